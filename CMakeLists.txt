@@ -1,0 +1,118 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS engine/include/tsdb.h version_line REGEX "^#define TSDB_VERSION ")
+string(REGEX MATCH "[0-9.]+" tsdb_version "${version_line}")
+project(tsdb VERSION ${tsdb_version} LANGUAGES C CXX)
+
+option(TSDB_CUDA "Build the GPU back end if nvcc is found" ON)
+option(TSDB_TOOLS "Build tsdb-cli and tsdb-bench" ${PROJECT_IS_TOP_LEVEL})
+option(TSDB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TSDB_WERROR "Treat warnings as errors" OFF)
+set(TSDB_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# ---- CUDA ------------------------------------------------------------------------------------------------------------
+
+set(TSDB_HAS_CUDA OFF)
+if(TSDB_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+    string(REGEX MATCH "release ([0-9.]+)" _ "${nvcc_banner}")
+    set(nvcc_version ${CMAKE_MATCH_1})
+  endif()
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "tsdb: nvcc was not found, so this build is CPU-only")
+  elseif(nvcc_version VERSION_LESS 12)
+    message(STATUS "tsdb: nvcc ${nvcc_version} is older than 12, so this build is CPU-only")
+  else()
+    set(TSDB_HAS_CUDA ON)
+  endif()
+endif()
+
+if(TSDB_HAS_CUDA)
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    # Ampere (whose code Ada runs too) and Hopper, Blackwell where nvcc knows it, and PTX for whatever comes next.
+    set(architectures 80-real 90)
+    if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+      list(APPEND architectures 100-real 120-real)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures, 80 or later")
+  endif()
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  message(STATUS "tsdb: CUDA ${nvcc_version} for architectures ${CMAKE_CUDA_ARCHITECTURES}")
+endif()
+
+# ---- Flags and dependencies ------------------------------------------------------------------------------------------
+
+# Both back ends must round alike, so neither compiler may contract a multiplication and an addition.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-lineinfo;-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+add_compile_definitions(_GNU_SOURCE)
+if(TSDB_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(TSDB_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${TSDB_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+  add_link_options(-fsanitize=${TSDB_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LMDB REQUIRED IMPORTED_TARGET lmdb)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+# ---- Layers, from the bottom -----------------------------------------------------------------------------------------
+
+add_subdirectory(storage)
+add_subdirectory(codec_gpu)
+add_subdirectory(engine)
+add_subdirectory(query)
+
+set(layer_objects "")
+foreach(layer tsdb_storage tsdb_codec ${TSDB_CODEC_VARIANTS} tsdb_engine tsdb_query)
+  list(APPEND layer_objects $<TARGET_OBJECTS:${layer}>)
+endforeach()
+
+add_library(tsdb SHARED ${layer_objects})
+add_library(tsdb_static STATIC ${layer_objects})
+set_target_properties(tsdb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(tsdb_static PROPERTIES OUTPUT_NAME tsdb)
+target_link_options(tsdb PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/engine/exports.map LINKER:--no-undefined)
+foreach(library tsdb tsdb_static)
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
+  target_include_directories(${library} PUBLIC engine/include)
+  target_link_libraries(${library} PRIVATE PkgConfig::LMDB PkgConfig::XXHASH Threads::Threads m)
+  if(TSDB_HAS_CUDA)
+    target_link_libraries(${library} PRIVATE CUDA::cudart_static stdc++)
+  endif()
+endforeach()
+
+if(TSDB_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(TSDB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

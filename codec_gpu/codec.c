@@ -1,0 +1,33 @@
+/* Has a back end code a batch's vectors, and then tiles them into chunks. */
+#include "codec_gpu/codec.h"
+
+#include "codec_gpu/cpu/encode.h"
+#include "codec_gpu/cuda/encode.h"
+
+codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch, struct chunk_list *chunks,
+                          struct timing *timing)
+{
+    struct coded_batch coded = {0};
+
+    *chunks = (struct chunk_list){0};
+    if (batch->count == 0)
+        return CODEC_OK;
+
+    codec_status status =
+        backend == BACKEND_GPU ? gpu_encode(batch, threads, &coded, timing) : cpu_encode(batch, threads, &coded);
+    if (status == CODEC_OK)
+        status = tiling_make_chunks(&coded, threads, chunks);
+    if (status != CODEC_OK)
+        chunk_list_free(chunks);
+
+    coded_batch_free(&coded);
+    timing_charge(timing, PHASE_RUN);
+    return status;
+}
+
+void chunk_list_free(struct chunk_list *chunks)
+{
+    free(chunks->items);
+    free(chunks->memory);
+    *chunks = (struct chunk_list){0};
+}

@@ -1,0 +1,41 @@
+/* Assembles one chunk from coded vectors. */
+#ifndef CODEC_ENCODE_CHUNK_WRITE_H
+#define CODEC_ENCODE_CHUNK_WRITE_H
+
+#include "codec_gpu/format/chunk.h"
+#include "codec_gpu/format/varint.h"
+
+struct piece {
+    const uint32_t *words;
+    uint32_t count;
+};
+
+/* A coded vector on its way into a chunk. Equal pieces of times have one address. */
+struct part {
+    struct box box;
+    struct piece times, keys, values;
+    uint32_t rows;
+};
+
+/* A directory holds at most this many numbers for each vector, its time vector's included. */
+#define DIRECTORY_MAX_BYTES ((1 + 12 * CHUNK_MAX_VECTORS) * VARINT_MAX_BYTES)
+
+/* A chunk's contents in their final order. Large, so keep it off the stack. */
+struct chunk_plan {
+    const struct part *parts[CHUNK_MAX_VECTORS];
+    struct piece pieces[3 * CHUNK_MAX_VECTORS];
+    uint8_t directory[DIRECTORY_MAX_BYTES];
+    struct chunk_header header;
+    uint32_t piece_count;
+    size_t words;
+    size_t directory_bytes;
+};
+
+/* Plans a chunk of up to CHUNK_MAX_VECTORS parts, and returns its size, which may be more than a chunk holds. */
+size_t chunk_plan(struct chunk_plan *plan, const struct part *parts, uint32_t count);
+size_t chunk_plan_bytes(const struct chunk_plan *plan);
+
+/* Writes a chunk whose planned size fits. */
+void chunk_write(const struct chunk_plan *plan, uint8_t *chunk, struct chunk_summary *summary);
+
+#endif

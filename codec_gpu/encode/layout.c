@@ -1,0 +1,55 @@
+/* Gives a long run vectors of its own, and gathers neighbouring short runs in mixed vectors. */
+#include "codec_gpu/encode/layout.h"
+
+/* A vector's headers take about 16 bytes, which is half a bit a row for a run of this length. */
+#define SHORT_RUN_ROWS 32
+
+/* How many short runs, from the first, fit one vector, and how many rows they have. */
+static size_t short_runs_gather(const uint32_t *runs, size_t run_count, uint32_t *rows)
+{
+    size_t count = 0;
+
+    for (*rows = 0; count < run_count && runs[count] < SHORT_RUN_ROWS && *rows + runs[count] <= VECTOR_ROWS; count++)
+        *rows += runs[count];
+    return count;
+}
+
+/* Adds a long run's vectors. Each is paired with the one at the same place in the run before, at `earlier`. */
+static codec_status run_cut(draft_list *drafts, uint32_t first_row, uint32_t rows, size_t earlier)
+{
+    size_t start = drafts->count;
+    codec_status status = LIST_RESERVE(drafts, rows / VECTOR_ROWS + 1);
+
+    for (uint32_t done = 0; status == CODEC_OK && done < rows; done += VECTOR_ROWS, earlier++) {
+        struct draft draft = {first_row + done, NO_DRAFT, (uint16_t)MIN(rows - done, VECTOR_ROWS), false};
+        if (earlier < start && drafts->items[earlier].rows == draft.rows)
+            draft.neighbour = (uint32_t)earlier;
+        drafts->items[drafts->count++] = draft;
+    }
+    return status;
+}
+
+codec_status layout_drafts(const uint32_t *runs, size_t run_count, draft_list *drafts)
+{
+    codec_status status = CODEC_OK;
+    size_t earlier = 0;
+    uint32_t row = 0;
+
+    for (size_t run = 0; status == CODEC_OK && run < run_count;) {
+        size_t start = drafts->count;
+        uint32_t rows;
+        size_t gathered = short_runs_gather(runs + run, run_count - run, &rows);
+
+        if (gathered > 1) {
+            struct draft mixed = {row, NO_DRAFT, (uint16_t)rows, true};
+            status = LIST_PUSH(drafts, mixed);
+            run += gathered;
+        } else {
+            rows = runs[run++];
+            status = run_cut(drafts, row, rows, earlier);
+        }
+        row += rows;
+        earlier = start;
+    }
+    return status;
+}

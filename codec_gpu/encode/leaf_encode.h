@@ -1,0 +1,225 @@
+/* Chooses how to code an array of unsigned codes (packed, Rice or Exp-Golomb), and writes it. */
+#ifndef CODEC_ENCODE_LEAF_ENCODE_H
+#define CODEC_ENCODE_LEAF_ENCODE_H
+
+#include "codec_gpu/encode/bit_writer.h"
+#include "codec_gpu/encode/workspace.h"
+
+/* Packed codes decode faster, so an entropy code must save one bit in this many rows to be chosen. */
+#define ENTROPY_MARGIN_ROWS 32
+/* Above this width an Exp-Golomb code would overflow, and there is little left to save. */
+#define ENTROPY_MAX_WIDTH 62
+#define LEAF_TOTAL_LIMIT (1U << LEAF_TOTAL_BITS)
+
+struct leaf_plan {
+    uint32_t coding;
+    uint32_t width;
+    uint32_t selector_bits; /* if not 0, the blocks' widths are in the workspace */
+    uint32_t zeros;
+    uint32_t selector_sum;
+    uint32_t bits; /* the whole leaf's */
+};
+
+TEAM_INLINE struct leaf_plan leaf_plan_packed(uint32_t count, uint32_t width)
+{
+    struct leaf_plan plan = {LEAF_ZERO, width, 0, 0, 0, LEAF_CODING_BITS};
+
+    if (width > 0) {
+        plan.coding = LEAF_PACKED;
+        plan.bits += LEAF_WIDTH_BITS + count * width;
+    }
+    return plan;
+}
+
+/* The best k for geometrically distributed codes: the floor of log2(0.96 * (mean + 0.5)). */
+TEAM_INLINE uint32_t rice_width(uint64_t sum, uint32_t count)
+{
+    uint64_t target = sum + count / 2;
+
+    target -= target / 32;
+    if (target < 2 * (uint64_t)count)
+        return 0;
+    uint32_t width = bit_length(target) - bit_length(count);
+    return width - ((uint64_t)count << width > target);
+}
+
+/* The best k lies just under the typical bit length. */
+TEAM_INLINE uint32_t exp_golomb_width(uint32_t length_sum, uint32_t count)
+{
+    uint32_t eighths = 8 * length_sum / count;
+    return eighths < 3 ? 0 : (eighths - 3) / 8;
+}
+
+/* The zeros in a code's unary part, capped at a number that already rules the coding out. */
+TEAM_INLINE uint32_t unary_zeros(uint32_t coding, uint64_t code, uint32_t width)
+{
+    uint64_t high = code >> width;
+    return coding == LEAF_RICE ? (uint32_t)MIN(high, (uint64_t)LEAF_TOTAL_LIMIT) : bit_length(high + 1) - 1;
+}
+
+TEAM_INLINE uint32_t block_zeros(uint32_t coding, const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t width)
+{
+    uint32_t zeros = 0;
+
+    for (uint32_t row = begin; row < end; row++)
+        zeros += unary_zeros(coding, codes[TEAM_AT(row)], width);
+    return zeros;
+}
+
+TEAM_INLINE void leaf_plan_consider(struct leaf_plan *best, struct leaf_plan plan, uint32_t count)
+{
+    plan.bits = LEAF_CODING_BITS + LEAF_WIDTH_BITS + LEAF_SELECTOR_SIZE_BITS + LEAF_TOTAL_BITS +
+                count * (plan.width + 1) + plan.zeros * (plan.coding == LEAF_EXP_GOLOMB ? 2 : 1);
+    if (plan.selector_bits > 0)
+        plan.bits += LEAF_TOTAL_BITS + plan.selector_bits * block_count(count) + plan.selector_sum;
+
+    uint32_t margin = best->coding == LEAF_PACKED ? count / ENTROPY_MARGIN_ROWS : 0;
+    if (plan.zeros < LEAF_TOTAL_LIMIT && plan.bits + margin < best->bits)
+        *best = plan;
+}
+
+/* Measures one entropy coding with a single k, and, given each block's own k in `widths`, with those. */
+TEAM_INLINE void leaf_plan_entropy(struct leaf_plan *best, uint32_t coding, const uint64_t *codes, uint32_t count,
+                                   uint32_t width, uint8_t *widths)
+{
+    uint32_t each = block_rows(count), blocks = block_count(count);
+    struct leaf_plan uniform = {coding, width, 0, 0, 0, 0}, varied = uniform;
+
+    if (widths) {
+        int64_t least = 64, most = 0;
+        TEAM_FOR (block, blocks) {
+            least = MIN(least, (int64_t)widths[block]);
+            most = MAX(most, (int64_t)widths[block]);
+        }
+        least = team_min(least);
+        most = team_max(most);
+        varied.width = (uint32_t)MAX(least, most - (int64_t)low_mask(LEAF_MAX_SELECTOR_BITS));
+        varied.selector_bits = bit_length((uint64_t)most - varied.width);
+    }
+    TEAM_FOR (block, blocks) {
+        uint32_t begin = block * each, end = MIN(begin + each, count);
+        uniform.zeros += block_zeros(coding, codes, begin, end, width);
+        if (varied.selector_bits > 0) {
+            widths[block] = (uint8_t)MAX((uint32_t)widths[block], varied.width);
+            varied.zeros += block_zeros(coding, codes, begin, end, widths[block]);
+            varied.selector_sum += (end - begin) * (widths[block] - varied.width);
+        }
+    }
+    uniform.zeros = team_sum(uniform.zeros);
+    leaf_plan_consider(best, uniform, count);
+    if (varied.selector_bits > 0) {
+        varied.zeros = team_sum(varied.zeros);
+        varied.selector_sum = team_sum(varied.selector_sum);
+        leaf_plan_consider(best, varied, count);
+    }
+}
+
+/* Finds the smallest coding. With `selectors`, each block may have its own k, which is left in the workspace. */
+TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t *codes, uint32_t count, bool selectors)
+{
+    uint64_t all = 0;
+
+    TEAM_FOR (row, count)
+        all |= codes[TEAM_AT(row)];
+    uint32_t width = bit_length(team_or(all));
+    struct leaf_plan best = leaf_plan_packed(count, width);
+    if (width <= 1 || width > ENTROPY_MAX_WIDTH || count < 8)
+        return best;
+
+    uint32_t each = block_rows(count), length_sum = 0;
+    uint32_t dropped = width > 63 - ROWS_BITS ? width - (63 - ROWS_BITS) : 0; /* keeps the sum from overflowing */
+    uint64_t sum = 0;
+    TEAM_FOR (block, block_count(count)) {
+        uint32_t begin = block * each, end = MIN(begin + each, count), block_lengths = 0;
+        uint64_t block_sum = 0;
+        for (uint32_t row = begin; row < end; row++) {
+            block_sum += codes[TEAM_AT(row)] >> dropped;
+            block_lengths += bit_length(codes[TEAM_AT(row)]);
+        }
+        if (selectors) {
+            space->block_widths[0][block] = (uint8_t)(rice_width(block_sum, end - begin) + dropped);
+            space->block_widths[1][block] = (uint8_t)exp_golomb_width(block_lengths, end - begin);
+        }
+        sum += block_sum;
+        length_sum += block_lengths;
+    }
+    leaf_plan_entropy(&best, LEAF_RICE, codes, count, rice_width(team_sum64(sum), count) + dropped,
+                      selectors ? space->block_widths[0] : NULL);
+    leaf_plan_entropy(&best, LEAF_EXP_GOLOMB, codes, count, exp_golomb_width(team_sum(length_sum), count),
+                      selectors ? space->block_widths[1] : NULL);
+    return best;
+}
+
+TEAM_INLINE void leaf_write_packed(struct bit_writer *writer, const uint64_t *codes, uint32_t count, uint32_t width)
+{
+    uint32_t each = block_rows(count), start = writer->at;
+
+    if (!writer_reserve(writer, count * width))
+        return;
+    TEAM_FOR (block, block_count(count)) {
+        uint32_t begin = block * each, end = MIN(begin + each, count);
+        struct block_writer low = block_writer_open(writer, start + begin * width);
+        for (uint32_t row = begin; row < end; row++)
+            block_put(&low, codes[TEAM_AT(row)], width);
+        block_writer_close(&low);
+    }
+}
+
+TEAM_INLINE void leaf_write_entropy(struct bit_writer *writer, const struct workspace *space, const uint64_t *codes,
+                                    uint32_t count, const struct leaf_plan *plan, uint32_t coding, uint32_t leaf_end)
+{
+    uint32_t each = block_rows(count), blocks = block_count(count);
+    uint32_t selectors_at = writer->at;
+    uint32_t next_unary = selectors_at + plan->selector_bits * blocks;
+    uint32_t next_low = next_unary + count + plan->zeros;
+    bool growing = coding == LEAF_EXP_GOLOMB;
+
+    if (!writer_reserve(writer, leaf_end - writer->at))
+        return;
+    TEAM_FOR_ALL (block, blocks) {
+        uint32_t begin = MIN(block * each, count), end = MIN(begin + each, count);
+        uint32_t width = plan->selector_bits && begin < end ? space->block_widths[growing][block] : plan->width;
+        uint32_t zeros = block_zeros(coding, codes, begin, end, width);
+        struct block_writer selector = block_writer_open(writer, selectors_at + block * plan->selector_bits);
+        struct block_writer unary = block_writer_open(writer, team_take(&next_unary, end - begin + zeros));
+        struct block_writer low =
+            block_writer_open(writer, team_take(&next_low, (end - begin) * width + (growing ? zeros : 0)));
+
+        if (begin < end)
+            block_put32(&selector, width - plan->width, plan->selector_bits);
+        for (uint32_t row = begin; row < end; row++) {
+            uint64_t code = codes[TEAM_AT(row)];
+            uint32_t high = unary_zeros(coding, code, width);
+            block_put_unary(&unary, high);
+            block_put(&low, growing ? code + (UINT64_C(1) << width) : code, growing ? width + high : width);
+        }
+        block_writer_close(&selector);
+        block_writer_close(&unary);
+        block_writer_close(&low);
+    }
+}
+
+/* Writes a leaf and returns the position after it. A packed leaf keeps only the low bits of wider codes. */
+TEAM_FUNCTION uint32_t leaf_write(struct bit_writer writer, const struct workspace *space, const uint64_t *codes,
+                                  uint32_t count, struct leaf_plan plan)
+{
+    uint32_t leaf_end = writer.at + plan.bits;
+
+    writer_field(&writer, plan.coding, LEAF_CODING_BITS);
+    if (plan.coding == LEAF_PACKED) {
+        writer_field(&writer, plan.width - 1, LEAF_WIDTH_BITS);
+        leaf_write_packed(&writer, codes, count, plan.width);
+    } else if (plan.coding != LEAF_ZERO) {
+        writer_field(&writer, (plan.width << LEAF_SELECTOR_SIZE_BITS | plan.selector_bits) << LEAF_TOTAL_BITS | plan.zeros,
+                     LEAF_WIDTH_BITS + LEAF_SELECTOR_SIZE_BITS + LEAF_TOTAL_BITS);
+        writer_field(&writer, plan.selector_sum, plan.selector_bits ? LEAF_TOTAL_BITS : 0);
+        if (plan.coding == LEAF_RICE)
+            leaf_write_entropy(&writer, space, codes, count, &plan, LEAF_RICE, leaf_end);
+        else
+            leaf_write_entropy(&writer, space, codes, count, &plan, LEAF_EXP_GOLOMB, leaf_end);
+    }
+    team_sync();
+    return leaf_end;
+}
+
+#endif

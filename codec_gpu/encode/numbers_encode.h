@@ -1,0 +1,168 @@
+/* Encodes an array of doubles: picks a mapping from samples, and proves every integer by decoding it again. */
+#ifndef CODEC_ENCODE_NUMBERS_ENCODE_H
+#define CODEC_ENCODE_NUMBERS_ENCODE_H
+
+#include "codec_gpu/encode/stream_encode.h"
+#include "codec_gpu/format/vector.h"
+
+/* One more decimal digit pays once 5% of the values need it, which this many samples rarely miss. */
+#define MAPPING_SAMPLES 96
+
+/* Rough sizes, in bits. A mapped integer is charged its bit length: only the differences between mappings matter. */
+#define COST_OF_RAW 53
+#define COST_OF_FLOAT32 24
+#define COST_OF_CORRECTION 3 /* beyond its own length */
+#define COST_OF_EXCEPTION 72
+
+TEAM_INLINE uint64_t sampled_value(const uint64_t *values, uint32_t count, uint32_t sample)
+{
+    return values[count <= MAPPING_SAMPLES ? sample : (2 * sample + 1) * count / (2 * MAPPING_SAMPLES)];
+}
+
+struct mapping_trial {
+    uint32_t cost;
+    uint32_t floor; /* the part of the cost that a larger exponent cannot lower */
+};
+
+TEAM_INLINE struct mapping_trial mapping_try(const struct mapping *mapping, const uint64_t *values, uint32_t count)
+{
+    uint32_t floor = 0, repairs = 0;
+
+    TEAM_FOR (sample, MIN(count, (uint32_t)MAPPING_SAMPLES)) {
+        uint64_t bits = sampled_value(values, count, sample);
+        int64_t integer = 0;
+        bool mapped = mapping_encode(mapping, bits, &integer);
+        uint64_t error = mapping_error(mapping, bits, integer);
+
+        floor += mapping_is_decimal(mapping) ? bit_length(magnitude(integer)) : COST_OF_FLOAT32;
+        if (!mapped)
+            floor += COST_OF_EXCEPTION;
+        else if (error_is_exception(error))
+            repairs += bits << 1 ? COST_OF_EXCEPTION : 0; /* All negative zeros share one stored exception. */
+        else if (error != 0)
+            repairs += COST_OF_CORRECTION + bit_length(error);
+    }
+    struct mapping_trial trial = {team_sum(floor + repairs), team_sum(floor)};
+    return trial;
+}
+
+TEAM_INLINE void mapping_search(uint32_t kind, const uint64_t *values, uint32_t count, struct mapping *best,
+                                uint32_t *best_cost)
+{
+    for (uint32_t exponent = 0; exponent <= (kind == MAPPING_FLOAT32 ? 0 : DECIMAL_MAX_EXPONENT); exponent++) {
+        struct mapping mapping = mapping_make(kind, exponent);
+        struct mapping_trial trial = mapping_try(&mapping, values, count);
+        if (trial.cost < *best_cost) {
+            *best = mapping;
+            *best_cost = trial.cost;
+        }
+        if (trial.floor >= *best_cost)
+            break;
+    }
+}
+
+TEAM_INLINE struct mapping mapping_choose(const uint64_t *values, uint32_t count)
+{
+    const uint64_t below_float32 = (UINT64_C(1) << 29) - 1; /* the mantissa bits that a float32 lacks */
+    uint32_t samples = MIN(count, (uint32_t)MAPPING_SAMPLES), best_cost = samples * COST_OF_RAW, doubles = 0;
+    struct mapping best = mapping_make(MAPPING_RAW, 0);
+
+    mapping_search(MAPPING_DECIMAL, values, count, &best, &best_cost);
+    TEAM_FOR (sample, samples)
+        doubles += (sampled_value(values, count, sample) & below_float32) != 0;
+    if (team_sum(doubles) <= samples / 8 && (best.kind == MAPPING_RAW || best.exponent > 0)) {
+        /* Only plain decimals are reduced as integers, so the others must save a bit a value. */
+        best_cost -= MIN(best_cost, samples);
+        mapping_search(MAPPING_DECIMAL_FLOAT32, values, count, &best, &best_cost);
+        mapping_search(MAPPING_FLOAT32, values, count, &best, &best_cost);
+    }
+    return best;
+}
+
+/* The integer for values that have none, such as NaN: a neighbour's, so that differences stay small. */
+TEAM_INLINE int64_t filler_choose(const struct mapping *mapping, const uint64_t *values, uint32_t count)
+{
+    TEAM_FOR_ALL (row, count) {
+        int64_t integer = 0;
+        bool mapped = row < count && mapping_encode(mapping, values[row], &integer);
+        if (team_any(mapped))
+            return (int64_t)team_pick(mapped, (uint64_t)integer);
+    }
+    return 0;
+}
+
+/* Writes the corrections, or the exceptions as distances from the least of them. */
+TEAM_FUNCTION uint32_t repairs_write(struct bit_writer writer, struct workspace *space, const uint64_t *values,
+                                     uint32_t count, struct mapping mapping, int64_t filler, bool exceptions)
+{
+    uint32_t events = 0;
+    int64_t least = INT64_MAX;
+
+    TEAM_FOR_ALL (row, count) {
+        uint64_t bits = values[MIN(row, count - 1)];
+        int64_t integer = filler;
+        mapping_encode(&mapping, bits, &integer);
+        uint64_t error = mapping_error(&mapping, bits, integer);
+        bool present = row < count && error != 0 && error_is_exception(error) == exceptions;
+        least = present ? MIN(least, (int64_t)bits) : least;
+        events_add(space, &events, present, row, exceptions ? bits : error - 1);
+    }
+    if (exceptions) {
+        least = team_min(least);
+        writer_number(&writer, (uint64_t)least, 64);
+        team_sync();
+        TEAM_FOR (event, events)
+            space->rows[TEAM_AT(event)] -= (uint64_t)least;
+    }
+    return events_write(writer, space, events);
+}
+
+/* Fills the workspace's rows with the values' integers. Returns 1 if any needs a correction, plus 2 for exceptions. */
+TEAM_INLINE uint32_t values_map(struct workspace *space, const uint64_t *values, uint32_t count, struct mapping mapping,
+                                uint32_t kind, int64_t filler)
+{
+    uint64_t repairs = 0;
+
+    mapping.kind = kind; /* a constant, which leaves the loop without branches */
+    TEAM_FOR (row, count) {
+        int64_t integer = filler;
+        mapping_encode(&mapping, values[row], &integer);
+        uint64_t error = mapping_error(&mapping, values[row], integer);
+        repairs |= error_is_exception(error) ? 2 : error != 0;
+        space->rows[TEAM_AT(row)] = (uint64_t)integer;
+    }
+    return (uint32_t)team_or(repairs);
+}
+
+struct numbers_outcome {
+    uint32_t end;         /* the position after the numbers */
+    uint32_t repair_bits; /* spent on corrections and exceptions */
+    uint64_t span;        /* of the integers, in units of their divisor */
+};
+
+/* Encodes doubles, given as their bits. With `raw`, in the one way whose size has a bound. */
+TEAM_FUNCTION struct numbers_outcome numbers_write(struct bit_writer writer, struct workspace *space,
+                                                   const uint64_t *values, uint32_t count, bool raw)
+{
+    struct mapping mapping = raw ? mapping_make(MAPPING_RAW, 0) : mapping_choose(values, count);
+    int64_t filler = filler_choose(&mapping, values, count);
+
+    team_sync();
+    uint32_t repairs = mapping.kind == MAPPING_DECIMAL ? values_map(space, values, count, mapping, MAPPING_DECIMAL, filler)
+                                                       : values_map(space, values, count, mapping, mapping.kind, filler);
+    bool corrections = repairs & 1, exceptions = repairs & 2;
+
+    writer_field(&writer, (mapping.kind << MAPPING_EXPONENT_BITS | mapping.exponent) << 2 | (uint32_t)corrections << 1 | exceptions,
+                 NUMBERS_FIELD_BITS);
+    struct stream_outcome integers = stream_write(writer, space, count);
+    writer.at = integers.end;
+    if (corrections)
+        writer.at = repairs_write(writer, space, values, count, mapping, filler, false);
+    if (exceptions)
+        writer.at = repairs_write(writer, space, values, count, mapping, filler, true);
+
+    struct numbers_outcome outcome = {writer.at, writer.at - integers.end, integers.span};
+    return outcome;
+}
+
+#endif

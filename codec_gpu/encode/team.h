@@ -1,0 +1,115 @@
+/* The threads that encode one vector together: a warp on the GPU, a single thread on the CPU.
+ *
+ * The encoder is written once against these few operations, so both back ends write the same bytes by construction.
+ * Every member of a team must reach each team_ call. */
+#ifndef CODEC_ENCODE_TEAM_H
+#define CODEC_ENCODE_TEAM_H
+
+#include "codec_gpu/format/inline.h"
+
+#ifdef __CUDACC__
+
+#include "codec_gpu/cuda/warp.cuh"
+
+#define TEAM_SIZE 32U
+#define TEAM_UNROLL _Pragma("unroll")
+#define TEAM_INLINE static __device__ __forceinline__
+#define TEAM_FUNCTION static __device__ __noinline__
+/* Skips one element in 33, so that lanes walking blocks of 32 rows hit different shared-memory banks. */
+#define TEAM_AT(row) ((row) + (row) / 32)
+
+TEAM_INLINE uint32_t team_member(void) { return warp_lane(); }
+TEAM_INLINE void team_sync(void) { __syncwarp(); }
+TEAM_INLINE uint32_t team_sum(uint32_t value) { return warp_sum(value); }
+TEAM_INLINE uint64_t team_sum64(uint64_t value) { return warp_sum(value); }
+TEAM_INLINE int64_t team_min(int64_t value) { return warp_min(value); }
+TEAM_INLINE int64_t team_max(int64_t value) { return warp_max(value); }
+TEAM_INLINE uint64_t team_or(uint64_t value) { return warp_or(value); }
+TEAM_INLINE bool team_any(bool condition) { return __any_sync(WARP_ALL, condition); }
+TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits) { atomicOr(word, bits); }
+TEAM_INLINE void shared_increment(uint32_t *counter) { atomicAdd(counter, 1); }
+TEAM_INLINE uint32_t shared_claim(uint32_t *slot, uint32_t value) { return atomicCAS(slot, 0, value); }
+TEAM_INLINE uint32_t population_count(uint32_t word) { return __popc(word); }
+/* Atomics on global memory act in L2, so a copy of the word in L1 may be stale. */
+TEAM_INLINE uint32_t scratch_load(const uint32_t *word) { return __ldcg(word); }
+
+TEAM_INLINE uint64_t team_pick(bool condition, uint64_t value)
+{
+    return __shfl_sync(WARP_ALL, value, __ffs(__ballot_sync(WARP_ALL, condition)) - 1);
+}
+
+TEAM_INLINE uint32_t team_take(uint32_t *next, uint32_t amount)
+{
+    uint32_t through = *next + warp_scan(amount);
+
+    *next = __shfl_sync(WARP_ALL, through, 31);
+    return through - amount;
+}
+
+TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
+{
+    uint32_t takers = __ballot_sync(WARP_ALL, wanted);
+    uint32_t mine = *next + __popc(takers & ((1U << warp_lane()) - 1));
+
+    *next += __popc(takers);
+    return mine;
+}
+
+#else
+
+#define TEAM_SIZE 1U
+#define TEAM_UNROLL _Pragma("GCC unroll 8")
+#define TEAM_INLINE static inline __attribute__((always_inline, unused))
+#define TEAM_FUNCTION static __attribute__((unused))
+#define TEAM_AT(row) (row)
+
+TEAM_INLINE uint32_t team_member(void) { return 0; }
+TEAM_INLINE void team_sync(void) {}
+TEAM_INLINE uint32_t team_sum(uint32_t value) { return value; }
+TEAM_INLINE uint64_t team_sum64(uint64_t value) { return value; }
+TEAM_INLINE int64_t team_min(int64_t value) { return value; }
+TEAM_INLINE int64_t team_max(int64_t value) { return value; }
+TEAM_INLINE uint64_t team_or(uint64_t value) { return value; }
+TEAM_INLINE bool team_any(bool condition) { return condition; }
+TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits) { *word |= bits; }
+TEAM_INLINE void shared_increment(uint32_t *counter) { ++*counter; }
+TEAM_INLINE uint32_t scratch_load(const uint32_t *word) { return *word; }
+TEAM_INLINE uint32_t population_count(uint32_t word) { return (uint32_t)__builtin_popcount(word); }
+
+/* Fills a slot that holds 0, and returns what it held. */
+TEAM_INLINE uint32_t shared_claim(uint32_t *slot, uint32_t value)
+{
+    uint32_t held = *slot;
+
+    *slot = held ? held : value;
+    return held;
+}
+
+/* The value of the first member whose condition holds. There must be one. */
+TEAM_INLINE uint64_t team_pick(bool condition, uint64_t value)
+{
+    (void)condition;
+    return value;
+}
+
+/* Hands each member, in order, its own `amount` of positions from `next`, and returns the first of them. */
+TEAM_INLINE uint32_t team_take(uint32_t *next, uint32_t amount)
+{
+    *next += amount;
+    return *next - amount;
+}
+
+TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
+{
+    return team_take(next, wanted);
+}
+
+#endif
+
+/* Shares the indexes below `count` among the team. */
+#define TEAM_FOR(index, count) for (uint32_t index = team_member(); (index) < (count); (index) += TEAM_SIZE)
+/* The same for a body with team_ calls: all members go round equally often, so the index may pass the count. */
+#define TEAM_FOR_ALL(index, count)                                                                                     \
+    for (uint32_t index = team_member(); (index)-team_member() < (count); (index) += TEAM_SIZE)
+
+#endif

@@ -1,0 +1,19 @@
+/* Deals a batch's coded vectors into chunks, each a tile of neighbouring series and a slice of time. */
+#ifndef CODEC_ENCODE_TILING_H
+#define CODEC_ENCODE_TILING_H
+
+#include "codec_gpu/codec.h"
+#include "codec_gpu/encode/layout.h"
+
+/* A back end's work on one batch. */
+struct coded_batch {
+    draft_list drafts;
+    struct coded *coded; /* one for each draft */
+    uint32_t *words;
+};
+
+void coded_batch_free(struct coded_batch *batch);
+
+codec_status tiling_make_chunks(const struct coded_batch *batch, unsigned threads, struct chunk_list *chunks);
+
+#endif

@@ -1,0 +1,170 @@
+/* Reads and checks a chunk's header and directory. */
+#include "codec_gpu/format/chunk.h"
+
+#include <xxhash.h>
+
+#include "codec_gpu/format/varint.h"
+
+_Static_assert(sizeof(struct chunk_header) == CHUNK_HEADER_WORDS * sizeof(uint32_t), "the header is read in place");
+
+struct time_vector {
+    int64_t first, last;
+    uint16_t rows, at, end;
+};
+
+struct directory {
+    struct varint_reader reader;
+    uint32_t next_word;
+    uint32_t end_word;
+};
+
+uint64_t chunk_checksum(const uint8_t *chunk, size_t bytes)
+{
+    return XXH3_64bits(chunk, bytes - CHUNK_CHECKSUM_BYTES);
+}
+
+void chunk_summary_add(struct chunk_summary *summary, const struct vector *vector)
+{
+    summary->box = summary->vectors++ ? box_union(summary->box, vector_box(vector)) : vector_box(vector);
+    summary->rows += vector->rows;
+    summary->mixed_vectors += vector_is_mixed(vector);
+}
+
+static void require(struct directory *directory, bool condition)
+{
+    directory->reader.invalid |= !condition;
+}
+
+/* Steps over the next piece, and returns where it ends. */
+static uint16_t piece_take(struct directory *directory, uint64_t words)
+{
+    if (words == 0 || words > directory->end_word - directory->next_word)
+        directory->reader.invalid = true;
+    else
+        directory->next_word += (uint32_t)words;
+    return (uint16_t)directory->next_word;
+}
+
+static int64_t later_time_take(struct directory *directory, int64_t from, uint64_t unit)
+{
+    uint64_t offset;
+    bool overflows = __builtin_mul_overflow(varint_get(&directory->reader, UINT64_MAX), unit, &offset);
+
+    require(directory, !overflows && offset <= time_offset(from, INT64_MAX));
+    return time_at_offset(from, offset);
+}
+
+static void time_vectors_take(struct directory *directory, const struct chunk_header *header, struct time_vector *times)
+{
+    uint64_t unit = varint_get(&directory->reader, UINT64_MAX);
+    int64_t previous = time_base(header->time_high_word);
+
+    for (uint32_t i = 0; i < header->time_vectors; i++) {
+        times[i].first = previous = later_time_take(directory, previous, i ? unit : 1);
+        times[i].last = later_time_take(directory, times[i].first, unit);
+        times[i].rows = (uint16_t)(VECTOR_ROWS - varint_get(&directory->reader, VECTOR_ROWS - 1));
+
+        uint64_t piece = varint_get(&directory->reader, UINT64_MAX);
+        if (piece % 2 == 1 && piece / 2 < i) {
+            times[i].at = times[i - 1 - piece / 2].at;
+            times[i].end = times[i - 1 - piece / 2].end;
+        } else {
+            require(directory, piece % 2 == 0);
+            times[i].at = (uint16_t)directory->next_word;
+            times[i].end = piece_take(directory, piece / 2);
+        }
+    }
+}
+
+static uint64_t series_take(struct directory *directory, uint64_t previous)
+{
+    uint64_t tag = series_tag(previous) + varint_get(&directory->reader, UINT32_MAX - series_tag(previous));
+    return series_key((uint32_t)tag, (uint32_t)varint_get(&directory->reader, UINT32_MAX));
+}
+
+static void vector_take(struct directory *directory, const struct time_vector *times, uint32_t time_vectors,
+                        const struct vector *previous, struct vector *vector)
+{
+    uint64_t head = varint_get(&directory->reader, UINT64_MAX), series = previous ? previous->last_series : 0;
+    uint32_t step = head & DIRECTORY_SERIES_MASK;
+
+    require(directory, step <= DIRECTORY_NEW_SERIES && !(head & DIRECTORY_RESERVED));
+    series = step == DIRECTORY_NEW_SERIES ? series_take(directory, series) : series + step;
+    *vector = (struct vector){.first_series = series, .last_series = series, .keys_at = (uint16_t)directory->next_word};
+    if (head & DIRECTORY_MIXED) {
+        vector->last_series = series_take(directory, series);
+        require(directory, vector->last_series > series);
+        piece_take(directory, varint_get(&directory->reader, UINT64_MAX));
+    }
+    vector->values_at = (uint16_t)directory->next_word;
+    vector->values_end = piece_take(directory, head >> DIRECTORY_FLAG_BITS);
+
+    const struct time_vector *time = &times[varint_get(&directory->reader, time_vectors - 1)];
+    vector->first_time = time->first;
+    vector->last_time = time->last;
+    vector->rows = time->rows;
+    vector->times_at = time->at;
+    vector->times_end = time->end;
+
+    if (previous && series <= previous->last_series)
+        require(directory, series == previous->first_series && !vector_is_mixed(previous) && !vector_is_mixed(vector) &&
+                               vector->first_time > previous->last_time);
+}
+
+static codec_status header_read(const uint8_t *chunk, size_t bytes, struct chunk_header *header, uint64_t *checksum)
+{
+    if (bytes < sizeof *header + PIECE_SLACK_BYTES || bytes > CHUNK_MAX_BYTES)
+        return FAIL(CODEC_DAMAGED, "its size, %zu bytes, is impossible", bytes);
+    memcpy(header, chunk, sizeof *header);
+    memcpy(checksum, chunk + bytes - CHUNK_CHECKSUM_BYTES, sizeof *checksum);
+    if (*checksum != chunk_checksum(chunk, bytes))
+        return FAIL(CODEC_DAMAGED, "its checksum does not match");
+    if (memcmp(header->magic, CHUNK_MAGIC, sizeof header->magic) != 0 || header->version == 0)
+        return FAIL(CODEC_DAMAGED, "it does not start as a chunk does");
+    if (header->version > CHUNK_VERSION || header->value_type != VALUE_TYPE_FLOAT64)
+        return FAIL(CODEC_NEWER_FORMAT, "it has version %u and value type %u, which need a newer tsdb", header->version,
+                    header->value_type);
+    if (header->vectors > CHUNK_MAX_VECTORS || header->time_vectors == 0 || header->time_vectors > header->vectors ||
+        header->directory_at < CHUNK_HEADER_WORDS || header->directory_at * sizeof(uint32_t) > bytes - PIECE_SLACK_BYTES)
+        return FAIL(CODEC_DAMAGED, "its header has impossible sizes");
+    return CODEC_OK;
+}
+
+codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vectors, struct chunk_summary *summary)
+{
+    struct chunk_header header;
+    struct time_vector times[CHUNK_MAX_VECTORS];
+
+    *summary = (struct chunk_summary){.bytes = (uint16_t)bytes};
+    codec_status status = header_read(chunk, bytes, &header, &summary->checksum);
+    if (status != CODEC_OK)
+        return status;
+
+    struct directory directory = {
+        .reader = {chunk + header.directory_at * sizeof(uint32_t), chunk + bytes - CHUNK_CHECKSUM_BYTES, false},
+        .next_word = CHUNK_HEADER_WORDS,
+        .end_word = header.directory_at,
+    };
+    time_vectors_take(&directory, &header, times);
+    for (uint32_t i = 0; i < header.vectors; i++) {
+        vector_take(&directory, times, header.time_vectors, i ? &vectors[i - 1] : NULL, &vectors[i]);
+        chunk_summary_add(summary, &vectors[i]);
+    }
+    if (directory.reader.invalid || directory.next_word != directory.end_word)
+        return FAIL(CODEC_DAMAGED, "its directory is impossible");
+    return CODEC_OK;
+}
+
+codec_status chunk_read_expecting(const uint8_t *chunk, size_t bytes, const struct chunk_summary *expected,
+                                  struct vector *vectors)
+{
+    struct chunk_summary found;
+    codec_status status = chunk_read(chunk, bytes, vectors, &found);
+
+    if (status == CODEC_OK &&
+        (found.checksum != expected->checksum || found.bytes != expected->bytes || found.rows != expected->rows ||
+         found.vectors != expected->vectors || found.mixed_vectors != expected->mixed_vectors ||
+         memcmp(&found.box, &expected->box, sizeof found.box) != 0))
+        return FAIL(CODEC_DAMAGED, "it is not the chunk that the index describes");
+    return status;
+}

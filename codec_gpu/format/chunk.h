@@ -1,0 +1,89 @@
+/* A chunk: a header, the pieces of its vectors, a directory and a checksum. docs/format.md specifies it. */
+#ifndef CODEC_FORMAT_CHUNK_H
+#define CODEC_FORMAT_CHUNK_H
+
+#include "codec_gpu/format/vector.h"
+#include "codec_gpu/runtime/status.h"
+
+#define CHUNK_VERSION 1
+/* Sixteen 4 KiB pages less LMDB's page header. */
+#define CHUNK_MAX_BYTES 65520
+/* Bounds the work and the memory that one chunk of tiny vectors can ask for. */
+#define CHUNK_MAX_VECTORS 1024
+#define CHUNK_HEADER_WORDS 4
+#define CHUNK_CHECKSUM_BYTES 8
+
+struct chunk_header {
+    char magic[3];
+    uint8_t version;
+    uint16_t value_type; /* of every series in the chunk */
+    uint16_t vectors;
+    uint16_t time_vectors;
+    uint16_t directory_at; /* in words */
+    uint32_t time_high_word;
+};
+
+#define CHUNK_MAGIC "TSC"
+#define VALUE_TYPE_FLOAT64 0
+
+/* The low bits of a vector's first number in the directory. */
+enum directory_flags {
+    DIRECTORY_SAME_SERIES = 0,
+    DIRECTORY_NEXT_METRIC = 1,
+    DIRECTORY_NEW_SERIES = 2,
+    DIRECTORY_SERIES_MASK = 3,
+    DIRECTORY_MIXED = 4,
+    DIRECTORY_RESERVED = 8,
+    DIRECTORY_FLAG_BITS = 4,
+};
+
+/* A rectangle of series and times, edges included. */
+struct box {
+    uint64_t first_series, last_series;
+    int64_t first_time, last_time;
+};
+
+CODEC_INLINE bool box_intersects(const struct box *a, const struct box *b)
+{
+    return a->first_series <= b->last_series && b->first_series <= a->last_series && a->first_time <= b->last_time &&
+           b->first_time <= a->last_time;
+}
+
+CODEC_INLINE struct box box_union(struct box a, struct box b)
+{
+    struct box both = {MIN(a.first_series, b.first_series), MAX(a.last_series, b.last_series),
+                       MIN(a.first_time, b.first_time), MAX(a.last_time, b.last_time)};
+    return both;
+}
+
+CODEC_INLINE struct box vector_box(const struct vector *vector)
+{
+    struct box box = {vector->first_series, vector->last_series, vector->first_time, vector->last_time};
+    return box;
+}
+
+/* What an index holds of a chunk: enough to plan a query, and to tell that the right chunk was fetched. */
+struct chunk_summary {
+    struct box box;
+    uint64_t checksum;
+    uint32_t rows;
+    uint16_t bytes;
+    uint16_t vectors;
+    uint16_t mixed_vectors;
+};
+
+/* The checksum that a chunk of this size must end with. */
+uint64_t chunk_checksum(const uint8_t *chunk, size_t bytes);
+
+/* Verifies the checksum, and reads the directory into `vectors`, which has room for CHUNK_MAX_VECTORS. Every piece
+ * named there lies within the chunk, with its slack. What the pieces hold is left to the decoders to verify. */
+codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vectors, struct chunk_summary *summary);
+
+/* As chunk_read, and fails unless this is the chunk that `expected` describes. */
+codec_status chunk_read_expecting(const uint8_t *chunk, size_t bytes, const struct chunk_summary *expected,
+                                  struct vector *vectors);
+
+/* Adds a vector to a summary, which starts as all zeros. */
+void chunk_summary_add(struct chunk_summary *summary, const struct vector *vector);
+
+#endif

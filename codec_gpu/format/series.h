@@ -1,0 +1,38 @@
+/* Series keys, and the dense numbering that a mixed vector stores them in. */
+#ifndef CODEC_FORMAT_SERIES_H
+#define CODEC_FORMAT_SERIES_H
+
+#include "codec_gpu/format/inline.h"
+
+CODEC_INLINE uint64_t series_key(uint32_t tag, uint32_t metric)
+{
+    return (uint64_t)tag << 32 | metric;
+}
+
+CODEC_INLINE uint32_t series_tag(uint64_t key)
+{
+    return (uint32_t)(key >> 32);
+}
+
+CODEC_INLINE uint32_t series_metric(uint64_t key)
+{
+    return (uint32_t)key;
+}
+
+/* The range of metrics among some keys. Numbering the keys within it keeps their order and drops their unused bits. */
+struct key_grid {
+    uint64_t metrics; /* 1 to 2^32 */
+    uint32_t first_metric;
+};
+
+CODEC_INLINE uint64_t key_squeeze(struct key_grid grid, uint64_t key)
+{
+    return series_tag(key) * grid.metrics + (series_metric(key) - grid.first_metric);
+}
+
+CODEC_INLINE uint64_t key_expand(struct key_grid grid, uint64_t number)
+{
+    return series_key((uint32_t)(number / grid.metrics), (uint32_t)(number % grid.metrics) + grid.first_metric);
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* A vector: where its pieces lie in a chunk, and the headers of its values and its series keys. */
+#ifndef CODEC_FORMAT_VECTOR_H
+#define CODEC_FORMAT_VECTOR_H
+
+#include "codec_gpu/format/mapping.h"
+#include "codec_gpu/format/series.h"
+#include "codec_gpu/format/stream.h"
+#include "codec_gpu/format/time_base.h"
+
+/* What a chunk's directory says of one vector. Positions count words from the start of the chunk. */
+struct vector {
+    uint64_t first_series;
+    uint64_t last_series; /* differs from the first only in a mixed vector */
+    int64_t first_time;   /* the earliest */
+    int64_t last_time;    /* the latest */
+    uint16_t rows;
+    uint16_t times_at, times_end;
+    uint16_t keys_at; /* up to values_at; empty unless mixed */
+    uint16_t values_at, values_end;
+    uint16_t dictionary_at;
+    uint16_t traits; /* `enum vector_trait`, which the GPU notes when it verifies the vector */
+};
+
+enum vector_trait {
+    TRAIT_REGULAR_TIMES = 1, /* evenly spaced */
+    TRAIT_NARROW_DECIMAL = 2, /* the values are one narrow stream of exact decimals */
+};
+
+CODEC_INLINE bool vector_is_mixed(const struct vector *vector)
+{
+    return vector->first_series != vector->last_series;
+}
+
+enum values_scheme {
+    VALUES_DIRECT,     /* numbers */
+    VALUES_DICTIONARY, /* a count of entries, a stream of indexes, and the entries as numbers */
+    VALUES_SCHEMES,
+};
+
+#define VALUES_SCHEME_BITS 3
+#define MAPPING_KIND_BITS 2
+#define MAPPING_EXPONENT_BITS 5
+#define NUMBERS_FIELD_BITS (MAPPING_KIND_BITS + MAPPING_EXPONENT_BITS + 2)
+
+/* An array of doubles: a stream of mapped integers, then events that correct some, then events that replace some. */
+struct numbers {
+    struct mapping mapping;
+    bool has_corrections;
+    bool has_exceptions;
+};
+
+CODEC_INLINE struct numbers numbers_read(struct bit_reader *reader)
+{
+    struct numbers numbers;
+    uint32_t fields = reader_field(reader, NUMBERS_FIELD_BITS);
+
+    numbers.has_exceptions = fields_pop(&fields, 1);
+    numbers.has_corrections = fields_pop(&fields, 1);
+    uint32_t exponent = fields_pop(&fields, MAPPING_EXPONENT_BITS);
+    reader_require(reader, exponent <= DECIMAL_MAX_EXPONENT);
+    numbers.mapping = mapping_make(fields, MIN(exponent, DECIMAL_MAX_EXPONENT));
+    return numbers;
+}
+
+CODEC_INLINE uint64_t correction_apply(uint64_t bits, uint64_t amount)
+{
+    return bits + (uint64_t)zigzag_decode(amount + 1);
+}
+
+CODEC_INLINE bool numbers_are_narrow_decimals(const struct numbers *numbers, const struct stream *stream)
+{
+    return numbers->mapping.kind == MAPPING_DECIMAL && stream->narrow && !numbers->has_corrections &&
+           !numbers->has_exceptions;
+}
+
+/* Whether a narrow stream's sums, which span `least` to `most`, map to decimals without wrapping. Then the values
+ * rise with the sums, and a query may reduce the sums and scale once. */
+CODEC_INLINE bool narrow_decimals_fit(const struct stream *stream, const struct mapping *mapping, int64_t least,
+                                      int64_t most)
+{
+    uint64_t reach = MAX(magnitude(least), magnitude(most));
+
+    return mapping_accepts(mapping, stream->first) && bit_length(stream->divisor) + bit_length(reach) <= 62 &&
+           mapping_accepts(mapping, stream_value(stream, least)) && mapping_accepts(mapping, stream_value(stream, most));
+}
+
+CODEC_INLINE struct key_grid key_grid_read(struct bit_reader *reader)
+{
+    uint64_t first_metric = reader_sized_number(reader);
+    uint64_t further_metrics = reader_sized_number(reader);
+    struct key_grid grid = {(further_metrics & UINT32_MAX) + 1, (uint32_t)first_metric};
+
+    reader_require(reader, first_metric <= UINT32_MAX && further_metrics <= UINT32_MAX - first_metric);
+    return grid;
+}
+
+#endif

@@ -1,0 +1,295 @@
+/* tsdb: an embeddable time-series store that compresses and queries on the GPU, or without one on the CPU.
+ *
+ * A record is a tag (who), a metric (what), a time in Unix nanoseconds and a double. The records with one tag and one
+ * metric are a series. A series holds one value for each time: the last one written. Records may arrive in any order,
+ * and every value comes back bit for bit.
+ *
+ * Errors.     A call that can fail returns a status, and tsdb_last_error() then says why. The library never prints,
+ *             exits, or changes the locale.
+ * Durability. What a successful commit stored survives a crash. A commit becomes visible whole or not at all.
+ * Threads.    Many threads may use one tsdb_db at once. A cursor or a load belongs to one thread at a time. Threads
+ *             that the library starts end before the call returns.
+ * Processes.  Several processes may read and write one database on a local file system. Never open the files in a
+ *             database's directory yourself: closing them drops the locks of the whole process.
+ * Fork.       A child must open the database again; an inherited handle refuses every call but tsdb_close. A child has
+ *             no GPU if its parent had already used one.
+ * Growth.     Structs that you pass begin with their size. Set it to sizeof the struct and zero the rest, as
+ *             `tsdb_options options = {.size = sizeof options};` does. Zero always means the default.
+ */
+#ifndef TSDB_H
+#define TSDB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TSDB_VERSION "0.1.0"
+
+#define TSDB_API __attribute__((visibility("default")))
+
+/* ---- Statuses ---------------------------------------------------------------------------------------------------- */
+
+typedef enum tsdb_status {
+    TSDB_OK = 0,
+    TSDB_INVALID = 1,      /* an argument is wrong, or past a documented limit */
+    TSDB_NO_MEMORY = 2,    /* on the host */
+    TSDB_NOT_FOUND = 3,    /* no such database, name or id */
+    TSDB_FOREIGN = 4,      /* the path holds something that is not a tsdb database */
+    TSDB_DAMAGED = 5,      /* stored bytes fail their checks */
+    TSDB_NEWER_FORMAT = 6, /* a later version of tsdb wrote this */
+    TSDB_IO = 7,           /* the operating system refused */
+    TSDB_FULL = 8,         /* the disk, or the address space for the database, is full */
+    TSDB_NO_GPU = 9,       /* a GPU was demanded and none is usable */
+    TSDB_GPU_FAILED = 10,  /* the demanded GPU failed, or ran out of memory */
+    TSDB_READ_ONLY = 11,   /* a write to a database that is open for reading */
+    TSDB_EXPIRED = 12      /* a cursor was left unused for longer than tsdb_options.cursor_seconds */
+} tsdb_status;
+
+/* The cause of this thread's last failure. It may quote names and paths as they are, control characters included.
+ * Valid until the thread's next call. */
+TSDB_API const char *tsdb_last_error(void);
+
+/* ---- The library ------------------------------------------------------------------------------------------------- */
+
+/* The TSDB_VERSION of the library that is running. */
+TSDB_API const char *tsdb_version(void);
+
+/* The back ends that were built in: "cpu" or "cpu, cuda". */
+TSDB_API const char *tsdb_backends(void);
+
+/* Starts CUDA, which takes about 0.3 s, and gives the GPU's name. TSDB_NO_GPU comes with the reason. */
+TSDB_API tsdb_status tsdb_gpu_name(const char **name);
+
+/* ---- Opening ----------------------------------------------------------------------------------------------------- */
+
+typedef struct tsdb_db tsdb_db;
+
+/* Both devices write the same bytes and read each other's. */
+typedef enum tsdb_device {
+    TSDB_DEVICE_AUTO = 0, /* the GPU for large jobs; if it fails, that is logged and the CPU redoes the work */
+    TSDB_DEVICE_CPU = 1,
+    TSDB_DEVICE_GPU = 2 /* for every job; without a usable one, tsdb_open fails */
+} tsdb_device;
+
+typedef struct tsdb_options {
+    size_t size;
+    tsdb_device device;
+    unsigned threads; /* for one job; default: every processor the process may use, up to 64 */
+
+    /* Roughly the heap that one writer or one query may use, whatever the size of the data. Records beyond it go to
+     * disk before their commit, and results beyond it are made as the cursor advances. Default 1 GiB, least 64 KiB. */
+    uint64_t memory_bytes;
+    uint64_t gpu_cache_bytes; /* for compressed chunks in GPU memory; default: half of that memory */
+    uint64_t map_bytes;       /* address space to reserve, which bounds the file; default 1 TiB or what is to be had */
+
+    /* An open cursor keeps the file from reusing space. One left unused this long expires. Default 600. */
+    uint64_t cursor_seconds;
+
+    /* Receives warnings, from any thread. It must not call the library. */
+    void (*log)(void *context, const char *message);
+    void *log_context;
+
+    uint64_t flags; /* TSDB_OPEN_ flags */
+} tsdb_options;
+
+/* Refuse writes, and fail with TSDB_NOT_FOUND where a database would have been created. */
+#define TSDB_OPEN_READ_ONLY 1U
+
+/* Opens the database in the directory `path`, creating it if the directory is missing or empty. `options` may be NULL. */
+TSDB_API tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **db);
+
+/* Commits what was appended, then frees the handle even if that fails. Close its cursors and loads first. NULL is
+ * allowed. */
+TSDB_API tsdb_status tsdb_close(tsdb_db *db);
+
+/* ---- Names ------------------------------------------------------------------------------------------------------- */
+
+/* A name is 1 to TSDB_NAME_MAX bytes of UTF-8. Tags and metrics have ids of their own, which count up from 0, are
+ * durable once returned and are never reused. */
+#define TSDB_NAME_MAX 16384
+
+typedef enum tsdb_kind { TSDB_TAG = 0, TSDB_METRIC = 1 } tsdb_kind;
+
+/* Gives the ids of `count` names, storing those that are new in one write. */
+TSDB_API tsdb_status tsdb_intern(tsdb_db *db, tsdb_kind kind, const char *const *names, size_t count, uint32_t *ids);
+
+/* Gives the id of a name that is already stored, or TSDB_NOT_FOUND. */
+TSDB_API tsdb_status tsdb_lookup(tsdb_db *db, tsdb_kind kind, const char *name, uint32_t *id);
+
+/* Gives the name of an id, valid until tsdb_close. Fails with TSDB_NOT_FOUND from the first id not yet given out. */
+TSDB_API tsdb_status tsdb_name(tsdb_db *db, tsdb_kind kind, uint32_t id, const char **name);
+
+/* ---- Writing ----------------------------------------------------------------------------------------------------- */
+
+/* Records as four arrays of `count` elements. */
+typedef struct tsdb_records {
+    size_t size;
+    size_t count;
+    const uint32_t *tags;
+    const uint32_t *metrics;
+    const int64_t *times;
+    const double *values;
+} tsdb_records;
+
+/* Both copy records into the handle's batch, where queries do not see them until tsdb_commit. A call that fails adds
+ * nothing. */
+TSDB_API tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, double value);
+TSDB_API tsdb_status tsdb_append_records(tsdb_db *db, const tsdb_records *records);
+
+/* Stores, durably, all that any thread appended before this call. On failure the database is unchanged and the records
+ * are kept for the next commit. Other threads may append meanwhile. */
+TSDB_API tsdb_status tsdb_commit(tsdb_db *db);
+
+/* A load is a private batch of any size, which is stored whole or not at all. */
+typedef struct tsdb_load tsdb_load;
+
+TSDB_API tsdb_status tsdb_load_begin(tsdb_db *db, tsdb_load **load);
+
+/* Gives an id that is valid in this load only. A new name is stored with the load's records, so this never waits for
+ * the disk. Ids from tsdb_intern are valid in a load too. */
+TSDB_API tsdb_status tsdb_load_intern(tsdb_load *load, tsdb_kind kind, const char *name, uint32_t *id);
+TSDB_API tsdb_status tsdb_load_append(tsdb_load *load, const tsdb_records *records);
+
+/* As tsdb_commit. The load's records win over all that was committed before this call. The load can then be used again. */
+TSDB_API tsdb_status tsdb_load_commit(tsdb_load *load);
+
+/* Frees the load, and discards what it has not committed. NULL is allowed. */
+TSDB_API void tsdb_load_close(tsdb_load *load);
+
+/* ---- Reading ----------------------------------------------------------------------------------------------------- */
+
+/* Which points a query covers. NULL, in place of a selection, means all. */
+typedef struct tsdb_selection {
+    size_t size;
+    const char *const *tags; /* any of these; with a count of 0, every tag. An unknown name selects nothing. */
+    size_t tag_count;
+    const char *const *metrics; /* likewise */
+    size_t metric_count;
+    const int64_t *from; /* inclusive; NULL for no bound */
+    const int64_t *to;   /* exclusive; NULL for no bound */
+} tsdb_selection;
+
+/* A query sees the database as it was when the query began. Its result is a table, which a cursor yields in batches of
+ * rows. Names sort bytewise. */
+typedef struct tsdb_cursor tsdb_cursor;
+
+/* Every point: the columns tag, metric, time and value, sorted by the first three. */
+TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+
+/* The series that have points: the columns tag, metric, count, first and last (two times), sorted by the first two.
+ * This count includes NaN values. */
+TSDB_API tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+
+typedef struct tsdb_grouping {
+    size_t size;
+
+    /* A comma-separated list of count, sum, min, max and mean. All skip NaN. A sum is within 1e-12 of the sum of the
+     * values' magnitudes from the exact one, and -0 is less than +0. */
+    const char *aggregates;
+
+    /* "tag,metric" (the default), "metric,tag", "tag", "metric" or "none". */
+    const char *by;
+
+    /* The length of time buckets: a whole number and one of ns, us, ms, s, m, h, d and w. They align to the epoch, and
+     * weeks to Monday. NULL for no buckets. */
+    const char *every;
+} tsdb_grouping;
+
+/* One row for each group and bucket that has points. The columns are the keys as listed in `by`, then time (the
+ * bucket's start) if there are buckets, then the aggregates as listed; sorted by keys, then time. */
+TSDB_API tsdb_status tsdb_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
+                                    tsdb_cursor **cursor);
+
+/* Whether an aggregate has no value, as the mean of nothing but NaN. This is a NaN that no arithmetic yields; a sum of
+ * both infinities is an ordinary one. */
+TSDB_API bool tsdb_is_undefined(double aggregate);
+
+#define TSDB_BINS_MAX 1000000
+
+typedef struct tsdb_binning {
+    size_t size;
+    size_t bins; /* default 20 */
+
+    /* Two finite numbers, lo < hi. With NULL, the least and greatest finite value selected; if those are equal, a range
+     * around them. */
+    const double *range;
+} tsdb_binning;
+
+/* A histogram of the selected values: the columns lo, hi and count, with a row for every bin. Edge i of n is
+ * lo + (hi - lo) * i / n. Bins are closed on the left, and the last on both sides. With no range and no finite value
+ * there are no rows. `binning` may be NULL. */
+TSDB_API tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
+                                    tsdb_cursor **cursor);
+
+/* The values that a histogram counted in no bin. All 0 for other cursors. Any of the outputs may be NULL. */
+TSDB_API void tsdb_histogram_outside(const tsdb_cursor *cursor, uint64_t *below, uint64_t *above, uint64_t *nan);
+
+typedef enum tsdb_type {
+    TSDB_TYPE_TAG = 0,     /* in `ids`; see tsdb_name */
+    TSDB_TYPE_METRIC = 1,  /* in `ids` */
+    TSDB_TYPE_TIME = 2,    /* in `integers` */
+    TSDB_TYPE_INTEGER = 3, /* in `integers` */
+    TSDB_TYPE_VALUE = 4,   /* in `doubles`, as stored */
+    TSDB_TYPE_RESULT = 5   /* in `doubles`, computed; see tsdb_is_undefined */
+} tsdb_type;
+
+/* A column of a result. The array for its type holds the current batch, until the next tsdb_next; the others are NULL. */
+typedef struct tsdb_column {
+    const char *name;
+    tsdb_type type;
+    const uint32_t *ids;
+    const int64_t *integers;
+    const double *doubles;
+} tsdb_column;
+
+TSDB_API size_t tsdb_column_count(const tsdb_cursor *cursor);
+
+/* Valid until the cursor is closed. NULL if there is no such column. */
+TSDB_API const tsdb_column *tsdb_column_at(const tsdb_cursor *cursor, size_t index);
+
+/* Advances to the next batch and gives its number of rows, which is 0 at the end. After a failure, the cursor can only
+ * be closed. */
+TSDB_API tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows);
+
+/* NULL is allowed. */
+TSDB_API void tsdb_cursor_close(tsdb_cursor *cursor);
+
+/* ---- Measuring --------------------------------------------------------------------------------------------------- */
+
+typedef struct tsdb_stats {
+    size_t size;
+    uint64_t points; /* those that a query sees: an overwritten one is not counted */
+    uint64_t series;
+    uint64_t segments;
+    uint64_t chunks;
+    uint64_t chunk_bytes; /* every byte of every chunk, and the segments' indexes */
+    uint64_t file_bytes;
+} tsdb_stats;
+
+/* Reads every chunk, to count points and series. */
+TSDB_API tsdb_status tsdb_get_stats(tsdb_db *db, tsdb_stats *stats);
+
+/* Totals since the handle was opened. */
+typedef struct tsdb_counters {
+    size_t size;
+    uint64_t gpu_jobs; /* batches encoded, and passes of queries */
+    uint64_t cpu_jobs;
+    uint64_t gpu_cache_bytes; /* in use now */
+    double allocate_seconds;  /* starting CUDA and getting GPU memory */
+    double copy_in_seconds;   /* to the GPU */
+    double run_seconds;       /* sorting, coding and reducing */
+    double copy_out_seconds;  /* from the GPU */
+    double store_seconds;     /* writing to disk */
+} tsdb_counters;
+
+TSDB_API tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
