@@ -1,0 +1,22 @@
+/* C entry points to the C++ library's exact conversions of doubles, which ignore the locale. */
+#ifndef TOOLS_TEXT_CHARCONV_H
+#define TOOLS_TEXT_CHARCONV_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Returns how many bytes make up the number at the start of the text: 0 if there is none. */
+size_t charconv_read(const char *text, size_t length, double *value, bool *in_range);
+
+/* Writes the fewest digits that read back as `value`, with no terminator, and returns the length. */
+size_t charconv_write(char *text, size_t capacity, double value, bool with_exponent);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

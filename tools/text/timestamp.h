@@ -1,0 +1,42 @@
+/* Times, in Unix nanoseconds, to and from text: exactly, and over the whole range of int64_t. */
+#ifndef TOOLS_TEXT_TIMESTAMP_H
+#define TOOLS_TEXT_TIMESTAMP_H
+
+#include "tools/text/slice.h"
+
+#include <stdint.h>
+
+/* 1677-09-21T00:12:43.145224192Z takes 30 bytes and a terminator. */
+#define TIME_TEXT_BYTES 32
+
+/* The unit of an epoch number, as its length in nanoseconds. */
+enum time_unit { UNIT_NONE = 0, UNIT_NS = 1, UNIT_US = 1000, UNIT_MS = 1000000, UNIT_S = 1000000000 };
+
+/* Reads s, ms, us or ns. Anything else is UNIT_NONE. */
+enum time_unit time_unit_parse(const char *name);
+const char *time_unit_name(enum time_unit unit);
+
+enum time_reading {
+    TIME_OK,
+    TIME_MALFORMED,
+    TIME_IMPOSSIBLE, /* such as 30 February */
+    TIME_UNKNOWN_ZONE,
+    TIME_OUT_OF_RANGE,
+    TIME_TOO_FINE,
+    TIME_NEEDS_UNIT
+};
+
+/* What is wrong with a time, worded to follow the quoted text. TIME_NEEDS_UNIT leaves the remedy to the caller. */
+const char *time_fault(enum time_reading reading);
+
+/* Reads RFC 3339, a date, epoch seconds after @, or a bare epoch number. A time with no zone is in UTC. A bare number
+ * is in `unit`; with UNIT_NONE it is in the unit that puts it in 1980-2100, which is then stored in `guessed`. */
+enum time_reading time_parse(struct slice text, enum time_unit unit, int64_t *time, enum time_unit *guessed);
+
+/* As time_parse, and also `now` and a span before it, such as -6h. */
+enum time_reading time_parse_argument(struct slice text, enum time_unit unit, int64_t now, int64_t *time);
+
+/* Writes RFC 3339 in UTC for UNIT_NONE, and otherwise a count of units, rounded down. Returns the length. */
+size_t time_format(int64_t time, enum time_unit unit, char text[TIME_TEXT_BYTES]);
+
+#endif
