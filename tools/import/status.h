@@ -1,0 +1,38 @@
+/* How a step of an import ends, and the words that go with a failure. */
+#ifndef TOOLS_IMPORT_STATUS_H
+#define TOOLS_IMPORT_STATUS_H
+
+#include "tools/text/slice.h"
+
+typedef enum import_status {
+    IMPORT_OK,
+    IMPORT_AGAIN, /* every whole row so far has been given out; the next call waits a moment for more */
+    IMPORT_END,
+    IMPORT_BAD_ROW,  /* reading can go on with the next row */
+    IMPORT_BAD_FILE, /* the rest of this input cannot be read */
+    IMPORT_FAILED    /* the database or the host failed, and would for any other input too */
+} import_status;
+
+/* Room for a message of the library's with some context around it. */
+#define PROBLEM_BYTES 2048
+
+/* It quotes input as it is, so whoever shows it must escape it. */
+struct problem {
+    char text[PROBLEM_BYTES];
+};
+
+void problem_describe(struct problem *problem, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Describes the problem and yields the status. */
+#define PROBLEM(problem, status, ...) (problem_describe(problem, __VA_ARGS__), (status))
+#define PROBLEM_NO_MEMORY(problem) PROBLEM(problem, IMPORT_FAILED, "out of memory")
+
+/* Enough of a field to recognise it by, while the remedy stays in sight. */
+#define EXCERPT_BYTES 60
+
+/* The arguments of "%.*s%s" for the start of a slice. */
+#define EXCERPT(text)                                                                                                  \
+    (int)((text).length < EXCERPT_BYTES ? (text).length : EXCERPT_BYTES), (text).bytes,                                \
+        (text).length > EXCERPT_BYTES ? "..." : ""
+
+#endif
