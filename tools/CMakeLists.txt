@@ -1,0 +1,18 @@
+# The programs around the library. tsdb-cli sees only tsdb.h.
+
+find_package(ZLIB REQUIRED)
+
+add_library(tsdb_text STATIC text/buffer.c text/charconv.cpp text/escape.c text/number.c text/timestamp.c text/utf8.c)
+target_include_directories(tsdb_text PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tsdb_text PUBLIC m)
+
+add_library(tsdb_import STATIC
+  import/long_table.c import/name_index.c import/record.c import/rejects.c import/sink.c import/source.c
+  import/splitter.c import/status.c import/survey.c)
+target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
+
+add_executable(tsdb-cli
+  cli/arguments.c cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_series.c cli/cmd_stats.c
+  cli/command.c cli/database.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c cli/report.c cli/result.c
+  cli/selection.c cli/signals.c)
+target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_text tsdb_static)

@@ -1,0 +1,168 @@
+/* Parses the command line. getopt_long cannot: it takes -5, -inf and -6h for options. */
+#include "tools/cli/arguments.h"
+
+#include "tools/cli/nearest.h"
+#include "tools/text/slice.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Fits the longest option and its value. */
+#define HELP_COLUMN 28
+
+/* The common options may repeat so that a command can override its alias. */
+#define REPEATABLE (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH_COMMON)
+
+static const struct {
+    const char *name;
+    const char *value; /* NULL for a flag */
+    const char *help;
+} table[OPTION_COUNT] = {
+    [OPTION_TAG] = {"--tag", "NAME", "only this tag; repeat it for more"},
+    [OPTION_METRIC] = {"--metric", "NAME", "only this metric; query and series take several"},
+    [OPTION_FROM] = {"--from", "TIME", "only from this time on"},
+    [OPTION_TO] = {"--to", "TIME", "only before this time"},
+    [OPTION_AGG] = {"--agg", "LIST", "any of count,sum,min,max,mean; all skip NaN"},
+    [OPTION_BY] = {"--by", "KEYS", "tag,metric (default), metric,tag, tag, metric or none"},
+    [OPTION_EVERY] = {"--every", "SPAN", "buckets in UTC, such as 500ms, 10s, 5m, 1h, 1d or 1w"},
+    [OPTION_BINS] = {"--bins", "N", "the number of bins (default 20)"},
+    [OPTION_RANGE] = {"--range", "LO:HI", "default: the range of the finite values"},
+    [OPTION_TIME_UNIT] = {"--time-unit", "s|ms|us|ns", "of epoch numbers (default: the one for 1980-2100)"},
+    [OPTION_KEEP_NAN] = {"--keep-nan", NULL, "store NaN cells, which are otherwise missing values"},
+    [OPTION_SKIP_BAD] = {"--skip-bad", NULL, "go on past bad rows, which otherwise fail their file"},
+    [OPTION_REJECTS] = {"--rejects", "FILE", "go on past bad rows, and write them to FILE"},
+    [OPTION_DRY_RUN] = {"--dry-run", NULL, "list the series that were read, and store nothing"},
+    [OPTION_FORMAT] = {"--format", "table|csv|json", "default: a table on a terminal, otherwise CSV"},
+    [OPTION_EPOCH] = {"--epoch", "s|ms|us|ns", "print times as integers, rounded down"},
+    [OPTION_DEVICE] = {"--device", "auto|gpu|cpu", "default: $TSDB_DEVICE, or auto"},
+    [OPTION_TIMING] = {"--timing", NULL, "print the device and the time of each phase to stderr"},
+    [OPTION_HELP] = {"--help", NULL, "show this help"},
+    [OPTION_VERSION] = {"--version", NULL, "show the version, the back ends and the GPU"},
+};
+
+const char *option_name(enum option option)
+{
+    return table[option].name;
+}
+
+const char *option_value(const struct arguments *arguments, enum option option)
+{
+    const struct words *values = &arguments->options[option];
+    return values->count > 0 ? values->items[values->count - 1] : NULL;
+}
+
+static cli_status words_add(struct words *words, const char *word)
+{
+    const char **items = (const char **)realloc((void *)words->items, (words->count + 1) * sizeof *items);
+
+    if (!items)
+        return FAIL_NO_MEMORY();
+    items[words->count++] = word;
+    words->items = items;
+    return CLI_OK;
+}
+
+static bool is_operand(const char *word)
+{
+    if (word[0] != '-' || word[1] == '\0' || word[1] == '.' || is_digit(word[1]))
+        return true;
+    return strcasecmp(word, "-inf") == 0 || strcasecmp(word, "-infinity") == 0 || strcasecmp(word, "-nan") == 0;
+}
+
+static enum option find_option(const char *word)
+{
+    size_t length = strcspn(word, "=");
+
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (strlen(table[option].name) == length && strncmp(word, table[option].name, length) == 0)
+            return option;
+    return strcmp(word, "-h") == 0 ? OPTION_HELP : OPTION_COUNT;
+}
+
+/* Moves `index` past the value, if that is a word of its own. */
+static cli_status parse_option(struct arguments *arguments, char **argv, int *index)
+{
+    const char *word = argv[*index], *equals = strchr(word, '='), *next = argv[*index + 1];
+    enum option option = find_option(word);
+
+    if (option == OPTION_COUNT) {
+        arguments->unknown_is_first |= arguments->operands.count == 0;
+        if (!arguments->unknown)
+            arguments->unknown = word;
+        return CLI_OK;
+    }
+
+    const char *name = table[option].name, *value = table[option].value;
+    if (!value)
+        return equals ? FAIL(CLI_USAGE, "%s takes no value", name) : words_add(&arguments->options[option], name);
+    if (equals)
+        return words_add(&arguments->options[option], equals + 1);
+    if (!next || strncmp(next, "--", 2) == 0)
+        return FAIL(CLI_USAGE, "%s needs a value: write %s %s or %s=%s", name, name, value, name, value);
+    ++*index;
+    return words_add(&arguments->options[option], next);
+}
+
+cli_status arguments_parse(struct arguments *arguments, int argc, char **argv)
+{
+    cli_status status = CLI_OK;
+    bool options_ended = false;
+
+    *arguments = (struct arguments){0};
+    for (int i = 1; status == CLI_OK && i < argc; i++) {
+        if (options_ended || is_operand(argv[i]))
+            status = words_add(&arguments->operands, argv[i]);
+        else if (strcmp(argv[i], "--") == 0)
+            options_ended = true;
+        else
+            status = parse_option(arguments, argv, &i);
+    }
+    return status;
+}
+
+static cli_status refuse_unknown(const char *word, option_set allowed)
+{
+    char *name = strndup(word, strcspn(word, "="));
+    struct nearest nearest = {.wanted = name};
+
+    if (!name)
+        return FAIL_NO_MEMORY();
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (allowed & WITH(option))
+            nearest_offer(&nearest, table[option].name);
+
+    cli_status status = FAIL(CLI_USAGE, "unknown option '%s'; did you mean %s?%s", name, nearest.names[0],
+                             name[1] == '-' ? "" : " If it is a name, put -- before it.");
+    free(name);
+    return status;
+}
+
+cli_status arguments_check(const struct arguments *arguments, const char *command, option_set allowed)
+{
+    if (arguments->unknown)
+        return refuse_unknown(arguments->unknown, allowed);
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        size_t count = arguments->options[option].count;
+        if (count > 0 && !(allowed & WITH(option)))
+            return FAIL(CLI_USAGE, "%s does not take %s; see tsdb-cli %s --help", command, table[option].name, command);
+        if (count > 1 && table[option].value && !(REPEATABLE & WITH(option)))
+            return FAIL(CLI_USAGE, "%s is given more than once; keep one", table[option].name);
+    }
+    return CLI_OK;
+}
+
+void options_print(option_set options)
+{
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (options & WITH(option)) {
+            int width = printf("  %s %s", table[option].name, table[option].value ? table[option].value : "");
+            printf("%*s%s\n", HELP_COLUMN - width, "", table[option].help);
+        }
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    free((void *)arguments->operands.items);
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        free((void *)arguments->options[option].items);
+}

@@ -1,0 +1,69 @@
+/* The table of options, and the sorting of a command line into options and operands. */
+#ifndef TOOLS_CLI_ARGUMENTS_H
+#define TOOLS_CLI_ARGUMENTS_H
+
+#include "tools/cli/report.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* In the order that help lists them. */
+enum option {
+    OPTION_TAG,
+    OPTION_METRIC,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_AGG,
+    OPTION_BY,
+    OPTION_EVERY,
+    OPTION_BINS,
+    OPTION_RANGE,
+    OPTION_TIME_UNIT,
+    OPTION_KEEP_NAN,
+    OPTION_SKIP_BAD,
+    OPTION_REJECTS,
+    OPTION_DRY_RUN,
+    OPTION_FORMAT,
+    OPTION_EPOCH,
+    OPTION_DEVICE,
+    OPTION_TIMING,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT
+};
+
+typedef uint64_t option_set;
+#define WITH(option) ((option_set)1 << (option))
+#define WITH_SELECTION (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_FROM) | WITH(OPTION_TO))
+#define WITH_COMMON                                                                                                    \
+    (WITH(OPTION_FORMAT) | WITH(OPTION_EPOCH) | WITH(OPTION_DEVICE) | WITH(OPTION_TIMING) | WITH(OPTION_HELP) |        \
+     WITH(OPTION_VERSION))
+
+struct words {
+    const char **items; /* they point into argv */
+    size_t count;
+};
+
+struct arguments {
+    struct words operands;
+    struct words options[OPTION_COUNT]; /* the values of each; a flag's is its own name */
+    const char *unknown;                /* the first option that is not in the table */
+    bool unknown_is_first;              /* it comes before every operand */
+};
+
+/* Free the arguments even if this fails. */
+cli_status arguments_parse(struct arguments *arguments, int argc, char **argv);
+
+/* Refuses unknown options, those that the command does not take, and repeats that would contradict each other. */
+cli_status arguments_check(const struct arguments *arguments, const char *command, option_set allowed);
+
+/* The last value given, or NULL. */
+const char *option_value(const struct arguments *arguments, enum option option);
+const char *option_name(enum option option);
+
+/* Lists the options on stdout, for help. */
+void options_print(option_set options);
+
+void arguments_free(struct arguments *arguments);
+
+#endif

@@ -1,0 +1,50 @@
+/* tsdb-cli stats: how much is stored, and in how much space. */
+#include "tools/cli/command.h"
+
+#include <limits.h>
+
+static cli_status print_stats(struct style style, const tsdb_stats *stats)
+{
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {{"points", stats->points}, {"series", stats->series},           {"segments", stats->segments},
+                  {"chunks", stats->chunks}, {"chunk_bytes", stats->chunk_bytes}, {"file_bytes", stats->file_bytes}};
+    const size_t columns = sizeof counts / sizeof *counts;
+    struct printer printer;
+
+    printer_begin(&printer, style, columns + 1);
+    for (size_t i = 0; i < columns; i++)
+        printer_heading(&printer, counts[i].name);
+    printer_heading(&printer, "bits_per_point");
+
+    for (size_t i = 0; i < columns; i++)
+        printer_integer(&printer, (int64_t)counts[i].count);
+    if (stats->points > 0)
+        printer_value(&printer, (double)stats->chunk_bytes * CHAR_BIT / (double)stats->points);
+    else
+        printer_undefined(&printer);
+    return printer_end(&printer, CLI_OK);
+}
+
+static cli_status run_stats(struct invocation *invocation)
+{
+    struct database *database = &invocation->database;
+    tsdb_stats stats = {.size = sizeof stats};
+
+    cli_status status = database_open(database);
+    if (status == CLI_OK)
+        status = DATABASE_READ(database, tsdb_get_stats(database->db, &stats));
+    return status == CLI_OK ? print_stats(invocation->style, &stats) : status;
+}
+
+const struct command command_stats = {
+    .name = "stats",
+    .summary = "Show how much is stored, and in how much space",
+    .usage = "  tsdb-cli stats DB [OPTION]...\n",
+    .details = "chunk_bytes is every byte of every chunk, and the segments' indexes.\n"
+               "bits_per_point is 8 * chunk_bytes / points, for time and value together.\n",
+    .examples = "  tsdb-cli stats db\n"
+                "  tsdb-cli stats db --format json\n",
+    .run = run_stats,
+};

@@ -1,0 +1,98 @@
+/* Reads the options and operands that all commands share. */
+#include "tools/cli/command.h"
+
+#include "tools/import/clock.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define CHOICES 3
+
+/* Leaves `choice` as it is if there is no text. */
+static cli_status choose(const char *what, const char *text, const char *const names[CHOICES], int *choice)
+{
+    if (!text)
+        return CLI_OK;
+    for (int i = 0; i < CHOICES; i++)
+        if (strcmp(text, names[i]) == 0) {
+            *choice = i;
+            return CLI_OK;
+        }
+    return FAIL(CLI_USAGE, "%s is '%s'; choose %s, %s or %s", what, text, names[0], names[1], names[2]);
+}
+
+static cli_status read_device(const struct arguments *arguments, tsdb_device *device)
+{
+    static const char *const names[] = {
+        [TSDB_DEVICE_AUTO] = "auto", [TSDB_DEVICE_CPU] = "cpu", [TSDB_DEVICE_GPU] = "gpu"};
+    const char *what = "--device", *text = option_value(arguments, OPTION_DEVICE);
+    int choice = TSDB_DEVICE_AUTO;
+
+    if (!text) {
+        what = "TSDB_DEVICE";
+        text = getenv(what);
+        if (text && *text == '\0')
+            text = NULL;
+    }
+    cli_status status = choose(what, text, names, &choice);
+    *device = (tsdb_device)choice;
+    return status;
+}
+
+static cli_status read_format(const struct arguments *arguments, enum format *format)
+{
+    static const char *const names[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
+    int choice = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV;
+
+    cli_status status = choose("--format", option_value(arguments, OPTION_FORMAT), names, &choice);
+    *format = (enum format)choice;
+    return status;
+}
+
+static cli_status read_unit(const struct arguments *arguments, enum option option, enum time_unit *unit)
+{
+    const char *text = option_value(arguments, option);
+
+    *unit = text ? time_unit_parse(text) : UNIT_NONE;
+    if (text && *unit == UNIT_NONE)
+        return FAIL(CLI_USAGE, "%s is '%s'; choose s, ms, us or ns", option_name(option), text);
+    return CLI_OK;
+}
+
+cli_status invocation_prepare(struct invocation *invocation, const struct command *command,
+                              const struct arguments *arguments)
+{
+    const struct words *operands = &arguments->operands;
+
+    if (operands->count < 2 || *operands->items[1] == '\0')
+        return FAIL(CLI_USAGE, "%s needs a database directory; see tsdb-cli %s --help", command->name, command->name);
+    if (operands->count > 2 && !command->writes)
+        return FAIL(CLI_USAGE, "unexpected argument '%s'; see tsdb-cli %s --help", operands->items[2], command->name);
+
+    *invocation = (struct invocation){.arguments = arguments,
+                                      .operands = {operands->items + 2, operands->count - 2},
+                                      .database = {.path = operands->items[1], .writes = command->writes},
+                                      .now = clock_now()};
+    cli_status status = read_device(arguments, &invocation->database.device);
+    if (status == CLI_OK)
+        status = read_format(arguments, &invocation->style.format);
+    if (status == CLI_OK)
+        status = read_unit(arguments, OPTION_EPOCH, &invocation->style.epoch);
+    if (status == CLI_OK)
+        status = read_unit(arguments, OPTION_TIME_UNIT, &invocation->time_unit);
+    return status;
+}
+
+cli_status invocation_time(const struct invocation *invocation, const char *what, const char *text, int64_t *time)
+{
+    enum time_reading reading = time_parse_argument(slice_of(text), invocation->time_unit, invocation->now, time);
+    const char *remedy = "";
+
+    if (reading == TIME_OK)
+        return CLI_OK;
+    if (reading == TIME_NEEDS_UNIT)
+        remedy = "; put @ before a number of seconds";
+    if (reading == TIME_MALFORMED)
+        remedy = ", or now, -6h or @SECONDS";
+    return FAIL(CLI_USAGE, "%s '%s' %s%s", what, text, time_fault(reading), remedy);
+}

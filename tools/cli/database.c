@@ -1,0 +1,93 @@
+/* Opens and closes the database, and turns the library's statuses into exit codes. */
+#include "tools/cli/database.h"
+
+#include "tools/import/clock.h"
+
+static void show_warning(void *context, const char *message)
+{
+    (void)context;
+    report("tsdb-cli: warning: %s", message);
+}
+
+tsdb_status database_get(void *context, tsdb_db **db)
+{
+    struct database *database = context;
+    tsdb_options options = {.size = sizeof options,
+                            .device = database->device,
+                            .log = show_warning,
+                            .flags = database->writes ? 0 : TSDB_OPEN_READ_ONLY};
+
+    /* A pager may hold a result for any time, and whoever left it open can close it. */
+    options.cursor_seconds = UINT32_MAX;
+
+    tsdb_status result = database->db ? TSDB_OK : tsdb_open(database->path, &options, &database->db);
+    *db = database->db;
+    return result;
+}
+
+cli_status database_open(struct database *database)
+{
+    tsdb_db *db = NULL;
+
+    return DATABASE_READ(database, database_get(database, &db));
+}
+
+void database_read_begin(struct database *database)
+{
+    database->call_start = clock_seconds();
+}
+
+cli_status database_read_end(struct database *database, tsdb_status result)
+{
+    database->query_seconds += clock_seconds() - database->call_start;
+    if (result == TSDB_OK)
+        return CLI_OK;
+    return FAIL(result == TSDB_INVALID ? CLI_USAGE : CLI_FAILED, "%s", tsdb_last_error());
+}
+
+static void report_device(const tsdb_counters *counters)
+{
+    const char *name = "";
+
+    if (counters->gpu_jobs == 0)
+        report("device    %s", counters->cpu_jobs > 0 ? "cpu" : "none");
+    else
+        report("device    gpu (%s)%s", tsdb_gpu_name(&name) == TSDB_OK ? name : "unnamed",
+               counters->cpu_jobs > 0 ? " and cpu" : "");
+}
+
+void database_report_timing(const struct database *database, double total_seconds)
+{
+    tsdb_counters counters = {.size = sizeof counters};
+
+    if (database->db && tsdb_get_counters(database->db, &counters) != TSDB_OK) {
+        show_warning(NULL, tsdb_last_error());
+        return;
+    }
+
+    /* What the library does not count in a query is opening the file and finding the chunks. */
+    double uncounted = database->query_seconds - counters.allocate_seconds - counters.copy_in_seconds -
+                       counters.run_seconds - counters.copy_out_seconds;
+    const struct {
+        const char *name;
+        double seconds;
+    } phases[] = {{"read", database->input_seconds + (uncounted > 0 ? uncounted : 0)},
+                  {"allocate", counters.allocate_seconds},
+                  {"copy in", counters.copy_in_seconds},
+                  {"run", counters.run_seconds},
+                  {"copy out", counters.copy_out_seconds},
+                  {"store", counters.store_seconds},
+                  {"total", total_seconds}};
+
+    report_device(&counters);
+    for (size_t i = 0; i < sizeof phases / sizeof *phases; i++)
+        report("%-9s %.6f s", phases[i].name, phases[i].seconds);
+}
+
+cli_status database_close(struct database *database)
+{
+    tsdb_status result = tsdb_close(database->db);
+
+    database->db = NULL;
+    return result == TSDB_OK ? CLI_OK : FAIL(CLI_FAILED, "%s", tsdb_last_error());
+}

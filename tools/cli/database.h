@@ -1,0 +1,35 @@
+/* The database that a command works on, opened on first use, and the account of its time for --timing. */
+#ifndef TOOLS_CLI_DATABASE_H
+#define TOOLS_CLI_DATABASE_H
+
+#include "tools/cli/report.h"
+
+#include <tsdb.h>
+
+struct database {
+    const char *path;
+    tsdb_device device;
+    bool writes;
+    tsdb_db *db; /* NULL until it is opened */
+
+    double input_seconds; /* that a writer spent reading and parsing */
+    double query_seconds; /* that a reader spent in the library, all phases together */
+    double call_start;
+};
+
+/* A sink_opener, whose context is the struct database. Only one that `writes` is ever created. */
+tsdb_status database_get(void *context, tsdb_db **db);
+
+/* Opens it into `db`, and reports a failure. */
+cli_status database_open(struct database *database);
+
+/* Makes a call to the library that reads, counts its time and reports its failure. */
+#define DATABASE_READ(database, call) (database_read_begin(database), database_read_end(database, call))
+void database_read_begin(struct database *database);
+cli_status database_read_end(struct database *database, tsdb_status result);
+
+void database_report_timing(const struct database *database, double total_seconds);
+
+cli_status database_close(struct database *database);
+
+#endif

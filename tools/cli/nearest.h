@@ -1,0 +1,21 @@
+/* Finds the names most like one that was mistyped. */
+#ifndef TOOLS_CLI_NEAREST_H
+#define TOOLS_CLI_NEAREST_H
+
+#include <stddef.h>
+
+/* As many as fit in a hint of one line. */
+#define NEAREST_MAX 3
+
+/* Set `wanted` and zero the rest. */
+struct nearest {
+    const char *wanted;
+    size_t count;
+    const char *names[NEAREST_MAX]; /* the nearest first */
+    size_t distances[NEAREST_MAX];
+};
+
+/* The name must outlive the search. */
+void nearest_offer(struct nearest *nearest, const char *name);
+
+#endif

@@ -1,0 +1,48 @@
+/* Prints a result to stdout, cell by cell, as a table, CSV or JSON. */
+#ifndef TOOLS_CLI_PRINTER_H
+#define TOOLS_CLI_PRINTER_H
+
+#include "tools/cli/report.h"
+#include "tools/text/buffer.h"
+#include "tools/text/timestamp.h"
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+struct style {
+    enum format format;
+    enum time_unit epoch; /* UNIT_NONE for RFC 3339 */
+};
+
+struct printer_column {
+    const char *name; /* it must outlive the printer */
+    size_t width;     /* of the widest cell so far, in a table */
+    bool numeric;     /* aligned to the right */
+};
+
+struct printer {
+    struct style style;
+    struct printer_column *columns;
+    size_t column_count;
+    size_t column;       /* of the next cell */
+    struct buffer cells; /* of a table, each with a NUL, until a page of them shows how wide the columns are */
+    struct buffer text;  /* not yet written */
+    cli_status status;   /* after a failure, which is reported, cells are dropped */
+};
+
+/* Name each column with printer_heading, and then give the cells, row by row. */
+void printer_begin(struct printer *printer, struct style style, size_t column_count);
+void printer_heading(struct printer *printer, const char *name);
+
+void printer_name(struct printer *printer, const char *name);
+void printer_time(struct printer *printer, int64_t time);
+void printer_integer(struct printer *printer, int64_t integer);
+void printer_value(struct printer *printer, double value);
+void printer_undefined(struct printer *printer);
+
+/* Frees the printer. It writes the rest only if `status`, the outcome of the work so far, is CLI_OK. */
+cli_status printer_end(struct printer *printer, cli_status status);
+
+/* Flushes stdout, and reports a failure of any write to it. */
+cli_status stdout_check(void);
+
+#endif

@@ -1,0 +1,27 @@
+/* Everything that goes to stderr: errors, notes and the progress bar. Messages are escaped for the terminal. */
+#ifndef TOOLS_CLI_REPORT_H
+#define TOOLS_CLI_REPORT_H
+
+#include <stdint.h>
+
+/* The numbers are the exit codes. */
+typedef enum cli_status { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 } cli_status;
+
+/* Prints a line. */
+void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints an error and yields the status. */
+#define FAIL(status, ...) (report("tsdb-cli: " __VA_ARGS__), (status))
+#define FAIL_NO_MEMORY() FAIL(CLI_FAILED, "out of memory")
+
+/* Shows how far long work has come, if stderr is a terminal. With a total of 0 there is a count and no bar. */
+void report_progress(uint64_t done_bytes, uint64_t total_bytes, uint64_t points);
+void report_progress_end(void);
+
+/* The ending of a noun that follows this count. */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

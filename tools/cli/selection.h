@@ -1,0 +1,16 @@
+/* The points that --tag, --metric, --from and --to select. */
+#ifndef TOOLS_CLI_SELECTION_H
+#define TOOLS_CLI_SELECTION_H
+
+#include "tools/cli/command.h"
+
+/* `points` refers to the other fields, so a selection cannot be copied. */
+struct selection {
+    tsdb_selection points;
+    int64_t from, to;
+};
+
+/* Reads the options, opens the database, and hints at whatever can match nothing. */
+cli_status selection_open(struct selection *selection, struct invocation *invocation);
+
+#endif

@@ -1,0 +1,18 @@
+/* Lets a command that writes stop at a place of its own choosing. */
+#ifndef TOOLS_CLI_SIGNALS_H
+#define TOOLS_CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+/* Turns the signals of a closed pipe and of a file-size limit into errors of the write. */
+void signals_ignore_write_faults(void);
+
+/* From now on, the first SIGINT, SIGTERM or SIGHUP is only noted. A second of its kind ends the process. */
+void signals_defer(void);
+
+bool signals_pending(void);
+
+/* Ends the process by the noted signal, if there is one, so that a calling script stops too. */
+void signals_deliver(void);
+
+#endif
