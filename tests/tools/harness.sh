@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Runs each test_ function of the script that sources this in an empty folder of its own.
+# Usage: SCRIPT TSDB_CLI [TEST]...
+set -uo pipefail
+export LC_ALL=C TSDB_DEVICE=cpu
+
+# A sanitizer's report must not pass for the failure that a test expects.
+export ASAN_OPTIONS=${ASAN_OPTIONS:-}:exitcode=99 UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:exitcode=99
+
+cli=$(readlink -f "${1:?give the path of tsdb-cli}")
+chosen=("${@:2}")
+
+fail() {
+    printf '%s\n' "$@" "stdout:" "$(head -n 20 out)" "stderr:" "$(head -n 20 err)" >&2
+    exit 1
+}
+
+lines() {
+    printf '%s\n' "$@"
+}
+
+# exits CODE ARGUMENT...: runs tsdb-cli into the files out and err.
+exits() {
+    local code=0
+    "$cli" "${@:2}" >out 2>err || code=$?
+    ((code == $1)) || fail "tsdb-cli ${*:2}: exit $code, not $1"
+}
+
+ok() {
+    exits 0 "$@"
+}
+
+prints() {
+    lines "$@" | cmp -s - out || fail "expected:" "$@"
+}
+
+says() {
+    grep -qF -- "$1" err || fail "expected on stderr: $1"
+}
+
+# holds ROW...: db holds just these points, with times in seconds.
+holds() {
+    ok query db --epoch s
+    prints tag,metric,time,value "$@"
+}
+
+# given ROW...: stores the rows in db, with times in seconds.
+given() {
+    lines "$@" | ok import db - --time-unit s --keep-nan
+}
+
+# many_rows COUNT: distinct points with times in seconds.
+many_rows() {
+    awk -v count="$1" 'BEGIN { for (i = 0; i < count; i++) printf "t%d,m%d,%d,%d.5\n", i % 300, i % 7, i, i * 31 % 1009 }'
+}
+
+# eventually COMMAND...: waits for a background writer. The bound only keeps a broken one from hanging the suite.
+eventually() {
+    for _ in {1..600}; do
+        if "$@"; then return; fi
+        sleep 0.1
+    done
+    fail "never true: $*"
+}
+
+run_tests() {
+    local name root failures=0
+
+    root=$(mktemp -d)
+    ((${#chosen[@]} > 0)) || mapfile -t chosen < <(compgen -A function test_)
+    for name in "${chosen[@]}"; do
+        mkdir "$root/$name"
+        (
+            set -e
+            cd "$root/$name"
+            touch out err
+            "$name"
+        ) </dev/null
+        # shellcheck disable=SC2181  # testing the subshell directly would turn off its set -e
+        if (($? == 0)); then
+            echo "ok      $name"
+        else
+            echo "FAILED  $name"
+            failures=$((failures + 1))
+        fi
+    done
+    rm -rf "$root"
+    ((failures == 0 && ${#chosen[@]} > 0))
+}

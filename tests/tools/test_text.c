@@ -1,0 +1,229 @@
+/* Values, times and names to and from text. */
+#include "tools/text/escape.h"
+#include "tools/text/number.h"
+#include "tools/text/timestamp.h"
+#include "tools/text/utf8.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <time.h>
+
+#include <cmocka.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define SECOND INT64_C(1000000000)
+
+/* Odd, so that its multiples spread over all 64-bit numbers. */
+#define STRIDE UINT64_C(0x9e3779b97f4a7c15)
+#define SAMPLES 200000
+
+static void values_print_short_and_plain(void **state)
+{
+    static const struct {
+        double value;
+        const char *text;
+    } cases[] = {{0.3, "0.3"},        {0.1 + 0.2, "0.30000000000000004"},
+                 {-0.0, "-0"},        {100000, "100000"},
+                 {1e-6, "0.000001"},  {1e15, "1000000000000000"},
+                 {1e19, "1e+19"},     {5e-324, "5e-324"},
+                 {-INFINITY, "-inf"}, {-NAN, "nan"}};
+    char text[NUMBER_TEXT_BYTES];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(number_format(cases[i].value, text), strlen(cases[i].text));
+        assert_string_equal(text, cases[i].text);
+    }
+}
+
+static void values_read_back_bit_for_bit(void **state)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    (void)state;
+    for (uint64_t i = 0, bits = 0; i < SAMPLES; i++, bits += STRIDE) {
+        double value = 0, back = 0;
+        memcpy(&value, &bits, sizeof value);
+        if (isnan(value))
+            continue;
+        number_format(value, text);
+        assert_int_equal(number_parse(slice_of(text), &back), NUMBER_OK);
+        assert_memory_equal(&value, &back, sizeof value);
+    }
+}
+
+static void doubtful_numbers_are_told_apart(void **state)
+{
+    static const struct {
+        const char *text;
+        enum number_reading reading;
+    } cases[] = {{"+1.5E3", NUMBER_OK},
+                 {"-Infinity", NUMBER_OK},
+                 {"9007199254740992", NUMBER_OK},
+                 {"-09007199254740994", NUMBER_OK},
+                 {"9007199254740993", NUMBER_ROUNDED},
+                 {"-18446744073709551615", NUMBER_ROUNDED},
+                 {"1e999", NUMBER_OUT_OF_RANGE},
+                 {"1e-999", NUMBER_OUT_OF_RANGE},
+                 {"", NUMBER_MALFORMED},
+                 {"+-1", NUMBER_MALFORMED},
+                 {"0x10", NUMBER_MALFORMED},
+                 {"1,5", NUMBER_MALFORMED},
+                 {"5%", NUMBER_MALFORMED}};
+    double value = 0;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_int_equal(number_parse(slice_of(cases[i].text), &value), cases[i].reading);
+}
+
+static void times_are_read_in_every_form(void **state)
+{
+    const int64_t now = 1700000000 * SECOND;
+    const struct {
+        const char *text;
+        int64_t time;
+    } cases[] = {{"2023-11-14T22:13:20Z", now},
+                 {"2023-11-15t07:13:20.5+09:00", now + SECOND / 2},
+                 {"2023-11-14 18:43:20 -0330", now},
+                 {"2023-11-14 22:13", now - 20 * SECOND},
+                 {"2000-02-29", 951782400 * SECOND},
+                 {"1677-09-21T00:12:43.145224192Z", INT64_MIN},
+                 {"2262-04-11T23:47:16.854775807000Z", INT64_MAX},
+                 {"now", now},
+                 {"-1.5h", now - 5400 * SECOND},
+                 {"-5ms", now - 5000000},
+                 {"@-61", -61 * SECOND},
+                 {"@-0.25", -SECOND / 4},
+                 {"@5.000000001", 5 * SECOND + 1},
+                 {"1700000000.123456789", now + 123456789},
+                 {"1700000000000.5", now + 500000},
+                 {"1700000000000000", now},
+                 {"1700000000000000001", now + 1}};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        int64_t time = 0;
+        assert_int_equal(time_parse_argument(slice_of(cases[i].text), UNIT_NONE, now, &time), TIME_OK);
+        assert_int_equal(time, cases[i].time);
+    }
+}
+
+static void doubtful_times_are_refused(void **state)
+{
+    static const struct {
+        const char *text;
+        enum time_reading reading;
+    } cases[] = {{"", TIME_MALFORMED},
+                 {"05/06/2021", TIME_MALFORMED},
+                 {"1.7e9", TIME_MALFORMED},
+                 {"-1M", TIME_MALFORMED},
+                 {"2100-02-29", TIME_IMPOSSIBLE},
+                 {"2024-01-01T24:00:00Z", TIME_IMPOSSIBLE},
+                 {"2022-01-10 09:00:00 JST", TIME_UNKNOWN_ZONE},
+                 {"2022-01-10 09:00 PM", TIME_UNKNOWN_ZONE},
+                 {"0000-01-01", TIME_OUT_OF_RANGE},
+                 {"1677-09-21T00:12:43.145224191Z", TIME_OUT_OF_RANGE},
+                 {"@9223372036.854775808", TIME_OUT_OF_RANGE},
+                 {"@18446744073709551617", TIME_OUT_OF_RANGE},
+                 {"-99999999999999999999999w", TIME_OUT_OF_RANGE},
+                 {"@1.0000000001", TIME_TOO_FINE},
+                 {"1700000000000000000.5", TIME_TOO_FINE},
+                 {"20240301", TIME_NEEDS_UNIT},
+                 {"-1700000000", TIME_NEEDS_UNIT}};
+    int64_t time = 0;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_int_equal(time_parse_argument(slice_of(cases[i].text), UNIT_NONE, 0, &time), cases[i].reading);
+}
+
+static void times_print_at_the_edges(void **state)
+{
+    static const struct {
+        int64_t time;
+        enum time_unit unit;
+        const char *text;
+    } cases[] = {{INT64_MIN, UNIT_NONE, "1677-09-21T00:12:43.145224192Z"},
+                 {INT64_MAX, UNIT_NONE, "2262-04-11T23:47:16.854775807Z"},
+                 {-1, UNIT_NONE, "1969-12-31T23:59:59.999999999Z"},
+                 {50000000, UNIT_NONE, "1970-01-01T00:00:00.05Z"},
+                 {INT64_MIN, UNIT_NS, "-9223372036854775808"},
+                 {-1, UNIT_S, "-1"}};
+    char text[TIME_TEXT_BYTES];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(time_format(cases[i].time, cases[i].unit, text), strlen(cases[i].text));
+        assert_string_equal(text, cases[i].text);
+    }
+}
+
+static void every_day_agrees_with_the_c_library_and_reads_back(void **state)
+{
+    /* A second short of a day, so that the time of day varies too. */
+    const time_t step = 86399;
+    char text[TIME_TEXT_BYTES], expected[TIME_TEXT_BYTES];
+
+    (void)state;
+    for (time_t seconds = INT64_MIN / SECOND; seconds <= INT64_MAX / SECOND; seconds += step) {
+        struct tm fields;
+        int64_t back = 0;
+        assert_true(strftime(expected, sizeof expected, "%FT%TZ", gmtime_r(&seconds, &fields)) > 0);
+        time_format(seconds * SECOND, UNIT_NONE, text);
+        assert_string_equal(text, expected);
+        assert_int_equal(time_parse_argument(slice_of(text), UNIT_NONE, 0, &back), TIME_OK);
+        assert_int_equal(back, seconds * SECOND);
+    }
+}
+
+static void names_stay_text(void **state)
+{
+    static const struct {
+        void (*escape)(struct buffer *, struct slice);
+        const char *name, *text;
+    } cases[] = {{escape_csv, "PM2.5", "PM2.5"},
+                 {escape_csv, "=A1", "'=A1"},
+                 {escape_csv, "'=A1", "''=A1"},
+                 {escape_csv, "'tis", "'tis"},
+                 {escape_csv, "@a,\"b\"", "\"'@a,\"\"b\"\"\""},
+                 {escape_csv, "a ", "\"a \""},
+                 {escape_json, "a\"\\\n\x01\xff°", "\"a\\\"\\\\\\n\\u0001\\ufffd°\""},
+                 {escape_terminal, "E:\\\t\x1b\xc2\x9b\xff°", "E:\\\\t\\x1b\\u009b\\xff°"}};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct buffer out = {0};
+        cases[i].escape(&out, slice_of(cases[i].name));
+        assert_string_equal(buffer_text(&out), cases[i].text);
+        buffer_free(&out);
+    }
+}
+
+static void only_strict_utf8_is_valid(void **state)
+{
+    static const char *const invalid[] = {"\x80", "\xc0\xaf", "\xe2\x82", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xb0 C"};
+
+    (void)state;
+    assert_true(utf8_is_valid(slice_of("a°€\xf4\x8f\xbf\xbf")));
+    for (size_t i = 0; i < COUNT(invalid); i++)
+        assert_false(utf8_is_valid(slice_of(invalid[i])));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_print_short_and_plain),
+        cmocka_unit_test(values_read_back_bit_for_bit),
+        cmocka_unit_test(doubtful_numbers_are_told_apart),
+        cmocka_unit_test(times_are_read_in_every_form),
+        cmocka_unit_test(doubtful_times_are_refused),
+        cmocka_unit_test(times_print_at_the_edges),
+        cmocka_unit_test(every_day_agrees_with_the_c_library_and_reads_back),
+        cmocka_unit_test(names_stay_text),
+        cmocka_unit_test(only_strict_utf8_is_valid),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
