@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# The system packages that a build needs, and a way to get the missing ones. Scripts source this file.
+
+# shellcheck disable=SC2034  # the scripts that source this file use it
+build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev zlib1g-dev libcmocka-dev)
+
+# require_packages PKG...
+# Installs those that are missing on Debian and Ubuntu. Elsewhere the names differ, so it lists them and goes on.
+require_packages() {
+    local package missing=() as_root=()
+
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This needs your system's equivalents of these Debian packages: $*" >&2
+        return 0
+    fi
+    for package in "$@"; do
+        [[ $(dpkg-query --show --showformat='${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if (($(id -u) != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing missing packages with apt-get: ${missing[*]}" >&2
+
+    # One stale third-party source fails the update, though the packages can still be had.
+    "${as_root[@]}" apt-get update || echo "apt-get update failed; trying the package lists as they are" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
+}

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Builds tsdb-cli, imports a generated sensor log, and shows a query and a histogram.
+set -euo pipefail
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+# shellcheck source=tools/packages.sh
+source tools/packages.sh
+
+# Prints a command, then runs it.
+show() {
+    printf '\n$ %s\n' "$*"
+    "$@"
+}
+
+# The architectures of the local GPUs that tsdb supports, as CMake lists them. Building only these saves minutes.
+# One that is newer than nvcc is left out, since only the default list has code that it can run.
+local_architectures() {
+    local known
+    known=$(PATH=$PATH:${CUDA_PATH:-/usr/local/cuda}/bin nvcc --list-gpu-arch 2>/dev/null | paste -sd ' ') || return 0
+    { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+        awk -F. -v known="$known " '$1 >= 8 && index(known, "compute_" $1 $2 " ") { print $1 $2 }' |
+        sort -un | paste -sd ';'
+}
+
+# A reading a minute from three rooms over the last seven whole days, with a daily cycle and slow drift.
+sample_log() {
+    LC_ALL=C awk -v now="$(date +%s)" 'BEGIN {
+        day = 86400
+        end = now - now % day
+        rooms = split("cellar greenhouse kitchen", name, " ")
+        split("12 19 21", mean, " ")
+        split("0.5 8 2", swing, " ")
+        srand(1)
+        print "tag,metric,time,value"
+        for (time = end - 7 * day; time < end; time += 60)
+            for (room = 1; room <= rooms; room++) {
+                drift[room] = 0.998 * drift[room] + (rand() - 0.5) * 0.15
+                warmth = swing[room] * sin(6.283185 * (time % day / day - 0.375)) + drift[room]
+                printf "%s,temperature,%.0f,%.1f\n", name[room], time, mean[room] + warmth
+                printf "%s,humidity,%.0f,%.0f\n", name[room], time, 55 - 2.5 * warmth + rand()
+            }
+    }'
+}
+
+require_packages "${build_packages[@]}"
+
+architectures=$(local_architectures)
+show cmake --preset release ${architectures:+"-DCMAKE_CUDA_ARCHITECTURES=$architectures"}
+show cmake --build build --target tsdb-cli --parallel "$(nproc)"
+
+cli=build/bin/tsdb-cli
+work=build/quickstart
+rm -rf "$work"
+mkdir "$work"
+sample_log >"$work/sensors.csv"
+
+show "$cli" --version
+show head -n 4 "$work/sensors.csv"
+show "$cli" import "$work/db" "$work/sensors.csv" --timing
+show "$cli" stats "$work/db"
+show "$cli" query "$work/db" --tag greenhouse --metric temperature --every 1d --agg count,min,mean,max
+show "$cli" hist "$work/db" --metric temperature --range 8:30 --bins 11
+printf '\nNext: %s --help\n' "$PWD/$cli"
