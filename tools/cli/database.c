@@ -29,7 +29,11 @@ cli_status database_open(struct database *database)
 {
     tsdb_db *db = NULL;
 
-    return DATABASE_READ(database, database_get(database, &db));
+    database_read_begin(database);
+    tsdb_status result = database_get(database, &db);
+    if (result == TSDB_NOT_FOUND)
+        return FAIL(CLI_FAILED, "%s; check the path, or create one with insert or import", tsdb_last_error());
+    return database_read_end(database, result);
 }
 
 void database_read_begin(struct database *database)
