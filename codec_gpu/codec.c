@@ -4,8 +4,8 @@
 #include "codec_gpu/cpu/encode.h"
 #include "codec_gpu/cuda/encode.h"
 
-codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch, struct chunk_list *chunks,
-                          struct timing *timing)
+codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch,
+                          struct chunk_list *chunks, struct timing *timing)
 {
     struct coded_batch coded = {0};
 

@@ -2,8 +2,8 @@
 #ifndef CODEC_CODEC_H
 #define CODEC_CODEC_H
 
-#include "codec_gpu/runtime/columns.h"
 #include "codec_gpu/format/chunk.h"
+#include "codec_gpu/runtime/columns.h"
 #include "codec_gpu/runtime/timing.h"
 
 /* Rows are numbered in 32 bits, and CUB counts them in an int. */
@@ -24,8 +24,8 @@ struct chunk_list {
 enum backend { BACKEND_CPU, BACKEND_GPU };
 
 /* Sorts by series and time, keeps the last of duplicates, and encodes. The batch is not changed. */
-codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch, struct chunk_list *chunks,
-                          struct timing *timing);
+codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch,
+                          struct chunk_list *chunks, struct timing *timing);
 
 void chunk_list_free(struct chunk_list *chunks);
 

@@ -30,8 +30,8 @@ static codec_status drafts_encode(void *context, size_t task, unsigned worker)
     for (size_t i = task * DRAFTS_PER_TASK; i < end; i++) {
         if (LIST_RESERVE(output, DRAFT_SCRATCH_WORDS) != CODEC_OK)
             return CODEC_NO_MEMORY;
-        batch->coded[i] = cpu_codec()->encode(&encoding->spaces[worker], encoding->rows, batch->drafts.items, (uint32_t)i,
-                                              output->items + output->count);
+        batch->coded[i] = cpu_codec()->encode(&encoding->spaces[worker], encoding->rows, batch->drafts.items,
+                                              (uint32_t)i, output->items + output->count);
         batch->coded[i].first_word = output->count;
         output->count += coded_words(&batch->coded[i]);
     }

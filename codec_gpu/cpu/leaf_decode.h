@@ -9,7 +9,8 @@
 #endif
 
 /* For each nibble, one more than the place of each one in it, counting from the top, in four 16-bit fields. */
-#define NIBBLE_PLACES(n) NIBBLE_STEP(n, 8, 1, NIBBLE_STEP(n, 4, 2, NIBBLE_STEP(n, 2, 3, NIBBLE_STEP(n, 1, 4, UINT64_C(0)))))
+#define NIBBLE_PLACES(n)                                                                                               \
+    NIBBLE_STEP(n, 8, 1, NIBBLE_STEP(n, 4, 2, NIBBLE_STEP(n, 2, 3, NIBBLE_STEP(n, 1, 4, UINT64_C(0)))))
 #define NIBBLE_STEP(n, bit, place, later) ((later) << ((n) & (bit) ? 16 : 0) | ((n) & (bit) ? (place) : 0))
 static const uint64_t nibble_places[16] = {
     NIBBLE_PLACES(0),  NIBBLE_PLACES(1),  NIBBLE_PLACES(2),  NIBBLE_PLACES(3),  NIBBLE_PLACES(4),  NIBBLE_PLACES(5),
@@ -56,7 +57,8 @@ static inline uint32_t outline_zeros(const struct leaf_outline *outline, uint32_
 }
 
 /* Once this succeeds, the low bits of all codes add up to the size in the header, and none is too long. */
-static inline bool outline_decode(const uint8_t *words, const struct leaf *leaf, bool narrow, struct leaf_outline *outline)
+static inline bool outline_decode(const uint8_t *words, const struct leaf *leaf, bool narrow,
+                                  struct leaf_outline *outline)
 {
     uint32_t each = block_rows(leaf->count), selector_sum = 0, longest = 0;
 
@@ -100,15 +102,16 @@ static inline bool leaf_decode(const struct bit_reader *reader, const struct lea
         return false;
     for (uint32_t block = 0, begin = 0; begin < leaf->count; block++, begin += each) {
         for (uint32_t row = begin; row < MIN(begin + each, leaf->count); row++)
-            codes[row] = code_decode(reader->words, leaf->coding, outline.widths[block], outline_zeros(&outline, row), &at);
+            codes[row] =
+                code_decode(reader->words, leaf->coding, outline.widths[block], outline_zeros(&outline, row), &at);
     }
     return true;
 }
 
 #ifdef __AVX2__
 /* Decodes eight codes at once. Their low bits lie within the nine words from `at`. */
-static inline void codes_decode8(const uint8_t *words, uint32_t coding, uint32_t width, const uint16_t *ends, uint32_t at,
-                                 uint32_t *codes)
+static inline void codes_decode8(const uint8_t *words, uint32_t coding, uint32_t width, const uint16_t *ends,
+                                 uint32_t at, uint32_t *codes)
 {
     const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), one = _mm256_set1_epi32(1);
     __m256i widths = _mm256_set1_epi32((int)width), low_bits = widths, high = _mm256_setzero_si256();
@@ -119,7 +122,8 @@ static inline void codes_decode8(const uint8_t *words, uint32_t coding, uint32_t
         __m256i after = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(ends + 1)));
         high = _mm256_sub_epi32(_mm256_sub_epi32(after, before), one);
         if (coding == LEAF_EXP_GOLOMB) {
-            starts = _mm256_add_epi32(starts, _mm256_sub_epi32(before, _mm256_add_epi32(lanes, _mm256_set1_epi32(ends[0]))));
+            starts =
+                _mm256_add_epi32(starts, _mm256_sub_epi32(before, _mm256_add_epi32(lanes, _mm256_set1_epi32(ends[0]))));
             low_bits = _mm256_add_epi32(widths, high);
             high = _mm256_sub_epi32(_mm256_sllv_epi32(one, high), one);
         }
@@ -129,7 +133,8 @@ static inline void codes_decode8(const uint8_t *words, uint32_t coding, uint32_t
     __m256i word = _mm256_srli_epi32(starts, 5), shift = _mm256_and_si256(starts, _mm256_set1_epi32(31));
     __m256i top = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)first), word);
     __m256i rest = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)(first + sizeof(uint32_t))), word);
-    __m256i window = _mm256_or_si256(_mm256_sllv_epi32(top, shift), _mm256_srlv_epi32(rest, _mm256_sub_epi32(word_bits, shift)));
+    __m256i window =
+        _mm256_or_si256(_mm256_sllv_epi32(top, shift), _mm256_srlv_epi32(rest, _mm256_sub_epi32(word_bits, shift)));
     __m256i low = _mm256_srlv_epi32(window, _mm256_sub_epi32(word_bits, low_bits));
     _mm256_storeu_si256((__m256i *)codes, _mm256_add_epi32(low, _mm256_sllv_epi32(high, widths)));
 }
@@ -144,12 +149,14 @@ CODEC_INLINE void narrow_codes_decode(const struct bit_reader *reader, uint32_t 
     while (row < end && *at + 9 * 32 <= reader->end + 8 * PIECE_SLACK_BYTES) {
         uint32_t taken = MIN(end - row, 8U);
         codes_decode8(reader->words, coding, width, outline->ends + row, *at, codes + row);
-        *at += taken * width + (coding == LEAF_EXP_GOLOMB ? outline->ends[row + taken] - outline->ends[row] - taken : 0);
+        *at +=
+            taken * width + (coding == LEAF_EXP_GOLOMB ? outline->ends[row + taken] - outline->ends[row] - taken : 0);
         row += taken;
     }
 #endif
     for (; row < end; row++)
-        codes[row] = (uint32_t)code_decode(reader->words, coding, width, coding == LEAF_PACKED ? 0 : outline_zeros(outline, row), at);
+        codes[row] = (uint32_t)code_decode(reader->words, coding, width,
+                                           coding == LEAF_PACKED ? 0 : outline_zeros(outline, row), at);
 }
 
 static inline bool narrow_leaf_decode(const struct bit_reader *reader, const struct leaf *leaf, uint32_t *codes)

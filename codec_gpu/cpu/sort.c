@@ -134,7 +134,8 @@ static codec_status gather_part(void *context, size_t part, unsigned worker)
     return CODEC_OK;
 }
 
-static codec_status gather_by_series(const struct columns *rows, uint32_t *order, unsigned threads, struct columns *sorted)
+static codec_status gather_by_series(const struct columns *rows, uint32_t *order, unsigned threads,
+                                     struct columns *sorted)
 {
     struct gathering gathering = {rows, order, sorted, threads_for(threads, rows->count, ROWS_PER_THREAD)};
     codec_status status = cpu_sort_indexes(rows->series, false, order, rows->count, threads);

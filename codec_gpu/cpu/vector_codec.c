@@ -2,8 +2,8 @@
 #include "codec_gpu/cpu/stream_decode.h"
 #include "codec_gpu/encode/vector_encode.h"
 
-static struct coded encode(struct workspace *space, const struct columns *rows, const struct draft *drafts, uint32_t index,
-                           uint32_t *words)
+static struct coded encode(struct workspace *space, const struct columns *rows, const struct draft *drafts,
+                           uint32_t index, uint32_t *words)
 {
     return vector_encode(space, rows, drafts, index, words);
 }
@@ -30,7 +30,8 @@ static bool keys_in_order(const struct vector *vector, const uint64_t *series, c
     if (vector_is_mixed(vector)) {
         most = offsets[0];
         for (uint32_t row = 1; row < rows; row++) {
-            disorder |= series[row] < series[row - 1] || (series[row] == series[row - 1] && offsets[row] <= offsets[row - 1]);
+            disorder |=
+                series[row] < series[row - 1] || (series[row] == series[row - 1] && offsets[row] <= offsets[row - 1]);
             least = MIN(least, offsets[row]);
             most = MAX(most, offsets[row]);
         }

@@ -26,7 +26,8 @@ static int by_time_vector(const void *left, const void *right)
         return COMPARE(a->rows, b->rows);
     if (a->times.count != b->times.count)
         return COMPARE(a->times.count, b->times.count);
-    return a->times.words == b->times.words ? 0 : memcmp(a->times.words, b->times.words, a->times.count * sizeof(uint32_t));
+    return a->times.words == b->times.words ? 0
+                                            : memcmp(a->times.words, b->times.words, a->times.count * sizeof(uint32_t));
 }
 
 static void number_put(struct chunk_plan *plan, uint64_t number)
@@ -135,7 +136,8 @@ size_t chunk_plan(struct chunk_plan *plan, const struct part *parts, uint32_t co
         plan->parts[i] = &parts[i];
     qsort(plan->parts, count, sizeof(const struct part *), by_series_and_time);
     for (uint32_t i = 0; i < count; i++) {
-        const struct part **time = bsearch(&plan->parts[i], times, time_vectors, sizeof(const struct part *), by_time_vector);
+        const struct part **time =
+            bsearch(&plan->parts[i], times, time_vectors, sizeof(const struct part *), by_time_vector);
         vector_put(plan, plan->parts[i], i ? plan->parts[i - 1]->box.last_series : 0, (size_t)(time - times));
     }
     while (plan->directory_bytes + CHUNK_CHECKSUM_BYTES < PIECE_SLACK_BYTES)

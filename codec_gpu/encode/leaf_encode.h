@@ -210,7 +210,8 @@ TEAM_FUNCTION uint32_t leaf_write(struct bit_writer writer, const struct workspa
         writer_field(&writer, plan.width - 1, LEAF_WIDTH_BITS);
         leaf_write_packed(&writer, codes, count, plan.width);
     } else if (plan.coding != LEAF_ZERO) {
-        writer_field(&writer, (plan.width << LEAF_SELECTOR_SIZE_BITS | plan.selector_bits) << LEAF_TOTAL_BITS | plan.zeros,
+        writer_field(&writer,
+                     (plan.width << LEAF_SELECTOR_SIZE_BITS | plan.selector_bits) << LEAF_TOTAL_BITS | plan.zeros,
                      LEAF_WIDTH_BITS + LEAF_SELECTOR_SIZE_BITS + LEAF_TOTAL_BITS);
         writer_field(&writer, plan.selector_sum, plan.selector_bits ? LEAF_TOTAL_BITS : 0);
         if (plan.coding == LEAF_RICE)

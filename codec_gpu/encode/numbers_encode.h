@@ -148,11 +148,14 @@ TEAM_FUNCTION struct numbers_outcome numbers_write(struct bit_writer writer, str
     int64_t filler = filler_choose(&mapping, values, count);
 
     team_sync();
-    uint32_t repairs = mapping.kind == MAPPING_DECIMAL ? values_map(space, values, count, mapping, MAPPING_DECIMAL, filler)
-                                                       : values_map(space, values, count, mapping, mapping.kind, filler);
+    uint32_t repairs = mapping.kind == MAPPING_DECIMAL
+                           ? values_map(space, values, count, mapping, MAPPING_DECIMAL, filler)
+                           : values_map(space, values, count, mapping, mapping.kind, filler);
     bool corrections = repairs & 1, exceptions = repairs & 2;
 
-    writer_field(&writer, (mapping.kind << MAPPING_EXPONENT_BITS | mapping.exponent) << 2 | (uint32_t)corrections << 1 | exceptions,
+    writer_field(&writer,
+                 (mapping.kind << MAPPING_EXPONENT_BITS | mapping.exponent) << 2 | (uint32_t)corrections << 1 |
+                     exceptions,
                  NUMBERS_FIELD_BITS);
     struct stream_outcome integers = stream_write(writer, space, count);
     writer.at = integers.end;

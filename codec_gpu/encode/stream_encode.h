@@ -85,7 +85,8 @@ TEAM_INLINE uint64_t extent_span(struct extent extent)
     return (uint64_t)extent.most - (uint64_t)extent.least;
 }
 
-/* Replaces the rows by their distances from the first, divided, and finds the extents of those and their differences. */
+/* Replaces the rows by their distances from the first, divided, and finds the extents of those and their differences.
+ */
 TEAM_INLINE void rows_reduce(uint64_t *rows, uint32_t count, uint64_t divisor, struct extent *values,
                              struct extent *differences)
 {
@@ -158,7 +159,8 @@ TEAM_INLINE struct predictor predictor_choose(struct workspace *space, uint32_t 
     return best;
 }
 
-/* Replaces the rows by their codes, from the last so that each still sees its predecessors, and counts their lengths. */
+/* Replaces the rows by their codes, from the last so that each still sees its predecessors, and counts their lengths.
+ */
 TEAM_INLINE void rows_to_codes(struct workspace *space, uint32_t count, struct predictor predictor)
 {
     TEAM_FOR (length, 65)
@@ -200,7 +202,8 @@ TEAM_INLINE bool patches_choose(const struct workspace *space, uint32_t count, s
 TEAM_INLINE void stream_header_write(struct bit_writer *writer, const struct stream *stream)
 {
     uint64_t first = zigzag_encode(stream->first), divisor = stream->divisor - 1, step = zigzag_encode(stream->step);
-    uint32_t fields = stream->order << 3 | (uint32_t)stream->narrow << 2 | (uint32_t)stream->zigzag << 1 | stream->has_events;
+    uint32_t fields =
+        stream->order << 3 | (uint32_t)stream->narrow << 2 | (uint32_t)stream->zigzag << 1 | stream->has_events;
 
     fields = (fields << LENGTH_BITS | bit_length(first)) << LENGTH_BITS | bit_length(divisor);
     writer_field(writer, fields << LENGTH_BITS | bit_length(step), STREAM_FIELD_BITS);

@@ -18,20 +18,59 @@
 /* Skips one element in 33, so that lanes walking blocks of 32 rows hit different shared-memory banks. */
 #define TEAM_AT(row) ((row) + (row) / 32)
 
-TEAM_INLINE uint32_t team_member(void) { return warp_lane(); }
-TEAM_INLINE void team_sync(void) { __syncwarp(); }
-TEAM_INLINE uint32_t team_sum(uint32_t value) { return warp_sum(value); }
-TEAM_INLINE uint64_t team_sum64(uint64_t value) { return warp_sum(value); }
-TEAM_INLINE int64_t team_min(int64_t value) { return warp_min(value); }
-TEAM_INLINE int64_t team_max(int64_t value) { return warp_max(value); }
-TEAM_INLINE uint64_t team_or(uint64_t value) { return warp_or(value); }
-TEAM_INLINE bool team_any(bool condition) { return __any_sync(WARP_ALL, condition); }
-TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits) { atomicOr(word, bits); }
-TEAM_INLINE void shared_increment(uint32_t *counter) { atomicAdd(counter, 1); }
-TEAM_INLINE uint32_t shared_claim(uint32_t *slot, uint32_t value) { return atomicCAS(slot, 0, value); }
-TEAM_INLINE uint32_t population_count(uint32_t word) { return __popc(word); }
+TEAM_INLINE uint32_t team_member(void)
+{
+    return warp_lane();
+}
+TEAM_INLINE void team_sync(void)
+{
+    __syncwarp();
+}
+TEAM_INLINE uint32_t team_sum(uint32_t value)
+{
+    return warp_sum(value);
+}
+TEAM_INLINE uint64_t team_sum64(uint64_t value)
+{
+    return warp_sum(value);
+}
+TEAM_INLINE int64_t team_min(int64_t value)
+{
+    return warp_min(value);
+}
+TEAM_INLINE int64_t team_max(int64_t value)
+{
+    return warp_max(value);
+}
+TEAM_INLINE uint64_t team_or(uint64_t value)
+{
+    return warp_or(value);
+}
+TEAM_INLINE bool team_any(bool condition)
+{
+    return __any_sync(WARP_ALL, condition);
+}
+TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits)
+{
+    atomicOr(word, bits);
+}
+TEAM_INLINE void shared_increment(uint32_t *counter)
+{
+    atomicAdd(counter, 1);
+}
+TEAM_INLINE uint32_t shared_claim(uint32_t *slot, uint32_t value)
+{
+    return atomicCAS(slot, 0, value);
+}
+TEAM_INLINE uint32_t population_count(uint32_t word)
+{
+    return __popc(word);
+}
 /* Atomics on global memory act in L2, so a copy of the word in L1 may be stale. */
-TEAM_INLINE uint32_t scratch_load(const uint32_t *word) { return __ldcg(word); }
+TEAM_INLINE uint32_t scratch_load(const uint32_t *word)
+{
+    return __ldcg(word);
+}
 
 TEAM_INLINE uint64_t team_pick(bool condition, uint64_t value)
 {
@@ -63,18 +102,53 @@ TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 #define TEAM_FUNCTION static __attribute__((unused))
 #define TEAM_AT(row) (row)
 
-TEAM_INLINE uint32_t team_member(void) { return 0; }
-TEAM_INLINE void team_sync(void) {}
-TEAM_INLINE uint32_t team_sum(uint32_t value) { return value; }
-TEAM_INLINE uint64_t team_sum64(uint64_t value) { return value; }
-TEAM_INLINE int64_t team_min(int64_t value) { return value; }
-TEAM_INLINE int64_t team_max(int64_t value) { return value; }
-TEAM_INLINE uint64_t team_or(uint64_t value) { return value; }
-TEAM_INLINE bool team_any(bool condition) { return condition; }
-TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits) { *word |= bits; }
-TEAM_INLINE void shared_increment(uint32_t *counter) { ++*counter; }
-TEAM_INLINE uint32_t scratch_load(const uint32_t *word) { return *word; }
-TEAM_INLINE uint32_t population_count(uint32_t word) { return (uint32_t)__builtin_popcount(word); }
+TEAM_INLINE uint32_t team_member(void)
+{
+    return 0;
+}
+TEAM_INLINE void team_sync(void)
+{
+}
+TEAM_INLINE uint32_t team_sum(uint32_t value)
+{
+    return value;
+}
+TEAM_INLINE uint64_t team_sum64(uint64_t value)
+{
+    return value;
+}
+TEAM_INLINE int64_t team_min(int64_t value)
+{
+    return value;
+}
+TEAM_INLINE int64_t team_max(int64_t value)
+{
+    return value;
+}
+TEAM_INLINE uint64_t team_or(uint64_t value)
+{
+    return value;
+}
+TEAM_INLINE bool team_any(bool condition)
+{
+    return condition;
+}
+TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits)
+{
+    *word |= bits;
+}
+TEAM_INLINE void shared_increment(uint32_t *counter)
+{
+    ++*counter;
+}
+TEAM_INLINE uint32_t scratch_load(const uint32_t *word)
+{
+    return *word;
+}
+TEAM_INLINE uint32_t population_count(uint32_t word)
+{
+    return (uint32_t)__builtin_popcount(word);
+}
 
 /* Fills a slot that holds 0, and returns what it held. */
 TEAM_INLINE uint32_t shared_claim(uint32_t *slot, uint32_t value)

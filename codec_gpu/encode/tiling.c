@@ -82,7 +82,8 @@ static int by_strip_time(const void *left, const void *right)
 }
 
 /* Orders the band that starts at part `begin`, and returns where it ends. */
-static size_t band_place(const struct coded_batch *batch, const struct part *parts, size_t begin, struct placing *placings)
+static size_t band_place(const struct coded_batch *batch, const struct part *parts, size_t begin,
+                         struct placing *placings)
 {
     size_t end = begin, shared_words = 0;
 

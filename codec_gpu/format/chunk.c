@@ -125,7 +125,8 @@ static codec_status header_read(const uint8_t *chunk, size_t bytes, struct chunk
         return FAIL(CODEC_NEWER_FORMAT, "it has version %u and value type %u, which need a newer tsdb", header->version,
                     header->value_type);
     if (header->vectors > CHUNK_MAX_VECTORS || header->time_vectors == 0 || header->time_vectors > header->vectors ||
-        header->directory_at < CHUNK_HEADER_WORDS || header->directory_at * sizeof(uint32_t) > bytes - PIECE_SLACK_BYTES)
+        header->directory_at < CHUNK_HEADER_WORDS ||
+        header->directory_at * sizeof(uint32_t) > bytes - PIECE_SLACK_BYTES)
         return FAIL(CODEC_DAMAGED, "its header has impossible sizes");
     return CODEC_OK;
 }

@@ -25,6 +25,13 @@ CODEC_INLINE uint32_t block_count(uint32_t rows)
     return (rows + each - 1) / each;
 }
 
+/* Where a decoded 64-bit row is kept. The GPU's swizzle spreads the lanes' blocks over the banks of shared memory. With
+ * a swizzle of 0, as on the CPU, rows stay in place. */
+CODEC_INLINE uint32_t row_place(uint32_t row, uint32_t swizzle)
+{
+    return row ^ (row / 32 & swizzle);
+}
+
 enum leaf_coding {
     LEAF_ZERO,       /* every code is 0 */
     LEAF_PACKED,     /* `width` bits each */
@@ -90,7 +97,8 @@ CODEC_INLINE struct leaf leaf_read(struct bit_reader *reader, uint32_t count, bo
 /* The k of one block of a Rice or Exp-Golomb leaf. */
 CODEC_INLINE uint32_t leaf_block_width(const uint8_t *words, const struct leaf *leaf, uint32_t block)
 {
-    return leaf->width + (uint32_t)bits_get(words, leaf->selectors_at + block * leaf->selector_bits, leaf->selector_bits);
+    return leaf->width +
+           (uint32_t)bits_get(words, leaf->selectors_at + block * leaf->selector_bits, leaf->selector_bits);
 }
 
 struct events {

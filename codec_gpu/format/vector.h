@@ -22,13 +22,26 @@ struct vector {
 };
 
 enum vector_trait {
-    TRAIT_REGULAR_TIMES = 1, /* evenly spaced */
+    TRAIT_REGULAR_TIMES = 1,  /* evenly spaced */
     TRAIT_NARROW_DECIMAL = 2, /* the values are one narrow stream of exact decimals */
 };
 
 CODEC_INLINE bool vector_is_mixed(const struct vector *vector)
 {
     return vector->first_series != vector->last_series;
+}
+
+/* The distance between a single-series vector's times if their header shows them evenly spaced, else 0. */
+CODEC_INLINE uint64_t vector_time_step(const uint8_t *chunk, const struct vector *vector)
+{
+    struct bit_reader reader = reader_open(chunk, vector->times_at, vector->times_end);
+    struct stream stream = stream_read(&reader, vector->rows);
+    uint64_t span = time_offset(vector->first_time, vector->last_time), step = stream.divisor * (uint64_t)stream.step;
+    bool even = reader_sound(&reader) && stream_is_regular(&stream) && stream.first == 0 && vector->rows > 1 &&
+                span % (vector->rows - 1U) == 0 && span / (vector->rows - 1U) == step;
+    bool overflows = stream.narrow && magnitude(stream.step) >= (uint64_t)NARROW_LIMIT / vector->rows;
+
+    return even && !overflows ? step : 0;
 }
 
 enum values_scheme {
@@ -81,7 +94,8 @@ CODEC_INLINE bool narrow_decimals_fit(const struct stream *stream, const struct 
     uint64_t reach = MAX(magnitude(least), magnitude(most));
 
     return mapping_accepts(mapping, stream->first) && bit_length(stream->divisor) + bit_length(reach) <= 62 &&
-           mapping_accepts(mapping, stream_value(stream, least)) && mapping_accepts(mapping, stream_value(stream, most));
+           mapping_accepts(mapping, stream_value(stream, least)) &&
+           mapping_accepts(mapping, stream_value(stream, most));
 }
 
 CODEC_INLINE struct key_grid key_grid_read(struct bit_reader *reader)

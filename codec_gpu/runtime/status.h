@@ -4,14 +4,12 @@
 
 /* The numbers are those of the public statuses, so that a failure passes up through the layers as it is. */
 typedef int codec_status;
-enum {
-    CODEC_OK = 0,
-    CODEC_NO_MEMORY = 2,
-    CODEC_DAMAGED = 5,
-    CODEC_NEWER_FORMAT = 6,
-    CODEC_NO_GPU = 9,
-    CODEC_GPU_FAILED = 10,
-};
+#define CODEC_OK 0
+#define CODEC_NO_MEMORY 2
+#define CODEC_DAMAGED 5
+#define CODEC_NEWER_FORMAT 6
+#define CODEC_NO_GPU 9
+#define CODEC_GPU_FAILED 10
 
 #define FAILURE_MESSAGE_BYTES 1024
 

@@ -99,7 +99,8 @@ typedef struct tsdb_options {
 /* Refuse writes, and fail with TSDB_NOT_FOUND where a database would have been created. */
 #define TSDB_OPEN_READ_ONLY 1U
 
-/* Opens the database in the directory `path`, creating it if the directory is missing or empty. `options` may be NULL. */
+/* Opens the database in the directory `path`, creating it if the directory is missing or empty. `options` may be NULL.
+ */
 TSDB_API tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **db);
 
 /* Commits what was appended, then frees the handle even if that fails. Close its cursors and loads first. NULL is
@@ -154,7 +155,8 @@ TSDB_API tsdb_status tsdb_load_begin(tsdb_db *db, tsdb_load **load);
 TSDB_API tsdb_status tsdb_load_intern(tsdb_load *load, tsdb_kind kind, const char *name, uint32_t *id);
 TSDB_API tsdb_status tsdb_load_append(tsdb_load *load, const tsdb_records *records);
 
-/* As tsdb_commit. The load's records win over all that was committed before this call. The load can then be used again. */
+/* As tsdb_commit. The load's records win over all that was committed before this call. The load can then be used again.
+ */
 TSDB_API tsdb_status tsdb_load_commit(tsdb_load *load);
 
 /* Frees the load, and discards what it has not committed. NULL is allowed. */
@@ -237,7 +239,8 @@ typedef enum tsdb_type {
     TSDB_TYPE_RESULT = 5   /* in `doubles`, computed; see tsdb_is_undefined */
 } tsdb_type;
 
-/* A column of a result. The array for its type holds the current batch, until the next tsdb_next; the others are NULL. */
+/* A column of a result. The array for its type holds the current batch, until the next tsdb_next; the others are NULL.
+ */
 typedef struct tsdb_column {
     const char *name;
     tsdb_type type;

@@ -1,0 +1,32 @@
+add_library(tsdb_codec OBJECT
+  codec.c
+  cpu/dispatch.c cpu/encode.c cpu/sort.c
+  encode/chunk_write.c encode/layout.c encode/tiling.c
+  format/chunk.c
+  runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c)
+target_include_directories(tsdb_codec PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tsdb_codec PUBLIC PkgConfig::XXHASH Threads::Threads)
+
+if(TSDB_HAS_CUDA)
+  target_sources(tsdb_codec PRIVATE
+    cuda/decode.cu cuda/encode.c cuda/encode_vectors.cu cuda/primitives.cu cuda/sort.c cuda/sort_kernels.cu cuda/verify.cu
+    runtime/gpu.c runtime/gpu_job.c runtime/gpu_transfer.c)
+  target_link_libraries(tsdb_codec PUBLIC CUDA::cudart_static)
+else()
+  target_sources(tsdb_codec PRIVATE cuda/absent.c)
+endif()
+
+# The vector codec, compiled once for each kind of processor.
+function(add_codec_variant name)
+  add_library(tsdb_codec_${name} OBJECT cpu/vector_codec.c)
+  target_include_directories(tsdb_codec_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(tsdb_codec_${name} PRIVATE CPU_VARIANT=${name})
+  target_compile_options(tsdb_codec_${name} PRIVATE -fno-math-errno ${ARGN})
+  set(TSDB_CODEC_VARIANTS ${TSDB_CODEC_VARIANTS} tsdb_codec_${name} PARENT_SCOPE)
+endfunction()
+
+add_codec_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_codec_variant(avx2 -mavx2 -mbmi -mbmi2 -mfma -mlzcnt -mpopcnt)
+endif()
+set(TSDB_CODEC_VARIANTS ${TSDB_CODEC_VARIANTS} PARENT_SCOPE)

@@ -1,0 +1,29 @@
+/* Stands in for the GPU back end in a build without CUDA. */
+#include "codec_gpu/cuda/encode.h"
+#include "codec_gpu/runtime/gpu.h"
+
+bool gpu_built_in(void)
+{
+    return false;
+}
+
+codec_status gpu_start(void)
+{
+    return FAIL(CODEC_NO_GPU, "no usable GPU: this tsdb was built without CUDA; build it with nvcc 12 or later");
+}
+
+bool gpu_running(void)
+{
+    return false;
+}
+
+const char *gpu_name(void)
+{
+    return "";
+}
+
+codec_status gpu_encode(const struct columns *batch, unsigned threads, struct coded_batch *coded, struct timing *timing)
+{
+    (void)batch, (void)threads, (void)coded, (void)timing;
+    return gpu_start();
+}

@@ -1,0 +1,4 @@
+add_library(tsdb_engine OBJECT
+  arguments.c batch.c catalog.c database.c device.c manifest.c name_table.c segment.c snapshot.c staging.c writer.c)
+target_include_directories(tsdb_engine PUBLIC include)
+target_link_libraries(tsdb_engine PUBLIC tsdb_storage tsdb_codec)

@@ -1,0 +1,130 @@
+/* Opens and closes databases. */
+#include "engine/database.h"
+
+#include <stdio.h>
+
+#include "codec_gpu/runtime/gpu.h"
+#include "codec_gpu/runtime/threads.h"
+#include "engine/arguments.h"
+
+#define DEFAULT_MEMORY_BYTES ((uint64_t)1 << 30)
+#define LEAST_MEMORY_BYTES ((uint64_t)1 << 16)
+#define DEFAULT_CURSOR_SECONDS 600
+/* A row takes 24 bytes as it arrives, as many again once sorted, and its share of the sort's indexes and the chunks. */
+#define BYTES_PER_ROW 64
+
+const char *tsdb_last_error(void)
+{
+    return failure_message();
+}
+
+const char *tsdb_version(void)
+{
+    return TSDB_VERSION;
+}
+
+tsdb_status database_check(const tsdb_db *db, enum access access)
+{
+    if (store_inherited(db->store))
+        return FAIL(TSDB_INVALID, "the database was opened before a fork; open it again in this process");
+    if (access == ACCESS_WRITE && (db->options.flags & TSDB_OPEN_READ_ONLY))
+        return FAIL(TSDB_READ_ONLY, "the database is open for reading only");
+    return TSDB_OK;
+}
+
+size_t database_row_budget(const tsdb_db *db)
+{
+    return MIN(db->options.memory_bytes / BYTES_PER_ROW, BATCH_MAX_ROWS / 4);
+}
+
+void database_warn(const tsdb_db *db, const char *situation)
+{
+    char message[2 * FAILURE_MESSAGE_BYTES];
+
+    if (db->options.log) {
+        (void)snprintf(message, sizeof message, "%s: %s", situation, failure_message());
+        db->options.log(db->options.log_context, message);
+    }
+}
+
+static tsdb_status options_read(const tsdb_options *given, tsdb_options *options)
+{
+    tsdb_status status = sized_read(options, sizeof *options, given, "tsdb_options");
+
+    if (status != TSDB_OK)
+        return status;
+    if ((unsigned)options->device > TSDB_DEVICE_GPU || (options->flags & ~(uint64_t)TSDB_OPEN_READ_ONLY))
+        return FAIL(TSDB_INVALID, "tsdb_options has an unknown device or flag");
+    if (options->memory_bytes != 0 && options->memory_bytes < LEAST_MEMORY_BYTES)
+        return FAIL(TSDB_INVALID, "memory_bytes must be at least %llu", (unsigned long long)LEAST_MEMORY_BYTES);
+    options->threads = options->threads ? MIN(options->threads, MAX_THREADS) : threads_available();
+    options->memory_bytes = options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
+    options->cursor_seconds = options->cursor_seconds ? options->cursor_seconds : DEFAULT_CURSOR_SECONDS;
+    return TSDB_OK;
+}
+
+static tsdb_status store_open_for(const char *path, const tsdb_options *options, struct store **store)
+{
+    const struct manifest empty = {0};
+    const struct store_options store_options = {
+        .create = !(options->flags & TSDB_OPEN_READ_ONLY),
+        .map_bytes = options->map_bytes,
+        .format = DATABASE_FORMAT,
+        .manifest = {(const uint8_t *)&empty, sizeof empty},
+    };
+
+    return from_store(store_open(path, &store_options, store));
+}
+
+tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **db)
+{
+    REQUIRE(path && *path && db);
+    tsdb_db *fresh = calloc(1, sizeof *fresh);
+    struct timing timing = timing_start();
+
+    *db = NULL;
+    if (!fresh)
+        return FAIL_NO_MEMORY();
+    tsdb_status status = options_read(options, &fresh->options);
+    if (status == TSDB_OK && fresh->options.device == TSDB_DEVICE_GPU) {
+        status = gpu_start();
+        timing_charge(&timing, PHASE_ALLOCATE);
+    }
+    if (status == TSDB_OK)
+        status = store_open_for(path, &fresh->options, &fresh->store);
+    if (status != TSDB_OK) {
+        free(fresh);
+        return status;
+    }
+
+    fresh->counters.allocate_seconds = timing.seconds[PHASE_ALLOCATE];
+    catalog_init(&fresh->catalog, fresh->store);
+    writer_init(&fresh->writer, fresh);
+    pthread_mutex_init(&fresh->snapshots_lock, NULL);
+    pthread_mutex_init(&fresh->counters_lock, NULL);
+    pthread_mutex_init(&fresh->cache_lock, NULL);
+    if (!(fresh->options.flags & TSDB_OPEN_READ_ONLY) && staging_reclaim(fresh->store) != TSDB_OK)
+        database_warn(fresh, "could not reclaim the space of an unfinished load");
+    *db = fresh;
+    return TSDB_OK;
+}
+
+tsdb_status tsdb_close(tsdb_db *db)
+{
+    /* A child's copy of a handle may have been caught in the middle of a call, so it is not even safe to free. */
+    if (!db || store_inherited(db->store))
+        return TSDB_OK;
+    tsdb_status status = db->options.flags & TSDB_OPEN_READ_ONLY ? TSDB_OK : tsdb_commit(db);
+
+    if (db->cache)
+        db->cache_free(db->cache);
+    segment_set_release(db->latest_set);
+    writer_free(&db->writer);
+    catalog_free(&db->catalog);
+    store_close(db->store);
+    pthread_mutex_destroy(&db->cache_lock);
+    pthread_mutex_destroy(&db->counters_lock);
+    pthread_mutex_destroy(&db->snapshots_lock);
+    free(db);
+    return status;
+}

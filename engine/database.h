@@ -1,0 +1,38 @@
+/* An open database. */
+#ifndef ENGINE_DATABASE_H
+#define ENGINE_DATABASE_H
+
+#include "engine/catalog.h"
+#include "engine/snapshot.h"
+#include "engine/writer.h"
+
+struct tsdb_db {
+    tsdb_options options; /* with the defaults filled in */
+    struct store *store;
+    struct catalog catalog;
+    struct tsdb_load writer;
+
+    pthread_mutex_t snapshots_lock; /* over the next two */
+    struct segment_set *latest_set;
+    struct snapshot *resting;
+
+    pthread_mutex_t counters_lock; /* over the next two */
+    tsdb_counters counters;
+    double gpu_retry_time; /* before which `auto` leaves a GPU alone that has failed */
+
+    /* What the query layer keeps between queries. The engine only sees that it is freed. */
+    pthread_mutex_t cache_lock;
+    void *cache;
+    void (*cache_free)(void *cache);
+};
+
+/* Fails if this process may not use the handle in this way. */
+tsdb_status database_check(const tsdb_db *db, enum access access);
+
+/* The rows that a batch, or one step of a query, may hold. */
+size_t database_row_budget(const tsdb_db *db);
+
+/* Logs what was being done and this thread's failure message. */
+void database_warn(const tsdb_db *db, const char *situation);
+
+#endif

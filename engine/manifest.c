@@ -1,0 +1,30 @@
+/* Reads and writes the manifest. */
+#include "engine/manifest.h"
+
+#include <string.h>
+
+tsdb_status manifest_begin(struct store *store, enum access access, struct transaction *transaction,
+                           struct manifest *manifest)
+{
+    struct bytes record = {NULL, 0};
+    tsdb_status status = from_store(store_begin(store, access, transaction));
+
+    *manifest = (struct manifest){0};
+    if (status == TSDB_OK)
+        status =
+            from_store_required(store_get(transaction, TABLE_META, META_MANIFEST, &record), "record", META_MANIFEST);
+    if (status != TSDB_OK)
+        return status;
+    if (record.size != sizeof *manifest)
+        return FAIL_DAMAGED("its manifest has %zu bytes", record.size);
+    memcpy(manifest, record.data, sizeof *manifest);
+    return TSDB_OK;
+}
+
+tsdb_status manifest_commit(struct transaction *transaction, const struct manifest *manifest)
+{
+    struct bytes record = {(const uint8_t *)manifest, sizeof *manifest};
+    store_status status = store_put(transaction, TABLE_META, META_MANIFEST, record);
+
+    return from_store(status == STORE_OK ? store_commit(transaction) : status);
+}

@@ -1,0 +1,25 @@
+/* The one record that every write updates. Its totals reveal records that have gone missing. */
+#ifndef ENGINE_MANIFEST_H
+#define ENGINE_MANIFEST_H
+
+#include "engine/status.h"
+
+#define DATABASE_FORMAT 1
+#define KINDS 2
+
+struct manifest {
+    uint64_t next_chunk;
+    uint64_t next_sequence;
+    uint64_t segments;
+    uint64_t segments_digest; /* the sum of the segments' digests */
+    uint64_t names[KINDS];
+};
+
+/* Begins a transaction and reads the manifest in it. The caller ends the transaction, also after a failure. */
+tsdb_status manifest_begin(struct store *store, enum access access, struct transaction *transaction,
+                           struct manifest *manifest);
+
+/* Writes the manifest and commits. */
+tsdb_status manifest_commit(struct transaction *transaction, const struct manifest *manifest);
+
+#endif

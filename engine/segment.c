@@ -1,0 +1,155 @@
+/* Writes, parses and searches segment indexes. docs/format.md specifies the record. */
+#include "engine/segment.h"
+
+#include <xxhash.h>
+
+#include "codec_gpu/format/varint.h"
+
+/* The first number of a record. Others are kept for records that mask older segments. */
+#define SEGMENT_KIND_POINTS 0
+#define ENTRY_NUMBERS 9
+#define FAN_OUT_BITS 4
+
+uint64_t segment_digest(uint64_t sequence, struct bytes record)
+{
+    return XXH3_64bits_withSeed(record.data, record.size, sequence);
+}
+
+static uint8_t *entry_put(uint8_t *out, const struct index_entry *entry, const struct index_entry *previous)
+{
+    const struct box *box = &entry->summary.box, *before = &previous->summary.box;
+    const uint64_t numbers[ENTRY_NUMBERS] = {
+        zigzag_encode((int64_t)(entry->id - previous->id)),
+        zigzag_encode((int64_t)(box->first_series - before->first_series)),
+        box->last_series - box->first_series,
+        zigzag_encode((int64_t)time_offset(before->first_time, box->first_time)),
+        time_offset(box->first_time, box->last_time),
+        entry->summary.rows,
+        entry->summary.bytes,
+        entry->summary.vectors,
+        entry->summary.mixed_vectors,
+    };
+
+    for (int i = 0; i < ENTRY_NUMBERS; i++)
+        out = varint_put(out, numbers[i]);
+    memcpy(out, &entry->summary.checksum, CHUNK_CHECKSUM_BYTES);
+    return out + CHUNK_CHECKSUM_BYTES;
+}
+
+tsdb_status segment_serialize(const entry_list *entries, struct bytes *record)
+{
+    const struct index_entry none = {0};
+    uint8_t *start = array_new(entries->count + 1, ENTRY_NUMBERS * VARINT_MAX_BYTES + CHUNK_CHECKSUM_BYTES);
+
+    if (!start)
+        return FAIL_NO_MEMORY();
+    uint8_t *out = varint_put(varint_put(varint_put(start, SEGMENT_KIND_POINTS), 0), entries->count);
+    for (size_t i = 0; i < entries->count; i++)
+        out = entry_put(out, &entries->items[i], i ? &entries->items[i - 1] : &none);
+    *record = (struct bytes){start, (size_t)(out - start)};
+    return TSDB_OK;
+}
+
+/* Turns the previous entry into the next. */
+static void entry_take(struct varint_reader *reader, struct index_entry *entry)
+{
+    struct chunk_summary *summary = &entry->summary;
+    struct box *box = &summary->box;
+
+    entry->id += (uint64_t)zigzag_decode(varint_get(reader, UINT64_MAX));
+    box->first_series += (uint64_t)zigzag_decode(varint_get(reader, UINT64_MAX));
+    box->last_series = box->first_series + varint_get(reader, UINT64_MAX - box->first_series);
+    box->first_time = time_at_offset(box->first_time, (uint64_t)zigzag_decode(varint_get(reader, UINT64_MAX)));
+    box->last_time = time_at_offset(box->first_time, varint_get(reader, time_offset(box->first_time, INT64_MAX)));
+    summary->rows = (uint32_t)varint_get(reader, (uint64_t)CHUNK_MAX_VECTORS * VECTOR_ROWS);
+    summary->bytes = (uint16_t)varint_get(reader, CHUNK_MAX_BYTES);
+    summary->vectors = (uint16_t)varint_get(reader, CHUNK_MAX_VECTORS);
+    summary->mixed_vectors = (uint16_t)varint_get(reader, summary->vectors);
+
+    reader->invalid |= reader->end - reader->at < CHUNK_CHECKSUM_BYTES || summary->vectors == 0;
+    if (!reader->invalid) {
+        memcpy(&summary->checksum, reader->at, CHUNK_CHECKSUM_BYTES);
+        reader->at += CHUNK_CHECKSUM_BYTES;
+    }
+}
+
+static tsdb_status tree_build(struct segment *segment)
+{
+    for (uint32_t below = segment->count, level = 0; level == 0 || below > 1; level = ++segment->levels) {
+        uint32_t count = ((below - 1) >> FAN_OUT_BITS) + 1;
+        struct box *boxes = segment->level_boxes[level] = calloc(count, sizeof *boxes);
+        if (!boxes)
+            return FAIL_NO_MEMORY();
+        for (uint32_t i = 0; i < below; i++) {
+            struct box child = level ? segment->level_boxes[level - 1][i] : segment->entries[i].summary.box;
+            boxes[i >> FAN_OUT_BITS] = i & low_mask(FAN_OUT_BITS) ? box_union(boxes[i >> FAN_OUT_BITS], child) : child;
+        }
+        segment->box = boxes[0];
+        below = count;
+    }
+    return TSDB_OK;
+}
+
+static tsdb_status entries_parse(struct segment *segment, struct bytes record)
+{
+    struct varint_reader reader = {record.data, record.data + record.size, false};
+    struct index_entry entry = {0};
+
+    varint_get(&reader, SEGMENT_KIND_POINTS);
+    segment->first_sequence = segment->last_sequence - varint_get(&reader, segment->last_sequence);
+    segment->count = (uint32_t)varint_get(&reader, MIN(record.size / CHUNK_CHECKSUM_BYTES, (size_t)INT32_MAX));
+    segment->entries = array_new(segment->count, sizeof *segment->entries);
+    if (!segment->entries)
+        return FAIL_NO_MEMORY();
+    for (uint32_t i = 0; i < segment->count; i++) {
+        entry_take(&reader, &entry);
+        segment->entries[i] = entry;
+        segment->stored_bytes += entry.summary.bytes;
+    }
+    if (reader.invalid || reader.at != reader.end || segment->count == 0)
+        return FAIL_DAMAGED("the index of segment %llu is impossible", (unsigned long long)segment->last_sequence);
+    return tree_build(segment);
+}
+
+tsdb_status segment_parse(uint64_t sequence, struct bytes record, struct segment **segment)
+{
+    *segment = calloc(1, sizeof **segment);
+    if (!*segment)
+        return FAIL_NO_MEMORY();
+    atomic_init(&(*segment)->users, 1);
+    (*segment)->last_sequence = sequence;
+    (*segment)->digest = segment_digest(sequence, record);
+    (*segment)->stored_bytes = record.size + sizeof(uint64_t); /* with the store's checksum */
+
+    tsdb_status status = entries_parse(*segment, record);
+    if (status != TSDB_OK) {
+        segment_release(*segment);
+        *segment = NULL;
+    }
+    return status;
+}
+
+void segment_release(struct segment *segment)
+{
+    if (atomic_fetch_sub(&segment->users, 1) > 1)
+        return;
+    for (int level = 0; level < SEGMENT_LEVELS; level++)
+        free(segment->level_boxes[level]);
+    free(segment->entries);
+    free(segment);
+}
+
+uint32_t segment_next_in(const struct segment *segment, const struct box *box, uint32_t from)
+{
+    uint64_t at = from;
+
+    while (at < segment->count && !box_intersects(&segment->entries[at].summary.box, box)) {
+        /* Step over the largest subtree around this entry that the box misses. */
+        uint32_t missed = 0;
+        while (missed < segment->levels &&
+               !box_intersects(&segment->level_boxes[missed][at >> FAN_OUT_BITS * (missed + 1)], box))
+            missed++;
+        at = (at | low_mask(FAN_OUT_BITS * missed)) + 1;
+    }
+    return (uint32_t)MIN(at, segment->count);
+}

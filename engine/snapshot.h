@@ -1,0 +1,39 @@
+/* A snapshot: the database as of one commit, for as long as a query needs it. */
+#ifndef ENGINE_SNAPSHOT_H
+#define ENGINE_SNAPSHOT_H
+
+#include "engine/manifest.h"
+#include "engine/segment.h"
+
+/* The parsed segments of some commit, oldest first. Snapshots of the same segments share one. */
+struct segment_set {
+    atomic_uint users;
+    uint64_t digest;
+    LIST(struct segment *) segments;
+};
+
+struct snapshot {
+    tsdb_db *db;
+    struct transaction transaction;
+    struct manifest manifest;
+    struct segment_set *set;
+    struct snapshot *next_resting;
+    _Atomic double resting_since;
+};
+
+/* The snapshot must stay where it is until it is closed, which it needs after a failure too. */
+tsdb_status snapshot_open(tsdb_db *db, struct snapshot *snapshot);
+void snapshot_close(struct snapshot *snapshot);
+
+/* A snapshot that rests for too long may be ended by a commit, to let the file reuse space. Waking it then fails. */
+void snapshot_rest(struct snapshot *snapshot);
+void snapshot_touch(struct snapshot *snapshot); /* counts its rest from now */
+tsdb_status snapshot_wake(struct snapshot *snapshot);
+void snapshots_expire(tsdb_db *db);
+
+/* Gives a chunk's bytes, which have the size that the entry states and are otherwise unverified. */
+tsdb_status snapshot_chunk(struct snapshot *snapshot, const struct index_entry *entry, const uint8_t **bytes);
+
+void segment_set_release(struct segment_set *set);
+
+#endif

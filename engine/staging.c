@@ -1,0 +1,223 @@
+/* Writes pending chunks and publishes segments. A pending record maps a first chunk id to a count of chunks. */
+#include "engine/staging.h"
+
+#include <unistd.h>
+
+#include "engine/manifest.h"
+
+/* LMDB keeps a transaction's pages on the heap, and writes no faster beyond this. The transaction that publishes may
+ * take twice as many, to save a small one of its own. */
+#define CHUNKS_PER_TRANSACTION ((size_t)256)
+
+void staging_init(struct staging *staging, struct store *store)
+{
+    *staging = (struct staging){.store = store, .load_lock = -1};
+}
+
+struct staging_mark staging_mark(const struct staging *staging)
+{
+    return (struct staging_mark){staging->segments.count, staging->pending.count};
+}
+
+/* Drops the memory of what was staged since the mark, and the lock once nothing is pending. */
+static void staging_forget(struct staging *staging, struct staging_mark mark)
+{
+    while (staging->segments.count > mark.segments)
+        free(staging->segments.items[--staging->segments.count].items);
+    staging->pending.count = mark.pending;
+    if (mark.pending == 0 && staging->load_lock >= 0) {
+        close(staging->load_lock);
+        staging->load_lock = -1;
+    }
+}
+
+/* Stores chunks up to `end`, from the first that `entries` lacks, under new ids. */
+static tsdb_status chunks_put(struct transaction *transaction, struct manifest *manifest,
+                              const struct chunk_list *chunks, size_t end, entry_list *entries)
+{
+    tsdb_status status = TSDB_OK;
+
+    while (status == TSDB_OK && entries->count < end) {
+        const struct chunk *chunk = &chunks->items[entries->count];
+        struct index_entry entry = {manifest->next_chunk++, chunk->summary};
+        status = from_store(
+            store_put(transaction, TABLE_CHUNKS, entry.id, (struct bytes){chunk->bytes, chunk->summary.bytes}));
+        entries->items[entries->count++] = entry;
+    }
+    return status;
+}
+
+static tsdb_status pending_write(struct staging *staging, const struct chunk_list *chunks, entry_list *entries)
+{
+    struct transaction transaction = {0};
+    struct manifest manifest = {0};
+    uint64_t count = MIN(chunks->count - entries->count, CHUNKS_PER_TRANSACTION);
+    tsdb_status status = LIST_RESERVE(&staging->pending, 1);
+
+    if (status == TSDB_OK && staging->load_lock < 0)
+        status = from_store(store_lock_loads(staging->store, LOAD_LOCK_SHARE, &staging->load_lock));
+    if (status == TSDB_OK)
+        status = manifest_begin(staging->store, ACCESS_WRITE, &transaction, &manifest);
+    uint64_t first = manifest.next_chunk;
+    if (status == TSDB_OK)
+        status = chunks_put(&transaction, &manifest, chunks, entries->count + count, entries);
+    if (status == TSDB_OK)
+        status = from_store(
+            store_put(&transaction, TABLE_PENDING, first, (struct bytes){(const uint8_t *)&count, sizeof count}));
+    if (status == TSDB_OK)
+        status = manifest_commit(&transaction, &manifest);
+    if (status == TSDB_OK)
+        staging->pending.items[staging->pending.count++] = first;
+    store_abort(&transaction);
+    return status;
+}
+
+/* Starts a segment, and writes its chunks as pending until no more than `keep` are left. */
+static tsdb_status segment_start(struct staging *staging, const struct chunk_list *chunks, size_t keep)
+{
+    entry_list empty = {0};
+    tsdb_status status = LIST_PUSH(&staging->segments, empty);
+
+    if (status != TSDB_OK)
+        return status;
+    entry_list *entries = &staging->segments.items[staging->segments.count - 1];
+    status = LIST_RESERVE(entries, chunks->count);
+    while (status == TSDB_OK && chunks->count - entries->count > keep)
+        status = pending_write(staging, chunks, entries);
+    return status;
+}
+
+tsdb_status staging_add(struct staging *staging, const struct chunk_list *chunks)
+{
+    struct staging_mark mark = staging_mark(staging);
+    tsdb_status status = chunks->count ? segment_start(staging, chunks, 0) : TSDB_OK;
+
+    if (status != TSDB_OK)
+        staging_rewind(staging, mark);
+    return status;
+}
+
+static tsdb_status segment_put(struct transaction *transaction, struct manifest *manifest, const entry_list *entries)
+{
+    struct bytes record = {NULL, 0};
+    uint64_t sequence = manifest->next_sequence++;
+    tsdb_status status = segment_serialize(entries, &record);
+
+    if (status == TSDB_OK) {
+        status = from_store(store_put(transaction, TABLE_SEGMENTS, sequence, record));
+        manifest->segments++;
+        manifest->segments_digest += segment_digest(sequence, record);
+    }
+    free((void *)record.data);
+    return status;
+}
+
+static tsdb_status segments_publish(struct staging *staging, const struct chunk_list *chunks)
+{
+    struct transaction transaction;
+    struct manifest manifest;
+    tsdb_status status = manifest_begin(staging->store, ACCESS_WRITE, &transaction, &manifest);
+
+    for (size_t i = 0; status == TSDB_OK && i < staging->pending.count; i++) {
+        uint64_t first = staging->pending.items[i];
+        status = from_store_required(store_delete(&transaction, TABLE_PENDING, first), "pending chunk", first);
+    }
+    if (status == TSDB_OK && chunks->count > 0)
+        status = chunks_put(&transaction, &manifest, chunks, chunks->count,
+                            &staging->segments.items[staging->segments.count - 1]);
+    for (size_t i = 0; status == TSDB_OK && i < staging->segments.count; i++)
+        status = segment_put(&transaction, &manifest, &staging->segments.items[i]);
+    if (status == TSDB_OK)
+        status = manifest_commit(&transaction, &manifest);
+    store_abort(&transaction);
+    return status;
+}
+
+tsdb_status staging_publish(struct staging *staging, const struct chunk_list *chunks)
+{
+    struct staging_mark mark = staging_mark(staging);
+    tsdb_status status = chunks->count ? segment_start(staging, chunks, 2 * CHUNKS_PER_TRANSACTION) : TSDB_OK;
+
+    if (status == TSDB_OK && staging->segments.count > 0)
+        status = segments_publish(staging, chunks);
+    if (status == TSDB_OK)
+        staging_forget(staging, (struct staging_mark){0});
+    else
+        staging_rewind(staging, mark);
+    return status;
+}
+
+/* Deletes a pending record and its chunks. Without the record they may be published, and are left alone. */
+static store_status pending_delete(struct transaction *transaction, uint64_t first)
+{
+    struct bytes record;
+    uint64_t count = 0;
+    store_status status = store_get(transaction, TABLE_PENDING, first, &record);
+
+    if (status == STORE_OK && record.size == sizeof count)
+        memcpy(&count, record.data, sizeof count);
+    for (uint64_t i = 0; status == STORE_OK && i < count; i++)
+        status = store_delete(transaction, TABLE_CHUNKS, first + i);
+    return status == STORE_OK ? store_delete(transaction, TABLE_PENDING, first) : status;
+}
+
+void staging_rewind(struct staging *staging, struct staging_mark mark)
+{
+    struct transaction transaction = {0};
+
+    /* If this fails the chunks stay pending, and are reclaimed like those of a dead writer. */
+    if (staging->pending.count > mark.pending) {
+        store_status status = store_begin(staging->store, ACCESS_WRITE, &transaction);
+        for (size_t i = mark.pending; status == STORE_OK && i < staging->pending.count; i++)
+            status = pending_delete(&transaction, staging->pending.items[i]);
+        if (status == STORE_OK)
+            store_commit(&transaction);
+        store_abort(&transaction);
+    }
+    staging_forget(staging, mark);
+}
+
+void staging_free(struct staging *staging)
+{
+    staging_rewind(staging, (struct staging_mark){0});
+    free(staging->segments.items);
+    free(staging->pending.items);
+}
+
+static store_status pending_delete_all(struct store *store)
+{
+    struct transaction transaction;
+    struct bytes record;
+    uint64_t first = 0;
+    store_status status = store_begin(store, ACCESS_WRITE, &transaction), found = STORE_OK;
+
+    while (status == STORE_OK && (found = store_get_from(&transaction, TABLE_PENDING, &first, &record)) == STORE_OK)
+        status = pending_delete(&transaction, first);
+    if (status == STORE_OK)
+        status = found == STORE_NOT_FOUND ? store_commit(&transaction) : found;
+    store_abort(&transaction);
+    return status;
+}
+
+tsdb_status staging_reclaim(struct store *store)
+{
+    struct transaction transaction;
+    struct bytes record;
+    uint64_t first = 0;
+    int lock = -1;
+    store_status status = store_begin(store, ACCESS_READ, &transaction);
+
+    if (status == STORE_OK)
+        status = store_get_from(&transaction, TABLE_PENDING, &first, &record);
+    store_abort(&transaction);
+    if (status == STORE_NOT_FOUND)
+        return TSDB_OK;
+
+    if (status == STORE_OK)
+        status = store_lock_loads(store, LOAD_LOCK_TRY_ALONE, &lock);
+    if (lock >= 0) {
+        status = pending_delete_all(store);
+        close(lock);
+    }
+    return from_store(status);
+}

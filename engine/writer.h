@@ -1,0 +1,29 @@
+/* Collects records and commits them. A handle has one writer, shared by its threads, and each load is another. */
+#ifndef ENGINE_WRITER_H
+#define ENGINE_WRITER_H
+
+#include <pthread.h>
+
+#include "engine/batch.h"
+#include "engine/name_table.h"
+#include "engine/staging.h"
+
+/* Records move from `filling` to `sealed` to `staging`, so the oldest are always furthest along. */
+struct tsdb_load {
+    tsdb_db *db;
+
+    pthread_mutex_t store_lock; /* over the next two, and taken before the other lock */
+    struct staging staging;
+    struct batch sealed; /* being encoded, or kept after a failure */
+
+    pthread_mutex_t append_lock; /* over the rest */
+    struct batch filling;
+    struct name_table names[KINDS];   /* by provisional id */
+    LIST(uint32_t) stored_ids[KINDS]; /* of the first so many of those */
+    uint64_t known_names[KINDS];      /* the catalog's counts when last read */
+};
+
+void writer_init(struct tsdb_load *writer, tsdb_db *db);
+void writer_free(struct tsdb_load *writer);
+
+#endif

@@ -1,0 +1,12 @@
+add_library(tsdb_query OBJECT
+  census.c cursor.c grouping.c histogram.c overlap.c pass.c plan.c query.c requests.c selection.c stats.c windows.c
+  cpu/executor.c cpu/fused.c cpu/general.c cpu/partials.c)
+target_link_libraries(tsdb_query PUBLIC tsdb_engine)
+
+if(TSDB_HAS_CUDA)
+  target_sources(tsdb_query PRIVATE
+    cuda/cache.c cuda/executor.c cuda/partials.c
+    cuda/cut.cu cuda/fused.cu cuda/gather.cu cuda/reduce_by_key.cu)
+else()
+  target_sources(tsdb_query PRIVATE cuda/absent.c)
+endif()

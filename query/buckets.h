@@ -1,0 +1,61 @@
+/* Time buckets, and the cells that a slot and a bucket make. For host and device. */
+#ifndef QUERY_BUCKETS_H
+#define QUERY_BUCKETS_H
+
+#include "codec_gpu/format/integer.h"
+#include "codec_gpu/format/time_base.h"
+
+struct buckets {
+    int64_t width; /* 0 puts all times in bucket 0 */
+    int64_t phase; /* where bucket 0 starts, from 0 up to the width */
+};
+
+CODEC_INLINE int64_t bucket_of(struct buckets buckets, int64_t time)
+{
+    if (buckets.width == 0)
+        return 0;
+    int64_t quotient = time / buckets.width, rest = time - quotient * buckets.width;
+    if (rest < 0) {
+        quotient--;
+        rest += buckets.width;
+    }
+    return quotient - (rest < buckets.phase);
+}
+
+/* Wraps for the bucket of INT64_MIN, which may start before the earliest time. */
+CODEC_INLINE int64_t bucket_start(struct buckets buckets, int64_t bucket)
+{
+    return time_at_offset(buckets.phase, (uint64_t)bucket * (uint64_t)buckets.width);
+}
+
+/* One less than the number of buckets from one time to a later one. */
+CODEC_INLINE uint64_t buckets_between(struct buckets buckets, int64_t first_time, int64_t last_time)
+{
+    return (uint64_t)bucket_of(buckets, last_time) - (uint64_t)bucket_of(buckets, first_time);
+}
+
+/* Numbers the cells of one window from 0, in the order of the results, in as few bits as a sort must look at. */
+struct cell_grid {
+    struct buckets buckets;
+    uint64_t first_slot;
+    int64_t first_bucket;
+    uint32_t bucket_bits; /* up to 64, which leaves room for one slot */
+    uint32_t bits;
+};
+
+CODEC_INLINE uint64_t cell_of(const struct cell_grid *grid, uint64_t slot, int64_t bucket)
+{
+    return (slot - grid->first_slot) << grid->bucket_bits % 64 | ((uint64_t)bucket - (uint64_t)grid->first_bucket);
+}
+
+CODEC_INLINE uint64_t cell_slot(const struct cell_grid *grid, uint64_t cell)
+{
+    return grid->first_slot + (grid->bucket_bits < 64 ? cell >> grid->bucket_bits : 0);
+}
+
+CODEC_INLINE int64_t cell_bucket(const struct cell_grid *grid, uint64_t cell)
+{
+    return (int64_t)((uint64_t)grid->first_bucket + (cell & low_mask(grid->bucket_bits)));
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* Stands in for the GPU executor in a build without CUDA. */
+#include "codec_gpu/runtime/gpu.h"
+#include "query/pass.h"
+
+static tsdb_status absent_begin(const struct pass *pass, struct timing *timing, void **work,
+                                struct batch_limits *limits)
+{
+    (void)pass, (void)timing, (void)work, (void)limits;
+    return gpu_start();
+}
+
+const struct executor gpu_executor = {.begin = absent_begin};

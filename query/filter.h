@@ -1,0 +1,106 @@
+/* Which points a scan wants, and the slot that each series reports to. For host and device. */
+#ifndef QUERY_FILTER_H
+#define QUERY_FILTER_H
+
+#include "codec_gpu/format/chunk.h"
+
+/* The selected ids of one kind, and the rank of each among their names. */
+struct id_map {
+    const uint32_t *ids;   /* ascending; NULL if all are selected */
+    const uint32_t *ranks; /* NULL if the results do not tell them apart */
+    uint32_t count;
+};
+
+/* A slot numbers a group of series in the order of the results: its tag's and its metric's ranks, side by side. */
+struct filter {
+    struct id_map tags, metrics;
+    uint32_t tag_shift, metric_shift;
+    uint64_t first_slot, last_slot;
+    struct box box;
+};
+
+/* The place of the first selected id that is at least `id`. */
+CODEC_INLINE uint32_t id_map_seek(const struct id_map *map, uint32_t id)
+{
+    uint32_t low = 0, high = map->count;
+
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (map->ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+CODEC_INLINE bool id_map_any(const struct id_map *map, uint32_t first, uint32_t last)
+{
+    if (!map->ids)
+        return true;
+    uint32_t place = id_map_seek(map, first);
+    return place < map->count && map->ids[place] <= last;
+}
+
+CODEC_INLINE bool id_map_rank(const struct id_map *map, uint32_t id, uint64_t *rank)
+{
+    uint32_t place = map->ids ? id_map_seek(map, id) : id;
+
+    if (place >= map->count || (map->ids && map->ids[place] != id))
+        return false;
+    *rank = map->ranks ? map->ranks[place] : 0;
+    return true;
+}
+
+/* Whether the series is wanted, and if so its slot. */
+CODEC_INLINE bool filter_slot(const struct filter *filter, uint64_t series, uint64_t *slot)
+{
+    uint64_t tag_rank = 0, metric_rank = 0;
+
+    if (series < filter->box.first_series || series > filter->box.last_series ||
+        !id_map_rank(&filter->tags, series_tag(series), &tag_rank) ||
+        !id_map_rank(&filter->metrics, series_metric(series), &metric_rank))
+        return false;
+    *slot = tag_rank << filter->tag_shift | metric_rank << filter->metric_shift;
+    return *slot >= filter->first_slot && *slot <= filter->last_slot;
+}
+
+CODEC_INLINE bool filter_point(const struct filter *filter, uint64_t series, int64_t time, uint64_t *slot)
+{
+    return time >= filter->box.first_time && time <= filter->box.last_time && filter_slot(filter, series, slot);
+}
+
+/* False only if the box holds no wanted point. */
+CODEC_INLINE bool filter_touches(const struct filter *filter, const struct box *box)
+{
+    uint32_t first_tag = series_tag(box->first_series), last_tag = series_tag(box->last_series);
+    uint64_t slot;
+
+    if (!box_intersects(&filter->box, box))
+        return false;
+    if (box->first_series == box->last_series)
+        return filter_slot(filter, box->first_series, &slot);
+    return id_map_any(&filter->tags, first_tag, last_tag) &&
+           (first_tag != last_tag ||
+            id_map_any(&filter->metrics, series_metric(box->first_series), series_metric(box->last_series)));
+}
+
+/* One bit for each vector of a chunk that a vector of another segment overlaps. */
+struct overlap_mask {
+    uint32_t words[CHUNK_MAX_VECTORS / 32];
+};
+
+/* The fused path takes vectors of one series that nothing overlaps, and the general path all others. */
+enum take { TAKE_FUSED, TAKE_GENERAL, TAKE_ALL };
+
+/* Whether a scan must look at the vector at `index` in its chunk. `mask` may be NULL. */
+CODEC_INLINE bool filter_takes(const struct filter *filter, enum take take, const struct vector *vector, uint32_t index,
+                               const struct overlap_mask *mask)
+{
+    bool general = vector_is_mixed(vector) || (mask && mask->words[index / 32] >> index % 32 & 1);
+    struct box box = vector_box(vector);
+
+    return (take == TAKE_ALL || general == (take == TAKE_GENERAL)) && filter_touches(filter, &box);
+}
+
+#endif

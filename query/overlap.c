@@ -1,0 +1,175 @@
+/* Finds the single-series vectors that another segment may overwrite, or that may overwrite another's points.
+ * It narrows down from segments to chunks to vectors, so a late point slows only the vector that it falls in. */
+#include "codec_gpu/cpu/vector_codec.h"
+#include "query/plan.h"
+
+/* A single-series vector in a contested chunk. */
+struct interval {
+    uint64_t series;
+    int64_t first, last;
+    int64_t reach; /* the latest time of this and the series' earlier intervals */
+    uint32_t place;
+    uint16_t index, rows;
+    bool overlapped;
+};
+
+struct search {
+    struct plan *plan;
+    const struct filter *filter;
+    bool *contested; /* for each chunk: whether its box meets a chunk of another segment */
+    LIST(struct interval) intervals;
+};
+
+static void chunks_contest(struct search *search, const struct planned_segment *own, const struct segment *other)
+{
+    for (uint32_t place = own->begin; place < own->end; place++) {
+        if (!search->contested[place])
+            search->contested[place] =
+                segment_next_in(other, &plan_summary(search->plan, place)->box, 0) < other->count;
+    }
+}
+
+static int by_first_time(const void *left, const void *right)
+{
+    int64_t a = ((const struct planned_segment *)left)->box.first_time;
+    int64_t b = ((const struct planned_segment *)right)->box.first_time;
+    return (a > b) - (a < b);
+}
+
+/* Sweeps through time, in which a collector's segments follow one another without meeting. */
+static void segments_contest(struct search *search)
+{
+    struct planned_segment *segments = search->plan->segments.items;
+    size_t count = search->plan->segments.count;
+
+    qsort(segments, count, sizeof *segments, by_first_time);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; j < count && segments[j].box.first_time <= segments[i].box.last_time; j++) {
+            if (box_intersects(&segments[i].box, &segments[j].box)) {
+                chunks_contest(search, &segments[i], segments[j].segment);
+                chunks_contest(search, &segments[j], segments[i].segment);
+            }
+        }
+    }
+}
+
+static tsdb_status interval_add(void *context, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    struct search *search = context;
+    struct interval interval = {
+        .series = vector->first_series,
+        .first = vector->first_time,
+        .last = vector->last_time,
+        .place = place,
+        .index = (uint16_t)index,
+        .rows = vector->rows,
+    };
+
+    return LIST_PUSH(&search->intervals, interval);
+}
+
+static int by_series_and_start(const void *left, const void *right)
+{
+    const struct interval *a = left, *b = right;
+
+    if (a->series != b->series)
+        return a->series < b->series ? -1 : 1;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+/* A segment's own vectors never meet, so any two that do are from different segments. */
+static void intervals_compare(struct interval *intervals, size_t count)
+{
+    qsort(intervals, count, sizeof *intervals, by_series_and_start);
+    for (size_t i = 0; i < count; i++) {
+        struct interval *interval = &intervals[i];
+        interval->reach = interval->last;
+        if (i > 0 && interval[-1].series == interval->series) {
+            interval->overlapped |= interval->first <= interval[-1].reach;
+            interval[-1].overlapped |= interval->first <= interval[-1].last;
+            interval->reach = MAX(interval->last, interval[-1].reach);
+        }
+    }
+}
+
+/* An interval that holds the point, and is not the last to start before it, already overlaps the one that is. */
+static void point_compare(struct search *search, uint64_t series, int64_t time)
+{
+    const struct interval point = {.series = series, .first = time};
+    struct interval *intervals = search->intervals.items;
+    size_t last = 0;
+
+    for (size_t left = search->intervals.count; left > 1; left -= left / 2)
+        last += by_series_and_start(&intervals[last + left / 2], &point) <= 0 ? left / 2 : 0;
+    intervals[last].overlapped |=
+        intervals[last].series == series && intervals[last].first <= time && time <= intervals[last].last;
+}
+
+static tsdb_status mixed_compare(void *context, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    struct search *search = context;
+    uint64_t series[VECTOR_ROWS];
+    int64_t times[VECTOR_ROWS];
+
+    (void)index;
+    if (!cpu_codec()->decode_keys(search->plan->chunks.items[place].bytes, vector, series, times))
+        return plan_fail_vector(search->plan, place);
+    for (uint32_t row = 0; row < vector->rows; row++)
+        point_compare(search, series[row], times[row]);
+    return TSDB_OK;
+}
+
+/* With no masks yet, TAKE_FUSED means the single-series vectors and TAKE_GENERAL the mixed ones. */
+static tsdb_status contested_visit(struct search *search, enum take take, vector_visitor visit)
+{
+    tsdb_status status = TSDB_OK;
+
+    for (uint32_t place = 0; status == TSDB_OK && place < search->plan->chunks.count; place++) {
+        const struct chunk_summary *summary = plan_summary(search->plan, place);
+        if (!search->contested[place] || summary->mixed_vectors == (take == TAKE_FUSED ? summary->vectors : 0))
+            continue;
+        status = plan_fetch(search->plan, place);
+        if (status == TSDB_OK)
+            status = plan_visit(search->plan, place, search->filter, take, visit, search);
+    }
+    return status;
+}
+
+static tsdb_status mask_set(struct plan *plan, const struct interval *interval)
+{
+    struct planned_chunk *chunk = &plan->chunks.items[interval->place];
+
+    if (chunk->mask == 0) {
+        const struct overlap_mask clear = {{0}};
+        if (LIST_PUSH(&plan->masks, clear) != CODEC_OK)
+            return TSDB_NO_MEMORY;
+        chunk->mask = (uint32_t)plan->masks.count;
+    }
+    plan->masks.items[chunk->mask - 1].words[interval->index / 32] |= 1U << interval->index % 32;
+    chunk->general_rows += interval->rows;
+    return TSDB_OK;
+}
+
+tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter)
+{
+    plan->overlaps_known = true;
+    if (plan->segments.count < 2)
+        return TSDB_OK;
+    struct search search = {plan, filter, calloc(plan->chunks.count, sizeof(bool)), {0}};
+    if (!search.contested)
+        return FAIL_NO_MEMORY();
+
+    segments_contest(&search);
+    tsdb_status status = contested_visit(&search, TAKE_FUSED, interval_add);
+    if (status == TSDB_OK && search.intervals.count > 0) {
+        intervals_compare(search.intervals.items, search.intervals.count);
+        status = contested_visit(&search, TAKE_GENERAL, mixed_compare);
+    }
+    for (size_t i = 0; status == TSDB_OK && i < search.intervals.count; i++) {
+        if (search.intervals.items[i].overlapped)
+            status = mask_set(plan, &search.intervals.items[i]);
+    }
+    free(search.intervals.items);
+    free(search.contested);
+    return status;
+}

@@ -1,0 +1,48 @@
+/* One pass over one window, on whichever back end suits it. */
+#ifndef QUERY_PASS_H
+#define QUERY_PASS_H
+
+#include "engine/database.h"
+#include "query/census.h"
+#include "query/goal.h"
+
+struct pass {
+    tsdb_db *db;
+    struct plan *plan;
+    struct goal goal;
+    size_t state_budget; /* the partial states that may pile up before they are merged */
+};
+
+/* How much a back end takes in one call. A single chunk is always allowed. */
+struct batch_limits {
+    uint64_t bytes;
+    uint64_t slices;
+};
+
+/* A back end. `work` is its own state for one pass; it needs `end` even if `begin` fails. */
+struct executor {
+    tsdb_status (*begin)(const struct pass *pass, struct timing *timing, void **work, struct batch_limits *limits);
+    /* The fused path: decodes, filters and reduces vectors one by one. */
+    tsdb_status (*fuse)(void *work, const struct scope *batch);
+    /* The general path: `gather` decodes rows into columns, and `settle` sorts all that were gathered, drops the
+     * overwritten ones and gives the rest to the sink. */
+    tsdb_status (*gather)(void *work, const struct scope *batch);
+    tsdb_status (*settle)(void *work, const struct filter *filter);
+    tsdb_status (*finish)(void *work, struct result *result);
+    void (*end)(void *work);
+};
+
+extern const struct executor cpu_executor;
+extern const struct executor gpu_executor;
+
+/* The result needs freeing after a failure too. */
+tsdb_status pass_run(tsdb_db *db, const struct scope *window, const struct goal *goal, struct result *result);
+
+/* Allocates the keys and the columns that a goal has. */
+tsdb_status result_allocate(struct result *result, const struct goal *goal, size_t count);
+void result_free(struct result *result);
+
+/* The cells that one window may have. */
+size_t cell_budget(const tsdb_db *db);
+
+#endif

@@ -1,0 +1,67 @@
+/* The chunks that a query must look at, and which of their vectors need the general path. */
+#ifndef QUERY_PLAN_H
+#define QUERY_PLAN_H
+
+#include "engine/snapshot.h"
+#include "query/filter.h"
+
+struct planned_chunk {
+    const struct index_entry *entry;
+    const uint8_t *bytes;  /* NULL until fetched */
+    uint32_t mask;         /* one more than the place of its overlap mask, or 0 */
+    uint32_t general_rows; /* no fewer than the general path gets from it */
+};
+
+/* A segment that has planned chunks. */
+struct planned_segment {
+    const struct segment *segment;
+    struct box box; /* of those chunks */
+    uint32_t begin, end;
+};
+
+struct plan {
+    struct snapshot *snapshot;
+    LIST(struct planned_chunk) chunks; /* oldest segment first, so that of equal points the last one met wins */
+    LIST(struct planned_segment) segments;
+    LIST(struct overlap_mask) masks;
+    struct box box; /* of all the chunks */
+    bool overlaps_known;
+};
+
+/* Places in a plan's chunks, ascending. */
+typedef LIST(uint32_t) chunk_places;
+
+/* Picks chunks from the indexes alone. The plan needs freeing after a failure too. */
+tsdb_status plan_chunks(struct snapshot *snapshot, const struct filter *filter, struct plan *plan);
+
+/* Fills in the overlap masks. It reads only chunks whose boxes meet one of another segment. */
+tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter);
+
+void plan_free(struct plan *plan);
+
+/* Finds a chunk's bytes. Unlike the rest, this is for the query's own thread only. */
+tsdb_status plan_fetch(struct plan *plan, uint32_t place);
+
+/* Verifies a fetched chunk and reads its directory into room for CHUNK_MAX_VECTORS. */
+tsdb_status plan_read(const struct plan *plan, uint32_t place, struct vector *vectors);
+
+/* The failure to report when a decoder refuses one of a chunk's vectors. */
+tsdb_status plan_fail_vector(const struct plan *plan, uint32_t place);
+
+static inline const struct chunk_summary *plan_summary(const struct plan *plan, uint32_t place)
+{
+    return &plan->chunks.items[place].entry->summary;
+}
+
+static inline const struct overlap_mask *plan_mask(const struct plan *plan, uint32_t place)
+{
+    uint32_t mask = plan->chunks.items[place].mask;
+    return mask ? &plan->masks.items[mask - 1] : NULL;
+}
+
+/* Calls `visit` for each vector of a fetched chunk that the scan takes. */
+typedef tsdb_status (*vector_visitor)(void *context, uint32_t place, const struct vector *vector, uint32_t index);
+tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct filter *filter, enum take take,
+                       vector_visitor visit, void *context);
+
+#endif

@@ -1,0 +1,90 @@
+/* Finds or makes a database's directory, without disturbing one that belongs to something else. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "storage/internal.h"
+
+struct stream_guard stream_guard_hold(void)
+{
+    struct stream_guard guard = {{false}};
+    int descriptor;
+
+    while ((descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && descriptor <= STDERR_FILENO)
+        guard.filled[descriptor] = true;
+    if (descriptor >= 0)
+        close(descriptor);
+    return guard;
+}
+
+void stream_guard_release(struct stream_guard guard)
+{
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
+        if (guard.filled[descriptor])
+            close(descriptor);
+    }
+}
+
+bool directory_has(const struct store *store, const char *name)
+{
+    struct stat file;
+    return fstatat(store->directory, name, &file, 0) == 0;
+}
+
+/* Whether the directory has anything but what a fresh volume, or another process creating the database, puts there. */
+static bool directory_has_strangers(const struct store *store)
+{
+    static const char *const expected[] = {".", "..", "lost+found", NEW_DATA_FILE};
+    DIR *listing = opendir(store->path);
+    bool stranger = false;
+
+    for (const struct dirent *entry; listing && !stranger && (entry = readdir(listing));) {
+        stranger = true;
+        for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
+            stranger &= strcmp(entry->d_name, expected[i]) != 0;
+    }
+    if (listing)
+        closedir(listing);
+    return stranger;
+}
+
+/* Makes the new directory's own name durable. */
+static void parent_sync(const struct store *store)
+{
+    int parent = openat(store->directory, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (parent >= 0) {
+        (void)fsync(parent);
+        close(parent);
+    }
+}
+
+store_status directory_open(struct store *store, bool create, bool *has_data)
+{
+    bool made = create && mkdir(store->path, 0777) == 0;
+
+    if (create && !made && errno != EEXIST)
+        return store_fail_with(store, errno, "create");
+    store->directory = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->directory < 0 && errno == ENOENT)
+        return STORE_FAIL(STORE_NOT_FOUND, "there is no database at %s", store->path);
+    if (store->directory < 0 && errno == ENOTDIR)
+        return STORE_FAIL(STORE_FOREIGN, "%s is not a tsdb database: a database is a directory", store->path);
+    if (store->directory < 0)
+        return store_fail_with(store, errno, "open");
+    if (made)
+        parent_sync(store);
+
+    /* In this order, because the files of a database that is being created appear only after its data file. */
+    bool strangers = directory_has_strangers(store);
+    *has_data = directory_has(store, DATA_FILE);
+    if (!*has_data && strangers)
+        return STORE_FAIL(STORE_FOREIGN, "%s is not a tsdb database: it holds other files and no " DATA_FILE,
+                          store->path);
+    if (!*has_data && !create)
+        return STORE_FAIL(STORE_NOT_FOUND, "there is no database at %s: the directory is empty", store->path);
+    return STORE_OK;
+}

@@ -1,0 +1,323 @@
+/* Creates, opens and shares LMDB environments. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "storage/internal.h"
+
+/* Address space is free, and a map cannot safely grow while anything reads it. */
+#define DEFAULT_MAP_BYTES ((uint64_t)1 << 40)
+#define LEAST_MAP_BYTES ((uint64_t)1 << 20)
+/* Open queries on a database, in all processes together. Each takes 64 bytes of the lock file. */
+#define MAX_READERS 1021
+#define LOCK_FILE_BYTES 65536
+
+static const char *const table_names[TABLES] = {"tsdb.meta",     "tsdb.names",   "tsdb.name_hashes",
+                                                "tsdb.segments", "tsdb.pending", "tsdb.chunks"};
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
+static struct store *registry;
+static pid_t this_process; /* kept here because getpid() would cost every append a system call */
+
+static void registry_enter(void)
+{
+    pthread_mutex_lock(&registry_lock);
+}
+
+static void registry_leave(void)
+{
+    pthread_mutex_unlock(&registry_lock);
+}
+
+static void registry_leave_in_child(void)
+{
+    this_process = getpid();
+    registry_leave();
+}
+
+/* Holding the lock across a fork keeps the child from inheriting it from a thread that it does not have. */
+static void fork_handlers_install(void)
+{
+    this_process = getpid();
+    pthread_atfork(registry_enter, registry_leave, registry_leave_in_child);
+}
+
+static void environment_close(struct store *store)
+{
+    if (store->environment)
+        mdb_env_close(store->environment);
+    store->environment = NULL;
+}
+
+/* Returns an LMDB code. Halves the map until the address space has room for it. */
+static int environment_open(struct store *store, const char *path, unsigned flags, uint64_t map_bytes)
+{
+    for (;; map_bytes /= 2) {
+        int code = mdb_env_create(&store->environment), descriptor;
+        if (code != 0)
+            return code;
+        mdb_env_set_maxdbs(store->environment, TABLES);
+        mdb_env_set_maxreaders(store->environment, MAX_READERS);
+        mdb_env_set_mapsize(store->environment, map_bytes);
+        code = mdb_env_open(store->environment, path, flags | MDB_NOTLS, FILE_MODE);
+        if (code == 0 && mdb_env_get_fd(store->environment, &descriptor) == 0) {
+            fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+            return 0;
+        }
+        environment_close(store);
+        if ((code != ENOMEM && code != EINVAL) || map_bytes <= LEAST_MAP_BYTES)
+            return code;
+    }
+}
+
+static store_status tables_create(struct store *store, const struct store_options *options)
+{
+    struct transaction transaction;
+    struct bytes format = {(const uint8_t *)&options->format, sizeof options->format};
+    store_status status = store_begin(store, ACCESS_WRITE, &transaction);
+
+    for (int table = 0; status == STORE_OK && table < TABLES; table++) {
+        int code = mdb_dbi_open(transaction.handle, table_names[table], MDB_CREATE, &store->tables[table]);
+        status = code ? store_fail_with(store, code, "create") : STORE_OK;
+    }
+    if (status == STORE_OK)
+        status = store_put(&transaction, TABLE_META, META_FORMAT, format);
+    if (status == STORE_OK)
+        status = store_put(&transaction, TABLE_META, META_MANIFEST, options->manifest);
+    if (status == STORE_OK)
+        status = store_commit(&transaction);
+    store_abort(&transaction);
+    return status;
+}
+
+static store_status data_file_create(struct store *store, const struct store_options *options)
+{
+    char path[PATH_MAX];
+    store_status status = STORE_OK;
+
+    if (snprintf(path, sizeof path, "%s/" NEW_DATA_FILE, store->path) >= (int)sizeof path)
+        return store_fail_with(store, ENAMETOOLONG, "create");
+    while (flock(store->directory, LOCK_EX) != 0) {
+        if (errno != EINTR)
+            return store_fail_with(store, errno, "lock");
+    }
+    if (!directory_has(store, DATA_FILE)) {
+        unlinkat(store->directory, NEW_DATA_FILE, 0);
+        int code = environment_open(store, path, MDB_NOSUBDIR | MDB_NOLOCK, LEAST_MAP_BYTES);
+        store->writable = true;
+        status = code ? store_fail_with(store, code, "create") : tables_create(store, options);
+        environment_close(store);
+        if (status == STORE_OK && (renameat(store->directory, NEW_DATA_FILE, store->directory, DATA_FILE) != 0 ||
+                                   fsync(store->directory) != 0))
+            status = store_fail_with(store, errno, "create");
+    }
+    flock(store->directory, LOCK_UN);
+    return status;
+}
+
+static store_status format_check(struct transaction *transaction, uint32_t newest)
+{
+    const char *path = transaction->store->path;
+    struct bytes record;
+    uint32_t format = 0;
+    store_status status = store_get(transaction, TABLE_META, META_FORMAT, &record);
+
+    if (status == STORE_NOT_FOUND || (status == STORE_OK && record.size < sizeof format))
+        return STORE_FAIL(STORE_DAMAGED, "%s is damaged: its format number is missing", path);
+    if (status == STORE_OK)
+        memcpy(&format, record.data, sizeof format);
+    if (format > newest)
+        return STORE_FAIL(STORE_NEWER_FORMAT, "%s has format %u, and this tsdb reads up to format %u; use a newer tsdb",
+                          path, format, newest);
+    return status;
+}
+
+/* Checks that the open environment is a whole tsdb database, and finds its tables. */
+static store_status tables_open(struct store *store, uint32_t newest_format)
+{
+    struct transaction transaction;
+    uint64_t committed = store_committed_bytes(store), present = store_file_bytes(store);
+
+    /* Touching a mapped page beyond the end of the file would kill the process. */
+    if (present < committed)
+        return STORE_FAIL(STORE_DAMAGED, "%s is damaged: " DATA_FILE " was cut from %llu to %llu bytes", store->path,
+                          (unsigned long long)committed, (unsigned long long)present);
+
+    store_status status = store_begin(store, ACCESS_READ, &transaction);
+    for (int table = 0; status == STORE_OK && table < TABLES; table++) {
+        int code = mdb_dbi_open(transaction.handle, table_names[table], 0, &store->tables[table]);
+        if (code == MDB_NOTFOUND && table == TABLE_META)
+            status = STORE_FAIL(STORE_FOREIGN, "%s is an LMDB database, but not one of tsdb's", store->path);
+        else if (code != 0)
+            status = store_fail_with(store, code == MDB_NOTFOUND ? MDB_CORRUPTED : code, "open");
+        else if (table == TABLE_META)
+            status = format_check(&transaction, newest_format);
+    }
+    if (status == STORE_OK)
+        status = store_commit(&transaction);
+    store_abort(&transaction);
+    return status;
+}
+
+/* LMDB maps its lock file sparsely, and on a full disk the first write to it would kill the process. Closing a
+ * descriptor of that file drops this process's locks, so this runs only before the environment opens. */
+static store_status lock_file_prepare(struct store *store)
+{
+    int descriptor = openat(store->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+
+    if (descriptor < 0 && errno == EROFS)
+        return STORE_OK;
+    if (descriptor < 0)
+        return STORE_FAIL(STORE_IO, "cannot open %s/" LOCK_FILE ", which even a reader writes to: %s", store->path,
+                          mdb_strerror(errno));
+    int code = posix_fallocate(descriptor, 0, LOCK_FILE_BYTES);
+    close(descriptor);
+    return code ? store_fail_with(store, code, "open") : STORE_OK;
+}
+
+static store_status data_file_open(struct store *store, const struct store_options *options)
+{
+    uint64_t map_bytes = options->map_bytes ? options->map_bytes : DEFAULT_MAP_BYTES;
+    store_status status = STORE_OK;
+    struct stat file;
+
+    /* LMDB would take an empty file for a new database. */
+    if (fstatat(store->directory, DATA_FILE, &file, 0) == 0 && file.st_size == 0)
+        return STORE_FAIL(STORE_DAMAGED, "%s is damaged: its " DATA_FILE " is empty", store->path);
+
+    /* Look first, so as to leave no lock file in a directory that turns out not to be ours. */
+    if (!directory_has(store, LOCK_FILE)) {
+        int code = environment_open(store, store->path, MDB_RDONLY | MDB_NOLOCK, LEAST_MAP_BYTES);
+        status = code ? store_fail_with(store, code, "open") : tables_open(store, options->format);
+        environment_close(store);
+        /* If a lock file has appeared, a writer may have changed what was read without one. */
+        if (status != STORE_OK && !directory_has(store, LOCK_FILE))
+            return status;
+    }
+    status = lock_file_prepare(store);
+    if (status != STORE_OK)
+        return status;
+
+    /* For writing whenever that is allowed, because later users in this process share the environment. */
+    store->writable = faccessat(store->directory, DATA_FILE, W_OK, AT_EACCESS) == 0;
+    int code = environment_open(store, store->path, store->writable ? 0 : MDB_RDONLY, map_bytes);
+    if (code != 0)
+        return store_fail_with(store, code, "open");
+    mdb_reader_check(store->environment, NULL);
+    return tables_open(store, options->format);
+}
+
+static void store_free(struct store *store)
+{
+    environment_close(store);
+    if (store->directory >= 0)
+        close(store->directory);
+    pthread_mutex_destroy(&store->lock);
+    free(store->path);
+    free(store);
+}
+
+/* Gives the store that this process already has on the same data file, or else opens and registers `fresh`. */
+static store_status store_share(struct store *fresh, const struct store_options *options, struct store **store)
+{
+    struct stat file;
+    bool has_data = false;
+    store_status status = directory_open(fresh, options->create, &has_data);
+
+    if (status == STORE_OK && !has_data)
+        status = data_file_create(fresh, options);
+    if (status == STORE_OK && fstatat(fresh->directory, DATA_FILE, &file, 0) != 0)
+        status = store_fail_with(fresh, errno, "open");
+    if (status != STORE_OK)
+        return status;
+
+    for (*store = registry; *store; *store = (*store)->next) {
+        if ((*store)->device == file.st_dev && (*store)->inode == file.st_ino && !store_inherited(*store))
+            return STORE_OK;
+    }
+    status = data_file_open(fresh, options);
+    if (status == STORE_OK) {
+        fresh->device = file.st_dev;
+        fresh->inode = file.st_ino;
+        fresh->next = registry;
+        *store = registry = fresh;
+    }
+    return status;
+}
+
+store_status store_open(const char *path, const struct store_options *options, struct store **store)
+{
+    struct store *fresh = calloc(1, sizeof *fresh);
+    char *path_copy = strdup(path);
+
+    *store = NULL;
+    if (!fresh || !path_copy) {
+        free(path_copy);
+        free(fresh);
+        return STORE_FAIL(STORE_NO_MEMORY, "out of memory");
+    }
+    fresh->path = path_copy;
+    fresh->directory = -1;
+    fresh->process = getpid();
+    pthread_mutex_init(&fresh->lock, NULL);
+
+    pthread_once(&fork_handlers_once, fork_handlers_install);
+    registry_enter();
+    struct stream_guard guard = stream_guard_hold();
+    store_status status = store_share(fresh, options, store);
+    stream_guard_release(guard);
+    if (*store)
+        (*store)->users++;
+    if (*store != fresh)
+        store_free(fresh);
+    registry_leave();
+    return status;
+}
+
+void store_close(struct store *store)
+{
+    /* Closing an inherited environment would drop the locks that this process holds through its own. */
+    if (!store || store_inherited(store))
+        return;
+    registry_enter();
+    if (--store->users == 0) {
+        struct store **link = &registry;
+        while (*link != store)
+            link = &(*link)->next;
+        *link = store->next;
+        store_free(store);
+    }
+    registry_leave();
+}
+
+bool store_inherited(const struct store *store)
+{
+    return store->process != this_process;
+}
+
+uint64_t store_file_bytes(const struct store *store)
+{
+    struct stat file;
+    int descriptor;
+
+    return mdb_env_get_fd(store->environment, &descriptor) == 0 && fstat(descriptor, &file) == 0
+               ? (uint64_t)file.st_size
+               : 0;
+}
+
+uint64_t store_committed_bytes(const struct store *store)
+{
+    MDB_envinfo info;
+    MDB_stat statistics;
+
+    mdb_env_info(store->environment, &info);
+    mdb_env_stat(store->environment, &statistics);
+    return ((uint64_t)info.me_last_pgno + 1) * statistics.ms_psize;
+}

@@ -1,0 +1,64 @@
+/* Explains failures of LMDB and of the system in the user's terms. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+
+#include "storage/internal.h"
+
+static _Thread_local char message[1024];
+
+const char *store_error(void)
+{
+    return message;
+}
+
+void store_error_record(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+}
+
+/* LMDB reports a short write as EIO, and a short write nearly always means a full disk. */
+static bool disk_is_full(const struct store *store)
+{
+    enum { NEARLY_NOTHING = 1 << 20 };
+    struct statvfs volume;
+
+    return fstatvfs(store->directory, &volume) == 0 && (uint64_t)volume.f_bavail * volume.f_frsize < NEARLY_NOTHING;
+}
+
+store_status store_fail_with(const struct store *store, int code, const char *action)
+{
+    const char *path = store->path;
+
+    switch (code == EIO && disk_is_full(store) ? ENOSPC : code) {
+    case ENOSPC:
+    case EDQUOT:
+        return STORE_FAIL(STORE_FULL, "cannot %s %s: the disk is full; free some space", action, path);
+    case EFBIG:
+        return STORE_FAIL(STORE_FULL, "cannot %s %s: it has reached the limit on file size", action, path);
+    case MDB_MAP_FULL:
+        return STORE_FAIL(STORE_FULL, "cannot %s %s: it fills its address space; reopen it with a larger map", action,
+                          path);
+    case ENOMEM:
+        return STORE_FAIL(STORE_NO_MEMORY, "cannot %s %s: out of memory", action, path);
+    case MDB_INVALID:
+    case MDB_VERSION_MISMATCH:
+        return STORE_FAIL(STORE_FOREIGN, "%s is not a tsdb database, or the start of its " DATA_FILE " is damaged",
+                          path);
+    case MDB_CORRUPTED:
+    case MDB_PAGE_NOTFOUND:
+    case MDB_CURSOR_FULL:
+    case MDB_INCOMPATIBLE:
+    case MDB_KEYEXIST:
+        return STORE_FAIL(STORE_DAMAGED, "%s is damaged (%s); restore it from a copy", path, mdb_strerror(code));
+    case MDB_READERS_FULL:
+        return STORE_FAIL(STORE_IO, "cannot %s %s: too many queries are open on it; close some cursors", action, path);
+    default:
+        return STORE_FAIL(STORE_IO, "cannot %s %s: %s", action, path, mdb_strerror(code));
+    }
+}

@@ -1,0 +1,183 @@
+/* Transactions, and checksummed reads and writes within them. */
+#include <endian.h>
+#include <fcntl.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "storage/internal.h"
+
+#define CHECKSUM_BYTES sizeof(uint64_t)
+
+/* Counts a transaction in or out. Returns false if the environment can no longer be used. */
+static bool transactions_count(struct store *store, int change)
+{
+    pthread_mutex_lock(&store->lock);
+    bool usable = !store->unmapped;
+    store->transactions += usable ? (unsigned)change : 0;
+    pthread_mutex_unlock(&store->lock);
+    return usable;
+}
+
+/* Follows another process that grew the file beyond our map. That moves the map, so nothing here may be reading it. */
+static bool map_follow(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool alone = store->transactions == 1;
+    if (alone)
+        store->unmapped = mdb_env_set_mapsize(store->environment, 2 * store_committed_bytes(store)) != 0;
+    bool followed = alone && !store->unmapped;
+    pthread_mutex_unlock(&store->lock);
+    return followed;
+}
+
+store_status store_begin(struct store *store, enum access access, struct transaction *transaction)
+{
+    unsigned flags = access == ACCESS_WRITE ? 0 : MDB_RDONLY;
+    int dead = 0;
+
+    *transaction = (struct transaction){store, NULL};
+    if (store_inherited(store))
+        return STORE_FAIL(STORE_INVALID, "%s was opened before a fork; open it again in this process", store->path);
+    if (access == ACCESS_WRITE && !store->writable)
+        return STORE_FAIL(STORE_READ_ONLY, "cannot write to %s: its " DATA_FILE " is read-only", store->path);
+    if (!transactions_count(store, 1))
+        return STORE_FAIL(STORE_FULL, "%s has outgrown this process's address space; reopen it", store->path);
+
+    /* A reader that was killed keeps every later commit from reusing space, until somebody notices. */
+    if (access == ACCESS_WRITE)
+        mdb_reader_check(store->environment, NULL);
+    int code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
+    if ((code == MDB_MAP_RESIZED && map_follow(store)) ||
+        (code == MDB_READERS_FULL && mdb_reader_check(store->environment, &dead) == 0 && dead > 0))
+        code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
+    if (code == 0)
+        return STORE_OK;
+
+    transaction->handle = NULL;
+    transactions_count(store, -1);
+    if (code == MDB_MAP_RESIZED)
+        return STORE_FAIL(STORE_FULL, "another process grew %s beyond this one's map; close its cursors and try again",
+                          store->path);
+    return store_fail_with(store, code, access == ACCESS_WRITE ? "write to" : "read");
+}
+
+/* LMDB does not write a last page that a transaction both took and freed, which would look like a truncated file. */
+static void file_complete(const struct store *store)
+{
+    uint64_t committed = store_committed_bytes(store), present = store_file_bytes(store);
+    int descriptor;
+
+    if (present < committed && mdb_env_get_fd(store->environment, &descriptor) == 0)
+        (void)fallocate(descriptor, 0, (off_t)present, (off_t)(committed - present));
+}
+
+store_status store_commit(struct transaction *transaction)
+{
+    struct store *store = transaction->store;
+    int code = mdb_txn_commit(transaction->handle);
+
+    transaction->handle = NULL;
+    if (code == 0 && store->writable)
+        file_complete(store);
+    transactions_count(store, -1);
+    return code ? store_fail_with(store, code, "write to") : STORE_OK;
+}
+
+void store_abort(struct transaction *transaction)
+{
+    /* In a child, aborting would release the parent's hold on its snapshot. */
+    if (transaction->handle && !store_inherited(transaction->store)) {
+        mdb_txn_abort(transaction->handle);
+        transactions_count(transaction->store, -1);
+    }
+    transaction->handle = NULL;
+}
+
+static uint64_t record_checksum(enum table table, uint64_t key, struct bytes value)
+{
+    return XXH3_64bits_withSeed(value.data, value.size, key + ((uint64_t)table << 56));
+}
+
+static store_status record_open(const struct store *store, int code, enum table table, uint64_t key, MDB_val found,
+                                struct bytes *value)
+{
+    uint64_t checksum;
+
+    if (code == MDB_NOTFOUND)
+        return STORE_FAIL(STORE_NOT_FOUND, "%s has no record %llu in table %d", store->path, (unsigned long long)key,
+                          table);
+    if (code != 0)
+        return store_fail_with(store, code, "read");
+    *value = (struct bytes){found.mv_data, found.mv_size};
+    if (table == TABLE_CHUNKS)
+        return STORE_OK;
+
+    /* A damaged size must not send the checksum beyond the end of the file. */
+    if (value->size >= CHECKSUM_BYTES && (value->size <= UINT16_MAX || value->size < store_file_bytes(store))) {
+        value->size -= CHECKSUM_BYTES;
+        memcpy(&checksum, value->data + value->size, sizeof checksum);
+        if (checksum == record_checksum(table, key, *value))
+            return STORE_OK;
+    }
+    return STORE_FAIL(STORE_DAMAGED,
+                      "%s is damaged: record %llu of table %d fails its checksum; restore it from a copy", store->path,
+                      (unsigned long long)key, table);
+}
+
+store_status store_get(struct transaction *transaction, enum table table, uint64_t key, struct bytes *value)
+{
+    uint64_t big_endian = htobe64(key);
+    MDB_val name = {sizeof big_endian, &big_endian}, found = {0, NULL};
+    int code = mdb_get(transaction->handle, transaction->store->tables[table], &name, &found);
+
+    return record_open(transaction->store, code, table, key, found, value);
+}
+
+store_status store_get_from(struct transaction *transaction, enum table table, uint64_t *key, struct bytes *value)
+{
+    uint64_t big_endian = htobe64(*key), from = *key;
+    MDB_val name = {sizeof big_endian, &big_endian}, found = {0, NULL};
+    MDB_cursor *cursor;
+    int code = mdb_cursor_open(transaction->handle, transaction->store->tables[table], &cursor);
+
+    if (code == 0) {
+        code = mdb_cursor_get(cursor, &name, &found, MDB_SET_RANGE);
+        mdb_cursor_close(cursor);
+    }
+    if (code == 0 && name.mv_size == sizeof big_endian) {
+        memcpy(&big_endian, name.mv_data, sizeof big_endian);
+        *key = be64toh(big_endian);
+    }
+    if (code == 0 && (name.mv_size != sizeof big_endian || *key < from))
+        code = MDB_CORRUPTED;
+    return record_open(transaction->store, code, table, *key, found, value);
+}
+
+store_status store_put(struct transaction *transaction, enum table table, uint64_t key, struct bytes value)
+{
+    bool chunk = table == TABLE_CHUNKS;
+    uint64_t big_endian = htobe64(key);
+    MDB_val name = {sizeof big_endian, &big_endian}, room = {value.size + (chunk ? 0 : CHECKSUM_BYTES), NULL};
+    int code = mdb_put(transaction->handle, transaction->store->tables[table], &name, &room,
+                       MDB_RESERVE | (chunk ? MDB_APPEND : 0));
+
+    if (code != 0)
+        return store_fail_with(transaction->store, code, "write to");
+    memcpy(room.mv_data, value.data, value.size);
+    if (!chunk) {
+        uint64_t checksum = record_checksum(table, key, value);
+        memcpy((uint8_t *)room.mv_data + value.size, &checksum, sizeof checksum);
+    }
+    return STORE_OK;
+}
+
+store_status store_delete(struct transaction *transaction, enum table table, uint64_t key)
+{
+    uint64_t big_endian = htobe64(key);
+    MDB_val name = {sizeof big_endian, &big_endian};
+    int code = mdb_del(transaction->handle, transaction->store->tables[table], &name, NULL);
+
+    if (code == MDB_NOTFOUND)
+        return record_open(transaction->store, code, table, key, name, NULL);
+    return code ? store_fail_with(transaction->store, code, "write to") : STORE_OK;
+}
