@@ -90,17 +90,31 @@ add_subdirectory(codec_gpu)
 add_subdirectory(engine)
 add_subdirectory(query)
 
+set(layers tsdb_storage tsdb_codec ${TSDB_CODEC_VARIANTS} tsdb_engine tsdb_query)
 set(layer_objects "")
-foreach(layer tsdb_storage tsdb_codec ${TSDB_CODEC_VARIANTS} tsdb_engine tsdb_query)
+foreach(layer ${layers})
   list(APPEND layer_objects $<TARGET_OBJECTS:${layer}>)
 endforeach()
 
+# A static library has no hidden symbols, so its objects are joined into one in which only tsdb_ names stay global.
+add_custom_command(OUTPUT tsdb.o
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o tsdb.o ${layer_objects}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tsdb_* tsdb.o
+  DEPENDS ${layers} ${layer_objects} COMMAND_EXPAND_LISTS VERBATIM)
+
 add_library(tsdb SHARED ${layer_objects})
-add_library(tsdb_static STATIC ${layer_objects})
+add_library(tsdb_static STATIC ${PROJECT_BINARY_DIR}/tsdb.o)
 set_target_properties(tsdb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 set_target_properties(tsdb_static PROPERTIES OUTPUT_NAME tsdb)
 target_link_options(tsdb PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/engine/exports.map LINKER:--no-undefined)
-foreach(library tsdb tsdb_static)
+
+# For tests and benchmarks, which reach below the public header.
+add_library(tsdb_internal STATIC EXCLUDE_FROM_ALL ${layer_objects})
+target_include_directories(tsdb_internal PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(tsdb_internal SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(tsdb_internal INTERFACE TSDB_HAS_CUDA=$<BOOL:${TSDB_HAS_CUDA}>)
+
+foreach(library tsdb tsdb_static tsdb_internal)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
   target_include_directories(${library} PUBLIC engine/include)
   target_link_libraries(${library} PRIVATE PkgConfig::LMDB PkgConfig::XXHASH Threads::Threads m)

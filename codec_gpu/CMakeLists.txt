@@ -9,7 +9,8 @@ target_link_libraries(tsdb_codec PUBLIC PkgConfig::XXHASH Threads::Threads)
 
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_codec PRIVATE
-    cuda/decode.cu cuda/encode.c cuda/encode_vectors.cu cuda/primitives.cu cuda/sort.c cuda/sort_kernels.cu cuda/verify.cu
+    cuda/decode.cu cuda/encode.c cuda/encode_vectors.cu cuda/primitives.cu cuda/resident.c
+    cuda/sort.c cuda/sort_kernels.cu cuda/verify.cu
     runtime/gpu.c runtime/gpu_job.c runtime/gpu_transfer.c)
   target_link_libraries(tsdb_codec PUBLIC CUDA::cudart_static)
 else()

@@ -40,7 +40,9 @@ static tsdb_status segments_read(struct snapshot *snapshot, const struct segment
         if (found == STORE_NOT_FOUND)
             break;
 
-        tsdb_status status = found == STORE_OK ? LIST_RESERVE(&set->segments, 1) : from_store(found);
+        tsdb_status status = from_store(found);
+        if (status == TSDB_OK)
+            status = LIST_RESERVE(&set->segments, 1);
         struct segment *segment = status == TSDB_OK ? segment_reuse(known, &at, sequence, record) : NULL;
         if (status == TSDB_OK && !segment)
             status = segment_parse(sequence, record, &segment);

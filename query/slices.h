@@ -4,6 +4,7 @@
 
 #include "query/buckets.h"
 #include "query/filter.h"
+#include "query/state.h"
 
 /* What the directory alone tells of a vector's slices. Some of them may turn out empty. */
 struct slicing {
@@ -79,6 +80,16 @@ CODEC_INLINE struct slice slice_at(const struct slicing *slicing, struct buckets
         slice.end = rows_through(times, last);
     }
     return slice;
+}
+
+/* A slice's state under MEASURE_TIMES. A whole vector's comes from the directory. */
+CODEC_INLINE struct state slice_times(const struct vector *vector, const struct row_times *times, struct slice slice)
+{
+    if (slice.begin == slice.end)
+        return state_empty();
+    return state_of_times(slice.begin > 0 ? row_time(times, slice.begin) : vector->first_time,
+                          slice.end < vector->rows ? row_time(times, slice.end - 1) : vector->last_time,
+                          slice.end - slice.begin);
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 
 #include "storage/internal.h"
@@ -22,20 +23,25 @@ void store_error_record(const char *format, ...)
     va_end(arguments);
 }
 
-/* LMDB reports a short write as EIO, and a short write nearly always means a full disk. */
-static bool disk_is_full(const struct store *store)
+/* LMDB reports a short write as EIO, which hides the likely causes. */
+static int short_write_cause(const struct store *store)
 {
     enum { NEARLY_NOTHING = 1 << 20 };
     struct statvfs volume;
+    struct rlimit limit;
 
-    return fstatvfs(store->directory, &volume) == 0 && (uint64_t)volume.f_bavail * volume.f_frsize < NEARLY_NOTHING;
+    if (fstatvfs(store->directory, &volume) == 0 && (uint64_t)volume.f_bavail * volume.f_frsize < NEARLY_NOTHING)
+        return ENOSPC;
+    if (store->environment && getrlimit(RLIMIT_FSIZE, &limit) == 0 && store_file_bytes(store) >= limit.rlim_cur)
+        return EFBIG;
+    return EIO;
 }
 
 store_status store_fail_with(const struct store *store, int code, const char *action)
 {
     const char *path = store->path;
 
-    switch (code == EIO && disk_is_full(store) ? ENOSPC : code) {
+    switch (code == EIO ? short_write_cause(store) : code) {
     case ENOSPC:
     case EDQUOT:
         return STORE_FAIL(STORE_FULL, "cannot %s %s: the disk is full; free some space", action, path);

@@ -16,3 +16,5 @@ add_executable(tsdb-cli
   cli/command.c cli/database.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c cli/report.c cli/result.c
   cli/selection.c cli/signals.c)
 target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_text tsdb_static)
+
+add_subdirectory(bench)

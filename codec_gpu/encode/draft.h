@@ -4,6 +4,7 @@
 
 #include "codec_gpu/format/stream.h"
 #include "codec_gpu/runtime/columns.h"
+#include "codec_gpu/runtime/memory.h"
 
 #define NO_DRAFT UINT32_MAX
 
@@ -13,6 +14,8 @@ struct draft {
     uint16_t rows;
     bool mixed;
 };
+
+typedef LIST(struct draft) draft_list;
 
 /* A coded vector. Its pieces lie one after another: times, keys, values. */
 struct coded {

@@ -3,9 +3,6 @@
 #define CODEC_ENCODE_LAYOUT_H
 
 #include "codec_gpu/encode/draft.h"
-#include "codec_gpu/runtime/memory.h"
-
-typedef LIST(struct draft) draft_list;
 
 /* `runs` holds the number of rows in each series, in order. */
 codec_status layout_drafts(const uint32_t *runs, size_t run_count, draft_list *drafts);

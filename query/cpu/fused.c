@@ -48,9 +48,7 @@ static struct state slice_reduce(const struct task *task, const struct vector *v
     enum measure measure = task->goal->measure;
 
     if (measure == MEASURE_TIMES)
-        return state_of_times(slice.begin > 0 ? row_time(times, slice.begin) : vector->first_time,
-                              slice.end < vector->rows ? row_time(times, slice.end - 1) : vector->last_time,
-                              slice.end - slice.begin);
+        return slice_times(vector, times, slice);
     if (task->values.narrow_decimal)
         return decimals_reduce(&task->values, slice);
     struct state state = doubles_reduce(task->values.bits, slice, measure, 1);

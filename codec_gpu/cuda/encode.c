@@ -1,0 +1,51 @@
+/* Takes a batch to the GPU, and its coded vectors back. */
+#include "codec_gpu/cuda/encode.h"
+
+#include "codec_gpu/cuda/encode_vectors.h"
+#include "codec_gpu/cuda/primitives.h"
+#include "codec_gpu/cuda/sort.h"
+
+struct gpu_coded gpu_encode_sorted(struct gpu_job *job, const struct columns *rows, draft_list *drafts)
+{
+    uint32_t count;
+    const uint32_t *ends = gpu_run_ends(job, rows, false, &count);
+    uint32_t *runs = array_new(count, sizeof *runs);
+
+    if (!runs)
+        gpu_note(job, FAIL_NO_MEMORY());
+    else if (gpu_download(job, runs, ends, count * sizeof *runs)) {
+        for (uint32_t run = count; run-- > 0;)
+            runs[run] = run ? runs[run] - runs[run - 1] : runs[0] + 1;
+        gpu_note(job, layout_drafts(runs, count, drafts));
+    }
+    free(runs);
+    gpu_free(job, ends);
+    return gpu_encode_vectors(job, rows, drafts->items, drafts->count);
+}
+
+static void batch_encode(struct gpu_job *job, const struct columns *batch, struct coded_batch *coded)
+{
+    struct columns rows = {.count = batch->count};
+
+    rows.series = gpu_upload_new(job, batch->series, batch->count, sizeof *batch->series);
+    rows.times = gpu_upload_new(job, batch->times, batch->count, sizeof *batch->times);
+    rows.values = gpu_upload_new(job, batch->values, batch->count, sizeof *batch->values);
+    gpu_sort_rows(job, &rows);
+    struct gpu_coded result = gpu_encode_sorted(job, &rows, &coded->drafts);
+
+    coded->coded = array_new(coded->drafts.count, sizeof *coded->coded);
+    coded->words = array_new(result.word_count, sizeof *coded->words);
+    if (gpu_ok(job) && !(coded->coded && coded->words))
+        gpu_note(job, FAIL_NO_MEMORY());
+    gpu_download(job, coded->coded, result.coded, coded->drafts.count * sizeof *coded->coded);
+    gpu_download(job, coded->words, result.words, result.word_count * sizeof *coded->words);
+}
+
+codec_status gpu_encode(const struct columns *batch, unsigned threads, struct coded_batch *coded, struct timing *timing)
+{
+    struct gpu_job job;
+
+    if (gpu_job_begin(&job, threads, timing) == CODEC_OK)
+        batch_encode(&job, batch, coded);
+    return gpu_job_end(&job);
+}

@@ -1,0 +1,94 @@
+/* Reductions and scans across a whole warp. */
+#pragma once
+
+#include <stdint.h>
+
+#define WARP_ALL 0xffffffffU
+#define DEVICE_INLINE static __device__ __forceinline__
+
+/* Shares the indexes below `count` among the lanes. */
+#define WARP_FOR(index, count) for (uint32_t index = warp_lane(); (index) < (count); (index) += 32)
+
+DEVICE_INLINE uint32_t warp_lane()
+{
+    return threadIdx.x % 32;
+}
+
+/* Whether holds(index) for every index below `count`. */
+template <class Condition>
+DEVICE_INLINE bool warp_all(uint32_t count, Condition holds)
+{
+    bool all = true;
+
+    WARP_FOR (index, count)
+        all &= holds(index);
+    return __all_sync(WARP_ALL, all);
+}
+
+DEVICE_INLINE uint32_t warp_sum(uint32_t value)
+{
+    return __reduce_add_sync(WARP_ALL, value);
+}
+
+/* In three parts, each of which leaves room for the carries. */
+DEVICE_INLINE uint64_t warp_sum(uint64_t value)
+{
+    const uint32_t part = (1U << 24) - 1;
+
+    return warp_sum((uint32_t)value & part) + ((uint64_t)warp_sum((uint32_t)(value >> 24) & part) << 24) +
+           ((uint64_t)warp_sum((uint32_t)(value >> 48)) << 48);
+}
+
+DEVICE_INLINE int32_t warp_min(int32_t value)
+{
+    return __reduce_min_sync(WARP_ALL, value);
+}
+
+DEVICE_INLINE int32_t warp_max(int32_t value)
+{
+    return __reduce_max_sync(WARP_ALL, value);
+}
+
+DEVICE_INLINE int64_t warp_max(int64_t value)
+{
+    int32_t own_high = (int32_t)(value >> 32), high = warp_max(own_high);
+    uint32_t low = __reduce_max_sync(WARP_ALL, own_high == high ? (uint32_t)value : 0U);
+
+    return (int64_t)((uint64_t)(uint32_t)high << 32 | low);
+}
+
+DEVICE_INLINE int64_t warp_min(int64_t value)
+{
+    return ~warp_max(~value);
+}
+
+DEVICE_INLINE uint64_t warp_or(uint64_t value)
+{
+    return (uint64_t)__reduce_or_sync(WARP_ALL, (uint32_t)(value >> 32)) << 32 |
+           __reduce_or_sync(WARP_ALL, (uint32_t)value);
+}
+
+/* The sum over this lane and those below. */
+DEVICE_INLINE uint32_t warp_scan(uint32_t value)
+{
+#pragma unroll
+    for (int distance = 1; distance < 32; distance *= 2) {
+        /* The shuffle's own predicate tells which lanes had a source, which saves a comparison. */
+        asm volatile("{ .reg .u32 below; .reg .pred exists;"
+                     "  shfl.sync.up.b32 below|exists, %0, %1, 0, 0xffffffff;"
+                     "  @exists add.u32 %0, %0, below; }"
+                     : "+r"(value)
+                     : "r"(distance));
+    }
+    return value;
+}
+
+DEVICE_INLINE uint64_t warp_scan(uint64_t value)
+{
+#pragma unroll
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+        uint64_t below = __shfl_up_sync(WARP_ALL, value, distance);
+        value += warp_lane() >= distance ? below : 0;
+    }
+    return value;
+}

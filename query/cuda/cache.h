@@ -1,0 +1,16 @@
+/* Keeps one database's compressed chunks in GPU memory, least recently used out.
+ * A chunk's id is never reused and its bytes never change, so nothing here goes stale. */
+#ifndef QUERY_CUDA_CACHE_H
+#define QUERY_CUDA_CACHE_H
+
+#include "codec_gpu/cuda/resident.h"
+#include "engine/database.h"
+#include "query/census.h"
+
+uint64_t cache_budget(const tsdb_db *db);
+
+/* Makes the batch's chunks resident and fills in `chunks`, one for each. They stay while the caller holds the
+ * database's cache lock, which it takes first and keeps until its kernels are done. */
+void cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch, struct resident_chunk *chunks);
+
+#endif

@@ -1,0 +1,130 @@
+/* Plans a scan vector by vector, on the GPU: which to take, and how each falls into cells. */
+#include "codec_gpu/cuda/primitives.h"
+#include "codec_gpu/cuda/vector.cuh"
+#include "query/cuda/tasks.cuh"
+#include "query/slices.h"
+
+/* A warp to a chunk, and a lane to a vector. */
+static __global__ void tasks_make(const __grid_constant__ batch_view scan, buckets buckets, task *tasks,
+                                  uint32_t *counts, uint32_t *all_flags)
+{
+    uint32_t place = thread_index() / 32, seen = 0;
+
+    if (place >= scan.chunk_count)
+        return;
+    const resident_chunk chunk = scan.chunks[place];
+    uint32_t mask = scan.chunk_masks ? scan.chunk_masks[place] : 0;
+
+    WARP_FOR (index, chunk.vectors) {
+        const vector vector = resident_vectors(&chunk)[index];
+        task task = {
+            chunk.bytes, vector.values_at, vector.values_end, vector.rows, 0, resident_vectors(&chunk) + index, 0};
+        uint32_t count = 0;
+
+        if (filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr)) {
+            slicing slicing = slicing_of(&scan.filter, buckets, &vector);
+            bool whole = slicing.whole && !vector_is_mixed(&vector);
+            bool by_arithmetic = scan.take == TAKE_FUSED && (vector.traits & TRAIT_REGULAR_TIMES);
+            task.flags =
+                (vector.traits & TRAIT_NARROW_DECIMAL ? TASK_DECIMALS : TASK_OTHERS) | (whole           ? TASK_WHOLE
+                                                                                        : by_arithmetic ? 0
+                                                                                                        : TASK_KEYS);
+            count = scan.take == TAKE_FUSED ? slicing.count : vector.rows;
+            filter_slot(&scan.filter, vector.first_series, &task.slot);
+        }
+        tasks[chunk.first_vector + index] = task;
+        counts[chunk.first_vector + index] = count;
+        seen |= task.flags;
+    }
+    seen = __reduce_or_sync(WARP_ALL, seen);
+    if (warp_lane() == 0 && (seen & ~__ldcg(all_flags)))
+        atomicOr(all_flags, seen);
+}
+
+/* The flags lie just after the total, so that one copy brings both. */
+tasks gpu_tasks_make(gpu_job *job, const batch_view *scan, buckets buckets)
+{
+    uint32_t count = scan->vector_count;
+    tasks made = {gpu_array<task>(job, count), gpu_array<uint32_t>(job, count + 2), count, 0, 0};
+
+    if (gpu_ok(job) &&
+        gpu_check(job, cudaMemsetAsync(made.starts + count + 1, 0, sizeof(uint32_t), job->stream), "clear memory"))
+        launch(job, tasks_make, thread_each(32 * (size_t)scan->chunk_count), *scan, buckets, made.items, made.starts,
+               made.starts + count + 1);
+    return made;
+}
+
+void gpu_tasks_number(gpu_job *job, tasks *tasks)
+{
+    uint32_t ending[2] = {0, 0};
+
+    gpu_scan(job, tasks->starts, tasks->count);
+    if (gpu_ok(job))
+        gpu_download(job, ending, tasks->starts + tasks->count, sizeof ending);
+    tasks->total = ending[0];
+    tasks->flags = ending[1];
+}
+
+struct cutter {
+    struct filter filter;
+    cell_grid grid;
+    row_range *ranges;
+    uint64_t *cells;
+    state *time_states;
+
+    /* Writes every `stride`th slice of a task, from `first`. */
+    __device__ __forceinline__ void cut(const task &task, uint32_t start, const row_times &times, uint32_t first,
+                                        uint32_t stride) const
+    {
+        const vector &vector = *task.vector;
+        slicing slicing = slicing_of(&filter, grid.buckets, &vector);
+
+        for (uint32_t index = first; index < slicing.count; index += stride) {
+            slice slice = slice_at(&slicing, grid.buckets, &times, index);
+            ranges[start + index] = {(uint16_t)slice.begin, (uint16_t)slice.end};
+            if (cells)
+                cells[start + index] = cell_of(&grid, task.slot, slice.bucket);
+            if (time_states)
+                time_states[start + index] = slice_times(&vector, &times, slice);
+        }
+    }
+};
+
+/* A thread to a vector whose times are evenly spaced, or do not matter. */
+static __global__ void cut_by_arithmetic(const __grid_constant__ cutter cutter, task_share tasks)
+{
+    if (thread_index() >= tasks.count)
+        return;
+    const task task = tasks.items[thread_index()];
+    if (task.flags == 0 || (task.flags & TASK_KEYS))
+        return;
+    row_times times = {nullptr, 0, task.rows, task.vector->first_time, 0};
+    if (!(task.flags & TASK_WHOLE))
+        times.step = time_offset(times.first, task.vector->last_time) / (task.rows - 1U);
+    cutter.cut(task, tasks.starts[thread_index()], times, 0, 1);
+}
+
+static __global__ void __launch_bounds__(32) cut_by_decoding(const __grid_constant__ cutter cutter, task_share tasks)
+{
+    __shared__ wide_rows decoded;
+
+    tasks.for_each(TASK_KEYS, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        row_times times = {reinterpret_cast<const int64_t *>(decoded.places), WIDE_SWIZZLE, task.rows,
+                           task.vector->first_time, 0};
+        times_decode<false>(task.chunk, *task.vector, decoded);
+        cutter.cut(task, tasks.starts[index], times, warp_lane(), 32);
+    });
+}
+
+void gpu_cut(gpu_job *job, const batch_view *scan, const goal *goal, const tasks *tasks, row_range *ranges,
+             const gpu_states *slices)
+{
+    cutter cutter = {scan->filter, goal->grid, ranges, slices->cells,
+                     goal->measure == MEASURE_TIMES ? slices->states : nullptr};
+    task_share share(*tasks);
+
+    launch(job, cut_by_arithmetic, thread_each(tasks->count), cutter, share);
+    if (tasks->flags & TASK_KEYS)
+        launch(job, cut_by_decoding, share.shape(1), cutter, share);
+}

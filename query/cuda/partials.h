@@ -1,0 +1,21 @@
+/* Partial states by cell, in GPU memory. */
+#ifndef QUERY_CUDA_PARTIALS_H
+#define QUERY_CUDA_PARTIALS_H
+
+#include "query/cuda/kernels.h"
+
+struct gpu_partials {
+    LIST(struct gpu_states) parts; /* in the order that they are merged in */
+    size_t count;
+    size_t merged; /* the count after the last merge */
+    uint32_t cell_bits;
+    size_t budget;
+};
+
+/* Takes over the states. Merges if the budget is passed, unless the last merge left nearly as many. */
+void gpu_partials_add(struct gpu_job *job, struct gpu_partials *partials, struct gpu_states states);
+
+/* Gives all as one state for each cell, in order. */
+struct gpu_states gpu_partials_merge(struct gpu_job *job, struct gpu_partials *partials);
+
+#endif

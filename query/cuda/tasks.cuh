@@ -1,0 +1,54 @@
+/* Shares a scan's tasks among warps. */
+#pragma once
+
+#include "codec_gpu/cuda/launch.cuh"
+#include "query/cuda/kernels.h"
+
+struct task_share {
+    const task *items;
+    const uint32_t *starts;
+    uint32_t count;
+    uint32_t each; /* consecutive tasks to a warp: 1 to 32 */
+
+    /* Long shares spread the cost of starting a warp, and short ones keep a small scan on every multiprocessor. */
+    task_share(const tasks &all) : items(all.items), starts(all.starts), count(all.count)
+    {
+        constexpr uint32_t WARPS_PER_MULTIPROCESSOR = 256;
+        each = MAX(1U, MIN(32U, count / (gpu_device()->multiprocessors * WARPS_PER_MULTIPROCESSOR)));
+    }
+
+    launch_shape shape(unsigned warps, size_t shared_bytes = 0) const
+    {
+        return {blocks_for(count, (size_t)each * warps), 32 * warps, shared_bytes};
+    }
+
+    __device__ __forceinline__ uint32_t first() const
+    {
+        return thread_index() / 32 * each;
+    }
+
+    /* A bit for each of this warp's tasks that has one of the flags. */
+    __device__ __forceinline__ uint32_t having(uint32_t flags) const
+    {
+        uint32_t index = first() + warp_lane();
+        return __ballot_sync(WARP_ALL, warp_lane() < each && index < count && (items[index].flags & flags));
+    }
+
+    /* Has the whole warp call visit(index) for each such task. The next one's values are fetched meanwhile. */
+    template <class Visit>
+    __device__ __forceinline__ void for_each(uint32_t flags, Visit visit) const
+    {
+#pragma unroll 1
+        for (uint32_t left = having(flags); left != 0;) {
+            uint32_t index = first() + __ffs(left) - 1;
+            left &= left - 1;
+            if (left != 0) {
+                const task &next = items[first() + __ffs(left) - 1];
+                uint32_t word = next.values_at + warp_lane() * 32;
+                if (word < next.values_end + 31U)
+                    asm volatile("prefetch.global.L1 [%0];" ::"l"(next.chunk + 4 * min(word, next.values_end - 1U)));
+            }
+            visit(index);
+        }
+    }
+};

@@ -1,0 +1,36 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(test_support STATIC support/batches.c support/decoders.c support/harness.c support/oracle.c support/shapes.c)
+target_link_libraries(test_support PUBLIC tsdb_internal PkgConfig::CMOCKA m)
+
+# add_cmocka_test(layer/name [ON_BOTH_DEVICES]): with the option, the program runs once for each back end.
+function(add_cmocka_test path)
+  get_filename_component(layer ${path} DIRECTORY)
+  get_filename_component(name ${path} NAME)
+  add_executable(test_${name} ${layer}/test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND test_${name} cpu)
+  if("ON_BOTH_DEVICES" IN_LIST ARGN)
+    add_test(NAME ${name}_gpu COMMAND test_${name} gpu)
+    set_tests_properties(${name}_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+add_cmocka_test(codec_gpu/arithmetic)
+add_cmocka_test(codec_gpu/codec ON_BOTH_DEVICES)
+add_cmocka_test(storage/store)
+add_cmocka_test(engine/names)
+add_cmocka_test(engine/writing ON_BOTH_DEVICES)
+add_cmocka_test(query/edge_cases ON_BOTH_DEVICES)
+add_cmocka_test(query/histories ON_BOTH_DEVICES)
+add_cmocka_test(query/requests ON_BOTH_DEVICES)
+
+# A program that knows only the header, against each form of the library.
+foreach(library tsdb tsdb_static)
+  add_executable(first_program_${library} engine/first_program.c)
+  target_link_libraries(first_program_${library} PRIVATE ${library})
+  add_test(NAME library_${library} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/engine/library.sh
+           $<TARGET_FILE:first_program_${library}> $<TARGET_FILE:${library}>)
+endforeach()
+
+add_subdirectory(tools)

@@ -1,0 +1,229 @@
+/* Small inputs that time-series stores are known to get wrong. Each is checked as written, and after reopening. */
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "codec_gpu/format/mapping.h"
+#include "tests/support/oracle.h"
+
+#define COMMIT INT64_MIN /* in place of a second */
+#define SAMPLES(...) (const struct sample[]){__VA_ARGS__}, COUNT_OF(((const struct sample[]){__VA_ARGS__}))
+
+struct sample {
+    int64_t second;
+    double value;
+};
+
+static tsdb_db *db;
+static struct oracle oracle;
+
+static int database_begin(void **state)
+{
+    int result = scratch_enter(state);
+
+    db = db_open((tsdb_options){0});
+    return result;
+}
+
+static int database_end(void **state)
+{
+    tsdb_close(db);
+    oracle_free(&oracle);
+    return scratch_leave(state);
+}
+
+static void assert_all_comes_back(void)
+{
+    for (int reopened = 0; reopened < 2; reopened++) {
+        assert_ok(tsdb_commit(db));
+        assert_read_matches(db, &oracle, NULL);
+        assert_series_match(db, &oracle, NULL);
+        assert_aggregates_match(db, &oracle, NULL, "tag,metric", 0);
+        assert_ok(tsdb_close(db));
+        db = db_open((tsdb_options){0});
+    }
+}
+
+static void samples_write(const char *tag, const struct sample *samples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (samples[i].second == COMMIT)
+            assert_ok(tsdb_commit(db));
+        else
+            both_append(db, &oracle, tag, "m", samples[i].second * SECOND, samples[i].value);
+    }
+    assert_all_comes_back();
+}
+
+static double aggregate_of(const char *tag, const char *aggregate)
+{
+    const tsdb_selection selection = {.size = sizeof selection, .tags = &tag, .tag_count = 1};
+    const tsdb_grouping grouping = {.size = sizeof grouping, .aggregates = aggregate, .by = "none"};
+    struct reader reader = {.db = db};
+
+    assert_ok(tsdb_aggregate(db, &selection, &grouping, &reader.cursor));
+    assert_true(reader_next(&reader));
+    double result = strcmp(aggregate, "count") == 0 ? (double)reader_integer(&reader, 0) : reader_double(&reader, 0);
+    assert_false(reader_next(&reader));
+    return result;
+}
+
+static void times_that_cross_a_high_word_come_back(void **state)
+{
+    (void)state;
+    for (int64_t i = 0; i < 10000; i++)
+        both_append(db, &oracle, "t", "m", INT64_C(21474830000) + i, (double)i);
+    assert_all_comes_back();
+}
+
+static void the_ends_of_time_come_back_in_order(void **state)
+{
+    static const int64_t times[] = {-1, 0, INT64_MIN, INT64_MAX}, widths[] = {1, 3, SECOND, INT64_MAX};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        both_append(db, &oracle, "t", "m", times[i], (double)i);
+    assert_all_comes_back();
+    for (size_t i = 0; i < COUNT_OF(times); i++) /* More series make the cells' keys pass 64 bits. */
+        both_append(db, &oracle, i % 2 ? "u" : "v", "m", times[i], 1);
+    assert_all_comes_back();
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        assert_aggregates_match(db, &oracle, NULL, "tag", widths[i]);
+}
+
+static void no_two_of_many_series_merge(void **state)
+{
+    enum { TAGS = 70000, METRICS = 300 };
+    static char names[TAGS][8];
+
+    (void)state;
+    for (unsigned i = 0; i < TAGS; i++)
+        (void)snprintf(names[i], sizeof names[i], "n%u", i);
+    for (unsigned i = 0; i < TAGS; i++) { /* Ids that are equal in their low 8 or 16 bits meet at one time. */
+        both_append(db, &oracle, names[i], names[i % METRICS], 0, i);
+        both_append(db, &oracle, names[i], names[(i % 65536 + 256) % METRICS], 0, -(double)i);
+    }
+    assert_all_comes_back();
+}
+
+static void runs_around_the_sizes_of_blocks_and_vectors_come_back(void **state)
+{
+    static const char *const sizes[] = {"1", "31", "32", "33", "1023", "1024", "1025"};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        for (int64_t row = strtol(sizes[i], NULL, 10); row > 0; row--)
+            both_append(db, &oracle, sizes[i], "m", row * SECOND, (double)random_below(1000) / 10);
+    }
+    assert_all_comes_back();
+}
+
+static void unusual_values_come_back_bit_for_bit(void **state)
+{
+    (void)state;
+    samples_write("mixed", SAMPLES({1, 0.25}, {2, INFINITY}, {3, 7.125}, {4, 1e19}, {5, 5e-324}));
+    samples_write("zeros", SAMPLES({1, 0.0}, {2, -0.0}, {3, 0.0}));
+    samples_write("stale", SAMPLES({1, bits_double(UINT64_C(0x7ff0000000000002))}));
+    assert_true(signbit(aggregate_of("zeros", "min")) && !signbit(aggregate_of("zeros", "max")));
+}
+
+static void a_later_commit_overwrites_a_point(void **state)
+{
+    (void)state;
+    samples_write("t", SAMPLES({50, 4}, {COMMIT, 0}, {20, 1}, {50, 9}));
+    assert_true(aggregate_of("t", "count") == 2 && aggregate_of("t", "sum") == 10 && aggregate_of("t", "max") == 9);
+}
+
+static void late_points_take_their_place_in_time(void **state)
+{
+    static const struct sample expected[] = {{5, 2}, {10, 1}, {900000, 3}};
+    struct reader reader = {0};
+
+    (void)state;
+    samples_write("t", SAMPLES({900000, 3}, {COMMIT, 0}, {10, 1}, {5, 2}));
+    assert_ok(tsdb_read(db, NULL, &reader.cursor));
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        assert_true(reader_next(&reader));
+        assert_true(reader_integer(&reader, 2) == expected[i].second * SECOND &&
+                    reader_double(&reader, 3) == expected[i].value);
+    }
+    assert_false(reader_next(&reader));
+}
+
+static void aggregates_skip_nan(void **state)
+{
+    (void)state;
+    samples_write("t", SAMPLES({1, 4}, {2, NAN}, {3, 8}));
+    assert_true(aggregate_of("t", "count") == 2 && aggregate_of("t", "mean") == 6);
+    assert_true(aggregate_of("t", "min") == 4 && aggregate_of("t", "max") == 8);
+    samples_write("only", SAMPLES({1, NAN}));
+    assert_true(aggregate_of("only", "count") == 0 && tsdb_is_undefined(aggregate_of("only", "mean")));
+}
+
+static void infinities_sum_to_infinity_and_then_to_nan(void **state)
+{
+    (void)state;
+    samples_write("t", SAMPLES({1, 3}, {2, INFINITY}, {3, 5}));
+    assert_true(aggregate_of("t", "sum") == INFINITY);
+    samples_write("t", SAMPLES({4, -INFINITY}));
+    assert_true(isnan(aggregate_of("t", "sum")) && !tsdb_is_undefined(aggregate_of("t", "sum")));
+}
+
+static void sums_lose_nothing_to_large_values(void **state)
+{
+    (void)state;
+    samples_write("cancelling", SAMPLES({1, 1e16}, {2, 1}, {3, 1}, {4, -1e16}));
+    assert_true(aggregate_of("cancelling", "sum") == 2);
+    samples_write("largest", SAMPLES({1, DBL_MAX}, {2, DBL_MAX}, {COMMIT, 0}, {3, -DBL_MAX}));
+    assert_true(aggregate_of("largest", "sum") == DBL_MAX && aggregate_of("largest", "mean") == DBL_MAX / 3);
+}
+
+static void weeks_start_on_monday(void **state)
+{
+    const int64_t day = 86400, monday = 19723 * day; /* 2024-01-01 */
+    const tsdb_grouping weekly = {.size = sizeof weekly, .aggregates = "sum", .by = "none", .every = "1w"};
+    struct reader reader = {0};
+
+    (void)state;
+    samples_write("t", SAMPLES({monday - 1, 1}, {monday, 2}, {monday + 7 * day - 1, 4}));
+    assert_ok(tsdb_aggregate(db, NULL, &weekly, &reader.cursor));
+    assert_true(reader_next(&reader) && reader_integer(&reader, 0) == (monday - 7 * day) * SECOND &&
+                reader_double(&reader, 1) == 1);
+    assert_true(reader_next(&reader) && reader_integer(&reader, 0) == monday * SECOND &&
+                reader_double(&reader, 1) == 6);
+    assert_false(reader_next(&reader));
+}
+
+static void equal_values_fill_one_bin(void **state)
+{
+    static const double values[] = {0, 7.5, -1e300, DBL_MAX};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        samples_write("t", SAMPLES({1, values[i]}, {2, values[i]}));
+        assert_histogram_matches(db, &oracle, NULL, 10, NULL);
+    }
+}
+
+#define database_test(test) cmocka_unit_test_setup_teardown(test, database_begin, database_end)
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        database_test(times_that_cross_a_high_word_come_back),
+        database_test(the_ends_of_time_come_back_in_order),
+        database_test(no_two_of_many_series_merge),
+        database_test(runs_around_the_sizes_of_blocks_and_vectors_come_back),
+        database_test(unusual_values_come_back_bit_for_bit),
+        database_test(a_later_commit_overwrites_a_point),
+        database_test(late_points_take_their_place_in_time),
+        database_test(aggregates_skip_nan),
+        database_test(infinities_sum_to_infinity_and_then_to_nan),
+        database_test(sums_lose_nothing_to_large_values),
+        database_test(weeks_start_on_monday),
+        database_test(equal_values_fill_one_bin),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,257 @@
+/* Queries as a caller meets them: refusals, snapshots, damage, the choice of path and the GPU's cache. */
+#include <fcntl.h>
+#include <math.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "query/cursor.h"
+#include "tests/support/oracle.h"
+
+#define SMALL_MEMORY (1 << 16)
+
+static void walk_write(tsdb_db *db, struct oracle *oracle, const char *tag, int64_t rows)
+{
+    for (int64_t row = 0; row < rows; row++)
+        both_append(db, oracle, tag, "m", row * SECOND, (double)random_below(1000000) / 7);
+    assert_ok(tsdb_commit(db));
+}
+
+static tsdb_counters counters_of(tsdb_db *db)
+{
+    tsdb_counters counters = {.size = sizeof counters};
+
+    assert_ok(tsdb_get_counters(db, &counters));
+    return counters;
+}
+
+static void impossible_requests_are_refused_with_the_reason(void **state)
+{
+    static const struct {
+        const char *aggregates, *by, *every, *reason;
+    } cases[] = {
+        {NULL, NULL, NULL, "unknown aggregate"},   {"sum,avg", NULL, NULL, "\"avg\""},
+        {"sum,", NULL, NULL, "unknown aggregate"}, {"sum,sum", NULL, NULL, "twice"},
+        {"sum", "host", NULL, "\"host\""},         {"sum", "tag,none", NULL, "none alone"},
+        {"sum", NULL, "0s", "from 1 ns"},          {"sum", NULL, "99999999999999999999s", "292 years"},
+        {"sum", NULL, "5", "not a bucket length"}, {"sum", NULL, "-1h", "not a bucket length"},
+    };
+    const int64_t early = 1, late = 2;
+    tsdb_db *db = db_open((tsdb_options){0});
+    tsdb_cursor *cursor;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        tsdb_grouping grouping = {sizeof grouping, cases[i].aggregates, cases[i].by, cases[i].every};
+        assert_status(tsdb_aggregate(db, NULL, &grouping, &cursor), TSDB_INVALID);
+        assert_error_says(cases[i].reason);
+        assert_null(cursor);
+    }
+    assert_status(
+        tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &late, .to = &early}, &cursor),
+        TSDB_INVALID);
+    assert_status(tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .tag_count = 1}, &cursor),
+                  TSDB_INVALID);
+    assert_status(tsdb_read(db, &(tsdb_selection){0}, &cursor), TSDB_INVALID);
+    assert_error_says("size");
+    assert_status(tsdb_histogram(db, NULL, &(tsdb_binning){sizeof(tsdb_binning), TSDB_BINS_MAX + 1, NULL}, &cursor),
+                  TSDB_INVALID);
+    assert_status(tsdb_histogram(db, NULL, &(tsdb_binning){sizeof(tsdb_binning), 5, (double[]){1, 1}}, &cursor),
+                  TSDB_INVALID);
+    assert_status(tsdb_histogram(db, NULL, &(tsdb_binning){sizeof(tsdb_binning), 5, (double[]){0, NAN}}, &cursor),
+                  TSDB_INVALID);
+    assert_ok(tsdb_close(db));
+}
+
+static void an_empty_database_answers_every_query(void **state)
+{
+    struct oracle oracle = {0};
+    tsdb_db *db = db_open((tsdb_options){0});
+
+    (void)state;
+    assert_read_matches(db, &oracle, NULL);
+    assert_series_match(db, &oracle, NULL);
+    assert_aggregates_match(db, &oracle, NULL, "none", SECOND);
+    assert_histogram_matches(db, &oracle, NULL, 3, NULL);
+    assert_histogram_matches(db, &oracle, NULL, 3, (double[]){0, 1});
+    assert_ok(tsdb_close(db));
+}
+
+static void a_cursor_keeps_its_snapshot_and_its_memory_bound(void **state)
+{
+    enum { ROWS = 20000 };
+    struct oracle oracle = {0};
+    tsdb_db *db = db_open((tsdb_options){.memory_bytes = SMALL_MEMORY});
+    struct reader reader = {.db = db};
+
+    (void)state;
+    walk_write(db, &oracle, "t", ROWS);
+    assert_ok(tsdb_read(db, NULL, &reader.cursor));
+    for (size_t row = 0; row < ROWS; row++) {
+        assert_true(reader_next(&reader));
+        assert_true(reader_double(&reader, 3) == oracle.points.items[row].value);
+        assert_in_range(reader.cursor->result.count, 1, 2 * VECTOR_ROWS);
+        if (row % 5000 == 0)
+            walk_write(db, &oracle, "t", ROWS + 10);
+    }
+    assert_false(reader_next(&reader));
+    assert_read_matches(db, &oracle, NULL);
+    assert_ok(tsdb_close(db));
+    oracle_free(&oracle);
+}
+
+static void a_commit_expires_a_neglected_cursor(void **state)
+{
+    struct oracle oracle = {0};
+    tsdb_db *db = db_open((tsdb_options){.memory_bytes = SMALL_MEMORY});
+    tsdb_cursor *neglected;
+    size_t rows;
+
+    (void)state;
+    walk_write(db, &oracle, "t", 5000);
+    assert_ok(tsdb_read(db, NULL, &neglected));
+    assert_ok(tsdb_next(neglected, &rows));
+    atomic_store(&neglected->query.snapshot.resting_since, clock_seconds() - 601);
+    walk_write(db, &oracle, "u", 1);
+    assert_status(tsdb_next(neglected, &rows), TSDB_EXPIRED);
+    assert_status(tsdb_next(neglected, &rows), TSDB_EXPIRED);
+    tsdb_cursor_close(neglected);
+    assert_ok(tsdb_close(db));
+    oracle_free(&oracle);
+}
+
+static void a_late_point_sends_only_its_own_vector_down_the_general_path(void **state)
+{
+    struct oracle oracle = {0};
+    struct query query = {0};
+    tsdb_db *db = db_open((tsdb_options){0});
+    uint64_t general_rows = 0;
+
+    (void)state;
+    walk_write(db, &oracle, "t", (int64_t)50 * VECTOR_ROWS);
+    both_append(db, &oracle, "t", "m", 30000 * SECOND, -1);
+    assert_ok(tsdb_commit(db));
+    assert_ok(query_open(db, NULL, KEYS_NONE, &query));
+    assert_ok(query_start(&query, &(struct goal){.sink = SINK_STATES}));
+    for (size_t i = 0; i < query.plan.chunks.count; i++)
+        general_rows += query.plan.chunks.items[i].general_rows;
+    assert_int_equal(general_rows, VECTOR_ROWS + 1);
+    query_close(&query);
+    assert_aggregates_match(db, &oracle, NULL, "none", 0);
+    assert_ok(tsdb_close(db));
+    oracle_free(&oracle);
+}
+
+static void a_damaged_chunk_fails_every_query_that_needs_it(void **state)
+{
+    const tsdb_grouping total = {.size = sizeof total, .aggregates = "sum"};
+    const tsdb_selection intact = {.size = sizeof intact, .tags = (const char *[]){"intact"}, .tag_count = 1};
+    struct oracle oracle = {0};
+    tsdb_db *db = db_open((tsdb_options){0});
+    tsdb_cursor *cursor;
+
+    (void)state;
+    walk_write(db, &oracle, "damaged", 3000);
+    assert_ok(tsdb_close(db));
+    int file = open("db/data.mdb", O_RDWR);
+    size_t size = (size_t)lseek(file, 0, SEEK_END);
+    char *map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    ((char *)memmem(map, size, CHUNK_MAGIC, 3))[1000] ^= 4;
+    munmap(map, size);
+    close(file);
+
+    db = db_open((tsdb_options){0});
+    walk_write(db, &oracle, "intact", 10);
+    assert_status(tsdb_read(db, NULL, &cursor), TSDB_DAMAGED);
+    assert_status(tsdb_aggregate(db, NULL, &total, &cursor), TSDB_DAMAGED);
+    assert_status(tsdb_histogram(db, NULL, NULL, &cursor), TSDB_DAMAGED);
+    assert_error_says("chunk 0");
+    assert_read_matches(db, &oracle, &intact);
+    assert_ok(tsdb_close(db));
+    oracle_free(&oracle);
+}
+
+struct summing {
+    tsdb_db *db;
+    double sum;
+    tsdb_status status;
+};
+
+static void *sum_run(void *argument)
+{
+    const tsdb_grouping total = {.size = sizeof total, .aggregates = "sum", .by = "none"};
+    struct summing *summing = argument;
+    tsdb_cursor *cursor;
+    size_t rows;
+
+    summing->status = tsdb_aggregate(summing->db, NULL, &total, &cursor);
+    if (summing->status == TSDB_OK && (summing->status = tsdb_next(cursor, &rows)) == TSDB_OK)
+        summing->sum = tsdb_column_at(cursor, 0)->doubles[0];
+    tsdb_cursor_close(cursor);
+    return NULL;
+}
+
+/* On the GPU the data is several times the cache, which the queries also take from each other. */
+static void concurrent_queries_give_the_same_bits_within_the_cache_budget(void **state)
+{
+    enum { THREADS = 4, CACHE_BYTES = 1 << 19 };
+    struct oracle oracle = {0};
+    tsdb_db *db = db_open((tsdb_options){.gpu_cache_bytes = CACHE_BYTES});
+    struct summing sums[THREADS];
+    pthread_t threads[THREADS];
+
+    (void)state;
+    walk_write(db, &oracle, "t", 300000);
+    for (int i = 0; i < THREADS; i++) {
+        sums[i] = (struct summing){.db = db};
+        assert_int_equal(pthread_create(&threads[i], NULL, sum_run, &sums[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_ok(sums[i].status);
+        assert_true(sums[i].sum > 0 && sums[i].sum == sums[0].sum);
+    }
+    assert_aggregates_match(db, &oracle, NULL, "none", 0);
+
+    tsdb_counters counters = counters_of(db);
+    bool gpu = test_device == TSDB_DEVICE_GPU;
+    assert_int_equal(gpu ? counters.gpu_jobs : counters.cpu_jobs, 1 + THREADS + 1);
+    assert_int_equal(gpu ? counters.cpu_jobs : counters.gpu_jobs, 0);
+    assert_in_range(counters.gpu_cache_bytes, gpu, gpu ? CACHE_BYTES : 0);
+    assert_ok(tsdb_close(db));
+    oracle_free(&oracle);
+}
+
+/* With a GPU under test, CUDA is already running. */
+static void auto_takes_the_gpu_for_large_jobs_only(void **state)
+{
+    struct oracle oracle = {0};
+    tsdb_db *db;
+
+    (void)state;
+    assert_ok(tsdb_open("db", NULL, &db));
+    walk_write(db, &oracle, "small", 100);
+    assert_read_matches(db, &oracle, NULL);
+    assert_int_equal(counters_of(db).gpu_jobs, 0);
+    walk_write(db, &oracle, "large", 300000);
+    assert_int_equal(counters_of(db).gpu_jobs, test_device == TSDB_DEVICE_GPU);
+    assert_ok(tsdb_close(db));
+    oracle_free(&oracle);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(impossible_requests_are_refused_with_the_reason),
+        scratch_test(an_empty_database_answers_every_query),
+        scratch_test(a_cursor_keeps_its_snapshot_and_its_memory_bound),
+        scratch_test(a_commit_expires_a_neglected_cursor),
+        scratch_test(a_late_point_sends_only_its_own_vector_down_the_general_path),
+        scratch_test(a_damaged_chunk_fails_every_query_that_needs_it),
+        scratch_test(concurrent_queries_give_the_same_bits_within_the_cache_budget),
+        scratch_test(auto_takes_the_gpu_for_large_jobs_only),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

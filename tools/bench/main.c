@@ -1,0 +1,119 @@
+/* tsdb-bench: reads its options and runs the benchmarks that they name. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec_gpu/runtime/threads.h"
+#include "tools/bench/bench.h"
+#include "tools/bench/report.h"
+
+#define EXIT_USAGE 2
+#define DEFAULT_REPEATS 9
+
+static const char usage[] =
+    "usage: tsdb-bench [ROW[,ROW...]] [options]\n"
+    "\n"
+    "Checks each result against an oracle, then times it, beside a peer where there is one.\n"
+    "\n"
+    "  Q0  sum of everything                  Q4  histogram of 256 bins\n"
+    "  Q1  count, sum, min, max by series     W1  append arrays and commit\n"
+    "\n"
+    "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
+    "  --points N          such as 2e8; default: 1 or 2 billion on a GPU, a hundredth of that on the CPU\n"
+    "  --device gpu|cpu    default: the GPU if there is one\n"
+    "  --threads N         default: all\n"
+    "  --repeats N         for each median; default 9\n"
+    "  --dir DIR           for scratch databases; default $TMPDIR or /tmp\n"
+    "  --format table|json\n";
+
+static const char *const row_ids[] = {"Q0", "Q1", "Q4", "W1"};
+
+__attribute__((noreturn)) static void usage_error(const char *what, const char *text)
+{
+    progress("%s: %s; see tsdb-bench --help", what, text);
+    exit(EXIT_USAGE);
+}
+
+static uint64_t number_parse(const char *option, const char *text, double most)
+{
+    char *end;
+    double number = strtod(text, &end);
+
+    if (*end || !(number >= 1 && number <= most))
+        usage_error(option, "not a number in range");
+    return (uint64_t)number;
+}
+
+/* Whether the text is the second of the two words that are allowed. */
+static bool choice_parse(const char *option, const char *text, const char *first, const char *second)
+{
+    if (strcmp(text, first) != 0 && strcmp(text, second) != 0)
+        usage_error(option, "unknown choice");
+    return strcmp(text, second) == 0;
+}
+
+static void rows_check(void)
+{
+    size_t listed = 1, known = 0;
+
+    for (const char *at = settings.rows; *at; at++)
+        listed += *at == ',';
+    for (size_t i = 0; i < sizeof row_ids / sizeof *row_ids; i++)
+        known += row_wanted(row_ids[i]);
+    if (known != listed)
+        usage_error("rows", "one is unknown or repeated");
+}
+
+static void options_parse(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"corpus", required_argument, NULL, 'c'},
+        {"points", required_argument, NULL, 'p'},
+        {"device", required_argument, NULL, 'g'},
+        {"threads", required_argument, NULL, 't'},
+        {"repeats", required_argument, NULL, 'r'},
+        {"dir", required_argument, NULL, 'd'},
+        {"format", required_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL, 0, NULL, 0},
+    };
+    const char *device = NULL, *name;
+
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (option == 'c')
+            settings.corpus = optarg;
+        else if (option == 'p')
+            settings.points = number_parse("--points", optarg, 1e12);
+        else if (option == 'g')
+            device = optarg;
+        else if (option == 't')
+            settings.threads = (unsigned)number_parse("--threads", optarg, MAX_THREADS);
+        else if (option == 'r')
+            settings.repeats = (unsigned)number_parse("--repeats", optarg, 1e6);
+        else if (option == 'd')
+            settings.directory = optarg;
+        else if (option == 'f')
+            settings.json = choice_parse("--format", optarg, "table", "json");
+        else
+            exit(fputs(usage, option == 'h' ? stdout : stderr) >= 0 && option == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
+    }
+    if (argc - optind > 1)
+        usage_error("rows", "separate them with commas");
+    if ((settings.rows = argv[optind]))
+        rows_check();
+    settings.gpu = device ? choice_parse("--device", device, "cpu", "gpu") : tsdb_gpu_name(&name) == TSDB_OK;
+}
+
+int main(int argc, char **argv)
+{
+    const char *temporary = getenv("TMPDIR");
+
+    settings = (struct settings){
+        .directory = temporary ? temporary : "/tmp", .repeats = DEFAULT_REPEATS, .threads = threads_available()};
+    options_parse(argc, argv);
+    report_begin();
+    scans_run();
+    writes_run();
+    return EXIT_SUCCESS;
+}

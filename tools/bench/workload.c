@@ -1,0 +1,114 @@
+/* Loads workloads, and checks databases against them. */
+#include "tools/bench/workload.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void workload_allocate_batch(struct workload *workload)
+{
+    struct workload_batch *batch = &workload->batch;
+
+    batch->tags = must_allocate(workload->batch_points, sizeof *batch->tags);
+    batch->metrics = must_allocate(workload->batch_points, sizeof *batch->metrics);
+    batch->times = must_allocate(workload->batch_points, sizeof *batch->times);
+    batch->values = must_allocate(workload->batch_points, sizeof *batch->values);
+}
+
+void workload_free(struct workload *workload)
+{
+    free(workload->batch.tags);
+    free(workload->batch.metrics);
+    free(workload->batch.times);
+    free(workload->batch.values);
+    workload->destroy(workload);
+}
+
+static void names_intern(tsdb_db *db, tsdb_kind kind, uint32_t count)
+{
+    char(*texts)[24] = must_allocate(count, sizeof *texts);
+    const char **names = must_allocate(count, sizeof *names);
+    uint32_t *ids = must_allocate(count, sizeof *ids);
+
+    for (uint32_t i = 0; i < count; i++) {
+        (void)snprintf(texts[i], sizeof texts[i], "%s-%u", kind == TSDB_TAG ? "host" : "metric", i);
+        names[i] = texts[i];
+    }
+    must(tsdb_intern(db, kind, names, count, ids));
+    free(ids);
+    free(names);
+    free(texts);
+}
+
+void workload_intern(const struct workload *workload, tsdb_db *db)
+{
+    names_intern(db, TSDB_TAG, workload->tag_count);
+    names_intern(db, TSDB_METRIC, workload->metric_count);
+}
+
+void workload_commit(const struct workload *workload, tsdb_db *db)
+{
+    const struct workload_batch *batch = &workload->batch;
+    const tsdb_records records = {sizeof records, batch->count, batch->tags,
+                                  batch->metrics, batch->times, batch->values};
+
+    must(tsdb_append_records(db, &records));
+    must(tsdb_commit(db));
+}
+
+struct truth truth_empty(void)
+{
+    return (struct truth){.min = INFINITY, .max = -INFINITY};
+}
+
+void truth_merge(struct truth *into, struct truth other)
+{
+    into->count += other.count;
+    into->sum += other.sum;
+    into->magnitudes += other.magnitudes;
+    into->min = fmin(into->min, other.min);
+    into->max = fmax(into->max, other.max);
+}
+
+struct truth workload_total(const struct workload *workload)
+{
+    struct truth total = truth_empty();
+
+    for (size_t i = 0; i < workload->occurrence_count; i++) {
+        struct occurrence one = workload->occurrence(workload, i);
+        long double sum = (long double)one.value * one.count;
+        if (one.count > 0)
+            truth_merge(&total, (struct truth){one.count, sum, fabsl(sum), one.value, one.value});
+    }
+    return total;
+}
+
+bool sum_agrees(long double sum, const struct truth *truth, double tolerance)
+{
+    return fabsl(sum - truth->sum) <= tolerance * truth->magnitudes;
+}
+
+void workload_verify(const struct workload *workload, tsdb_db *db)
+{
+    enum { TAG, METRIC, COUNT, SUM, MIN, MAX, COLUMNS };
+    const tsdb_grouping grouping = {.size = sizeof grouping, .aggregates = "count,sum,min,max"};
+    const tsdb_column *columns[COLUMNS];
+    tsdb_cursor *cursor;
+    size_t series = 0, rows;
+
+    must(tsdb_aggregate(db, NULL, &grouping, &cursor));
+    for (size_t i = 0; i < COLUMNS; i++)
+        columns[i] = tsdb_column_at(cursor, i);
+    for (must(tsdb_next(cursor, &rows)); rows > 0; must(tsdb_next(cursor, &rows))) {
+        for (size_t i = 0; i < rows; i++, series++) {
+            struct truth truth = workload->truth(workload, columns[TAG]->ids[i], columns[METRIC]->ids[i]);
+            if ((uint64_t)columns[COUNT]->integers[i] != truth.count || columns[MIN]->doubles[i] != truth.min ||
+                columns[MAX]->doubles[i] != truth.max || !sum_agrees(columns[SUM]->doubles[i], &truth, SUM_TOLERANCE))
+                die("wrong aggregates for tag %u, metric %u of %s", columns[TAG]->ids[i], columns[METRIC]->ids[i],
+                    workload->name);
+        }
+    }
+    tsdb_cursor_close(cursor);
+    if (series != workload->series_count)
+        die("%s came back with %zu series, not %zu", workload->name, series, workload->series_count);
+}
