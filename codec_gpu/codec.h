@@ -6,8 +6,8 @@
 #include "codec_gpu/runtime/columns.h"
 #include "codec_gpu/runtime/timing.h"
 
-/* Rows are numbered in 32 bits, and CUB counts them in an int. */
-#define BATCH_MAX_ROWS ((size_t)1 << 30)
+/* The words that a batch is coded to are numbered in 32 bits. */
+#define BATCH_MAX_ROWS ((size_t)1 << 26)
 
 struct chunk {
     uint8_t *bytes;

@@ -34,7 +34,7 @@ tsdb_status database_check(const tsdb_db *db, enum access access)
 
 size_t database_row_budget(const tsdb_db *db)
 {
-    return MIN(db->options.memory_bytes / BYTES_PER_ROW, BATCH_MAX_ROWS / 4);
+    return MIN(db->options.memory_bytes / BYTES_PER_ROW, BATCH_MAX_ROWS);
 }
 
 void database_warn(const tsdb_db *db, const char *situation)

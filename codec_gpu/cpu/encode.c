@@ -11,29 +11,37 @@
 
 typedef LIST(uint32_t) word_list;
 
+struct team_memory {
+    struct workspace space;
+    struct encoder_scratch scratch;
+};
+
 struct encoding {
     const struct columns *rows;
     struct coded_batch *batch;
-    struct workspace *spaces; /* one for each thread */
+    struct team_memory *memories; /* one for each thread */
     word_list outputs[MAX_THREADS];
-    uint8_t *workers; /* the thread that took each task */
+    uint8_t *workers; /* the thread that took each draft */
 };
 
 static codec_status drafts_encode(void *context, size_t task, unsigned worker)
 {
     struct encoding *encoding = context;
-    struct coded_batch *batch = encoding->batch;
+    const draft_list *drafts = &encoding->batch->drafts;
+    struct team_memory *memory = &encoding->memories[worker];
     word_list *output = &encoding->outputs[worker];
-    size_t end = MIN((task + 1) * DRAFTS_PER_TASK, batch->drafts.count);
 
-    encoding->workers[task] = (uint8_t)worker;
-    for (size_t i = task * DRAFTS_PER_TASK; i < end; i++) {
-        if (LIST_RESERVE(output, DRAFT_SCRATCH_WORDS) != CODEC_OK)
+    for (size_t i = task * DRAFTS_PER_TASK; i < MIN((task + 1) * DRAFTS_PER_TASK, drafts->count); i++) {
+        if (drafts->items[i].strip == 0)
+            continue;
+        if (LIST_RESERVE(output, STRIP_VECTORS * draft_max_words(&drafts->items[i])) != CODEC_OK)
             return CODEC_NO_MEMORY;
-        batch->coded[i] = cpu_codec()->encode(&encoding->spaces[worker], encoding->rows, batch->drafts.items,
-                                              (uint32_t)i, output->items + output->count);
-        batch->coded[i].first_word = output->count;
-        output->count += coded_words(&batch->coded[i]);
+        uint32_t words = (uint32_t)output->count;
+        struct encoder encoder = {*encoding->rows,  drafts->items, encoding->batch->coded,
+                                  &memory->scratch, output->items, &words};
+        cpu_codec()->encode(&memory->space, &encoder, (uint32_t)i);
+        output->count = words;
+        memset(encoding->workers + i, (int)worker, drafts->items[i].strip);
     }
     return CODEC_OK;
 }
@@ -41,13 +49,13 @@ static codec_status drafts_encode(void *context, size_t task, unsigned worker)
 static codec_status outputs_join(struct encoding *encoding, unsigned threads)
 {
     struct coded_batch *batch = encoding->batch;
-    size_t starts[MAX_THREADS], total = 0;
+    uint32_t starts[MAX_THREADS];
 
     for (unsigned worker = 0; worker < threads; worker++) {
-        starts[worker] = total;
-        total += encoding->outputs[worker].count;
+        starts[worker] = (uint32_t)batch->word_count;
+        batch->word_count += encoding->outputs[worker].count;
     }
-    batch->words = array_new(total, sizeof *batch->words);
+    batch->words = array_new(batch->word_count, sizeof *batch->words);
     if (!batch->words)
         return FAIL_NO_MEMORY();
     for (unsigned worker = 0; worker < threads; worker++) {
@@ -55,8 +63,14 @@ static codec_status outputs_join(struct encoding *encoding, unsigned threads)
         if (output->count > 0)
             memcpy(batch->words + starts[worker], output->items, output->count * sizeof *output->items);
     }
-    for (size_t i = 0; i < batch->drafts.count; i++)
-        batch->coded[i].first_word += starts[encoding->workers[i / DRAFTS_PER_TASK]];
+    for (size_t i = 0; i < batch->drafts.count; i++) {
+        struct coded *coded = &batch->coded[i];
+        uint32_t start = starts[encoding->workers[i]];
+        coded->times.at += start;
+        coded->keys.at += start;
+        coded->dictionary.at += start;
+        coded->values.at += start;
+    }
     return CODEC_OK;
 }
 
@@ -84,9 +98,9 @@ codec_status cpu_encode_sorted(const struct columns *rows, unsigned threads, str
 
     threads = threads_for(MIN(threads, MAX_THREADS), tasks, 1);
     coded->coded = array_new(coded->drafts.count, sizeof *coded->coded);
-    encoding.spaces = array_new(threads, sizeof *encoding.spaces);
-    encoding.workers = array_new(tasks, sizeof *encoding.workers);
-    if (status == CODEC_OK && !(coded->coded && encoding.spaces && encoding.workers))
+    encoding.memories = array_new(threads, sizeof *encoding.memories);
+    encoding.workers = array_new(coded->drafts.count, sizeof *encoding.workers);
+    if (status == CODEC_OK && !(coded->coded && encoding.memories && encoding.workers))
         status = FAIL_NO_MEMORY();
     if (status == CODEC_OK)
         status = parallel_for(threads, tasks, drafts_encode, &encoding);
@@ -96,7 +110,7 @@ codec_status cpu_encode_sorted(const struct columns *rows, unsigned threads, str
     for (unsigned worker = 0; worker < threads; worker++)
         free(encoding.outputs[worker].items);
     free(encoding.workers);
-    free(encoding.spaces);
+    free(encoding.memories);
     return status;
 }
 

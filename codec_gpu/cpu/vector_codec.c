@@ -2,10 +2,9 @@
 #include "codec_gpu/cpu/stream_decode.h"
 #include "codec_gpu/encode/vector_encode.h"
 
-static struct coded encode(struct workspace *space, const struct columns *rows, const struct draft *drafts,
-                           uint32_t index, uint32_t *words)
+static void encode(struct workspace *space, const struct encoder *encoder, uint32_t first)
 {
-    return vector_encode(space, rows, drafts, index, words);
+    strip_encode(space, encoder, first);
 }
 
 static bool series_decode(const uint8_t *chunk, const struct vector *vector, uint64_t *series)
@@ -97,14 +96,16 @@ static bool numbers_decode(struct bit_reader *reader, const struct numbers *numb
     return true;
 }
 
-static bool dictionary_decode(struct bit_reader *reader, uint32_t rows, uint64_t *bits)
+static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector, struct bit_reader *reader,
+                              uint64_t *bits)
 {
     uint64_t entries[VECTOR_ROWS];
-    uint32_t count = reader_field(reader, ROWS_BITS) + 1;
+    uint32_t rows = vector->rows, count;
     struct stream stream = stream_read(reader, rows);
 
     if (!stream.narrow || !stream_decode(reader, &stream, rows, bits))
         return false;
+    *reader = dictionary_open(chunk, vector, &count);
     struct numbers numbers = numbers_read(reader);
     stream = stream_read(reader, count);
     if (!numbers_decode(reader, &numbers, &stream, count, entries))
@@ -120,12 +121,11 @@ static bool dictionary_decode(struct bit_reader *reader, uint32_t rows, uint64_t
 static bool decode_values(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values)
 {
     struct bit_reader reader = reader_open(chunk, vector->values_at, vector->values_end);
-    uint32_t scheme = reader_field(&reader, VALUES_SCHEME_BITS);
     int32_t least, most;
 
     values->narrow_decimal = false;
-    if (scheme != VALUES_DIRECT)
-        return scheme == VALUES_DICTIONARY && dictionary_decode(&reader, vector->rows, values->bits);
+    if (vector->dictionary_at)
+        return dictionary_decode(chunk, vector, &reader, values->bits);
 
     struct numbers numbers = numbers_read(&reader);
     values->mapping = numbers.mapping;

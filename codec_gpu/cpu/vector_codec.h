@@ -24,8 +24,8 @@ struct decoded_values {
  * VECTOR_ROWS. */
 struct cpu_codec {
     const char *name;
-    struct coded (*encode)(struct workspace *space, const struct columns *rows, const struct draft *drafts,
-                           uint32_t index, uint32_t *words);
+    /* Encodes the strip that starts at draft `first`. */
+    void (*encode)(struct workspace *space, const struct encoder *encoder, uint32_t first);
     /* Fills `series` only for a mixed vector. */
     bool (*decode_keys)(const uint8_t *chunk, const struct vector *vector, uint64_t *series, int64_t *times);
     bool (*decode_values)(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values);

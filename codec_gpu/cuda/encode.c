@@ -34,6 +34,7 @@ static void batch_encode(struct gpu_job *job, const struct columns *batch, struc
     struct gpu_coded result = gpu_encode_sorted(job, &rows, &coded->drafts);
 
     coded->coded = array_new(coded->drafts.count, sizeof *coded->coded);
+    coded->word_count = result.word_count;
     coded->words = array_new(result.word_count, sizeof *coded->words);
     if (gpu_ok(job) && !(coded->coded && coded->words))
         gpu_note(job, FAIL_NO_MEMORY());

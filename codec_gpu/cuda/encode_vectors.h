@@ -14,7 +14,7 @@ extern "C" {
 struct gpu_coded {
     struct coded *coded;
     uint32_t *words;
-    uint64_t word_count;
+    uint32_t word_count;
 };
 
 /* `drafts` is on the host. */

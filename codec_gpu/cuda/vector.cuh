@@ -85,13 +85,11 @@ struct decoded_values {
     __device__ __forceinline__ bool decode(const uint8_t *chunk, const vector &vector)
     {
         bit_reader reader = reader_open(chunk, vector.values_at, vector.values_end);
-        uint32_t scheme = reader_field(&reader, VALUES_SCHEME_BITS), count = vector.rows;
+        uint32_t count = vector.rows;
 
-        if (CHECK && scheme >= VALUES_SCHEMES)
-            return false;
-        through_dictionary = scheme != VALUES_DIRECT;
+        through_dictionary = vector.dictionary_at != 0;
         if (through_dictionary) {
-            count = reader_field(&reader, ROWS_BITS) + 1;
+            bit_reader entries = dictionary_open(chunk, &vector, &count);
             stream stream = stream_read(&reader, vector.rows);
             if ((CHECK && !stream.narrow) || !narrow_decode<CHECK>(reader, stream, indexes))
                 return false;
@@ -100,6 +98,7 @@ struct decoded_values {
                 return false;
             first_index = (uint32_t)stream.first;
             index_step = (uint32_t)stream.divisor;
+            reader = entries;
         }
         return numbers_decode<CHECK>(reader, count, memory.numbers);
     }
@@ -116,12 +115,11 @@ struct decimals_header {
                                                uint32_t rows)
         : reader(reader_open(chunk, values_at, values_end))
     {
-        uint32_t scheme = reader_field(&reader, VALUES_SCHEME_BITS);
         numbers numbers = numbers_read(&reader);
 
         mapping = numbers.mapping;
         stream = stream_read(&reader, rows);
-        narrow_decimals = scheme == VALUES_DIRECT && numbers_are_narrow_decimals(&numbers, &stream);
+        narrow_decimals = numbers_are_narrow_decimals(&numbers, &stream);
     }
 
     __device__ __forceinline__ double value(int32_t sum) const

@@ -63,6 +63,7 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
         bool sound = regular || keys_verify(chunk.bytes, vector, memory.numbers);
         decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
 
+        header.narrow_decimals &= vector.dictionary_at == 0;
         sound =
             sound && (header.narrow_decimals ? decimals_verify(header, narrow_rows(memory.indexes, vector.rows))
                                              : decoded_values(memory, vector.rows).decode<true>(chunk.bytes, vector));

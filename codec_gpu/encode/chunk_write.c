@@ -96,10 +96,18 @@ static void vector_put(struct chunk_plan *plan, const struct part *part, uint64_
 {
     uint64_t step = MIN(part->box.first_series - previous, DIRECTORY_NEW_SERIES);
     bool mixed = part->keys.count > 0;
+    uint64_t flags = step | (mixed ? DIRECTORY_MIXED : 0) | (part->dictionary.count ? DIRECTORY_DICTIONARY : 0);
 
-    number_put(plan, (uint64_t)part->values.count << DIRECTORY_FLAG_BITS | (mixed ? DIRECTORY_MIXED : 0) | step);
+    number_put(plan, (uint64_t)part->values.count << DIRECTORY_FLAG_BITS | flags);
     if (step == DIRECTORY_NEW_SERIES)
         series_put(plan, previous, part->box.first_series);
+    if (part->dictionary.count > 0) {
+        bool again = part->dictionary.words == plan->dictionary;
+        number_put(plan, again ? 0 : part->dictionary.count);
+        if (!again)
+            piece_put(plan, part->dictionary);
+        plan->dictionary = part->dictionary.words;
+    }
     if (mixed) {
         series_put(plan, part->box.first_series, part->box.last_series);
         number_put(plan, part->keys.count);
@@ -128,6 +136,7 @@ size_t chunk_plan(struct chunk_plan *plan, const struct part *parts, uint32_t co
         .time_high_word = time_high_word(times[0]->box.first_time),
     };
     plan->piece_count = 0;
+    plan->dictionary = NULL;
     plan->words = CHUNK_HEADER_WORDS;
     plan->directory_bytes = 0;
     time_vectors_put(plan, times, time_vectors);

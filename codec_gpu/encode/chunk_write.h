@@ -10,22 +10,23 @@ struct piece {
     uint32_t count;
 };
 
-/* A coded vector on its way into a chunk. Equal pieces of times have one address. */
+/* A coded vector on its way into a chunk. Equal pieces of times have one address, as has a shared dictionary. */
 struct part {
     struct box box;
-    struct piece times, keys, values;
+    struct piece times, keys, dictionary, values;
     uint32_t rows;
 };
 
 /* A directory holds at most this many numbers for each vector, its time vector's included. */
-#define DIRECTORY_MAX_BYTES ((1 + 12 * CHUNK_MAX_VECTORS) * VARINT_MAX_BYTES)
+#define DIRECTORY_MAX_BYTES ((1 + 13 * CHUNK_MAX_VECTORS) * VARINT_MAX_BYTES)
 
 /* A chunk's contents in their final order. Large, so keep it off the stack. */
 struct chunk_plan {
     const struct part *parts[CHUNK_MAX_VECTORS];
-    struct piece pieces[3 * CHUNK_MAX_VECTORS];
+    struct piece pieces[4 * CHUNK_MAX_VECTORS];
     uint8_t directory[DIRECTORY_MAX_BYTES];
     struct chunk_header header;
+    const uint32_t *dictionary; /* the latest */
     uint32_t piece_count;
     size_t words;
     size_t directory_bytes;

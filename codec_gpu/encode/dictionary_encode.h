@@ -4,14 +4,20 @@
 
 #include "codec_gpu/encode/numbers_encode.h"
 
+/* A dictionary is tried only if it promises to save one bit in this many rows. */
+#define DICTIONARY_MARGIN 2
+/* The share of the spreading that indexes pay for: neighbouring vectors mostly add entries at the ends, where they are
+ * in nobody's way. */
+#define SPREADING_EIGHTHS 3
+
 /* Multiplicative hashing, after folding in the high half, where round numbers keep all their bits. */
 TEAM_INLINE uint32_t value_hash(uint64_t bits, uint32_t hash_bits)
 {
     return (uint32_t)(((bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - hash_bits));
 }
 
-/* Counts distinct values through a bitmap of their hashes. With 16 bits for each row, it misses 3% at most. */
-TEAM_INLINE uint32_t distinct_estimate(struct workspace *space, const uint64_t *values, uint32_t count)
+/* Counts distinct values through a bitmap of their hashes. Of as many as a dictionary holds, it misses 3%. */
+TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, const uint64_t *values, uint32_t count)
 {
     enum { HASH_BITS = ROWS_BITS + 4, WORDS = (1 << HASH_BITS) / 32 };
     uint32_t distinct = 0;
@@ -30,19 +36,43 @@ TEAM_INLINE uint32_t distinct_estimate(struct workspace *space, const uint64_t *
     return team_sum(distinct);
 }
 
-/* Whether a dictionary is worth building. Each repeated value saves the bits that told it from absent neighbours, and
- * its repairs; each distinct one costs about two bits more than it did. */
-TEAM_INLINE bool dictionary_promising(struct workspace *space, const uint64_t *values, uint32_t count,
-                                      const struct numbers_outcome *direct)
+/* Estimates whether a dictionary is worth building. Each repeated value saves the bits that told it from absent
+ * neighbours, and its repairs; each distinct one costs about two bits more than it did. */
+TEAM_INLINE struct strip_vector dictionary_assess(struct workspace *space, const uint64_t *values, uint32_t count,
+                                                  const struct numbers_outcome *direct)
 {
-    enum { HEADER_BITS = 64 };
+    enum { HEADER_BITS = 96, ENTRY_OVERHEAD_BITS = 2 };
+    struct strip_vector vector = {(direct->end + 31) / 32, 0, 0, 0};
 
     if (direct->end < 4 * HEADER_BITS)
-        return false;
-    uint32_t distinct = distinct_estimate(space, values, count), repeats = count - distinct;
+        return vector;
+    uint32_t distinct = distinct_estimate(space, values, count);
     uint32_t spread = log2_eighths(direct->span | 1), needed = log2_eighths(distinct);
-    uint32_t saved = repeats * (spread > needed ? spread - needed : 0) / 8 + direct->repair_bits * repeats / count;
-    return saved > 2 * distinct + HEADER_BITS + count / 2;
+    uint32_t eighths = (spread > needed ? spread - needed : 0) + 8 * direct->repair_bits / count;
+    if ((count - distinct) * eighths / 8 > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN) {
+        vector.distinct = distinct;
+        vector.entry_eighths = eighths + 8 * ENTRY_OVERHEAD_BITS;
+    }
+    return vector;
+}
+
+/* Estimates whether one dictionary for the rows of several vectors beats one for each. It stores common entries once,
+ * but a larger dictionary spreads the indexes. */
+TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *values, uint32_t rows, uint32_t first,
+                                      uint32_t end)
+{
+    uint32_t together = distinct_estimate(space, values, rows), apart = 0, spreading = 0, eighths = 0, users = 0;
+
+    for (const struct strip_vector *vector = space->strip + first; vector < space->strip + end; vector++) {
+        if (vector->distinct == 0)
+            continue;
+        apart += vector->distinct;
+        spreading += VECTOR_ROWS * (log2_eighths(together) - log2_eighths(vector->distinct));
+        eighths += vector->entry_eighths;
+        users++;
+    }
+    return together < MIN(apart, (uint32_t)VECTOR_ROWS) &&
+           (apart - together) * eighths / MAX(users, 1U) > spreading * SPREADING_EIGHTHS / 8;
 }
 
 /* A bitonic network over the first `count` entries; those beyond count as infinite, and so never move. */
@@ -67,9 +97,10 @@ TEAM_INLINE void entries_sort(int64_t *entries, uint32_t count)
     team_sync();
 }
 
-/* Fills the workspace's entries with the distinct values, as ascending ordered bits. Returns their count, or 0 if there
+/* Fills `entries` with the distinct values, as ascending ordered bits. Returns their count, or 0 if there
  * are more than a vector holds. */
-TEAM_FUNCTION uint32_t dictionary_build(struct workspace *space, const uint64_t *values, uint32_t count)
+TEAM_FUNCTION uint32_t dictionary_build(struct workspace *space, const uint64_t *values, uint32_t count,
+                                        uint64_t *entries)
 {
     enum { HASH_BITS = ROWS_BITS + 1, SLOTS = 1 << HASH_BITS };
     uint32_t distinct = 0;
@@ -90,35 +121,49 @@ TEAM_FUNCTION uint32_t dictionary_build(struct workspace *space, const uint64_t 
         if (distinct > VECTOR_ROWS)
             return 0;
         if (holder == 0)
-            space->entries[entry] = (uint64_t)bits_to_ordered(bits);
+            space->positions[entry] = (uint16_t)row;
     }
-    entries_sort((int64_t *)space->entries, distinct);
+    team_sync();
+    TEAM_FOR (entry, distinct)
+        space->rows[entry] = (uint64_t)bits_to_ordered(values[space->positions[entry]]);
+    entries_sort((int64_t *)space->rows, distinct);
+    TEAM_FOR (entry, distinct)
+        entries[entry] = space->rows[entry];
     return distinct;
 }
 
 /* Writes the stream of the values' places in the dictionary, and returns the position after it. */
 TEAM_INLINE uint32_t indexes_write(struct bit_writer writer, struct workspace *space, const uint64_t *values,
-                                   uint32_t count, uint32_t entries)
+                                   uint32_t count, const uint64_t *entries, uint32_t entry_count)
 {
+    const int64_t *sorted = (const int64_t *)space->rows;
+
+    team_sync();
+    TEAM_FOR (entry, entry_count)
+        space->rows[entry] = entries[entry];
     team_sync();
     TEAM_FOR (row, count) {
         int64_t wanted = bits_to_ordered(values[row]);
         uint32_t index = 0;
-        for (uint32_t left = entries; left > 1; left -= left / 2)
-            index += (int64_t)space->entries[index + left / 2] <= wanted ? left / 2 : 0;
-        space->rows[TEAM_AT(row)] = index;
+        for (uint32_t left = entry_count; left > 1; left -= left / 2)
+            index += sorted[index + left / 2] <= wanted ? left / 2 : 0;
+        space->positions[row] = (uint16_t)index;
     }
+    team_sync();
+    TEAM_FOR (row, count)
+        space->rows[TEAM_AT(row)] = space->positions[row];
     return stream_write(writer, space, count).end;
 }
 
-/* Writes the dictionary's entries, after which it can no longer be searched. Returns the position after them. */
-TEAM_INLINE uint32_t entries_write(struct bit_writer writer, struct workspace *space, uint32_t entries)
+/* Writes the dictionary, after which it can no longer be searched. Returns the position after it. */
+TEAM_INLINE uint32_t dictionary_write(struct bit_writer writer, struct workspace *space, uint64_t *entries,
+                                      uint32_t count)
 {
+    TEAM_FOR (entry, count)
+        entries[entry] = ordered_to_bits((int64_t)entries[entry]);
     team_sync();
-    TEAM_FOR (entry, entries)
-        space->entries[entry] = ordered_to_bits((int64_t)space->entries[entry]);
-    team_sync();
-    return numbers_write(writer, space, space->entries, entries, false).end;
+    writer_field(&writer, count - 1, ROWS_BITS);
+    return numbers_write(writer, space, entries, count, false).end;
 }
 
 #endif

@@ -8,37 +8,58 @@
 
 #define NO_DRAFT UINT32_MAX
 
+/* Up to this many consecutive vectors of a series make a strip: they are encoded together, may share a dictionary, and
+ * tend to stay in one chunk. */
+#define STRIP_VECTORS 4
+
 struct draft {
     uint32_t first_row;
     uint32_t neighbour; /* an earlier draft of as many rows, which may well have the same times; or NO_DRAFT */
     uint16_t rows;
+    uint8_t strip; /* the drafts in the strip that this one starts, or 0 */
     bool mixed;
 };
 
 typedef LIST(struct draft) draft_list;
 
-/* A coded vector. Its pieces lie one after another: times, keys, values. */
+/* Some words of a back end's output. */
+struct coded_piece {
+    uint32_t at;
+    uint32_t words; /* 0 if there is no such piece */
+};
+
 struct coded {
     uint64_t first_series, last_series;
     int64_t first_time, last_time;
-    uint64_t first_word;  /* in the back end's output */
-    uint16_t times_words; /* 0 if the times are the neighbour's */
-    uint16_t keys_words;
-    uint16_t values_words;
+    struct coded_piece times; /* none if they are the neighbour's */
+    struct coded_piece keys, dictionary, values;
 };
 
-/* The most that a piece of one stream takes: 64 bits and a gap for every row, and the headers. */
-CODEC_INLINE uint32_t piece_max_words(uint32_t rows)
+/* The most that a piece takes: 64 bits and a gap for every row, and the headers. */
+#define PIECE_MAX_WORDS(rows) (((rows) * (64 + ROWS_BITS) + 31) / 32 + 16)
+
+/* A dictionary is kept only if it saves as many words as it takes. */
+CODEC_INLINE size_t draft_max_words(const struct draft *draft)
 {
-    return (rows * (64 + ROWS_BITS) + 31) / 32 + 16;
+    return (draft->mixed ? 3 : 2) * (size_t)PIECE_MAX_WORDS(draft->rows);
 }
 
-/* Room for three pieces and for one attempt at a smaller one. */
-#define DRAFT_SCRATCH_WORDS (4 * (VECTOR_ROWS * (64 + ROWS_BITS) / 32 + 16))
+/* Memory that a team uses too seldom to be worth a place in its workspace. */
+struct encoder_scratch {
+    uint64_t entries[VECTOR_ROWS];
+    uint32_t numbers[STRIP_VECTORS][PIECE_MAX_WORDS(VECTOR_ROWS)];
+    uint32_t indexes[STRIP_VECTORS][PIECE_MAX_WORDS(VECTOR_ROWS)];
+    uint32_t piece[PIECE_MAX_WORDS(VECTOR_ROWS)];
+};
 
-CODEC_INLINE uint32_t coded_words(const struct coded *coded)
-{
-    return (uint32_t)coded->times_words + coded->keys_words + coded->values_words;
-}
+/* A piece's size is known only at its end, so a team writes it to scratch and then claims a place in the output. */
+struct encoder {
+    struct columns rows;
+    const struct draft *drafts;
+    struct coded *coded;             /* one for each draft */
+    struct encoder_scratch *scratch; /* the team's own */
+    uint32_t *output;
+    uint32_t *output_words; /* claimed so far */
+};
 
 #endif

@@ -21,7 +21,9 @@ static codec_status run_cut(draft_list *drafts, uint32_t first_row, uint32_t row
     codec_status status = LIST_RESERVE(drafts, rows / VECTOR_ROWS + 1);
 
     for (uint32_t done = 0; status == CODEC_OK && done < rows; done += VECTOR_ROWS, earlier++) {
-        struct draft draft = {first_row + done, NO_DRAFT, (uint16_t)MIN(rows - done, VECTOR_ROWS), false};
+        struct draft draft = {first_row + done, NO_DRAFT, (uint16_t)MIN(rows - done, VECTOR_ROWS), 0, false};
+        if (done % (STRIP_VECTORS * VECTOR_ROWS) == 0)
+            draft.strip = (uint8_t)MIN((rows - done + VECTOR_ROWS - 1) / VECTOR_ROWS, STRIP_VECTORS);
         if (earlier < start && drafts->items[earlier].rows == draft.rows)
             draft.neighbour = (uint32_t)earlier;
         drafts->items[drafts->count++] = draft;
@@ -41,7 +43,7 @@ codec_status layout_drafts(const uint32_t *runs, size_t run_count, draft_list *d
         size_t gathered = short_runs_gather(runs + run, run_count - run, &rows);
 
         if (gathered > 1) {
-            struct draft mixed = {row, NO_DRAFT, (uint16_t)rows, true};
+            struct draft mixed = {row, NO_DRAFT, (uint16_t)rows, 1, true};
             status = LIST_PUSH(drafts, mixed);
             run += gathered;
         } else {

@@ -8,6 +8,11 @@
 /* Rows that span less than this have second differences under 2^31 when zigzagged, as a narrow stream needs. */
 #define NARROW_SPAN (UINT64_C(1) << 28)
 
+/* Predictors are judged on one row in this many: a prime, so that it falls in step with few signals. */
+#define PREDICTOR_STRIDE 7
+/* An event takes several times as long to decode as a row, so events must save this much each. */
+#define EVENT_PENALTY_EIGHTHS 12
+
 TEAM_INLINE int64_t row_difference(const uint64_t *rows, uint32_t row)
 {
     return (int64_t)(rows[TEAM_AT(row)] - rows[TEAM_AT(row - 1)]);
@@ -136,17 +141,19 @@ TEAM_INLINE struct predictor predictor_choose(struct workspace *space, uint32_t 
     };
     uint32_t tallies[CANDIDATES] = {0}, best_bits = UINT32_MAX;
     struct predictor best = candidates[0];
+    uint32_t stride = count > 4 * VECTOR_BLOCKS ? PREDICTOR_STRIDE : 1, samples = (count - 2 + stride - 1) / stride;
 
-    TEAM_FOR (row, count - 2) {
+    TEAM_FOR (sample, samples) {
         TEAM_UNROLL
         for (int i = 0; i < CANDIDATES; i++) {
-            uint64_t code = predictor_code(candidates[i], space->rows, row + 2);
+            uint64_t code = predictor_code(candidates[i], space->rows, 2 + sample * stride);
             tallies[i] += bit_length(code) + (code ? NONZERO : 0);
         }
     }
     TEAM_UNROLL
     for (int i = 0; i < CANDIDATES; i++) {
-        uint32_t tally = team_sum(tallies[i]), nonzero = tally / NONZERO, length_sum = tally % NONZERO;
+        uint32_t tally = team_sum(tallies[i]), nonzero = MIN(tally / NONZERO * stride, count),
+                 length_sum = tally % NONZERO * stride;
         uint32_t bits = MIN(length_sum + count + nonzero / 2, events_estimate(count, nonzero, length_sum));
         if (!candidates[i].zigzag)
             bits = MIN(bits, count * bit_length(extent_span(candidates[i].order ? differences : values)));
@@ -189,7 +196,7 @@ TEAM_INLINE bool patches_choose(const struct workspace *space, uint32_t count, s
         excess += longer;
         if (longer == 0)
             continue;
-        uint32_t bits = count * width + events_estimate(count, longer, excess);
+        uint32_t bits = count * width + events_estimate(count, longer, excess) + longer * EVENT_PENALTY_EIGHTHS / 8;
         if (bits < best_bits && (longer < count || width > 0)) {
             best_bits = bits;
             *plan = leaf_plan_packed(count, width);

@@ -72,6 +72,11 @@ TEAM_INLINE uint32_t scratch_load(const uint32_t *word)
     return __ldcg(word);
 }
 
+TEAM_INLINE uint32_t team_claim(uint32_t *next, uint32_t amount)
+{
+    return __shfl_sync(WARP_ALL, warp_lane() == 0 ? atomicAdd(next, amount) : 0, 0);
+}
+
 TEAM_INLINE uint64_t team_pick(bool condition, uint64_t value)
 {
     return __shfl_sync(WARP_ALL, value, __ffs(__ballot_sync(WARP_ALL, condition)) - 1);
@@ -176,6 +181,12 @@ TEAM_INLINE uint32_t team_take(uint32_t *next, uint32_t amount)
 TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 {
     return team_take(next, wanted);
+}
+
+/* Takes positions for the whole team from a counter that other teams may share. */
+TEAM_INLINE uint32_t team_claim(uint32_t *next, uint32_t amount)
+{
+    return team_take(next, amount);
 }
 
 #endif

@@ -8,10 +8,10 @@
 
 /* More series in a band share each time vector more widely; fewer make one series' history cheaper to read. */
 #define BAND_SERIES 32
-/* A series keeps this many consecutive vectors together, unless its band's times are costly and shared. */
-#define STRIP_VECTORS 4
-/* Times are costly when repeating them in a second chunk adds 0.2% to it. */
-#define COSTLY_TIMES_WORDS 32
+/* A shared piece is costly when repeating it in a second chunk adds 0.2% to that. */
+#define COSTLY_WORDS 32
+/* A chunk may end this early to keep from repeating a costly piece. */
+#define CHUNK_LEAST_BYTES (CHUNK_MAX_BYTES / 2)
 /* The least that the directory spends. A chunk that comes out too large gives back its last vectors. */
 #define DIRECTORY_VECTOR_BYTES 3
 #define DIRECTORY_OVERHEAD_BYTES 24
@@ -50,18 +50,24 @@ static struct piece piece_intern(struct piece *remembered, size_t slots, struct 
     return *slot;
 }
 
+static struct piece piece_of(const struct coded_batch *batch, struct coded_piece coded)
+{
+    return (struct piece){coded.words ? batch->words + coded.at : NULL, coded.words};
+}
+
 static void parts_describe(const struct coded_batch *batch, struct part *parts, struct piece *remembered)
 {
     for (size_t i = 0; i < batch->drafts.count; i++) {
         const struct coded *coded = &batch->coded[i];
         const struct draft *draft = &batch->drafts.items[i];
-        struct piece times = {batch->words + coded->first_word, coded->times_words};
 
         parts[i] = (struct part){
             .box = {coded->first_series, coded->last_series, coded->first_time, coded->last_time},
-            .times = times.count ? piece_intern(remembered, batch->drafts.count, times) : parts[draft->neighbour].times,
-            .keys = {times.words + times.count, coded->keys_words},
-            .values = {times.words + times.count + coded->keys_words, coded->values_words},
+            .times = coded->times.words ? piece_intern(remembered, batch->drafts.count, piece_of(batch, coded->times))
+                                        : parts[draft->neighbour].times,
+            .keys = piece_of(batch, coded->keys),
+            .dictionary = piece_of(batch, coded->dictionary),
+            .values = piece_of(batch, coded->values),
             .rows = draft->rows,
         };
     }
@@ -81,24 +87,40 @@ static int by_strip_time(const void *left, const void *right)
     return (a->part > b->part) - (a->part < b->part);
 }
 
-/* Orders the band that starts at part `begin`, and returns where it ends. */
-static size_t band_place(const struct coded_batch *batch, const struct part *parts, size_t begin,
-                         struct placing *placings)
+/* Where the band that starts at part `begin` ends: sooner if a series stops sharing costly times. */
+static size_t band_end(const struct part *parts, size_t begin, size_t count)
 {
-    size_t end = begin, shared_words = 0;
+    size_t end = begin + 1;
 
-    for (uint32_t series = 0; end < batch->drafts.count; end++) {
-        if (starts_series(parts, end) && ++series > BAND_SERIES)
+    for (uint32_t series = 1; end < count; end++) {
+        bool unshared = parts[end].times.words != parts[begin].times.words &&
+                        MAX(parts[end].times.count, parts[begin].times.count) >= COSTLY_WORDS;
+        if (starts_series(parts, end) && (++series > BAND_SERIES || unshared))
             break;
-        shared_words += batch->coded[end].times_words == 0 ? parts[end].times.count : 0;
     }
-    uint32_t strip = shared_words >= (end - begin) * COSTLY_TIMES_WORDS / 2 ? 1 : STRIP_VECTORS, place = 0;
+    return end;
+}
+
+/* A chunk that ends among a band's strips repeats their times, and one that ends among its slices of time repeats their
+ * dictionaries. The band is ordered so that the cheaper is at risk. */
+static void band_place(const struct coded_batch *batch, const struct part *parts, size_t begin, size_t end,
+                       struct placing *placings)
+{
+    size_t times_words = 0, dictionary_words = 0, strip = begin, series = 0;
+
     for (size_t i = begin; i < end; i++) {
-        place = starts_series(parts, i) ? 0 : place + 1;
-        placings[i] = (struct placing){parts[i - place % strip].box.first_time, (uint32_t)i};
+        series += starts_series(parts, i);
+        times_words += batch->coded[i].times.words == 0 ? parts[i].times.count : 0;
+        dictionary_words +=
+            i > begin && parts[i].dictionary.words == parts[i - 1].dictionary.words ? parts[i].dictionary.count : 0;
+    }
+    bool by_slice = times_words >= (end - begin) * COSTLY_WORDS / 2 &&
+                    times_words * (STRIP_VECTORS - 1) > dictionary_words * (series - 1);
+    for (size_t i = begin; i < end; i++) {
+        strip = by_slice || batch->drafts.items[i].strip > 0 ? i : strip;
+        placings[i] = (struct placing){parts[strip].box.first_time, (uint32_t)i};
     }
     qsort(placings + begin, end - begin, sizeof *placings, by_strip_time);
-    return end;
 }
 
 static codec_status parts_order(const struct coded_batch *batch, struct part *ordered)
@@ -111,8 +133,10 @@ static codec_status parts_order(const struct coded_batch *batch, struct part *or
 
     if (status == CODEC_OK) {
         parts_describe(batch, parts, remembered);
-        for (size_t begin = 0; begin < count;)
-            begin = band_place(batch, parts, begin, placings);
+        for (size_t begin = 0, end; begin < count; begin = end) {
+            end = band_end(parts, begin, count);
+            band_place(batch, parts, begin, end, placings);
+        }
         for (size_t i = 0; i < count; i++)
             ordered[i] = parts[placings[i].part];
     }
@@ -122,33 +146,65 @@ static codec_status parts_order(const struct coded_batch *batch, struct part *or
     return status;
 }
 
+static struct piece shared_piece(const struct part *part, bool dictionary)
+{
+    return dictionary ? part->dictionary : part->times;
+}
+
+/* The place of the last earlier part that uses the same times, or dictionary, as part `i`; or SIZE_MAX. */
+static size_t last_user(const struct part *parts, size_t i, bool dictionary)
+{
+    const uint32_t *words = shared_piece(&parts[i], dictionary).words;
+
+    for (size_t earlier = words ? i : 0; earlier-- > 0;) {
+        if (shared_piece(&parts[earlier], dictionary).words == words)
+            return earlier;
+    }
+    return SIZE_MAX;
+}
+
 /* The least that part `i` adds to a chunk that holds the parts before it. */
 static size_t part_bytes(const struct part *parts, size_t i)
 {
-    size_t earlier = i;
+    size_t words = parts[i].keys.count + parts[i].values.count;
 
-    while (earlier > 0 && parts[earlier - 1].times.words != parts[i].times.words)
-        earlier--;
-    size_t words = parts[i].keys.count + parts[i].values.count + (earlier ? 0 : parts[i].times.count);
+    for (int dictionary = 0; dictionary < 2; dictionary++)
+        words += last_user(parts, i, dictionary) == SIZE_MAX ? shared_piece(&parts[i], dictionary).count : 0;
     return words * sizeof(uint32_t) + DIRECTORY_VECTOR_BYTES;
 }
 
-/* How many of the parts go in the next chunk. */
+/* Picks the cut, from `least` to `most` parts, that leaves the fewest words of costly pieces needed on both sides. */
+static uint32_t cut_choose(const struct part *parts, size_t available, uint32_t least, uint32_t most)
+{
+    uint32_t repeated[CHUNK_MAX_VECTORS + 1] = {0}, best = most;
+
+    for (size_t i = least; i < MIN(available, most + (size_t)BAND_SERIES * STRIP_VECTORS); i++) {
+        for (int dictionary = 0; dictionary < 2; dictionary++) {
+            uint32_t words = shared_piece(&parts[i], dictionary).count;
+            size_t user = words >= COSTLY_WORDS ? last_user(parts, i, dictionary) : SIZE_MAX;
+            for (size_t cut = MIN(i, most); user != SIZE_MAX && cut > user && cut >= least; cut--)
+                repeated[cut] += words;
+        }
+    }
+    for (uint32_t cut = most; cut-- > least;)
+        best = repeated[cut] + COSTLY_WORDS <= repeated[best] ? cut : best;
+    return best;
+}
+
+/* How many of the parts go in the next chunk, which is then planned. */
 static uint32_t chunk_fill(const struct part *parts, size_t available, struct chunk_plan *plan)
 {
     size_t bytes = sizeof(struct chunk_header) + DIRECTORY_OVERHEAD_BYTES + CHUNK_CHECKSUM_BYTES;
-    uint32_t count = 0, whole_slices = 0;
+    uint32_t count = 0, least = 1;
 
     for (; count < MIN(available, CHUNK_MAX_VECTORS); count++) {
-        if (count > 0 && parts[count].times.words != parts[count - 1].times.words && bytes >= CHUNK_MAX_BYTES * 2 / 3)
-            whole_slices = count;
+        least = bytes < CHUNK_LEAST_BYTES ? count + 1 : least;
         bytes += part_bytes(parts, count);
         if (bytes > CHUNK_MAX_BYTES)
             break;
     }
-    /* Cutting among the users of a costly time vector would store it twice. */
-    if (count < available && whole_slices > 0 && parts[count].times.count >= COSTLY_TIMES_WORDS)
-        count = whole_slices;
+    if (count < available)
+        count = cut_choose(parts, available, MIN(least, count), count);
     for (size_t size; (size = chunk_plan(plan, parts, count)) > CHUNK_MAX_BYTES;) {
         for (size_t freed = 0; count > 1 && freed < size - CHUNK_MAX_BYTES;)
             freed += part_bytes(parts, --count);
@@ -192,11 +248,8 @@ static codec_status chunks_allocate(struct tiling *tiling)
 codec_status tiling_make_chunks(const struct coded_batch *batch, unsigned threads, struct chunk_list *chunks)
 {
     struct tiling tiling = {.count = batch->drafts.count, .chunks = chunks};
-    size_t words = 0;
 
-    for (size_t i = 0; i < tiling.count; i++)
-        words += coded_words(&batch->coded[i]);
-    threads = threads_for(threads, words * sizeof(uint32_t) / CHUNK_MAX_BYTES, CHUNKS_PER_THREAD);
+    threads = threads_for(threads, batch->word_count * sizeof(uint32_t) / CHUNK_MAX_BYTES, CHUNKS_PER_THREAD);
     tiling.parts = array_new(tiling.count, sizeof *tiling.parts);
     tiling.plans = array_new(threads, sizeof *tiling.plans);
 

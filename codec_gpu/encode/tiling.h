@@ -10,6 +10,7 @@ struct coded_batch {
     draft_list drafts;
     struct coded *coded; /* one for each draft */
     uint32_t *words;
+    size_t word_count;
 };
 
 void coded_batch_free(struct coded_batch *batch);

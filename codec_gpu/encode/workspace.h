@@ -2,20 +2,28 @@
 #ifndef CODEC_ENCODE_WORKSPACE_H
 #define CODEC_ENCODE_WORKSPACE_H
 
+#include "codec_gpu/encode/draft.h"
 #include "codec_gpu/encode/team.h"
-#include "codec_gpu/format/stream.h"
+
+/* What is known so far of one vector of the strip in hand. */
+struct strip_vector {
+    uint32_t words;         /* of its values as numbers */
+    uint32_t index_words;   /* of its values as indexes */
+    uint32_t distinct;      /* an estimate; 0 unless a dictionary is promising */
+    uint32_t entry_eighths; /* the estimated size of one entry of its dictionary */
+};
 
 struct workspace {
     union {
         uint64_t rows[TEAM_AT(VECTOR_ROWS)]; /* the stream in hand, indexed through TEAM_AT */
         uint32_t slots[2 * VECTOR_ROWS];     /* a hash table or bitmap of values, between streams */
     };
-    uint64_t entries[VECTOR_ROWS];   /* of the dictionary */
     uint16_t positions[VECTOR_ROWS]; /* the row of each event */
     union {
         int64_t samples[VECTOR_BLOCKS];
         uint32_t length_counts[65]; /* how many codes have each bit length */
     };
+    struct strip_vector strip[STRIP_VECTORS];
     uint8_t block_widths[2][VECTOR_BLOCKS]; /* each block's k, for Rice and for Exp-Golomb */
 };
 

@@ -16,6 +16,7 @@ struct directory {
     struct varint_reader reader;
     uint32_t next_word;
     uint32_t end_word;
+    uint16_t dictionary_at; /* of the latest */
 };
 
 uint64_t chunk_checksum(const uint8_t *chunk, size_t bytes)
@@ -82,15 +83,31 @@ static uint64_t series_take(struct directory *directory, uint64_t previous)
     return series_key((uint32_t)tag, (uint32_t)varint_get(&directory->reader, UINT32_MAX));
 }
 
+/* A size of 0 stands for the latest dictionary again. */
+static uint16_t dictionary_take(struct directory *directory)
+{
+    uint64_t words = varint_get(&directory->reader, UINT64_MAX);
+
+    if (words > 0) {
+        directory->dictionary_at = (uint16_t)directory->next_word;
+        piece_take(directory, words);
+    }
+    require(directory, directory->dictionary_at != 0);
+    return directory->dictionary_at;
+}
+
 static void vector_take(struct directory *directory, const struct time_vector *times, uint32_t time_vectors,
                         const struct vector *previous, struct vector *vector)
 {
     uint64_t head = varint_get(&directory->reader, UINT64_MAX), series = previous ? previous->last_series : 0;
     uint32_t step = head & DIRECTORY_SERIES_MASK;
 
-    require(directory, step <= DIRECTORY_NEW_SERIES && !(head & DIRECTORY_RESERVED));
+    require(directory, step <= DIRECTORY_NEW_SERIES);
     series = step == DIRECTORY_NEW_SERIES ? series_take(directory, series) : series + step;
-    *vector = (struct vector){.first_series = series, .last_series = series, .keys_at = (uint16_t)directory->next_word};
+    *vector = (struct vector){.first_series = series, .last_series = series};
+    if (head & DIRECTORY_DICTIONARY)
+        vector->dictionary_at = dictionary_take(directory);
+    vector->keys_at = (uint16_t)directory->next_word;
     if (head & DIRECTORY_MIXED) {
         vector->last_series = series_take(directory, series);
         require(directory, vector->last_series > series);

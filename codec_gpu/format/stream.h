@@ -120,8 +120,8 @@ CODEC_INLINE struct events events_read(struct bit_reader *reader, uint32_t rows)
     return events;
 }
 
-/* In a narrow stream every sum lies strictly within this of zero, so a lane's partial sums fit 32 bits too. */
-#define NARROW_LIMIT (INT64_C(1) << 30)
+/* In a narrow stream every sum lies strictly within this of zero, so twice the difference of any two fits 32 bits. */
+#define NARROW_LIMIT (INT64_C(1) << 29)
 #define STREAM_ORDER_BITS 2
 #define STREAM_FIELD_BITS (STREAM_ORDER_BITS + 3 + 3 * LENGTH_BITS)
 

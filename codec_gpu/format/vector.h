@@ -17,8 +17,8 @@ struct vector {
     uint16_t times_at, times_end;
     uint16_t keys_at; /* up to values_at; empty unless mixed */
     uint16_t values_at, values_end;
-    uint16_t dictionary_at;
-    uint16_t traits; /* `enum vector_trait`, which the GPU notes when it verifies the vector */
+    uint16_t dictionary_at; /* 0 if there is none. It ends before keys_at, and may serve several vectors. */
+    uint16_t traits;        /* `enum vector_trait`, which the GPU notes when it verifies the vector */
 };
 
 enum vector_trait {
@@ -44,13 +44,6 @@ CODEC_INLINE uint64_t vector_time_step(const uint8_t *chunk, const struct vector
     return even && !overflows ? step : 0;
 }
 
-enum values_scheme {
-    VALUES_DIRECT,     /* numbers */
-    VALUES_DICTIONARY, /* a count of entries, a stream of indexes, and the entries as numbers */
-    VALUES_SCHEMES,
-};
-
-#define VALUES_SCHEME_BITS 3
 #define MAPPING_KIND_BITS 2
 #define MAPPING_EXPONENT_BITS 5
 #define NUMBERS_FIELD_BITS (MAPPING_KIND_BITS + MAPPING_EXPONENT_BITS + 2)
@@ -73,6 +66,16 @@ CODEC_INLINE struct numbers numbers_read(struct bit_reader *reader)
     reader_require(reader, exponent <= DECIMAL_MAX_EXPONENT);
     numbers.mapping = mapping_make(fields, MIN(exponent, DECIMAL_MAX_EXPONENT));
     return numbers;
+}
+
+/* A dictionary is a count of entries and then the entries as numbers. The values that use it are a narrow stream of
+ * indexes. Without a dictionary they are numbers themselves. */
+CODEC_INLINE struct bit_reader dictionary_open(const uint8_t *chunk, const struct vector *vector, uint32_t *entries)
+{
+    struct bit_reader reader = reader_open(chunk, vector->dictionary_at, vector->keys_at);
+
+    *entries = reader_field(&reader, ROWS_BITS) + 1;
+    return reader;
 }
 
 CODEC_INLINE uint64_t correction_apply(uint64_t bits, uint64_t amount)

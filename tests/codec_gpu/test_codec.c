@@ -119,18 +119,23 @@ static void the_header_holds_the_high_word_of_the_earliest_time(void **state)
 static void the_cpu_variants_write_the_same_words(void **state)
 {
     static struct workspace space;
-    static uint32_t fast[DRAFT_SCRATCH_WORDS], portable[DRAFT_SCRATCH_WORDS];
+    static struct encoder_scratch scratch;
+    static uint32_t outputs[2][2 * PIECE_MAX_WORDS(VECTOR_ROWS)];
+    const struct cpu_codec *variants[] = {cpu_codec(), &cpu_codec_portable};
 
     (void)state;
     for (unsigned round = 0; round < test_rounds(20 * VALUE_SHAPES); round++) {
         struct test_batch batch = {0};
+        struct coded coded;
+        uint32_t words[2] = {0, 0};
         random_seed(round);
-        struct draft draft = {0, NO_DRAFT, (uint16_t)(1 + random_below(VECTOR_ROWS)), false};
+        struct draft draft = {0, NO_DRAFT, (uint16_t)(1 + random_below(VECTOR_ROWS)), 1, false};
         batch_add_run(&batch, 0, draft.rows, random_below(TIME_SHAPES), round % VALUE_SHAPES);
-        struct coded a = cpu_codec()->encode(&space, &batch.rows, &draft, 0, fast);
-        struct coded b = cpu_codec_portable.encode(&space, &batch.rows, &draft, 0, portable);
-        assert_int_equal(coded_words(&a), coded_words(&b));
-        assert_memory_equal(fast, portable, coded_words(&a) * sizeof *fast);
+        for (int i = 0; i < 2; i++)
+            variants[i]->encode(&space, &(struct encoder){batch.rows, &draft, &coded, &scratch, outputs[i], &words[i]},
+                                0);
+        assert_int_equal(words[0], words[1]);
+        assert_memory_equal(outputs[0], outputs[1], words[0] * sizeof **outputs);
         columns_free(&batch.rows);
     }
 }
