@@ -1,6 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/batches.c support/decoders.c support/harness.c support/oracle.c support/shapes.c)
+add_library(test_support STATIC
+  support/batches.c support/decoders.c support/harness.c support/oracle.c support/samples.c support/shapes.c)
 target_link_libraries(test_support PUBLIC tsdb_internal PkgConfig::CMOCKA m)
 
 # add_cmocka_test(layer/name [ON_BOTH_DEVICES]): with the option, the program runs once for each back end.
@@ -32,5 +33,22 @@ foreach(library tsdb tsdb_static)
   add_test(NAME library_${library} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/engine/library.sh
            $<TARGET_FILE:first_program_${library}> $<TARGET_FILE:${library}>)
 endforeach()
+
+# Every build compiles the fuzz target, so that it cannot go stale. Linking it takes clang; see tools/fuzz.sh.
+option(TSDB_FUZZ "Instrument the codec for libFuzzer, and build fuzz_chunk" OFF)
+add_library(fuzz_chunk_target OBJECT codec_gpu/fuzz_chunk.c)
+target_link_libraries(fuzz_chunk_target PUBLIC tsdb_internal)
+add_executable(fuzz_seeds codec_gpu/fuzz_seeds.c)
+target_link_libraries(fuzz_seeds PRIVATE test_support)
+if(TSDB_FUZZ)
+  foreach(target tsdb_codec tsdb_codec_portable tsdb_codec_avx2)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+    endif()
+  endforeach()
+  add_executable(fuzz_chunk)
+  target_link_libraries(fuzz_chunk PRIVATE fuzz_chunk_target)
+  target_link_options(fuzz_chunk PRIVATE -fsanitize=fuzzer)
+endif()
 
 add_subdirectory(tools)

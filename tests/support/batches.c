@@ -31,6 +31,16 @@ void batch_add_run(struct test_batch *batch, uint64_t series, size_t rows, enum 
     free(time);
 }
 
+void batch_add_column(struct test_batch *batch, uint64_t series, size_t rows, enum value_shape values)
+{
+    double *value = array_new(rows, sizeof *value);
+
+    values_fill(values, value, rows);
+    for (size_t row = 0; row < rows; row++)
+        batch_add_row(batch, series, batch->rows.times[row], double_bits(value[row]));
+    free(value);
+}
+
 void batch_add_random(struct test_batch *batch, size_t runs, size_t longest)
 {
     uint32_t ids = random_below(8) ? 12 : UINT32_MAX;

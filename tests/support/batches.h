@@ -14,6 +14,9 @@ void batch_add_row(struct test_batch *batch, uint64_t series, int64_t time, uint
 void batch_add_run(struct test_batch *batch, uint64_t series, size_t rows, enum time_shape times,
                    enum value_shape values);
 
+/* Adds a series with the times of the batch's first `rows` rows. */
+void batch_add_column(struct test_batch *batch, uint64_t series, size_t rows, enum value_shape values);
+
 /* Adds runs of random lengths up to `longest`, shapes and series. Some series come twice, and overlap. */
 void batch_add_random(struct test_batch *batch, size_t runs, size_t longest);
 

@@ -1,0 +1,54 @@
+/* The libFuzzer target: whatever a chunk holds, the CPU's decoders stay within it and agree with each other. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codec_gpu/cpu/vector_codec.h"
+#include "tests/support/seal.h"
+
+#define CHECK(condition) check(condition, #condition)
+
+static void check(bool condition, const char *text)
+{
+    if (!condition) {
+        (void)fprintf(stderr, "fuzz_chunk: this does not hold: %s\n", text);
+        abort();
+    }
+}
+
+/* Returns whether the vector is accepted. */
+static bool variants_agree(const uint8_t *chunk, const struct vector *vector)
+{
+    /* Separate arrays, so that the sanitizer guards the end of each. */
+    uint64_t series[VECTOR_ROWS], values[VECTOR_ROWS], other_series[VECTOR_ROWS], other_values[VECTOR_ROWS];
+    int64_t times[VECTOR_ROWS], other_times[VECTOR_ROWS];
+    struct columns fastest = {series, times, values, 0}, portable = {other_series, other_times, other_values, 0};
+    bool accepted = cpu_decode_vector(cpu_codec(), chunk, vector, &fastest);
+
+    CHECK(cpu_decode_vector(&cpu_codec_portable, chunk, vector, &portable) == accepted);
+    if (accepted) {
+        CHECK(fastest.count == vector->rows && portable.count == vector->rows);
+        CHECK(memcmp(series, other_series, vector->rows * sizeof *series) == 0);
+        CHECK(memcmp(times, other_times, vector->rows * sizeof *times) == 0);
+        CHECK(memcmp(values, other_values, vector->rows * sizeof *values) == 0);
+    }
+    return accepted;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct vector vectors[CHUNK_MAX_VECTORS];
+    struct chunk_summary summary;
+
+    if (size == 0)
+        return 0;
+    uint8_t *chunk = malloc(size);
+    CHECK(chunk != NULL);
+    memcpy(chunk, data, size);
+    chunk_seal(chunk, size);
+
+    bool accepted = chunk_read(chunk, size, vectors, &summary) == CODEC_OK;
+    for (uint32_t i = 0; accepted && i < summary.vectors; i++)
+        accepted = variants_agree(chunk, &vectors[i]);
+    free(chunk);
+    return 0;
+}
