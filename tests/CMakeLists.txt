@@ -1,7 +1,8 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC
-  support/batches.c support/decoders.c support/harness.c support/oracle.c support/samples.c support/shapes.c)
+  support/batches.c support/decoders.c support/harness.c support/mutants.c support/oracle.c support/samples.c
+  support/shapes.c)
 target_link_libraries(test_support PUBLIC tsdb_internal PkgConfig::CMOCKA m)
 
 # add_cmocka_test(layer/name [ON_BOTH_DEVICES]): with the option, the program runs once for each back end.
@@ -19,12 +20,25 @@ endfunction()
 
 add_cmocka_test(codec_gpu/arithmetic)
 add_cmocka_test(codec_gpu/codec ON_BOTH_DEVICES)
+add_cmocka_test(codec_gpu/hostile ON_BOTH_DEVICES)
+add_cmocka_test(codec_gpu/schemes ON_BOTH_DEVICES)
 add_cmocka_test(storage/store)
 add_cmocka_test(engine/names)
 add_cmocka_test(engine/writing ON_BOTH_DEVICES)
 add_cmocka_test(query/edge_cases ON_BOTH_DEVICES)
 add_cmocka_test(query/histories ON_BOTH_DEVICES)
 add_cmocka_test(query/requests ON_BOTH_DEVICES)
+
+if(TSDB_TOOLS)
+  add_cmocka_test(codec_gpu/real_data ON_BOTH_DEVICES)
+  # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
+  target_link_libraries(test_real_data PRIVATE tsdb_internal tsdb_import)
+  set_tests_properties(real_data real_data_gpu PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT TSDB_DEFAULT_CORPUS=${PROJECT_SOURCE_DIR}/../shared/corpus)
+
+  # The benchmarks check each result against an oracle before they time it.
+  add_test(NAME bench COMMAND tsdb-bench --device cpu --points 2e5 --repeats 1)
+endif()
 
 # A program that knows only the header, against each form of the library.
 foreach(library tsdb tsdb_static)

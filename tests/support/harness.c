@@ -9,8 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EXIT_SKIPPED 77
-
 tsdb_device test_device = TSDB_DEVICE_CPU;
 static uint64_t random_state;
 static char scratch[PATH_MAX];

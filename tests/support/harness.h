@@ -10,6 +10,9 @@
 #include <cmocka.h>
 #include <tsdb.h>
 
+/* What CTest is told to list as a skipped test. */
+#define EXIT_SKIPPED 77
+
 #define SECOND INT64_C(1000000000)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

@@ -1,0 +1,275 @@
+/* Each scheme is chosen for the input that it is meant for, and brings that input back. */
+
+#include "codec_gpu/encode/draft.h"
+#include "tests/support/batches.h"
+#include "tests/support/harness.h"
+
+/* The choices that the headers of a vector's values show. */
+enum scheme {
+    DECIMAL = 1 << MAPPING_DECIMAL,
+    DECIMAL_FLOAT32 = 1 << MAPPING_DECIMAL_FLOAT32,
+    FLOAT32 = 1 << MAPPING_FLOAT32,
+    RAW = 1 << MAPPING_RAW,
+    NO_CODES = RAW << 1, /* this and the next three follow `enum leaf_coding` */
+    PACKED = NO_CODES << LEAF_PACKED,
+    RICE = NO_CODES << LEAF_RICE,
+    EXP_GOLOMB = NO_CODES << LEAF_EXP_GOLOMB,
+    ORDER_0 = EXP_GOLOMB << 1,
+    ORDER_1 = ORDER_0 << 1,
+    ORDER_2 = ORDER_1 << 1,
+    NARROW = ORDER_2 << 1,
+    WIDE = NARROW << 1,
+    DIVISOR = WIDE << 1,
+    SELECTORS = DIVISOR << 1,
+    NO_EVENTS = SELECTORS << 1,
+    EVENTS_APART = NO_EVENTS << 1,
+    EVENTS_PAIRED = EVENTS_APART << 1,
+    CORRECTIONS = EVENTS_PAIRED << 1,
+    EXCEPTIONS = CORRECTIONS << 1,
+    DICTIONARY = EXCEPTIONS << 1,
+};
+
+/* A choice should not hang on the luck of one input. */
+#define SEEDS 8
+
+static struct vector vectors[CHUNK_MAX_VECTORS];
+
+/* Fills `vectors`, and returns their count. */
+static uint32_t vectors_read(const struct chunk *chunk)
+{
+    assert_ok(chunk_read_expecting(chunk->bytes, chunk->summary.bytes, &chunk->summary, vectors));
+    return chunk->summary.vectors;
+}
+
+static unsigned schemes_of(const uint8_t *chunk, const struct vector *vector)
+{
+    struct bit_reader reader = reader_open(chunk, vector->values_at, vector->values_end);
+    unsigned schemes = DICTIONARY;
+
+    if (!vector->dictionary_at) {
+        struct numbers numbers = numbers_read(&reader);
+        schemes = DECIMAL << numbers.mapping.kind | (numbers.has_corrections ? CORRECTIONS : 0) |
+                  (numbers.has_exceptions ? EXCEPTIONS : 0);
+    }
+    struct stream stream = stream_read(&reader, vector->rows);
+    schemes |= NO_CODES << stream.leaf.coding | ORDER_0 << stream.order | (stream.narrow ? NARROW : WIDE) |
+               (stream.divisor > 1 ? DIVISOR : 0) | (stream.leaf.selector_bits ? SELECTORS : 0);
+    if (!stream.has_events)
+        return schemes | NO_EVENTS;
+    return schemes | (events_read(&reader, vector->rows).paired ? EVENTS_PAIRED : EVENTS_APART);
+}
+
+/* ---- Inputs that no shape gives for every seed ------------------------------------------------------------------- */
+
+static double bytes(uint32_t row)
+{
+    (void)row;
+    return (double)random_below(256);
+}
+
+static double wide_integers(uint32_t row)
+{
+    (void)row;
+    return (double)random_below(UINT64_C(1) << 40);
+}
+
+/* Values seldom repeat in this and the next, or a dictionary would come close. */
+static double tenths_with_nans(uint32_t row)
+{
+    return row % 50 == 7 ? NAN : (double)random_below(1U << 16) / 10;
+}
+
+static double spiked_noise(uint32_t row)
+{
+    return (double)random_below(row % 100 == 50 ? 1U << 27 : 1U << 16);
+}
+
+static double ramp(uint32_t row)
+{
+    return 0.25 * row;
+}
+
+/* Each further 64 is half as likely, which is what Rice codes assume. */
+static double geometric(uint32_t row)
+{
+    (void)row;
+    uint64_t high = trailing_zeros(random_bits() | UINT64_C(1) << 63);
+    return (double)(64 * high + random_below(64));
+}
+
+/* Each further bit is half as likely, which is what Exp-Golomb codes assume. */
+static double heavy_tailed(uint32_t row)
+{
+    (void)row;
+    uint64_t size = UINT64_C(4) << trailing_zeros(random_bits() | UINT64_C(1) << 20);
+    return (double)(size - 4 + random_below(size));
+}
+
+/* So few and so short that the header of a second leaf would outweigh them. */
+static double three_short_runs(uint32_t row)
+{
+    return row < 3 ? 0 : row < 7 ? 2 : row < 9 ? 5 : 6;
+}
+
+static void each_scheme_is_chosen_where_it_wins(void **state)
+{
+    static const struct {
+        const char *name;
+        unsigned schemes;
+        enum value_shape shape;
+        double (*value)(uint32_t row); /* in place of a shape */
+    } cases[] = {
+        {"decimals", DECIMAL | NARROW | ORDER_1, .shape = VALUES_WALK},
+        {"decimals that were float32", DECIMAL_FLOAT32, .shape = VALUES_WIDENED},
+        {"float32", FLOAT32, .shape = VALUES_FLOAT32},
+        {"raw bits", RAW | WIDE | PACKED, .shape = VALUES_RANDOM_BITS},
+        {"corrections", DECIMAL | CORRECTIONS, .shape = VALUES_COMPUTED},
+        {"exceptions", DECIMAL | EXCEPTIONS, .value = tenths_with_nans},
+        {"second differences", ORDER_2, .shape = VALUES_SMOOTH},
+        {"a common divisor", DIVISOR | NARROW, .shape = VALUES_PAGES},
+        {"a constant", ORDER_0 | NO_CODES | NO_EVENTS, .shape = VALUES_CONSTANT},
+        {"a constant step", ORDER_1 | NO_CODES | NO_EVENTS, .value = ramp},
+        {"narrow packing", ORDER_0 | NARROW | PACKED | NO_EVENTS, .value = bytes},
+        {"wide packing", DECIMAL | ORDER_0 | WIDE | PACKED | NO_EVENTS, .value = wide_integers},
+        {"packing with patches", PACKED | EVENTS_APART, .value = spiked_noise},
+        {"Rice", RICE, .value = geometric},
+        {"Exp-Golomb", EXP_GOLOMB, .value = heavy_tailed},
+        {"selectors", SELECTORS, .shape = VALUES_GUSTY_WALK},
+        {"run lengths", NO_CODES | EVENTS_APART, .shape = VALUES_STAIRS},
+        {"paired run lengths", NO_CODES | EVENTS_PAIRED, .value = three_short_runs},
+        {"a dictionary", DICTIONARY | NARROW, .shape = VALUES_LEVELS},
+    };
+    unsigned misses = 0;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases) * SEEDS; i++) {
+        size_t number = i / SEEDS;
+        struct test_batch batch = {0};
+
+        random_seed(i % SEEDS);
+        batch_add_run(&batch, 0, VECTOR_ROWS, TIMES_REGULAR, cases[number].shape);
+        for (uint32_t row = 0; cases[number].value && row < VECTOR_ROWS; row++)
+            batch.rows.values[row] = double_bits(cases[number].value(row));
+        struct chunk_list chunks = batch_round_trip(&batch);
+        assert_int_equal(vectors_read(chunks.items), 1);
+        unsigned chosen = schemes_of(chunks.items->bytes, vectors), wanted = cases[number].schemes;
+        if ((chosen & wanted) != wanted) {
+            print_error("%s, seed %zu: %#x lacks %#x\n", cases[number].name, i % SEEDS, chosen, wanted & ~chosen);
+            misses++;
+        }
+        chunk_list_free(&chunks);
+    }
+    assert_int_equal(misses, 0);
+}
+
+static void the_vectors_of_a_run_share_a_dictionary(void **state)
+{
+    struct test_batch batch = {0};
+
+    (void)state;
+    random_seed(1);
+    batch_add_run(&batch, 0, (size_t)STRIP_VECTORS * VECTOR_ROWS, TIMES_REGULAR, VALUES_LEVELS);
+    struct chunk_list chunks = batch_round_trip(&batch);
+    assert_int_equal(vectors_read(chunks.items), STRIP_VECTORS);
+    assert_int_not_equal(vectors[0].dictionary_at, 0);
+    for (uint32_t i = 1; i < STRIP_VECTORS; i++)
+        assert_int_equal(vectors[i].dictionary_at, vectors[0].dictionary_at);
+    chunk_list_free(&chunks);
+}
+
+static void series_with_the_same_times_share_a_time_vector(void **state)
+{
+    struct test_batch batch = {0};
+    struct chunk_header header;
+
+    (void)state;
+    random_seed(2);
+    batch_add_run(&batch, 0, VECTOR_ROWS, TIMES_JITTERED, VALUES_WALK);
+    batch_add_column(&batch, 1, VECTOR_ROWS, VALUES_WALK);
+    batch_add_run(&batch, 2, VECTOR_ROWS, TIMES_JITTERED, VALUES_WALK);
+    struct chunk_list chunks = batch_round_trip(&batch);
+    assert_int_equal(vectors_read(chunks.items), 3);
+    memcpy(&header, chunks.items->bytes, sizeof header);
+    assert_int_equal(header.time_vectors, 2);
+    assert_int_equal(vectors[1].times_at, vectors[0].times_at);
+    assert_int_not_equal(vectors[2].times_at, vectors[0].times_at);
+    chunk_list_free(&chunks);
+}
+
+static void short_runs_share_a_mixed_vector(void **state)
+{
+    enum { SERIES = 100, ROWS = 3 };
+    struct test_batch batch = {0};
+
+    (void)state;
+    random_seed(3);
+    for (uint32_t i = 0; i < SERIES; i++)
+        batch_add_run(&batch, series_key(i / 10, i % 10), ROWS, TIMES_JITTERED, VALUES_WALK);
+    struct chunk_list chunks = batch_round_trip(&batch);
+    assert_int_equal(vectors_read(chunks.items), 1);
+    assert_true(vector_is_mixed(&vectors[0]));
+    assert_int_equal(vectors[0].rows, SERIES * ROWS);
+    chunk_list_free(&chunks);
+}
+
+static void random_bits_grow_by_under_two_percent(void **state)
+{
+    enum { ROWS = 100000 };
+    struct test_batch batch = {0};
+
+    (void)state;
+    random_seed(4);
+    batch_add_run(&batch, 0, ROWS, TIMES_REGULAR, VALUES_RANDOM_BITS);
+    struct chunk_list chunks = batch_round_trip(&batch);
+    print_message("%zu bytes hold %zu\n", chunks_bytes(&chunks), ROWS * sizeof(double));
+    assert_in_range(chunks_bytes(&chunks), ROWS * sizeof(double), ROWS * sizeof(double) * 102 / 100 - 1);
+    chunk_list_free(&chunks);
+}
+
+/* The bytes of all pieces of times, for a table whose columns share jittered times. */
+static size_t table_time_bytes(uint32_t columns, size_t rows)
+{
+    struct test_batch batch = {0};
+    size_t words = 0;
+
+    random_seed(5);
+    batch_add_run(&batch, 0, rows, TIMES_JITTERED, VALUES_WALK);
+    for (uint32_t column = 1; column < columns; column++)
+        batch_add_column(&batch, column, rows, VALUES_WALK);
+    struct chunk_list chunks = batch_round_trip(&batch);
+    for (size_t i = 0; i < chunks.count; i++) {
+        uint32_t end = CHUNK_HEADER_WORDS; /* Times come first in a chunk. */
+        for (uint32_t left = vectors_read(&chunks.items[i]); left-- > 0;)
+            end = MAX(end, vectors[left].times_end);
+        words += end - CHUNK_HEADER_WORDS;
+    }
+    chunk_list_free(&chunks);
+    return words * sizeof(uint32_t);
+}
+
+static void nine_columns_pay_for_their_times_about_once(void **state)
+{
+    enum { MOST_THOUSANDS = 2000 }; /* Longer runs would need gigabytes, and show no more. */
+    size_t rows = (size_t)1000 * MIN(test_rounds(1000), MOST_THOUSANDS);
+    size_t alone = table_time_bytes(1, rows), together = table_time_bytes(9, rows);
+
+    (void)state;
+    print_message("times take %zu bytes for one column and %zu for nine\n", alone, together);
+    /* Each chunk stands alone, so times are stored again where a chunk ends among the columns. */
+    assert_in_range(together, alone, alone * 3 / 2);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_scheme_is_chosen_where_it_wins),
+        cmocka_unit_test(the_vectors_of_a_run_share_a_dictionary),
+        cmocka_unit_test(series_with_the_same_times_share_a_time_vector),
+        cmocka_unit_test(short_runs_share_a_mixed_vector),
+        cmocka_unit_test(random_bits_grow_by_under_two_percent),
+        cmocka_unit_test(nine_columns_pay_for_their_times_about_once),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
