@@ -42,7 +42,7 @@ static tsdb_status segments_read(struct snapshot *snapshot, const struct segment
 
         tsdb_status status = from_store(found);
         if (status == TSDB_OK)
-            status = LIST_RESERVE(&set->segments, 1);
+            status = LIST_RESERVE(&set->segments, 1); /* NOLINT(bugprone-sizeof-expression): a list of pointers */
         struct segment *segment = status == TSDB_OK ? segment_reuse(known, &at, sequence, record) : NULL;
         if (status == TSDB_OK && !segment)
             status = segment_parse(sequence, record, &segment);

@@ -93,7 +93,7 @@ static tsdb_status buckets_parse(const char *every, struct buckets *buckets)
 tsdb_status grouping_parse(const tsdb_grouping *given, struct keys *keys, struct goal *goal)
 {
     tsdb_grouping grouping;
-    unsigned places[AGGREGATES];
+    unsigned places[AGGREGATES] = {0};
     tsdb_status status = sized_read(&grouping, sizeof grouping, given, "tsdb_grouping");
 
     *goal = (struct goal){.sink = SINK_STATES, .measure = MEASURE_VALUES};

@@ -31,8 +31,8 @@ tsdb_status batch_fetch(const struct scope *batch);
 /* Visits the vectors of one task's chunks. */
 tsdb_status task_visit(const struct scope *batch, size_t task, vector_visitor visit, void *context);
 
-tsdb_status cpu_fuse(void *work, const struct scope *batch);
-tsdb_status cpu_gather(void *work, const struct scope *batch);
-tsdb_status cpu_settle(void *work, const struct filter *filter);
+tsdb_status cpu_fuse(void *opaque, const struct scope *batch);
+tsdb_status cpu_gather(void *opaque, const struct scope *batch);
+tsdb_status cpu_settle(void *opaque, const struct filter *filter);
 
 #endif

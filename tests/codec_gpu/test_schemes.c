@@ -89,11 +89,20 @@ static double ramp(uint32_t row)
     return 0.25 * row;
 }
 
+static uint32_t heads_in_a_row(uint32_t most)
+{
+    uint32_t heads = 0;
+
+    while (heads < most && random_below(2))
+        heads++;
+    return heads;
+}
+
 /* Each further 64 is half as likely, which is what Rice codes assume. */
 static double geometric(uint32_t row)
 {
     (void)row;
-    uint64_t high = trailing_zeros(random_bits() | UINT64_C(1) << 63);
+    uint64_t high = heads_in_a_row(64);
     return (double)(64 * high + random_below(64));
 }
 
@@ -101,7 +110,7 @@ static double geometric(uint32_t row)
 static double heavy_tailed(uint32_t row)
 {
     (void)row;
-    uint64_t size = UINT64_C(4) << trailing_zeros(random_bits() | UINT64_C(1) << 20);
+    uint64_t size = UINT64_C(4) << heads_in_a_row(20);
     return (double)(size - 4 + random_below(size));
 }
 
