@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Builds and runs the tests twice: optimised, with CUDA if nvcc exists, and then under the sanitizers.
+#
+#   tools/test.sh [--slow]     --slow adds ten times the random rounds, and ten minutes of fuzzing
+#
+# Tests that need a GPU, or the folder of CSV files that TSDB_CORPUS names, are listed as skipped without it.
+set -euo pipefail
+
+[[ -z ${TSDB_CORPUS:-} ]] || TSDB_CORPUS=$(realpath -m "$TSDB_CORPUS")
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+# shellcheck source=tools/packages.sh
+source tools/packages.sh
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+fuzz_seconds=0
+case $* in
+"") ;;
+--slow)
+    export TSDB_TEST_PERCENT=${TSDB_TEST_PERCENT:-1000}
+    fuzz_seconds=600
+    ;;
+*)
+    echo "usage: tools/test.sh [--slow]" >&2
+    exit 2
+    ;;
+esac
+
+# CMake's name for the first GPU, if there is one that tsdb supports. One that is newer than nvcc gets Hopper's PTX.
+local_architecture() {
+    local gpu known
+    gpu=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n '1s/\.//p') || return 0
+    known=$(PATH=$PATH:${CUDA_PATH:-/usr/local/cuda}/bin nvcc --list-gpu-arch 2>/dev/null) || return 0
+    [[ $gpu =~ ^[0-9]+$ ]] && ((gpu >= 80)) || return 0
+    if grep -qx "compute_$gpu" <<<"$known"; then
+        echo "$gpu-real"
+    else
+        echo 90-virtual
+    fi
+}
+
+# test_preset PRESET [CMAKE_OPTION...]
+test_preset() {
+    cmake --preset "$@"
+    cmake --build --preset "$1" --parallel "$jobs"
+    ctest --preset "$1" --parallel "$jobs" --no-tests=error
+}
+
+require_packages "${build_packages[@]}"
+
+architecture=$(local_architecture)
+test_preset one-gpu --no-warn-unused-cli ${architecture:+"-DCMAKE_CUDA_ARCHITECTURES=$architecture"}
+test_preset sanitize
+((fuzz_seconds == 0)) || tools/fuzz.sh "$fuzz_seconds"
+echo "No test failed."
