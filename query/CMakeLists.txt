@@ -6,7 +6,7 @@ target_link_libraries(tsdb_query PUBLIC tsdb_engine)
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_query PRIVATE
     cuda/cache.c cuda/executor.c cuda/partials.c
-    cuda/cut.cu cuda/fused.cu cuda/gather.cu cuda/reduce_by_key.cu)
+    cuda/cut.cu cuda/fused_count.cu cuda/fused_reduce.cu cuda/gather.cu cuda/reduce_by_key.cu)
 else()
   target_sources(tsdb_query PRIVATE cuda/absent.c)
 endif()

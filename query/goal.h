@@ -26,6 +26,7 @@ struct result {
     size_t count;
     uint64_t *keys;
     uint64_t *columns[OUTPUTS];
+    bool joined; /* the columns follow the keys, in their allocation */
 };
 
 #endif

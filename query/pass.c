@@ -22,19 +22,21 @@ size_t cell_budget(const tsdb_db *db)
 
 tsdb_status result_allocate(struct result *result, const struct goal *goal, size_t count)
 {
-    uint32_t columns = goal->sink == SINK_STATES ? goal->output_count : goal->sink == SINK_ROWS ? 2 : 1;
-    bool complete = goal->sink == SINK_HISTOGRAM || (result->keys = array_new(count, sizeof *result->keys));
+    uint32_t columns = goal->sink == SINK_STATES ? goal->output_count : 2;
 
-    for (uint32_t i = 0; complete && i < columns; i++)
-        complete = (result->columns[i] = array_new(count, sizeof *result->columns[i]));
-    result->count = count;
-    return complete ? TSDB_OK : FAIL_NO_MEMORY();
+    *result = (struct result){.count = count, .joined = goal->sink != SINK_HISTOGRAM};
+    if (!result->joined)
+        return (result->columns[0] = array_new(count, sizeof(uint64_t))) ? TSDB_OK : FAIL_NO_MEMORY();
+    result->keys = array_new(count, (1 + columns) * sizeof(uint64_t));
+    for (uint32_t i = 0; result->keys && i < columns; i++)
+        result->columns[i] = result->keys + (i + 1) * count;
+    return result->keys ? TSDB_OK : FAIL_NO_MEMORY();
 }
 
 void result_free(struct result *result)
 {
     free(result->keys);
-    for (int i = 0; i < OUTPUTS; i++)
+    for (int i = 0; !result->joined && i < OUTPUTS; i++)
         free(result->columns[i]);
     *result = (struct result){0};
 }

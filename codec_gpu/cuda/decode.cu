@@ -5,10 +5,10 @@
 #include "codec_gpu/cuda/vector.cuh"
 
 constexpr unsigned WARPS_PER_CHUNK = 8;
-constexpr unsigned NARROW_WARPS = 4;
+constexpr unsigned NARROW_WARPS = 2;
 
 /* Narrow decimals need a third of the shared memory, so they have a kernel of their own, with more warps in flight. */
-static __global__ void __launch_bounds__(32 * NARROW_WARPS)
+static __global__ void __launch_bounds__(32 * NARROW_WARPS, 16)
     decode_decimals(const resident_chunk *chunks, const uint64_t *starts, uint64_t *values)
 {
     __shared__ int4 memory[NARROW_WARPS][VECTOR_ROWS / 4];
@@ -25,7 +25,7 @@ static __global__ void __launch_bounds__(32 * NARROW_WARPS)
         narrow_rows sums(memory[threadIdx.x / 32], rows);
 
         narrow_decode<false>(header.reader, header.stream, sums);
-#pragma unroll 4
+#pragma unroll 2
         WARP_FOR (row, rows)
             __stcs(&out[row], double_bits(header.value(sums[row])));
     }
@@ -45,7 +45,7 @@ static __global__ void __launch_bounds__(32)
         decoded_values decoded(memory, vector.rows);
 
         decoded.decode<false>(chunk.bytes, vector);
-#pragma unroll 4
+#pragma unroll 2
         WARP_FOR (row, vector.rows)
             __stcs(&out[row], decoded[row]);
     }

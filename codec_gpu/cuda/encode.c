@@ -25,11 +25,8 @@ struct gpu_coded gpu_encode_sorted(struct gpu_job *job, const struct columns *ro
 
 static void batch_encode(struct gpu_job *job, const struct columns *batch, struct coded_batch *coded)
 {
-    struct columns rows = {.count = batch->count};
+    struct columns rows = gpu_upload_columns(job, batch);
 
-    rows.series = gpu_upload_new(job, batch->series, batch->count, sizeof *batch->series);
-    rows.times = gpu_upload_new(job, batch->times, batch->count, sizeof *batch->times);
-    rows.values = gpu_upload_new(job, batch->values, batch->count, sizeof *batch->values);
     gpu_sort_rows(job, &rows);
     struct gpu_coded result = gpu_encode_sorted(job, &rows, &coded->drafts);
 

@@ -3,57 +3,28 @@
 #pragma once
 
 #include "codec_gpu/cuda/warp.cuh"
-#include "codec_gpu/format/stream.h"
+#include "codec_gpu/format/vector.h"
 
-/* A lane's place in a piece, with the next 32 bits always at hand. */
-struct bit_window {
-    const uint32_t *words;
-    uint32_t current, following;
-    uint32_t offset;
+DEVICE_INLINE uint32_t window_at(const uint8_t *words, uint32_t at)
+{
+    const uint32_t *word = reinterpret_cast<const uint32_t *>(words) + at / 32;
+    return __funnelshift_l(__ldg(word + 1), __ldg(word), at);
+}
 
-    __device__ __forceinline__ void open(const uint8_t *piece, uint32_t at)
-    {
-        words = reinterpret_cast<const uint32_t *>(piece) + at / 32 + 1;
-        current = __ldg(words - 1);
-        following = __ldg(words);
-        offset = at % 32;
-    }
+/* Starts the first 4 KiB of a piece on their way to the L1 cache. For the whole warp. */
+DEVICE_INLINE void piece_prefetch(const uint8_t *chunk, uint32_t first_word, uint32_t end_word)
+{
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(chunk + 4 * min(first_word + warp_lane() * 32, end_word - 1)));
+}
 
-    __device__ __forceinline__ uint32_t peek() const
-    {
-        return __funnelshift_l(following, current, offset);
-    }
+/* The leading zeros, or UINT32_MAX if there is no one: a single instruction, where __clz takes two. */
+DEVICE_INLINE uint32_t zeros_before_one(uint32_t window)
+{
+    uint32_t zeros;
 
-    /* By up to 32 bits. */
-    __device__ __forceinline__ void advance(uint32_t count)
-    {
-        offset += count;
-        if (offset >= 32) {
-            offset -= 32;
-            current = following;
-            following = __ldg(++words);
-        }
-    }
-
-    /* Gives `high` with the next 0 to 32 bits shifted in below it. */
-    __device__ __forceinline__ uint32_t take(uint32_t high, uint32_t count)
-    {
-        uint32_t taken = __funnelshift_lc(peek(), high, count);
-        advance(count);
-        return taken;
-    }
-
-    __device__ __forceinline__ uint32_t take_unary()
-    {
-        uint32_t zeros = 0;
-
-        for (; peek() == 0; zeros += 32)
-            advance(32);
-        uint32_t rest = __clz(peek());
-        advance(rest + 1);
-        return zeros + rest;
-    }
-};
+    asm("bfind.shiftamt.u32 %0, %1;" : "=r"(zeros) : "r"(window));
+    return zeros;
+}
 
 /* The number of a word's leading bits that hold its first `ones` ones. */
 DEVICE_INLINE uint32_t bits_through_one(uint32_t word, uint32_t ones)
@@ -84,6 +55,7 @@ DEVICE_INLINE uint32_t unary_seek(const uint8_t *words, const leaf &leaf, uint32
     wanted -= __shfl_sync(WARP_ALL, before, owner);
 
     uint32_t at = first + owner * share, word = word_load(words, at);
+#pragma unroll 1
     while ((uint32_t)__popc(word) < wanted) {
         wanted -= __popc(word);
         word = word_load(words, ++at);
@@ -91,108 +63,136 @@ DEVICE_INLINE uint32_t unary_seek(const uint8_t *words, const leaf &leaf, uint32
     return codes ? at * 32 + bits_through_one(word, wanted) - leaf.unary_at : 0;
 }
 
-/* A lane's block of a leaf. */
+/* Where a lane's block starts. */
+struct block_start {
+    uint32_t unary_at, low_at, width;
+};
+
+/* For the whole warp, and a Rice or Exp-Golomb leaf. */
+DEVICE_INLINE block_start block_find(const uint8_t *words, const leaf &leaf, uint32_t begin, uint32_t count)
+{
+    uint32_t skipped = unary_seek(words, leaf, begin);
+    block_start start = {leaf.unary_at + skipped, leaf.low_at + begin * leaf.width, leaf.width};
+
+    start.low_at += leaf.coding == LEAF_EXP_GOLOMB ? skipped - begin : 0;
+    if (leaf.selector_bits > 0) {
+        uint32_t at = leaf.selectors_at + (count > 0 ? warp_lane() * leaf.selector_bits : 0);
+        uint32_t selector = __funnelshift_l(window_at(words, at), 0, leaf.selector_bits);
+        start.low_at += warp_scan(count * selector) - count * selector;
+        start.width += selector;
+    }
+    return start;
+}
+
+/* One copy for all of a kernel's leaves. A kernel whose busy code passes the 32 KiB of the instruction cache runs
+ * several times slower, so size matters more here than the cost of a call. */
+static __device__ __noinline__ block_start block_find_shared(const uint8_t *words, leaf leaf, uint32_t begin,
+                                                             uint32_t count)
+{
+    return block_find(words, leaf, begin, count);
+}
+
+/* A lane's block of a leaf. Its bits come straight through the L1 cache, which the warp's blocks share. */
 struct leaf_cursor {
-    bit_window unary, low;
-    uint32_t coding, width;
-    uint32_t begin, count;
+    const uint8_t *words;
+    block_start at;
+    uint32_t coding, begin, count;
 
     /* For the whole warp. A leaf with selectors has block_rows(count) to each lane. */
-    __device__ __forceinline__ leaf_cursor(const uint8_t *words, const leaf &leaf, uint32_t each)
-        : unary(), coding(leaf.coding), width(leaf.width)
+    __device__ __forceinline__ leaf_cursor(const uint8_t *piece, const leaf &leaf, uint32_t each, bool inlined = false)
+        : words(piece), coding(leaf.coding), begin(min(warp_lane() * each, leaf.count)),
+          count(min(each, leaf.count - begin))
     {
-        begin = min(warp_lane() * each, leaf.count);
-        count = min(each, leaf.count - begin);
-        uint32_t low_at = leaf.low_at + begin * width;
+        at = {0, leaf.low_at + begin * leaf.width, leaf.width};
+        if (coding >= LEAF_RICE)
+            at = inlined ? block_find(words, leaf, begin, count) : block_find_shared(words, leaf, begin, count);
+    }
 
-        if (coding >= LEAF_RICE) {
-            uint32_t skipped = unary_seek(words, leaf, begin);
-            unary.open(words, leaf.unary_at + skipped);
-            low_at += coding == LEAF_EXP_GOLOMB ? skipped - begin : 0;
-            if (leaf.selector_bits > 0) {
-                width = count > 0 ? leaf_block_width(words, &leaf, warp_lane()) : width;
-                uint32_t extra = count * (width - leaf.width);
-                low_at += warp_scan(extra) - extra;
-            }
-        }
-        low.open(words, low_at);
+    __device__ __forceinline__ uint32_t next_zeros()
+    {
+        uint32_t start = at.unary_at, window;
+
+#pragma unroll 1
+        while ((window = window_at(words, at.unary_at)) == 0)
+            at.unary_at += 32;
+        at.unary_at += zeros_before_one(window) + 1;
+        return at.unary_at - start - 1;
     }
 
     __device__ __forceinline__ uint64_t next()
     {
-        uint32_t zeros = coding >= LEAF_RICE ? unary.take_unary() : 0;
-        uint32_t low_bits = coding == LEAF_EXP_GOLOMB ? width + zeros : width;
-        uint64_t code = coding == LEAF_EXP_GOLOMB ? (UINT64_C(1) << zeros) - 1 : zeros, bits = 0;
+        uint32_t zeros = coding >= LEAF_RICE ? next_zeros() : 0;
+        bool growing = coding == LEAF_EXP_GOLOMB;
+        uint32_t low_bits = at.width + (growing ? zeros : 0), high = growing ? 1 : zeros;
 
-        if (low_bits > 32)
-            bits = (uint64_t)low.take(0, low_bits - 32) << 32;
-        return (code << (width % 64)) + (bits | low.take(0, min(low_bits, 32U)));
+        if (low_bits > 32) {
+            high = __funnelshift_lc(window_at(words, at.low_at), high, low_bits - 32);
+            at.low_at += low_bits - 32;
+            low_bits = 32;
+        }
+        uint64_t code = (uint64_t)__funnelshift_lc(high, 0, low_bits) << 32 |
+                        __funnelshift_lc(window_at(words, at.low_at), high, low_bits);
+        at.low_at += low_bits;
+        return code - ((uint64_t)growing << (at.width % 64));
     }
 
-    /* Four unary codes nearly always fit one window. Returns their zeros together. */
-    __device__ __forceinline__ uint32_t next_zeros(uint32_t (&zeros)[4])
+    /* Four unary codes nearly always fit one window. */
+    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[4])
     {
-        uint32_t window = unary.peek(), total = 0;
+        uint32_t window = window_at(words, at.unary_at);
 
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            zeros[i] = __clz(window);
-            window = __funnelshift_lc(0, window, zeros[i] + 1);
-            total += zeros[i];
+            zeros[i] = zeros_before_one(window);
+            window = __funnelshift_lc(0, window, zeros[i]) * 2;
         }
-        if (__builtin_expect(total + 4 <= 32, 1)) {
-            unary.advance(total + 4);
-            return total;
+        if (__builtin_expect((int32_t)zeros[3] >= 0, 1)) {
+            at.unary_at += zeros[0] + zeros[1] + zeros[2] + zeros[3] + 4;
+            return;
         }
-        total = 0;
 #pragma unroll 1
         for (int i = 0; i < 4; i++) {
             zeros[0] = zeros[1], zeros[1] = zeros[2], zeros[2] = zeros[3];
-            total += zeros[3] = unary.take_unary();
+            zeros[3] = next_zeros();
         }
-        return total;
     }
 
-    /* Packed or Rice codes of a narrow leaf, TOGETHER of which fit one window. */
-    template <bool RICE, int TOGETHER, class Sink>
-    __device__ __forceinline__ void fixed_fours(Sink &sink)
+    /* Rice codes of a narrow leaf, the low bits of TOGETHER of which fit one window. */
+    template <int TOGETHER, class Sink>
+    __device__ __forceinline__ void rice_fours(Sink &sink)
     {
-#pragma unroll 2
-        for (uint32_t group = 0; group < count / 4; group++) {
-            uint32_t codes[4] = {}, window = 0;
-            if (RICE)
-                next_zeros(codes);
+#pragma unroll 1
+        for (uint32_t left = count / 4; left > 0; left--) {
+            uint32_t codes[4], windows[4 / TOGETHER];
+#pragma unroll
+            for (int i = 0; i < 4 / TOGETHER; i++, at.low_at += TOGETHER * at.width)
+                windows[i] = window_at(words, at.low_at);
+            next_zeros(codes);
 #pragma unroll
             for (int i = 0; i < 4; i++) {
-                if (i % TOGETHER == 0) {
-                    window = low.peek();
-                    low.advance(TOGETHER * width);
-                }
-                codes[i] = __funnelshift_l(window, codes[i], width);
-                window <<= width;
+                codes[i] = __funnelshift_l(windows[i / TOGETHER], codes[i], at.width);
+                windows[i / TOGETHER] <<= at.width;
             }
             sink.four(codes);
         }
     }
 
+    /* Any codes of a narrow leaf. */
     template <class Sink>
-    __device__ __forceinline__ void growing_fours(Sink &sink)
+    __device__ __forceinline__ void any_fours(Sink &sink)
     {
+        uint32_t growing = coding == LEAF_EXP_GOLOMB, fixed = 1 - growing, bias = growing << at.width;
+
 #pragma unroll 1
-        for (uint32_t group = 0; group < count / 4; group++) {
-            uint32_t codes[4], low_bits = next_zeros(codes) + 4 * width, window = low.peek();
-            if (low_bits <= 32) {
-                low.advance(low_bits);
+        for (uint32_t left = count / 4; left > 0; left--) {
+            uint32_t codes[4] = {};
+            if (coding >= LEAF_RICE)
+                next_zeros(codes);
 #pragma unroll
-                for (int i = 0; i < 4; i++) {
-                    uint32_t length = width + codes[i];
-                    codes[i] = __funnelshift_l(window, 1, length) - (1U << width);
-                    window <<= length;
-                }
-            } else {
-#pragma unroll
-                for (int i = 0; i < 4; i++)
-                    codes[i] = low.take(1, width + codes[i]) - (1U << width);
+            for (int i = 0; i < 4; i++) {
+                uint32_t low_bits = at.width + codes[i] * growing;
+                codes[i] = __funnelshift_l(window_at(words, at.low_at), codes[i] * fixed + growing, low_bits) - bias;
+                at.low_at += low_bits;
             }
             sink.four(codes);
         }
@@ -202,18 +202,16 @@ struct leaf_cursor {
     template <class Sink>
     __device__ __forceinline__ void narrow_codes(Sink &sink)
     {
-        uint32_t widest = __reduce_max_sync(WARP_ALL, width);
+        uint32_t widest = coding == LEAF_RICE ? __reduce_max_sync(WARP_ALL, at.width) : UINT32_MAX;
 
-        if (coding == LEAF_EXP_GOLOMB)
-            growing_fours(sink);
-        else if (coding == LEAF_RICE)
-            widest <= 8    ? fixed_fours<true, 4>(sink)
-            : widest <= 16 ? fixed_fours<true, 2>(sink)
-                           : fixed_fours<true, 1>(sink);
+        if (widest <= 8)
+            rice_fours<4>(sink);
+        else if (widest <= 16)
+            rice_fours<2>(sink);
         else
-            widest <= 16 ? fixed_fours<false, 2>(sink) : fixed_fours<false, 1>(sink);
+            any_fours(sink);
 #pragma unroll 1
-        for (uint32_t rest = count % 4; rest > 0; rest--)
+        for (uint32_t left = count % 4; left > 0; left--)
             sink.one((uint32_t)next());
     }
 };
@@ -236,7 +234,7 @@ static __device__ __noinline__ bool leaf_check(const uint8_t *words, leaf leaf, 
     if (leaf.coding == LEAF_EXP_GOLOMB) {
         leaf_cursor cursor(words, leaf, each);
         for (uint32_t row = 0; row < rows; row++)
-            longest = max(longest, cursor.unary.take_unary());
+            longest = max(longest, cursor.next_zeros());
     }
     return __all_sync(WARP_ALL, rows == 0 || width + longest <= leaf_max_low_bits(narrow));
 }

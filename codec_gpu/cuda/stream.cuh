@@ -37,50 +37,83 @@ struct narrow_rows {
     }
 };
 
-/* Calls apply(row, amount) once for each event. The gaps are decoded twice, first to learn where each lane starts,
- * which costs less than the shared memory to keep them in. */
-template <bool CHECK, class Apply>
-DEVICE_INLINE bool events_decode(bit_reader &reader, uint32_t rows, Apply apply)
-{
-    events list = events_read(&reader, rows);
-    uint32_t each = (list.amounts.count + 31) / 32, passed = 0;
-
-    if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, list.amounts, false) &&
-                   leaf_check(reader.words, list.gaps, false)))
-        return false;
-    leaf_cursor gaps(reader.words, list.gaps, each), ahead = gaps;
-    auto next_gap = [&](leaf_cursor &cursor, uint32_t &paired_amount) {
-        uint64_t code = cursor.next();
-        uint32_t gap = (uint32_t)MIN(code, (uint64_t)VECTOR_ROWS);
-        if (list.paired)
-            pair_decode(code, &paired_amount, &gap);
-        return min(gap, VECTOR_ROWS);
-    };
-
-    uint32_t paired_amount = 0;
-#pragma unroll 1
-    for (uint32_t event = 0; event < gaps.count; event++)
-        passed += next_gap(ahead, paired_amount) + 1;
-    uint32_t end = warp_scan(passed), row = end - passed;
-    if (CHECK && __any_sync(WARP_ALL, end > rows))
-        return false;
-
-    leaf_cursor amounts = list.paired ? gaps : leaf_cursor(reader.words, list.amounts, each);
-    __syncwarp();
-#pragma unroll 1
-    for (uint32_t event = 0; event < gaps.count; event++, row++) {
-        row += next_gap(gaps, paired_amount);
-        apply(row, list.paired ? paired_amount : amounts.next());
-    }
-    __syncwarp();
-    return true;
-}
-
 /* Undoes the zigzag if `zigzag` is 1. */
 template <class Word>
 DEVICE_INLINE Word code_to_residual(Word code, uint32_t zigzag)
 {
     return (code >> zigzag) ^ (0 - (code & zigzag));
+}
+
+/* What events do, and to which rows. */
+struct event_target {
+    enum kind : uint32_t { NARROW_PATCHES, WIDE_PATCHES, CORRECTIONS, EXCEPTIONS } kind;
+    uint32_t shift, zigzag; /* of patches */
+    uint64_t base;          /* of exceptions */
+    void *memory;
+
+    template <bool WIDE>
+    __device__ __forceinline__ void apply(uint32_t rows, uint32_t row, uint64_t amount) const
+    {
+        if (!WIDE || kind == NARROW_PATCHES) {
+            int32_t &residual = narrow_rows(memory, rows)[row];
+            uint32_t code = zigzag ? (uint32_t)zigzag_encode(residual) : residual;
+            residual = code_to_residual(code + (((uint32_t)amount + 1) << shift), zigzag);
+            return;
+        }
+        uint64_t &place = (*static_cast<wide_rows *>(memory))[row];
+        if (kind == WIDE_PATCHES)
+            place =
+                code_to_residual((zigzag ? zigzag_encode((int64_t)place) : place) + ((amount + 1) << shift), zigzag);
+        else
+            place = kind == EXCEPTIONS ? base + amount : correction_apply(place, amount);
+    }
+};
+
+/* Applies events, and returns the position after them or, if they are impossible, UINT32_MAX. The gaps are decoded
+ * twice, first to learn where each lane starts, which costs less than the shared memory to keep them in. */
+template <bool CHECK, bool WIDE>
+static __device__ __noinline__ uint32_t events_apply(bit_reader reader, uint32_t rows, event_target target)
+{
+    __builtin_assume(__isShared(target.memory));
+    events list = events_read(&reader, rows);
+    uint32_t each = (list.amounts.count + 31) / 32, row = 0;
+
+    if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, list.amounts, false) &&
+                   leaf_check(reader.words, list.gaps, false)))
+        return UINT32_MAX;
+    const leaf_cursor first_gap(reader.words, list.gaps, each);
+    leaf_cursor amounts = list.paired ? first_gap : leaf_cursor(reader.words, list.amounts, each);
+
+#pragma unroll 1
+    for (int applying = 0; applying < 2; applying++) {
+        leaf_cursor gaps = first_gap;
+#pragma unroll 1
+        for (uint32_t left = gaps.count; left > 0; left--, row++) {
+            uint64_t code = gaps.next();
+            uint32_t gap = code >> 32 ? UINT32_MAX : (uint32_t)code, amount = 0;
+            if (list.paired)
+                pair_decode(code, &amount, &gap);
+            row += min(gap, VECTOR_ROWS);
+            if (applying)
+                target.apply<WIDE>(rows, row, list.paired ? amount : amounts.next());
+        }
+        if (!applying) {
+            uint32_t end = warp_scan(row);
+            if (CHECK && __any_sync(WARP_ALL, end > rows))
+                return UINT32_MAX;
+            row = end - row;
+        }
+        __syncwarp();
+    }
+    return reader.at;
+}
+
+/* Without WIDE, for narrow patches only. */
+template <bool CHECK, bool WIDE = true>
+DEVICE_INLINE bool events_decode(bit_reader &reader, uint32_t rows, event_target target)
+{
+    reader.at = events_apply<CHECK, WIDE>(reader, rows, target);
+    return !CHECK || reader.at != UINT32_MAX;
 }
 
 struct residual_sink {
@@ -105,13 +138,13 @@ DEVICE_INLINE void narrow_integrate(narrow_rows rows, uint32_t first, uint32_t e
 {
     uint32_t total = 4 * step * (end - first);
 
-#pragma unroll 4
+#pragma unroll 1
     for (uint32_t group = first; group < end; group++) {
         int4 four = rows.four(group);
         total += (uint32_t)four.x + four.y + four.z + four.w;
     }
     uint32_t sum = warp_scan(total) - total - step;
-#pragma unroll 4
+#pragma unroll 1
     for (uint32_t group = first; group < end; group++) {
         int4 four = rows.four(group);
         four.x = sum += four.x + step;
@@ -122,8 +155,9 @@ DEVICE_INLINE void narrow_integrate(narrow_rows rows, uint32_t first, uint32_t e
     }
 }
 
-/* Decodes the sums of a narrow stream whose header was just read. */
-template <bool CHECK>
+/* Decodes the sums of a narrow stream whose header was just read. WIDE says that the kernel has wide events too, so
+ * that one function can serve for all. */
+template <bool CHECK, bool WIDE = false>
 DEVICE_INLINE bool narrow_decode(bit_reader &reader, const stream &stream, narrow_rows sums)
 {
     uint32_t rows = stream.leaf.count, zigzag = stream.zigzag;
@@ -136,16 +170,15 @@ DEVICE_INLINE bool narrow_decode(bit_reader &reader, const stream &stream, narro
 
     __syncwarp();
     if (stream.leaf.coding == LEAF_ZERO) {
+#pragma unroll 1
         for (uint32_t group = first; group < end; group++)
             sums.four(group) = make_int4(0, 0, 0, 0);
     } else {
         cursor.narrow_codes(sink);
     }
-    auto patch = [&](uint32_t row, uint64_t amount) {
-        uint32_t code = zigzag ? (uint32_t)zigzag_encode(sums[row]) : sums[row];
-        sums[row] = code_to_residual(code + (((uint32_t)amount + 1) << stream.leaf.width), zigzag);
-    };
-    if (stream.has_events && !events_decode<CHECK>(reader, rows, patch))
+    if (stream.has_events &&
+        !events_decode<CHECK, WIDE>(reader, rows,
+                                    {event_target::NARROW_PATCHES, stream.leaf.width, zigzag, 0, sums.fours}))
         return false;
 #pragma unroll 1
     for (uint32_t left = stream.order; left > 0; left--)
@@ -171,18 +204,17 @@ DEVICE_INLINE bool wide_decode(bit_reader &reader, const stream &stream, wide_ro
 #pragma unroll 1
     for (uint32_t row = first; row < end; row++)
         sums[row] = code_to_residual(cursor.next(), zigzag);
-    auto patch = [&](uint32_t row, uint64_t amount) {
-        uint64_t code = zigzag ? zigzag_encode((int64_t)sums[row]) : sums[row];
-        sums[row] = code_to_residual(code + ((amount + 1) << stream.leaf.width), zigzag);
-    };
-    if (stream.has_events && !events_decode<CHECK>(reader, rows, patch))
+    if (stream.has_events &&
+        !events_decode<CHECK>(reader, rows, {event_target::WIDE_PATCHES, stream.leaf.width, zigzag, 0, &sums}))
         return false;
 #pragma unroll 1
     for (uint32_t left = stream.order; left > 0; left--) {
         uint64_t step = left == 1 ? (uint64_t)stream.step : 0, total = step * cursor.count;
+#pragma unroll 1
         for (uint32_t row = first; row < end; row++)
             total += sums[row];
         uint64_t sum = warp_scan(total) - total - step;
+#pragma unroll 1
         for (uint32_t row = first; row < end; row++)
             sums[row] = sum += sums[row] + step;
     }
@@ -190,17 +222,20 @@ DEVICE_INLINE bool wide_decode(bit_reader &reader, const stream &stream, wide_ro
     return true;
 }
 
-/* Decodes a stream whose header was just read, and stores convert(integer) for each row. */
-template <bool CHECK, class Convert>
-DEVICE_INLINE bool stream_decode(bit_reader &reader, const stream &stream, wide_rows &out, Convert convert)
+/* Where a narrow stream's sums wait to become wide rows. Each round of 32 rows overwrites only sums that were read. */
+DEVICE_INLINE narrow_rows sums_within(wide_rows &out, uint32_t rows)
+{
+    return narrow_rows(out.places + VECTOR_ROWS / 2, rows);
+}
+
+/* Turns a stream's decoded sums into convert(integer). */
+template <class Convert>
+DEVICE_INLINE void sums_convert(const stream &stream, wide_rows &out, Convert convert)
 {
     uint32_t rows = stream.leaf.count;
-    /* Narrow sums wait in the upper half. Each round of 32 rows overwrites only sums that have been read. */
-    narrow_rows sums(out.places + VECTOR_ROWS / 2, rows);
+    narrow_rows sums = sums_within(out, rows);
 
-    if (!(stream.narrow ? narrow_decode<CHECK>(reader, stream, sums) : wide_decode<CHECK>(reader, stream, out)))
-        return false;
-#pragma unroll 2
+#pragma unroll 1
     for (uint32_t row = warp_lane(); row - warp_lane() < rows; row += 32) {
         int64_t sum = stream.narrow ? sums[row] : (int64_t)out[row];
         __syncwarp();
@@ -208,5 +243,4 @@ DEVICE_INLINE bool stream_decode(bit_reader &reader, const stream &stream, wide_
             out[row] = convert(stream_value(&stream, sum));
     }
     __syncwarp();
-    return true;
 }

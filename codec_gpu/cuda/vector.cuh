@@ -9,7 +9,12 @@ template <bool CHECK>
 static __device__ __noinline__ bool integers_decode(bit_reader reader, uint32_t rows, uint64_t base, wide_rows &out)
 {
     stream stream = stream_read(&reader, rows);
-    return stream_decode<CHECK>(reader, stream, out, [=](int64_t integer) { return base + integer; });
+    __builtin_assume(__isShared(&out));
+    if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums_within(out, rows))
+                        : wide_decode<CHECK>(reader, stream, out)))
+        return false;
+    sums_convert(stream, out, [=](int64_t integer) { return base + integer; });
+    return true;
 }
 
 template <bool CHECK>
@@ -34,26 +39,23 @@ DEVICE_INLINE bool series_decode(const uint8_t *chunk, const vector &vector, wid
     return true;
 }
 
+/* Turns the decoded sums of numbers into their bits, and repairs those. */
 template <bool CHECK>
-DEVICE_INLINE bool numbers_decode(bit_reader &reader, uint32_t count, wide_rows &bits)
+DEVICE_INLINE bool numbers_finish(bit_reader &reader, const numbers &numbers, const stream &stream, wide_rows &bits)
 {
-    numbers numbers = numbers_read(&reader);
-    stream stream = stream_read(&reader, count);
     bool accepted = true;
-    auto convert = [&](int64_t integer) {
+
+    sums_convert(stream, bits, [&](int64_t integer) {
         accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
         return mapping_decode(&numbers.mapping, integer);
-    };
-
-    if (!stream_decode<CHECK>(reader, stream, bits, convert) || (CHECK && !__all_sync(WARP_ALL, accepted)))
+    });
+    if (CHECK && !__all_sync(WARP_ALL, accepted))
         return false;
 #pragma unroll 1
     for (int exceptions = !numbers.has_corrections; exceptions <= (int)numbers.has_exceptions; exceptions++) {
-        uint64_t base = exceptions ? reader_number(&reader, 64) : 0;
-        auto repair = [&](uint32_t row, uint64_t amount) {
-            bits[row] = exceptions ? base + amount : correction_apply(bits[row], amount);
-        };
-        if (!events_decode<CHECK>(reader, count, repair))
+        event_target target = {exceptions ? event_target::EXCEPTIONS : event_target::CORRECTIONS, 0, 0,
+                               exceptions ? reader_number(&reader, 64) : 0, &bits};
+        if (!events_decode<CHECK>(reader, stream.leaf.count, target))
             return false;
     }
     return true;
@@ -81,6 +83,7 @@ struct decoded_values {
         return memory.numbers[through_dictionary ? first_index + index_step * indexes[row] : row];
     }
 
+    /* Indexes, if any, and then numbers: as a loop, so that the two share their code. */
     template <bool CHECK>
     __device__ __forceinline__ bool decode(const uint8_t *chunk, const vector &vector)
     {
@@ -88,19 +91,29 @@ struct decoded_values {
         uint32_t count = vector.rows;
 
         through_dictionary = vector.dictionary_at != 0;
-        if (through_dictionary) {
-            bit_reader entries = dictionary_open(chunk, &vector, &count);
-            stream stream = stream_read(&reader, vector.rows);
-            if ((CHECK && !stream.narrow) || !narrow_decode<CHECK>(reader, stream, indexes))
+        if (through_dictionary)
+            piece_prefetch(chunk, vector.dictionary_at, vector.keys_at);
+#pragma unroll 1
+        for (bool indexing = through_dictionary;; indexing = false) {
+            numbers numbers = indexing ? ::numbers{} : numbers_read(&reader);
+            stream stream = stream_read(&reader, count);
+            narrow_rows sums = indexing ? indexes : sums_within(memory.numbers, count);
+
+            if (CHECK && indexing && !stream.narrow)
                 return false;
+            if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums)
+                                : wide_decode<CHECK>(reader, stream, memory.numbers)))
+                return false;
+            if (!indexing)
+                return numbers_finish<CHECK>(reader, numbers, stream, memory.numbers);
+
+            first_index = (uint32_t)stream.first;
+            index_step = (uint32_t)stream.divisor;
+            reader = dictionary_open(chunk, &vector, &count);
             auto within = [&](uint32_t row) { return (uint64_t)stream_value(&stream, indexes[row]) < count; };
             if (CHECK && !warp_all(vector.rows, within))
                 return false;
-            first_index = (uint32_t)stream.first;
-            index_step = (uint32_t)stream.divisor;
-            reader = entries;
         }
-        return numbers_decode<CHECK>(reader, count, memory.numbers);
     }
 };
 
@@ -120,6 +133,12 @@ struct decimals_header {
         mapping = numbers.mapping;
         stream = stream_read(&reader, rows);
         narrow_decimals = numbers_are_narrow_decimals(&numbers, &stream);
+    }
+
+    /* Whether the sums can be reduced as the codes are read: zigzagged first differences, or no codes at all. */
+    __device__ __forceinline__ bool plain_differences() const
+    {
+        return !stream.has_events && ((stream.order == 1 && stream.zigzag) || stream.leaf.coding == LEAF_ZERO);
     }
 
     __device__ __forceinline__ double value(int32_t sum) const

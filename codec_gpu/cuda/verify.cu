@@ -45,6 +45,7 @@ DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums)
 
     if (!narrow_decode<true>(header.reader, header.stream, sums))
         return false;
+#pragma unroll 1
     WARP_FOR (row, header.stream.leaf.count) {
         least = min(least, sums[row]);
         most = max(most, sums[row]);
@@ -52,35 +53,58 @@ DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums)
     return narrow_decimals_fit(&header.stream, &header.mapping, warp_min(least), warp_max(most));
 }
 
-static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks, bool *refused)
+/* Each stage is a kernel of its own, to fit the instruction cache. */
+enum stage { STAGE_KEYS, STAGE_DECIMALS, STAGE_OTHERS };
+
+static __global__ void __launch_bounds__(32) traits_note(const resident_chunk *chunks)
 {
-    __shared__ values_memory memory;
     const resident_chunk chunk = chunks[blockIdx.x];
 
+    WARP_FOR (index, chunk.vectors) {
+        vector &vector = resident_vectors(&chunk)[index];
+        decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
+        uint32_t traits = !vector_is_mixed(&vector) && vector_time_step(chunk.bytes, &vector) ? TRAIT_REGULAR_TIMES : 0;
+
+        if (header.narrow_decimals && vector.dictionary_at == 0)
+            traits |= TRAIT_NARROW_DECIMAL | (header.plain_differences() ? TRAIT_PLAIN_DIFFERENCES : 0);
+        vector.traits = (uint16_t)traits;
+    }
+}
+
+template <stage STAGE>
+static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks, bool *refused)
+{
+    extern __shared__ int4 shared[];
+    values_memory &memory = *reinterpret_cast<values_memory *>(shared);
+    const resident_chunk chunk = chunks[blockIdx.x];
+
+#pragma unroll 1
     for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
         const vector vector = resident_vectors(&chunk)[index];
-        bool regular = !vector_is_mixed(&vector) && vector_time_step(chunk.bytes, &vector) != 0;
-        bool sound = regular || keys_verify(chunk.bytes, vector, memory.numbers);
-        decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
+        bool sound = true;
 
-        header.narrow_decimals &= vector.dictionary_at == 0;
-        sound =
-            sound && (header.narrow_decimals ? decimals_verify(header, narrow_rows(memory.indexes, vector.rows))
-                                             : decoded_values(memory, vector.rows).decode<true>(chunk.bytes, vector));
-        __syncwarp();
+        if (STAGE == STAGE_KEYS && !(vector.traits & TRAIT_REGULAR_TIMES))
+            sound = keys_verify(chunk.bytes, vector, memory.numbers);
+        if (STAGE == STAGE_OTHERS && !(vector.traits & TRAIT_NARROW_DECIMAL))
+            sound = decoded_values(memory, vector.rows).decode<true>(chunk.bytes, vector);
+        if (STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)) {
+            decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
+            sound = decimals_verify(header, narrow_rows(shared, vector.rows));
+        }
         if (warp_lane() == 0 && !sound)
             refused[blockIdx.x] = true;
-        if (warp_lane() == 0)
-            resident_vectors(&chunk)[index].traits =
-                (regular ? TRAIT_REGULAR_TIMES : 0) | (header.narrow_decimals ? TRAIT_NARROW_DECIMAL : 0);
     }
 }
 
 void gpu_verify(gpu_job *job, const resident_chunk *chunks, uint32_t count, bool *refused)
 {
     bool *verdicts = static_cast<bool *>(gpu_alloc_zeros(job, count, sizeof *refused));
+    dim3 blocks(count, WARPS_PER_CHUNK);
 
-    launch(job, verify, {dim3(count, WARPS_PER_CHUNK), 32}, chunks, verdicts);
+    launch(job, traits_note, {count, 32}, chunks);
+    launch(job, verify<STAGE_KEYS>, {blocks, 32, sizeof(wide_rows)}, chunks, verdicts);
+    launch(job, verify<STAGE_DECIMALS>, {blocks, 32, VECTOR_ROWS * sizeof(int32_t)}, chunks, verdicts);
+    launch(job, verify<STAGE_OTHERS>, {blocks, 32, sizeof(values_memory)}, chunks, verdicts);
     gpu_download(job, refused, verdicts, count * sizeof *refused);
     gpu_free(job, verdicts);
 }

@@ -20,6 +20,7 @@ DEVICE_INLINE bool warp_all(uint32_t count, Condition holds)
 {
     bool all = true;
 
+#pragma unroll 1
     WARP_FOR (index, count)
         all &= holds(index);
     return __all_sync(WARP_ALL, all);

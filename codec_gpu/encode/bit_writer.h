@@ -28,21 +28,24 @@ TEAM_INLINE uint32_t writer_words(const struct bit_writer *writer)
     return (writer->at + 31) / 32;
 }
 
+TEAM_FUNCTION void field_store(uint32_t *words, uint32_t at, uint32_t value, uint32_t count)
+{
+    uint32_t used = at % 32, *word = words + at / 32;
+    uint64_t placed = (uint64_t)value << (64 - used - count);
+
+    if (used == 0)
+        word[0] = (uint32_t)(placed >> 32);
+    else
+        global_or(word, (uint32_t)(placed >> 32));
+    if (used + count > 32)
+        word[1] = (uint32_t)placed;
+}
+
 /* Appends a field of 0 to 32 bits. */
 TEAM_INLINE void writer_field(struct bit_writer *writer, uint32_t value, uint32_t count)
 {
-    uint32_t used = writer->at % 32;
-
-    if (team_member() == 0 && count > 0 && writer->at + count <= writer->limit) {
-        uint32_t *word = writer->words + writer->at / 32;
-        uint64_t placed = (uint64_t)value << (64 - used - count);
-        if (used == 0)
-            word[0] = (uint32_t)(placed >> 32);
-        else
-            shared_or(word, (uint32_t)(placed >> 32));
-        if (used + count > 32)
-            word[1] = (uint32_t)placed;
-    }
+    if (team_member() == 0 && count > 0 && writer->at + count <= writer->limit)
+        field_store(writer->words, writer->at, value, count);
     writer->at += count;
 }
 
@@ -93,7 +96,7 @@ TEAM_INLINE void block_put32(struct block_writer *block, uint32_t value, uint32_
     block->count += count;
     if (block->count >= 32) {
         block->count -= 32;
-        shared_or(block->word++, (uint32_t)(block->pending >> block->count));
+        global_or(block->word++, (uint32_t)(block->pending >> block->count));
     }
 }
 
@@ -109,6 +112,7 @@ TEAM_INLINE void block_put(struct block_writer *block, uint64_t value, uint32_t 
 
 TEAM_INLINE void block_put_unary(struct block_writer *block, uint32_t zeros)
 {
+    TEAM_ROLLED
     for (; zeros >= 32; zeros -= 32)
         block_put32(block, 0, 32);
     block_put32(block, 1, zeros + 1);
@@ -119,7 +123,7 @@ TEAM_INLINE void block_writer_close(const struct block_writer *block)
     uint32_t rest = (uint32_t)(block->pending << (32 - block->count));
 
     if (rest != 0)
-        shared_or(block->word, rest);
+        global_or(block->word, rest);
 }
 
 #endif

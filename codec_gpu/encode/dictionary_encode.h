@@ -10,35 +10,38 @@
  * in nobody's way. */
 #define SPREADING_EIGHTHS 3
 
-/* Multiplicative hashing, after folding in the high half, where round numbers keep all their bits. */
+/* Both halves count: round numbers have all their bits in the high one. */
 TEAM_INLINE uint32_t value_hash(uint64_t bits, uint32_t hash_bits)
 {
-    return (uint32_t)(((bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - hash_bits));
+    uint32_t mixed = (uint32_t)bits * 0x9e3779b1U + (uint32_t)(bits >> 32) * 0x85ebca6bU;
+    return (mixed ^ mixed >> 15) * 0x2c1b3c6dU >> (32 - hash_bits);
 }
 
-/* Counts distinct values through a bitmap of their hashes. Of as many as a dictionary holds, it misses 3%. */
-TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, const uint64_t *values, uint32_t count)
+#define SEEN_HASH_BITS (ROWS_BITS + 4)
+#define SEEN_WORDS ((1U << SEEN_HASH_BITS) / 32)
+
+/* Counts the distinct values among the workspace's rows, and with `again` among those of the last call too, through a
+ * bitmap of their hashes. Of as many as a dictionary holds, it misses 3%. */
+TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, uint32_t count, bool again)
 {
-    enum { HASH_BITS = ROWS_BITS + 4, WORDS = (1 << HASH_BITS) / 32 };
     uint32_t distinct = 0;
 
-    team_sync();
-    TEAM_FOR (word, WORDS)
-        space->slots[word] = 0;
+    TEAM_FOR (word, again ? 0 : SEEN_WORDS)
+        space->seen[word] = 0;
     team_sync();
     TEAM_FOR (row, count) {
-        uint32_t hash = value_hash(values[row], HASH_BITS);
-        shared_or(&space->slots[hash / 32], 1U << hash % 32);
+        uint32_t hash = value_hash(space->rows[TEAM_AT(row)], SEEN_HASH_BITS);
+        shared_or(&space->seen[hash / 32], 1U << hash % 32);
     }
     team_sync();
-    TEAM_FOR (word, WORDS)
-        distinct += population_count(space->slots[word]);
+    TEAM_FOR (word, SEEN_WORDS)
+        distinct += population_count(space->seen[word]);
     return team_sum(distinct);
 }
 
 /* Estimates whether a dictionary is worth building. Each repeated value saves the bits that told it from absent
  * neighbours, and its repairs; each distinct one costs about two bits more than it did. */
-TEAM_INLINE struct strip_vector dictionary_assess(struct workspace *space, const uint64_t *values, uint32_t count,
+TEAM_INLINE struct strip_vector dictionary_assess(uint32_t count, uint32_t distinct,
                                                   const struct numbers_outcome *direct)
 {
     enum { HEADER_BITS = 96, ENTRY_OVERHEAD_BITS = 2 };
@@ -46,7 +49,6 @@ TEAM_INLINE struct strip_vector dictionary_assess(struct workspace *space, const
 
     if (direct->end < 4 * HEADER_BITS)
         return vector;
-    uint32_t distinct = distinct_estimate(space, values, count);
     uint32_t spread = log2_eighths(direct->span | 1), needed = log2_eighths(distinct);
     uint32_t eighths = (spread > needed ? spread - needed : 0) + 8 * direct->repair_bits / count;
     if ((count - distinct) * eighths / 8 > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN) {
@@ -61,8 +63,15 @@ TEAM_INLINE struct strip_vector dictionary_assess(struct workspace *space, const
 TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *values, uint32_t rows, uint32_t first,
                                       uint32_t end)
 {
-    uint32_t together = distinct_estimate(space, values, rows), apart = 0, spreading = 0, eighths = 0, users = 0;
+    uint32_t together = 0, apart = 0, spreading = 0, eighths = 0, users = 0;
 
+    TEAM_ROLLED
+    for (uint32_t done = 0; done < rows && together < VECTOR_ROWS; done += VECTOR_ROWS) {
+        rows_load(space, values + done, MIN(rows - done, (uint32_t)VECTOR_ROWS));
+        together = distinct_estimate(space, MIN(rows - done, (uint32_t)VECTOR_ROWS), done > 0);
+    }
+
+    TEAM_ROLLED
     for (const struct strip_vector *vector = space->strip + first; vector < space->strip + end; vector++) {
         if (vector->distinct == 0)
             continue;
@@ -80,7 +89,9 @@ TEAM_INLINE void entries_sort(int64_t *entries, uint32_t count)
 {
     uint32_t padded = 1U << bit_length(count - 1);
 
+    TEAM_ROLLED
     for (uint32_t size = 2; size <= padded; size *= 2) {
+        TEAM_ROLLED
         for (uint32_t stride = size / 2; stride > 0; stride /= 2) {
             uint32_t partner = stride == size / 2 ? size - 1 : stride;
             team_sync();
@@ -112,6 +123,7 @@ TEAM_FUNCTION uint32_t dictionary_build(struct workspace *space, const uint64_t 
     TEAM_FOR_ALL (row, count) {
         uint64_t bits = values[MIN(row, count - 1)];
         uint32_t holder = 1; /* one more than the row that a slot stands for */
+        TEAM_ROLLED
         for (uint32_t slot = value_hash(bits, HASH_BITS); row < count; slot = (slot + 1) % SLOTS) {
             holder = shared_claim(&space->slots[slot], row + 1);
             if (holder == 0 || values[holder - 1] == bits)
@@ -139,12 +151,13 @@ TEAM_INLINE uint32_t indexes_write(struct bit_writer writer, struct workspace *s
     const int64_t *sorted = (const int64_t *)space->rows;
 
     team_sync();
-    TEAM_FOR (entry, entry_count)
+    TEAM_FOR_LOADS (entry, entry_count)
         space->rows[entry] = entries[entry];
     team_sync();
     TEAM_FOR (row, count) {
         int64_t wanted = bits_to_ordered(values[row]);
         uint32_t index = 0;
+        TEAM_ROLLED
         for (uint32_t left = entry_count; left > 1; left -= left / 2)
             index += sorted[index + left / 2] <= wanted ? left / 2 : 0;
         space->positions[row] = (uint16_t)index;
@@ -161,7 +174,7 @@ TEAM_INLINE uint32_t dictionary_write(struct bit_writer writer, struct workspace
 {
     TEAM_FOR (entry, count)
         entries[entry] = ordered_to_bits((int64_t)entries[entry]);
-    team_sync();
+    rows_load(space, entries, count);
     writer_field(&writer, count - 1, ROWS_BITS);
     return numbers_write(writer, space, entries, count, false).end;
 }

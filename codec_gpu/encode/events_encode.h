@@ -24,7 +24,7 @@ TEAM_INLINE uint32_t event_gap(const struct workspace *space, uint32_t event)
     return event ? space->positions[event] - space->positions[event - 1] - 1U : space->positions[0];
 }
 
-TEAM_INLINE struct leaf_plan gaps_plan(struct workspace *space, uint64_t *gaps, uint32_t count)
+TEAM_FUNCTION struct leaf_plan gaps_plan(struct workspace *space, uint64_t *gaps, uint32_t count)
 {
     TEAM_FOR (event, count)
         gaps[TEAM_AT(event)] = event_gap(space, event);

@@ -17,12 +17,13 @@ struct leaf_plan {
     uint32_t selector_bits; /* if not 0, the blocks' widths are in the workspace */
     uint32_t zeros;
     uint32_t selector_sum;
-    uint32_t bits; /* the whole leaf's */
+    uint32_t bits;    /* the whole leaf's */
+    uint32_t longest; /* the bit length of the longest code */
 };
 
 TEAM_INLINE struct leaf_plan leaf_plan_packed(uint32_t count, uint32_t width)
 {
-    struct leaf_plan plan = {LEAF_ZERO, width, 0, 0, 0, LEAF_CODING_BITS};
+    struct leaf_plan plan = {LEAF_ZERO, width, 0, 0, 0, LEAF_CODING_BITS, width};
 
     if (width > 0) {
         plan.coding = LEAF_PACKED;
@@ -57,12 +58,19 @@ TEAM_INLINE uint32_t unary_zeros(uint32_t coding, uint64_t code, uint32_t width)
     return coding == LEAF_RICE ? (uint32_t)MIN(high, (uint64_t)LEAF_TOTAL_LIMIT) : bit_length(high + 1) - 1;
 }
 
-TEAM_INLINE uint32_t block_zeros(uint32_t coding, const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t width)
+TEAM_FUNCTION uint32_t block_zeros(uint32_t coding, const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t width)
 {
     uint32_t zeros = 0;
 
-    for (uint32_t row = begin; row < end; row++)
-        zeros += unary_zeros(coding, codes[TEAM_AT(row)], width);
+    if (coding == LEAF_RICE) {
+        TEAM_ROLLED
+        for (uint32_t row = begin; row < end; row++)
+            zeros += unary_zeros(LEAF_RICE, codes[TEAM_AT(row)], width);
+    } else {
+        TEAM_ROLLED
+        for (uint32_t row = begin; row < end; row++)
+            zeros += unary_zeros(LEAF_EXP_GOLOMB, codes[TEAM_AT(row)], width);
+    }
     return zeros;
 }
 
@@ -83,7 +91,7 @@ TEAM_INLINE void leaf_plan_entropy(struct leaf_plan *best, uint32_t coding, cons
                                    uint32_t width, uint8_t *widths)
 {
     uint32_t each = block_rows(count), blocks = block_count(count);
-    struct leaf_plan uniform = {coding, width, 0, 0, 0, 0}, varied = uniform;
+    struct leaf_plan uniform = {coding, width, 0, 0, 0, 0, best->longest}, varied = uniform;
 
     if (widths) {
         int64_t least = 64, most = 0;
@@ -132,6 +140,7 @@ TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t
     TEAM_FOR (block, block_count(count)) {
         uint32_t begin = block * each, end = MIN(begin + each, count), block_lengths = 0;
         uint64_t block_sum = 0;
+        TEAM_ROLLED
         for (uint32_t row = begin; row < end; row++) {
             block_sum += codes[TEAM_AT(row)] >> dropped;
             block_lengths += bit_length(codes[TEAM_AT(row)]);
@@ -143,10 +152,14 @@ TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t
         sum += block_sum;
         length_sum += block_lengths;
     }
-    leaf_plan_entropy(&best, LEAF_RICE, codes, count, rice_width(team_sum64(sum), count) + dropped,
-                      selectors ? space->block_widths[0] : NULL);
-    leaf_plan_entropy(&best, LEAF_EXP_GOLOMB, codes, count, exp_golomb_width(team_sum(length_sum), count),
-                      selectors ? space->block_widths[1] : NULL);
+    /* The first follows the mean and the second the typical code, so they part as the tail grows heavy. Exp-Golomb has
+     * no chance without such a tail. */
+    uint32_t rice = rice_width(team_sum64(sum), count) + dropped,
+             exp_golomb = exp_golomb_width(team_sum(length_sum), count);
+    TEAM_ROLLED
+    for (uint32_t growing = 0; growing <= (rice > exp_golomb || rice == 0); growing++)
+        leaf_plan_entropy(&best, LEAF_RICE + growing, codes, count, growing ? exp_golomb : rice,
+                          selectors ? space->block_widths[growing] : NULL);
     return best;
 }
 
@@ -159,6 +172,7 @@ TEAM_INLINE void leaf_write_packed(struct bit_writer *writer, const uint64_t *co
     TEAM_FOR (block, block_count(count)) {
         uint32_t begin = block * each, end = MIN(begin + each, count);
         struct block_writer low = block_writer_open(writer, start + begin * width);
+        TEAM_ROLLED
         for (uint32_t row = begin; row < end; row++)
             block_put(&low, codes[TEAM_AT(row)], width);
         block_writer_close(&low);
@@ -166,12 +180,13 @@ TEAM_INLINE void leaf_write_packed(struct bit_writer *writer, const uint64_t *co
 }
 
 TEAM_INLINE void leaf_write_entropy(struct bit_writer *writer, const struct workspace *space, const uint64_t *codes,
-                                    uint32_t count, const struct leaf_plan *plan, uint32_t coding, uint32_t leaf_end)
+                                    uint32_t count, const struct leaf_plan *plan, uint32_t leaf_end)
 {
     uint32_t each = block_rows(count), blocks = block_count(count);
     uint32_t selectors_at = writer->at;
     uint32_t next_unary = selectors_at + plan->selector_bits * blocks;
     uint32_t next_low = next_unary + count + plan->zeros;
+    uint32_t coding = plan->coding;
     bool growing = coding == LEAF_EXP_GOLOMB;
 
     if (!writer_reserve(writer, leaf_end - writer->at))
@@ -187,11 +202,22 @@ TEAM_INLINE void leaf_write_entropy(struct bit_writer *writer, const struct work
 
         if (begin < end)
             block_put32(&selector, width - plan->width, plan->selector_bits);
-        for (uint32_t row = begin; row < end; row++) {
-            uint64_t code = codes[TEAM_AT(row)];
-            uint32_t high = unary_zeros(coding, code, width);
-            block_put_unary(&unary, high);
-            block_put(&low, growing ? code + (UINT64_C(1) << width) : code, growing ? width + high : width);
+        if (plan->longest < 31 && !growing) {
+            /* The commonest case, in 32-bit arithmetic. */
+            TEAM_ROLLED
+            for (uint32_t row = begin; row < end; row++) {
+                uint32_t code = (uint32_t)codes[TEAM_AT(row)];
+                block_put_unary(&unary, code >> width);
+                block_put32(&low, code & ((1U << width) - 1), width);
+            }
+        } else {
+            TEAM_ROLLED
+            for (uint32_t row = begin; row < end; row++) {
+                uint64_t code = codes[TEAM_AT(row)];
+                uint32_t high = unary_zeros(coding, code, width);
+                block_put_unary(&unary, high);
+                block_put(&low, growing ? code + (UINT64_C(1) << width) : code, growing ? width + high : width);
+            }
         }
         block_writer_close(&selector);
         block_writer_close(&unary);
@@ -214,10 +240,7 @@ TEAM_FUNCTION uint32_t leaf_write(struct bit_writer writer, const struct workspa
                      (plan.width << LEAF_SELECTOR_SIZE_BITS | plan.selector_bits) << LEAF_TOTAL_BITS | plan.zeros,
                      LEAF_WIDTH_BITS + LEAF_SELECTOR_SIZE_BITS + LEAF_TOTAL_BITS);
         writer_field(&writer, plan.selector_sum, plan.selector_bits ? LEAF_TOTAL_BITS : 0);
-        if (plan.coding == LEAF_RICE)
-            leaf_write_entropy(&writer, space, codes, count, &plan, LEAF_RICE, leaf_end);
-        else
-            leaf_write_entropy(&writer, space, codes, count, &plan, LEAF_EXP_GOLOMB, leaf_end);
+        leaf_write_entropy(&writer, space, codes, count, &plan, leaf_end);
     }
     team_sync();
     return leaf_end;

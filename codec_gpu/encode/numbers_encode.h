@@ -11,12 +11,14 @@
 /* Rough sizes, in bits. A mapped integer is charged its bit length: only the differences between mappings matter. */
 #define COST_OF_RAW 53
 #define COST_OF_FLOAT32 24
-#define COST_OF_CORRECTION 3 /* beyond its own length */
+#define COST_OF_LONG_DECIMAL 36 /* from which a decimal may be a fraction written out */
+#define COST_OF_CORRECTION 3    /* beyond its own length */
 #define COST_OF_EXCEPTION 72
 
+/* Up to values_map, `values` are the workspace's rows. */
 TEAM_INLINE uint64_t sampled_value(const uint64_t *values, uint32_t count, uint32_t sample)
 {
-    return values[count <= MAPPING_SAMPLES ? sample : (2 * sample + 1) * count / (2 * MAPPING_SAMPLES)];
+    return values[TEAM_AT(count <= MAPPING_SAMPLES ? sample : (2 * sample + 1) * count / (2 * MAPPING_SAMPLES))];
 }
 
 struct mapping_trial {
@@ -46,37 +48,50 @@ TEAM_INLINE struct mapping_trial mapping_try(const struct mapping *mapping, cons
     return trial;
 }
 
-TEAM_INLINE void mapping_search(uint32_t kind, const uint64_t *values, uint32_t count, struct mapping *best,
-                                uint32_t *best_cost)
+struct mapping_choice {
+    uint32_t kind, exponent;
+    struct mapping_trial trial;
+};
+
+/* Tries exponents in rising order, for as long as one could still win. */
+TEAM_FUNCTION struct mapping_choice mapping_search(uint32_t kind, uint32_t first, uint32_t last, const uint64_t *values,
+                                                   uint32_t count, struct mapping_choice best)
 {
-    for (uint32_t exponent = 0; exponent <= (kind == MAPPING_FLOAT32 ? 0 : DECIMAL_MAX_EXPONENT); exponent++) {
+    TEAM_ROLLED
+    for (uint32_t exponent = first; exponent <= last; exponent++) {
         struct mapping mapping = mapping_make(kind, exponent);
         struct mapping_trial trial = mapping_try(&mapping, values, count);
-        if (trial.cost < *best_cost) {
-            *best = mapping;
-            *best_cost = trial.cost;
+        if (trial.cost < best.trial.cost) {
+            best.kind = kind;
+            best.exponent = exponent;
+            best.trial = trial;
         }
-        if (trial.floor >= *best_cost)
+        /* With nothing left to repair, more digits can only cost. */
+        if (trial.floor >= best.trial.cost || trial.floor == trial.cost)
             break;
     }
+    return best;
 }
 
 TEAM_INLINE struct mapping mapping_choose(const uint64_t *values, uint32_t count)
 {
     const uint64_t below_float32 = (UINT64_C(1) << 29) - 1; /* the mantissa bits that a float32 lacks */
-    uint32_t samples = MIN(count, (uint32_t)MAPPING_SAMPLES), best_cost = samples * COST_OF_RAW, doubles = 0;
-    struct mapping best = mapping_make(MAPPING_RAW, 0);
+    uint32_t samples = MIN(count, (uint32_t)MAPPING_SAMPLES), doubles = 0;
+    struct mapping_choice best = {MAPPING_RAW, 0, {samples * COST_OF_RAW, 0}};
 
-    mapping_search(MAPPING_DECIMAL, values, count, &best, &best_cost);
+    best = mapping_search(MAPPING_DECIMAL, 0, DECIMAL_MAX_EXPONENT, values, count, best);
+    if (best.trial.cost > best.trial.floor + samples || best.trial.cost > samples * COST_OF_LONG_DECIMAL)
+        best = mapping_search(MAPPING_DECIMAL, FRACTION_FIRST_EXPONENT, FRACTION_MAX_EXPONENT, values, count, best);
+
     TEAM_FOR (sample, samples)
         doubles += (sampled_value(values, count, sample) & below_float32) != 0;
     if (team_sum(doubles) <= samples / 8 && (best.kind == MAPPING_RAW || best.exponent > 0)) {
         /* Only plain decimals are reduced as integers, so the others must save a bit a value. */
-        best_cost -= MIN(best_cost, samples);
-        mapping_search(MAPPING_DECIMAL_FLOAT32, values, count, &best, &best_cost);
-        mapping_search(MAPPING_FLOAT32, values, count, &best, &best_cost);
+        best.trial.cost -= MIN(best.trial.cost, samples);
+        best = mapping_search(MAPPING_DECIMAL_FLOAT32, 0, DECIMAL_MAX_EXPONENT, values, count, best);
+        best = mapping_search(MAPPING_FLOAT32, 0, 0, values, count, best);
     }
-    return best;
+    return mapping_make(best.kind, best.exponent);
 }
 
 /* The integer for values that have none, such as NaN: a neighbour's, so that differences stay small. */
@@ -84,11 +99,20 @@ TEAM_INLINE int64_t filler_choose(const struct mapping *mapping, const uint64_t 
 {
     TEAM_FOR_ALL (row, count) {
         int64_t integer = 0;
-        bool mapped = row < count && mapping_encode(mapping, values[row], &integer);
+        bool mapped = row < count && mapping_encode(mapping, values[TEAM_AT(row)], &integer);
         if (team_any(mapped))
             return (int64_t)team_pick(mapped, (uint64_t)integer);
     }
     return 0;
+}
+
+/* Takes values from global memory. */
+TEAM_FUNCTION void rows_load(struct workspace *space, const uint64_t *values, uint32_t count)
+{
+    team_sync();
+    TEAM_FOR_LOADS (row, count)
+        space->rows[TEAM_AT(row)] = values[row];
+    team_sync();
 }
 
 /* Writes the corrections, or the exceptions as distances from the least of them. */
@@ -98,8 +122,9 @@ TEAM_FUNCTION uint32_t repairs_write(struct bit_writer writer, struct workspace 
     uint32_t events = 0;
     int64_t least = INT64_MAX;
 
+    rows_load(space, values, count);
     TEAM_FOR_ALL (row, count) {
-        uint64_t bits = values[MIN(row, count - 1)];
+        uint64_t bits = space->rows[TEAM_AT(MIN(row, count - 1))];
         int64_t integer = filler;
         mapping_encode(&mapping, bits, &integer);
         uint64_t error = mapping_error(&mapping, bits, integer);
@@ -117,18 +142,19 @@ TEAM_FUNCTION uint32_t repairs_write(struct bit_writer writer, struct workspace 
     return events_write(writer, space, events);
 }
 
-/* Fills the workspace's rows with the values' integers. Returns 1 if any needs a correction, plus 2 for exceptions. */
-TEAM_INLINE uint32_t values_map(struct workspace *space, const uint64_t *values, uint32_t count, struct mapping mapping,
-                                uint32_t kind, int64_t filler)
+/* Replaces the workspace's values by their integers. Returns 1 if any needs a correction, plus 2 for exceptions. */
+TEAM_INLINE uint32_t values_map(struct workspace *space, uint32_t count, struct mapping mapping, uint32_t kind,
+                                int64_t filler)
 {
-    uint64_t repairs = 0;
+    uint32_t repairs = 0;
 
     mapping.kind = kind; /* a constant, which leaves the loop without branches */
     TEAM_FOR (row, count) {
+        uint64_t bits = space->rows[TEAM_AT(row)];
         int64_t integer = filler;
-        mapping_encode(&mapping, values[row], &integer);
-        uint64_t error = mapping_error(&mapping, values[row], integer);
-        repairs |= error_is_exception(error) ? 2 : error != 0;
+        mapping_encode(&mapping, bits, &integer);
+        uint64_t error = mapping_error(&mapping, bits, integer);
+        repairs |= error_is_exception(error) ? 2 : (uint32_t)error != 0;
         space->rows[TEAM_AT(row)] = (uint64_t)integer;
     }
     return (uint32_t)team_or(repairs);
@@ -140,17 +166,17 @@ struct numbers_outcome {
     uint64_t span;        /* of the integers, in units of their divisor */
 };
 
-/* Encodes doubles, given as their bits. With `raw`, in the one way whose size has a bound. */
+/* Encodes doubles, given as their bits, which the workspace's rows hold too. With `raw`, in the one way whose size has
+ * a bound. */
 TEAM_FUNCTION struct numbers_outcome numbers_write(struct bit_writer writer, struct workspace *space,
                                                    const uint64_t *values, uint32_t count, bool raw)
 {
-    struct mapping mapping = raw ? mapping_make(MAPPING_RAW, 0) : mapping_choose(values, count);
-    int64_t filler = filler_choose(&mapping, values, count);
+    struct mapping mapping = raw ? mapping_make(MAPPING_RAW, 0) : mapping_choose(space->rows, count);
+    int64_t filler = filler_choose(&mapping, space->rows, count);
 
     team_sync();
-    uint32_t repairs = mapping.kind == MAPPING_DECIMAL
-                           ? values_map(space, values, count, mapping, MAPPING_DECIMAL, filler)
-                           : values_map(space, values, count, mapping, mapping.kind, filler);
+    uint32_t repairs = mapping.kind == MAPPING_DECIMAL ? values_map(space, count, mapping, MAPPING_DECIMAL, filler)
+                                                       : values_map(space, count, mapping, mapping.kind, filler);
     bool corrections = repairs & 1, exceptions = repairs & 2;
 
     writer_field(&writer,

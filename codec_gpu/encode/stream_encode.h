@@ -39,7 +39,7 @@ TEAM_INLINE uint64_t common_divisor(const uint64_t *rows, uint32_t count)
 }
 
 /* The median of evenly spread samples of the rows (order 0) or of their differences (order 1). */
-TEAM_INLINE int64_t sampled_median(struct workspace *space, uint32_t count, uint32_t order)
+TEAM_FUNCTION int64_t sampled_median(struct workspace *space, uint32_t count, uint32_t order)
 {
     enum { SAMPLES = VECTOR_BLOCKS - 1 };
     int64_t median = INT64_MIN;
@@ -52,6 +52,7 @@ TEAM_INLINE int64_t sampled_median(struct workspace *space, uint32_t count, uint
     TEAM_FOR (sample, SAMPLES) {
         int64_t candidate = space->samples[sample];
         uint32_t below = 0;
+        TEAM_ROLLED
         for (uint32_t other = 0; other < SAMPLES; other++)
             below += space->samples[other] < candidate;
         if (below <= SAMPLES / 2)
@@ -90,29 +91,27 @@ TEAM_INLINE uint64_t extent_span(struct extent extent)
     return (uint64_t)extent.most - (uint64_t)extent.least;
 }
 
-/* Replaces the rows by their distances from the first, divided, and finds the extents of those and their differences.
- */
-TEAM_INLINE void rows_reduce(uint64_t *rows, uint32_t count, uint64_t divisor, struct extent *values,
-                             struct extent *differences)
+/* Replaces the rows by their distances from the first, divided. */
+TEAM_INLINE void rows_divide(uint64_t *rows, uint32_t count, uint64_t divisor)
 {
-    struct exact_divider divider = {1, 0, 0};
-    struct extent value = {0, 0}, difference = {INT64_MAX, INT64_MIN};
+    struct exact_divider divider = exact_divider_for(divisor);
     uint64_t first = rows[0];
 
-    if (divisor > 1)
-        divider = exact_divider_for(divisor);
     team_sync();
-    TEAM_FOR (row, count) {
-        int64_t reduced = (int64_t)(rows[TEAM_AT(row)] - first);
-        if (divisor > 1)
-            reduced = exact_divider_divide(&divider, reduced);
-        rows[TEAM_AT(row)] = (uint64_t)reduced;
-        value.least = MIN(value.least, reduced);
-        value.most = MAX(value.most, reduced);
-    }
+    TEAM_FOR (row, count)
+        rows[TEAM_AT(row)] = (uint64_t)exact_divider_divide(&divider, (int64_t)(rows[TEAM_AT(row)] - first));
     team_sync();
-    TEAM_FOR (row, count - 1) {
-        int64_t step = row_difference(rows, row + 1);
+}
+
+/* Finds the extents of two or more rows and of their differences. */
+TEAM_INLINE void rows_measure(const uint64_t *rows, uint32_t count, struct extent *values, struct extent *differences)
+{
+    struct extent value = {(int64_t)rows[0], (int64_t)rows[0]}, difference = {INT64_MAX, INT64_MIN};
+
+    TEAM_FOR (before, count - 1) {
+        int64_t row = (int64_t)rows[TEAM_AT(before + 1)], step = row_difference(rows, before + 1);
+        value.least = MIN(value.least, row);
+        value.most = MAX(value.most, row);
         difference.least = MIN(difference.least, step);
         difference.most = MAX(difference.most, step);
     }
@@ -191,7 +190,8 @@ TEAM_INLINE bool patches_choose(const struct workspace *space, uint32_t count, s
     uint32_t longer = 0, excess = 0, best_bits = plan->bits;
     bool chosen = false;
 
-    for (uint32_t width = 64; width-- > 0;) {
+    TEAM_ROLLED
+    for (uint32_t width = plan->longest; width-- > 0;) {
         longer += space->length_counts[width + 1];
         excess += longer;
         if (longer == 0)
@@ -236,7 +236,10 @@ TEAM_FUNCTION struct stream_outcome stream_write(struct bit_writer writer, struc
     uint64_t divisor = common_divisor(space->rows, count);
     if (divisor != 0) {
         struct extent values, differences;
-        rows_reduce(space->rows, count, divisor, &values, &differences);
+        if (divisor > 1)
+            rows_divide(space->rows, count, divisor);
+        uint64_t origin = space->rows[0];
+        rows_measure(space->rows, count, &values, &differences);
         outcome.span = extent_span(values);
         stream.divisor = divisor;
         stream.narrow = outcome.span < NARROW_SPAN;
@@ -247,7 +250,7 @@ TEAM_FUNCTION struct stream_outcome stream_write(struct bit_writer writer, struc
             stream.order = predictor.order;
             stream.zigzag = predictor.zigzag;
             stream.step = predictor.order ? predictor.centre : 0;
-            stream.first = stream_value(&stream, predictor.order ? 0 : predictor.centre);
+            stream.first = stream_value(&stream, predictor.order ? 0 : (int64_t)((uint64_t)predictor.centre - origin));
             rows_to_codes(space, count, predictor);
             plan = leaf_plan(space, space->rows, count, true);
             stream.has_events = patches_choose(space, count, &plan);

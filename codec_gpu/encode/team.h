@@ -13,6 +13,9 @@
 
 #define TEAM_SIZE 32U
 #define TEAM_UNROLL _Pragma("unroll")
+/* The encoder is several times the size of the instruction cache, and every unrolled loop makes it slower. */
+#define TEAM_ROLLED _Pragma("unroll 1")
+#define TEAM_LOADING _Pragma("unroll 8")
 #define TEAM_INLINE static __device__ __forceinline__
 #define TEAM_FUNCTION static __device__ __noinline__
 /* Skips one element in 33, so that lanes walking blocks of 32 rows hit different shared-memory banks. */
@@ -54,6 +57,12 @@ TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits)
 {
     atomicOr(word, bits);
 }
+/* Naming the address space, and wanting no result, makes this one instruction that nothing waits for. */
+TEAM_INLINE void global_or(uint32_t *word, uint32_t bits)
+{
+    asm volatile("red.global.or.b32 [%0], %1;" ::"l"(__cvta_generic_to_global(word)), "r"(bits) : "memory");
+}
+
 TEAM_INLINE void shared_increment(uint32_t *counter)
 {
     atomicAdd(counter, 1);
@@ -103,6 +112,8 @@ TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 
 #define TEAM_SIZE 1U
 #define TEAM_UNROLL _Pragma("GCC unroll 8")
+#define TEAM_ROLLED
+#define TEAM_LOADING
 #define TEAM_INLINE static inline __attribute__((always_inline, unused))
 #define TEAM_FUNCTION static __attribute__((unused))
 #define TEAM_AT(row) (row)
@@ -142,6 +153,11 @@ TEAM_INLINE void shared_or(uint32_t *word, uint32_t bits)
 {
     *word |= bits;
 }
+TEAM_INLINE void global_or(uint32_t *word, uint32_t bits)
+{
+    *word |= bits;
+}
+
 TEAM_INLINE void shared_increment(uint32_t *counter)
 {
     ++*counter;
@@ -192,9 +208,15 @@ TEAM_INLINE uint32_t team_claim(uint32_t *next, uint32_t amount)
 #endif
 
 /* Shares the indexes below `count` among the team. */
-#define TEAM_FOR(index, count) for (uint32_t index = team_member(); (index) < (count); (index) += TEAM_SIZE)
+#define TEAM_FOR(index, count)                                                                                         \
+    TEAM_ROLLED                                                                                                        \
+    for (uint32_t index = team_member(); (index) < (count); (index) += TEAM_SIZE)
+/* The same for a loop that waits on global memory, and so must have several loads in flight. */
+#define TEAM_FOR_LOADS(index, count)                                                                                   \
+    TEAM_LOADING for (uint32_t index = team_member(); (index) < (count); (index) += TEAM_SIZE)
 /* The same for a body with team_ calls: all members go round equally often, so the index may pass the count. */
 #define TEAM_FOR_ALL(index, count)                                                                                     \
+    TEAM_ROLLED                                                                                                        \
     for (uint32_t index = team_member(); (index)-team_member() < (count); (index) += TEAM_SIZE)
 
 #endif

@@ -11,7 +11,7 @@ TEAM_INLINE bool times_match(const int64_t *times, const int64_t *others, uint32
 
     if (times[count - 1] != others[count - 1])
         return false;
-    TEAM_FOR (row, count)
+    TEAM_FOR_LOADS (row, count)
         differs |= times[row] != others[row];
     return !team_any(differs);
 }
@@ -36,9 +36,9 @@ TEAM_INLINE uint32_t times_encode(struct workspace *space, const int64_t *times,
 {
     struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(count));
 
-    team_sync();
+    rows_load(space, (const uint64_t *)times, count);
     TEAM_FOR (row, count)
-        space->rows[TEAM_AT(row)] = time_offset(earliest, times[row]);
+        space->rows[TEAM_AT(row)] -= (uint64_t)earliest;
     writer.at = stream_write(writer, space, count).end;
     return writer_words(&writer);
 }
@@ -69,7 +69,7 @@ TEAM_FUNCTION struct coded_piece piece_emit(const struct encoder *encoder, const
     struct coded_piece piece = {team_claim(encoder->output_words, count), count};
     uint32_t *output = encoder->output + piece.at;
 
-    TEAM_FOR (word, count)
+    TEAM_FOR_LOADS (word, count)
         output[word] = scratch_load(&words[word]);
     team_sync();
     return piece;
@@ -99,11 +99,15 @@ TEAM_INLINE struct strip_vector numbers_encode(struct workspace *space, const ui
 {
     enum { RAW_HEADER_BITS = 128 };
     struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(count));
-    struct numbers_outcome direct = numbers_write(writer, space, values, count, false);
 
-    if (direct.repair_bits > 0 && direct.end > 64 * count + RAW_HEADER_BITS)
+    rows_load(space, values, count);
+    uint32_t distinct = distinct_estimate(space, count, false);
+    struct numbers_outcome direct = numbers_write(writer, space, values, count, false);
+    if (direct.repair_bits > 0 && direct.end > 64 * count + RAW_HEADER_BITS) {
+        rows_load(space, values, count);
         direct = numbers_write(writer, space, values, count, true);
-    return dictionary_assess(space, values, count, &direct);
+    }
+    return dictionary_assess(count, distinct, &direct);
 }
 
 /* Tries one dictionary for a strip's vectors from `first` to `end`. If it pays, emits it and the indexes of the vectors
@@ -118,6 +122,7 @@ TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder 
 
     if (entries == 0)
         return false;
+    TEAM_ROLLED
     for (uint32_t i = first; i < end; i++) {
         uint32_t direct = space->strip[i].words;
         struct bit_writer writer = writer_open(scratch->indexes[i], direct);
@@ -136,6 +141,7 @@ TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder 
     if (writer.at > writer.limit)
         return true;
     struct coded_piece dictionary = piece_emit(encoder, scratch->piece, writer_words(&writer));
+    TEAM_ROLLED
     for (uint32_t i = first; i < end; i++) {
         if (space->strip[i].index_words >= space->strip[i].words)
             continue;
@@ -156,8 +162,10 @@ TEAM_INLINE void dictionaries_try(struct workspace *space, const struct encoder 
     const struct draft *drafts = encoder->drafts + strip;
     uint32_t first = 0, end = drafts->strip;
 
+    TEAM_ROLLED
     while (first < end && space->strip[first].distinct == 0)
         first++;
+    TEAM_ROLLED
     while (first < end && space->strip[end - 1].distinct == 0)
         end--;
     if (end - first > 1 &&
@@ -165,6 +173,7 @@ TEAM_INLINE void dictionaries_try(struct workspace *space, const struct encoder 
                              drafts[end - 1].first_row + drafts[end - 1].rows - drafts[first].first_row, first, end) &&
         dictionary_try(space, encoder, strip, first, end))
         return;
+    TEAM_ROLLED
     for (uint32_t i = first; i < end; i++) {
         if (space->strip[i].distinct > 0)
             dictionary_try(space, encoder, strip, i, i + 1);
@@ -177,6 +186,7 @@ TEAM_INLINE void strip_encode(struct workspace *space, const struct encoder *enc
     const struct draft *drafts = encoder->drafts + strip;
     uint32_t count = drafts->strip;
 
+    TEAM_ROLLED
     for (uint32_t i = 0; i < count; i++) {
         vector_start(space, encoder, strip + i);
         struct strip_vector vector = numbers_encode(space, encoder->rows.values + drafts[i].first_row, drafts[i].rows,
@@ -186,6 +196,7 @@ TEAM_INLINE void strip_encode(struct workspace *space, const struct encoder *enc
     }
     team_sync();
     dictionaries_try(space, encoder, strip);
+    TEAM_ROLLED
     for (uint32_t i = 0; i < count; i++) {
         if (space->strip[i].words == 0)
             continue;

@@ -16,9 +16,12 @@ struct strip_vector {
 struct workspace {
     union {
         uint64_t rows[TEAM_AT(VECTOR_ROWS)]; /* the stream in hand, indexed through TEAM_AT */
-        uint32_t slots[2 * VECTOR_ROWS];     /* a hash table or bitmap of values, between streams */
+        uint32_t slots[2 * VECTOR_ROWS];     /* a hash table of values, between streams */
     };
-    uint16_t positions[VECTOR_ROWS]; /* the row of each event */
+    union {
+        uint16_t positions[VECTOR_ROWS]; /* the row of each event */
+        uint32_t seen[VECTOR_ROWS / 2];  /* a bitmap of values' hashes */
+    };
     union {
         int64_t samples[VECTOR_BLOCKS];
         uint32_t length_counts[65]; /* how many codes have each bit length */

@@ -5,14 +5,18 @@
 #include "codec_gpu/format/integer.h"
 
 enum mapping_kind {
-    MAPPING_DECIMAL,         /* n / 10^e */
-    MAPPING_DECIMAL_FLOAT32, /* n / 10^e, rounded to float32 */
+    MAPPING_DECIMAL,         /* n / scale */
+    MAPPING_DECIMAL_FLOAT32, /* n / scale, rounded to float32 */
     MAPPING_FLOAT32,         /* the ordered bits of a float32 */
     MAPPING_RAW,             /* the ordered bits of the double */
 };
 
 /* 10^22 is the largest power of ten that a double holds exactly. */
 #define DECIMAL_MAX_EXPONENT 22
+/* The exponents after it stand for 63 * 10^0 and so on. Those scales hold thirds, sevenths and ninths, which rates and
+ * averages over a minute, an hour or a week are full of. A stream's divisor takes out the factors that go unused. */
+#define FRACTION_FIRST_EXPONENT 23
+#define FRACTION_MAX_EXPONENT 31
 /* Below 2^51, adding ROUNDING_BIAS converts between integer and double, which AVX2 has no instruction for. */
 #define DECIMAL_LIMIT (INT64_C(1) << 51)
 #define ROUNDING_BIAS 6755399441055744.0 /* 1.5 * 2^52 */
@@ -55,29 +59,30 @@ CODEC_INLINE uint32_t float_order_flip(uint32_t bits)
 #define FLOAT32_LIMIT INT64_C(0x7f7fffff)
 
 struct mapping {
-    double scale;      /* 10^exponent */
+    double scale;      /* by the exponent */
     double reciprocal; /* 1 / scale, rounded */
     uint32_t kind;
     uint32_t exponent;
 };
 
-#define POWERS_OF_TEN(X)                                                                                               \
+#define SCALES(X)                                                                                                      \
     X(1e0), X(1e1), X(1e2), X(1e3), X(1e4), X(1e5), X(1e6), X(1e7), X(1e8), X(1e9), X(1e10), X(1e11), X(1e12),         \
-        X(1e13), X(1e14), X(1e15), X(1e16), X(1e17), X(1e18), X(1e19), X(1e20), X(1e21), X(1e22)
+        X(1e13), X(1e14), X(1e15), X(1e16), X(1e17), X(1e18), X(1e19), X(1e20), X(1e21), X(1e22), X(63e0), X(63e1),    \
+        X(63e2), X(63e3), X(63e4), X(63e5), X(63e6), X(63e7), X(63e8)
 #define WITH_RECIPROCAL(power)                                                                                         \
     {                                                                                                                  \
         (power), 1 / (power)                                                                                           \
     }
 
 #ifdef __CUDA_ARCH__
-static __constant__ double powers_of_ten[][2] = {POWERS_OF_TEN(WITH_RECIPROCAL)};
+static __constant__ double scales[][2] = {SCALES(WITH_RECIPROCAL)};
 #else
-static const double powers_of_ten[][2] __attribute__((unused)) = {POWERS_OF_TEN(WITH_RECIPROCAL)};
+static const double scales[][2] __attribute__((unused)) = {SCALES(WITH_RECIPROCAL)};
 #endif
 
 CODEC_INLINE struct mapping mapping_make(uint32_t kind, uint32_t exponent)
 {
-    struct mapping mapping = {powers_of_ten[exponent][0], powers_of_ten[exponent][1], kind, exponent};
+    struct mapping mapping = {scales[exponent][0], scales[exponent][1], kind, exponent};
     return mapping;
 }
 
@@ -94,7 +99,7 @@ CODEC_INLINE bool mapping_accepts(const struct mapping *mapping, int64_t integer
     return mapping->kind == MAPPING_RAW || (integer >= -FLOAT32_LIMIT - 1 && integer <= FLOAT32_LIMIT);
 }
 
-/* integer / 10^e, correctly rounded. */
+/* integer / scale, correctly rounded. */
 CODEC_INLINE double decimal_value(const struct mapping *mapping, int64_t integer)
 {
     double whole = bits_double(double_bits(ROUNDING_BIAS) + (uint64_t)integer) - ROUNDING_BIAS;

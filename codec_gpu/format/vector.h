@@ -22,8 +22,9 @@ struct vector {
 };
 
 enum vector_trait {
-    TRAIT_REGULAR_TIMES = 1,  /* evenly spaced */
-    TRAIT_NARROW_DECIMAL = 2, /* the values are one narrow stream of exact decimals */
+    TRAIT_REGULAR_TIMES = 1,     /* evenly spaced */
+    TRAIT_NARROW_DECIMAL = 2,    /* the values are one narrow stream of exact decimals */
+    TRAIT_PLAIN_DIFFERENCES = 4, /* and that stream has no events, and first differences or no codes */
 };
 
 CODEC_INLINE bool vector_is_mixed(const struct vector *vector)
@@ -63,8 +64,7 @@ CODEC_INLINE struct numbers numbers_read(struct bit_reader *reader)
     numbers.has_exceptions = fields_pop(&fields, 1);
     numbers.has_corrections = fields_pop(&fields, 1);
     uint32_t exponent = fields_pop(&fields, MAPPING_EXPONENT_BITS);
-    reader_require(reader, exponent <= DECIMAL_MAX_EXPONENT);
-    numbers.mapping = mapping_make(fields, MIN(exponent, DECIMAL_MAX_EXPONENT));
+    numbers.mapping = mapping_make(fields, exponent);
     return numbers;
 }
 

@@ -68,6 +68,7 @@ void gpu_copy(struct gpu_job *job, void *to, const void *from, size_t bytes);
 
 void gpu_upload(struct gpu_job *job, void *to, const void *from, size_t bytes);
 void *gpu_upload_new(struct gpu_job *job, const void *from, size_t count, size_t element_size);
+struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *from);
 bool gpu_download(struct gpu_job *job, void *to, const void *from, size_t bytes);
 
 /* The size of a pinned buffer. Pinning takes 0.7 ms a MiB, and copies of this size already run at full speed. */

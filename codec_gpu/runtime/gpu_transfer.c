@@ -131,6 +131,16 @@ void *gpu_upload_new(struct gpu_job *job, const void *from, size_t count, size_t
     return to;
 }
 
+struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *from)
+{
+    struct columns to = gpu_alloc_columns(job, from->count);
+
+    gpu_upload(job, to.series, from->series, from->count * sizeof *to.series);
+    gpu_upload(job, to.times, from->times, from->count * sizeof *to.times);
+    gpu_upload(job, to.values, from->values, from->count * sizeof *to.values);
+    return to;
+}
+
 static codec_status piece_download(void *context, size_t index, unsigned worker)
 {
     struct copy piece = copy_piece(context, index);

@@ -73,7 +73,8 @@ static tsdb_status cpu_finish(void *opaque, struct result *result)
 
     if (work->pass->goal.sink != SINK_ROWS)
         return work->pass->goal.sink == SINK_STATES ? states_finish(work, result) : counters_finish(work, result);
-    *result = (struct result){work->rows.count, work->rows.series, {(uint64_t *)work->rows.times, work->rows.values}};
+    *result =
+        (struct result){work->rows.count, work->rows.series, {(uint64_t *)work->rows.times, work->rows.values}, false};
     work->rows = (struct columns){0};
     return TSDB_OK;
 }

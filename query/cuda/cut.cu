@@ -25,10 +25,11 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
             slicing slicing = slicing_of(&scan.filter, buckets, &vector);
             bool whole = slicing.whole && !vector_is_mixed(&vector);
             bool by_arithmetic = scan.take == TAKE_FUSED && (vector.traits & TRAIT_REGULAR_TIMES);
-            task.flags =
-                (vector.traits & TRAIT_NARROW_DECIMAL ? TASK_DECIMALS : TASK_OTHERS) | (whole           ? TASK_WHOLE
-                                                                                        : by_arithmetic ? 0
-                                                                                                        : TASK_KEYS);
+            task.flags = vector.traits & TRAIT_NARROW_DECIMAL ? TASK_DECIMALS : TASK_OTHERS;
+            if (whole && (vector.traits & TRAIT_PLAIN_DIFFERENCES))
+                task.flags = TASK_DIFFERENCES;
+            if (whole || !by_arithmetic)
+                task.flags |= whole ? TASK_WHOLE : TASK_KEYS;
             count = scan.take == TAKE_FUSED ? slicing.count : vector.rows;
             filter_slot(&scan.filter, vector.first_series, &task.slot);
         }

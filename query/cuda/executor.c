@@ -205,30 +205,33 @@ static tsdb_status gpu_settle(void *opaque, const struct filter *filter)
     return job->status;
 }
 
+static void states_finish(struct gpu_work *work, struct result *result)
+{
+    struct gpu_job *job = &work->job;
+    struct gpu_states states = gpu_partials_merge(job, &work->partials);
+    uint32_t count = 0;
+    const uint64_t *table = gpu_states_output(job, &states, &work->goal, &count);
+
+    if (gpu_ok(job) && gpu_note(job, result_allocate(result, &work->goal, count)))
+        gpu_download(job, result->keys, table, (size_t)count * (1 + work->goal.output_count) * sizeof *table);
+}
+
 static tsdb_status gpu_finish(void *opaque, struct result *result)
 {
     struct gpu_work *work = opaque;
     struct gpu_job *job = &work->job;
     const struct goal *goal = &work->goal;
-    /* Where each of the result's arrays is in GPU memory. */
-    struct result made = {work->rows.count, work->rows.series, {(uint64_t *)work->rows.times, work->rows.values}};
+    size_t count = goal->sink == SINK_ROWS ? work->rows.count : goal->bins.count + EXTRA_COUNTERS;
 
-    if (goal->sink == SINK_HISTOGRAM) {
-        made = (struct result){goal->bins.count + EXTRA_COUNTERS, NULL, {work->counters}};
-    } else if (goal->sink == SINK_STATES) {
-        uint32_t count = 0;
-        struct gpu_states states = gpu_partials_merge(job, &work->partials);
-        made.keys = gpu_states_output(job, &states, goal, &count);
-        made.count = count;
-        for (uint32_t i = 0; gpu_ok(job) && i < goal->output_count; i++)
-            made.columns[i] = made.keys + (i + 1) * made.count;
+    if (goal->sink == SINK_STATES) {
+        states_finish(work, result);
+    } else if (gpu_ok(job) && gpu_note(job, result_allocate(result, goal, count))) {
+        size_t bytes = count * sizeof(uint64_t);
+        gpu_download(job, result->columns[0], goal->sink == SINK_ROWS ? (void *)work->rows.times : work->counters,
+                     bytes);
+        if (goal->sink == SINK_ROWS && gpu_download(job, result->keys, work->rows.series, bytes))
+            gpu_download(job, result->columns[1], work->rows.values, bytes);
     }
-    if (!gpu_ok(job) || !gpu_note(job, result_allocate(result, goal, made.count)))
-        return job->status;
-    if (result->keys)
-        gpu_download(job, result->keys, made.keys, made.count * sizeof *made.keys);
-    for (int i = 0; i < OUTPUTS && result->columns[i]; i++)
-        gpu_download(job, result->columns[i], made.columns[i], made.count * sizeof *made.columns[i]);
     return job->status;
 }
 

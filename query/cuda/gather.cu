@@ -60,7 +60,7 @@ static __global__ void __launch_bounds__(32)
     __shared__ values_memory memory;
     wide_rows &rows = memory.numbers;
 
-    tasks.for_each(TASK_DECIMALS | TASK_OTHERS, [&](uint32_t index) {
+    tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
         const task task = tasks.items[index];
         const vector vector = *task.vector;
         uint32_t start = tasks.starts[index];

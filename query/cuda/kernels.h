@@ -21,10 +21,14 @@ struct batch_view {
 };
 
 enum task_flag {
-    TASK_DECIMALS = 1, /* taken, and its values are narrow decimals */
-    TASK_OTHERS = 2,   /* taken, and they are not */
-    TASK_WHOLE = 4,    /* all its rows are wanted, in one slice */
-    TASK_KEYS = 8,     /* its times or series must be decoded to tell which rows go where */
+    /* A vector that is taken has one of these three, which names the kernel that reduces it. */
+    TASK_DIFFERENCES = 1, /* whole, with TRAIT_PLAIN_DIFFERENCES */
+    TASK_DECIMALS = 2,    /* other narrow decimals */
+    TASK_OTHERS = 4,
+    TASK_TAKEN = 7,
+
+    TASK_WHOLE = 8, /* all its rows are wanted, in one slice */
+    TASK_KEYS = 16, /* its times or series must be decoded to tell which rows go where */
 };
 
 /* One vector of a scan. It repeats what the busiest kernel needs of the vector, to save that a dependent load. */
@@ -64,7 +68,7 @@ void gpu_tasks_number(struct gpu_job *job, struct tasks *tasks);
 void gpu_cut(struct gpu_job *job, const struct batch_view *scan, const struct goal *goal, const struct tasks *tasks,
              struct row_range *ranges, const struct gpu_states *slices);
 
-/* ---- fused.cu ---- */
+/* ---- fused_reduce.cu and fused_count.cu ---- */
 
 void gpu_fused_reduce(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                       enum measure measure, struct state *states);

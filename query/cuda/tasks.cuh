@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec_gpu/cuda/launch.cuh"
+#include "codec_gpu/cuda/leaf.cuh"
 #include "query/cuda/kernels.h"
 
 struct task_share {
@@ -34,21 +35,32 @@ struct task_share {
         return __ballot_sync(WARP_ALL, warp_lane() < each && index < count && (items[index].flags & flags));
     }
 
-    /* Has the whole warp call visit(index) for each such task. The next one's values are fetched meanwhile. */
+    __device__ __forceinline__ void prefetch_first_of(uint32_t bits) const
+    {
+        if (bits != 0) {
+            const task &task = items[first() + __ffs(bits) - 1];
+            piece_prefetch(task.chunk, task.values_at, task.values_end);
+        }
+    }
+
+    /* Has the whole warp call visit(index) for each task in a set of bits. The next one's values are fetched meanwhile.
+     */
+    template <class Visit>
+    __device__ __forceinline__ void for_each_of(uint32_t left, Visit visit) const
+    {
+        prefetch_first_of(left);
+#pragma unroll 1
+        while (left != 0) {
+            uint32_t index = first() + __ffs(left) - 1;
+            left &= left - 1;
+            prefetch_first_of(left);
+            visit(index);
+        }
+    }
+
     template <class Visit>
     __device__ __forceinline__ void for_each(uint32_t flags, Visit visit) const
     {
-#pragma unroll 1
-        for (uint32_t left = having(flags); left != 0;) {
-            uint32_t index = first() + __ffs(left) - 1;
-            left &= left - 1;
-            if (left != 0) {
-                const task &next = items[first() + __ffs(left) - 1];
-                uint32_t word = next.values_at + warp_lane() * 32;
-                if (word < next.values_end + 31U)
-                    asm volatile("prefetch.global.L1 [%0];" ::"l"(next.chunk + 4 * min(word, next.values_end - 1U)));
-            }
-            visit(index);
-        }
+        for_each_of(having(flags), visit);
     }
 };

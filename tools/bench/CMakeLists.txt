@@ -1,6 +1,19 @@
-add_executable(tsdb-bench bench.c corpus.c fleet.c main.c repeated_corpus.c report.c scans.c workload.c writes.c)
+add_executable(tsdb-bench
+  bench.c codec_rates.c codec_sizes.c corpus.c fleet.c main.c peer_pcodec.c repeated_corpus.c report.c scans.c
+  workload.c writes.c)
 # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
 target_link_libraries(tsdb-bench PRIVATE tsdb_internal tsdb_import m)
 if(TSDB_HAS_CUDA)
-  target_sources(tsdb-bench PRIVATE peer_cub.cu)
+  target_sources(tsdb-bench PRIVATE codec_rates_gpu.c peer_cub.cu)
 endif()
+
+# Optional peers. Pcodec is a Python package, which the benchmark reaches through a script beside it.
+configure_file(peer_pcodec.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tsdb-bench-pcodec.py COPYONLY)
+if(TSDB_HAS_CUDA)
+  find_package(nvcomp 5 CONFIG QUIET)
+endif()
+if(nvcomp_FOUND)
+  target_sources(tsdb-bench PRIVATE peer_nvcomp.c)
+  target_link_libraries(tsdb-bench PRIVATE nvcomp::nvcomp)
+endif()
+target_compile_definitions(tsdb-bench PRIVATE TSDB_HAS_NVCOMP=$<BOOL:${nvcomp_FOUND}>)

@@ -40,6 +40,8 @@ tsdb_db *scratch_reopen(tsdb_db *db);
 void scratch_close(tsdb_db *db);
 
 /* The benchmarks. */
+void codec_sizes_run(void);
+void codec_rates_run(void);
 void scans_run(void);
 void writes_run(void);
 

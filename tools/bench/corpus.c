@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "codec_gpu/cpu/sort.h"
 #include "codec_gpu/format/mapping.h"
@@ -99,4 +100,19 @@ const struct corpus *corpus_get(void)
     if (corpus.sets.count == 0)
         corpus_read(&corpus);
     return &corpus;
+}
+
+uint64_t point_digest(uint64_t series, int64_t time, uint64_t bits)
+{
+    const uint64_t point[] = {series, (uint64_t)time, bits};
+    return XXH3_64bits(point, sizeof point);
+}
+
+uint64_t rows_digest(const struct columns *rows)
+{
+    uint64_t digest = 0;
+
+    for (size_t row = 0; row < rows->count; row++)
+        digest += point_digest(rows->series[row], rows->times[row], rows->values[row]);
+    return digest;
 }

@@ -20,4 +20,8 @@ struct corpus {
 /* The settings' corpus, which is read on first use. */
 const struct corpus *corpus_get(void);
 
+/* Hashes whose sum tells one set of points from another, in whatever order they come. */
+uint64_t point_digest(uint64_t series, int64_t time, uint64_t bits);
+uint64_t rows_digest(const struct columns *rows);
+
 #endif

@@ -16,18 +16,20 @@ static const char usage[] =
     "\n"
     "Checks each result against an oracle, then times it, beside a peer where there is one.\n"
     "\n"
+    "  S1  bits a point, for each set         C1  decode values\n"
+    "  C2  encode sorted columns              codec: these three, which need a corpus\n"
     "  Q0  sum of everything                  Q4  histogram of 256 bins\n"
     "  Q1  count, sum, min, max by series     W1  append arrays and commit\n"
     "\n"
     "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
-    "  --points N          such as 2e8; default: 1 or 2 billion on a GPU, a hundredth of that on the CPU\n"
+    "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
     "  --device gpu|cpu    default: the GPU if there is one\n"
     "  --threads N         default: all\n"
     "  --repeats N         for each median; default 9\n"
     "  --dir DIR           for scratch databases; default $TMPDIR or /tmp\n"
     "  --format table|json\n";
 
-static const char *const row_ids[] = {"Q0", "Q1", "Q4", "W1"};
+static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q4", "W1"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -63,6 +65,8 @@ static void rows_check(void)
         known += row_wanted(row_ids[i]);
     if (known != listed)
         usage_error("rows", "one is unknown or repeated");
+    if (!settings.corpus && (row_wanted("S1") || row_wanted("C1") || row_wanted("C2")))
+        usage_error("rows", "S1, C1 and C2 need --corpus");
 }
 
 static void options_parse(int argc, char **argv)
@@ -100,7 +104,8 @@ static void options_parse(int argc, char **argv)
     }
     if (argc - optind > 1)
         usage_error("rows", "separate them with commas");
-    if ((settings.rows = argv[optind]))
+    settings.rows = argv[optind] && strcmp(argv[optind], "codec") == 0 ? "S1,C1,C2" : argv[optind];
+    if (settings.rows)
         rows_check();
     settings.gpu = device ? choice_parse("--device", device, "cpu", "gpu") : tsdb_gpu_name(&name) == TSDB_OK;
 }
@@ -113,6 +118,8 @@ int main(int argc, char **argv)
         .directory = temporary ? temporary : "/tmp", .repeats = DEFAULT_REPEATS, .threads = threads_available()};
     options_parse(argc, argv);
     report_begin();
+    codec_sizes_run();
+    codec_rates_run();
     scans_run();
     writes_run();
     return EXIT_SUCCESS;

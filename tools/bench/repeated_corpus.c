@@ -15,18 +15,11 @@ struct repeated {
 static codec_status copy_fill(void *context, size_t copy, unsigned worker)
 {
     const struct repeated *repeated = context;
-    const struct columns rows = repeated->corpus->rows;
-    const struct workload_batch batch = repeated->workload.batch;
-    uint32_t first_tag = (repeated->done + (uint32_t)copy) * repeated->corpus->tag_count;
-    size_t start = copy * rows.count;
+    const struct corpus *corpus = repeated->corpus;
 
     (void)worker;
-    for (size_t row = 0; row < rows.count; row++) {
-        batch.tags[start + row] = first_tag + series_tag(rows.series[row]);
-        batch.metrics[start + row] = series_metric(rows.series[row]);
-    }
-    memcpy(batch.times + start, rows.times, rows.count * sizeof *rows.times);
-    memcpy(batch.values + start, rows.values, rows.count * sizeof *rows.values);
+    workload_batch_fill(&repeated->workload.batch, copy * corpus->rows.count, &corpus->rows,
+                        (repeated->done + (uint32_t)copy) * corpus->tag_count);
     return CODEC_OK;
 }
 

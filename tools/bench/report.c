@@ -20,7 +20,7 @@ void report_begin(void)
     if (settings.json)
         return;
     printf("%s, %u threads, medians of %u\n", device_name(), settings.threads, settings.repeats);
-    printf("%-4s %-16s %-26s %11s %9s %-6s %9s %6s  %s\n", "row", "workload", "measure", "points", "tsdb", "unit",
+    printf("%-4s %-16s %-27s %11s %9s %-6s %9s %6s  %s\n", "row", "workload", "measure", "points", "tsdb", "unit",
            "peer", "ratio", "notes");
 }
 
@@ -55,7 +55,7 @@ static void table_print(const struct measurement *measured)
     struct buffer workload = {0};
 
     escape_terminal(&workload, slice_of(measured->workload));
-    printf("%-4s %-16s %-26s %11llu %9.4g %-6s ", measured->row, buffer_text(&workload), measured->what,
+    printf("%-4s %-16s %-27s %11llu %9.4g %-6s ", measured->row, buffer_text(&workload), measured->what,
            (unsigned long long)measured->points, measured->figure, measured->unit);
     if (measured->peer)
         printf("%9.4g %6.2f  %s%s", measured->peer_figure, measured->figure / measured->peer_figure, measured->peer,

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "codec_gpu/format/series.h"
+
 void workload_allocate_batch(struct workload *workload)
 {
     struct workload_batch *batch = &workload->batch;
@@ -15,13 +17,25 @@ void workload_allocate_batch(struct workload *workload)
     batch->values = must_allocate(workload->batch_points, sizeof *batch->values);
 }
 
+void workload_batch_fill(const struct workload_batch *batch, size_t start, const struct columns *rows,
+                         uint32_t first_tag)
+{
+    for (size_t row = 0; row < rows->count; row++) {
+        batch->tags[start + row] = first_tag + series_tag(rows->series[row]);
+        batch->metrics[start + row] = series_metric(rows->series[row]);
+    }
+    memcpy(batch->times + start, rows->times, rows->count * sizeof *rows->times);
+    memcpy(batch->values + start, rows->values, rows->count * sizeof *rows->values);
+}
+
 void workload_free(struct workload *workload)
 {
     free(workload->batch.tags);
     free(workload->batch.metrics);
     free(workload->batch.times);
     free(workload->batch.values);
-    workload->destroy(workload);
+    if (workload->destroy)
+        workload->destroy(workload);
 }
 
 static void names_intern(tsdb_db *db, tsdb_kind kind, uint32_t count)

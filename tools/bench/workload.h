@@ -2,6 +2,7 @@
 #ifndef TOOLS_BENCH_WORKLOAD_H
 #define TOOLS_BENCH_WORKLOAD_H
 
+#include "codec_gpu/runtime/columns.h"
 #include "tools/bench/bench.h"
 
 struct truth {
@@ -49,6 +50,9 @@ struct workload *fleet_new(uint64_t points, uint32_t batch_scrapes);
 struct workload *corpus_new(uint64_t points, size_t batch_points);
 
 void workload_allocate_batch(struct workload *workload);
+/* Copies rows into the batch from place `start`, with `first_tag` added to their tags. */
+void workload_batch_fill(const struct workload_batch *batch, size_t start, const struct columns *rows,
+                         uint32_t first_tag);
 void workload_free(struct workload *workload);
 
 void workload_intern(const struct workload *workload, tsdb_db *db);

@@ -1,0 +1,155 @@
+/* Makes the codec's sample, and times the CPU on it. */
+#include "tools/bench/codec_rates.h"
+
+#include <stdio.h>
+
+#include "codec_gpu/cpu/encode.h"
+#include "codec_gpu/cpu/vector_codec.h"
+#include "codec_gpu/runtime/threads.h"
+#include "tools/bench/bench.h"
+#include "tools/bench/corpus.h"
+#include "tools/bench/peer_pcodec.h"
+#include "tools/bench/report.h"
+
+#define FULL_POINTS (4 * BATCH_MAX_ROWS)
+
+struct cpu_run {
+    const struct codec_sample *sample;
+    unsigned threads;
+    size_t *first_rows; /* of each chunk */
+};
+
+static void rows_repeat(const struct corpus *corpus, size_t copies, struct columns *rows)
+{
+    size_t capacity = 0, each = corpus->rows.count;
+
+    must(columns_reserve(rows, &capacity, copies * each));
+    for (size_t copy = 0; copy < copies; copy++, rows->count += each) {
+        for (size_t row = 0; row < each; row++)
+            rows->series[rows->count + row] =
+                corpus->rows.series[row] + series_key((uint32_t)copy * corpus->tag_count, 0);
+        memcpy(rows->times + rows->count, corpus->rows.times, each * sizeof *rows->times);
+        memcpy(rows->values + rows->count, corpus->rows.values, each * sizeof *rows->values);
+    }
+}
+
+/* Encodes the sample, and checks that its chunks give its rows back. */
+static void sample_encode(struct codec_sample *sample)
+{
+    static struct vector vectors[CHUNK_MAX_VECTORS];
+    struct timing timing = timing_start();
+    uint64_t series[VECTOR_ROWS], digest = 0;
+    int64_t times[VECTOR_ROWS];
+
+    must(codec_encode(BACKEND_CPU, settings.threads, &sample->rows, &sample->chunks, &timing));
+    struct columns decoded = {series, times,
+                              sample->values = must_allocate(sample->rows.count + VECTOR_ROWS, sizeof(uint64_t)), 0};
+    for (const struct chunk *chunk = sample->chunks.items; chunk < sample->chunks.items + sample->chunks.count;
+         chunk++) {
+        must(chunk_read_expecting(chunk->bytes, chunk->summary.bytes, &chunk->summary, vectors));
+        for (uint32_t i = 0; i < chunk->summary.vectors; i++, decoded.values += decoded.count) {
+            decoded.count = 0;
+            if (!cpu_decode_vector(cpu_codec(), chunk->bytes, &vectors[i], &decoded))
+                die("the CPU refused a vector that it had encoded");
+            digest += rows_digest(&decoded);
+        }
+    }
+    if (digest != rows_digest(&sample->rows))
+        die("the corpus did not come back from its chunks");
+}
+
+static void encode_run(void *context)
+{
+    const struct cpu_run *run = context;
+    struct coded_batch coded = {0};
+
+    must(cpu_encode_sorted(&run->sample->rows, run->threads, &coded));
+    coded_batch_free(&coded);
+}
+
+static codec_status chunk_decode(void *context, size_t index, unsigned worker)
+{
+    const struct cpu_run *run = context;
+    const struct chunk *chunk = &run->sample->chunks.items[index];
+    const struct cpu_codec *codec = cpu_codec();
+    struct vector vectors[CHUNK_MAX_VECTORS];
+    struct decoded_values decoded;
+    uint64_t *out = run->sample->values + run->first_rows[index];
+    codec_status status = chunk_read_expecting(chunk->bytes, chunk->summary.bytes, &chunk->summary, vectors);
+
+    (void)worker;
+    for (uint32_t i = 0; status == CODEC_OK && i < chunk->summary.vectors; out += vectors[i++].rows) {
+        if (!codec->decode_values(chunk->bytes, &vectors[i], &decoded))
+            return FAIL(CODEC_DAMAGED, "the CPU refused a vector that it had encoded");
+        codec->values_to_bits(&decoded, vectors[i].rows, out);
+    }
+    return status;
+}
+
+static void decode_run(void *context)
+{
+    const struct cpu_run *run = context;
+
+    must(parallel_for(run->threads, run->sample->chunks.count, chunk_decode, context));
+}
+
+/* Pcodec's rates are given only beside one thread's. */
+static void cpu_measure(const struct codec_sample *sample, unsigned threads, const struct pcodec_result *pcodec)
+{
+    struct cpu_run run = {sample, threads, must_allocate(sample->chunks.count, sizeof *run.first_rows)};
+    double millions = (double)sample->rows.count / 1e6;
+    char what[48];
+
+    for (size_t i = 0, rows = 0; i < sample->chunks.count; rows += sample->chunks.items[i++].summary.rows)
+        run.first_rows[i] = rows;
+    (void)snprintf(what, sizeof what, "decode, %u CPU, %s", threads, cpu_codec()->name);
+    if (row_wanted("C1"))
+        report((struct measurement){"C1", "corpus", what, sample->rows.count,
+                                    millions / median_seconds(decode_run, &run), "M/s", pcodec ? "Pcodec" : NULL,
+                                    pcodec ? millions / pcodec->decode_seconds : 0, NULL});
+    (void)snprintf(what, sizeof what, "encode, %u CPU, %s", threads, cpu_codec()->name);
+    if (row_wanted("C2"))
+        report((struct measurement){"C2", "corpus", what, sample->rows.count,
+                                    millions / median_seconds(encode_run, &run), "M/s", pcodec ? "Pcodec" : NULL,
+                                    pcodec ? millions / pcodec->encode_seconds : 0, NULL});
+    free(run.first_rows);
+}
+
+static struct codec_sample sample_make(size_t copies)
+{
+    struct codec_sample sample = {0};
+
+    rows_repeat(corpus_get(), copies, &sample.rows);
+    sample_encode(&sample);
+    return sample;
+}
+
+static void sample_free(struct codec_sample *sample)
+{
+    free(sample->values);
+    chunk_list_free(&sample->chunks);
+    columns_free(&sample->rows);
+}
+
+void codec_rates_run(void)
+{
+    if (!(row_wanted("C1") || row_wanted("C2")) || !settings.corpus)
+        return;
+    uint64_t points = row_points(FULL_POINTS), each = corpus_get()->rows.count;
+    struct pcodec_result pcodec;
+
+    if (each > BATCH_MAX_ROWS)
+        die("the codec's rows take a corpus of up to %zu points", BATCH_MAX_ROWS);
+    struct codec_sample sample = sample_make(1);
+    cpu_measure(&sample, 1, pcodec_measure(&sample.rows, &pcodec) ? &pcodec : NULL);
+    sample_free(&sample);
+
+    sample = sample_make(MAX(MIN(points, BATCH_MAX_ROWS) / each, 1));
+    if (settings.threads > 1)
+        cpu_measure(&sample, settings.threads, NULL);
+#if TSDB_HAS_CUDA
+    if (settings.gpu)
+        codec_rates_gpu(&sample, MAX(points / sample.rows.count, 1));
+#endif
+    sample_free(&sample);
+}

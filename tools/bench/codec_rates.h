@@ -1,0 +1,17 @@
+/* Rows C1 and C2: how fast the codec decodes values and encodes sorted columns. */
+#ifndef TOOLS_BENCH_CODEC_RATES_H
+#define TOOLS_BENCH_CODEC_RATES_H
+
+#include "codec_gpu/codec.h"
+
+/* Copies of the corpus that make one batch, and its chunks as the CPU wrote and read them. */
+struct codec_sample {
+    struct columns rows;
+    struct chunk_list chunks;
+    uint64_t *values; /* in the order of the chunks */
+};
+
+/* Each measurement covers the sample `repeats` times, so that no cache holds its input. */
+void codec_rates_gpu(const struct codec_sample *sample, size_t repeats);
+
+#endif

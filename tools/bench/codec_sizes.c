@@ -1,0 +1,107 @@
+/* Row S1: the bits that a point takes, for each set of the corpus in a database of its own. */
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "codec_gpu/format/mapping.h"
+#include "codec_gpu/format/series.h"
+#include "tools/bench/corpus.h"
+#include "tools/bench/peer_pcodec.h"
+#include "tools/bench/report.h"
+#include "tools/bench/workload.h"
+
+#define PEERS_FILE_MAX_BYTES 65536
+
+/* The figure that the corpus's peers.json records for VictoriaMetrics, or 0. */
+static double recorded_peer_bits(const char *set)
+{
+    static char text[PEERS_FILE_MAX_BYTES];
+    char path[PATH_MAX], quoted[NAME_MAX + 3];
+
+    (void)snprintf(path, sizeof path, "%s/peers.json", settings.corpus);
+    (void)snprintf(quoted, sizeof quoted, "\"%s\"", set);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    (void)fclose(file);
+
+    const char *record = strstr(text, quoted), *field = record ? strstr(record, "\"victoria_bits\"") : NULL;
+    const char *colon = field ? strchr(field, ':') : NULL;
+    return colon && !memchr(record, '}', (size_t)(colon - record)) ? strtod(colon + 1, NULL) : 0;
+}
+
+static void read_back(tsdb_db *db, const struct corpus_set *set)
+{
+    uint64_t digest = 0;
+    tsdb_cursor *cursor;
+    size_t rows;
+
+    must(tsdb_read(db, NULL, &cursor));
+    const tsdb_column *tags = tsdb_column_at(cursor, 0), *metrics = tsdb_column_at(cursor, 1);
+    const tsdb_column *times = tsdb_column_at(cursor, 2), *values = tsdb_column_at(cursor, 3);
+    for (must(tsdb_next(cursor, &rows)); rows > 0; must(tsdb_next(cursor, &rows))) {
+        for (size_t i = 0; i < rows; i++)
+            digest += point_digest(series_key(tags->ids[i], metrics->ids[i]), times->integers[i],
+                                   double_bits(values->doubles[i]));
+    }
+    tsdb_cursor_close(cursor);
+    if (digest != rows_digest(&set->rows))
+        die("%s did not come back as it was written", set->name);
+}
+
+static double stored_bits(const struct corpus *corpus, const struct corpus_set *set)
+{
+    struct workload one = {
+        .tag_count = corpus->tag_count, .metric_count = corpus->metric_count, .batch_points = set->rows.count};
+    tsdb_stats stats = {.size = sizeof stats};
+    tsdb_db *db = scratch_open(0);
+
+    workload_allocate_batch(&one);
+    workload_batch_fill(&one.batch, 0, &set->rows, 0);
+    one.batch.count = set->rows.count;
+    workload_intern(&one, db);
+    workload_commit(&one, db);
+    read_back(db, set);
+    must(tsdb_get_stats(db, &stats));
+    scratch_close(db);
+    workload_free(&one);
+    return 8.0 * (double)stats.chunk_bytes / (double)stats.points;
+}
+
+struct sizes {
+    double own, recorded, pcodec, pcodec_values; /* bits a point; 0 if not known */
+};
+
+static void sizes_report(const char *name, size_t points, struct sizes sizes)
+{
+    char detail[64];
+
+    (void)snprintf(detail, sizeof detail, "Pcodec %.2f, values alone %.2f", sizes.pcodec, sizes.pcodec_values);
+    report((struct measurement){"S1", name, "chunk bytes a point", points, sizes.own, "bits",
+                                sizes.recorded > 0 ? "VictoriaMetrics, as recorded" : NULL, sizes.recorded,
+                                sizes.pcodec > 0 ? detail : NULL});
+}
+
+void codec_sizes_run(void)
+{
+    if (!row_wanted("S1") || !settings.corpus)
+        return;
+    const struct corpus *corpus = corpus_get();
+    double root = 1 / (double)corpus->sets.count;
+    struct sizes mean = {1, 1, 1, 1};
+
+    for (const struct corpus_set *set = corpus->sets.items; set < corpus->sets.items + corpus->sets.count; set++) {
+        struct pcodec_result pcodec = {0};
+        double per_byte = 8 / (double)set->rows.count;
+
+        pcodec_measure(&set->rows, &pcodec);
+        struct sizes sizes = {stored_bits(corpus, set), recorded_peer_bits(set->name),
+                              (pcodec.times_bytes + pcodec.values_bytes) * per_byte, pcodec.values_bytes * per_byte};
+        sizes_report(set->name, set->rows.count, sizes);
+        mean =
+            (struct sizes){mean.own * pow(sizes.own, root), mean.recorded * pow(sizes.recorded, root),
+                           mean.pcodec * pow(sizes.pcodec, root), mean.pcodec_values * pow(sizes.pcodec_values, root)};
+    }
+    sizes_report("geometric mean", corpus->rows.count, mean);
+}

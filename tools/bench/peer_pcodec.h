@@ -1,0 +1,16 @@
+/* Pcodec, on one thread, if python3 has it. */
+#ifndef TOOLS_BENCH_PEER_PCODEC_H
+#define TOOLS_BENCH_PEER_PCODEC_H
+
+#include "codec_gpu/runtime/columns.h"
+
+struct pcodec_result {
+    double times_bytes, values_bytes;
+    double encode_seconds; /* times and values */
+    double decode_seconds; /* values */
+};
+
+/* The rows are sorted. Returns false if Pcodec is not installed. */
+bool pcodec_measure(const struct columns *rows, struct pcodec_result *result);
+
+#endif
