@@ -3,7 +3,8 @@
 #
 #   tools/gpu-check.sh [BUILD_DIR [tests] [sanitizer] [bench]]     default: build, and all three
 #
-# TSDB_CORPUS names a folder of long CSV files for the corpus tests and benchmarks.
+# TSDB_CORPUS names a folder of long CSV files for the corpus tests and benchmarks. TSDB_FUZZ_CORPUS names a
+# folder that tools/fuzz.sh has filled, whose inputs then go through the GPU's decoder too.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -14,6 +15,7 @@ corpus=${TSDB_CORPUS:-$root/../shared/corpus}
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 export TSDB_REQUIRE_GPU=1
+[[ ! -d $corpus ]] || export TSDB_CORPUS=$corpus
 
 names=() jobs=() failures=0
 
@@ -42,7 +44,7 @@ finish() {
 
 run_tests() {
     local test
-    for test in codec writing edge_cases histories requests; do
+    for test in codec schemes hostile real_data writing edge_cases histories requests; do
         start "$test" "$bin/test_$test" gpu
     done
     start "corpus, written on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" gpu cpu
@@ -53,7 +55,7 @@ run_tests() {
 run_sanitizer() {
     local tool test
     for tool in memcheck racecheck; do
-        for test in codec edge_cases histories; do
+        for test in codec hostile edge_cases histories; do
             start "$tool $test" env TSDB_TEST_PERCENT="${TSDB_TEST_PERCENT:-10}" \
                 compute-sanitizer --tool "$tool" --error-exitcode 1 "$bin/test_$test" gpu
         done

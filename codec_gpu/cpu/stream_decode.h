@@ -18,7 +18,7 @@ static bool events_decode(struct bit_reader *reader, uint32_t rows, struct event
     if (!reader_sound(reader) || !leaf_decode(reader, &events.amounts, list->amounts) ||
         (!events.paired && !leaf_decode(reader, &events.gaps, list->rows)))
         return false;
-    list->count = events.amounts.count;
+    list->count = MIN(events.amounts.count, events.gaps.count);
     for (uint32_t i = 0; i < list->count; i++) {
         if (events.paired) {
             uint32_t amount, gap;

@@ -4,7 +4,10 @@
 
 static void encode(struct workspace *space, const struct encoder *encoder, uint32_t first)
 {
-    strip_encode(space, encoder, first);
+    for (enum encode_stage stage = 0; stage < ENCODE_STAGES; stage++) {
+        for (uint32_t i = 0; i < encoder->drafts[first].strip; i++)
+            draft_encode(space, encoder, stage, first + i);
+    }
 }
 
 static bool series_decode(const uint8_t *chunk, const struct vector *vector, uint64_t *series)

@@ -41,27 +41,24 @@ TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, uint32_t count
 
 /* Estimates whether a dictionary is worth building. Each repeated value saves the bits that told it from absent
  * neighbours, and its repairs; each distinct one costs about two bits more than it did. */
-TEAM_INLINE struct strip_vector dictionary_assess(uint32_t count, uint32_t distinct,
-                                                  const struct numbers_outcome *direct)
+TEAM_INLINE void dictionary_assess(uint32_t count, uint32_t distinct, const struct numbers_outcome *direct,
+                                   struct coded *coded)
 {
     enum { HEADER_BITS = 96, ENTRY_OVERHEAD_BITS = 2 };
-    struct strip_vector vector = {(direct->end + 31) / 32, 0, 0, 0};
-
-    if (direct->end < 4 * HEADER_BITS)
-        return vector;
     uint32_t spread = log2_eighths(direct->span | 1), needed = log2_eighths(distinct);
     uint32_t eighths = (spread > needed ? spread - needed : 0) + 8 * direct->repair_bits / count;
-    if ((count - distinct) * eighths / 8 > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN) {
-        vector.distinct = distinct;
-        vector.entry_eighths = eighths + 8 * ENTRY_OVERHEAD_BITS;
+    uint32_t saved = MIN((count - distinct) * eighths / 8, direct->end);
+
+    if (saved > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN) {
+        coded->distinct = distinct;
+        coded->entry_eighths = eighths + 8 * ENTRY_OVERHEAD_BITS;
     }
-    return vector;
 }
 
 /* Estimates whether one dictionary for the rows of several vectors beats one for each. It stores common entries once,
  * but a larger dictionary spreads the indexes. */
-TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *values, uint32_t rows, uint32_t first,
-                                      uint32_t end)
+TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *values, uint32_t rows,
+                                      const struct coded *vectors, uint32_t count)
 {
     uint32_t together = 0, apart = 0, spreading = 0, eighths = 0, users = 0;
 
@@ -72,7 +69,7 @@ TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *v
     }
 
     TEAM_ROLLED
-    for (const struct strip_vector *vector = space->strip + first; vector < space->strip + end; vector++) {
+    for (const struct coded *vector = vectors; vector < vectors + count; vector++) {
         if (vector->distinct == 0)
             continue;
         apart += vector->distinct;
@@ -115,13 +112,15 @@ TEAM_FUNCTION uint32_t dictionary_build(struct workspace *space, const uint64_t 
 {
     enum { HASH_BITS = ROWS_BITS + 1, SLOTS = 1 << HASH_BITS };
     uint32_t distinct = 0;
+    uint64_t next = values[MIN(team_member(), count - 1)];
 
     team_sync();
     TEAM_FOR (slot, SLOTS)
         space->slots[slot] = 0;
     team_sync();
     TEAM_FOR_ALL (row, count) {
-        uint64_t bits = values[MIN(row, count - 1)];
+        uint64_t bits = next;
+        next = values[MIN(row + TEAM_SIZE, count - 1)];
         uint32_t holder = 1; /* one more than the row that a slot stands for */
         TEAM_ROLLED
         for (uint32_t slot = value_hash(bits, HASH_BITS); row < count; slot = (slot + 1) % SLOTS) {
@@ -137,7 +136,10 @@ TEAM_FUNCTION uint32_t dictionary_build(struct workspace *space, const uint64_t 
     }
     team_sync();
     TEAM_FOR (entry, distinct)
-        space->rows[entry] = (uint64_t)bits_to_ordered(values[space->positions[entry]]);
+        shared_fetch(&space->rows[entry], &values[space->positions[entry]]);
+    team_await_fetches();
+    TEAM_FOR (entry, distinct)
+        space->rows[entry] = (uint64_t)bits_to_ordered(space->rows[entry]);
     entries_sort((int64_t *)space->rows, distinct);
     TEAM_FOR (entry, distinct)
         entries[entry] = space->rows[entry];
@@ -151,11 +153,13 @@ TEAM_INLINE uint32_t indexes_write(struct bit_writer writer, struct workspace *s
     const int64_t *sorted = (const int64_t *)space->rows;
 
     team_sync();
-    TEAM_FOR_LOADS (entry, entry_count)
-        space->rows[entry] = entries[entry];
-    team_sync();
+    TEAM_FOR (entry, entry_count)
+        shared_fetch(&space->rows[entry], &entries[entry]);
+    uint64_t next = values[MIN(team_member(), count - 1)];
+    team_await_fetches();
     TEAM_FOR (row, count) {
-        int64_t wanted = bits_to_ordered(values[row]);
+        int64_t wanted = bits_to_ordered(next);
+        next = values[MIN(row + TEAM_SIZE, count - 1)];
         uint32_t index = 0;
         TEAM_ROLLED
         for (uint32_t left = entry_count; left > 1; left -= left / 2)

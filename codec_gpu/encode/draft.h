@@ -8,8 +8,8 @@
 
 #define NO_DRAFT UINT32_MAX
 
-/* Up to this many consecutive vectors of a series make a strip: they are encoded together, may share a dictionary, and
- * tend to stay in one chunk. */
+/* Up to this many consecutive vectors of a series make a strip: they may share a dictionary, and tend to stay in one
+ * chunk. */
 #define STRIP_VECTORS 4
 
 struct draft {
@@ -33,21 +33,25 @@ struct coded {
     int64_t first_time, last_time;
     struct coded_piece times; /* none if they are the neighbour's */
     struct coded_piece keys, dictionary, values;
+    uint32_t distinct;      /* an estimate of its distinct values while a dictionary is still worth trying, else 0 */
+    uint32_t entry_eighths; /* and of the size of one entry, in eighths of a bit */
 };
 
 /* The most that a piece takes: 64 bits and a gap for every row, and the headers. */
 #define PIECE_MAX_WORDS(rows) (((rows) * (64 + ROWS_BITS) + 31) / 32 + 16)
 
-/* A dictionary is kept only if it saves as many words as it takes. */
+/* A dictionary and its indexes are kept only if they are smaller than the numbers that they leave unused. */
 CODEC_INLINE size_t draft_max_words(const struct draft *draft)
 {
-    return (draft->mixed ? 3 : 2) * (size_t)PIECE_MAX_WORDS(draft->rows);
+    return (draft->mixed ? 4 : 3) * (size_t)PIECE_MAX_WORDS(draft->rows);
 }
+
+/* Every draft goes through these in turn. On the GPU each is a launch of its own, which keeps the code in use small. */
+enum encode_stage { STAGE_NUMBERS, STAGE_SHARED_DICTIONARY, STAGE_OWN_DICTIONARY, ENCODE_STAGES };
 
 /* Memory that a team uses too seldom to be worth a place in its workspace. */
 struct encoder_scratch {
     uint64_t entries[VECTOR_ROWS];
-    uint32_t numbers[STRIP_VECTORS][PIECE_MAX_WORDS(VECTOR_ROWS)];
     uint32_t indexes[STRIP_VECTORS][PIECE_MAX_WORDS(VECTOR_ROWS)];
     uint32_t piece[PIECE_MAX_WORDS(VECTOR_ROWS)];
 };

@@ -5,7 +5,7 @@
 #include "codec_gpu/encode/leaf_encode.h"
 
 /* Pairing saves a leaf's header and loses a little on each event, so it can pay for short lists only. */
-#define PAIRING_MAX_EVENTS 32
+#define PAIRING_MAX_EVENTS 15
 
 /* Called by the whole team for ascending rows: adds an event for each member that has one. */
 TEAM_INLINE void events_add(struct workspace *space, uint32_t *count, bool present, uint32_t row, uint64_t amount)
@@ -71,7 +71,7 @@ TEAM_FUNCTION uint32_t events_write(struct bit_writer writer, struct workspace *
 /* log2 in eighths of a bit, in integers so that every processor agrees. */
 TEAM_INLINE uint32_t log2_eighths(uint64_t positive)
 {
-    uint32_t length = bit_length(positive);
+    uint32_t length = bit_length(positive | 1);
     return 8 * (length - 1) + (uint32_t)(positive << (64 - length) >> 60 & 7);
 }
 

@@ -9,6 +9,8 @@
 #define ENTROPY_MARGIN_ROWS 32
 /* Above this width an Exp-Golomb code would overflow, and there is little left to save. */
 #define ENTROPY_MAX_WIDTH 62
+/* Fewer codes than this seldom win back the longer header. */
+#define ENTROPY_MIN_CODES 16
 #define LEAF_TOTAL_LIMIT (1U << LEAF_TOTAL_BITS)
 
 struct leaf_plan {
@@ -131,7 +133,7 @@ TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t
         all |= codes[TEAM_AT(row)];
     uint32_t width = bit_length(team_or(all));
     struct leaf_plan best = leaf_plan_packed(count, width);
-    if (width <= 1 || width > ENTROPY_MAX_WIDTH || count < 8)
+    if (width <= 1 || width > ENTROPY_MAX_WIDTH || count < ENTROPY_MIN_CODES)
         return best;
 
     uint32_t each = block_rows(count), length_sum = 0;

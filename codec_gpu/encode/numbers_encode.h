@@ -5,8 +5,8 @@
 #include "codec_gpu/encode/stream_encode.h"
 #include "codec_gpu/format/vector.h"
 
-/* One more decimal digit pays once 5% of the values need it, which this many samples rarely miss. */
-#define MAPPING_SAMPLES 96
+/* One more decimal digit pays once 5% of the values need it, which this many samples seldom miss. */
+#define MAPPING_SAMPLES 64
 
 /* Rough sizes, in bits. A mapped integer is charged its bit length: only the differences between mappings matter. */
 #define COST_OF_RAW 53
@@ -18,7 +18,11 @@
 /* Up to values_map, `values` are the workspace's rows. */
 TEAM_INLINE uint64_t sampled_value(const uint64_t *values, uint32_t count, uint32_t sample)
 {
-    return values[TEAM_AT(count <= MAPPING_SAMPLES ? sample : (2 * sample + 1) * count / (2 * MAPPING_SAMPLES))];
+    /* Each sample has its own share of the rows, and an irregular place in it, so that no period can fool them all. */
+    uint32_t place = sample * 0x9e3779b1U >> 24;
+    uint32_t row = count <= MAPPING_SAMPLES ? sample : (256 * sample + place) * count / (256 * MAPPING_SAMPLES);
+
+    return values[TEAM_AT(row)];
 }
 
 struct mapping_trial {
@@ -110,9 +114,9 @@ TEAM_INLINE int64_t filler_choose(const struct mapping *mapping, const uint64_t 
 TEAM_FUNCTION void rows_load(struct workspace *space, const uint64_t *values, uint32_t count)
 {
     team_sync();
-    TEAM_FOR_LOADS (row, count)
-        space->rows[TEAM_AT(row)] = values[row];
-    team_sync();
+    TEAM_FOR (row, count)
+        shared_fetch(&space->rows[TEAM_AT(row)], &values[row]);
+    team_await_fetches();
 }
 
 /* Writes the corrections, or the exceptions as distances from the least of them. */

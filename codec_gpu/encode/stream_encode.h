@@ -41,7 +41,7 @@ TEAM_INLINE uint64_t common_divisor(const uint64_t *rows, uint32_t count)
 /* The median of evenly spread samples of the rows (order 0) or of their differences (order 1). */
 TEAM_FUNCTION int64_t sampled_median(struct workspace *space, uint32_t count, uint32_t order)
 {
-    enum { SAMPLES = VECTOR_BLOCKS - 1 };
+    enum { SAMPLES = 15 };
     int64_t median = INT64_MIN;
 
     TEAM_FOR (sample, SAMPLES) {

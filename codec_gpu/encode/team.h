@@ -81,6 +81,20 @@ TEAM_INLINE uint32_t scratch_load(const uint32_t *word)
     return __ldcg(word);
 }
 
+/* Asynchronous copies keep all of a vector's loads in flight, without unrolling and without registers. */
+TEAM_INLINE void shared_fetch(uint64_t *to, const uint64_t *from)
+{
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"((uint32_t)__cvta_generic_to_shared(to)),
+                 "l"(__cvta_generic_to_global(from))
+                 : "memory");
+}
+
+TEAM_INLINE void team_await_fetches(void)
+{
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    __syncwarp();
+}
+
 TEAM_INLINE uint32_t team_claim(uint32_t *next, uint32_t amount)
 {
     return __shfl_sync(WARP_ALL, warp_lane() == 0 ? atomicAdd(next, amount) : 0, 0);
@@ -197,6 +211,16 @@ TEAM_INLINE uint32_t team_take(uint32_t *next, uint32_t amount)
 TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 {
     return team_take(next, wanted);
+}
+
+/* Starts a copy from global memory to the workspace. */
+TEAM_INLINE void shared_fetch(uint64_t *to, const uint64_t *from)
+{
+    *to = *from;
+}
+
+TEAM_INLINE void team_await_fetches(void)
+{
 }
 
 /* Takes positions for the whole team from a counter that other teams may share. */

@@ -1,4 +1,4 @@
-/* Encodes a strip of vectors of sorted rows into pieces: times, series keys, dictionaries and values. */
+/* Encodes vectors of sorted rows into pieces: times, series keys, dictionaries and values. */
 #ifndef CODEC_ENCODE_VECTOR_ENCODE_H
 #define CODEC_ENCODE_VECTOR_ENCODE_H
 
@@ -75,61 +75,68 @@ TEAM_FUNCTION struct coded_piece piece_emit(const struct encoder *encoder, const
     return piece;
 }
 
-/* Encodes all of a vector but its values. */
-TEAM_INLINE void vector_start(struct workspace *space, const struct encoder *encoder, uint32_t index)
+/* Encodes a vector with its values as numbers, and notes whether a dictionary might do better. */
+TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
 {
+    enum { RAW_HEADER_BITS = 128 };
     const struct draft draft = encoder->drafts[index];
-    const uint64_t *series = encoder->rows.series + draft.first_row;
+    const uint64_t *series = encoder->rows.series + draft.first_row, *values = encoder->rows.values + draft.first_row;
     const int64_t *times = encoder->rows.times + draft.first_row;
     uint32_t *words = encoder->scratch->piece;
     struct extent extent = times_extent(times, &draft);
-    struct coded coded = {series[0], series[draft.rows - 1], extent.least, extent.most, {0, 0}, {0, 0}, {0, 0}, {0, 0}};
+    struct coded coded = {
+        series[0], series[draft.rows - 1], extent.least, extent.most, {0, 0}, {0, 0}, {0, 0}, {0, 0}, 0, 0};
 
     if (draft.neighbour == NO_DRAFT ||
         !times_match(times, encoder->rows.times + encoder->drafts[draft.neighbour].first_row, draft.rows))
         coded.times = piece_emit(encoder, words, times_encode(space, times, draft.rows, extent.least, words));
     if (draft.mixed)
         coded.keys = piece_emit(encoder, words, keys_encode(space, series, draft.rows, words));
+
+    struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(draft.rows));
+    rows_load(space, values, draft.rows);
+    uint32_t distinct = distinct_estimate(space, draft.rows, false);
+    struct numbers_outcome direct = numbers_write(writer, space, values, draft.rows, false);
+    if (direct.repair_bits > 0 && direct.end > 64U * draft.rows + RAW_HEADER_BITS) {
+        rows_load(space, values, draft.rows);
+        direct = numbers_write(writer, space, values, draft.rows, true);
+    }
+    coded.values = piece_emit(encoder, words, (direct.end + 31) / 32);
+    dictionary_assess(draft.rows, distinct, &direct, &coded);
     if (team_member() == 0)
         encoder->coded[index] = coded;
 }
 
-TEAM_INLINE struct strip_vector numbers_encode(struct workspace *space, const uint64_t *values, uint32_t count,
-                                               uint32_t *words)
+TEAM_INLINE uint32_t drafts_rows(const struct draft *drafts, uint32_t count)
 {
-    enum { RAW_HEADER_BITS = 128 };
-    struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(count));
-
-    rows_load(space, values, count);
-    uint32_t distinct = distinct_estimate(space, count, false);
-    struct numbers_outcome direct = numbers_write(writer, space, values, count, false);
-    if (direct.repair_bits > 0 && direct.end > 64 * count + RAW_HEADER_BITS) {
-        rows_load(space, values, count);
-        direct = numbers_write(writer, space, values, count, true);
-    }
-    return dictionary_assess(count, distinct, &direct);
+    return drafts[count - 1].first_row + drafts[count - 1].rows - drafts[0].first_row;
 }
 
-/* Tries one dictionary for a strip's vectors from `first` to `end`. If it pays, emits it and the indexes of the vectors
- * that gain by it, whose `words` then become 0. Returns false if the dictionary would be too large. */
-TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder *encoder, uint32_t strip,
-                                  uint32_t first, uint32_t end)
+/* Tries one dictionary for `count` vectors from draft `first`. If it pays, it replaces the values of those that gain by
+ * it. Unless it would be too large, no other is then tried for them. */
+TEAM_FUNCTION void dictionary_try(struct workspace *space, const struct encoder *encoder, uint32_t first,
+                                  uint32_t count)
 {
-    const struct draft *drafts = encoder->drafts + strip;
+    const struct draft *drafts = encoder->drafts + first;
+    const uint64_t *values = encoder->rows.values;
+    struct coded *coded = encoder->coded + first;
     struct encoder_scratch *scratch = encoder->scratch;
-    uint32_t rows = drafts[end - 1].first_row + drafts[end - 1].rows - drafts[first].first_row, saved = 0, total = 0;
-    uint32_t entries = dictionary_build(space, encoder->rows.values + drafts[first].first_row, rows, scratch->entries);
+    uint32_t entries =
+        dictionary_build(space, values + drafts->first_row, drafts_rows(drafts, count), scratch->entries);
+    uint32_t saved = 0, total = 0;
 
     if (entries == 0)
-        return false;
+        return;
     TEAM_ROLLED
-    for (uint32_t i = first; i < end; i++) {
-        uint32_t direct = space->strip[i].words;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t direct = coded[i].values.words;
         struct bit_writer writer = writer_open(scratch->indexes[i], direct);
-        writer.at = indexes_write(writer, space, encoder->rows.values + drafts[i].first_row, drafts[i].rows,
-                                  scratch->entries, entries);
-        if (team_member() == 0)
-            space->strip[i].index_words = writer_words(&writer);
+        writer.at =
+            indexes_write(writer, space, values + drafts[i].first_row, drafts[i].rows, scratch->entries, entries);
+        if (team_member() == 0) {
+            space->index_words[i] = writer_words(&writer) < direct ? writer_words(&writer) : 0;
+            coded[i].distinct = 0;
+        }
         saved += direct - MIN(direct, writer_words(&writer));
         total += direct;
     }
@@ -139,71 +146,49 @@ TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder 
         writer_open(scratch->piece, MIN(saved - MIN(saved, total / 64 + 1), (uint32_t)PIECE_MAX_WORDS(VECTOR_ROWS)));
     writer.at = dictionary_write(writer, space, scratch->entries, entries);
     if (writer.at > writer.limit)
-        return true;
+        return;
     struct coded_piece dictionary = piece_emit(encoder, scratch->piece, writer_words(&writer));
     TEAM_ROLLED
-    for (uint32_t i = first; i < end; i++) {
-        if (space->strip[i].index_words >= space->strip[i].words)
+    for (uint32_t i = 0; i < count; i++) {
+        if (space->index_words[i] == 0)
             continue;
-        struct coded_piece indexes = piece_emit(encoder, scratch->indexes[i], space->strip[i].index_words);
+        struct coded_piece indexes = piece_emit(encoder, scratch->indexes[i], space->index_words[i]);
         if (team_member() == 0) {
-            encoder->coded[strip + i].dictionary = dictionary;
-            encoder->coded[strip + i].values = indexes;
-            space->strip[i].words = 0;
+            coded[i].dictionary = dictionary;
+            coded[i].values = indexes;
         }
     }
-    team_sync();
-    return true;
 }
 
-/* Tries a dictionary for the promising vectors together, or else one for each. */
-TEAM_INLINE void dictionaries_try(struct workspace *space, const struct encoder *encoder, uint32_t strip)
+/* Tries one dictionary for a strip's vectors, from the first that is promising to the last. */
+TEAM_INLINE void strip_share(struct workspace *space, const struct encoder *encoder, uint32_t first)
 {
-    const struct draft *drafts = encoder->drafts + strip;
-    uint32_t first = 0, end = drafts->strip;
+    uint32_t end = first + encoder->drafts[first].strip;
 
     TEAM_ROLLED
-    while (first < end && space->strip[first].distinct == 0)
+    while (first < end && encoder->coded[first].distinct == 0)
         first++;
     TEAM_ROLLED
-    while (first < end && space->strip[end - 1].distinct == 0)
+    while (first < end && encoder->coded[end - 1].distinct == 0)
         end--;
-    if (end - first > 1 &&
-        dictionary_shareable(space, encoder->rows.values + drafts[first].first_row,
-                             drafts[end - 1].first_row + drafts[end - 1].rows - drafts[first].first_row, first, end) &&
-        dictionary_try(space, encoder, strip, first, end))
-        return;
-    TEAM_ROLLED
-    for (uint32_t i = first; i < end; i++) {
-        if (space->strip[i].distinct > 0)
-            dictionary_try(space, encoder, strip, i, i + 1);
-    }
+
+    const struct draft *drafts = encoder->drafts + first;
+    uint32_t count = end - first;
+    if (count > 1 && dictionary_shareable(space, encoder->rows.values + drafts->first_row, drafts_rows(drafts, count),
+                                          encoder->coded + first, count))
+        dictionary_try(space, encoder, first, count);
 }
 
-/* Encodes the strip that starts at draft `strip`. */
-TEAM_INLINE void strip_encode(struct workspace *space, const struct encoder *encoder, uint32_t strip)
+/* Takes a draft through a stage. All drafts of its strip must have been through the one before. */
+TEAM_INLINE void draft_encode(struct workspace *space, const struct encoder *encoder, enum encode_stage stage,
+                              uint32_t index)
 {
-    const struct draft *drafts = encoder->drafts + strip;
-    uint32_t count = drafts->strip;
-
-    TEAM_ROLLED
-    for (uint32_t i = 0; i < count; i++) {
-        vector_start(space, encoder, strip + i);
-        struct strip_vector vector = numbers_encode(space, encoder->rows.values + drafts[i].first_row, drafts[i].rows,
-                                                    encoder->scratch->numbers[i]);
-        if (team_member() == 0)
-            space->strip[i] = vector;
-    }
-    team_sync();
-    dictionaries_try(space, encoder, strip);
-    TEAM_ROLLED
-    for (uint32_t i = 0; i < count; i++) {
-        if (space->strip[i].words == 0)
-            continue;
-        struct coded_piece numbers = piece_emit(encoder, encoder->scratch->numbers[i], space->strip[i].words);
-        if (team_member() == 0)
-            encoder->coded[strip + i].values = numbers;
-    }
+    if (stage == STAGE_NUMBERS)
+        vector_encode(space, encoder, index);
+    else if (stage == STAGE_SHARED_DICTIONARY)
+        strip_share(space, encoder, index);
+    else if (encoder->coded[index].distinct > 0)
+        dictionary_try(space, encoder, index, 1);
     team_sync();
 }
 

@@ -5,14 +5,6 @@
 #include "codec_gpu/encode/draft.h"
 #include "codec_gpu/encode/team.h"
 
-/* What is known so far of one vector of the strip in hand. */
-struct strip_vector {
-    uint32_t words;         /* of its values as numbers */
-    uint32_t index_words;   /* of its values as indexes */
-    uint32_t distinct;      /* an estimate; 0 unless a dictionary is promising */
-    uint32_t entry_eighths; /* the estimated size of one entry of its dictionary */
-};
-
 struct workspace {
     union {
         uint64_t rows[TEAM_AT(VECTOR_ROWS)]; /* the stream in hand, indexed through TEAM_AT */
@@ -26,7 +18,7 @@ struct workspace {
         int64_t samples[VECTOR_BLOCKS];
         uint32_t length_counts[65]; /* how many codes have each bit length */
     };
-    struct strip_vector strip[STRIP_VECTORS];
+    uint32_t index_words[STRIP_VECTORS];    /* under the dictionary in hand */
     uint8_t block_widths[2][VECTOR_BLOCKS]; /* each block's k, for Rice and for Exp-Golomb */
 };
 

@@ -22,7 +22,7 @@ CODEC_INLINE uint32_t block_rows(uint32_t rows)
 CODEC_INLINE uint32_t block_count(uint32_t rows)
 {
     uint32_t each = block_rows(rows);
-    return (rows + each - 1) / each;
+    return rows == VECTOR_ROWS ? VECTOR_BLOCKS : (rows + each - 1) / each; /* A GPU has no divider. */
 }
 
 /* Where a decoded 64-bit row is kept. The GPU's swizzle spreads the lanes' blocks over the banks of shared memory. With

@@ -152,7 +152,7 @@ static codec_status piece_download(void *context, size_t index, unsigned worker)
         status = gpu_failure(cudaMemcpyAsync(buffer, piece.from, piece.bytes, cudaMemcpyDeviceToHost, stream), "copy");
     if (status == CODEC_OK)
         status = gpu_failure(cudaStreamSynchronize(stream), "copy");
-    if (status == CODEC_OK)
+    if (status == CODEC_OK && buffer)
         memcpy(piece.to, buffer, piece.bytes);
     return status;
 }

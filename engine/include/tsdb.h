@@ -86,7 +86,8 @@ typedef struct tsdb_options {
     uint64_t gpu_cache_bytes; /* for compressed chunks in GPU memory; default: half of that memory */
     uint64_t map_bytes;       /* address space to reserve, which bounds the file; default 1 TiB or what is to be had */
 
-    /* An open cursor keeps the file from reusing space. One left unused this long expires. Default 600. */
+    /* An open cursor keeps the file from reusing space, so a commit through this handle ends one that was left unused
+     * this long. Default 600. */
     uint64_t cursor_seconds;
 
     /* Receives warnings, from any thread. It must not call the library. */
@@ -141,7 +142,7 @@ typedef struct tsdb_records {
 TSDB_API tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, double value);
 TSDB_API tsdb_status tsdb_append_records(tsdb_db *db, const tsdb_records *records);
 
-/* Stores, durably, all that any thread appended before this call. On failure the database is unchanged and the records
+/* Stores, durably, all that any thread appended before this call. On failure no point has changed, and the records
  * are kept for the next commit. Other threads may append meanwhile. */
 TSDB_API tsdb_status tsdb_commit(tsdb_db *db);
 
@@ -150,8 +151,8 @@ typedef struct tsdb_load tsdb_load;
 
 TSDB_API tsdb_status tsdb_load_begin(tsdb_db *db, tsdb_load **load);
 
-/* Gives an id that is valid in this load only. A new name is stored with the load's records, so this never waits for
- * the disk. Ids from tsdb_intern are valid in a load too. */
+/* Gives an id that is valid in this load only, without waiting for the disk. A new name is stored just before the first
+ * records that go there, and stays even if those are discarded. Ids from tsdb_intern are valid in a load too. */
 TSDB_API tsdb_status tsdb_load_intern(tsdb_load *load, tsdb_kind kind, const char *name, uint32_t *id);
 TSDB_API tsdb_status tsdb_load_append(tsdb_load *load, const tsdb_records *records);
 

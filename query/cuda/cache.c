@@ -178,6 +178,7 @@ static tsdb_status slabs_plan(struct admission *admission, size_t slab_bytes, ui
                 break;
         }
         struct slab *slab = calloc(1, sizeof *slab + (end - first) * sizeof *slab->entries);
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
         if (!slab || LIST_PUSH(&admission->slabs, slab) != CODEC_OK) {
             free(slab);
             return FAIL_NO_MEMORY();

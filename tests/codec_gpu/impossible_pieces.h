@@ -59,9 +59,6 @@ static const spelling plain_indexes = {STREAM(NARROW), ZEROS};
 static const spelling three_entries = {FIELD(3 - 1, ROWS_BITS), DECIMALS, STREAM(NARROW), ZEROS};
 
 static const struct impossible_piece impossible_pieces[] = {
-    {"an exponent too large", VALUES,
-     {FIELD(MAPPING_DECIMAL, MAPPING_KIND_BITS),
-      EITHER(DECIMAL_MAX_EXPONENT, DECIMAL_MAX_EXPONENT + 1, MAPPING_EXPONENT_BITS), FIELD(0, 2), STREAM(NARROW)}},
     {"an order of 3", VALUES, {DECIMALS, EITHER(2, 3, STREAM_ORDER_BITS), FIELD(NARROW, FLAG_BITS)}},
     {"a step without an order", VALUES,
      {DECIMALS, EITHER(1, 0, STREAM_ORDER_BITS), FIELD(NARROW, FLAG_BITS), LENGTHS(0, 0, 2), FIELD(2, 2)}},

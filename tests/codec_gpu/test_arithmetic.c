@@ -85,7 +85,7 @@ static void a_corrected_product_equals_the_division(void **state)
 {
     (void)state;
     for (int round = 0; round < 10 * ROUNDS; round++) {
-        struct mapping mapping = mapping_make(MAPPING_DECIMAL, (uint32_t)random_below(DECIMAL_MAX_EXPONENT + 1));
+        struct mapping mapping = mapping_make(MAPPING_DECIMAL, (uint32_t)random_below(FRACTION_MAX_EXPONENT + 1));
         int64_t integer = (int64_t)(random_bits() >> (13 + random_below(2) * random_below(50)));
         double whole = (double)integer, quotient = whole * mapping.reciprocal;
         assert_true(fma(fma(-quotient, mapping.scale, whole), mapping.reciprocal, quotient) == whole / mapping.scale);

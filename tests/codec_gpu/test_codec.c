@@ -120,7 +120,7 @@ static void the_cpu_variants_write_the_same_words(void **state)
 {
     static struct workspace space;
     static struct encoder_scratch scratch;
-    static uint32_t outputs[2][2 * PIECE_MAX_WORDS(VECTOR_ROWS)];
+    static uint32_t outputs[2][3 * PIECE_MAX_WORDS(VECTOR_ROWS)];
     const struct cpu_codec *variants[] = {cpu_codec(), &cpu_codec_portable};
 
     (void)state;

@@ -84,6 +84,12 @@ static double spiked_noise(uint32_t row)
     return (double)random_below(row % 100 == 50 ? 1U << 27 : 1U << 16);
 }
 
+static double thirtieths(uint32_t row)
+{
+    (void)row;
+    return (double)random_below(1U << 16) / 30;
+}
+
 static double ramp(uint32_t row)
 {
     return 0.25 * row;
@@ -129,6 +135,7 @@ static void each_scheme_is_chosen_where_it_wins(void **state)
         double (*value)(uint32_t row); /* in place of a shape */
     } cases[] = {
         {"decimals", DECIMAL | NARROW | ORDER_1, .shape = VALUES_WALK},
+        {"a rate over 30 seconds", DECIMAL | NARROW | DIVISOR, .value = thirtieths},
         {"decimals that were float32", DECIMAL_FLOAT32, .shape = VALUES_WIDENED},
         {"float32", FLOAT32, .shape = VALUES_FLOAT32},
         {"raw bits", RAW | WIDE | PACKED, .shape = VALUES_RANDOM_BITS},

@@ -84,7 +84,7 @@ static double value_of(enum value_shape shape, const struct walk *walk)
         return level_value(walk, walk->level + bell(60));
     case VALUES_ANY_EXPONENT:
         return (double)within(INT64_C(1) << 30) /
-               mapping_make(MAPPING_DECIMAL, walk->salt % (DECIMAL_MAX_EXPONENT + 1)).scale;
+               mapping_make(MAPPING_DECIMAL, walk->salt % (FRACTION_MAX_EXPONENT + 1)).scale;
     case VALUES_HUGE:
         return RANDOM_OF(huge);
     case VALUES_RANDOM_BITS:

@@ -23,7 +23,7 @@ enum value_shape {
     VALUES_FLOAT32,      /* arbitrary float32 */
     VALUES_LEVELS,       /* a few arbitrary doubles */
     VALUES_CONVERTER,    /* hundreds of arbitrary doubles, used for long */
-    VALUES_ANY_EXPONENT, /* decimals down to 10^-22 */
+    VALUES_ANY_EXPONENT, /* decimals at every scale */
     VALUES_HUGE,         /* whose sums overflow */
     VALUES_RANDOM_BITS,
     VALUE_SHAPES,

@@ -31,7 +31,7 @@ def main(path: str) -> None:
     decoded = time.perf_counter()
 
     decoded_times = [standalone.simple_decompress(coded) for coded in coded_times]
-    for original, copy in zip(time_runs + value_runs, decoded_times + decoded_values, strict=True):
+    for original, copy in zip([*time_runs, *value_runs], [*decoded_times, *decoded_values], strict=True):
         if copy is None or original.tobytes() != copy.tobytes():
             sys.exit("Pcodec did not give back what it was given")
     print(sum(map(len, coded_times)), sum(map(len, coded_values)), encoded - started, decoded - encoded)
