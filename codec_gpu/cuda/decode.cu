@@ -5,9 +5,11 @@
 #include "codec_gpu/cuda/vector.cuh"
 
 constexpr unsigned WARPS_PER_CHUNK = 8;
+/* The other vectors come in clusters and take longer, so they are spread more thinly. */
+constexpr unsigned OTHERS_WARPS_PER_CHUNK = 24;
 constexpr unsigned NARROW_WARPS = 2;
 
-/* Narrow decimals need a third of the shared memory, so they have a kernel of their own, with more warps in flight. */
+/* Narrow decimals need under half the shared memory, so they have a kernel of their own, with more warps in flight. */
 static __global__ void __launch_bounds__(32 * NARROW_WARPS, 16)
     decode_decimals(const resident_chunk *chunks, const uint64_t *starts, uint64_t *values)
 {
@@ -31,18 +33,18 @@ static __global__ void __launch_bounds__(32 * NARROW_WARPS, 16)
     }
 }
 
-static __global__ void __launch_bounds__(32)
+static __global__ void __launch_bounds__(32, 20)
     decode_others(const resident_chunk *chunks, const uint64_t *starts, uint64_t *values)
 {
     __shared__ values_memory memory;
     const resident_chunk chunk = chunks[blockIdx.x];
 
-    for (uint32_t index = blockIdx.y; index < chunk.vectors; index += WARPS_PER_CHUNK) {
+    for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
         if (resident_vectors(&chunk)[index].traits & TRAIT_NARROW_DECIMAL)
             continue;
         const vector vector = resident_vectors(&chunk)[index];
         uint64_t *out = values + starts[chunk.first_vector + index];
-        decoded_values decoded(memory, vector.rows);
+        decoded_values decoded{memory};
 
         decoded.decode<false>(chunk.bytes, vector);
 #pragma unroll 2
@@ -55,5 +57,5 @@ void gpu_decode_values(gpu_job *job, const resident_list *list, uint64_t *values
 {
     launch(job, decode_decimals, {dim3(list->count, WARPS_PER_CHUNK / NARROW_WARPS), 32 * NARROW_WARPS}, list->chunks,
            list->first_rows, values);
-    launch(job, decode_others, {dim3(list->count, WARPS_PER_CHUNK), 32}, list->chunks, list->first_rows, values);
+    launch(job, decode_others, {dim3(list->count, OTHERS_WARPS_PER_CHUNK), 32}, list->chunks, list->first_rows, values);
 }

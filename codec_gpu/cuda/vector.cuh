@@ -63,24 +63,17 @@ DEVICE_INLINE bool numbers_finish(bit_reader &reader, const numbers &numbers, co
 
 struct values_memory {
     wide_rows numbers;
-    int4 indexes[VECTOR_ROWS / 4];
+    uint16_t indexes[VECTOR_ROWS];
 };
 
 /* The bits of a vector's values, under any scheme. */
 struct decoded_values {
     values_memory &memory;
-    narrow_rows indexes;
-    uint32_t first_index = 0, index_step = 0;
     bool through_dictionary = false;
-
-    __device__ __forceinline__ decoded_values(values_memory &room, uint32_t rows)
-        : memory(room), indexes(room.indexes, rows)
-    {
-    }
 
     __device__ __forceinline__ uint64_t operator[](uint32_t row) const
     {
-        return memory.numbers[through_dictionary ? first_index + index_step * indexes[row] : row];
+        return memory.numbers[through_dictionary ? memory.indexes[row] : row];
     }
 
     /* Indexes, if any, and then numbers: as a loop, so that the two share their code. */
@@ -97,7 +90,7 @@ struct decoded_values {
         for (bool indexing = through_dictionary;; indexing = false) {
             numbers numbers = indexing ? ::numbers{} : numbers_read(&reader);
             stream stream = stream_read(&reader, count);
-            narrow_rows sums = indexing ? indexes : sums_within(memory.numbers, count);
+            narrow_rows sums = sums_within(memory.numbers, count);
 
             if (CHECK && indexing && !stream.narrow)
                 return false;
@@ -107,12 +100,13 @@ struct decoded_values {
             if (!indexing)
                 return numbers_finish<CHECK>(reader, numbers, stream, memory.numbers);
 
-            first_index = (uint32_t)stream.first;
-            index_step = (uint32_t)stream.divisor;
             reader = dictionary_open(chunk, &vector, &count);
-            auto within = [&](uint32_t row) { return (uint64_t)stream_value(&stream, indexes[row]) < count; };
+            auto within = [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < count; };
             if (CHECK && !warp_all(vector.rows, within))
                 return false;
+#pragma unroll 2
+            WARP_FOR (row, vector.rows)
+                memory.indexes[row] = (uint16_t)stream_value(&stream, sums[row]);
         }
     }
 };

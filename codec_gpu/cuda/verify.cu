@@ -86,7 +86,7 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
         if (STAGE == STAGE_KEYS && !(vector.traits & TRAIT_REGULAR_TIMES))
             sound = keys_verify(chunk.bytes, vector, memory.numbers);
         if (STAGE == STAGE_OTHERS && !(vector.traits & TRAIT_NARROW_DECIMAL))
-            sound = decoded_values(memory, vector.rows).decode<true>(chunk.bytes, vector);
+            sound = decoded_values{memory}.decode<true>(chunk.bytes, vector);
         if (STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)) {
             decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
             sound = decimals_verify(header, narrow_rows(shared, vector.rows));

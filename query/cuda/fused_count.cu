@@ -78,7 +78,7 @@ static __global__ void __launch_bounds__(32 * OTHERS_WARPS)
     tasks.for_each(TASK_OTHERS, [&](uint32_t index) {
         const task task = tasks.items[index];
         row_range range = ranges[tasks.starts[index]];
-        decoded_values values(memory[threadIdx.x / 32], task.rows);
+        decoded_values values{memory[threadIdx.x / 32]};
 
         values.decode<false>(task.chunk, *task.vector);
 #pragma unroll 1

@@ -220,7 +220,7 @@ static __global__ void __launch_bounds__(32 * OTHERS_WARPS)
     tasks.for_each(TASK_OTHERS, [&](uint32_t index) {
         const task task = tasks.items[index];
         uint32_t start = tasks.starts[index], end = tasks.starts[index + 1];
-        decoded_values values(memory[threadIdx.x / 32], task.rows);
+        decoded_values values{memory[threadIdx.x / 32]};
 
         values.decode<false>(task.chunk, *task.vector);
         bool together = end - start <= FEW_SLICES;

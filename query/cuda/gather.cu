@@ -80,7 +80,7 @@ static __global__ void __launch_bounds__(32)
             return keyed_by_slot ? slot : series;
         });
 
-        decoded_values values(memory, task.rows);
+        decoded_values values{memory};
         values.decode<false>(task.chunk, vector);
         wanted_write(wanted, task.rows, out.values + start, [&](uint32_t row) { return values[row]; });
     });

@@ -84,7 +84,8 @@ static void corpus_read(struct corpus *corpus)
             end++;
         struct corpus_set set = {strndup(files[i]->d_name, strcspn(files[i]->d_name, ".")),
                                  {all.series + begin, all.times + begin, all.values + begin, end - begin}};
-        must(set.name ? LIST_PUSH(&corpus->sets, set) : FAIL_NO_MEMORY());
+        if (!set.name || LIST_PUSH(&corpus->sets, set) != CODEC_OK)
+            die("out of memory");
         free(files[i]);
     }
     free(files);
