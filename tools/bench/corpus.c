@@ -82,10 +82,10 @@ static void corpus_read(struct corpus *corpus)
     for (size_t i = 0, begin = 0, end = 0; i < (size_t)count; i++, begin = end) {
         while (end < all.count && series_tag(all.series[end]) < reading.tag_ends.items[i])
             end++;
-        struct corpus_set set = {strndup(files[i]->d_name, strcspn(files[i]->d_name, ".")),
-                                 {all.series + begin, all.times + begin, all.values + begin, end - begin}};
-        if (!set.name || LIST_PUSH(&corpus->sets, set) != CODEC_OK)
-            die("out of memory");
+        must(LIST_RESERVE(&corpus->sets, 1));
+        struct corpus_set *set = &corpus->sets.items[corpus->sets.count++];
+        (void)snprintf(set->name, sizeof set->name, "%.*s", (int)strcspn(files[i]->d_name, "."), files[i]->d_name);
+        set->rows = (struct columns){all.series + begin, all.times + begin, all.values + begin, end - begin};
         free(files[i]);
     }
     free(files);

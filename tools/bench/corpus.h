@@ -2,12 +2,14 @@
 #ifndef TOOLS_BENCH_CORPUS_H
 #define TOOLS_BENCH_CORPUS_H
 
+#include <limits.h>
+
 #include "codec_gpu/runtime/columns.h"
 #include "codec_gpu/runtime/memory.h"
 
 struct corpus_set {
-    char *name;          /* the file's, up to its first dot */
-    struct columns rows; /* within the corpus's */
+    char name[NAME_MAX + 1]; /* the file's, up to its first dot */
+    struct columns rows;     /* within the corpus's */
 };
 
 /* No two sets share a tag. */
