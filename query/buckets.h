@@ -5,27 +5,38 @@
 #include "codec_gpu/format/integer.h"
 #include "codec_gpu/format/time_base.h"
 
+/* Buckets of one width, or else a calendar's, which a table lists for the times in question. */
 struct buckets {
-    int64_t width; /* 0 puts all times in bucket 0 */
-    int64_t phase; /* where bucket 0 starts, from 0 up to the width */
+    int64_t width;         /* 0 puts all times in bucket 0; any other value will do with a table */
+    int64_t phase;         /* where bucket 0 starts, from 0 up to the width */
+    const int64_t *starts; /* the table, or NULL: the first time that belongs to each bucket, strictly ascending */
+    uint32_t count;
+    bool closed_right; /* the phase and the starts are then 1 ns later than the edges */
 };
 
 CODEC_INLINE int64_t bucket_of(struct buckets buckets, int64_t time)
 {
     if (buckets.width == 0)
         return 0;
+    if (buckets.starts) {
+        uint32_t bucket = 0;
+        for (uint32_t left = buckets.count; left > 1; left -= left / 2)
+            bucket += buckets.starts[bucket + left / 2] <= time ? left / 2 : 0;
+        return bucket;
+    }
     int64_t quotient = time / buckets.width, rest = time - quotient * buckets.width;
     if (rest < 0) {
         quotient--;
         rest += buckets.width;
     }
-    return quotient - (rest < buckets.phase);
+    return (int64_t)((uint64_t)quotient - (rest < buckets.phase));
 }
 
-/* Wraps for the bucket of INT64_MIN, which may start before the earliest time. */
+/* The first time that belongs to a bucket. Wraps for the bucket of INT64_MIN, which may start before any time. */
 CODEC_INLINE int64_t bucket_start(struct buckets buckets, int64_t bucket)
 {
-    return time_at_offset(buckets.phase, (uint64_t)bucket * (uint64_t)buckets.width);
+    return buckets.starts ? buckets.starts[bucket]
+                          : time_at_offset(buckets.phase, (uint64_t)bucket * (uint64_t)buckets.width);
 }
 
 /* One less than the number of buckets from one time to a later one. */

@@ -4,17 +4,20 @@
 
 #include "codec_gpu/format/chunk.h"
 
-/* The selected ids of one kind, and the rank of each among their names. */
+/* The selected ids of one kind, and the part of a slot that each gives: its rank among the keys of the results. Tags
+ * with the same labels may share a rank. Where the metric comes between keys of the tag, the tag has a major rank too,
+ * by the keys before the metric. */
 struct id_map {
-    const uint32_t *ids;   /* ascending; NULL if all are selected */
-    const uint32_t *ranks; /* NULL if the results do not tell them apart */
+    const uint32_t *ids;    /* ascending; NULL if all below the count are selected */
+    const uint32_t *ranks;  /* by place; NULL if the results do not tell the ids apart */
+    const uint32_t *majors; /* by place, or NULL */
     uint32_t count;
+    uint16_t shift, major_shift;
 };
 
-/* A slot numbers a group of series in the order of the results: its tag's and its metric's ranks, side by side. */
+/* A slot numbers a group of series in the order of the results: its tag's and its metric's parts, side by side. */
 struct filter {
     struct id_map tags, metrics;
-    uint32_t tag_shift, metric_shift;
     uint64_t first_slot, last_slot;
     struct box box;
 };
@@ -42,26 +45,32 @@ CODEC_INLINE bool id_map_any(const struct id_map *map, uint32_t first, uint32_t 
     return place < map->count && map->ids[place] <= last;
 }
 
-CODEC_INLINE bool id_map_rank(const struct id_map *map, uint32_t id, uint64_t *rank)
+CODEC_INLINE uint64_t id_map_part(const struct id_map *map, uint32_t place)
+{
+    return (map->ranks ? (uint64_t)map->ranks[place] << map->shift : 0) |
+           (map->majors ? (uint64_t)map->majors[place] << map->major_shift : 0);
+}
+
+CODEC_INLINE bool id_map_find(const struct id_map *map, uint32_t id, uint64_t *part)
 {
     uint32_t place = map->ids ? id_map_seek(map, id) : id;
 
     if (place >= map->count || (map->ids && map->ids[place] != id))
         return false;
-    *rank = map->ranks ? map->ranks[place] : 0;
+    *part = id_map_part(map, place);
     return true;
 }
 
 /* Whether the series is wanted, and if so its slot. */
 CODEC_INLINE bool filter_slot(const struct filter *filter, uint64_t series, uint64_t *slot)
 {
-    uint64_t tag_rank = 0, metric_rank = 0;
+    uint64_t tag_part = 0, metric_part = 0;
 
     if (series < filter->box.first_series || series > filter->box.last_series ||
-        !id_map_rank(&filter->tags, series_tag(series), &tag_rank) ||
-        !id_map_rank(&filter->metrics, series_metric(series), &metric_rank))
+        !id_map_find(&filter->tags, series_tag(series), &tag_part) ||
+        !id_map_find(&filter->metrics, series_metric(series), &metric_part))
         return false;
-    *slot = tag_rank << filter->tag_shift | metric_rank << filter->metric_shift;
+    *slot = tag_part | metric_part;
     return *slot >= filter->first_slot && *slot <= filter->last_slot;
 }
 

@@ -65,9 +65,14 @@ static tsdb_status buckets_parse(const char *every, struct buckets *buckets)
         const char *name;
         struct buckets one;
     } units[] = {
-        {"ns", {1, 0}},     {"us", {1000, 0}},         {"ms", {1000000, 0}},
-        {"s", {SECOND, 0}}, {"m", {60 * SECOND, 0}},   {"h", {3600 * SECOND, 0}},
-        {"d", {DAY, 0}},    {"w", {7 * DAY, 4 * DAY}}, /* The epoch was a Thursday. */
+        {"ns", {.width = 1, .phase = 0}},
+        {"us", {.width = 1000, .phase = 0}},
+        {"ms", {.width = 1000000, .phase = 0}},
+        {"s", {.width = SECOND, .phase = 0}},
+        {"m", {.width = 60 * SECOND, .phase = 0}},
+        {"h", {.width = 3600 * SECOND, .phase = 0}},
+        {"d", {.width = DAY, .phase = 0}},
+        {"w", {.width = 7 * DAY, .phase = 4 * DAY}}, /* The epoch was a Thursday. */
     };
     size_t digits = strspn(every, "0123456789");
 

@@ -29,9 +29,9 @@ static tsdb_status request_start(tsdb_db *db, const tsdb_selection *selection, s
     return cursor_deliver(status, cursor);
 }
 
-tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor)
+tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_reading *reading, tsdb_cursor **cursor)
 {
-    REQUIRE(db && cursor);
+    REQUIRE(db && !reading && cursor);
     return request_start(db, selection, KEYS_SERIES, &(struct goal){.sink = SINK_ROWS}, cursor);
 }
 

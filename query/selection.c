@@ -146,8 +146,8 @@ tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *g
         selection->kinds[keys.kinds[i]].shift = slot_bits;
         slot_bits += selection->kinds[keys.kinds[i]].bits;
     }
-    filter->tag_shift = selection->kinds[TSDB_TAG].shift;
-    filter->metric_shift = selection->kinds[TSDB_METRIC].shift;
+    filter->tags.shift = (uint16_t)selection->kinds[TSDB_TAG].shift;
+    filter->metrics.shift = (uint16_t)selection->kinds[TSDB_METRIC].shift;
     filter->last_slot = low_mask(slot_bits);
     filter->box.first_series = series_key(first_id(&filter->tags), first_id(&filter->metrics));
     filter->box.last_series = series_key(last_id(&filter->tags), last_id(&filter->metrics));

@@ -46,7 +46,8 @@ typedef enum tsdb_status {
     TSDB_NO_GPU = 9,       /* a GPU was demanded and none is usable */
     TSDB_GPU_FAILED = 10,  /* the demanded GPU failed, or ran out of memory */
     TSDB_READ_ONLY = 11,   /* a write to a database that is open for reading */
-    TSDB_EXPIRED = 12      /* a cursor was left unused for longer than tsdb_options.cursor_seconds */
+    TSDB_EXPIRED = 12,     /* a cursor was left unused for longer than tsdb_options.cursor_seconds */
+    TSDB_CANCELLED = 13    /* the caller's progress function asked for it */
 } tsdb_status;
 
 /* The cause of this thread's last failure. It may quote names and paths as they are, control characters included.
@@ -125,6 +126,31 @@ TSDB_API tsdb_status tsdb_lookup(tsdb_db *db, tsdb_kind kind, const char *name, 
 /* Gives the name of an id, valid until tsdb_close. Fails with TSDB_NOT_FOUND from the first id not yet given out. */
 TSDB_API tsdb_status tsdb_name(tsdb_db *db, tsdb_kind kind, uint32_t id, const char **name);
 
+/* Counts the stored names that one name or glob of a tsdb_selection stands for, and gives the ids of the first `room`
+ * of them, in the order of the names. `ids` may be NULL if `room` is 0. */
+TSDB_API tsdb_status tsdb_find(tsdb_db *db, tsdb_kind kind, const char *pattern, uint32_t *ids, size_t room,
+                               size_t *count);
+
+/* ---- Time zones -------------------------------------------------------------------------------------------------- */
+
+/* A zone never changes once it is open, so threads may share it. */
+typedef struct tsdb_zone tsdb_zone;
+
+/* Takes "UTC", an offset such as "+05:30", or an IANA name, which is looked up under $TZDIR or /usr/share/zoneinfo.
+ * An unknown name is TSDB_INVALID. */
+TSDB_API tsdb_status tsdb_zone_open(const char *name, tsdb_zone **zone);
+
+/* The seconds that the zone's clocks are ahead of UTC at a time in Unix seconds. */
+TSDB_API int32_t tsdb_zone_offset(const tsdb_zone *zone, int64_t seconds);
+
+/* Turns a clock's reading, as seconds since that clock showed 1970-01-01 00:00, into Unix seconds, and returns how
+ * often the zone's clocks showed it. If 2, `earlier` and `later` differ. If 0, both are the instant of the jump that
+ * skipped it. */
+TSDB_API int tsdb_zone_resolve(const tsdb_zone *zone, int64_t reading, int64_t *earlier, int64_t *later);
+
+/* NULL is allowed. */
+TSDB_API void tsdb_zone_close(tsdb_zone *zone);
+
 /* ---- Writing ----------------------------------------------------------------------------------------------------- */
 
 /* Records as four arrays of `count` elements. */
@@ -165,45 +191,95 @@ TSDB_API void tsdb_load_close(tsdb_load *load);
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */
 
-/* Which points a query covers. NULL, in place of a selection, means all. */
+/* Which points a query covers. NULL, in place of a selection, means all. The strings of this and the structs below need
+ * not outlive the call that starts the query. */
 typedef struct tsdb_selection {
     size_t size;
-    const char *const *tags; /* any of these; with a count of 0, every tag. An unknown name selects nothing. */
+
+    /* Any of these; with a count of 0, every tag. Each is an exact name or, if no such name is stored, a glob with *,
+     * ?, [a-z], [!a-z] and \ to escape. One that matches nothing selects nothing. */
+    const char *const *tags;
     size_t tag_count;
     const char *const *metrics; /* likewise */
     size_t metric_count;
     const int64_t *from; /* inclusive; NULL for no bound */
     const int64_t *to;   /* exclusive; NULL for no bound */
+
+    /* Conditions on a tag's labels, all of which must hold, as in Prometheus: host=~"web.*",dc!="a". A tag has labels
+     * if it is exactly in the form {dc="a",host="b"}: keys sorted, no spaces and no empty value. Any other tag has the
+     * one label tag="its text". A missing label reads as empty. NULL for no conditions. */
+    const char *match;
+    uint64_t flags; /* TSDB_SELECT_ flags */
+
+    /* Called between the steps of the query, within the call that starts it and within tsdb_next, on the caller's
+     * thread. `done` rises from 0 to 1. Return false to cancel: that call then fails with TSDB_CANCELLED. It must not
+     * call the library with this query's cursor. */
+    bool (*progress)(void *context, double done);
+    void *progress_context;
 } tsdb_selection;
+
+/* Take every name as it is, never as a glob. */
+#define TSDB_SELECT_EXACT 1U
 
 /* A query sees the database as it was when the query began. Its result is a table, which a cursor yields in batches of
  * rows. Names sort bytewise. */
 typedef struct tsdb_cursor tsdb_cursor;
 
-/* Every point: the columns tag, metric, time and value, sorted by the first three. */
-TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+typedef struct tsdb_reading {
+    size_t size;
+    uint64_t limit; /* only the first so many rows; 0 for all */
+    uint64_t flags; /* TSDB_READ_ flags */
+} tsdb_reading;
+
+/* Only the latest selected point of each series, even if that is a NaN. */
+#define TSDB_READ_LATEST 1U
+
+/* Points: the columns tag, metric, time and value, sorted by the first three. `reading` may be NULL. */
+TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_reading *reading,
+                               tsdb_cursor **cursor);
 
 /* The series that have points: the columns tag, metric, count, first and last (two times), sorted by the first two.
  * This count includes NaN values. */
 TSDB_API tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
 
+#define TSDB_AGGREGATES_MAX 128
+#define TSDB_KEYS_MAX 16
+/* The buckets that a fill may span. */
+#define TSDB_FILL_MAX 1000000000
+
 typedef struct tsdb_grouping {
     size_t size;
 
-    /* A comma-separated list of count, sum, min, max and mean. All skip NaN. A sum is within 1e-12 of the sum of the
-     * values' magnitudes from the exact one, and -0 is less than +0. */
+    /* A comma-separated list of these. All skip NaN.
+     *   count, sum, mean   A sum is within 1e-12 of the sum of the values' magnitudes from the exact one.
+     *   min, max           -0 is less than +0.
+     *   stddev             The sample's.
+     *   first, last        By time. Of equal times, first takes the series with the lowest ids and last the highest.
+     *   median, p0...p100  Such as p95 or p99.9. Exact, and interpolated linearly between neighbours.
+     *   increase           A series' steps from one point to the next, added up in the later point's bucket. A drop is
+     *                      a restart from zero. Undefined without a step.
+     *   rate               A series' increase over the seconds that its steps span.
+     * Increase and rate are worked out for each series, and then summed over the group. */
     const char *aggregates;
 
-    /* "tag,metric" (the default), "metric,tag", "tag", "metric" or "none". */
+    /* A comma-separated list of tag, metric and names of labels, or "none". Default "tag,metric". */
     const char *by;
 
-    /* The length of time buckets: a whole number and one of ns, us, ms, s, m, h, d and w. They align to the epoch, and
-     * weeks to Monday. NULL for no buckets. */
+    /* The length of time buckets: a whole number and a unit. NULL for no buckets. Those in ns, us, ms, s, m and h align
+     * to the epoch. Those in d, w (from Monday), mo and y follow the zone's calendar, counted from 1970. */
     const char *every;
+    const char *zone;   /* as for tsdb_zone_open; default "UTC" */
+    const char *closed; /* the edge that a bucket includes: "left" (the default) or "right" */
+
+    /* What buckets without points hold. "none", the default, leaves them out. With the others their count is 0, and
+     * their other aggregates are undefined ("null"), 0 ("zero"), those of the bucket before ("previous") or on the line
+     * between the buckets around ("linear"). Each group that has points is filled from the selection's `from` to its
+     * `to`; where it has no bound, from the group's first point or to its last. */
+    const char *fill;
 } tsdb_grouping;
 
-/* One row for each group and bucket that has points. The columns are the keys as listed in `by`, then time (the
- * bucket's start) if there are buckets, then the aggregates as listed; sorted by keys, then time. */
+/* One row for each group and bucket. The columns are the keys as listed in `by`, then time (the bucket's start) if
+ * there are buckets, then the aggregates as listed; sorted by keys, then time. */
 TSDB_API tsdb_status tsdb_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
                                     tsdb_cursor **cursor);
 
@@ -220,6 +296,10 @@ typedef struct tsdb_binning {
     /* Two finite numbers, lo < hi. With NULL, the least and greatest finite value selected; if those are equal, a range
      * around them. */
     const double *range;
+
+    /* With buckets, as in tsdb_grouping, what is counted is each series' mean in each bucket. */
+    const char *every;
+    const char *zone;
 } tsdb_binning;
 
 /* A histogram of the selected values: the columns lo, hi and count, with a row for every bin. Edge i of n is
@@ -228,7 +308,28 @@ typedef struct tsdb_binning {
 TSDB_API tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
                                     tsdb_cursor **cursor);
 
-/* The values that a histogram counted in no bin. All 0 for other cursors. Any of the outputs may be NULL. */
+#define TSDB_AXES_MAX 8
+
+/* As tsdb_binning, with an axis for each of the selection's metrics, in their order. */
+typedef struct tsdb_joint_binning {
+    size_t size;
+    const size_t *bins;   /* one for each axis, with a product below 2^64; NULL or 0 for the default */
+    const double *ranges; /* lo and hi for each axis; NULL, or a pair of NaNs, for the metric's own range */
+    const char *every;
+    const char *zone;
+} tsdb_joint_binning;
+
+/* A joint histogram of the selection's 2 to TSDB_AXES_MAX metrics, which are exact names. It counts each tag and time
+ * (or bucket) at which all of them have a point. The columns are A_lo and A_hi for each metric A, and then count. Only
+ * occupied cells have a row, and the rows are sorted by their edges. `binning` may be NULL. */
+TSDB_API tsdb_status tsdb_joint_histogram(tsdb_db *db, const tsdb_selection *selection,
+                                          const tsdb_joint_binning *binning, tsdb_cursor **cursor);
+
+/* Gives the bins and the range of a histogram's axis, as asked for or as found. Fails if there is no such axis. */
+TSDB_API tsdb_status tsdb_histogram_axis(const tsdb_cursor *cursor, size_t axis, size_t *bins, double range[2]);
+
+/* What a histogram counted in no bin. With several axes, a NaN on any counts as NaN, and else a value below on any as
+ * below. All 0 for other cursors. Any of the outputs may be NULL. */
 TSDB_API void tsdb_histogram_outside(const tsdb_cursor *cursor, uint64_t *below, uint64_t *above, uint64_t *nan);
 
 typedef enum tsdb_type {
@@ -237,7 +338,8 @@ typedef enum tsdb_type {
     TSDB_TYPE_TIME = 2,    /* in `integers` */
     TSDB_TYPE_INTEGER = 3, /* in `integers` */
     TSDB_TYPE_VALUE = 4,   /* in `doubles`, as stored */
-    TSDB_TYPE_RESULT = 5   /* in `doubles`, computed; see tsdb_is_undefined */
+    TSDB_TYPE_RESULT = 5,  /* in `doubles`, computed; see tsdb_is_undefined */
+    TSDB_TYPE_LABEL = 6    /* in `texts`: a label's value, or "" where the tags lack the label */
 } tsdb_type;
 
 /* A column of a result. The array for its type holds the current batch, until the next tsdb_next; the others are NULL.
@@ -248,6 +350,7 @@ typedef struct tsdb_column {
     const uint32_t *ids;
     const int64_t *integers;
     const double *doubles;
+    const char *const *texts; /* each stays valid until the cursor is closed */
 } tsdb_column;
 
 TSDB_API size_t tsdb_column_count(const tsdb_cursor *cursor);
@@ -288,6 +391,7 @@ typedef struct tsdb_counters {
     double run_seconds;       /* sorting, coding and reducing */
     double copy_out_seconds;  /* from the GPU */
     double store_seconds;     /* writing to disk */
+    uint64_t chunks_read;     /* by queries, from the file or from the GPU's cache, counted at each reading */
 } tsdb_counters;
 
 TSDB_API tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters);

@@ -189,13 +189,14 @@ static bool finds_damage(tsdb_status status, tsdb_cursor **cursor, size_t *total
  * Returns whether the read found damage. */
 static bool queries_survive(const struct chunk_list *chunks)
 {
-    const tsdb_grouping buckets = {sizeof buckets, "count,sum,min,max", NULL, "10m"};
-    const tsdb_grouping whole = {sizeof whole, "count,sum,min,max", "none", NULL};
+    const tsdb_grouping buckets = {
+        .size = sizeof buckets, .aggregates = "count,sum,min,max", .by = NULL, .every = "10m"};
+    const tsdb_grouping whole = {.size = sizeof whole, .aggregates = "count,sum,min,max", .by = "none", .every = NULL};
     tsdb_db *db = db_of(chunks);
     tsdb_cursor *cursor = NULL;
     size_t rows;
 
-    bool damaged = finds_damage(tsdb_read(db, NULL, &cursor), &cursor, &rows);
+    bool damaged = finds_damage(tsdb_read(db, NULL, NULL, &cursor), &cursor, &rows);
     assert_true(damaged || (refusals(chunks) == 0 && rows == chunks->items[0].summary.rows));
     assert_true(finds_damage(tsdb_aggregate(db, NULL, &buckets, &cursor), &cursor, &rows) <= damaged);
     assert_true(finds_damage(tsdb_aggregate(db, NULL, &whole, &cursor), &cursor, &rows) <= damaged);

@@ -290,7 +290,7 @@ static void a_lost_segment_is_noticed(void **state)
     assert_ok(store_begin(db->store, ACCESS_WRITE, &transaction));
     assert_ok(store_delete(&transaction, TABLE_SEGMENTS, 0));
     assert_ok(store_commit(&transaction));
-    assert_status(tsdb_read(db, NULL, &cursor), TSDB_DAMAGED);
+    assert_status(tsdb_read(db, NULL, NULL, &cursor), TSDB_DAMAGED);
     assert_ok(tsdb_close(db));
 }
 

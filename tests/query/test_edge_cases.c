@@ -141,7 +141,7 @@ static void late_points_take_their_place_in_time(void **state)
 
     (void)state;
     samples_write("t", SAMPLES({900000, 3}, {COMMIT, 0}, {10, 1}, {5, 2}));
-    assert_ok(tsdb_read(db, NULL, &reader.cursor));
+    assert_ok(tsdb_read(db, NULL, NULL, &reader.cursor));
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         assert_true(reader_next(&reader));
         assert_true(reader_integer(&reader, 2) == expected[i].second * SECOND &&

@@ -42,23 +42,30 @@ static void impossible_requests_are_refused_with_the_reason(void **state)
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        tsdb_grouping grouping = {sizeof grouping, cases[i].aggregates, cases[i].by, cases[i].every};
+        tsdb_grouping grouping = {
+            .size = sizeof grouping, .aggregates = cases[i].aggregates, .by = cases[i].by, .every = cases[i].every};
         assert_status(tsdb_aggregate(db, NULL, &grouping, &cursor), TSDB_INVALID);
         assert_error_says(cases[i].reason);
         assert_null(cursor);
     }
     assert_status(
-        tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &late, .to = &early}, &cursor),
+        tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &late, .to = &early}, NULL, &cursor),
         TSDB_INVALID);
-    assert_status(tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .tag_count = 1}, &cursor),
+    assert_status(tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .tag_count = 1}, NULL, &cursor),
                   TSDB_INVALID);
-    assert_status(tsdb_read(db, &(tsdb_selection){0}, &cursor), TSDB_INVALID);
+    assert_status(tsdb_read(db, &(tsdb_selection){0}, NULL, &cursor), TSDB_INVALID);
     assert_error_says("size");
-    assert_status(tsdb_histogram(db, NULL, &(tsdb_binning){sizeof(tsdb_binning), TSDB_BINS_MAX + 1, NULL}, &cursor),
+    assert_status(
+        tsdb_histogram(
+            db, NULL, &(tsdb_binning){.size = sizeof(tsdb_binning), .bins = TSDB_BINS_MAX + 1, .range = NULL}, &cursor),
+        TSDB_INVALID);
+    assert_status(tsdb_histogram(db, NULL,
+                                 &(tsdb_binning){.size = sizeof(tsdb_binning), .bins = 5, .range = (double[]){1, 1}},
+                                 &cursor),
                   TSDB_INVALID);
-    assert_status(tsdb_histogram(db, NULL, &(tsdb_binning){sizeof(tsdb_binning), 5, (double[]){1, 1}}, &cursor),
-                  TSDB_INVALID);
-    assert_status(tsdb_histogram(db, NULL, &(tsdb_binning){sizeof(tsdb_binning), 5, (double[]){0, NAN}}, &cursor),
+    assert_status(tsdb_histogram(db, NULL,
+                                 &(tsdb_binning){.size = sizeof(tsdb_binning), .bins = 5, .range = (double[]){0, NAN}},
+                                 &cursor),
                   TSDB_INVALID);
     assert_ok(tsdb_close(db));
 }
@@ -86,7 +93,7 @@ static void a_cursor_keeps_its_snapshot_and_its_memory_bound(void **state)
 
     (void)state;
     walk_write(db, &oracle, "t", ROWS);
-    assert_ok(tsdb_read(db, NULL, &reader.cursor));
+    assert_ok(tsdb_read(db, NULL, NULL, &reader.cursor));
     for (size_t row = 0; row < ROWS; row++) {
         assert_true(reader_next(&reader));
         assert_true(reader_double(&reader, 3) == oracle.points.items[row].value);
@@ -109,7 +116,7 @@ static void a_commit_expires_a_neglected_cursor(void **state)
 
     (void)state;
     walk_write(db, &oracle, "t", 5000);
-    assert_ok(tsdb_read(db, NULL, &neglected));
+    assert_ok(tsdb_read(db, NULL, NULL, &neglected));
     assert_ok(tsdb_next(neglected, &rows));
     atomic_store(&neglected->query.snapshot.resting_since, clock_seconds() - 601);
     walk_write(db, &oracle, "u", 1);
@@ -162,7 +169,7 @@ static void a_damaged_chunk_fails_every_query_that_needs_it(void **state)
 
     db = db_open((tsdb_options){0});
     walk_write(db, &oracle, "intact", 10);
-    assert_status(tsdb_read(db, NULL, &cursor), TSDB_DAMAGED);
+    assert_status(tsdb_read(db, NULL, NULL, &cursor), TSDB_DAMAGED);
     assert_status(tsdb_aggregate(db, NULL, &total, &cursor), TSDB_DAMAGED);
     assert_status(tsdb_histogram(db, NULL, NULL, &cursor), TSDB_DAMAGED);
     assert_error_says("chunk 0");

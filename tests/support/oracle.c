@@ -128,7 +128,7 @@ void assert_read_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selectio
     size_t count;
     struct point *points = oracle_select(oracle, selection, &count);
 
-    assert_ok(tsdb_read(db, selection, &reader.cursor));
+    assert_ok(tsdb_read(db, selection, NULL, &reader.cursor));
     for (size_t i = 0; i < count; i++) {
         assert_true(reader_next(&reader));
         assert_string_equal(reader_name(&reader, 0), points[i].tag);
@@ -215,7 +215,8 @@ void assert_aggregates_match(tsdb_db *db, struct oracle *oracle, const tsdb_sele
                              int64_t width)
 {
     char every[32];
-    const tsdb_grouping grouping = {sizeof grouping, "count,sum,min,max,mean", by, width ? every : NULL};
+    const tsdb_grouping grouping = {
+        .size = sizeof grouping, .aggregates = "count,sum,min,max,mean", .by = by, .every = width ? every : NULL};
     struct reader reader = {.db = db};
     size_t count, keys = strcmp(by, "none") == 0 ? 0 : strchr(by, ',') ? 2 : 1;
     struct point *points = oracle_select(oracle, selection, &count);
@@ -265,7 +266,7 @@ static uint64_t values_pass(const struct point *points, size_t count, size_t *at
 void assert_histogram_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, size_t bins,
                               const double *range)
 {
-    const tsdb_binning binning = {sizeof binning, bins, range};
+    const tsdb_binning binning = {.size = sizeof binning, .bins = bins, .range = range};
     struct reader reader = {.db = db};
     uint64_t below, above, nans;
     size_t count, at = 0;

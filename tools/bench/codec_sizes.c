@@ -37,7 +37,7 @@ static void read_back(tsdb_db *db, const struct corpus_set *set)
     tsdb_cursor *cursor;
     size_t rows;
 
-    must(tsdb_read(db, NULL, &cursor));
+    must(tsdb_read(db, NULL, NULL, &cursor));
     const tsdb_column *tags = tsdb_column_at(cursor, 0), *metrics = tsdb_column_at(cursor, 1);
     const tsdb_column *times = tsdb_column_at(cursor, 2), *values = tsdb_column_at(cursor, 3);
     for (must(tsdb_next(cursor, &rows)); rows > 0; must(tsdb_next(cursor, &rows))) {

@@ -38,7 +38,7 @@ static tsdb_cursor *aggregate_start(const struct scan *scan)
 
 static tsdb_cursor *histogram_start(const struct scan *scan)
 {
-    const tsdb_binning binning = {sizeof binning, BINS, scan->range};
+    const tsdb_binning binning = {.size = sizeof binning, .bins = BINS, .range = scan->range};
     tsdb_cursor *cursor;
 
     must(tsdb_histogram(scan->db, NULL, &binning, &cursor));

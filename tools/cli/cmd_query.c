@@ -19,7 +19,7 @@ static cli_status run_query(struct invocation *invocation)
     if (status == CLI_OK)
         status = DATABASE_READ(database, grouping.aggregates
                                              ? tsdb_aggregate(database->db, &selection.points, &grouping, &cursor)
-                                             : tsdb_read(database->db, &selection.points, &cursor));
+                                             : tsdb_read(database->db, &selection.points, NULL, &cursor));
     if (status == CLI_OK)
         status = result_print(invocation, cursor);
 

@@ -33,6 +33,9 @@ static cli_status print_cell(struct listing *listing, const tsdb_column *column,
         return print_name(listing, TSDB_TAG, column->ids[row]);
     case TSDB_TYPE_METRIC:
         return print_name(listing, TSDB_METRIC, column->ids[row]);
+    case TSDB_TYPE_LABEL:
+        printer_name(printer, column->texts[row]);
+        break;
     case TSDB_TYPE_TIME:
         printer_time(printer, column->integers[row]);
         break;
