@@ -1,6 +1,7 @@
 /* The fused path on the CPU: each vector is decoded and reduced while it is in the first-level cache. */
 #include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/runtime/threads.h"
+#include "query/cpu/reduce.h"
 #include "query/cpu/work.h"
 #include "query/slices.h"
 
@@ -20,28 +21,6 @@ struct task {
     int64_t times[VECTOR_ROWS];
 };
 
-static struct state decimals_reduce(const struct decoded_values *values, struct slice slice)
-{
-    int64_t total = 0;
-    int32_t least = INT32_MAX, most = INT32_MIN;
-
-    for (uint32_t row = slice.begin; row < slice.end; row++) {
-        total += values->sums[row];
-        least = MIN(least, values->sums[row]);
-        most = MAX(most, values->sums[row]);
-    }
-    return state_of_decimals(&values->stream, &values->mapping, slice.end - slice.begin, total, least, most);
-}
-
-static struct state doubles_reduce(const uint64_t *bits, struct slice slice, enum measure measure, double scale)
-{
-    struct state state = state_empty();
-
-    for (uint32_t row = slice.begin; row < slice.end; row++)
-        state_add(&state, measure, bits[row], scale);
-    return state;
-}
-
 static struct state slice_reduce(const struct task *task, const struct vector *vector, const struct row_times *times,
                                  struct slice slice)
 {
@@ -49,10 +28,7 @@ static struct state slice_reduce(const struct task *task, const struct vector *v
 
     if (measure == MEASURE_TIMES)
         return slice_times(vector, times, slice);
-    if (task->values.narrow_decimal)
-        return decimals_reduce(&task->values, slice);
-    struct state state = doubles_reduce(task->values.bits, slice, measure, 1);
-    return state_is_huge(&state) ? doubles_reduce(task->values.bits, slice, measure, 1 / HUGE_SCALE) : state;
+    return values_reduce(&task->values, slice.begin, slice.end, measure);
 }
 
 static void slice_count(struct task *task, uint32_t rows, struct slice slice)
