@@ -1,6 +1,7 @@
 add_library(tsdb_query OBJECT
   census.c cursor.c grouping.c histogram.c overlap.c pass.c plan.c query.c requests.c selection.c stats.c windows.c
   cpu/executor.c cpu/fused.c cpu/general.c cpu/partials.c cpu/reduce.c)
+target_sources(tsdb_query PRIVATE select/keys.c select/scanner.c)
 target_link_libraries(tsdb_query PUBLIC tsdb_engine)
 
 if(TSDB_HAS_CUDA)

@@ -6,15 +6,16 @@
 /* A batch's columns stay in the processor's second-level cache while the caller reads them. */
 #define BATCH_ROWS ((size_t)16384)
 
-tsdb_status cursor_open(tsdb_db *db, const tsdb_selection *selection, struct keys keys, tsdb_cursor **cursor)
+tsdb_status cursor_open(tsdb_db *db, const tsdb_selection *selection, const char *by, tsdb_cursor **cursor)
 {
     *cursor = calloc(1, sizeof **cursor);
     if (!*cursor)
         return FAIL_NO_MEMORY();
-    for (unsigned i = 0; i < keys.count; i++)
-        cursor_add_column(*cursor, kind_word(keys.kinds[i]),
-                          keys.kinds[i] == TSDB_TAG ? TSDB_TYPE_TAG : TSDB_TYPE_METRIC, SOURCE_KEYS);
-    return query_open(db, selection, keys, &(*cursor)->query);
+    const struct selection *selected = &(*cursor)->query.selection;
+    tsdb_status status = query_open(db, selection, by, &(*cursor)->query);
+    for (unsigned i = 0; status == TSDB_OK && i < selected->key_count; i++)
+        cursor_add_column(*cursor, selection_key_name(selected, i), selection_key_type(selected, i), SOURCE_KEYS);
+    return status;
 }
 
 void cursor_add_column(tsdb_cursor *cursor, const char *name, tsdb_type type, int source)
@@ -72,19 +73,26 @@ static tsdb_status column_fill(tsdb_cursor *cursor, size_t index, size_t count)
         column->integers = doubles ? NULL : data;
         return TSDB_OK;
     }
-    if (LIST_RESERVE(&cursor->unfolded[index], count) != CODEC_OK)
+    if (LIST_RESERVE(&cursor->unfolded[index], 2 * count) != CODEC_OK)
         return TSDB_NO_MEMORY;
 
     const uint64_t *keys = cursor->result.keys + cursor->position;
     if (column->type == TSDB_TYPE_TIME) {
         times_unfold(&grid, keys, count, cursor->unfolded[index].items);
         column->integers = cursor->unfolded[index].items;
+        return TSDB_OK;
+    }
+
+    uint64_t *slots = (void *)(cursor->unfolded[index].items + count);
+    void *out = cursor->unfolded[index].items;
+    for (size_t i = 0; i < count; i++)
+        slots[i] = cell_slot(&grid, keys[i]);
+    if (column->type == TSDB_TYPE_LABEL) {
+        selection_unfold_labels(&query->selection, (unsigned)index, slots, count, out);
+        column->texts = out;
     } else {
-        uint32_t *ids = (void *)cursor->unfolded[index].items;
-        tsdb_kind kind = column->type == TSDB_TYPE_TAG ? TSDB_TAG : TSDB_METRIC;
-        for (size_t i = 0; i < count; i++)
-            ids[i] = selection_id(&query->selection, kind, cell_slot(&grid, keys[i]));
-        column->ids = ids;
+        selection_unfold_ids(&query->selection, (unsigned)index, slots, count, out);
+        column->ids = out;
     }
     return TSDB_OK;
 }

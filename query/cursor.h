@@ -4,7 +4,7 @@
 
 #include "query/query.h"
 
-#define CURSOR_MAX_COLUMNS (KINDS + 1 + OUTPUTS)
+#define CURSOR_MAX_COLUMNS (TSDB_KEYS_MAX + 1 + OUTPUTS)
 
 /* Where a column's data comes from: one of the result's columns, by its index, or the result's keys. */
 enum { SOURCE_KEYS = -1 };
@@ -24,7 +24,7 @@ struct tsdb_cursor {
 };
 
 /* Opens the query, and adds a column for each key. Pass the status, whatever it is, to cursor_deliver. */
-tsdb_status cursor_open(tsdb_db *db, const tsdb_selection *selection, struct keys keys, tsdb_cursor **cursor);
+tsdb_status cursor_open(tsdb_db *db, const tsdb_selection *selection, const char *by, tsdb_cursor **cursor);
 
 void cursor_add_column(tsdb_cursor *cursor, const char *name, tsdb_type type, int source);
 

@@ -45,20 +45,6 @@ static tsdb_status words_parse(const char *list, const char *const *choices, uns
     }
 }
 
-static tsdb_status keys_parse(const char *by, struct keys *keys)
-{
-    const char *const kinds[KINDS] = {kind_word(TSDB_TAG), kind_word(TSDB_METRIC)};
-    unsigned places[KINDS];
-
-    *keys = by ? KEYS_NONE : KEYS_SERIES;
-    if (!by || strcmp(by, "none") == 0)
-        return TSDB_OK;
-    tsdb_status status = words_parse(by, kinds, KINDS, "key", "tag, metric, both, or none alone", places, &keys->count);
-    for (unsigned i = 0; i < keys->count; i++)
-        keys->kinds[i] = places[i];
-    return status;
-}
-
 static tsdb_status buckets_parse(const char *every, struct buckets *buckets)
 {
     static const struct {
@@ -95,7 +81,7 @@ static tsdb_status buckets_parse(const char *every, struct buckets *buckets)
                 QUOTED_BYTES, every);
 }
 
-tsdb_status grouping_parse(const tsdb_grouping *given, struct keys *keys, struct goal *goal)
+tsdb_status grouping_parse(const tsdb_grouping *given, const char **by, struct goal *goal)
 {
     tsdb_grouping grouping;
     unsigned places[AGGREGATES] = {0};
@@ -107,8 +93,7 @@ tsdb_status grouping_parse(const tsdb_grouping *given, struct keys *keys, struct
                              "count, sum, min, max or mean", places, &goal->output_count);
     for (uint32_t i = 0; i < goal->output_count; i++)
         goal->outputs[i] = places[i];
-    if (status == TSDB_OK)
-        status = keys_parse(grouping.by, keys);
+    *by = grouping.by;
     if (status == TSDB_OK && grouping.every)
         status = buckets_parse(grouping.every, &goal->grid.buckets);
     return status;

@@ -5,7 +5,7 @@
 #include "query/goal.h"
 #include "query/selection.h"
 
-tsdb_status grouping_parse(const tsdb_grouping *given, struct keys *keys, struct goal *goal);
+tsdb_status grouping_parse(const tsdb_grouping *given, const char **by, struct goal *goal);
 
 /* The name of an output's column. */
 const char *output_name(enum output output);

@@ -117,7 +117,7 @@ tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const t
 
     *cursor = NULL;
     if (status == TSDB_OK)
-        status = cursor_open(db, selection, KEYS_NONE, cursor);
+        status = cursor_open(db, selection, "none", cursor);
     if (status == TSDB_OK)
         status = histogram_run(*cursor, &wanted);
     return cursor_deliver(status, cursor);

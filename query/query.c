@@ -1,6 +1,8 @@
 /* Plans a query, and runs it window by window. */
 #include "query/query.h"
 
+#include "engine/arguments.h"
+
 /* Narrowing the times to those that are stored keeps the cells' keys short. */
 static tsdb_status scope_of_plan(struct query *query)
 {
@@ -17,12 +19,15 @@ static tsdb_status scope_of_plan(struct query *query)
     return status;
 }
 
-tsdb_status query_open(tsdb_db *db, const tsdb_selection *selection, struct keys keys, struct query *query)
+tsdb_status query_open(tsdb_db *db, const tsdb_selection *selection, const char *by, struct query *query)
 {
-    tsdb_status status = snapshot_open(db, &query->snapshot);
+    tsdb_selection wanted;
+    tsdb_status status = sized_read(&wanted, sizeof wanted, selection, "tsdb_selection");
 
     if (status == TSDB_OK)
-        status = selection_resolve(&query->snapshot, selection, keys, &query->selection);
+        status = snapshot_open(db, &query->snapshot);
+    if (status == TSDB_OK)
+        status = selection_resolve(&query->snapshot, &wanted, by, &query->selection);
     if (status == TSDB_OK && !query->selection.empty)
         status = plan_chunks(&query->snapshot, &query->selection.filter, &query->plan);
     return status == TSDB_OK ? scope_of_plan(query) : status;

@@ -17,7 +17,7 @@ struct query {
 };
 
 /* `query` starts as all zeros, stays where it is, and needs closing after a failure too. */
-tsdb_status query_open(tsdb_db *db, const tsdb_selection *selection, struct keys keys, struct query *query);
+tsdb_status query_open(tsdb_db *db, const tsdb_selection *selection, const char *by, struct query *query);
 
 /* Sets the goal, and starts from the first window. */
 tsdb_status query_start(struct query *query, const struct goal *goal);

@@ -10,10 +10,10 @@ static tsdb_type output_type(enum output output)
     return output == OUTPUT_COUNT ? TSDB_TYPE_INTEGER : TSDB_TYPE_RESULT;
 }
 
-static tsdb_status request_start(tsdb_db *db, const tsdb_selection *selection, struct keys keys,
-                                 const struct goal *goal, tsdb_cursor **cursor)
+static tsdb_status request_start(tsdb_db *db, const tsdb_selection *selection, const char *by, const struct goal *goal,
+                                 tsdb_cursor **cursor)
 {
-    tsdb_status status = cursor_open(db, selection, keys, cursor);
+    tsdb_status status = cursor_open(db, selection, by, cursor);
 
     if (status == TSDB_OK) {
         if (goal->sink == SINK_ROWS) {
@@ -32,7 +32,7 @@ static tsdb_status request_start(tsdb_db *db, const tsdb_selection *selection, s
 tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_reading *reading, tsdb_cursor **cursor)
 {
     REQUIRE(db && !reading && cursor);
-    return request_start(db, selection, KEYS_SERIES, &(struct goal){.sink = SINK_ROWS}, cursor);
+    return request_start(db, selection, NULL, &(struct goal){.sink = SINK_ROWS}, cursor);
 }
 
 tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor)
@@ -45,17 +45,17 @@ tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_curso
         .output_count = 3,
     };
 
-    return request_start(db, selection, KEYS_SERIES, &goal, cursor);
+    return request_start(db, selection, NULL, &goal, cursor);
 }
 
 tsdb_status tsdb_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
                            tsdb_cursor **cursor)
 {
     REQUIRE(db && grouping && cursor);
-    struct keys keys;
+    const char *by;
     struct goal goal;
-    tsdb_status status = grouping_parse(grouping, &keys, &goal);
+    tsdb_status status = grouping_parse(grouping, &by, &goal);
 
     *cursor = NULL;
-    return status == TSDB_OK ? request_start(db, selection, keys, &goal, cursor) : status;
+    return status == TSDB_OK ? request_start(db, selection, by, &goal, cursor) : status;
 }

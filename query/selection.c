@@ -77,6 +77,11 @@ static tsdb_status rank_all(struct snapshot *snapshot, tsdb_kind kind, uint32_t 
     return status;
 }
 
+static tsdb_kind key_kind(const struct selection *selection, unsigned key)
+{
+    return selection_key_type(selection, key) == TSDB_TYPE_METRIC ? TSDB_METRIC : TSDB_TAG;
+}
+
 static tsdb_status kind_resolve(struct snapshot *snapshot, tsdb_kind kind, const char *const *names, size_t count,
                                 struct selection *selection, struct id_map *map)
 {
@@ -85,7 +90,7 @@ static tsdb_status kind_resolve(struct snapshot *snapshot, tsdb_kind kind, const
     bool is_key = false;
 
     for (unsigned i = 0; i < selection->keys.count; i++)
-        is_key |= selection->keys.kinds[i] == kind;
+        is_key |= key_kind(selection, i) == kind;
     map->count = (uint32_t)snapshot->manifest.names[kind];
     if (count > 0)
         status = select_named(snapshot, kind, names, count, selected, &map->count);
@@ -124,27 +129,32 @@ static uint32_t last_id(const struct id_map *map)
     return map->ids ? map->ids[map->count - 1] : map->count - 1;
 }
 
-tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *given, struct keys keys,
+tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *wanted, const char *by,
                               struct selection *selection)
 {
     struct filter *filter = &selection->filter;
-    tsdb_selection wanted;
     uint32_t slot_bits = 0;
 
-    *selection = (struct selection){.keys = keys};
-    tsdb_status status = sized_read(&wanted, sizeof wanted, given, "tsdb_selection");
+    *selection = (struct selection){0};
+    tsdb_status status = keys_parse(by, &selection->keys);
+    selection->key_count = selection->keys.count;
+    for (unsigned i = 0; status == TSDB_OK && i < selection->key_count; i++) {
+        if (selection_key_type(selection, i) == TSDB_TYPE_LABEL)
+            status = FAIL(TSDB_INVALID, "unknown key \"%s\"", selection_key_name(selection, i));
+    }
     if (status == TSDB_OK)
-        status = times_resolve(&wanted, selection);
+        status = times_resolve(wanted, selection);
     if (status == TSDB_OK)
-        status = kind_resolve(snapshot, TSDB_TAG, wanted.tags, wanted.tag_count, selection, &filter->tags);
+        status = kind_resolve(snapshot, TSDB_TAG, wanted->tags, wanted->tag_count, selection, &filter->tags);
     if (status == TSDB_OK)
-        status = kind_resolve(snapshot, TSDB_METRIC, wanted.metrics, wanted.metric_count, selection, &filter->metrics);
+        status =
+            kind_resolve(snapshot, TSDB_METRIC, wanted->metrics, wanted->metric_count, selection, &filter->metrics);
     if (status != TSDB_OK || selection->empty)
         return status;
 
-    for (unsigned i = keys.count; i-- > 0;) {
-        selection->kinds[keys.kinds[i]].shift = slot_bits;
-        slot_bits += selection->kinds[keys.kinds[i]].bits;
+    for (unsigned i = selection->key_count; i-- > 0;) {
+        selection->kinds[key_kind(selection, i)].shift = slot_bits;
+        slot_bits += selection->kinds[key_kind(selection, i)].bits;
     }
     filter->tags.shift = (uint16_t)selection->kinds[TSDB_TAG].shift;
     filter->metrics.shift = (uint16_t)selection->kinds[TSDB_METRIC].shift;
@@ -156,9 +166,37 @@ tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *g
 
 void selection_free(struct selection *selection)
 {
+    keys_free(&selection->keys);
     for (int kind = 0; kind < KINDS; kind++) {
         free(selection->kinds[kind].ids);
         free(selection->kinds[kind].ranks);
         free(selection->kinds[kind].by_rank);
     }
+}
+
+const char *selection_key_name(const struct selection *selection, unsigned key)
+{
+    return selection->keys.items[key].name;
+}
+
+tsdb_type selection_key_type(const struct selection *selection, unsigned key)
+{
+    return selection->keys.items[key].type;
+}
+
+void selection_unfold_ids(const struct selection *selection, unsigned key, const uint64_t *slots, size_t count,
+                          uint32_t *ids)
+{
+    const struct selected_ids *selected = &selection->kinds[key_kind(selection, key)];
+
+    for (size_t i = 0; i < count; i++)
+        ids[i] = selected->by_rank[slots[i] >> selected->shift & low_mask(selected->bits)];
+}
+
+void selection_unfold_labels(const struct selection *selection, unsigned key, const uint64_t *slots, size_t count,
+                             const char **texts)
+{
+    (void)selection, (void)key, (void)slots;
+    for (size_t i = 0; i < count; i++)
+        texts[i] = "";
 }

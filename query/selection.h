@@ -4,19 +4,14 @@
 
 #include "engine/database.h"
 #include "query/filter.h"
-
-/* What results are told apart and sorted by, most significant first. */
-struct keys {
-    tsdb_kind kinds[KINDS];
-    unsigned count;
-};
-
-#define KEYS_SERIES ((struct keys){{TSDB_TAG, TSDB_METRIC}, 2})
-#define KEYS_NONE ((struct keys){{TSDB_TAG, TSDB_METRIC}, 0})
+#include "query/select/keys.h"
 
 struct selection {
     struct filter filter;
     bool empty;
+    unsigned key_count;
+
+    /* The rest is private. */
     struct keys keys;
     struct selected_ids {
         uint32_t *ids, *ranks; /* behind the filter's map */
@@ -25,16 +20,24 @@ struct selection {
     } kinds[KINDS];
 };
 
-/* The selection needs freeing after a failure too. */
-tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *given, struct keys keys,
+/* `wanted` has been through sized_read, and `by` is as in tsdb_grouping. Checks both even if nothing is selected, and
+ * keeps no pointer into either. */
+tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *wanted, const char *by,
                               struct selection *selection);
+
+/* Needed after a failure too, and allowed on all zeros. */
 void selection_free(struct selection *selection);
 
-/* The id of a slot's tag or metric, which must be one of the keys. */
-static inline uint32_t selection_id(const struct selection *selection, tsdb_kind kind, uint64_t slot)
-{
-    const struct selected_ids *selected = &selection->kinds[kind];
-    return selected->by_rank[slot >> selected->shift & low_mask(selected->bits)];
-}
+const char *selection_key_name(const struct selection *selection, unsigned key);
+
+/* TSDB_TYPE_TAG, TSDB_TYPE_METRIC or TSDB_TYPE_LABEL. */
+tsdb_type selection_key_type(const struct selection *selection, unsigned key);
+
+/* Give each slot's value of a key: an id for the first two types, and for a label a text that lives as long as the
+ * selection. Neither needs the snapshot. */
+void selection_unfold_ids(const struct selection *selection, unsigned key, const uint64_t *slots, size_t count,
+                          uint32_t *ids);
+void selection_unfold_labels(const struct selection *selection, unsigned key, const uint64_t *slots, size_t count,
+                             const char **texts);
 
 #endif

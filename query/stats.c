@@ -20,7 +20,7 @@ tsdb_status tsdb_get_stats(tsdb_db *db, tsdb_stats *stats)
     struct result result = {0};
     tsdb_stats own = {0};
 
-    tsdb_status status = query_open(db, NULL, KEYS_SERIES, &query);
+    tsdb_status status = query_open(db, NULL, NULL, &query);
     if (status == TSDB_OK)
         status = query_start(&query, &goal);
     while (status == TSDB_OK && !query_done(&query)) {

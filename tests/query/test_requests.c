@@ -138,7 +138,7 @@ static void a_late_point_sends_only_its_own_vector_down_the_general_path(void **
     walk_write(db, &oracle, "t", (int64_t)50 * VECTOR_ROWS);
     both_append(db, &oracle, "t", "m", 30000 * SECOND, -1);
     assert_ok(tsdb_commit(db));
-    assert_ok(query_open(db, NULL, KEYS_NONE, &query));
+    assert_ok(query_open(db, NULL, "none", &query));
     assert_ok(query_start(&query, &(struct goal){.sink = SINK_STATES}));
     for (size_t i = 0; i < query.plan.chunks.count; i++)
         general_rows += query.plan.chunks.items[i].general_rows;

@@ -1,0 +1,34 @@
+/* Reads the words and quoted strings of a list of matchers or keys, and reports errors by their column. */
+#ifndef QUERY_SELECT_SCANNER_H
+#define QUERY_SELECT_SCANNER_H
+
+#include "engine/status.h"
+
+struct scanner {
+    const char *what; /* names the text in messages */
+    const char *start;
+    const char *at;
+    char *out; /* where the next word or string goes */
+};
+
+/* Checks that the text is UTF-8. `*storage` gets room for all its words and strings, and is the caller's to free. */
+tsdb_status scanner_start(struct scanner *scanner, const char *what, const char *text, char **storage);
+
+/* Skips spaces, and gives the character after them. */
+char scanner_peek(struct scanner *scanner);
+
+/* Skips spaces, and then `token` if it is next. */
+bool scanner_take(struct scanner *scanner, const char *token);
+
+bool scanner_at_string(struct scanner *scanner);
+
+/* Reads a string in double, single or back quotes. The first two have Go's escapes, as in PromQL. */
+tsdb_status scanner_string(struct scanner *scanner, const char **text);
+
+/* Reads the next `length` bytes as they are. */
+const char *scanner_word(struct scanner *scanner, size_t length);
+
+/* Fails with the column, counted in characters from 1, of the place that the scanner has reached. */
+tsdb_status scanner_fail(const struct scanner *scanner, const char *problem);
+
+#endif
