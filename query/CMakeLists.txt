@@ -3,6 +3,7 @@ add_library(tsdb_query OBJECT
   cpu/executor.c cpu/fused.c cpu/general.c cpu/partials.c cpu/reduce.c)
 target_sources(tsdb_query PRIVATE select/keys.c select/scanner.c)
 target_link_libraries(tsdb_query PUBLIC tsdb_engine)
+target_sources(tsdb_query PRIVATE calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c calendar/zone_open.c)
 
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_query PRIVATE

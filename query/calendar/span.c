@@ -1,0 +1,170 @@
+/* Parses lengths of time, and lays buckets of that length on a zone's calendar. */
+#include "query/calendar/span.h"
+
+#include <string.h>
+
+#include "codec_gpu/runtime/memory.h"
+#include "engine/status.h"
+#include "query/calendar/zone.h"
+
+#define SECOND INT64_C(1000000000)
+#define DAY (DAY_SECONDS * SECOND)
+/* How much of a wrong word a message repeats. */
+#define QUOTED_BYTES 60
+
+struct span_table {
+    LIST(int64_t) starts;
+    struct span_table *older;
+};
+
+static tsdb_status length_parse(const char *every, struct span *span)
+{
+    static const struct {
+        const char *name;
+        enum span_unit unit;
+        int64_t length, origin;
+    } units[] = {
+        {"ns", SPAN_NANOSECONDS, 1, 0},
+        {"us", SPAN_NANOSECONDS, 1000, 0},
+        {"ms", SPAN_NANOSECONDS, 1000000, 0},
+        {"s", SPAN_NANOSECONDS, SECOND, 0},
+        {"m", SPAN_NANOSECONDS, 60 * SECOND, 0},
+        {"h", SPAN_NANOSECONDS, 3600 * SECOND, 0},
+        {"d", SPAN_DAYS, 1, 0},
+        {"w", SPAN_DAYS, WEEK_DAYS, FIRST_MONDAY},
+        {"mo", SPAN_MONTHS, 1, 0},
+        {"y", SPAN_MONTHS, YEAR_MONTHS, 0},
+    };
+    /* What an int64_t of nanoseconds holds. */
+    static const int64_t longest[] = {
+        [SPAN_NANOSECONDS] = INT64_MAX, [SPAN_DAYS] = INT64_MAX / DAY, [SPAN_MONTHS] = INT64_C(292) * YEAR_MONTHS};
+    size_t digits = strspn(every, "0123456789");
+
+    for (size_t unit = 0; digits > 0 && unit < sizeof units / sizeof *units; unit++) {
+        if (strcmp(every + digits, units[unit].name) != 0)
+            continue;
+        int64_t count = 0;
+        bool overflows = false;
+        for (size_t i = 0; i < digits && !overflows; i++)
+            overflows =
+                __builtin_mul_overflow(count, 10, &count) || __builtin_add_overflow(count, every[i] - '0', &count);
+        if (overflows || count == 0 || count > longest[units[unit].unit] / units[unit].length)
+            return FAIL(TSDB_INVALID, "a bucket lasts from 1 ns to 292 years, which %.*s does not", QUOTED_BYTES,
+                        every);
+        span->unit = units[unit].unit;
+        span->length = count * units[unit].length;
+        span->origin = units[unit].origin;
+        return TSDB_OK;
+    }
+    return FAIL(TSDB_INVALID,
+                "\"%.*s\" is not a bucket length; use a whole number and one of ns, us, ms, s, m, h, d, w, mo and y",
+                QUOTED_BYTES, every);
+}
+
+tsdb_status span_parse(const char *every, const char *zone, const char *closed, struct span *span)
+{
+    *span = (struct span){.closed_right = closed && strcmp(closed, "right") == 0};
+
+    tsdb_status status = every ? length_parse(every, span) : TSDB_OK;
+    if (status == TSDB_OK && closed && !span->closed_right && strcmp(closed, "left") != 0)
+        status =
+            FAIL(TSDB_INVALID, "a bucket cannot be closed on the \"%.*s\"; use left or right", QUOTED_BYTES, closed);
+    if (status == TSDB_OK)
+        status = tsdb_zone_open(zone ? zone : "UTC", &span->zone);
+    if (status != TSDB_OK || !every)
+        span_free(span);
+    return status;
+}
+
+bool span_is_set(const struct span *span)
+{
+    return span->length != 0;
+}
+
+static struct buckets buckets_fixed(const struct span *span, int64_t width, int64_t edge)
+{
+    return (struct buckets){
+        .width = width, .phase = floor_remainder(edge + span->closed_right, width), .closed_right = span->closed_right};
+}
+
+/* The day or month that begins a bucket which starts before a time, whatever the zone's offset. */
+static int64_t unit_before(const struct span *span, int64_t time)
+{
+    int64_t day = floor_divide(floor_divide(time, SECOND) - OFFSET_LIMIT, DAY_SECONDS);
+    int64_t unit = span->unit == SPAN_DAYS ? day : month_of_day(day);
+
+    return unit - floor_remainder(unit - span->origin, span->length);
+}
+
+static int64_t unit_midnight(const struct span *span, int64_t unit)
+{
+    return (span->unit == SPAN_DAYS ? unit : month_first_day(unit)) * DAY_SECONDS;
+}
+
+static tsdb_status table_fill(const struct span *span, int64_t first_time, int64_t last_time, struct span_table *table)
+{
+    tsdb_status status = TSDB_OK;
+
+    for (int64_t unit = unit_before(span, first_time); status == TSDB_OK; unit += span->length) {
+        int64_t edge = zone_reaches(span->zone, unit_midnight(span, unit)), start;
+
+        if (!__builtin_mul_overflow(edge, SECOND, &start))
+            start += span->closed_right;
+        else if (edge < 0)
+            start = INT64_MIN;
+        else
+            break;
+
+        if (start <= first_time)
+            table->starts.count = 0;
+        else if (start > last_time)
+            break;
+        if (table->starts.count == 0 || start > table->starts.items[table->starts.count - 1])
+            status = LIST_PUSH(&table->starts, start);
+    }
+    return status;
+}
+
+tsdb_status span_buckets(struct span *span, int64_t first_time, int64_t last_time, struct buckets *buckets)
+{
+    *buckets = (struct buckets){0};
+    if (!span_is_set(span))
+        return TSDB_OK;
+    if (span->unit == SPAN_NANOSECONDS) {
+        *buckets = buckets_fixed(span, span->length, 0);
+        return TSDB_OK;
+    }
+
+    struct period period = zone_period(span->zone, unit_midnight(span, unit_before(span, first_time)) - OFFSET_LIMIT);
+    if (span->unit == SPAN_DAYS && period.until > floor_divide(last_time, SECOND)) {
+        *buckets = buckets_fixed(span, span->length * DAY, span->origin * DAY - period.offset * SECOND);
+        return TSDB_OK;
+    }
+
+    struct span_table *table = calloc(1, sizeof *table);
+    if (!table)
+        return FAIL_NO_MEMORY();
+    table->older = span->tables;
+    span->tables = table;
+
+    tsdb_status status = table_fill(span, first_time, last_time, table);
+    if (status == TSDB_OK)
+        *buckets = (struct buckets){.width = 1,
+                                    .starts = table->starts.items,
+                                    .count = (uint32_t)table->starts.count,
+                                    .closed_right = span->closed_right};
+    return status;
+}
+
+void span_free(struct span *span)
+{
+    while (span->tables) {
+        struct span_table *table = span->tables;
+
+        span->tables = table->older;
+        free(table->starts.items);
+        free(table);
+    }
+    tsdb_zone_close(span->zone);
+    *span = (struct span){0};
+}
