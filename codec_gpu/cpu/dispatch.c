@@ -1,14 +1,42 @@
 /* Picks the variant of the vector codec at run time. */
 #include "codec_gpu/cpu/vector_codec.h"
 
+#ifdef __x86_64__
+static bool runs_avx2(void)
+{
+    /* Every processor with these three also has LZCNT and POPCNT, which the variant uses too. */
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+}
+
+/* Intel's from Ice Lake on, and AMD's from Zen 4 on. */
+static bool runs_avx512(void)
+{
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg");
+}
+#endif
+
+size_t cpu_codec_variants(const struct cpu_codec *variants[CPU_VARIANTS])
+{
+    size_t count = 0;
+
+    variants[count++] = &cpu_codec_portable;
+#ifdef __x86_64__
+    if (runs_avx2()) {
+        variants[count++] = &cpu_codec_avx2;
+        if (runs_avx512())
+            variants[count++] = &cpu_codec_avx512;
+    }
+#endif
+    return count;
+}
+
 const struct cpu_codec *cpu_codec(void)
 {
-#ifdef __x86_64__
-    /* Every processor with these three also has LZCNT and POPCNT, which the variant uses too. */
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma"))
-        return &cpu_codec_avx2;
-#endif
-    return &cpu_codec_portable;
+    const struct cpu_codec *variants[CPU_VARIANTS];
+
+    return variants[cpu_codec_variants(variants) - 1];
 }
 
 bool cpu_decode_vector(const struct cpu_codec *codec, const uint8_t *chunk, const struct vector *vector,

@@ -2,184 +2,214 @@
 #ifndef CODEC_CPU_LEAF_DECODE_H
 #define CODEC_CPU_LEAF_DECODE_H
 
+#include "codec_gpu/cpu/unary_decode.h"
 #include "codec_gpu/cpu/vector_codec.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
+_Static_assert(LANE_COUNT <= ROWS_SLACK, "a register that starts at the last row ends within the slack");
 
-/* For each nibble, one more than the place of each one in it, counting from the top, in four 16-bit fields. */
-#define NIBBLE_PLACES(n)                                                                                               \
-    NIBBLE_STEP(n, 8, 1, NIBBLE_STEP(n, 4, 2, NIBBLE_STEP(n, 2, 3, NIBBLE_STEP(n, 1, 4, UINT64_C(0)))))
-#define NIBBLE_STEP(n, bit, place, later) ((later) << ((n) & (bit) ? 16 : 0) | ((n) & (bit) ? (place) : 0))
-static const uint64_t nibble_places[16] = {
-    NIBBLE_PLACES(0),  NIBBLE_PLACES(1),  NIBBLE_PLACES(2),  NIBBLE_PLACES(3),  NIBBLE_PLACES(4),  NIBBLE_PLACES(5),
-    NIBBLE_PLACES(6),  NIBBLE_PLACES(7),  NIBBLE_PLACES(8),  NIBBLE_PLACES(9),  NIBBLE_PLACES(10), NIBBLE_PLACES(11),
-    NIBBLE_PLACES(12), NIBBLE_PLACES(13), NIBBLE_PLACES(14), NIBBLE_PLACES(15),
+/* Codes that follow one another and share a width. `ends` belongs to the first, and a packed run ignores it. */
+struct code_run {
+    uint32_t coding;
+    uint32_t width;
+    uint32_t count;
+    uint32_t at;
+    const uint16_t *ends;
 };
 
-/* What a Rice or Exp-Golomb leaf holds besides its low bits. */
-struct leaf_outline {
-    uint16_t ends[1 + VECTOR_ROWS + 32 + ROWS_SLACK]; /* ends[i] is the length of the first i unary codes */
-    uint8_t widths[VECTOR_BLOCKS];
-};
-
-/* Finds the ones of the unary part by table, without a branch that depends on them. */
-static inline bool unary_decode(const uint8_t *words, const struct leaf *leaf, uint16_t *ends)
+/* Where the low bits of a row begin. */
+CODEC_INLINE uint32_t run_position(struct code_run run, uint32_t row)
 {
-    const uint64_t each_field = UINT64_C(0x0001000100010001);
-    uint32_t length = leaf->low_at - leaf->unary_at, found = 0;
-    uint64_t base = 0;
-
-    ends[0] = 0;
-    for (uint32_t done = 0; done < length && found <= leaf->count; done += 32) {
-        uint32_t window = bits_peek32(words, leaf->unary_at + done);
-        if (length - done < 32)
-            window &= ~(UINT32_MAX >> (length - done));
-#pragma GCC unroll 8
-        for (int shift = 28; shift >= 0; shift -= 4, base += 4 * each_field) {
-            uint32_t nibble = window >> shift & 15;
-            uint64_t places = nibble_places[nibble] + base;
-            memcpy(&ends[1 + found], &places, sizeof places);
-            found += (uint32_t)(UINT64_C(0x4332322132212110) >> (4 * nibble)) & 15; /* the nibble's ones */
-        }
-    }
-    if (found != leaf->count || ends[found] != length)
-        return false;
-    for (uint32_t extra = 1; extra <= ROWS_SLACK; extra++)
-        ends[found + extra] = (uint16_t)(length + extra);
-    return true;
+    return run.at + row * run.width + (run.coding == LEAF_EXP_GOLOMB ? run.ends[row] - run.ends[0] - row : 0);
 }
 
-static inline uint32_t outline_zeros(const struct leaf_outline *outline, uint32_t row)
+/* With `narrow`, the code has under 32 low bits. */
+CODEC_INLINE uint64_t code_decode(const uint8_t *words, struct code_run run, uint32_t row, bool narrow)
 {
-    return (uint32_t)(outline->ends[row + 1] - outline->ends[row] - 1);
-}
+    uint32_t zeros = run.coding == LEAF_PACKED ? 0 : code_zeros(run.ends, row), at = run_position(run, row);
+    uint32_t low_bits = run.coding == LEAF_EXP_GOLOMB ? run.width + zeros : run.width;
+    uint64_t low = narrow ? (uint64_t)bits_peek32(words, at) >> (32 - low_bits) : bits_get(words, at, low_bits);
 
-/* Once this succeeds, the low bits of all codes add up to the size in the header, and none is too long. */
-static inline bool outline_decode(const uint8_t *words, const struct leaf *leaf, bool narrow,
-                                  struct leaf_outline *outline)
-{
-    uint32_t each = block_rows(leaf->count), selector_sum = 0, longest = 0;
-
-    if (!unary_decode(words, leaf, outline->ends))
-        return false;
-    for (uint32_t block = 0, begin = 0; begin < leaf->count; block++, begin += each) {
-        uint32_t end = MIN(begin + each, leaf->count), width = leaf_block_width(words, leaf, block);
-        uint16_t most = 1;
-        for (uint32_t row = begin; leaf->coding == LEAF_EXP_GOLOMB && row < end; row++)
-            most = MAX(most, (uint16_t)(outline->ends[row + 1] - outline->ends[row]));
-        outline->widths[block] = (uint8_t)width;
-        selector_sum += (end - begin) * (width - leaf->width);
-        longest = MAX(longest, width + most - 1);
-    }
-    return selector_sum == leaf->selector_sum && longest <= leaf_max_low_bits(narrow);
-}
-
-/* Decodes one code, and moves `at` past its low bits. */
-static inline uint64_t code_decode(const uint8_t *words, uint32_t coding, uint32_t width, uint32_t zeros, uint32_t *at)
-{
-    uint32_t low_bits = coding == LEAF_EXP_GOLOMB ? width + zeros : width;
-    uint64_t low = bits_get(words, *at, low_bits);
-
-    *at += low_bits;
-    if (coding == LEAF_PACKED)
+    if (run.coding == LEAF_PACKED)
         return low;
-    return low + ((coding == LEAF_RICE ? zeros : (UINT64_C(1) << zeros) - 1) << width);
+    return low + ((run.coding == LEAF_RICE ? zeros : (UINT64_C(1) << zeros) - 1) << run.width);
 }
 
-static inline bool leaf_decode(const struct bit_reader *reader, const struct leaf *leaf, uint64_t *codes)
-{
-    struct leaf_outline outline;
-    uint32_t at = leaf->low_at, each = block_rows(leaf->count);
+#ifdef LANES_UNPACK_BITS
+/* A register's codes have under 32 low bits each, so wherever they start, they lie within this many words. */
+#define UNPACK_WORDS (LANE_COUNT + 1)
 
-    if (leaf->coding <= LEAF_PACKED) {
-        for (uint32_t row = 0; row < leaf->count; row++)
-            codes[row] = code_decode(reader->words, LEAF_PACKED, leaf->width, 0, &at);
-        return true;
+/* Decodes the codes from `row` on, out of the UNPACK_WORDS from `word`. Lanes past the run's end hold anything. */
+CODEC_INLINE lanes codes_unpack(const uint8_t *words, uint32_t word, struct code_run run, uint32_t row)
+{
+    const uint8_t *first = words + (size_t)word * sizeof(uint32_t);
+    lanes starts = lanes_numbers() * run.width + (run_position(run, row) - word * WORD_BITS), zeros = {0};
+
+    if (run.coding != LEAF_PACKED) {
+        short_lanes before = short_lanes_load(run.ends + row);
+        zeros = lanes_widen(short_lanes_load(run.ends + row + 1) - before - 1);
+        if (run.coding == LEAF_EXP_GOLOMB)
+            starts += lanes_widen(before - run.ends[row]) - lanes_numbers();
     }
-    if (!outline_decode(reader->words, leaf, false, &outline))
+    lanes low = lanes_shift_in(lanes_pick(lanes_load(first), starts / WORD_BITS),
+                               lanes_pick(lanes_load(first + sizeof(uint32_t)), starts / WORD_BITS), starts);
+    if (run.coding == LEAF_EXP_GOLOMB)
+        return lanes_shift_in(lanes_all(1), low, zeros + run.width) - (1U << run.width);
+    return lanes_shift_in(zeros, low, lanes_all(run.width));
+}
+#endif
+
+/* Decodes codes of under 32 low bits, modulo 2^32. The run's coding is a constant. */
+CODEC_INLINE void narrow_run_decode(struct bit_reader reader, struct code_run run, uint32_t *codes)
+{
+#ifdef LANES_UNPACK_BITS
+    uint32_t readable_words = reader.end / WORD_BITS + PIECE_SLACK_BYTES / sizeof(uint32_t);
+
+    /* Near the end of the piece, loads start early so as to stay within the slack. Only a tiny chunk has no room. */
+    if (readable_words >= UNPACK_WORDS) {
+        for (uint32_t row = 0; row < run.count; row += LANE_COUNT) {
+            uint32_t word = MIN(run_position(run, row) / WORD_BITS, readable_words - UNPACK_WORDS);
+            lanes_store(codes + row, codes_unpack(reader.words, word, run, row));
+        }
+        return;
+    }
+#endif
+    for (uint32_t row = 0; row < run.count; row++)
+        codes[row] = (uint32_t)code_decode(reader.words, run, row, true);
+}
+
+/* What a leaf holds besides its low bits. */
+struct leaf_outline {
+    struct unary_part unary;
+    uint32_t selectors[VECTOR_BLOCKS + ROWS_SLACK];
+    uint32_t run_rows;      /* of a block, or of the whole leaf if it has no selectors */
+    uint32_t most_low_bits; /* no code has more */
+};
+
+CODEC_INLINE struct code_run outline_run(const struct leaf *leaf, const struct leaf_outline *outline, uint32_t coding,
+                                         uint32_t index, uint32_t at)
+{
+    uint32_t row = index * outline->run_rows;
+
+    return (struct code_run){coding, leaf->width + outline->selectors[index], MIN(outline->run_rows, leaf->count - row),
+                             at, unary_ends(&outline->unary) + row};
+}
+
+CODEC_INLINE bool selectors_decode(const struct bit_reader *reader, const struct leaf *leaf,
+                                   struct leaf_outline *outline)
+{
+    uint32_t blocks = block_count(leaf->count), total = 0, most = 0;
+
+    narrow_run_decode(*reader, (struct code_run){LEAF_PACKED, leaf->selector_bits, blocks, leaf->selectors_at, NULL},
+                      outline->selectors);
+    for (uint32_t block = 0; block < blocks; block++) {
+        total += outline->selectors[block];
+        most = MAX(most, outline->selectors[block]);
+    }
+    outline->run_rows = block_rows(leaf->count);
+    outline->most_low_bits += most;
+    uint32_t missing_rows = blocks * outline->run_rows - leaf->count; /* from the last block */
+    return total * outline->run_rows - missing_rows * outline->selectors[blocks - 1] == leaf->selector_sum;
+}
+
+static inline uint32_t most_zeros(const uint16_t *ends, uint32_t count)
+{
+    uint16_t longest = 1;
+
+    for (size_t row = 0; row < count; row++)
+        longest = MAX(longest, (uint16_t)(ends[row + 1] - ends[row]));
+    return longest - 1U;
+}
+
+/* Once this succeeds, the low bits of all codes add up to the size in the header. Beyond what a narrow leaf may have,
+ * `most_low_bits` is exact. */
+static bool outline_decode(const struct bit_reader *reader, const struct leaf *leaf, struct leaf_outline *outline)
+{
+    outline->selectors[0] = 0;
+    outline->run_rows = leaf->count;
+    outline->most_low_bits = leaf->width;
+    if (leaf->coding <= LEAF_PACKED)
+        return true;
+    if (!unary_decode(reader->words, leaf, &outline->unary) ||
+        (leaf->selector_bits && !selectors_decode(reader, leaf, outline)))
         return false;
-    for (uint32_t block = 0, begin = 0; begin < leaf->count; block++, begin += each) {
-        for (uint32_t row = begin; row < MIN(begin + each, leaf->count); row++)
-            codes[row] =
-                code_decode(reader->words, leaf->coding, outline.widths[block], outline_zeros(&outline, row), &at);
+    if (leaf->coding == LEAF_RICE)
+        return true;
+
+    outline->most_low_bits += most_zeros(unary_ends(&outline->unary), leaf->count);
+    if (outline->most_low_bits > leaf_max_low_bits(true)) {
+        outline->most_low_bits = 0;
+        for (uint32_t i = 0; i * outline->run_rows < leaf->count; i++) {
+            struct code_run run = outline_run(leaf, outline, LEAF_EXP_GOLOMB, i, 0);
+            uint32_t low_bits = run.width + most_zeros(run.ends, run.count);
+            outline->most_low_bits = MAX(outline->most_low_bits, low_bits);
+        }
     }
     return true;
 }
 
-#ifdef __AVX2__
-/* Decodes eight codes at once. Their low bits lie within the nine words from `at`. */
-static inline void codes_decode8(const uint8_t *words, uint32_t coding, uint32_t width, const uint16_t *ends,
-                                 uint32_t at, uint32_t *codes)
+/* `coding` is the leaf's, as a constant. The copies are ones that the stores cannot alias. */
+CODEC_INLINE void narrow_runs_decode(struct bit_reader reader, struct leaf leaf, const struct leaf_outline *outline,
+                                     uint32_t coding, uint32_t *codes)
 {
-    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), one = _mm256_set1_epi32(1);
-    __m256i widths = _mm256_set1_epi32((int)width), low_bits = widths, high = _mm256_setzero_si256();
-    __m256i starts = _mm256_add_epi32(_mm256_mullo_epi16(lanes, widths), _mm256_set1_epi32((int)(at % 32)));
-
-    if (coding != LEAF_PACKED) {
-        __m256i before = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)ends));
-        __m256i after = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(ends + 1)));
-        high = _mm256_sub_epi32(_mm256_sub_epi32(after, before), one);
-        if (coding == LEAF_EXP_GOLOMB) {
-            starts =
-                _mm256_add_epi32(starts, _mm256_sub_epi32(before, _mm256_add_epi32(lanes, _mm256_set1_epi32(ends[0]))));
-            low_bits = _mm256_add_epi32(widths, high);
-            high = _mm256_sub_epi32(_mm256_sllv_epi32(one, high), one);
-        }
+    for (uint32_t i = 0, row = 0, at = leaf.low_at; row < leaf.count; i++) {
+        struct code_run run = outline_run(&leaf, outline, coding, i, at);
+        narrow_run_decode(reader, run, codes + row);
+        at = run_position(run, run.count);
+        row += run.count;
     }
-    const uint8_t *first = words + at / 32 * sizeof(uint32_t);
-    const __m256i word_bits = _mm256_set1_epi32(32);
-    __m256i word = _mm256_srli_epi32(starts, 5), shift = _mm256_and_si256(starts, _mm256_set1_epi32(31));
-    __m256i top = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)first), word);
-    __m256i rest = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)(first + sizeof(uint32_t))), word);
-    __m256i window =
-        _mm256_or_si256(_mm256_sllv_epi32(top, shift), _mm256_srlv_epi32(rest, _mm256_sub_epi32(word_bits, shift)));
-    __m256i low = _mm256_srlv_epi32(window, _mm256_sub_epi32(word_bits, low_bits));
-    _mm256_storeu_si256((__m256i *)codes, _mm256_add_epi32(low, _mm256_sllv_epi32(high, widths)));
-}
-#endif
-
-/* Decodes rows `row` to `end` of a narrow leaf, which share a width. `coding` is a constant. */
-CODEC_INLINE void narrow_codes_decode(const struct bit_reader *reader, uint32_t coding, uint32_t width,
-                                      const struct leaf_outline *outline, uint32_t row, uint32_t end, uint32_t *at,
-                                      uint32_t *codes)
-{
-#ifdef __AVX2__
-    while (row < end && *at + 9 * 32 <= reader->end + 8 * PIECE_SLACK_BYTES) {
-        uint32_t taken = MIN(end - row, 8U);
-        codes_decode8(reader->words, coding, width, outline->ends + row, *at, codes + row);
-        *at +=
-            taken * width + (coding == LEAF_EXP_GOLOMB ? outline->ends[row + taken] - outline->ends[row] - taken : 0);
-        row += taken;
-    }
-#endif
-    for (; row < end; row++)
-        codes[row] = (uint32_t)code_decode(reader->words, coding, width,
-                                           coding == LEAF_PACKED ? 0 : outline_zeros(outline, row), at);
 }
 
+static void narrow_codes_decode(const struct bit_reader *reader, const struct leaf *leaf,
+                                const struct leaf_outline *outline, uint32_t *codes)
+{
+    if (leaf->coding == LEAF_ZERO)
+        memset(codes, 0, leaf->count * sizeof *codes);
+    else if (leaf->coding == LEAF_PACKED)
+        narrow_runs_decode(*reader, *leaf, outline, LEAF_PACKED, codes);
+    else if (leaf->coding == LEAF_RICE)
+        narrow_runs_decode(*reader, *leaf, outline, LEAF_RICE, codes);
+    else
+        narrow_runs_decode(*reader, *leaf, outline, LEAF_EXP_GOLOMB, codes);
+}
+
+/* Decodes the leaf of a narrow stream. The codes have ROWS_SLACK. */
 static inline bool narrow_leaf_decode(const struct bit_reader *reader, const struct leaf *leaf, uint32_t *codes)
 {
     struct leaf_outline outline;
-    uint32_t at = leaf->low_at, each = leaf->selector_bits ? block_rows(leaf->count) : leaf->count;
 
-    if (leaf->coding == LEAF_ZERO) {
-        memset(codes, 0, leaf->count * sizeof *codes);
-        return true;
-    }
-    if (leaf->coding == LEAF_PACKED) {
-        narrow_codes_decode(reader, LEAF_PACKED, leaf->width, &outline, 0, leaf->count, &at, codes);
-        return true;
-    }
-    if (!outline_decode(reader->words, leaf, true, &outline))
+    if (!outline_decode(reader, leaf, &outline) || outline.most_low_bits > leaf_max_low_bits(true))
         return false;
-    for (uint32_t block = 0, begin = 0; begin < leaf->count; block++, begin += each) {
-        uint32_t end = MIN(begin + each, leaf->count);
-        if (leaf->coding == LEAF_RICE)
-            narrow_codes_decode(reader, LEAF_RICE, outline.widths[block], &outline, begin, end, &at, codes);
-        else
-            narrow_codes_decode(reader, LEAF_EXP_GOLOMB, outline.widths[block], &outline, begin, end, &at, codes);
+    narrow_codes_decode(reader, leaf, &outline, codes);
+    return true;
+}
+
+/* Whether narrow arithmetic loses nothing of any code. It seldom does, in the leaves of events above all. */
+static inline bool codes_fit_narrow(const struct leaf *leaf, const struct leaf_outline *outline)
+{
+    uint32_t zeros = leaf->coding == LEAF_RICE ? leaf->low_at - leaf->unary_at - leaf->count : 0;
+
+    return outline->most_low_bits + bit_length(zeros) <= leaf_max_low_bits(true);
+}
+
+static bool leaf_decode(const struct bit_reader *reader, const struct leaf *leaf, uint64_t *codes)
+{
+    struct leaf_outline outline;
+
+    if (!outline_decode(reader, leaf, &outline) ||
+        (leaf->coding > LEAF_PACKED && outline.most_low_bits > leaf_max_low_bits(false)))
+        return false;
+    if (codes_fit_narrow(leaf, &outline)) {
+        uint32_t narrow[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
+        narrow_codes_decode(reader, leaf, &outline, narrow);
+        for (size_t row = 0, count = leaf->count; row < count; row++)
+            codes[row] = narrow[row];
+        return true;
+    }
+    for (uint32_t i = 0, at = leaf->low_at; i * outline.run_rows < leaf->count; i++) {
+        struct code_run run = outline_run(leaf, &outline, leaf->coding, i, at);
+        for (uint32_t row = 0; row < run.count; row++)
+            *codes++ = code_decode(reader->words, run, row, false);
+        at = run_position(run, run.count);
     }
     return true;
 }

@@ -3,9 +3,10 @@
 #define CODEC_CPU_STREAM_DECODE_H
 
 #include "codec_gpu/cpu/leaf_decode.h"
+#include "codec_gpu/cpu/summarize.h"
 
 struct event_list {
-    uint64_t amounts[VECTOR_ROWS];
+    uint64_t amounts[VECTOR_ROWS] ROWS_ALIGNED;
     uint64_t rows[VECTOR_ROWS];
     uint32_t count;
 };
@@ -13,63 +14,123 @@ struct event_list {
 static bool events_decode(struct bit_reader *reader, uint32_t rows, struct event_list *list)
 {
     struct events events = events_read(reader, rows);
-    uint64_t next_row = 0;
+    uint64_t next_row = 0, all_gaps = 0;
+    uint32_t count = list->count = MIN(events.amounts.count, events.gaps.count);
 
     if (!reader_sound(reader) || !leaf_decode(reader, &events.amounts, list->amounts) ||
         (!events.paired && !leaf_decode(reader, &events.gaps, list->rows)))
         return false;
-    list->count = MIN(events.amounts.count, events.gaps.count);
-    for (uint32_t i = 0; i < list->count; i++) {
-        if (events.paired) {
-            uint32_t amount, gap;
-            pair_decode(list->amounts[i], &amount, &gap);
-            list->amounts[i] = amount;
-            list->rows[i] = gap;
-        }
-        if (list->rows[i] >= rows - next_row)
-            return false;
+    for (uint32_t i = 0; events.paired && i < count; i++) {
+        uint32_t amount, gap;
+        pair_decode(list->amounts[i], &amount, &gap);
+        list->amounts[i] = amount;
+        list->rows[i] = gap;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        all_gaps |= list->rows[i];
         list->rows[i] += next_row;
         next_row = list->rows[i] + 1;
     }
+    return all_gaps < VECTOR_ROWS && next_row <= rows; /* Small gaps cannot wrap, so the last row is the greatest. */
+}
+
+/* Decodes the events that patch a stream's codes, if it has any, and makes each amount what its code gains. */
+static inline bool patches_decode(struct bit_reader *reader, const struct stream *stream, uint32_t rows,
+                                  struct event_list *patches)
+{
+    patches->count = 0;
+    if (stream->has_events && !events_decode(reader, rows, patches))
+        return false;
+    for (uint32_t i = 0, width = stream->leaf.width; i < patches->count; i++)
+        patches->amounts[i] = (patches->amounts[i] + 1) << width;
     return true;
 }
 
-/* Turns a stream's codes into its sums, in place, in arithmetic of the codes' own unsigned type. */
-#define CODES_TO_SUMS(type, reader, stream, codes, rows)                                                               \
-    do {                                                                                                               \
-        struct event_list events;                                                                                      \
-        type step = (type)(stream)->step, slope = step, sum = 0 - step;                                                \
-                                                                                                                       \
-        events.count = 0;                                                                                              \
-        if ((stream)->has_events && !events_decode(reader, rows, &events))                                             \
-            return false;                                                                                              \
-        for (uint32_t i = 0; i < events.count; i++)                                                                    \
-            (codes)[events.rows[i]] += (type)((events.amounts[i] + 1) << (stream)->leaf.width);                        \
-        for (uint32_t row = 0, count = (stream)->zigzag ? (rows) : 0; row < count; row++)                              \
-            (codes)[row] = ((codes)[row] >> 1) ^ (0 - ((codes)[row] & 1));                                             \
-        for (uint32_t row = 0, count = (stream)->order == 1 ? (rows) : 0; row < count; row++)                          \
-            (codes)[row] = sum += (codes)[row] + step;                                                                 \
-        for (uint32_t row = 0, count = (stream)->order == 2 ? (rows) : 0; row < count; row++)                          \
-            (codes)[row] = sum += slope += (codes)[row];                                                               \
-    } while (0)
+/* What the rows so far hand on to the next register, in every lane. */
+struct carry {
+    lanes slope, sum;
+};
 
-/* Decodes the sums of a narrow stream whose header was just read, and finds their extent. */
+CODEC_INLINE lanes running_totals(lanes terms, lanes *carried)
+{
+    lanes own = lanes_accumulate(terms), totals = own + *carried;
+
+    *carried += lanes_last(own);
+    return totals;
+}
+
+/* Turns one register of codes into sums, in place. */
+CODEC_INLINE lanes codes_integrate(uint32_t *codes, uint32_t order, bool zigzag, struct carry *carry)
+{
+    lanes terms = lanes_load(codes);
+
+    if (zigzag)
+        terms = (terms >> 1) ^ (0 - (terms & 1));
+    if (order > 0)
+        terms = running_totals(order == 2 ? running_totals(terms, &carry->slope) : terms + carry->slope, &carry->sum);
+    lanes_store(codes, terms);
+    return terms;
+}
+
+/* `order` and `zigzag` are constants, which leaves the loop without branches. */
+CODEC_INLINE struct sums_summary codes_to_sums(uint32_t *codes, uint32_t rows, uint32_t order, bool zigzag,
+                                               uint32_t step)
+{
+    struct carry carry = {lanes_all(step), lanes_all(0 - step)};
+    struct sums_tally tally = sums_tally_empty();
+
+    for (; rows > LANE_COUNT; codes += LANE_COUNT, rows -= LANE_COUNT)
+        sums_tally_add(&tally, codes_integrate(codes, order, zigzag, &carry), LANE_COUNT);
+    sums_tally_add(&tally, codes_integrate(codes, order, zigzag, &carry), rows);
+    return sums_tally_finish(&tally);
+}
+
+static struct sums_summary narrow_codes_to_sums(const struct stream *stream, uint32_t rows, uint32_t *codes)
+{
+    uint32_t step = (uint32_t)stream->step;
+
+    if (stream_is_regular(stream) && step == 0)
+        return (struct sums_summary){0, 0, 0};
+    if (stream->order == 0)
+        return stream->zigzag ? codes_to_sums(codes, rows, 0, true, step) : codes_to_sums(codes, rows, 0, false, step);
+    if (stream->order == 1)
+        return stream->zigzag ? codes_to_sums(codes, rows, 1, true, step) : codes_to_sums(codes, rows, 1, false, step);
+    return stream->zigzag ? codes_to_sums(codes, rows, 2, true, step) : codes_to_sums(codes, rows, 2, false, step);
+}
+
+/* Decodes and summarizes the sums of a narrow stream whose header was just read. They have ROWS_SLACK. */
 static bool narrow_sums_decode(struct bit_reader *reader, const struct stream *stream, uint32_t rows, int32_t *sums,
-                               int32_t *least, int32_t *most)
+                               struct sums_summary *summary)
 {
     uint32_t *codes = (uint32_t *)sums;
-    int32_t low = INT32_MAX, high = INT32_MIN;
+    struct event_list patches;
 
-    if (!reader_sound(reader) || !narrow_leaf_decode(reader, &stream->leaf, codes))
+    if (!reader_sound(reader) || !narrow_leaf_decode(reader, &stream->leaf, codes) ||
+        !patches_decode(reader, stream, rows, &patches))
         return false;
-    CODES_TO_SUMS(uint32_t, reader, stream, codes, rows);
-    for (uint32_t row = 0; row < rows; row++) {
-        low = MIN(low, sums[row]);
-        high = MAX(high, sums[row]);
-    }
-    *least = low;
-    *most = high;
-    return low > -NARROW_LIMIT && high < NARROW_LIMIT;
+    for (uint32_t i = 0; i < patches.count; i++)
+        codes[patches.rows[i]] += (uint32_t)patches.amounts[i];
+    *summary = narrow_codes_to_sums(stream, rows, codes);
+    return summary->least > -NARROW_LIMIT && summary->most < NARROW_LIMIT;
+}
+
+static bool wide_sums_decode(struct bit_reader *reader, const struct stream *stream, uint32_t rows, uint64_t *sums)
+{
+    uint64_t step = (uint64_t)stream->step, slope = step, sum = 0 - step;
+    struct event_list patches;
+
+    if (!reader_sound(reader) || !leaf_decode(reader, &stream->leaf, sums) ||
+        !patches_decode(reader, stream, rows, &patches))
+        return false;
+    for (uint32_t i = 0; i < patches.count; i++)
+        sums[patches.rows[i]] += patches.amounts[i];
+    for (uint32_t row = 0, count = stream->zigzag ? rows : 0; row < count; row++)
+        sums[row] = (uint64_t)zigzag_decode(sums[row]);
+    for (uint32_t row = 0, count = stream->order == 1 ? rows : 0; row < count; row++)
+        sums[row] = sum += sums[row] + step;
+    for (uint32_t row = 0, count = stream->order == 2 ? rows : 0; row < count; row++)
+        sums[row] = sum += slope += sums[row];
+    return true;
 }
 
 static inline void sums_to_integers(const struct stream *stream, const int32_t *sums, uint32_t rows, uint64_t *integers)
@@ -83,18 +144,20 @@ static inline void sums_to_integers(const struct stream *stream, const int32_t *
 /* Decodes the integers of a stream whose header was just read. */
 static bool stream_decode(struct bit_reader *reader, const struct stream *stream, uint32_t rows, uint64_t *integers)
 {
+    const struct stream copy = *stream;
+
     if (stream->narrow) {
-        int32_t sums[VECTOR_ROWS + ROWS_SLACK], least, most;
-        if (!narrow_sums_decode(reader, stream, rows, sums, &least, &most))
+        int32_t sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
+        struct sums_summary summary;
+        if (!narrow_sums_decode(reader, stream, rows, sums, &summary))
             return false;
         sums_to_integers(stream, sums, rows, integers);
         return true;
     }
-    if (!reader_sound(reader) || !leaf_decode(reader, &stream->leaf, integers))
+    if (!wide_sums_decode(reader, stream, rows, integers))
         return false;
-    CODES_TO_SUMS(uint64_t, reader, stream, integers, rows);
     for (uint32_t row = 0; row < rows; row++)
-        integers[row] = (uint64_t)stream_value(stream, (int64_t)integers[row]);
+        integers[row] = (uint64_t)stream_value(&copy, (int64_t)integers[row]);
     return true;
 }
 

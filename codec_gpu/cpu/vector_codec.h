@@ -1,4 +1,4 @@
-/* Codes single vectors on the CPU. One body is compiled for any processor and again for AVX2. */
+/* Codes single vectors on the CPU. One body is compiled for any processor, for AVX2 and for AVX-512. */
 #ifndef CODEC_CPU_VECTOR_CODEC_H
 #define CODEC_CPU_VECTOR_CODEC_H
 
@@ -7,8 +7,25 @@
 
 struct workspace;
 
-/* Vector instructions may write this many elements past the last row. */
-#define ROWS_SLACK 8
+/* Vector instructions may read and write this many elements past the last row. */
+#define ROWS_SLACK 16
+/* Keeps the widest register within one cache line. */
+#define ROWS_ALIGNED __attribute__((aligned(64)))
+
+/* Of some sums of a narrow stream. */
+struct sums_summary {
+    int64_t total;
+    int32_t least, most;
+};
+
+/* Doubles are dealt in turn to this many sums, whatever the size of a register, so that all variants round alike. */
+#define SUM_STRANDS 8
+
+struct doubles_summary {
+    double sums[SUM_STRANDS], errors[SUM_STRANDS]; /* the second holds what rounding dropped from the first */
+    int64_t least, most;                           /* as ordered bits; INT64_MAX and INT64_MIN if none counts */
+    uint64_t count;
+};
 
 /* A vector's values in the cheapest form that a query can reduce. */
 struct decoded_values {
@@ -16,8 +33,10 @@ struct decoded_values {
     bool narrow_decimal;
     struct mapping mapping;
     struct stream stream;
+    uint32_t rows;
+    struct sums_summary summary; /* of all the sums */
     int32_t sums[VECTOR_ROWS + ROWS_SLACK];
-    uint64_t bits[VECTOR_ROWS]; /* otherwise */
+    uint64_t bits[VECTOR_ROWS + ROWS_SLACK]; /* otherwise */
 };
 
 /* The decoders trust nothing in the pieces, and return false if those are impossible. Outputs have room for
@@ -31,10 +50,23 @@ struct cpu_codec {
     bool (*decode_values)(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values);
     /* Gives the doubles' bits, whatever form the values were decoded to. */
     void (*values_to_bits)(const struct decoded_values *values, uint32_t rows, uint64_t *bits);
+    /* These two take 1 to VECTOR_ROWS rows, which ROWS_SLACK more must follow. */
+    struct sums_summary (*sums_summarize)(const int32_t *sums, uint32_t count);
+    /* Skips NaNs and magnitudes above `limit`, and sums the rest times `scale`. */
+    void (*doubles_summarize)(const uint64_t *bits, uint32_t count, double limit, double scale,
+                              struct doubles_summary *summary);
+    /* XXH3, in 64 bits. */
+    uint64_t (*checksum)(const uint8_t *bytes, size_t count);
 };
 
 extern const struct cpu_codec cpu_codec_portable;
 extern const struct cpu_codec cpu_codec_avx2;
+extern const struct cpu_codec cpu_codec_avx512;
+
+#define CPU_VARIANTS 3
+
+/* Lists the variants that this processor runs, from the portable one to the fastest, and returns how many. */
+size_t cpu_codec_variants(const struct cpu_codec *variants[CPU_VARIANTS]);
 
 /* The fastest variant that this processor runs. */
 const struct cpu_codec *cpu_codec(void);

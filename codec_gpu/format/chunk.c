@@ -1,8 +1,7 @@
 /* Reads and checks a chunk's header and directory. */
 #include "codec_gpu/format/chunk.h"
 
-#include <xxhash.h>
-
+#include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/format/varint.h"
 
 _Static_assert(sizeof(struct chunk_header) == CHUNK_HEADER_WORDS * sizeof(uint32_t), "the header is read in place");
@@ -21,7 +20,7 @@ struct directory {
 
 uint64_t chunk_checksum(const uint8_t *chunk, size_t bytes)
 {
-    return XXH3_64bits(chunk, bytes - CHUNK_CHECKSUM_BYTES);
+    return cpu_codec()->checksum(chunk, bytes - CHUNK_CHECKSUM_BYTES);
 }
 
 void chunk_summary_add(struct chunk_summary *summary, const struct vector *vector)

@@ -21,15 +21,20 @@ static bool variants_agree(const uint8_t *chunk, const struct vector *vector)
     /* Separate arrays, so that the sanitizer guards the end of each. */
     uint64_t series[VECTOR_ROWS], values[VECTOR_ROWS], other_series[VECTOR_ROWS], other_values[VECTOR_ROWS];
     int64_t times[VECTOR_ROWS], other_times[VECTOR_ROWS];
-    struct columns fastest = {series, times, values, 0}, portable = {other_series, other_times, other_values, 0};
-    bool accepted = cpu_decode_vector(cpu_codec(), chunk, vector, &fastest);
+    struct columns portable = {series, times, values, 0};
+    const struct cpu_codec *variants[CPU_VARIANTS];
+    size_t variant_count = cpu_codec_variants(variants);
+    bool accepted = cpu_decode_vector(variants[0], chunk, vector, &portable);
 
-    CHECK(cpu_decode_vector(&cpu_codec_portable, chunk, vector, &portable) == accepted);
-    if (accepted) {
-        CHECK(fastest.count == vector->rows && portable.count == vector->rows);
-        CHECK(memcmp(series, other_series, vector->rows * sizeof *series) == 0);
-        CHECK(memcmp(times, other_times, vector->rows * sizeof *times) == 0);
-        CHECK(memcmp(values, other_values, vector->rows * sizeof *values) == 0);
+    for (size_t i = 1; i < variant_count; i++) {
+        struct columns other = {other_series, other_times, other_values, 0};
+        CHECK(cpu_decode_vector(variants[i], chunk, vector, &other) == accepted);
+        if (accepted) {
+            CHECK(portable.count == vector->rows && other.count == vector->rows);
+            CHECK(memcmp(series, other_series, vector->rows * sizeof *series) == 0);
+            CHECK(memcmp(times, other_times, vector->rows * sizeof *times) == 0);
+            CHECK(memcmp(values, other_values, vector->rows * sizeof *values) == 0);
+        }
     }
     return accepted;
 }

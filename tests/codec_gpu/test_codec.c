@@ -1,4 +1,6 @@
 /* Batches come back from their chunks, and every back end writes the same chunks. */
+#include <xxhash.h>
+
 #include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/encode/workspace.h"
 #include "tests/support/batches.h"
@@ -120,23 +122,41 @@ static void the_cpu_variants_write_the_same_words(void **state)
 {
     static struct workspace space;
     static struct encoder_scratch scratch;
-    static uint32_t outputs[2][3 * PIECE_MAX_WORDS(VECTOR_ROWS)];
-    const struct cpu_codec *variants[] = {cpu_codec(), &cpu_codec_portable};
+    static uint32_t outputs[CPU_VARIANTS][3 * PIECE_MAX_WORDS(VECTOR_ROWS)];
+    const struct cpu_codec *variants[CPU_VARIANTS];
+    size_t variant_count = cpu_codec_variants(variants);
 
     (void)state;
     for (unsigned round = 0; round < test_rounds(20 * VALUE_SHAPES); round++) {
         struct test_batch batch = {0};
         struct coded coded;
-        uint32_t words[2] = {0, 0};
+        uint32_t words[CPU_VARIANTS] = {0};
         random_seed(round);
         struct draft draft = {0, NO_DRAFT, (uint16_t)(1 + random_below(VECTOR_ROWS)), 1, false};
         batch_add_run(&batch, 0, draft.rows, random_below(TIME_SHAPES), round % VALUE_SHAPES);
-        for (int i = 0; i < 2; i++)
+        for (size_t i = 0; i < variant_count; i++) {
             variants[i]->encode(&space, &(struct encoder){batch.rows, &draft, &coded, &scratch, outputs[i], &words[i]},
                                 0);
-        assert_int_equal(words[0], words[1]);
-        assert_memory_equal(outputs[0], outputs[1], words[0] * sizeof **outputs);
+            assert_int_equal(words[0], words[i]);
+            assert_memory_equal(outputs[0], outputs[i], words[0] * sizeof **outputs);
+        }
         columns_free(&batch.rows);
+    }
+}
+
+static void the_cpu_variants_give_the_checksum_of_the_xxhash_library(void **state)
+{
+    static uint8_t bytes[CHUNK_MAX_BYTES];
+    const struct cpu_codec *variants[CPU_VARIANTS];
+    size_t variant_count = cpu_codec_variants(variants);
+
+    (void)state;
+    random_seed(4);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)random_bits();
+    for (size_t count = 0; count < sizeof bytes; count += 1 + count / 16) {
+        for (size_t i = 0; i < variant_count; i++)
+            assert_int_equal(variants[i]->checksum(bytes + 1, count), XXH3_64bits(bytes + 1, count));
     }
 }
 
@@ -169,6 +189,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(chunks_are_full_tiles),
         cmocka_unit_test(the_header_holds_the_high_word_of_the_earliest_time),
         cmocka_unit_test(the_cpu_variants_write_the_same_words),
+        cmocka_unit_test(the_cpu_variants_give_the_checksum_of_the_xxhash_library),
         cmocka_unit_test(any_flipped_bit_fails_the_checksum),
     };
 

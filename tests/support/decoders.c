@@ -58,22 +58,25 @@ static void cpu_decode(const struct cpu_codec *codec, const struct chunk_list *c
 size_t decoders_agree(const struct chunk_list *chunks, struct columns *rows)
 {
     bool *refused = array_new(chunks->count, sizeof *refused), *also = array_new(chunks->count, sizeof *also);
-    struct columns portable;
-    size_t count = 0;
+    const struct cpu_codec *variants[CPU_VARIANTS];
+    size_t variant_count = cpu_codec_variants(variants), count = 0;
 
-    cpu_decode(cpu_codec(), chunks, refused, rows);
-    cpu_decode(&cpu_codec_portable, chunks, also, &portable);
-    assert_memory_equal(refused, also, chunks->count * sizeof *refused);
-    assert_memory_equal(rows->series, portable.series, rows->count * sizeof *rows->series);
-    assert_memory_equal(rows->times, portable.times, rows->count * sizeof *rows->times);
-    assert_memory_equal(rows->values, portable.values, rows->count * sizeof *rows->values);
+    cpu_decode(variants[0], chunks, refused, rows);
+    for (size_t i = 1; i < variant_count; i++) {
+        struct columns other;
+        cpu_decode(variants[i], chunks, also, &other);
+        assert_memory_equal(refused, also, chunks->count * sizeof *refused);
+        assert_memory_equal(rows->series, other.series, rows->count * sizeof *rows->series);
+        assert_memory_equal(rows->times, other.times, rows->count * sizeof *rows->times);
+        assert_memory_equal(rows->values, other.values, rows->count * sizeof *rows->values);
+        columns_free(&other);
+    }
 #if TSDB_HAS_CUDA
     if (test_device == TSDB_DEVICE_GPU)
         gpu_agrees(chunks, refused, rows);
 #endif
     for (size_t i = 0; i < chunks->count; i++)
         count += refused[i];
-    columns_free(&portable);
     free(also);
     free(refused);
     return count;

@@ -1,0 +1,181 @@
+/* The registers of the variant that is being compiled, and those operations on them that C has no operator for. */
+#ifndef CODEC_CPU_LANES_H
+#define CODEC_CPU_LANES_H
+
+#include "codec_gpu/format/inline.h"
+
+#if defined(__AVX512VBMI2__)
+#include <immintrin.h>
+#define LANE_COUNT 16
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define LANE_COUNT 8
+#else
+#define LANE_COUNT 4
+#endif
+#define REGISTER_BYTES (LANE_COUNT * sizeof(uint32_t))
+#define WIDE_LANE_COUNT (LANE_COUNT / 2)
+
+/* A comparison gives all ones in the lanes where it holds. */
+typedef uint32_t lanes __attribute__((vector_size(REGISTER_BYTES)));
+typedef int32_t signed_lanes __attribute__((vector_size(REGISTER_BYTES)));
+typedef uint16_t short_lanes __attribute__((vector_size(REGISTER_BYTES / 2)));
+typedef int64_t wide_lanes __attribute__((vector_size(REGISTER_BYTES)));
+typedef double double_lanes __attribute__((vector_size(REGISTER_BYTES)));
+
+#define LANES_SELECT(mask, chosen, otherwise) (((mask) & (chosen)) | (~(mask) & (otherwise)))
+
+CODEC_INLINE lanes lanes_load(const void *from)
+{
+    lanes loaded;
+
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+CODEC_INLINE short_lanes short_lanes_load(const uint16_t *from)
+{
+    short_lanes loaded;
+
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+CODEC_INLINE void lanes_store(void *to, lanes stored)
+{
+    memcpy(to, &stored, sizeof stored);
+}
+
+CODEC_INLINE lanes lanes_all(uint32_t value)
+{
+    return (lanes){0} + value;
+}
+
+CODEC_INLINE lanes lanes_numbers(void)
+{
+    static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return lanes_load(numbers);
+}
+
+CODEC_INLINE wide_lanes wide_lanes_numbers(void)
+{
+    static const int64_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (wide_lanes)lanes_load(numbers);
+}
+
+/* ---- Extremes ---------------------------------------------------------------------------------------------------- */
+
+CODEC_INLINE signed_lanes lanes_min(signed_lanes a, signed_lanes b)
+{
+#if LANE_COUNT == 16
+    return (signed_lanes)_mm512_min_epi32((__m512i)a, (__m512i)b);
+#elif LANE_COUNT == 8
+    return (signed_lanes)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#else
+    return LANES_SELECT(a < b, a, b);
+#endif
+}
+
+CODEC_INLINE signed_lanes lanes_max(signed_lanes a, signed_lanes b)
+{
+#if LANE_COUNT == 16
+    return (signed_lanes)_mm512_max_epi32((__m512i)a, (__m512i)b);
+#elif LANE_COUNT == 8
+    return (signed_lanes)_mm256_max_epi32((__m256i)a, (__m256i)b);
+#else
+    return LANES_SELECT(a > b, a, b);
+#endif
+}
+
+CODEC_INLINE wide_lanes wide_lanes_min(wide_lanes a, wide_lanes b)
+{
+#if LANE_COUNT == 16
+    return (wide_lanes)_mm512_min_epi64((__m512i)a, (__m512i)b);
+#elif LANE_COUNT == 8
+    return LANES_SELECT(a < b, a, b);
+#else
+    return (wide_lanes){MIN(a[0], b[0]), MIN(a[1], b[1])};
+#endif
+}
+
+CODEC_INLINE wide_lanes wide_lanes_max(wide_lanes a, wide_lanes b)
+{
+#if LANE_COUNT == 16
+    return (wide_lanes)_mm512_max_epi64((__m512i)a, (__m512i)b);
+#elif LANE_COUNT == 8
+    return LANES_SELECT(a > b, a, b);
+#else
+    return (wide_lanes){MAX(a[0], b[0]), MAX(a[1], b[1])};
+#endif
+}
+
+/* ---- Running totals ---------------------------------------------------------------------------------------------- */
+
+/* Adds to each lane all those before it. */
+CODEC_INLINE lanes lanes_accumulate(lanes x)
+{
+#if LANE_COUNT == 16
+    const __m512i zero = _mm512_setzero_si512();
+    x += (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 1);
+    x += (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 2);
+    x += (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 4);
+    return x + (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 8);
+#elif LANE_COUNT == 8
+    x += (lanes)_mm256_slli_si256((__m256i)x, 4); /* within each half */
+    x += (lanes)_mm256_slli_si256((__m256i)x, 8);
+    __m256i lasts = _mm256_shuffle_epi32((__m256i)x, _MM_SHUFFLE(3, 3, 3, 3));
+    return x + (lanes)_mm256_permute2x128_si256(lasts, lasts, 0x08); /* zeros, and then the low half */
+#else
+    x += (lanes){0, x[0], x[1], x[2]};
+    return x + (lanes){0, 0, x[0], x[1]};
+#endif
+}
+
+/* The last lane, in all. */
+CODEC_INLINE lanes lanes_last(lanes x)
+{
+#if LANE_COUNT == 16
+    return (lanes)_mm512_permutexvar_epi32(_mm512_set1_epi32(15), (__m512i)x);
+#elif LANE_COUNT == 8
+    return (lanes)_mm256_permutevar8x32_epi32((__m256i)x, _mm256_set1_epi32(7));
+#else
+    return (lanes){x[3], x[3], x[3], x[3]};
+#endif
+}
+
+/* ---- Fields of bits, which need a shift and a source for each lane ----------------------------------------------- */
+
+#if LANE_COUNT > 4
+#define LANES_UNPACK_BITS
+
+CODEC_INLINE lanes lanes_widen(short_lanes x)
+{
+#if LANE_COUNT == 16
+    return (lanes)_mm512_cvtepu16_epi32((__m256i)x);
+#else
+    return (lanes)_mm256_cvtepu16_epi32((__m128i)x);
+#endif
+}
+
+/* The lanes of `x` that `indexes` name, modulo LANE_COUNT. */
+CODEC_INLINE lanes lanes_pick(lanes x, lanes indexes)
+{
+#if LANE_COUNT == 16
+    return (lanes)_mm512_permutexvar_epi32((__m512i)indexes, (__m512i)x);
+#else
+    return (lanes)_mm256_permutevar8x32_epi32((__m256i)x, (__m256i)indexes);
+#endif
+}
+
+/* Shifts `high` left by `counts`, modulo 32, and fills it from the top of `low`. */
+CODEC_INLINE lanes lanes_shift_in(lanes high, lanes low, lanes counts)
+{
+#if LANE_COUNT == 16
+    return (lanes)_mm512_shldv_epi32((__m512i)high, (__m512i)low, (__m512i)counts);
+#else
+    return high << (counts & 31) | (lanes)_mm256_srlv_epi32((__m256i)low, (__m256i)(32 - (counts & 31)));
+#endif
+}
+#endif
+
+#endif

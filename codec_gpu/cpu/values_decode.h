@@ -1,0 +1,151 @@
+/* Decodes a vector's values on the CPU. */
+#ifndef CODEC_CPU_VALUES_DECODE_H
+#define CODEC_CPU_VALUES_DECODE_H
+
+#include "codec_gpu/cpu/stream_decode.h"
+
+/* Replaces integers by the bits of their values. `kind` is a constant, which leaves the loop without branches. */
+CODEC_INLINE bool integers_to_bits(struct mapping mapping, uint32_t kind, uint64_t *integers, uint32_t count)
+{
+    uint64_t refused = 0;
+
+    mapping.kind = kind;
+    for (uint32_t row = 0; row < count; row++) {
+        refused |= !mapping_accepts(&mapping, (int64_t)integers[row]);
+        integers[row] = mapping_decode(&mapping, (int64_t)integers[row]);
+    }
+    return !refused;
+}
+
+/* The sums have passed narrow_decimals_fit, so no row needs a check. */
+static void decimals_to_bits(const struct stream *stream, struct mapping mapping, const int32_t *sums, uint32_t count,
+                             uint64_t *bits)
+{
+    const struct stream copy = *stream; /* which the stores cannot alias */
+
+    for (uint32_t row = 0; row < count; row++)
+        bits[row] = double_bits(decimal_value(&mapping, stream_value(&copy, sums[row])));
+}
+
+/* Decodes a stream whose header was just read, and maps its integers. */
+static bool mapped_decode(struct bit_reader *reader, const struct stream *stream, struct mapping mapping,
+                          uint32_t count, uint64_t *bits)
+{
+    if (stream->narrow && mapping.kind == MAPPING_DECIMAL) {
+        int32_t sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
+        struct sums_summary summary;
+        if (!narrow_sums_decode(reader, stream, count, sums, &summary))
+            return false;
+        if (narrow_decimals_fit(stream, &mapping, summary.least, summary.most)) {
+            decimals_to_bits(stream, mapping, sums, count, bits);
+            return true;
+        }
+        sums_to_integers(stream, sums, count, bits);
+    } else if (!stream_decode(reader, stream, count, bits)) {
+        return false;
+    }
+    switch (mapping.kind) {
+    case MAPPING_DECIMAL:
+        return integers_to_bits(mapping, MAPPING_DECIMAL, bits, count);
+    case MAPPING_DECIMAL_FLOAT32:
+        return integers_to_bits(mapping, MAPPING_DECIMAL_FLOAT32, bits, count);
+    case MAPPING_FLOAT32:
+        return integers_to_bits(mapping, MAPPING_FLOAT32, bits, count);
+    default:
+        return integers_to_bits(mapping, MAPPING_RAW, bits, count);
+    }
+}
+
+/* Decodes numbers whose two headers were just read. */
+static bool numbers_decode(struct bit_reader *reader, const struct numbers *numbers, const struct stream *stream,
+                           uint32_t count, uint64_t *bits)
+{
+    struct event_list events;
+
+    if (!mapped_decode(reader, stream, numbers->mapping, count, bits))
+        return false;
+    if (numbers->has_corrections) {
+        if (!events_decode(reader, count, &events))
+            return false;
+        for (uint32_t i = 0; i < events.count; i++)
+            bits[events.rows[i]] = correction_apply(bits[events.rows[i]], events.amounts[i]);
+    }
+    if (numbers->has_exceptions) {
+        uint64_t base = reader_number(reader, 64);
+        if (!events_decode(reader, count, &events))
+            return false;
+        for (uint32_t i = 0; i < events.count; i++)
+            bits[events.rows[i]] = base + events.amounts[i];
+    }
+    return true;
+}
+
+/* Replaces the sums of a stream of indexes by their entries. */
+static bool entries_look_up(const struct stream *stream, const struct sums_summary *summary, const int32_t *sums,
+                            uint32_t rows, const uint64_t *entries, uint32_t count, uint64_t *bits)
+{
+    const struct stream copy = *stream; /* which the stores cannot alias */
+
+    /* With a divisor of 1 the indexes lie between those of the extreme sums, which are too close to wrap around. */
+    if (copy.divisor == 1) {
+        if ((uint64_t)stream_value(&copy, summary->least) >= count ||
+            (uint64_t)stream_value(&copy, summary->most) >= count)
+            return false;
+#pragma GCC unroll 4
+        for (uint32_t row = 0; row < rows; row++)
+            bits[row] = entries[copy.first + sums[row]];
+        return true;
+    }
+    for (uint32_t row = 0; row < rows; row++) {
+        uint64_t index = (uint64_t)stream_value(&copy, sums[row]);
+        if (index >= count)
+            return false;
+        bits[row] = entries[index];
+    }
+    return true;
+}
+
+static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector, struct bit_reader *reader,
+                              struct decoded_values *values)
+{
+    uint64_t entries[VECTOR_ROWS] ROWS_ALIGNED;
+    uint32_t count;
+    struct stream indexes = stream_read(reader, vector->rows);
+
+    if (!indexes.narrow || !narrow_sums_decode(reader, &indexes, vector->rows, values->sums, &values->summary))
+        return false;
+    *reader = dictionary_open(chunk, vector, &count);
+    struct numbers numbers = numbers_read(reader);
+    struct stream stream = stream_read(reader, count);
+    return numbers_decode(reader, &numbers, &stream, count, entries) &&
+           entries_look_up(&indexes, &values->summary, values->sums, vector->rows, entries, count, values->bits);
+}
+
+static bool decode_values(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values)
+{
+    struct bit_reader reader = reader_open(chunk, vector->values_at, vector->values_end);
+
+    values->rows = vector->rows;
+    values->narrow_decimal = false;
+    if (vector->dictionary_at)
+        return dictionary_decode(chunk, vector, &reader, values);
+
+    struct numbers numbers = numbers_read(&reader);
+    values->mapping = numbers.mapping;
+    values->stream = stream_read(&reader, vector->rows);
+    values->narrow_decimal = numbers_are_narrow_decimals(&numbers, &values->stream);
+    if (!values->narrow_decimal)
+        return numbers_decode(&reader, &numbers, &values->stream, vector->rows, values->bits);
+    return narrow_sums_decode(&reader, &values->stream, vector->rows, values->sums, &values->summary) &&
+           narrow_decimals_fit(&values->stream, &values->mapping, values->summary.least, values->summary.most);
+}
+
+static void values_to_bits(const struct decoded_values *values, uint32_t rows, uint64_t *bits)
+{
+    if (values->narrow_decimal)
+        decimals_to_bits(&values->stream, values->mapping, values->sums, rows, bits);
+    else
+        memmove(bits, values->bits, rows * sizeof *bits);
+}
+
+#endif
