@@ -1,5 +1,6 @@
 add_executable(tsdb-bench
-  bench.c codec_rates.c codec_sizes.c corpus.c fleet.c main.c peer_pcodec.c repeated_corpus.c report.c scans.c
+  aggregates.c bench.c codec_rates.c codec_sizes.c corpus.c cpu_scans.c crossovers.c fleet.c hourly.c
+  last_hour.c main.c peer_duckdb.c peer_pcodec.c peer_script.c repeated_corpus.c report.c request.c scans.c
   workload.c writes.c)
 # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
 target_link_libraries(tsdb-bench PRIVATE tsdb_internal tsdb_import m)
@@ -7,8 +8,10 @@ if(TSDB_HAS_CUDA)
   target_sources(tsdb-bench PRIVATE codec_rates_gpu.c peer_cub.cu)
 endif()
 
-# Optional peers. Pcodec is a Python package, which the benchmark reaches through a script beside it.
-configure_file(peer_pcodec.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tsdb-bench-pcodec.py COPYONLY)
+# Optional peers. DuckDB and Pcodec are Python packages, which the benchmark reaches through scripts beside it.
+foreach(peer duckdb pcodec)
+  configure_file(peer_${peer}.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tsdb-bench-${peer}.py COPYONLY)
+endforeach()
 if(TSDB_HAS_CUDA)
   find_package(nvcomp 5 CONFIG QUIET)
 endif()

@@ -15,7 +15,7 @@
 struct settings settings;
 static char scratch_path[PATH_MAX];
 
-bool row_wanted(const char *id)
+bool row_named(const char *id)
 {
     size_t length = strlen(id);
 
@@ -23,7 +23,12 @@ bool row_wanted(const char *id)
         if (strcspn(at, ",") == length && strncmp(at, id, length) == 0)
             return true;
     }
-    return !settings.rows;
+    return false;
+}
+
+bool row_wanted(const char *id)
+{
+    return !settings.rows || row_named(id);
 }
 
 uint64_t row_points(uint64_t full_size)
@@ -77,6 +82,12 @@ static int ascending(const void *left, const void *right)
     return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
 }
 
+double median_of(double *figures, size_t count)
+{
+    qsort(figures, count, sizeof *figures, ascending);
+    return figures[count / 2];
+}
+
 double median_seconds(void (*run)(void *context), void *context)
 {
     double *seconds = must_allocate(settings.repeats, sizeof *seconds);
@@ -86,8 +97,20 @@ double median_seconds(void (*run)(void *context), void *context)
         run(context);
         seconds[i] = clock_seconds() - start;
     }
-    qsort(seconds, settings.repeats, sizeof *seconds, ascending);
-    double median = seconds[settings.repeats / 2];
+    double median = median_of(seconds, settings.repeats);
+    free(seconds);
+    return median;
+}
+
+double median_within(double allowance, double (*trial)(void *context), void *context)
+{
+    double *seconds = must_allocate(settings.repeats, sizeof *seconds), end = clock_seconds() + allowance;
+    unsigned count = 0;
+
+    do
+        seconds[count++] = trial(context);
+    while (count < settings.repeats && clock_seconds() < end);
+    double median = median_of(seconds, count);
     free(seconds);
     return median;
 }
@@ -105,18 +128,19 @@ static void scratch_remove(void)
     *scratch_path = '\0';
 }
 
-static tsdb_db *scratch_handle(uint64_t memory_bytes)
+tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes)
 {
     const tsdb_options options = {
-        .size = sizeof options,
-        .device = settings.gpu ? TSDB_DEVICE_GPU : TSDB_DEVICE_CPU,
-        .threads = settings.threads,
-        .memory_bytes = memory_bytes,
-    };
+        .size = sizeof options, .device = device, .threads = threads, .memory_bytes = memory_bytes};
     tsdb_db *db;
 
     must(tsdb_open(scratch_path, &options, &db));
     return db;
+}
+
+static tsdb_db *usual_handle(uint64_t memory_bytes)
+{
+    return scratch_handle(settings.gpu ? TSDB_DEVICE_GPU : TSDB_DEVICE_CPU, settings.threads, memory_bytes);
 }
 
 tsdb_db *scratch_open(uint64_t memory_bytes)
@@ -129,13 +153,13 @@ tsdb_db *scratch_open(uint64_t memory_bytes)
         die("cannot make a database in %s; name another folder with --dir", settings.directory);
     }
     registered = registered || atexit(scratch_remove) == 0;
-    return scratch_handle(memory_bytes);
+    return usual_handle(memory_bytes);
 }
 
 tsdb_db *scratch_reopen(tsdb_db *db)
 {
     must(tsdb_close(db));
-    return scratch_handle(0);
+    return usual_handle(0);
 }
 
 void scratch_close(tsdb_db *db)

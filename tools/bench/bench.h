@@ -5,19 +5,22 @@
 #include <tsdb.h>
 
 struct settings {
-    const char *rows;      /* the ids to run, such as "Q0,W1"; NULL for all */
+    const char *rows;      /* the ids to run, such as "Q0,W1"; NULL for the usual ones */
     const char *corpus;    /* a folder, or NULL */
     const char *directory; /* for scratch databases */
     uint64_t points;       /* 0 for each row's own size */
     unsigned repeats;
     unsigned threads;
     bool gpu;
+    double gpu_start_seconds;
     bool json;
 };
 
 extern struct settings settings;
 
+/* A usual row is wanted if it is named, or if none is. The others run only when they are named. */
 bool row_wanted(const char *id);
+bool row_named(const char *id);
 
 /* The points that a row uses: those asked for, else its full size on a GPU and a hundredth of that on a CPU. */
 uint64_t row_points(uint64_t full_size);
@@ -34,15 +37,30 @@ __attribute__((format(printf, 1, 2))) void progress(const char *format, ...);
 /* The median time of the settings' repeats. The caller has already run it once, to check its result. */
 double median_seconds(void (*run)(void *context), void *context);
 
-/* Opens a new, empty database. One exists at a time, and it is removed when it is closed or the program ends. */
+/* For rows with many figures: the median of the seconds that `trial` gives, from as many of the settings' repeats as
+ * start within `allowance` seconds. */
+double median_within(double allowance, double (*trial)(void *context), void *context);
+
+/* Sorts the figures. */
+double median_of(double *figures, size_t count);
+
+/* Opens a new, empty database on the settings' device. One exists at a time, and it is removed when it is closed or the
+ * program ends. */
 tsdb_db *scratch_open(uint64_t memory_bytes);
 tsdb_db *scratch_reopen(tsdb_db *db);
 void scratch_close(tsdb_db *db);
 
+/* A further handle on that database, to be ended with tsdb_close. */
+tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes);
+
 /* The benchmarks. */
+void crossovers_run(void);
 void codec_sizes_run(void);
 void codec_rates_run(void);
 void scans_run(void);
+void hourly_means_run(void);
+void cpu_scans_run(void);
+void aggregates_run(void);
 void writes_run(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "codec_gpu/runtime/threads.h"
+#include "codec_gpu/runtime/timing.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/report.h"
 
@@ -18,8 +19,17 @@ static const char usage[] =
     "\n"
     "  S1  bits a point, for each set         C1  decode values\n"
     "  C2  encode sorted columns              codec: these three, which need a corpus\n"
-    "  Q0  sum of everything                  Q4  histogram of 256 bins\n"
-    "  Q1  count, sum, min, max by series     W1  append arrays and commit\n"
+    "  Q0  sum of everything\n"
+    "  Q1  count, sum, min, max by series\n"
+    "  Q2  the same by metric and hour        Q7  Q1 through a fresh handle\n"
+    "  Q3  mean by series and hour            Q8  Q1 on the CPU, whatever the device\n"
+    "  Q4  histogram of 256 bins              Q9  one series' last hour, on the device that tsdb picks\n"
+    "  W1  append arrays and commit\n"
+    "\n"
+    "These run only when named. They repeat a slow job less often, and take the CPU's answer as their oracle:\n"
+    "\n"
+    "  A   the further aggregates, the latest points, a limit, and from 1 to 10 million groups\n"
+    "  X   each kind of job on each device, from 10,000 points up to --points: where the GPU starts to pay\n"
     "\n"
     "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
     "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
@@ -27,9 +37,11 @@ static const char usage[] =
     "  --threads N         default: all\n"
     "  --repeats N         for each median; default 9\n"
     "  --dir DIR           for scratch databases; default $TMPDIR or /tmp\n"
-    "  --format table|json\n";
+    "  --format table|json\n"
+    "\n"
+    "S1, C1 and C2 have Pcodec as a peer, and Q8 has DuckDB, if python3 can import them and NumPy.\n";
 
-static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q4", "W1"};
+static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q2", "Q3", "Q4", "Q7", "Q8", "Q9", "W1", "A", "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -69,6 +81,16 @@ static void rows_check(void)
         usage_error("rows", "S1, C1 and C2 need --corpus");
 }
 
+static bool gpu_find(void)
+{
+    const char *name;
+    double start = clock_seconds();
+    bool found = tsdb_gpu_name(&name) == TSDB_OK;
+
+    settings.gpu_start_seconds = clock_seconds() - start;
+    return found;
+}
+
 static void options_parse(int argc, char **argv)
 {
     static const struct option options[] = {
@@ -82,7 +104,7 @@ static void options_parse(int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };
-    const char *device = NULL, *name;
+    const char *device = NULL;
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'c')
@@ -107,7 +129,9 @@ static void options_parse(int argc, char **argv)
     settings.rows = argv[optind] && strcmp(argv[optind], "codec") == 0 ? "S1,C1,C2" : argv[optind];
     if (settings.rows)
         rows_check();
-    settings.gpu = device ? choice_parse("--device", device, "cpu", "gpu") : tsdb_gpu_name(&name) == TSDB_OK;
+    settings.gpu = (!device || choice_parse("--device", device, "cpu", "gpu")) && gpu_find();
+    if (device && strcmp(device, "gpu") == 0 && !settings.gpu)
+        die("%s", tsdb_last_error());
 }
 
 int main(int argc, char **argv)
@@ -118,9 +142,13 @@ int main(int argc, char **argv)
         .directory = temporary ? temporary : "/tmp", .repeats = DEFAULT_REPEATS, .threads = threads_available()};
     options_parse(argc, argv);
     report_begin();
+    crossovers_run(); /* First, while no kernel has been loaded. */
     codec_sizes_run();
     codec_rates_run();
     scans_run();
+    hourly_means_run();
+    cpu_scans_run();
+    aggregates_run();
     writes_run();
     return EXIT_SUCCESS;
 }

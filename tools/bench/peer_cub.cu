@@ -6,10 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "codec_gpu/cuda/launch.cuh"
-
-/* CUB does not compensate its sums. */
-constexpr double PEER_TOLERANCE = 1e-9;
+#include "tools/bench/peer_gpu.cuh"
 
 struct peer {
     const struct workload *workload;
@@ -50,22 +47,6 @@ static __global__ void rows_place(workload_batch batch, uint32_t metric_count, u
     }
 }
 
-template <class Element>
-static Element *uploaded(gpu_job *job, const Element *elements, size_t count)
-{
-    return static_cast<Element *>(gpu_upload_new(job, elements, count, sizeof *elements));
-}
-
-template <class Element>
-static std::vector<Element> downloaded(gpu_job *job, const Element *elements, size_t count)
-{
-    std::vector<Element> copy(count);
-
-    gpu_download(job, copy.data(), elements, count * sizeof *elements);
-    must(job->status);
-    return copy;
-}
-
 void peer_add(peer *peer)
 {
     gpu_job *job = &peer->job;
@@ -101,7 +82,7 @@ static double checked_seconds(gpu_job *job, Call call, Check check)
     run();
     if (!check())
         die("CUB's result is wrong");
-    return median_seconds([](void *context) { (*static_cast<decltype(run) *>(context))(); }, &run);
+    return median_seconds_of(run);
 }
 
 double peer_sum_seconds(peer *peer)

@@ -2,6 +2,7 @@
 #ifndef TOOLS_BENCH_REPORT_H
 #define TOOLS_BENCH_REPORT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 struct measurement {
@@ -16,5 +17,34 @@ struct measurement {
 
 void report_begin(void);
 void report(struct measurement measurement);
+
+/* For a row that does not run on the settings' device. */
+void report_on(const char *device, struct measurement measurement);
+
+/* So many points in so many seconds, beside a peer's seconds or 0. */
+struct timed {
+    const char *row, *workload, *what;
+    uint64_t points;
+    double seconds;
+    const char *peer;
+    double peer_seconds;
+    const char *device; /* NULL for the settings' */
+    const char *note;   /* or NULL */
+};
+
+void report_rate(struct timed timed);
+void report_milliseconds(struct timed timed);
+
+/* A table of its own, with several times to a line. The names of its columns are their keys in JSON. */
+struct grid {
+    const char *row, *workload;
+    const char *const *columns;
+    size_t column_count;
+};
+
+void report_grid_begin(const struct grid *grid);
+
+/* Takes seconds for each column, with NaN for what was not measured. */
+void report_grid_line(const struct grid *grid, const char *what, uint64_t points, const double *seconds);
 
 #endif

@@ -1,17 +1,16 @@
-/* Rows Q0, Q1 and Q4: scans of every point, through the public interface. */
-#include <stdio.h>
-#include <stdlib.h>
+/* Rows Q0, Q1, Q4 and Q7: scans of every point, through the public interface. Q2, Q5 and Q9 use the same load. */
+#include "tools/bench/scans.h"
 
-#include "codec_gpu/runtime/timing.h"
+#include "codec_gpu/format/inline.h"
+#include "tools/bench/fleet.h"
 #include "tools/bench/peer_cub.h"
 #include "tools/bench/report.h"
+#include "tools/bench/request.h"
 
 #define FULL_POINTS UINT64_C(2000000000)
 #define BINS 256
-/* A commit of this many scrapes gives each of the fleet's series one full vector. */
-#define BATCH_SCRAPES 1024
-#define BATCH_POINTS 40960000
-#define LOAD_MEMORY_BYTES (UINT64_C(3) << 30)
+/* Each uploads the whole database again. */
+#define FRESH_HANDLES 5U
 
 #if TSDB_HAS_CUDA
 #define WITH_PEER(scan, call) ((scan)->peer ? (call) : 0)
@@ -24,89 +23,58 @@ struct scan {
     tsdb_db *db;
     struct peer *peer;
     struct truth total;
-    tsdb_grouping grouping;
-    double range[2];
 };
 
-static tsdb_cursor *aggregate_start(const struct scan *scan)
-{
-    tsdb_cursor *cursor;
-
-    must(tsdb_aggregate(scan->db, NULL, &scan->grouping, &cursor));
-    return cursor;
-}
-
-static tsdb_cursor *histogram_start(const struct scan *scan)
-{
-    const tsdb_binning binning = {.size = sizeof binning, .bins = BINS, .range = scan->range};
-    tsdb_cursor *cursor;
-
-    must(tsdb_histogram(scan->db, NULL, &binning, &cursor));
-    return cursor;
-}
-
-static void cursor_drain(tsdb_cursor *cursor)
-{
-    for (size_t rows = 1; rows > 0;)
-        must(tsdb_next(cursor, &rows));
-    tsdb_cursor_close(cursor);
-}
-
-static void aggregate_run(void *scan)
-{
-    cursor_drain(aggregate_start(scan));
-}
-
-static void histogram_run(void *scan)
-{
-    cursor_drain(histogram_start(scan));
-}
+static const tsdb_grouping by_series = {.size = sizeof by_series, .aggregates = "count,sum,min,max"};
 
 static void scan_report(const struct scan *scan, const char *row, const char *what, double seconds, const char *peer,
                         double peer_seconds)
 {
-    double billions = (double)scan->workload->points / 1e9;
-    char detail[32];
-
-    (void)snprintf(detail, sizeof detail, "%.2f ms", seconds * 1e3);
-    report((struct measurement){row, scan->workload->name, what, scan->workload->points, billions / seconds, "G/s",
-                                peer_seconds > 0 ? peer : NULL, peer_seconds > 0 ? billions / peer_seconds : 0,
-                                detail});
+    report_rate((struct timed){row, scan->workload->name, what, scan->workload->points, seconds, .peer = peer,
+                               .peer_seconds = peer_seconds});
 }
 
-static void sum_measure(struct scan *scan)
+static void sum_measure(const struct scan *scan)
 {
-    size_t rows;
+    const tsdb_grouping grouping = {.size = sizeof grouping, .aggregates = "sum", .by = "none"};
+    struct request request = {.db = scan->db, .grouping = &grouping};
+    tsdb_cursor *cursor = request_start(&request);
 
-    scan->grouping = (tsdb_grouping){.size = sizeof scan->grouping, .aggregates = "sum", .by = "none"};
-    tsdb_cursor *cursor = aggregate_start(scan);
-    must(tsdb_next(cursor, &rows));
-    if (rows != 1 || !sum_agrees(tsdb_column_at(cursor, 0)->doubles[0], &scan->total, SUM_TOLERANCE))
+    if (rows_next(cursor) != 1 || !sum_agrees(tsdb_column_at(cursor, 0)->doubles[0], &scan->total, SUM_TOLERANCE))
         die("wrong sum of %s", scan->workload->name);
     tsdb_cursor_close(cursor);
-    scan_report(scan, "Q0", "sum", median_seconds(aggregate_run, scan), "CUB Sum",
-                WITH_PEER(scan, peer_sum_seconds(scan->peer)));
+    scan_report(scan, "Q0", "sum", request_seconds(&request), "CUB Sum", WITH_PEER(scan, peer_sum_seconds(scan->peer)));
 }
 
-static void by_series_measure(struct scan *scan)
+static void by_series_measure(const struct scan *scan, double peer_seconds)
 {
-    scan->grouping = (tsdb_grouping){.size = sizeof scan->grouping, .aggregates = "count,sum,min,max"};
+    struct request request = {.db = scan->db, .grouping = &by_series};
+
     workload_verify(scan->workload, scan->db);
-    scan_report(scan, "Q1", "count,sum,min,max by series", median_seconds(aggregate_run, scan),
-                "CUB ReduceByKey, sum only", WITH_PEER(scan, peer_sum_by_series_seconds(scan->peer)));
-
-    /* A new handle has nothing in GPU memory, and reads the file from the page cache. */
-    scan->db = scratch_reopen(scan->db);
-    double start = clock_seconds();
-    aggregate_run(scan);
-    scan_report(scan, "Q1", "the same, cold (one run)", clock_seconds() - start, NULL, 0);
+    scan_report(scan, "Q1", "count,sum,min,max by series", request_seconds(&request), BY_SERIES_PEER, peer_seconds);
 }
 
-static void histogram_measure(struct scan *scan)
+/* A new handle has nothing in GPU memory, and reads the file from the page cache. */
+static void cold_measure(struct scan *scan)
 {
+    unsigned handles = MIN(settings.repeats, FRESH_HANDLES);
+    double seconds[FRESH_HANDLES];
+
+    scan->db = scratch_reopen(scan->db);
+    workload_verify(scan->workload, scan->db);
+    for (unsigned i = 0; i < handles; i++) {
+        scan->db = scratch_reopen(scan->db);
+        seconds[i] = request_trial(&(struct request){.db = scan->db, .grouping = &by_series});
+    }
+    scan_report(scan, "Q7", "Q1 through a fresh handle", median_of(seconds, handles), NULL, 0);
+}
+
+static void histogram_measure(const struct scan *scan)
+{
+    const double lo = scan->total.min, hi = scan->total.max, range[] = {lo, hi};
+    const tsdb_binning binning = {.size = sizeof binning, .bins = BINS, .range = range};
+    struct request request = {.db = scan->db, .binning = &binning};
     uint64_t expected[BINS] = {0};
-    double lo = scan->range[0] = scan->total.min, hi = scan->range[1] = scan->total.max;
-    size_t rows;
 
     for (size_t i = 0; i < scan->workload->occurrence_count; i++) {
         struct occurrence one = scan->workload->occurrence(scan->workload, i);
@@ -115,61 +83,76 @@ static void histogram_measure(struct scan *scan)
             bin += lo + (hi - lo) * (bin + step) / BINS <= one.value ? step : 0;
         expected[bin] += one.count;
     }
-    tsdb_cursor *cursor = histogram_start(scan);
-    must(tsdb_next(cursor, &rows));
+    tsdb_cursor *cursor = request_start(&request);
+    size_t rows = rows_next(cursor);
     for (size_t bin = 0; bin < BINS; bin++) {
         if (rows != BINS || (uint64_t)tsdb_column_at(cursor, 2)->integers[bin] != expected[bin])
             die("wrong count in bin %zu of %s", bin, scan->workload->name);
     }
     tsdb_cursor_close(cursor);
-    scan_report(scan, "Q4", "histogram of 256 bins", median_seconds(histogram_run, scan), "CUB HistogramEven",
-                WITH_PEER(scan, peer_histogram_seconds(scan->peer, BINS, scan->range)));
+    scan_report(scan, "Q4", "histogram of 256 bins", request_seconds(&request), "CUB HistogramEven",
+                WITH_PEER(scan, peer_histogram_seconds(scan->peer, BINS, range)));
+}
+
+/* Gives CUB the batch too, if a row will run it. */
+static void batch_share(void *context)
+{
+#if TSDB_HAS_CUDA
+    struct scan *scan = context;
+
+    if (settings.gpu && (row_wanted("Q0") || row_wanted("Q1") || row_wanted("Q2") || row_wanted("Q4")))
+        peer_add(scan->peer = scan->peer ? scan->peer : peer_new(scan->workload));
+#else
+    (void)context;
+#endif
 }
 
 static void scan_load(struct scan *scan)
 {
-    struct workload *workload = scan->workload;
     tsdb_stats stats = {.size = sizeof stats};
 
-    scan->db = scratch_open(LOAD_MEMORY_BYTES);
-    workload_intern(workload, scan->db);
-    while (workload->next(workload)) {
-        workload_commit(workload, scan->db);
-#if TSDB_HAS_CUDA
-        if (settings.gpu)
-            peer_add(scan->peer = scan->peer ? scan->peer : peer_new(workload));
-#endif
-    }
-    scan->db = scratch_reopen(scan->db);
-    scan->total = workload_total(workload);
+    scan->db = workload_load(scan->workload, batch_share, scan);
+    scan->total = workload_total(scan->workload);
     must(tsdb_get_stats(scan->db, &stats));
-    progress("loaded %s at %.2f bits a point", workload->name, 8.0 * (double)stats.chunk_bytes / (double)stats.points);
+    progress("loaded %s at %.2f bits a point", scan->workload->name,
+             8.0 * (double)stats.chunk_bytes / (double)stats.points);
 }
 
-static void workload_scan(struct workload *workload)
+static void workload_scan(struct workload *workload, bool is_fleet)
 {
     struct scan scan = {.workload = workload};
+    bool hourly = is_fleet && row_wanted("Q2");
+    double by_series_peer_seconds = 0;
 
     scan_load(&scan);
     if (row_wanted("Q0"))
         sum_measure(&scan);
+    if (row_wanted("Q1") || hourly)
+        by_series_peer_seconds = WITH_PEER(&scan, peer_sum_by_series_seconds(scan.peer));
     if (row_wanted("Q1"))
-        by_series_measure(&scan);
+        by_series_measure(&scan, by_series_peer_seconds);
+    if (hourly)
+        hourly_totals_measure(workload, scan.db, by_series_peer_seconds);
     if (row_wanted("Q4"))
         histogram_measure(&scan);
 #if TSDB_HAS_CUDA
     if (scan.peer)
         peer_free(scan.peer);
 #endif
+    if (row_wanted("Q7"))
+        cold_measure(&scan);
+    if (is_fleet && row_wanted("Q9"))
+        last_hour_measure(workload);
     scratch_close(scan.db);
     workload_free(workload);
 }
 
 void scans_run(void)
 {
-    if (!row_wanted("Q0") && !row_wanted("Q1") && !row_wanted("Q4"))
-        return;
-    workload_scan(fleet_new(row_points(FULL_POINTS), BATCH_SCRAPES));
-    if (settings.corpus)
-        workload_scan(corpus_new(row_points(FULL_POINTS), BATCH_POINTS));
+    bool on_both = row_wanted("Q0") || row_wanted("Q1") || row_wanted("Q4") || row_wanted("Q7");
+
+    if (on_both || row_wanted("Q2") || row_wanted("Q9"))
+        workload_scan(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES), true);
+    if (on_both && settings.corpus)
+        workload_scan(corpus_new(row_points(FULL_POINTS), LOAD_BATCH_POINTS), false);
 }

@@ -38,14 +38,19 @@ void workload_free(struct workload *workload)
         workload->destroy(workload);
 }
 
+void workload_name(tsdb_kind kind, uint32_t id, char name[WORKLOAD_NAME_BYTES])
+{
+    (void)snprintf(name, WORKLOAD_NAME_BYTES, "%s-%u", kind == TSDB_TAG ? "host" : "metric", id);
+}
+
 static void names_intern(tsdb_db *db, tsdb_kind kind, uint32_t count)
 {
-    char(*texts)[24] = must_allocate(count, sizeof *texts);
+    char(*texts)[WORKLOAD_NAME_BYTES] = must_allocate(count, sizeof *texts);
     const char **names = must_allocate(count, sizeof *names);
     uint32_t *ids = must_allocate(count, sizeof *ids);
 
     for (uint32_t i = 0; i < count; i++) {
-        (void)snprintf(texts[i], sizeof texts[i], "%s-%u", kind == TSDB_TAG ? "host" : "metric", i);
+        workload_name(kind, i, texts[i]);
         names[i] = texts[i];
     }
     must(tsdb_intern(db, kind, names, count, ids));
@@ -60,19 +65,51 @@ void workload_intern(const struct workload *workload, tsdb_db *db)
     names_intern(db, TSDB_METRIC, workload->metric_count);
 }
 
-void workload_commit(const struct workload *workload, tsdb_db *db)
+void workload_append(const struct workload *workload, tsdb_db *db)
 {
     const struct workload_batch *batch = &workload->batch;
     const tsdb_records records = {sizeof records, batch->count, batch->tags,
                                   batch->metrics, batch->times, batch->values};
 
     must(tsdb_append_records(db, &records));
+}
+
+void workload_commit(const struct workload *workload, tsdb_db *db)
+{
+    workload_append(workload, db);
     must(tsdb_commit(db));
+}
+
+tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context), void *context)
+{
+    tsdb_db *db = scratch_open(LOAD_MEMORY_BYTES);
+
+    workload_intern(workload, db);
+    while (workload->next(workload)) {
+        workload_commit(workload, db);
+        if (stored)
+            stored(context);
+    }
+    return scratch_reopen(db);
 }
 
 struct truth truth_empty(void)
 {
     return (struct truth){.min = INFINITY, .max = -INFINITY};
+}
+
+struct truth truth_of(const double *values, size_t count)
+{
+    struct truth truth = truth_empty();
+
+    for (; truth.count < count; truth.count++) {
+        double value = values[truth.count];
+        truth.sum += value;
+        truth.magnitudes += fabs(value);
+        truth.min = MIN(truth.min, value);
+        truth.max = MAX(truth.max, value);
+    }
+    return truth;
 }
 
 void truth_merge(struct truth *into, struct truth other)
@@ -102,6 +139,11 @@ bool sum_agrees(long double sum, const struct truth *truth, double tolerance)
     return fabsl(sum - truth->sum) <= tolerance * truth->magnitudes;
 }
 
+bool truth_agrees(const struct truth *truth, uint64_t count, double sum, double min, double max, double tolerance)
+{
+    return count == truth->count && min == truth->min && max == truth->max && sum_agrees(sum, truth, tolerance);
+}
+
 void workload_verify(const struct workload *workload, tsdb_db *db)
 {
     enum { TAG, METRIC, COUNT, SUM, MIN, MAX, COLUMNS };
@@ -116,8 +158,8 @@ void workload_verify(const struct workload *workload, tsdb_db *db)
     for (must(tsdb_next(cursor, &rows)); rows > 0; must(tsdb_next(cursor, &rows))) {
         for (size_t i = 0; i < rows; i++, series++) {
             struct truth truth = workload->truth(workload, columns[TAG]->ids[i], columns[METRIC]->ids[i]);
-            if ((uint64_t)columns[COUNT]->integers[i] != truth.count || columns[MIN]->doubles[i] != truth.min ||
-                columns[MAX]->doubles[i] != truth.max || !sum_agrees(columns[SUM]->doubles[i], &truth, SUM_TOLERANCE))
+            if (!truth_agrees(&truth, (uint64_t)columns[COUNT]->integers[i], columns[SUM]->doubles[i],
+                              columns[MIN]->doubles[i], columns[MAX]->doubles[i], SUM_TOLERANCE))
                 die("wrong aggregates for tag %u, metric %u of %s", columns[TAG]->ids[i], columns[METRIC]->ids[i],
                     workload->name);
         }

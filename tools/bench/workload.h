@@ -43,9 +43,6 @@ struct workload {
     void (*destroy)(struct workload *workload);
 };
 
-/* 4,000 hosts with 10 metrics each, scraped every 10 s, in batches of so many scrapes. */
-struct workload *fleet_new(uint64_t points, uint32_t batch_scrapes);
-
 /* The settings' corpus, repeated under new tags, in batches of about so many points. */
 struct workload *corpus_new(uint64_t points, size_t batch_points);
 
@@ -55,22 +52,40 @@ void workload_batch_fill(const struct workload_batch *batch, size_t start, const
                          uint32_t first_tag);
 void workload_free(struct workload *workload);
 
+/* The name under which a tag or a metric is stored. */
+#define WORKLOAD_NAME_BYTES 24
+void workload_name(tsdb_kind kind, uint32_t id, char name[WORKLOAD_NAME_BYTES]);
+
 void workload_intern(const struct workload *workload, tsdb_db *db);
 
-/* Appends the current batch and commits it. */
+/* Both append the current batch, and the second commits it. */
+void workload_append(const struct workload *workload, tsdb_db *db);
 void workload_commit(const struct workload *workload, tsdb_db *db);
+
+/* Stores the whole workload in a new scratch database, and gives a fresh handle on that. `stored`, unless NULL, is
+ * called while each batch is current. */
+tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context), void *context);
 
 /* Dies unless count, sum, min and max by series are all right. */
 void workload_verify(const struct workload *workload, tsdb_db *db);
 
 struct truth truth_empty(void);
+struct truth truth_of(const double *values, size_t count);
 void truth_merge(struct truth *into, struct truth other);
 struct truth workload_total(const struct workload *workload);
 
 /* Whether a sum is within `tolerance` times the sum of the magnitudes. */
 bool sum_agrees(long double sum, const struct truth *truth, double tolerance);
 
-/* What tsdb promises. */
+/* Whether four aggregates are right, the sum within `tolerance`. */
+bool truth_agrees(const struct truth *truth, uint64_t count, double sum, double min, double max, double tolerance);
+
+/* What tsdb promises, and what is asked of the peers, which do not compensate their sums. */
 #define SUM_TOLERANCE 1e-12
+#define PEER_TOLERANCE 1e-9
+
+/* The batches of the rows that query: 1,024 scrapes of the fleet, and a budget that holds them without spilling. */
+#define LOAD_BATCH_POINTS 40960000
+#define LOAD_MEMORY_BYTES (UINT64_C(3) << 30)
 
 #endif

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "codec_gpu/runtime/timing.h"
+#include "tools/bench/fleet.h"
 #include "tools/bench/report.h"
-#include "tools/bench/workload.h"
 
 #define FULL_POINTS UINT64_C(1000000000)
 #define COMMIT_SCRAPES 400 /* 16 million points */
@@ -12,7 +12,7 @@ void writes_run(void)
 {
     if (!row_wanted("W1"))
         return;
-    struct workload *fleet = fleet_new(row_points(FULL_POINTS), COMMIT_SCRAPES);
+    struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), COMMIT_SCRAPES);
     tsdb_db *db = scratch_open(0);
     tsdb_counters counters = {.size = sizeof counters};
     double seconds = 0;

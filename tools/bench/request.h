@@ -1,0 +1,36 @@
+/* A query through the public interface, held so that it can be run again and again. */
+#ifndef TOOLS_BENCH_REQUEST_H
+#define TOOLS_BENCH_REQUEST_H
+
+#include "tools/bench/bench.h"
+
+/* It is an aggregate, a histogram or a joint one if it has the part for that, and otherwise a read. */
+struct request {
+    tsdb_db *db;
+    const tsdb_selection *selection;
+    const tsdb_grouping *grouping;
+    const tsdb_binning *binning;
+    const tsdb_joint_binning *joint_binning;
+    const tsdb_reading *reading;
+};
+
+tsdb_cursor *request_start(const struct request *request);
+
+/* Fetches the whole result, and gives its number of rows. */
+size_t request_run(const struct request *request);
+
+/* The time of one run, as a trial for median_within, and the median time of the settings' repeats. */
+double request_trial(void *request);
+double request_seconds(struct request *request);
+
+/* Dies unless another handle gives the same table, and gives its number of rows. Computed values may differ by
+ * `tolerance`, relative to them or to 1; with 0 they must have the same bits. */
+size_t request_compare(const struct request *request, tsdb_db *other, double tolerance, const char *what);
+
+/* A number that depends on every cell of the result, and on its place. */
+uint64_t request_digest(const struct request *request);
+
+/* Advances a cursor, and gives the rows of its new batch. */
+size_t rows_next(tsdb_cursor *cursor);
+
+#endif

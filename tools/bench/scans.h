@@ -1,0 +1,15 @@
+/* The rows that share the large fleet with the scans, and live in files of their own. */
+#ifndef TOOLS_BENCH_SCANS_H
+#define TOOLS_BENCH_SCANS_H
+
+#include "tools/bench/workload.h"
+
+#define BY_SERIES_PEER "CUB ReduceByKey, sum only"
+
+/* Q2, beside Q1's peer. */
+void hourly_totals_measure(const struct workload *fleet, tsdb_db *db, double peer_seconds);
+
+/* Q9, through a handle of its own on the scratch database. */
+void last_hour_measure(const struct workload *fleet);
+
+#endif
