@@ -86,6 +86,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LMDB REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 
 # ---- Layers, from the bottom -----------------------------------------------------------------------------------------
 
@@ -121,7 +122,7 @@ target_compile_definitions(tsdb_internal INTERFACE TSDB_HAS_CUDA=$<BOOL:${TSDB_H
 foreach(library tsdb tsdb_static tsdb_internal)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
   target_include_directories(${library} PUBLIC engine/include)
-  target_link_libraries(${library} PRIVATE PkgConfig::LMDB PkgConfig::XXHASH Threads::Threads m)
+  target_link_libraries(${library} PRIVATE PkgConfig::LMDB PkgConfig::XXHASH PkgConfig::PCRE2 Threads::Threads m)
   if(TSDB_HAS_CUDA)
     target_link_libraries(${library} PRIVATE CUDA::cudart_static stdc++)
   endif()

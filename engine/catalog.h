@@ -6,6 +6,7 @@
 
 #include "engine/manifest.h"
 #include "engine/name_table.h"
+#include "engine/ranking_cache.h"
 
 /* Stored ids stay below this; those above belong to a writer that has not yet stored the name. */
 #define PROVISIONAL_ID (UINT32_C(1) << 31)
@@ -13,10 +14,10 @@
 
 struct catalog {
     struct store *store;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* over the names */
     struct name_table names[KINDS];
-    uint32_t *sorted[KINDS]; /* the first `sorted_count` ids, in the order of their names */
-    uint32_t sorted_count[KINDS];
+    struct ranking_cache rankings;
+    _Atomic uint64_t names_read;
 };
 
 void catalog_init(struct catalog *catalog, struct store *store);
@@ -26,12 +27,11 @@ void catalog_free(struct catalog *catalog);
 tsdb_status catalog_intern(struct catalog *catalog, tsdb_kind kind, const char *const *names, size_t count,
                            uint32_t *ids);
 
-/* Gives a name's id as of the transaction or later, or NO_ID. */
-tsdb_status catalog_find(struct catalog *catalog, struct transaction *transaction, tsdb_kind kind, const char *name,
-                         uint32_t *id);
+/* Close a view to have its reads counted. */
+struct name_view catalog_view_open(struct transaction *transaction, const struct manifest *manifest, tsdb_kind kind);
+void catalog_view_close(struct catalog *catalog, const struct name_view *view);
 
-/* Fills `ids` with all ids below `count`, which the transaction has, in the order of their names. */
-tsdb_status catalog_sorted(struct catalog *catalog, struct transaction *transaction, tsdb_kind kind, uint32_t count,
-                           uint32_t *ids);
+/* Gives the id of a name that the view has, or NO_ID. */
+tsdb_status catalog_find(struct catalog *catalog, struct name_view *view, const char *name, uint32_t *id);
 
 #endif

@@ -88,6 +88,7 @@ tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters)
 
     if (status == TSDB_OK) {
         pthread_mutex_lock(&db->counters_lock);
+        db->counters.names_read = db->catalog.names_read;
         status = sized_write(counters, &db->counters, sizeof db->counters, "tsdb_counters");
         pthread_mutex_unlock(&db->counters_lock);
     }

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* Enough for the metrics of most databases. */
+#define LEAST_SLOTS 64
+
 uint64_t name_hash(const char *name, size_t length)
 {
     return XXH3_64bits(name, length);
@@ -39,7 +42,7 @@ static tsdb_status slots_reserve(struct name_table *table)
         return TSDB_OK;
 
     uint32_t *old = table->slots;
-    size_t old_count = table->slot_count, count = old_count ? 2 * old_count : 64;
+    size_t old_count = table->slot_count, count = old_count ? 2 * old_count : LEAST_SLOTS;
     uint32_t *slots = calloc(count, sizeof *slots);
     if (!slots)
         return FAIL_NO_MEMORY();
@@ -53,31 +56,57 @@ static tsdb_status slots_reserve(struct name_table *table)
     return TSDB_OK;
 }
 
+/* A reader holds few names under scattered numbers, so the array's other pages are never touched. */
+static tsdb_status numbers_reserve(struct name_table *table, uint32_t number)
+{
+    if (number < table->names.capacity)
+        return TSDB_OK;
+
+    size_t capacity = 2 * (size_t)number + LEAST_SLOTS;
+    char **items = calloc(capacity, sizeof *items);
+    if (!items)
+        return FAIL_NO_MEMORY();
+    for (size_t i = 0; i < table->slot_count; i++) {
+        if (table->slots[i])
+            items[table->slots[i] - 1] = table->names.items[table->slots[i] - 1];
+    }
+    free(table->names.items);
+    table->names.items = items;
+    table->names.capacity = capacity;
+    return TSDB_OK;
+}
+
 tsdb_status name_table_put(struct name_table *table, uint32_t number, const char *name, size_t length)
 {
-    size_t more = number < table->names.count ? 0 : number + 1 - table->names.count;
-    tsdb_status status = slots_reserve(table);
+    tsdb_status status = numbers_reserve(table, number);
 
     if (status == TSDB_OK)
-        status = LIST_RESERVE(&table->names, more);
+        status = slots_reserve(table);
     if (status != TSDB_OK)
         return status;
-    char *copy = strndup(name, length);
+    char *copy = text_pool_copy(&table->pool, name, length);
     if (!copy)
         return FAIL_NO_MEMORY();
 
-    while (table->names.count <= number)
-        table->names.items[table->names.count++] = NULL;
+    if (table->names.count <= number)
+        table->names.count = (size_t)number + 1;
     table->names.items[number] = copy;
     *slot_for(table, copy) = number + 1;
     table->held++;
     return TSDB_OK;
 }
 
+tsdb_status name_table_add(struct name_table *table, const char *name, size_t length, uint32_t *number)
+{
+    if (name_table_find(table, name, number))
+        return TSDB_OK;
+    *number = (uint32_t)table->names.count;
+    return name_table_put(table, *number, name, length);
+}
+
 void name_table_free(struct name_table *table)
 {
-    for (size_t i = 0; i < table->names.count; i++)
-        free(table->names.items[i]);
+    text_pool_free(&table->pool);
     free(table->names.items);
     free(table->slots);
     *table = (struct name_table){0};

@@ -1,7 +1,10 @@
 add_library(tsdb_query OBJECT
   census.c cursor.c grouping.c histogram.c overlap.c pass.c plan.c query.c requests.c selection.c stats.c windows.c
   cpu/executor.c cpu/fused.c cpu/general.c cpu/partials.c cpu/reduce.c)
-target_sources(tsdb_query PRIVATE select/keys.c select/scanner.c)
+target_sources(tsdb_query PRIVATE
+  select/by_label.c select/by_name.c select/find.c select/glob.c select/keys.c select/matchers.c select/needles.c
+  select/part.c select/regex.c select/scanner.c)
+target_link_libraries(tsdb_query PRIVATE PkgConfig::PCRE2)
 target_link_libraries(tsdb_query PUBLIC tsdb_engine)
 target_sources(tsdb_query PRIVATE calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c calendar/zone_open.c)
 

@@ -1,108 +1,10 @@
-/* Looks names up, and ranks them in the order of the results. */
+/* Picks the tags and metrics, and lays their ranks side by side in a slot. */
 #include "query/selection.h"
 
-#include "engine/arguments.h"
+#include "query/select/by_label.h"
+#include "query/select/by_name.h"
 
-struct named_id {
-    const char *name;
-    uint32_t id;
-    uint32_t rank;
-};
-
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(((const struct named_id *)left)->name, ((const struct named_id *)right)->name);
-}
-
-static int by_id(const void *left, const void *right)
-{
-    uint32_t a = ((const struct named_id *)left)->id, b = ((const struct named_id *)right)->id;
-    return (a > b) - (a < b);
-}
-
-/* Fills `found` with the distinct names that the snapshot has, ranked, in the order of their ids. */
-static tsdb_status names_find(struct snapshot *snapshot, tsdb_kind kind, const char *const *names, size_t count,
-                              struct named_id *found, uint32_t *found_count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!names || !names[i])
-            return FAIL(TSDB_INVALID, "%s %zu of the selection is NULL", kind_word(kind), i);
-        found[i].name = names[i];
-    }
-    qsort(found, count, sizeof *found, by_name);
-
-    *found_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct named_id next = {found[i].name, NO_ID, *found_count};
-        tsdb_status status = catalog_find(&snapshot->db->catalog, &snapshot->transaction, kind, next.name, &next.id);
-        if (status != TSDB_OK)
-            return status;
-        if (next.id < snapshot->manifest.names[kind] && (*found_count == 0 || found[*found_count - 1].id != next.id))
-            found[(*found_count)++] = next;
-    }
-    qsort(found, *found_count, sizeof *found, by_id);
-    return TSDB_OK;
-}
-
-static tsdb_status select_named(struct snapshot *snapshot, tsdb_kind kind, const char *const *names, size_t count,
-                                struct selected_ids *selected, uint32_t *selected_count)
-{
-    struct named_id *found = array_new(count, sizeof *found);
-
-    selected->ids = array_new(count, sizeof *selected->ids);
-    selected->ranks = array_new(count, sizeof *selected->ranks);
-    selected->by_rank = array_new(count, sizeof *selected->by_rank);
-    tsdb_status status = found && selected->ids && selected->ranks && selected->by_rank
-                             ? names_find(snapshot, kind, names, count, found, selected_count)
-                             : FAIL_NO_MEMORY();
-
-    for (uint32_t i = 0; status == TSDB_OK && i < *selected_count; i++) {
-        selected->ids[i] = selected->by_rank[found[i].rank] = found[i].id;
-        selected->ranks[i] = found[i].rank;
-    }
-    free(found);
-    return status;
-}
-
-static tsdb_status rank_all(struct snapshot *snapshot, tsdb_kind kind, uint32_t count, struct selected_ids *selected)
-{
-    selected->ranks = array_new(count, sizeof *selected->ranks);
-    selected->by_rank = array_new(count, sizeof *selected->by_rank);
-    if (!selected->ranks || !selected->by_rank)
-        return FAIL_NO_MEMORY();
-
-    tsdb_status status = catalog_sorted(&snapshot->db->catalog, &snapshot->transaction, kind, count, selected->by_rank);
-    for (uint32_t rank = 0; status == TSDB_OK && rank < count; rank++)
-        selected->ranks[selected->by_rank[rank]] = rank;
-    return status;
-}
-
-static tsdb_kind key_kind(const struct selection *selection, unsigned key)
-{
-    return selection_key_type(selection, key) == TSDB_TYPE_METRIC ? TSDB_METRIC : TSDB_TAG;
-}
-
-static tsdb_status kind_resolve(struct snapshot *snapshot, tsdb_kind kind, const char *const *names, size_t count,
-                                struct selection *selection, struct id_map *map)
-{
-    struct selected_ids *selected = &selection->kinds[kind];
-    tsdb_status status = TSDB_OK;
-    bool is_key = false;
-
-    for (unsigned i = 0; i < selection->keys.count; i++)
-        is_key |= key_kind(selection, i) == kind;
-    map->count = (uint32_t)snapshot->manifest.names[kind];
-    if (count > 0)
-        status = select_named(snapshot, kind, names, count, selected, &map->count);
-    else if (is_key)
-        status = rank_all(snapshot, kind, map->count, selected);
-
-    map->ids = selected->ids;
-    map->ranks = is_key ? selected->ranks : NULL;
-    selected->bits = is_key && map->count > 0 ? bit_length(map->count - 1) : 0;
-    selection->empty |= map->count == 0;
-    return status;
-}
+#define SLOT_BITS 64
 
 static tsdb_status times_resolve(const tsdb_selection *wanted, struct selection *selection)
 {
@@ -119,59 +21,145 @@ static tsdb_status times_resolve(const tsdb_selection *wanted, struct selection 
     return TSDB_OK;
 }
 
-static uint32_t first_id(const struct id_map *map)
+static tsdb_status names_pick(struct catalog *catalog, struct name_view *views, const tsdb_selection *wanted,
+                              struct id_set *sets)
 {
-    return map->ids ? map->ids[0] : 0;
+    bool exact = wanted->flags & TSDB_SELECT_EXACT;
+    struct matchers matchers;
+
+    if (wanted->flags & ~(uint64_t)TSDB_SELECT_EXACT)
+        return FAIL(TSDB_INVALID, "tsdb_selection has an unknown flag");
+    tsdb_status status = matchers_parse(wanted->match, &matchers);
+    if (status == TSDB_OK)
+        status = pick_by_name(catalog, &views[TSDB_TAG], wanted->tags, wanted->tag_count, exact, &sets[TSDB_TAG]);
+    if (status == TSDB_OK)
+        status = pick_by_name(catalog, &views[TSDB_METRIC], wanted->metrics, wanted->metric_count, exact,
+                              &sets[TSDB_METRIC]);
+    if (status == TSDB_OK)
+        status = pick_by_label(&views[TSDB_TAG], &matchers, &sets[TSDB_TAG]);
+    matchers_free(&matchers);
+    return status;
 }
 
-static uint32_t last_id(const struct id_map *map)
+/* Keys that follow the whole tag cannot change the order, so they join its part and take no bits. */
+static void parts_assign(struct selection *selection)
 {
-    return map->ids ? map->ids[map->count - 1] : map->count - 1;
+    enum part_place current = PART_BEFORE_METRIC;
+    bool whole_tag = false;
+
+    for (unsigned key = 0; key < selection->key_count; key++) {
+        tsdb_type type = selection_key_type(selection, key);
+        selection->part_of[key] = type == TSDB_TYPE_METRIC ? PART_METRIC : current;
+        whole_tag |= type == TSDB_TYPE_TAG;
+        if (type == TSDB_TYPE_METRIC && !whole_tag)
+            current = PART_AFTER_METRIC;
+    }
+}
+
+static tsdb_status part_make(struct catalog *catalog, struct name_view *views, enum part_place place,
+                             struct selection *selection)
+{
+    tsdb_kind kind = place == PART_METRIC ? TSDB_METRIC : TSDB_TAG;
+    struct key keys[TSDB_KEYS_MAX];
+    unsigned count = 0;
+
+    for (unsigned key = 0; key < selection->key_count; key++) {
+        if (selection->part_of[key] == place) {
+            selection->values_of[key] = (uint8_t)(selection->value_count + count);
+            keys[count++] = selection->keys.items[key];
+        }
+    }
+    struct key_values *values = selection->values + selection->value_count;
+    selection->value_count += count;
+    return count > 0
+               ? part_rank(catalog, &views[kind], &selection->sets[kind], keys, count, &selection->parts[place], values)
+               : TSDB_OK;
+}
+
+static tsdb_status slots_lay_out(struct selection *selection)
+{
+    uint32_t used = 0;
+
+    for (int place = PARTS; place-- > 0;) {
+        struct part *part = &selection->parts[place];
+        uint32_t bits = bit_length(part->last_rank);
+        if (used + bits > SLOT_BITS)
+            return FAIL(TSDB_INVALID, "the keys have too many combinations; list metric first or last, or select less");
+        part->shift = (uint16_t)(bits > 0 ? used : 0);
+        selection->filter.last_slot |= (uint64_t)part->last_rank << part->shift;
+        used += bits;
+    }
+    return TSDB_OK;
+}
+
+static void filter_fill(struct selection *selection)
+{
+    const struct id_set *tags = &selection->sets[TSDB_TAG], *metrics = &selection->sets[TSDB_METRIC];
+    const struct part *before = &selection->parts[PART_BEFORE_METRIC], *after = &selection->parts[PART_AFTER_METRIC];
+    const struct part *metric = &selection->parts[PART_METRIC], *minor = after->ranks ? after : before;
+    struct filter *filter = &selection->filter;
+
+    filter->tags =
+        (struct id_map){.ids = tags->ids, .count = tags->count, .ranks = minor->ranks, .shift = minor->shift};
+    if (minor == after) {
+        filter->tags.majors = before->ranks;
+        filter->tags.major_shift = before->shift;
+    }
+    filter->metrics =
+        (struct id_map){.ids = metrics->ids, .count = metrics->count, .ranks = metric->ranks, .shift = metric->shift};
+    filter->box.first_series = series_key(id_set_at(tags, 0), id_set_at(metrics, 0));
+    filter->box.last_series = series_key(id_set_at(tags, tags->count - 1), id_set_at(metrics, metrics->count - 1));
+}
+
+static tsdb_status slots_make(struct catalog *catalog, struct name_view *views, struct selection *selection)
+{
+    tsdb_status status = TSDB_OK;
+
+    parts_assign(selection);
+    for (int place = 0; status == TSDB_OK && place < PARTS; place++)
+        status = part_make(catalog, views, place, selection);
+    if (status == TSDB_OK)
+        status = slots_lay_out(selection);
+    if (status == TSDB_OK)
+        filter_fill(selection);
+    return status;
 }
 
 tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *wanted, const char *by,
                               struct selection *selection)
 {
-    struct filter *filter = &selection->filter;
-    uint32_t slot_bits = 0;
+    struct catalog *catalog = &snapshot->db->catalog;
+    struct name_view views[KINDS];
 
     *selection = (struct selection){0};
+    for (int kind = 0; kind < KINDS; kind++)
+        views[kind] = catalog_view_open(&snapshot->transaction, &snapshot->manifest, kind);
+
     tsdb_status status = keys_parse(by, &selection->keys);
     selection->key_count = selection->keys.count;
-    for (unsigned i = 0; status == TSDB_OK && i < selection->key_count; i++) {
-        if (selection_key_type(selection, i) == TSDB_TYPE_LABEL)
-            status = FAIL(TSDB_INVALID, "unknown key \"%s\"", selection_key_name(selection, i));
-    }
     if (status == TSDB_OK)
         status = times_resolve(wanted, selection);
     if (status == TSDB_OK)
-        status = kind_resolve(snapshot, TSDB_TAG, wanted->tags, wanted->tag_count, selection, &filter->tags);
-    if (status == TSDB_OK)
-        status =
-            kind_resolve(snapshot, TSDB_METRIC, wanted->metrics, wanted->metric_count, selection, &filter->metrics);
-    if (status != TSDB_OK || selection->empty)
-        return status;
+        status = names_pick(catalog, views, wanted, selection->sets);
+    selection->empty |= selection->sets[TSDB_TAG].count == 0 || selection->sets[TSDB_METRIC].count == 0;
+    if (status == TSDB_OK && !selection->empty)
+        status = slots_make(catalog, views, selection);
 
-    for (unsigned i = selection->key_count; i-- > 0;) {
-        selection->kinds[key_kind(selection, i)].shift = slot_bits;
-        slot_bits += selection->kinds[key_kind(selection, i)].bits;
-    }
-    filter->tags.shift = (uint16_t)selection->kinds[TSDB_TAG].shift;
-    filter->metrics.shift = (uint16_t)selection->kinds[TSDB_METRIC].shift;
-    filter->last_slot = low_mask(slot_bits);
-    filter->box.first_series = series_key(first_id(&filter->tags), first_id(&filter->metrics));
-    filter->box.last_series = series_key(last_id(&filter->tags), last_id(&filter->metrics));
-    return TSDB_OK;
+    for (int kind = 0; kind < KINDS; kind++)
+        catalog_view_close(catalog, &views[kind]);
+    return status;
 }
 
 void selection_free(struct selection *selection)
 {
+    for (unsigned i = 0; i < selection->value_count; i++)
+        key_values_free(&selection->values[i]);
+    for (int place = 0; place < PARTS; place++)
+        part_free(&selection->parts[place]);
+    for (int kind = 0; kind < KINDS; kind++)
+        free(selection->sets[kind].ids);
     keys_free(&selection->keys);
-    for (int kind = 0; kind < KINDS; kind++) {
-        free(selection->kinds[kind].ids);
-        free(selection->kinds[kind].ranks);
-        free(selection->kinds[kind].by_rank);
-    }
+    *selection = (struct selection){0};
 }
 
 const char *selection_key_name(const struct selection *selection, unsigned key)
@@ -187,16 +175,21 @@ tsdb_type selection_key_type(const struct selection *selection, unsigned key)
 void selection_unfold_ids(const struct selection *selection, unsigned key, const uint64_t *slots, size_t count,
                           uint32_t *ids)
 {
-    const struct selected_ids *selected = &selection->kinds[key_kind(selection, key)];
+    const struct part *part = &selection->parts[selection->part_of[key]];
+    const uint32_t *by_rank = selection->values[selection->values_of[key]].ids;
+    uint64_t mask = low_mask(bit_length(part->last_rank)), shift = part->shift;
 
     for (size_t i = 0; i < count; i++)
-        ids[i] = selected->by_rank[slots[i] >> selected->shift & low_mask(selected->bits)];
+        ids[i] = by_rank[slots[i] >> shift & mask];
 }
 
 void selection_unfold_labels(const struct selection *selection, unsigned key, const uint64_t *slots, size_t count,
                              const char **texts)
 {
-    (void)selection, (void)key, (void)slots;
+    const struct part *part = &selection->parts[selection->part_of[key]];
+    const char *const *by_rank = selection->values[selection->values_of[key]].texts;
+    uint64_t mask = low_mask(bit_length(part->last_rank)), shift = part->shift;
+
     for (size_t i = 0; i < count; i++)
-        texts[i] = "";
+        texts[i] = by_rank[slots[i] >> shift & mask];
 }

@@ -4,7 +4,10 @@
 
 #include "engine/database.h"
 #include "query/filter.h"
-#include "query/select/keys.h"
+#include "query/select/part.h"
+
+/* The parts of a slot, the most significant first. */
+enum part_place { PART_BEFORE_METRIC, PART_METRIC, PART_AFTER_METRIC, PARTS };
 
 struct selection {
     struct filter filter;
@@ -13,11 +16,11 @@ struct selection {
 
     /* The rest is private. */
     struct keys keys;
-    struct selected_ids {
-        uint32_t *ids, *ranks; /* behind the filter's map */
-        uint32_t *by_rank;     /* the inverse */
-        uint32_t shift, bits;  /* of the rank within a slot */
-    } kinds[KINDS];
+    struct id_set sets[KINDS];
+    struct part parts[PARTS];
+    struct key_values values[TSDB_KEYS_MAX]; /* part by part */
+    unsigned value_count;
+    uint8_t part_of[TSDB_KEYS_MAX], values_of[TSDB_KEYS_MAX]; /* by key */
 };
 
 /* `wanted` has been through sized_read, and `by` is as in tsdb_grouping. Checks both even if nothing is selected, and

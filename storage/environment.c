@@ -18,8 +18,8 @@
 #define MAX_READERS 1021
 #define LOCK_FILE_BYTES 65536
 
-static const char *const table_names[TABLES] = {"tsdb.meta",     "tsdb.names",   "tsdb.name_hashes",
-                                                "tsdb.segments", "tsdb.pending", "tsdb.chunks"};
+static const char *const table_names[TABLES] = {"tsdb.meta",    "tsdb.names",  "tsdb.name_hashes", "tsdb.segments",
+                                                "tsdb.pending", "tsdb.chunks", "tsdb.name_index"};
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;

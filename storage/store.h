@@ -23,7 +23,16 @@ typedef int store_status;
 const char *store_error(void);
 
 /* Records carry a checksum of table, key and value, which reads verify. Chunks bring their own. */
-enum table { TABLE_META, TABLE_NAMES, TABLE_NAME_HASHES, TABLE_SEGMENTS, TABLE_PENDING, TABLE_CHUNKS, TABLES };
+enum table {
+    TABLE_META,
+    TABLE_NAMES,
+    TABLE_NAME_HASHES,
+    TABLE_SEGMENTS,
+    TABLE_PENDING,
+    TABLE_CHUNKS,
+    TABLE_NAME_INDEX,
+    TABLES
+};
 
 /* The keys of TABLE_META. */
 enum { META_FORMAT, META_MANIFEST };

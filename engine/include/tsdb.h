@@ -392,6 +392,7 @@ typedef struct tsdb_counters {
     double copy_out_seconds;  /* from the GPU */
     double store_seconds;     /* writing to disk */
     uint64_t chunks_read;     /* by queries, from the file or from the GPU's cache, counted at each reading */
+    uint64_t names_read;      /* names and labels' values, from the file or its index, counted at each reading */
 } tsdb_counters;
 
 TSDB_API tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters);

@@ -1,7 +1,10 @@
-/* Interning, and what counts as a name. */
+/* Interning, what counts as a name or a label set, and the index of names. */
+#include <stdio.h>
 #include <string.h>
 
 #include "engine/database.h"
+#include "engine/labels.h"
+#include "engine/term_index.h"
 #include "tests/support/oracle.h"
 
 static void assert_named(tsdb_db *db, tsdb_kind kind, uint32_t id, const char *expected)
@@ -95,6 +98,139 @@ static void names_with_one_hash_stay_apart(void **state)
     assert_ok(tsdb_close(db));
 }
 
+static void only_canonical_text_is_a_label_set(void **state)
+{
+    static const struct {
+        const char *tag, *label, *value;
+    } sets[] = {
+        {"{}", "tag", ""},
+        {"{B=\"1\",_=\"2\",a=\"3\",a0=\"4\"}", "a", "3"},
+        {"{a=\"\\\\\\\"\\n\t,}\"}", "a", "\\\"\n\t,}"},
+        {"{a=\"1\",\"a.b\"=\"2\",b=\"3\"}", "a.b", "2"},
+        {"{\"1\\\"\"=\"é\"}", "1\"", "é"},
+    };
+    static const char *const plain[] = {
+        "north",
+        "{",
+        "{a}",
+        "{a=1}",
+        "{a=\"\"}",
+        "{a=\"1\",}",
+        "{a=\"1\"} ",
+        "{a=\"1\"",
+        "{ a=\"1\"}",
+        "{a='1'}",
+        "{a=\"\\t\"}",
+        "{a=\"\n\"}",
+        "{\"a\"=\"1\"}",
+        "{1a=\"1\"}",
+        "{\"\"=\"1\"}",
+        "m{a=\"1\"}",
+        "{a=\"\\",
+        "{b=\"1\",a=\"2\"}",
+        "{a=\"1\",a=\"2\"}",
+        "{a=\"1\"b=\"2\"}",
+    };
+    struct labels labels;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        labels_parse((struct bytes){(const uint8_t *)sets[i].tag, strlen(sets[i].tag)}, &labels);
+        assert_true(labels.is_set);
+        assert_string_equal(labels_value(&labels, sets[i].label), sets[i].value);
+    }
+    for (size_t i = 0; i < COUNT_OF(plain); i++) {
+        labels_parse((struct bytes){(const uint8_t *)plain[i], strlen(plain[i])}, &labels);
+        assert_int_equal(labels.count, 1);
+        assert_string_equal(labels_value(&labels, "tag"), plain[i]);
+    }
+}
+
+#define HOSTS 1500
+
+static tsdb_db *db_with_hosts(size_t most_at_once)
+{
+    static char texts[HOSTS][40];
+    const char *names[HOSTS];
+    uint32_t ids[HOSTS];
+    tsdb_db *db = db_open((tsdb_options){0});
+
+    for (int i = 0; i < HOSTS; i++) {
+        (void)snprintf(texts[i], sizeof texts[i], "{dc=\"%d\",host=\"%d\"}", i % 3, i * 77 % HOSTS);
+        names[i] = texts[i];
+    }
+    for (size_t done = 0, share; done < HOSTS; done += share) {
+        share = most_at_once < HOSTS ? 1 + random_below(MIN(most_at_once, HOSTS - done)) : HOSTS;
+        assert_ok(tsdb_intern(db, TSDB_TAG, names + done, share, ids));
+    }
+    return db;
+}
+
+static uint64_t index_digest(tsdb_db *db)
+{
+    struct transaction transaction;
+    struct bytes record;
+    uint64_t digest = 0;
+
+    assert_ok(store_begin(db->store, ACCESS_READ, &transaction));
+    for (uint64_t key = 0; store_get_from(&transaction, TABLE_NAME_INDEX, &key, &record) == STORE_OK; key++)
+        digest = digest * 31 + key + name_hash((const char *)record.data, record.size);
+    store_abort(&transaction);
+    assert_ok(tsdb_close(db));
+    tree_remove("db");
+    return digest;
+}
+
+static void the_index_is_the_same_however_names_arrive(void **state)
+{
+    uint64_t at_once = index_digest(db_with_hosts(HOSTS));
+
+    (void)state;
+    assert_int_not_equal(at_once, 0);
+    assert_int_equal(index_digest(db_with_hosts(40)), at_once);
+    assert_int_equal(index_digest(db_with_hosts(700)), at_once);
+}
+
+/* The records have valid checksums, so only the reader's own checks stand in their way. */
+static void a_malformed_index_is_damage(void **state)
+{
+#define RECORD(text)                                                                                                   \
+    {                                                                                                                  \
+        (const uint8_t *)(text), sizeof(text) - 1                                                                      \
+    }
+    static const struct {
+        uint32_t number;
+        struct bytes record;
+    } cases[] = {
+        {0, RECORD("\2\0\0\0\1\0\0")},              /* a short header */
+        {0, RECORD("\3\0\0\0\1\0\0\0")},            /* of another span */
+        {0, RECORD("\2\0\0\0\2\0\0\0")},            /* with a block too many */
+        {1, RECORD("")},                            /* no terms */
+        {1, RECORD("\1\1a\1\0\0\1b\1\1")},          /* a first term that shares a byte */
+        {1, RECORD("\0\1a\1\0\0\7b\1\1")},          /* a term beyond the block */
+        {1, RECORD("\0\1a\1\0\0\1b\1\2")},          /* an id beyond the span */
+        {1, RECORD("\0\1a\1\0\0\1b\1\0")},          /* an id twice */
+        {1, RECORD("\0\1a\1\0")},                   /* a name too few */
+        {1, RECORD("\0\1a\1\0\0\1b\1\1\0\1c\1\1")}, /* a name too many */
+    };
+    struct transaction transaction;
+    uint32_t ids[2];
+    size_t count;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        tsdb_db *db = db_open((tsdb_options){0});
+        assert_ok(tsdb_intern(db, TSDB_TAG, (const char *[]){"a", "b"}, 2, ids));
+        assert_ok(store_begin(db->store, ACCESS_WRITE, &transaction));
+        assert_ok(store_put(&transaction, TABLE_NAME_INDEX, span_key(TSDB_TAG, span_at(0, 2), cases[i].number),
+                            cases[i].record));
+        assert_ok(store_commit(&transaction));
+        assert_status(tsdb_find(db, TSDB_TAG, "*", ids, 2, &count), TSDB_DAMAGED);
+        assert_ok(tsdb_close(db));
+        tree_remove("db");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +238,9 @@ int main(void)
         scratch_test(the_longest_names_differ_by_their_last_byte),
         scratch_test(a_name_must_be_utf8),
         scratch_test(names_with_one_hash_stay_apart),
+        scratch_test(only_canonical_text_is_a_label_set),
+        scratch_test(the_index_is_the_same_however_names_arrive),
+        scratch_test(a_malformed_index_is_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

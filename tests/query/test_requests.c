@@ -32,7 +32,7 @@ static void impossible_requests_are_refused_with_the_reason(void **state)
     } cases[] = {
         {NULL, NULL, NULL, "unknown aggregate"},   {"sum,avg", NULL, NULL, "\"avg\""},
         {"sum,", NULL, NULL, "unknown aggregate"}, {"sum,sum", NULL, NULL, "twice"},
-        {"sum", "host", NULL, "\"host\""},         {"sum", "tag,none", NULL, "none alone"},
+        {"sum", "dc,dc", NULL, "twice"},           {"sum", "tag,none", NULL, "none alone"},
         {"sum", NULL, "0s", "from 1 ns"},          {"sum", NULL, "99999999999999999999s", "292 years"},
         {"sum", NULL, "5", "not a bucket length"}, {"sum", NULL, "-1h", "not a bucket length"},
     };

@@ -42,7 +42,7 @@ test_wrong_query_options_are_usage_errors() {
     given a,m,1,1
     refuses 2 average query db --agg average
     refuses 2 5x query db --agg sum --every 5x
-    refuses 2 host query db --agg sum --by host
+    refuses 2 twice query db --agg sum --by host,host
     refuses 2 "--every needs --agg" query db --every 1h
     refuses 2 "more than once" query db --agg sum --agg min
     refuses 2 "not on the calendar" query db --from 2023-02-29

@@ -1,0 +1,11 @@
+/* Narrows a set of tags to those whose labels satisfy matchers. */
+#ifndef QUERY_SELECT_BY_LABEL_H
+#define QUERY_SELECT_BY_LABEL_H
+
+#include "engine/name_view.h"
+#include "query/select/id_set.h"
+#include "query/select/matchers.h"
+
+tsdb_status pick_by_label(struct name_view *view, const struct matchers *matchers, struct id_set *set);
+
+#endif

@@ -1,0 +1,43 @@
+/* The public call that lists the names that a glob stands for. */
+#include "engine/arguments.h"
+#include "engine/database.h"
+#include "query/select/by_name.h"
+#include "query/select/part.h"
+
+static tsdb_status first_ids_give(struct catalog *catalog, struct name_view *view, const struct id_set *set,
+                                  uint32_t *ids, size_t room)
+{
+    const struct key key = {view->kind == TSDB_TAG ? TSDB_TYPE_TAG : TSDB_TYPE_METRIC, kind_word(view->kind)};
+    struct key_values values = {0};
+    struct part part = {0};
+    tsdb_status status = part_rank(catalog, view, set, &key, 1, &part, &values);
+
+    for (size_t rank = 0, given = 0; status == TSDB_OK && rank <= part.last_rank && given < room; rank++) {
+        if (values.ids[rank] < view->count)
+            ids[given++] = values.ids[rank];
+    }
+    key_values_free(&values);
+    part_free(&part);
+    return status;
+}
+
+tsdb_status tsdb_find(tsdb_db *db, tsdb_kind kind, const char *pattern, uint32_t *ids, size_t room, size_t *count)
+{
+    REQUIRE(db && (kind == TSDB_TAG || kind == TSDB_METRIC) && pattern && (ids || room == 0) && count);
+    struct transaction transaction;
+    struct manifest manifest;
+    struct id_set set = {0};
+    tsdb_status status = manifest_begin(db->store, ACCESS_READ, &transaction, &manifest);
+    struct name_view view = catalog_view_open(&transaction, &manifest, kind);
+
+    if (status == TSDB_OK)
+        status = pick_by_name(&db->catalog, &view, &pattern, 1, false, &set);
+    if (status == TSDB_OK && set.count > 0 && room > 0)
+        status = first_ids_give(&db->catalog, &view, &set, ids, room);
+    *count = status == TSDB_OK ? set.count : 0;
+
+    free(set.ids);
+    catalog_view_close(&db->catalog, &view);
+    store_abort(&transaction);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* Picked ids of one kind. */
+#ifndef QUERY_SELECT_ID_SET_H
+#define QUERY_SELECT_ID_SET_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+struct id_set {
+    uint32_t *ids; /* rising; NULL if all below the count are picked */
+    uint32_t count;
+};
+
+static inline uint32_t id_set_at(const struct id_set *set, uint32_t place)
+{
+    return set->ids ? set->ids[place] : place;
+}
+
+/* Takes over a rising list of ids below `total`. Scans are quicker without a list, so one that has them all goes. */
+static inline void id_set_adopt(struct id_set *set, uint32_t *ids, size_t count, uint32_t total)
+{
+    free(set->ids);
+    *set = (struct id_set){count < total ? ids : NULL, (uint32_t)count};
+    if (!set->ids)
+        free(ids);
+}
+
+/* Lists the set bits, numbered from `first`, and returns how many there are. */
+static inline size_t bitmap_list(const uint64_t *bits, uint32_t words, uint32_t first, uint32_t *ids)
+{
+    size_t count = 0;
+
+    for (uint32_t word = 0; word < words; word++) {
+        for (uint64_t left = bits[word]; left != 0; left &= left - 1)
+            ids[count++] = first + 64 * word + (uint32_t)__builtin_ctzll(left);
+    }
+    return count;
+}
+
+#endif
