@@ -111,23 +111,23 @@ CODEC_INLINE wide_lanes wide_lanes_max(wide_lanes a, wide_lanes b)
 
 /* ---- Running totals ---------------------------------------------------------------------------------------------- */
 
-/* Adds to each lane all those before it. */
+/* Adds to each lane all those before it: in groups of 2, then 4 and so on, the upper half gains the last of the lower. */
 CODEC_INLINE lanes lanes_accumulate(lanes x)
 {
+    typedef uint64_t pairs __attribute__((vector_size(REGISTER_BYTES)));
+
+    x += (lanes)((pairs)x << 32);
 #if LANE_COUNT == 16
-    const __m512i zero = _mm512_setzero_si512();
-    x += (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 1);
-    x += (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 2);
-    x += (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 4);
-    return x + (lanes)_mm512_alignr_epi32((__m512i)x, zero, 16 - 8);
+    x += (lanes)_mm512_maskz_shuffle_epi32(0xcccc, (__m512i)x, _MM_PERM_BBBB);
+    x += (lanes)_mm512_maskz_permutexvar_epi32(0xf0f0, (__m512i)((lanes_numbers() & 8) + 3), (__m512i)x);
+    return x + (lanes)_mm512_maskz_permutexvar_epi32(0xff00, _mm512_set1_epi32(7), (__m512i)x);
 #elif LANE_COUNT == 8
-    x += (lanes)_mm256_slli_si256((__m256i)x, 4); /* within each half */
-    x += (lanes)_mm256_slli_si256((__m256i)x, 8);
+    const int second = 0x07060504; /* the bytes of each half's second lane; -1 picks zeros */
+    x += (lanes)_mm256_shuffle_epi8((__m256i)x, _mm256_setr_epi32(-1, -1, second, second, -1, -1, second, second));
     __m256i lasts = _mm256_shuffle_epi32((__m256i)x, _MM_SHUFFLE(3, 3, 3, 3));
     return x + (lanes)_mm256_permute2x128_si256(lasts, lasts, 0x08); /* zeros, and then the low half */
 #else
-    x += (lanes){0, x[0], x[1], x[2]};
-    return x + (lanes){0, 0, x[0], x[1]};
+    return x + ((lanes){x[1], x[1], x[1], x[1]} & (lanes){0, 0, UINT32_MAX, UINT32_MAX});
 #endif
 }
 

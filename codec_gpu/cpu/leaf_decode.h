@@ -183,7 +183,19 @@ static inline bool narrow_leaf_decode(const struct bit_reader *reader, const str
     return true;
 }
 
-/* Whether narrow arithmetic loses nothing of any code. It seldom does, in the leaves of events above all. */
+/* As narrow_runs_decode, for codes of any length. */
+CODEC_INLINE void wide_runs_decode(const uint8_t *words, struct leaf leaf, const struct leaf_outline *outline,
+                                   uint32_t coding, uint64_t *codes)
+{
+    for (uint32_t i = 0, at = leaf.low_at; i * outline->run_rows < leaf.count; i++) {
+        struct code_run run = outline_run(&leaf, outline, coding, i, at);
+        for (uint32_t row = 0; row < run.count; row++)
+            *codes++ = code_decode(words, run, row, false);
+        at = run_position(run, run.count);
+    }
+}
+
+/* Whether 32 bits are sure to hold every code, as they mostly are in the leaves of events. */
 static inline bool codes_fit_narrow(const struct leaf *leaf, const struct leaf_outline *outline)
 {
     uint32_t zeros = leaf->coding == LEAF_RICE ? leaf->low_at - leaf->unary_at - leaf->count : 0;
@@ -203,13 +215,12 @@ static bool leaf_decode(const struct bit_reader *reader, const struct leaf *leaf
         narrow_codes_decode(reader, leaf, &outline, narrow);
         for (size_t row = 0, count = leaf->count; row < count; row++)
             codes[row] = narrow[row];
-        return true;
-    }
-    for (uint32_t i = 0, at = leaf->low_at; i * outline.run_rows < leaf->count; i++) {
-        struct code_run run = outline_run(leaf, &outline, leaf->coding, i, at);
-        for (uint32_t row = 0; row < run.count; row++)
-            *codes++ = code_decode(reader->words, run, row, false);
-        at = run_position(run, run.count);
+    } else if (leaf->coding == LEAF_PACKED) {
+        wide_runs_decode(reader->words, *leaf, &outline, LEAF_PACKED, codes);
+    } else if (leaf->coding == LEAF_RICE) {
+        wide_runs_decode(reader->words, *leaf, &outline, LEAF_RICE, codes);
+    } else {
+        wide_runs_decode(reader->words, *leaf, &outline, LEAF_EXP_GOLOMB, codes);
     }
     return true;
 }

@@ -14,7 +14,7 @@ struct event_list {
 static bool events_decode(struct bit_reader *reader, uint32_t rows, struct event_list *list)
 {
     struct events events = events_read(reader, rows);
-    uint64_t next_row = 0, all_gaps = 0;
+    uint64_t skipped = 0, all_gaps = 0;
     uint32_t count = list->count = MIN(events.amounts.count, events.gaps.count);
 
     if (!reader_sound(reader) || !leaf_decode(reader, &events.amounts, list->amounts) ||
@@ -28,10 +28,10 @@ static bool events_decode(struct bit_reader *reader, uint32_t rows, struct event
     }
     for (uint32_t i = 0; i < count; i++) {
         all_gaps |= list->rows[i];
-        list->rows[i] += next_row;
-        next_row = list->rows[i] + 1;
+        skipped += list->rows[i];
+        list->rows[i] = skipped + i;
     }
-    return all_gaps < VECTOR_ROWS && next_row <= rows; /* Small gaps cannot wrap, so the last row is the greatest. */
+    return all_gaps < VECTOR_ROWS && skipped + count <= rows; /* The total of small gaps cannot wrap. */
 }
 
 /* Decodes the events that patch a stream's codes, if it has any, and makes each amount what its code gains. */

@@ -23,8 +23,13 @@ static void decimals_to_bits(const struct stream *stream, struct mapping mapping
 {
     const struct stream copy = *stream; /* which the stores cannot alias */
 
-    for (uint32_t row = 0; row < count; row++)
-        bits[row] = double_bits(decimal_value(&mapping, stream_value(&copy, sums[row])));
+    if (copy.divisor == 1) { /* Few processors multiply 64-bit lanes quickly. */
+        for (uint32_t row = 0; row < count; row++)
+            bits[row] = double_bits(decimal_value(&mapping, copy.first + sums[row]));
+    } else {
+        for (uint32_t row = 0; row < count; row++)
+            bits[row] = double_bits(decimal_value(&mapping, stream_value(&copy, sums[row])));
+    }
 }
 
 /* Decodes a stream whose header was just read, and maps its integers. */
@@ -91,7 +96,6 @@ static bool entries_look_up(const struct stream *stream, const struct sums_summa
         if ((uint64_t)stream_value(&copy, summary->least) >= count ||
             (uint64_t)stream_value(&copy, summary->most) >= count)
             return false;
-#pragma GCC unroll 4
         for (uint32_t row = 0; row < rows; row++)
             bits[row] = entries[copy.first + sums[row]];
         return true;
