@@ -111,7 +111,8 @@ CODEC_INLINE wide_lanes wide_lanes_max(wide_lanes a, wide_lanes b)
 
 /* ---- Running totals ---------------------------------------------------------------------------------------------- */
 
-/* Adds to each lane all those before it: in groups of 2, then 4 and so on, the upper half gains the last of the lower. */
+/* Adds to each lane all those before it: in groups of 2, then 4 and so on, the upper half gains the last of the lower.
+ */
 CODEC_INLINE lanes lanes_accumulate(lanes x)
 {
     typedef uint64_t pairs __attribute__((vector_size(REGISTER_BYTES)));

@@ -3,6 +3,7 @@
 #define CODEC_CPU_VALUES_DECODE_H
 
 #include "codec_gpu/cpu/stream_decode.h"
+#include "codec_gpu/format/chunk.h"
 
 /* Replaces integers by the bits of their values. `kind` is a constant, which leaves the loop without branches. */
 CODEC_INLINE bool integers_to_bits(struct mapping mapping, uint32_t kind, uint64_t *integers, uint32_t count)
@@ -125,10 +126,26 @@ static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector,
            entries_look_up(&indexes, &values->summary, values->sums, vector->rows, entries, count, values->bits);
 }
 
+#define CACHE_LINE_BYTES 64
+
+/* A scan's next chunk mostly lies one full chunk on in the map, and its checksum would wait for memory. So each vector
+ * asks ahead for as much of it as its own values take. A wrong guess costs only bandwidth: a prefetch cannot fault. */
+CODEC_INLINE void next_chunk_prefetch(const uint8_t *chunk, const struct vector *vector)
+{
+    enum { FOR_READING = 0, SECOND_LEVEL = 2 };
+    const size_t line_words = CACHE_LINE_BYTES / sizeof(uint32_t);
+
+    for (size_t word = vector->values_at; word < vector->values_end; word += line_words) {
+        uintptr_t ahead = (uintptr_t)chunk + CHUNK_MAX_BYTES + word * sizeof(uint32_t); /* outside the chunk */
+        __builtin_prefetch((const void *)ahead, FOR_READING, SECOND_LEVEL); /* NOLINT(performance-no-int-to-ptr) */
+    }
+}
+
 static bool decode_values(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values)
 {
     struct bit_reader reader = reader_open(chunk, vector->values_at, vector->values_end);
 
+    next_chunk_prefetch(chunk, vector);
     values->rows = vector->rows;
     values->narrow_decimal = false;
     if (vector->dictionary_at)
