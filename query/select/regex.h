@@ -7,8 +7,8 @@
 /* For one thread at a time. */
 struct regex;
 
-/* The regex needs freeing after a failure too. */
-tsdb_status regex_compile(const char *pattern, struct regex **regex);
+/* What is made needs freeing after a failure too. */
+tsdb_status regex_compile(const char *pattern, struct regex **made);
 void regex_free(struct regex *regex);
 
 /* Fails with TSDB_INVALID if the expression needs too many steps or too much memory for this value. */

@@ -487,7 +487,7 @@ static void random_selection_check(struct snapshot *snapshot, const struct model
                                   .metrics = &metric,
                                   .metric_count = 1,
                                   .match = match};
-    bool *wanted = calloc(count, sizeof *wanted);
+    bool *wanted = calloc(count + 1, sizeof *wanted);
     struct selection selection;
 
     memset(wanted, asked.tag_count == 0, count);
