@@ -15,15 +15,17 @@ static const struct {
     uint64_t rows_per_start;
 } crossovers[] = {
     [JOB_ENCODE] = {100000, 2000000},
-    [JOB_QUERY] = {2000000, 100000000},
+    [JOB_REDUCE] = {2000000, 100000000},
+    [JOB_SORT] = {100000, 5000000},
+    [JOB_READ] = {200000, 10000000},
 };
 
-static bool gpu_wanted(tsdb_db *db, enum job_kind kind, uint64_t rows)
+static bool gpu_wanted(tsdb_db *db, struct job_size size)
 {
     if (db->options.device != TSDB_DEVICE_AUTO)
         return db->options.device == TSDB_DEVICE_GPU;
-    if (rows < crossovers[kind].least_rows ||
-        (!gpu_running() && rows < crossovers[kind].rows_per_start * db->options.threads))
+    if (size.rows < crossovers[size.kind].least_rows ||
+        (!gpu_running() && size.all_rows < crossovers[size.kind].rows_per_start * db->options.threads))
         return false;
 
     pthread_mutex_lock(&db->counters_lock);
@@ -43,10 +45,10 @@ void device_account(tsdb_db *db, const struct timing *timing)
     pthread_mutex_unlock(&db->counters_lock);
 }
 
-tsdb_status device_run(tsdb_db *db, enum job_kind kind, uint64_t rows, device_job job, void *context)
+tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *context)
 {
     struct timing timing = timing_start();
-    enum backend backend = gpu_wanted(db, kind, rows) ? BACKEND_GPU : BACKEND_CPU;
+    enum backend backend = gpu_wanted(db, size) ? BACKEND_GPU : BACKEND_CPU;
     tsdb_status status = job(backend, context, &timing);
     bool gpu_failed = status == TSDB_GPU_FAILED;
 

@@ -5,13 +5,24 @@
 #include "codec_gpu/codec.h"
 #include "engine/status.h"
 
-enum job_kind { JOB_ENCODE, JOB_QUERY };
+enum job_kind {
+    JOB_ENCODE,
+    JOB_REDUCE, /* a query that aggregates or counts as it decodes */
+    JOB_SORT,   /* one that sorts its values */
+    JOB_READ,   /* one that returns its rows */
+};
+
+struct job_size {
+    enum job_kind kind;
+    uint64_t rows;
+    uint64_t all_rows; /* with those of the jobs that belong with it, which share the cost of starting CUDA */
+};
 
 /* Must leave nothing behind when it fails, so that the other back end can start afresh. */
 typedef tsdb_status (*device_job)(enum backend backend, void *context, struct timing *timing);
 
-/* Runs a job of so many rows on the device that the options, or else its size, call for. */
-tsdb_status device_run(tsdb_db *db, enum job_kind kind, uint64_t rows, device_job job, void *context);
+/* Runs a job on the device that the options, or else its size, call for. */
+tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *context);
 
 void device_account(tsdb_db *db, const struct timing *timing);
 

@@ -121,7 +121,8 @@ static tsdb_status sealed_store(struct tsdb_load *writer,
     tsdb_db *db = writer->db;
     struct encoding encoding = {&writer->sealed.rows, db->options.threads, {0}};
     size_t rows = writer->sealed.rows.count;
-    tsdb_status status = rows ? device_run(db, JOB_ENCODE, rows, encode_on, &encoding) : TSDB_OK;
+    tsdb_status status =
+        rows ? device_run(db, (struct job_size){JOB_ENCODE, rows, rows}, encode_on, &encoding) : TSDB_OK;
 
     if (status == TSDB_OK) {
         struct timing timing = timing_start();

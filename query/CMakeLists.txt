@@ -1,12 +1,13 @@
 add_library(tsdb_query OBJECT
-  census.c cursor.c grouping.c histogram.c overlap.c pass.c plan.c query.c requests.c selection.c stats.c windows.c
-  cpu/executor.c cpu/fused.c cpu/general.c cpu/partials.c cpu/reduce.c)
-target_sources(tsdb_query PRIVATE
+  census.c key_table.c overlap.c pass.c plan.c query.c result.c scope.c selection.c windows.c
+  calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c calendar/zone_open.c
+  cpu/cell_counts.c cpu/executor.c cpu/fused.c cpu/general.c cpu/joint.c cpu/partials.c cpu/quantiles.c cpu/reduce.c
+  requests/aggregate.c requests/axes.c requests/cursor.c requests/fill.c requests/grouping.c requests/histogram.c
+  requests/latest.c requests/means.c requests/quantiles.c requests/read.c requests/sieve.c requests/stages.c
+  requests/stats.c requests/steps.c
   select/by_label.c select/by_name.c select/find.c select/glob.c select/keys.c select/matchers.c select/needles.c
   select/part.c select/regex.c select/scanner.c)
-target_link_libraries(tsdb_query PRIVATE PkgConfig::PCRE2)
-target_link_libraries(tsdb_query PUBLIC tsdb_engine)
-target_sources(tsdb_query PRIVATE calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c calendar/zone_open.c)
+target_link_libraries(tsdb_query PUBLIC tsdb_engine PRIVATE PkgConfig::PCRE2)
 
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_query PRIVATE

@@ -7,16 +7,53 @@
 /* The counters that follow those of the bins. */
 enum { COUNTER_BELOW, COUNTER_ABOVE, COUNTER_NAN, EXTRA_COUNTERS };
 
+/* So many counters stay in a GPU's shared memory, or a processor's first-level cache: 4,096 bins and a few more. */
+#define FEW_COUNTERS 4128
+
+/* Counters that follow the order of the values' bits, for narrowing down on a few ranks at once. A value's offset from
+ * `least` is a prefix, a digit and low bits. Each listed prefix has a counter for the values before it, and then one
+ * for each digit. */
+struct sieve {
+    const uint64_t *prefixes; /* ascending; NULL if the bins are not a sieve */
+    uint32_t prefix_count;
+    uint32_t digit_bits, low_bits;
+    int64_t least; /* as ordered bits */
+};
+
 struct bins {
     const double *edges; /* one more than the count; they never fall */
     double lo, hi;
     double scale; /* bins for each unit of value, roughly: only the edges decide */
     uint32_t count;
+    struct sieve sieve; /* in place of all but the count */
 };
 
-/* The index of the value's counter. */
+CODEC_INLINE uint32_t sieve_stride(const struct sieve *sieve)
+{
+    return 1 + (1U << sieve->digit_bits);
+}
+
+CODEC_INLINE uint32_t sieve_bin_of(const struct bins *bins, double value)
+{
+    const struct sieve *sieve = &bins->sieve;
+    uint64_t upper = ((uint64_t)bits_to_ordered(double_bits(value)) - (uint64_t)sieve->least) >> sieve->low_bits;
+    uint64_t prefix = upper >> sieve->digit_bits;
+    uint32_t place = 0;
+
+    for (uint32_t left = sieve->prefix_count; left > 1; left -= left / 2)
+        place += sieve->prefixes[place + left / 2] <= prefix ? left / 2 : 0;
+    if (isnan(value))
+        return bins->count + COUNTER_NAN;
+    if (sieve->prefixes[place] != prefix)
+        return (place + (sieve->prefixes[place] < prefix)) * sieve_stride(sieve);
+    return place * sieve_stride(sieve) + 1 + (uint32_t)(upper & low_mask(sieve->digit_bits));
+}
+
+/* The index of the value's counter. All values between two that have the same one have it too. */
 CODEC_INLINE uint32_t bin_of(const struct bins *bins, double value)
 {
+    if (bins->sieve.prefixes)
+        return sieve_bin_of(bins, value);
     if (!(value >= bins->lo && value <= bins->hi))
         return bins->count + (value < bins->lo ? COUNTER_BELOW : value > bins->hi ? COUNTER_ABOVE : COUNTER_NAN);
 

@@ -48,6 +48,7 @@ CODEC_INLINE uint64_t buckets_between(struct buckets buckets, int64_t first_time
 /* Numbers the cells of one window from 0, in the order of the results, in as few bits as a sort must look at. */
 struct cell_grid {
     struct buckets buckets;
+    bool by_series; /* whether its slots are series keys, in place of the filter's slots */
     uint64_t first_slot;
     int64_t first_bucket;
     uint32_t bucket_bits; /* up to 64, which leaves room for one slot */

@@ -2,28 +2,25 @@
 #include "query/census.h"
 
 #include "codec_gpu/cpu/vector_codec.h"
+#include "query/key_table.h"
+#include "query/slices.h"
 
-struct census {
+struct chunk_census {
     const struct scope *scope;
-    tsdb_status (*add)(struct census *census, struct tally tally);
-    tally_list *tallies;
-
-    /* By key: a hash table of one more than each tally's place, and the range of the chunk in hand. */
-    uint32_t *slots;
-    uint32_t slot_bits;
-    struct key_range *range;
-
-    uint64_t key; /* by time */
+    struct buckets buckets;
+    tally_visitor add;
+    void *context;
 };
 
 static void tally_merge(struct tally *into, struct tally other)
 {
     into->rows += other.rows;
+    into->pieces += other.pieces;
     into->first_time = MIN(into->first_time, other.first_time);
     into->last_time = MAX(into->last_time, other.last_time);
 }
 
-static tsdb_status mixed_count(struct census *census, uint32_t place, const struct vector *vector)
+static tsdb_status mixed_count(const struct chunk_census *census, uint32_t place, const struct vector *vector)
 {
     const struct scope *scope = census->scope;
     uint64_t series[VECTOR_ROWS], slot;
@@ -35,14 +32,14 @@ static tsdb_status mixed_count(struct census *census, uint32_t place, const stru
         return plan_fail_vector(scope->plan, place);
     for (uint32_t row = 0; status == TSDB_OK && row < vector->rows; row++) {
         if (filter_point(&scope->filter, series[row], times[row], &slot)) {
-            struct tally point = {scope->by_series ? series[row] : slot, 1, times[row], times[row]};
+            struct tally point = {scope->by_series ? series[row] : slot, 1, 1, times[row], times[row], true, true};
             if (run.rows > 0)
                 tally_merge(&run, point);
             else
                 run = point;
         }
         if (run.rows > 0 && (row + 1 == vector->rows || series[row + 1] != series[row])) {
-            status = census->add(census, run);
+            status = census->add(census->context, run);
             run.rows = 0;
         }
     }
@@ -51,64 +48,59 @@ static tsdb_status mixed_count(struct census *census, uint32_t place, const stru
 
 static tsdb_status vector_count(void *context, uint32_t place, const struct vector *vector, uint32_t index)
 {
-    struct census *census = context;
+    const struct chunk_census *census = context;
     const struct filter *filter = &census->scope->filter;
-    struct tally tally = {vector->first_series, vector->rows, MAX(vector->first_time, filter->box.first_time),
-                          MIN(vector->last_time, filter->box.last_time)};
 
-    (void)index;
     if (vector_is_mixed(vector))
         return mixed_count(census, place, vector);
+    struct slicing slicing = slicing_of(filter, census->buckets, vector);
+    struct tally tally = {
+        .key = vector->first_series,
+        .rows = vector->rows,
+        .pieces = mask_has(plan_mask(census->scope->plan, place), index) ? vector->rows : slicing.count,
+        .first_time = slicing.first_time,
+        .last_time = slicing.last_time,
+        .has_first = slicing.first_time == vector->first_time,
+        .has_last = slicing.last_time == vector->last_time,
+    };
     if (!census->scope->by_series)
         filter_slot(filter, vector->first_series, &tally.key);
-    return census->add(census, tally);
+    return census->add(census->context, tally);
 }
 
-static tsdb_status chunk_count(struct census *census, uint32_t place)
+tsdb_status census_chunk(const struct scope *scope, struct buckets buckets, uint32_t place, tally_visitor add,
+                         void *context)
 {
-    const struct scope *scope = census->scope;
-    tsdb_status status = plan_fetch(scope->plan, place);
+    struct chunk_census census = {scope, buckets, add, context};
 
-    return status == TSDB_OK ? plan_visit(scope->plan, place, &scope->filter, scope->take, vector_count, census)
-                             : status;
+    return plan_survey(scope->plan, place, &scope->filter, scope->take, vector_count, &census);
 }
 
-static uint32_t *slot_for(const struct census *census, uint64_t key)
+struct census {
+    tally_list *tallies;
+    struct key_table numbers; /* by key: the place of each key's tally, */
+    struct key_range *range;  /* and the range of the chunk in hand */
+    uint64_t key;             /* by time */
+};
+
+static tsdb_status add_by_key(void *context, struct tally tally)
 {
-    uint64_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - census->slot_bits);
+    struct census *census = context;
+    uint32_t number;
 
-    while (census->slots[slot] && census->tallies->items[census->slots[slot] - 1].key != key)
-        slot = (slot + 1) & low_mask(census->slot_bits);
-    return &census->slots[slot];
-}
-
-static tsdb_status add_by_key(struct census *census, struct tally tally)
-{
-    tally_list *tallies = census->tallies;
-
-    if (!census->slots || tallies->count >> (census->slot_bits - 1)) {
-        free(census->slots);
-        census->slot_bits += 2;
-        census->slots = calloc((size_t)1 << census->slot_bits, sizeof *census->slots);
-        if (!census->slots)
-            return FAIL_NO_MEMORY();
-        for (uint32_t i = 0; i < tallies->count; i++)
-            *slot_for(census, tallies->items[i].key) = i + 1;
-    }
     census->range->first = MIN(census->range->first, tally.key);
     census->range->last = MAX(census->range->last, tally.key);
-
-    uint32_t *slot = slot_for(census, tally.key);
-    if (*slot) {
-        tally_merge(&tallies->items[*slot - 1], tally);
+    if (key_table_find(&census->numbers, tally.key, &number)) {
+        tally_merge(&census->tallies->items[number], tally);
         return TSDB_OK;
     }
-    *slot = (uint32_t)tallies->count + 1;
-    return LIST_PUSH(tallies, tally);
+    tsdb_status status = key_table_add(&census->numbers, tally.key);
+    return status == TSDB_OK ? LIST_PUSH(census->tallies, tally) : status;
 }
 
-static tsdb_status add_by_time(struct census *census, struct tally tally)
+static tsdb_status add_by_time(void *context, struct tally tally)
 {
+    struct census *census = context;
     return tally.key == census->key ? LIST_PUSH(census->tallies, tally) : TSDB_OK;
 }
 
@@ -125,31 +117,33 @@ static tsdb_status census_end(struct census *census, tsdb_status status)
 {
     if (status == TSDB_OK && census->tallies->count > 0)
         qsort(census->tallies->items, census->tallies->count, sizeof(struct tally), by_key_and_time);
-    free(census->slots);
+    key_table_free(&census->numbers);
     return status;
 }
 
-tsdb_status census_by_key(const struct scope *scope, tally_list *tallies, struct key_range *ranges)
+tsdb_status census_by_key(const struct scope *scope, struct buckets buckets, tally_list *tallies,
+                          struct key_range *ranges)
 {
-    struct census census = {.scope = scope, .add = add_by_key, .tallies = tallies};
+    struct census census = {.tallies = tallies};
     tsdb_status status = TSDB_OK;
 
     for (size_t i = 0; status == TSDB_OK && i < scope->places.count; i++) {
         ranges[i] = (struct key_range){UINT64_MAX, 0};
         census.range = &ranges[i];
-        status = chunk_count(&census, scope->places.items[i]);
+        status = census_chunk(scope, buckets, scope->places.items[i], add_by_key, &census);
     }
     return census_end(&census, status);
 }
 
-tsdb_status census_by_time(const struct scope *scope, const struct key_range *ranges, uint64_t key, tally_list *tallies)
+tsdb_status census_by_time(const struct scope *scope, struct buckets buckets, const struct key_range *ranges,
+                           uint64_t key, tally_list *tallies)
 {
-    struct census census = {.scope = scope, .add = add_by_time, .tallies = tallies, .key = key};
+    struct census census = {.tallies = tallies, .key = key};
     tsdb_status status = TSDB_OK;
 
     for (size_t i = 0; status == TSDB_OK && i < scope->places.count; i++) {
         if (ranges[i].first <= key && key <= ranges[i].last)
-            status = chunk_count(&census, scope->places.items[i]);
+            status = census_chunk(scope, buckets, scope->places.items[i], add_by_time, &census);
     }
     return census_end(&census, status);
 }

@@ -94,10 +94,17 @@ CODEC_INLINE bool filter_touches(const struct filter *filter, const struct box *
             id_map_any(&filter->metrics, series_metric(box->first_series), series_metric(box->last_series)));
 }
 
-/* One bit for each vector of a chunk that a vector of another segment overlaps. */
+/* One bit for each single-series vector of a chunk that needs the general path: as a rule, because a vector of another
+ * segment overlaps it. */
 struct overlap_mask {
     uint32_t words[CHUNK_MAX_VECTORS / 32];
 };
+
+/* `mask` may be NULL. */
+CODEC_INLINE bool mask_has(const struct overlap_mask *mask, uint32_t index)
+{
+    return mask && mask->words[index / 32] >> index % 32 & 1;
+}
 
 /* The fused path takes vectors of one series that nothing overlaps, and the general path all others. */
 enum take { TAKE_FUSED, TAKE_GENERAL, TAKE_ALL };
@@ -106,7 +113,7 @@ enum take { TAKE_FUSED, TAKE_GENERAL, TAKE_ALL };
 CODEC_INLINE bool filter_takes(const struct filter *filter, enum take take, const struct vector *vector, uint32_t index,
                                const struct overlap_mask *mask)
 {
-    bool general = vector_is_mixed(vector) || (mask && mask->words[index / 32] >> index % 32 & 1);
+    bool general = vector_is_mixed(vector) || mask_has(mask, index);
     struct box box = vector_box(vector);
 
     return (take == TAKE_ALL || general == (take == TAKE_GENERAL)) && filter_touches(filter, &box);

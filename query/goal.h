@@ -1,32 +1,51 @@
-/* What a query makes of the points that it scans. For host and device. */
+/* What a pass makes of the points that it scans. For host and device. */
 #ifndef QUERY_GOAL_H
 #define QUERY_GOAL_H
 
-#include "query/bins.h"
-#include "query/buckets.h"
-#include "query/state.h"
+#include "query/joint.h"
+#include "query/outputs.h"
 
 enum sink {
     SINK_ROWS,      /* keys are slots; the columns are times and values */
-    SINK_STATES,    /* keys are cells; a column for each output */
-    SINK_HISTOGRAM, /* no keys; one column of counters */
+    SINK_STATES,    /* keys are cells; a column for each output, or with no outputs the states themselves */
+    SINK_QUANTILES, /* keys are cells; a column for each share. All of the pass's values are held at once. */
+    SINK_HISTOGRAM, /* keys are the counters */
+    SINK_JOINT,     /* dense: keys are the counters. Sparse: keys are folded bins, with a column of counts. */
 };
 
 struct goal {
     enum sink sink;
+    struct cell_grid grid; /* a request states the buckets, and each pass the rest */
+
     enum measure measure;
-    struct cell_grid grid; /* a query states the buckets, and each window the rest */
-    enum output outputs[OUTPUTS];
+    uint32_t details;
     uint32_t output_count;
+    uint8_t outputs[OUTPUTS];
+    uint32_t spare_columns; /* left after the outputs, for the caller to fill */
+
+    uint32_t share_count;
+    const double *shares; /* of the quantiles, from 0 to 1 */
+
     struct bins bins;
+    struct joint joint;
 };
 
-/* One window's result, in order. The arrays are on the heap. */
-struct result {
-    size_t count;
-    uint64_t *keys;
-    uint64_t *columns[OUTPUTS];
-    bool joined; /* the columns follow the keys, in their allocation */
-};
+CODEC_INLINE uint32_t goal_counters(const struct goal *goal)
+{
+    if (goal->sink == SINK_JOINT)
+        return joint_counters(&goal->joint);
+    return goal->sink == SINK_HISTOGRAM ? goal->bins.count + EXTRA_COUNTERS : 0;
+}
+
+CODEC_INLINE bool goal_is_sparse(const struct goal *goal)
+{
+    return goal->sink == SINK_JOINT && !goal->joint.dense;
+}
+
+/* The cell of a point whose series the filter wants. */
+CODEC_INLINE uint64_t point_cell(const struct cell_grid *grid, uint64_t series, uint64_t slot, int64_t bucket)
+{
+    return cell_of(grid, grid->by_series ? series : slot, bucket);
+}
 
 #endif

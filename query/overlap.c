@@ -128,31 +128,13 @@ static tsdb_status contested_visit(struct search *search, enum take take, vector
         const struct chunk_summary *summary = plan_summary(search->plan, place);
         if (!search->contested[place] || summary->mixed_vectors == (take == TAKE_FUSED ? summary->vectors : 0))
             continue;
-        status = plan_fetch(search->plan, place);
-        if (status == TSDB_OK)
-            status = plan_visit(search->plan, place, search->filter, take, visit, search);
+        status = plan_survey(search->plan, place, search->filter, take, visit, search);
     }
     return status;
 }
 
-static tsdb_status mask_set(struct plan *plan, const struct interval *interval)
-{
-    struct planned_chunk *chunk = &plan->chunks.items[interval->place];
-
-    if (chunk->mask == 0) {
-        const struct overlap_mask clear = {{0}};
-        if (LIST_PUSH(&plan->masks, clear) != CODEC_OK)
-            return TSDB_NO_MEMORY;
-        chunk->mask = (uint32_t)plan->masks.count;
-    }
-    plan->masks.items[chunk->mask - 1].words[interval->index / 32] |= 1U << interval->index % 32;
-    chunk->general_rows += interval->rows;
-    return TSDB_OK;
-}
-
 tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter)
 {
-    plan->overlaps_known = true;
     if (plan->segments.count < 2)
         return TSDB_OK;
     struct search search = {plan, filter, calloc(plan->chunks.count, sizeof(bool)), {0}};
@@ -166,8 +148,9 @@ tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter)
         status = contested_visit(&search, TAKE_GENERAL, mixed_compare);
     }
     for (size_t i = 0; status == TSDB_OK && i < search.intervals.count; i++) {
-        if (search.intervals.items[i].overlapped)
-            status = mask_set(plan, &search.intervals.items[i]);
+        const struct interval *interval = &search.intervals.items[i];
+        if (interval->overlapped)
+            status = plan_mark(plan, interval->place, interval->index, interval->rows);
     }
     free(search.intervals.items);
     free(search.contested);

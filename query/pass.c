@@ -4,6 +4,11 @@
 #include "engine/device.h"
 #include "query/windows.h"
 
+/* About what the general path takes for a row, in rows of the fused path. */
+#define GENERAL_ROW_WEIGHT 20
+/* No less than a vector's entry in the GPU cache. */
+#define VECTOR_ENTRY_BYTES 80
+
 struct driver {
     struct pass pass;
     const struct scope *window;
@@ -14,64 +19,74 @@ struct driver {
     struct batch_limits limits;
 };
 
-size_t cell_budget(const tsdb_db *db)
+size_t cell_budget(const tsdb_db *db, uint32_t details)
 {
-    /* A cell's key, state and outputs take about twice what a row does, and they are copied once as they merge. */
-    return database_row_budget(db) / 4;
+    /* A plain cell's key, state and outputs take about twice what a row does, and are copied once as they merge. */
+    return database_row_budget(db) / 4 / (state_bytes(details) / sizeof(struct state));
 }
 
-tsdb_status result_allocate(struct result *result, const struct goal *goal, size_t count)
+size_t general_budget(const tsdb_db *db)
 {
-    uint32_t columns = goal->sink == SINK_STATES ? goal->output_count : 2;
-
-    *result = (struct result){.count = count, .joined = goal->sink != SINK_HISTOGRAM};
-    if (!result->joined)
-        return (result->columns[0] = array_new(count, sizeof(uint64_t))) ? TSDB_OK : FAIL_NO_MEMORY();
-    result->keys = array_new(count, (1 + columns) * sizeof(uint64_t));
-    for (uint32_t i = 0; result->keys && i < columns; i++)
-        result->columns[i] = result->keys + (i + 1) * count;
-    return result->keys ? TSDB_OK : FAIL_NO_MEMORY();
+    return database_row_budget(db) / 2;
 }
 
-void result_free(struct result *result)
+/* How many of the scope's chunks, from `first`, make the next batch. */
+static size_t batch_length(const struct driver *driver, const struct scope *scope, size_t first, struct buckets buckets)
 {
-    free(result->keys);
-    for (int i = 0; !result->joined && i < OUTPUTS; i++)
-        free(result->columns[i]);
-    *result = (struct result){0};
+    uint64_t bytes = 0, slices = 0;
+    size_t end = first;
+
+    if (first == 0 && !buckets.width) {
+        struct chunk_totals totals = scope_totals(scope);
+        if (totals.bytes + totals.vectors * VECTOR_ENTRY_BYTES <= driver->limits.bytes &&
+            totals.vectors <= driver->limits.slices)
+            return scope->places.count;
+    }
+    for (; end < scope->places.count; end++) {
+        const struct chunk_summary *summary = plan_summary(scope->plan, scope->places.items[end]);
+        bytes += summary->bytes + (uint64_t)summary->vectors * VECTOR_ENTRY_BYTES;
+        slices += chunk_slices(summary, buckets);
+        if (end > first && (bytes > driver->limits.bytes || slices > driver->limits.slices))
+            break;
+    }
+    return end - first;
 }
 
-/* Hands the scope's chunks to `step`, in batches within the executor's limits. */
-static tsdb_status batches_run(const struct driver *driver, const struct scope *scope,
-                               tsdb_status (*step)(void *work, const struct scope *batch))
+/* Hands the scope's chunks to the executor, in batches within its limits. */
+static tsdb_status batches_run(const struct driver *driver, const struct scope *scope, bool fusing)
 {
+    struct buckets buckets = fusing ? driver->pass.goal.grid.buckets : (struct buckets){0};
     struct scope batch = *scope;
     tsdb_status status = TSDB_OK;
 
     for (size_t done = 0; status == TSDB_OK && done < scope->places.count; done += batch.places.count) {
-        uint64_t bytes = 0, slices = 0;
-        batch.places = (chunk_places){scope->places.items + done, 0, 0};
-        for (; done + batch.places.count < scope->places.count; batch.places.count++) {
-            const struct chunk_summary *summary = plan_summary(scope->plan, batch.places.items[batch.places.count]);
-            bytes += summary->bytes + summary->vectors * sizeof(struct vector);
-            slices +=
-                scope->take == TAKE_FUSED ? chunk_cells(summary, driver->pass.goal.grid.buckets) : summary->vectors;
-            if (batch.places.count > 0 && (bytes > driver->limits.bytes || slices > driver->limits.slices))
-                break;
-        }
-        status = step(driver->work, &batch);
+        batch.places = (chunk_places){scope->places.items + done, batch_length(driver, scope, done, buckets), 0};
+        plan_count_reads(scope->plan, batch.places.count);
+        status = scope_report(scope, (double)done / (double)scope->places.count);
+        if (status == TSDB_OK)
+            status = (fusing ? driver->executor->fuse : driver->executor->gather)(driver->work, &batch);
     }
     return status;
 }
 
-/* Gives the part of the window that one path takes. The caller frees its places. */
+static tsdb_status rows_run(void *context, const struct scope *scope)
+{
+    const struct driver *driver = context;
+    tsdb_status status = batches_run(driver, scope, false);
+
+    return status == TSDB_OK ? driver->executor->settle(driver->work, scope) : status;
+}
+
+/* Gives the part of the window that one path takes. */
 static tsdb_status path_scope(const struct scope *window, enum take take, struct scope *part)
 {
-    *part = *window;
-    part->places = (chunk_places){0};
+    *part = scope_borrow(window);
     part->take = take;
-    part->by_series = true;
-
+    if (window->plan->totals.general_rows == 0 || take == TAKE_ALL) {
+        part->places.count = take == TAKE_GENERAL ? 0 : part->places.count;
+        return TSDB_OK;
+    }
+    part->places = (chunk_places){0};
     tsdb_status status = LIST_RESERVE(&part->places, window->places.count);
     for (size_t i = 0; status == TSDB_OK && i < window->places.count; i++) {
         const struct planned_chunk *chunk = &window->plan->chunks.items[window->places.items[i]];
@@ -82,41 +97,36 @@ static tsdb_status path_scope(const struct scope *window, enum take take, struct
     return status;
 }
 
-static tsdb_status fused_run(const struct driver *driver)
+static tsdb_status path_run(struct driver *driver, enum take take, struct stretch stretch)
 {
+    const struct budget budget = {.cost = COST_ROWS, .amount = general_budget(driver->pass.db)};
+    enum sink sink = driver->pass.goal.sink;
     struct scope scope;
-    tsdb_status status = path_scope(driver->window, TAKE_FUSED, &scope);
+    tsdb_status status = path_scope(driver->window, take, &scope);
 
-    if (status == TSDB_OK)
-        status = batches_run(driver, &scope, driver->executor->fuse);
-    free(scope.places.items);
+    scope.stretch = stretch;
+    scope.by_series = sink != SINK_JOINT; /* whose slots are tags, and whose windows must keep those whole */
+    if (status == TSDB_OK && take == TAKE_FUSED)
+        status = sink == SINK_QUANTILES ? rows_run(driver, &scope) : batches_run(driver, &scope, true);
+    else if (status == TSDB_OK)
+        status = windows_visit(&scope, budget, rows_run, driver);
+    scope_free(&scope);
     return status;
 }
 
-static tsdb_status rows_run(const struct driver *driver, const struct scope *scope)
+static tsdb_status paths_run(struct driver *driver)
 {
-    tsdb_status status = batches_run(driver, scope, driver->executor->gather);
-    return status == TSDB_OK ? driver->executor->settle(driver->work, &scope->filter) : status;
-}
+    const struct scope *window = driver->window;
+    const struct chunk_totals *totals = &window->plan->totals;
 
-static tsdb_status general_run(const struct driver *driver)
-{
-    struct windows windows = {0};
-    struct scope scope;
-    tsdb_status status = path_scope(driver->window, TAKE_GENERAL, &scope);
+    if (driver->pass.goal.sink == SINK_ROWS)
+        return rows_run(driver, window);
+    if (goal_is_sparse(&driver->pass.goal))
+        return path_run(driver, TAKE_ALL, window->stretch);
 
-    if (status == TSDB_OK)
-        status = windows_cut(&scope, (struct buckets){0}, database_row_budget(driver->pass.db) / 2, &windows);
-    for (size_t i = 0; status == TSDB_OK && i < windows.boxes.count; i++) {
-        struct scope part;
-        status = window_scope(&scope, &windows, i, &part);
-        if (status == TSDB_OK)
-            status = rows_run(driver, &part);
-        free(part.places.items);
-    }
-    windows_free(&windows);
-    free(scope.places.items);
-    return status;
+    double fused = (double)totals->rows / (double)(1 + totals->rows + totals->general_rows * GENERAL_ROW_WEIGHT);
+    tsdb_status status = path_run(driver, TAKE_FUSED, stretch_between(window->stretch, 0, fused));
+    return status == TSDB_OK ? path_run(driver, TAKE_GENERAL, stretch_between(window->stretch, fused, 1)) : status;
 }
 
 static tsdb_status pass_run_on(enum backend backend, void *context, struct timing *timing)
@@ -127,26 +137,37 @@ static tsdb_status pass_run_on(enum backend backend, void *context, struct timin
     driver->executor = backend == BACKEND_GPU ? &gpu_executor : &cpu_executor;
     driver->work = NULL;
     tsdb_status status = driver->executor->begin(&driver->pass, timing, &driver->work, &driver->limits);
-    if (status == TSDB_OK && driver->pass.goal.sink == SINK_ROWS) {
-        status = rows_run(driver, driver->window);
-    } else if (status == TSDB_OK) {
-        status = fused_run(driver);
-        if (status == TSDB_OK)
-            status = general_run(driver);
-    }
+    if (status == TSDB_OK)
+        status = paths_run(driver);
     if (status == TSDB_OK)
         status = driver->executor->finish(driver->work, driver->result);
     if (driver->work)
         driver->executor->end(driver->work);
+    driver->result->grid = driver->pass.goal.grid;
     return status;
 }
 
-tsdb_status pass_run(tsdb_db *db, const struct scope *window, const struct goal *goal, struct result *result)
+/* A job that would sort its rows, or hand them all over, is worth the GPU much sooner than one that reduces them. */
+static struct job_size pass_size(const struct scope *window, const struct goal *goal)
 {
-    struct driver driver = {.pass = {db, window->plan, *goal, cell_budget(db)}, .window = window, .result = result};
-    uint64_t rows = 0;
+    struct chunk_totals own = scope_totals(window), all = window->plan->totals;
 
-    for (size_t i = 0; i < window->places.count; i++)
-        rows += plan_summary(window->plan, window->places.items[i])->rows;
-    return device_run(db, JOB_QUERY, rows, pass_run_on, &driver);
+    if (goal->sink == SINK_ROWS || goal->sink == SINK_QUANTILES || goal_is_sparse(goal)) {
+        double share = window->plan->wanted_share;
+        return (struct job_size){goal->sink == SINK_ROWS ? JOB_READ : JOB_SORT, (uint64_t)(share * (double)own.rows),
+                                 (uint64_t)(share * (double)all.rows)};
+    }
+    return (struct job_size){
+        JOB_REDUCE, (uint64_t)(window->plan->wanted_share * (double)(own.rows + own.general_rows * GENERAL_ROW_WEIGHT)),
+        (uint64_t)(window->plan->wanted_share * (double)(all.rows + all.general_rows * GENERAL_ROW_WEIGHT))};
+}
+
+tsdb_status pass_run(const struct scope *window, const struct goal *goal, struct result *result)
+{
+    tsdb_db *db = window->plan->snapshot->db;
+    struct driver driver = {
+        .pass = {db, window->plan, *goal, cell_budget(db, goal->details)}, .window = window, .result = result};
+
+    driver.pass.goal.grid = scope_grid(window, goal->grid.buckets);
+    return device_run(db, pass_size(window, goal), pass_run_on, &driver);
 }

@@ -3,8 +3,8 @@
 #define QUERY_PASS_H
 
 #include "engine/database.h"
-#include "query/census.h"
-#include "query/goal.h"
+#include "query/result.h"
+#include "query/scope.h"
 
 struct pass {
     tsdb_db *db;
@@ -22,12 +22,13 @@ struct batch_limits {
 /* A back end. `work` is its own state for one pass; it needs `end` even if `begin` fails. */
 struct executor {
     tsdb_status (*begin)(const struct pass *pass, struct timing *timing, void **work, struct batch_limits *limits);
-    /* The fused path: decodes, filters and reduces vectors one by one. */
+    /* The fused path: decodes, filters and reduces vectors one by one. For a joint histogram it takes them in sets that
+     * share their times, and marks the others in the plan for the general path. */
     tsdb_status (*fuse)(void *work, const struct scope *batch);
-    /* The general path: `gather` decodes rows into columns, and `settle` sorts all that were gathered, drops the
-     * overwritten ones and gives the rest to the sink. */
+    /* The general path: `gather` decodes rows into columns, and `settle` gives all that were gathered to the sink.
+     * Unless the scope takes fused vectors only, it first sorts them and drops the overwritten ones. */
     tsdb_status (*gather)(void *work, const struct scope *batch);
-    tsdb_status (*settle)(void *work, const struct filter *filter);
+    tsdb_status (*settle)(void *work, const struct scope *scope);
     tsdb_status (*finish)(void *work, struct result *result);
     void (*end)(void *work);
 };
@@ -35,14 +36,13 @@ struct executor {
 extern const struct executor cpu_executor;
 extern const struct executor gpu_executor;
 
-/* The result needs freeing after a failure too. */
-tsdb_status pass_run(tsdb_db *db, const struct scope *window, const struct goal *goal, struct result *result);
+/* Replaces the result, which needs freeing after a failure too. */
+tsdb_status pass_run(const struct scope *window, const struct goal *goal, struct result *result);
 
-/* Allocates the keys and the columns that a goal has. */
-tsdb_status result_allocate(struct result *result, const struct goal *goal, size_t count);
-void result_free(struct result *result);
+/* The cells that one window may have, if its states have these details. */
+size_t cell_budget(const tsdb_db *db, uint32_t details);
 
-/* The cells that one window may have. */
-size_t cell_budget(const tsdb_db *db);
+/* The rows that the general path may hold at once. */
+size_t general_budget(const tsdb_db *db);
 
 #endif

@@ -1,40 +1,130 @@
 /* Picks a query's chunks, and gives access to them. */
 #include "query/plan.h"
 
-static tsdb_status segment_plan(struct plan *plan, const struct segment *segment, const struct filter *filter)
-{
-    struct planned_segment planned = {.segment = segment, .begin = (uint32_t)plan->chunks.count};
+#include "engine/database.h"
 
-    for (uint32_t i = 0; (i = segment_next_in(segment, &filter->box, i)) < segment->count; i++) {
-        const struct chunk_summary *summary = &segment->entries[i].summary;
-        struct planned_chunk chunk = {
-            .entry = &segment->entries[i],
-            .general_rows = MIN(summary->rows, (uint32_t)summary->mixed_vectors * VECTOR_ROWS),
-        };
-        if (!filter_touches(filter, &summary->box))
-            continue;
-        planned.box = plan->chunks.count > planned.begin ? box_union(planned.box, summary->box) : summary->box;
-        if (LIST_PUSH(&plan->chunks, chunk) != CODEC_OK)
-            return TSDB_NO_MEMORY;
-    }
-    planned.end = (uint32_t)plan->chunks.count;
-    if (planned.end == planned.begin)
-        return TSDB_OK;
-    plan->box = plan->segments.count ? box_union(plan->box, planned.box) : planned.box;
-    return LIST_PUSH(&plan->segments, planned);
+/* Whether the filter wants something of every chunk within the box. */
+static bool filter_covers(const struct filter *filter, const struct box *box)
+{
+    return !filter->tags.ids && !filter->metrics.ids && filter->box.first_time <= box->first_time &&
+           box->last_time <= filter->box.last_time;
 }
 
-tsdb_status plan_chunks(struct snapshot *snapshot, const struct filter *filter, struct plan *plan)
+/* Adds a chunk of a segment, after those already added. The lists have room. */
+static inline void chunk_add(struct plan *plan, struct planned_segment *planned, const struct index_entry *entry)
 {
-    const struct segment_set *set = snapshot->set;
-    tsdb_status status = TSDB_OK;
+    struct planned_chunk chunk = {
+        .entry = entry,
+        .general_rows = MIN(entry->summary.rows, (uint32_t)entry->summary.mixed_vectors * VECTOR_ROWS),
+    };
 
-    *plan = (struct plan){.snapshot = snapshot};
+    planned->box = planned->end > planned->begin ? box_union(planned->box, entry->summary.box) : entry->summary.box;
+    plan->chunks.items[planned->end++] = chunk;
+    totals_add(&plan->totals, &chunk);
+}
+
+static void segment_add(struct plan *plan, struct planned_segment planned)
+{
+    plan->chunks.count = planned.end;
+    if (planned.end > planned.begin) {
+        plan->box = plan->segments.count ? box_union(plan->box, planned.box) : planned.box;
+        plan->segments.items[plan->segments.count++] = planned;
+    }
+}
+
+static struct planned_segment segment_begin(const struct plan *plan, const struct segment *segment)
+{
+    return (struct planned_segment){segment, {0}, (uint32_t)plan->chunks.count, (uint32_t)plan->chunks.count};
+}
+
+static tsdb_status segment_plan(struct plan *plan, const struct segment *segment, const struct filter *filter)
+{
+    struct planned_segment planned = segment_begin(plan, segment);
+    bool covered = filter_covers(filter, &segment->box);
+    tsdb_status status = LIST_RESERVE(&plan->segments, 1);
+
+    for (uint32_t i = 0; status == TSDB_OK && i < segment->count; i++) {
+        if (!covered && (i = segment_next_in(segment, &filter->box, i)) == segment->count)
+            break;
+        if (!covered && !filter_touches(filter, &segment->entries[i].summary.box))
+            continue;
+        status = LIST_RESERVE(&plan->chunks, planned.end - planned.begin + 1);
+        if (status == TSDB_OK)
+            chunk_add(plan, &planned, &segment->entries[i]);
+    }
+    if (status == TSDB_OK)
+        segment_add(plan, planned);
+    return status;
+}
+
+/* Supposes that all series are alike, and that a chunk has one vector of each of its series. */
+static double wanted_share(const struct plan *plan, const struct filter *filter)
+{
+    double series = (double)filter->tags.count * filter->metrics.count;
+    double metrics = (double)filter->metrics.count / (double)plan->snapshot->manifest.names[TSDB_METRIC];
+
+    if (plan->totals.general_rows > 0 || plan->totals.vectors == 0)
+        return 1;
+    return MIN(metrics, series * (double)plan->chunks.count / (double)plan->totals.vectors);
+}
+
+tsdb_status plan_chunks(struct plan *plan, const struct filter *filter)
+{
+    const struct segment_set *set = plan->snapshot->set;
+    size_t certain = 0;
+
+    for (size_t i = 0; i < set->segments.count; i++)
+        certain += filter_covers(filter, &set->segments.items[i]->box) ? set->segments.items[i]->count : 0;
+    tsdb_status status = LIST_RESERVE(&plan->chunks, certain);
     for (size_t i = 0; status == TSDB_OK && i < set->segments.count; i++) {
         if (box_intersects(&set->segments.items[i]->box, &filter->box))
             status = segment_plan(plan, set->segments.items[i], filter);
     }
+    plan->wanted_share = wanted_share(plan, filter);
     return status;
+}
+
+void plan_keep(struct plan *plan, const bool *kept)
+{
+    size_t segments = plan->segments.count;
+
+    plan->chunks.count = plan->segments.count = 0;
+    plan->totals = (struct chunk_totals){0};
+    for (size_t i = 0; i < segments; i++) {
+        struct planned_segment old = plan->segments.items[i], planned = segment_begin(plan, old.segment);
+        for (uint32_t place = old.begin; place < old.end; place++) {
+            if (kept[place])
+                chunk_add(plan, &planned, plan->chunks.items[place].entry);
+        }
+        segment_add(plan, planned);
+    }
+}
+
+tsdb_status plan_mark(struct plan *plan, uint32_t place, uint32_t index, uint32_t rows)
+{
+    struct planned_chunk *chunk = &plan->chunks.items[place];
+
+    if (chunk->mask == 0) {
+        const struct overlap_mask clear = {{0}};
+        if (LIST_PUSH(&plan->masks, clear) != CODEC_OK)
+            return TSDB_NO_MEMORY;
+        chunk->mask = (uint32_t)plan->masks.count;
+    }
+    plan->masks.items[chunk->mask - 1].words[index / 32] |= 1U << index % 32;
+    plan->marks++;
+    rows = MIN(rows, chunk->entry->summary.rows - chunk->general_rows);
+    chunk->general_rows += rows;
+    plan->totals.general_rows += rows;
+    return TSDB_OK;
+}
+
+void plan_count_reads(const struct plan *plan, size_t chunks)
+{
+    tsdb_db *db = plan->snapshot->db;
+
+    pthread_mutex_lock(&db->counters_lock);
+    db->counters.chunks_read += chunks;
+    pthread_mutex_unlock(&db->counters_lock);
 }
 
 void plan_free(struct plan *plan)
@@ -80,4 +170,16 @@ tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct fil
             status = visit(context, place, &vectors[i], i);
     }
     return status;
+}
+
+tsdb_status plan_survey(struct plan *plan, uint32_t place, const struct filter *filter, enum take take,
+                        vector_visitor visit, void *context)
+{
+    enum { CHUNKS_PER_REPORT = 1024 }; /* about 10 ms */
+    tsdb_status status = ++plan->surveys % CHUNKS_PER_REPORT ? TSDB_OK : progress_report(&plan->progress, 0);
+
+    plan_count_reads(plan, 1);
+    if (status == TSDB_OK)
+        status = plan_fetch(plan, place);
+    return status == TSDB_OK ? plan_visit(plan, place, filter, take, visit, context) : status;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/snapshot.h"
 #include "query/filter.h"
+#include "query/progress.h"
 
 struct planned_chunk {
     const struct index_entry *entry;
@@ -19,20 +20,46 @@ struct planned_segment {
     uint32_t begin, end;
 };
 
+struct chunk_totals {
+    uint64_t bytes, vectors, rows, general_rows;
+};
+
+static inline void totals_add(struct chunk_totals *totals, const struct planned_chunk *chunk)
+{
+    totals->bytes += chunk->entry->summary.bytes;
+    totals->vectors += chunk->entry->summary.vectors;
+    totals->rows += chunk->entry->summary.rows;
+    totals->general_rows += chunk->general_rows;
+}
+
 struct plan {
     struct snapshot *snapshot;
+    struct progress progress;
+    size_t surveys;
     LIST(struct planned_chunk) chunks; /* oldest segment first, so that of equal points the last one met wins */
     LIST(struct planned_segment) segments;
     LIST(struct overlap_mask) masks;
+    uint64_t marks; /* the bits set in the masks */
     struct box box; /* of all the chunks */
-    bool overlaps_known;
+    struct chunk_totals totals;
+    double wanted_share; /* a guess at how much of the chunks the selection wants */
 };
 
 /* Places in a plan's chunks, ascending. */
 typedef LIST(uint32_t) chunk_places;
 
-/* Picks chunks from the indexes alone. The plan needs freeing after a failure too. */
-tsdb_status plan_chunks(struct snapshot *snapshot, const struct filter *filter, struct plan *plan);
+/* Picks chunks from the indexes alone, for a plan that has just its snapshot and its progress. The plan needs freeing
+ * after a failure too. */
+tsdb_status plan_chunks(struct plan *plan, const struct filter *filter);
+
+/* Drops the chunks that are not to be kept, before any overlap is known. */
+void plan_keep(struct plan *plan, const bool *kept);
+
+/* Sends a single-series vector, of up to so many rows, to the general path. */
+tsdb_status plan_mark(struct plan *plan, uint32_t place, uint32_t index, uint32_t rows);
+
+/* Adds to the handle's count of chunks read. */
+void plan_count_reads(const struct plan *plan, size_t chunks);
 
 /* Fills in the overlap masks. It reads only chunks whose boxes meet one of another segment. */
 tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter);
@@ -63,5 +90,9 @@ static inline const struct overlap_mask *plan_mask(const struct plan *plan, uint
 typedef tsdb_status (*vector_visitor)(void *context, uint32_t place, const struct vector *vector, uint32_t index);
 tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct filter *filter, enum take take,
                        vector_visitor visit, void *context);
+
+/* The same on the query's own thread, which fetches the chunk and lets the caller cancel. */
+tsdb_status plan_survey(struct plan *plan, uint32_t place, const struct filter *filter, enum take take,
+                        vector_visitor visit, void *context);
 
 #endif

@@ -1,34 +1,29 @@
-/* A query: a snapshot, a selection and a plan, and the windows that are still to run. */
+/* A query: a snapshot, a selection, and the plan and the scope that follow from them. */
 #ifndef QUERY_QUERY_H
 #define QUERY_QUERY_H
 
-#include "query/pass.h"
+#include "query/scope.h"
 #include "query/selection.h"
-#include "query/windows.h"
 
 struct query {
     struct snapshot snapshot;
     struct selection selection;
     struct plan plan;
     struct scope scope;
-    struct goal goal;
-    struct windows windows;
-    size_t next_window;
 };
 
-/* `query` starts as all zeros, stays where it is, and needs closing after a failure too. */
-tsdb_status query_open(tsdb_db *db, const tsdb_selection *selection, const char *by, struct query *query);
+/* `query` starts as all zeros, stays where it is, and needs closing after a failure too. `wanted` has been through
+ * sized_read, and `by` is as in a tsdb_grouping. */
+tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const char *by, struct query *query);
 
-/* Sets the goal, and starts from the first window. */
-tsdb_status query_start(struct query *query, const struct goal *goal);
+/* Renews the scope, after chunks have left the plan. */
+tsdb_status query_rescope(struct query *query);
 
-static inline bool query_done(const struct query *query)
+/* Finds the overlaps, as all passes but those of rows need. */
+static inline tsdb_status query_find_overlaps(struct query *query)
 {
-    return query->next_window == query->windows.boxes.count;
+    return plan_overlaps(&query->plan, &query->scope.filter);
 }
-
-/* Replaces the result by that of the next window, whose grid the query's goal then has. */
-tsdb_status query_step(struct query *query, struct result *result);
 
 void query_close(struct query *query);
 

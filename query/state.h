@@ -1,4 +1,4 @@
-/* The mergeable state behind every aggregate. For host and device. */
+/* The mergeable state that every aggregate has: counts, a sum and the extremes. For host and device. */
 #ifndef QUERY_STATE_H
 #define QUERY_STATE_H
 
@@ -9,18 +9,6 @@ enum measure {
     MEASURE_VALUES, /* all but NaN */
     MEASURE_FINITE, /* nor the infinities */
     MEASURE_TIMES,  /* into min and max, without decoding any value */
-};
-
-/* What can be read from a state. */
-enum output {
-    OUTPUT_COUNT,
-    OUTPUT_SUM,
-    OUTPUT_MIN,
-    OUTPUT_MAX,
-    OUTPUT_MEAN,
-    OUTPUT_FIRST_TIME,
-    OUTPUT_LAST_TIME,
-    OUTPUTS
 };
 
 struct __attribute__((aligned(16))) state {
@@ -51,12 +39,17 @@ CODEC_INLINE bool state_is_huge(const struct state *state)
 }
 
 /* Knuth's two-sum. */
+CODEC_INLINE void compensated_add(double *sum, double *error, double value)
+{
+    double rounded = *sum + value, taken = rounded - *sum;
+
+    *error += (*sum - (rounded - taken)) + (value - taken);
+    *sum = rounded;
+}
+
 CODEC_INLINE void state_sum_add(struct state *state, double value)
 {
-    double sum = state->sum + value, taken = sum - state->sum;
-
-    state->error += (state->sum - (sum - taken)) + (value - taken);
-    state->sum = sum;
+    compensated_add(&state->sum, &state->error, value);
 }
 
 CODEC_INLINE bool measure_counts(enum measure measure, uint64_t bits)
@@ -130,37 +123,6 @@ CODEC_INLINE struct state state_of_decimals(const struct stream *stream, const s
     state.max = bits_to_ordered(double_bits(decimal_value(mapping, stream_value(stream, most))));
     state.count = state.rows = rows;
     return state;
-}
-
-/* The sum over `divisor`, as bits. */
-CODEC_INLINE uint64_t state_quotient(const struct state *state, double divisor)
-{
-    bool above = ordered_to_bits(state->max) == INFINITY_BITS;
-    bool below = ordered_to_bits(state->min) == (INFINITY_BITS | UINT64_C(1) << 63);
-
-    if (above || below)
-        return above && below ? NAN_BITS : ordered_to_bits(above ? state->max : state->min);
-    return double_bits((state->sum + state->error) / divisor * (state_is_huge(state) ? HUGE_SCALE : 1));
-}
-
-/* An output of a state, as an integer or as the bits of a double. */
-CODEC_INLINE uint64_t state_output(const struct state *state, enum output output)
-{
-    if (output == OUTPUT_COUNT)
-        return state->count;
-    if (output == OUTPUT_FIRST_TIME || output == OUTPUT_LAST_TIME)
-        return (uint64_t)(output == OUTPUT_FIRST_TIME ? state->min : state->max);
-    if (state->count == 0)
-        return UNDEFINED_BITS;
-    if (output == OUTPUT_MIN || output == OUTPUT_MAX)
-        return ordered_to_bits(output == OUTPUT_MIN ? state->min : state->max);
-    if (output == OUTPUT_SUM)
-        return state_quotient(state, 1);
-
-    /* Rounding must not take a mean outside its values: that of equal values is then exact. */
-    uint64_t mean = state_quotient(state, (double)state->count);
-    int64_t ordered = bits_to_ordered(mean);
-    return mean == NAN_BITS ? mean : ordered_to_bits(MAX(state->min, MIN(ordered, state->max)));
 }
 
 #endif

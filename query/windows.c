@@ -1,135 +1,138 @@
-/* Decides from the indexes whether a scan fits its budget, and from a census where to cut one that does not. */
+/* Decides from the indexes whether a scan fits its budget, and from them or a census where to cut one that does not. */
 #include "query/windows.h"
 
-static uint32_t box_cell_bits(const struct box *box, struct buckets buckets)
+/* Even ranges of slots need no census. They serve unless there are this many times more than the cells call for. */
+#define EVEN_CUT_WASTE 8
+
+static bool box_has_grid(const struct box *box, struct buckets buckets)
 {
     return bit_length(box->last_series - box->first_series) +
-           bit_length(buckets_between(buckets, box->first_time, box->last_time));
-}
-
-static struct box scope_box(const struct scope *scope)
-{
-    struct box box = scope->filter.box;
-
-    if (!scope->by_series) {
-        box.first_series = scope->filter.first_slot;
-        box.last_series = scope->filter.last_slot;
-    }
-    return box;
-}
-
-struct cell_grid cell_grid_for(const struct filter *filter, struct buckets buckets)
-{
-    struct cell_grid grid = {buckets, filter->first_slot, bucket_of(buckets, filter->box.first_time), 0, 0};
-
-    grid.bucket_bits = bit_length(buckets_between(buckets, filter->box.first_time, filter->box.last_time));
-    grid.bits = grid.bucket_bits + bit_length(filter->last_slot - filter->first_slot);
-    return grid;
+               bit_length(buckets_between(buckets, box->first_time, box->last_time)) <=
+           64;
 }
 
 /* The rows, or the buckets that they span if those are fewer. */
 static uint64_t cells_at_most(uint64_t rows, struct buckets buckets, int64_t first_time, int64_t last_time)
 {
-    uint64_t further = buckets.width ? buckets_between(buckets, first_time, last_time) : UINT64_MAX;
+    uint64_t further = buckets_between(buckets, first_time, last_time);
     return further < rows ? further + 1 : rows;
 }
 
-uint64_t chunk_cells(const struct chunk_summary *summary, struct buckets buckets)
+uint64_t chunk_slices(const struct chunk_summary *summary, struct buckets buckets)
 {
-    uint64_t each =
-        buckets.width ? cells_at_most(VECTOR_ROWS, buckets, summary->box.first_time, summary->box.last_time) : 1;
-    return MIN(summary->rows, each * summary->vectors + (uint64_t)summary->mixed_vectors * VECTOR_ROWS);
+    uint64_t each = cells_at_most(VECTOR_ROWS, buckets, summary->box.first_time, summary->box.last_time);
+    return MIN(summary->rows, each * summary->vectors);
 }
 
-static bool scope_fits(const struct scope *scope, struct buckets buckets, size_t budget)
+/* No less than the scope's cost, by the indexes. */
+static uint64_t scope_cost(const struct scope *scope, struct budget budget)
 {
-    struct box box = scope_box(scope);
-    uint32_t bits = box_cell_bits(&box, buckets);
-    uint64_t total = 0;
+    struct chunk_totals totals = scope_totals(scope);
+    uint64_t cost = totals.general_rows;
 
-    if (buckets.width && (bits > 64 || low_mask(bits) < budget))
-        return bits <= 64;
-    for (size_t i = 0; i < scope->places.count; i++) {
-        const struct planned_chunk *chunk = &scope->plan->chunks.items[scope->places.items[i]];
-        if (buckets.width)
-            total += chunk_cells(&chunk->entry->summary, buckets);
-        else
-            total += scope->take == TAKE_GENERAL ? chunk->general_rows : chunk->entry->summary.rows;
-    }
-    return total <= budget;
+    if (budget.cost == COST_ROWS)
+        return scope->take == TAKE_GENERAL ? totals.general_rows : totals.rows;
+    for (size_t i = 0; i < scope->places.count; i++)
+        cost += chunk_slices(plan_summary(scope->plan, scope->places.items[i]), budget.buckets);
+    return cost;
 }
 
-/* Cuts one key's times at the starts of vectors, moved back to the starts of their buckets. */
-static tsdb_status key_cut(const struct scope *scope, struct buckets buckets, size_t budget, const struct tally *key,
-                           struct windows *windows)
+static uint64_t tally_cost(const struct tally *tally, struct budget budget)
 {
-    struct box window = {key->key, key->key, key->first_time, key->last_time};
+    if (budget.cost == COST_CELLS)
+        return cells_at_most(tally->pieces, budget.buckets, tally->first_time, tally->last_time);
+    return budget.cost == COST_ROWS ? tally->rows : tally->pieces;
+}
+
+/* Cuts one key's times at the starts of vectors, which cells move back to the starts of their buckets. */
+static tsdb_status key_cut(struct windows *windows, struct budget budget, const struct tally *key)
+{
+    struct tally window = {.first_time = key->first_time};
     tally_list vectors = {0};
-    uint64_t rows = 0;
-    tsdb_status status = census_by_time(scope, windows->ranges, key->key, &vectors);
+    tsdb_status status = census_by_time(&windows->scope, budget.buckets, windows->ranges, key->key, &vectors);
 
     for (size_t i = 0; status == TSDB_OK && i < vectors.count; i++) {
         const struct tally *vector = &vectors.items[i];
         int64_t cut = vector->first_time;
-        bool later = buckets.width ? buckets_between(buckets, window.first_time, cut) > 0 : cut > window.first_time;
+        bool by_cells = budget.cost == COST_CELLS;
+        bool later = by_cells ? buckets_between(budget.buckets, window.first_time, cut) > 0 : cut > window.first_time;
 
-        rows += vector->rows;
-        if (later && cells_at_most(rows, buckets, window.first_time, vector->last_time) > budget) {
-            cut = buckets.width ? bucket_start(buckets, bucket_of(buckets, cut)) : cut;
+        window.rows += vector->rows;
+        window.pieces += vector->pieces;
+        window.last_time = vector->last_time;
+        if (later && tally_cost(&window, budget) > budget.amount) {
+            cut = by_cells ? bucket_start(budget.buckets, bucket_of(budget.buckets, cut)) : cut;
             struct box before = {key->key, key->key, window.first_time, cut - 1};
             status = LIST_PUSH(&windows->boxes, before);
+            window = *vector;
             window.first_time = cut;
-            rows = vector->rows;
         }
     }
     free(vectors.items);
-    return status == TSDB_OK ? LIST_PUSH(&windows->boxes, window) : status;
+    struct box last = {key->key, key->key, window.first_time, key->last_time};
+    return status == TSDB_OK ? LIST_PUSH(&windows->boxes, last) : status;
 }
 
-static tsdb_status tallies_cut(const struct scope *scope, struct buckets buckets, size_t budget,
-                               const tally_list *tallies, struct windows *windows)
+static tsdb_status census_cut(struct windows *windows, struct budget budget)
 {
-    tsdb_status status = TSDB_OK;
+    tally_list tallies = {0};
     uint64_t room = 0; /* in the last window */
 
-    for (size_t i = 0; status == TSDB_OK && i < tallies->count; i++) {
-        const struct tally *tally = &tallies->items[i];
+    windows->ranges = array_new(windows->scope.places.count, sizeof *windows->ranges);
+    tsdb_status status =
+        windows->ranges ? census_by_key(&windows->scope, budget.buckets, &tallies, windows->ranges) : FAIL_NO_MEMORY();
+    for (size_t i = 0; status == TSDB_OK && i < tallies.count; i++) {
+        const struct tally *tally = &tallies.items[i];
         struct box own = {tally->key, tally->key, tally->first_time, tally->last_time};
-        uint64_t cost = cells_at_most(tally->rows, buckets, tally->first_time, tally->last_time);
+        uint64_t cost = tally_cost(tally, budget);
 
         if (cost <= room) {
             struct box *last = &windows->boxes.items[windows->boxes.count - 1], joined = box_union(*last, own);
-            if (box_cell_bits(&joined, buckets) <= 64) {
+            if (box_has_grid(&joined, budget.buckets)) {
                 *last = joined;
                 room -= cost;
                 continue;
             }
         }
-        status = cost > budget ? key_cut(scope, buckets, budget, tally, windows) : LIST_PUSH(&windows->boxes, own);
-        room = cost > budget ? 0 : budget - cost;
+        status = cost > budget.amount ? key_cut(windows, budget, tally) : LIST_PUSH(&windows->boxes, own);
+        room = cost > budget.amount ? 0 : budget.amount - cost;
     }
-    return status;
-}
-
-tsdb_status windows_whole(const struct scope *scope, struct windows *windows)
-{
-    *windows = (struct windows){0};
-    return scope->places.count ? LIST_PUSH(&windows->boxes, scope_box(scope)) : TSDB_OK;
-}
-
-tsdb_status windows_cut(const struct scope *scope, struct buckets buckets, size_t budget, struct windows *windows)
-{
-    tally_list tallies = {0};
-
-    if (scope->places.count == 0 || scope_fits(scope, buckets, budget))
-        return windows_whole(scope, windows);
-
-    *windows = (struct windows){.ranges = array_new(scope->places.count, sizeof *windows->ranges)};
-    tsdb_status status = windows->ranges ? census_by_key(scope, &tallies, windows->ranges) : FAIL_NO_MEMORY();
-    if (status == TSDB_OK)
-        status = tallies_cut(scope, buckets, budget, &tallies, windows);
     free(tallies.items);
     return status;
+}
+
+static tsdb_status even_cut(struct windows *windows, struct box box, uint64_t keys_each)
+{
+    tsdb_status status = TSDB_OK;
+
+    for (; status == TSDB_OK && box.last_series - box.first_series >= keys_each; box.first_series += keys_each) {
+        struct box part = {box.first_series, box.first_series + keys_each - 1, box.first_time, box.last_time};
+        status = LIST_PUSH(&windows->boxes, part);
+    }
+    return status == TSDB_OK ? LIST_PUSH(&windows->boxes, box) : status;
+}
+
+tsdb_status windows_cut(const struct scope *scope, struct budget budget, struct windows *windows)
+{
+    struct box box = scope_box(scope);
+
+    *windows = windows_over(scope);
+    if (scope->places.count == 0)
+        return TSDB_OK;
+
+    /* The keys that fit a window even if each has a cell in every bucket. Without buckets, a cell is part of the little
+     * that each series may cost. */
+    uint64_t further = buckets_between(budget.buckets, box.first_time, box.last_time);
+    uint64_t keys_each = budget.cost == COST_CELLS && further < budget.amount ? budget.amount / (further + 1) : 0;
+    if (budget.cost == COST_CELLS && (!budget.buckets.width || box.last_series - box.first_series < keys_each))
+        return LIST_PUSH(&windows->boxes, box);
+
+    uint64_t cost = scope_cost(scope, budget);
+    if (cost <= budget.amount && box_has_grid(&box, budget.buckets))
+        return LIST_PUSH(&windows->boxes, box);
+    if (keys_each && (box.last_series - box.first_series) / keys_each / EVEN_CUT_WASTE < cost / budget.amount)
+        return even_cut(windows, box, keys_each);
+    return census_cut(windows, budget);
 }
 
 void windows_free(struct windows *windows)
@@ -139,27 +142,26 @@ void windows_free(struct windows *windows)
     *windows = (struct windows){0};
 }
 
-tsdb_status window_scope(const struct scope *scope, const struct windows *windows, size_t index, struct scope *part)
+tsdb_status windows_next(struct windows *windows, struct scope *window)
 {
-    struct box window = windows->boxes.items[index];
+    tsdb_status status = scope_within(&windows->scope, windows->boxes.items[windows->next], windows->ranges, window);
 
-    *part = *scope;
-    part->places = (chunk_places){0};
-    part->filter.box.first_time = window.first_time;
-    part->filter.box.last_time = window.last_time;
-    *(scope->by_series ? &part->filter.box.first_series : &part->filter.first_slot) = window.first_series;
-    *(scope->by_series ? &part->filter.box.last_series : &part->filter.last_slot) = window.last_series;
+    window->stretch = stretch_part(windows->scope.stretch, windows->next++, windows->boxes.count);
+    return status;
+}
 
-    tsdb_status status = LIST_RESERVE(&part->places, scope->places.count);
-    for (size_t i = 0; status == TSDB_OK && i < scope->places.count; i++) {
-        uint32_t place = scope->places.items[i];
-        if (windows->ranges) {
-            const struct box *own = &plan_summary(scope->plan, place)->box;
-            struct box keys = {windows->ranges[i].first, windows->ranges[i].last, own->first_time, own->last_time};
-            if (keys.first_series > keys.last_series || !box_intersects(&keys, &window))
-                continue;
-        }
-        part->places.items[part->places.count++] = place;
+tsdb_status windows_visit(const struct scope *scope, struct budget budget, scope_visitor visit, void *context)
+{
+    struct windows windows;
+    tsdb_status status = windows_cut(scope, budget, &windows);
+
+    while (status == TSDB_OK && !windows_done(&windows)) {
+        struct scope window;
+        status = windows_next(&windows, &window);
+        if (status == TSDB_OK)
+            status = visit(context, &window);
+        scope_free(&window);
     }
+    windows_free(&windows);
     return status;
 }

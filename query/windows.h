@@ -3,30 +3,51 @@
 #ifndef QUERY_WINDOWS_H
 #define QUERY_WINDOWS_H
 
-#include "query/buckets.h"
 #include "query/census.h"
 
-struct windows {
-    LIST(struct box) boxes;   /* their "series" are the scope's keys */
-    struct key_range *ranges; /* for each of the scope's chunks; NULL if one window holds all */
+enum cost {
+    COST_ROWS,
+    COST_CELLS,  /* no window's edge then falls within a bucket */
+    COST_PIECES, /* see struct tally */
 };
 
-/* The budget counts rows, or cells if there are buckets. It is soft: a window also has its share of the vectors that
- * straddle its edges. The windows need freeing after a failure too. */
-tsdb_status windows_cut(const struct scope *scope, struct buckets buckets, size_t budget, struct windows *windows);
+/* It is soft: a window also has its share of the vectors that straddle its edges. */
+struct budget {
+    enum cost cost;
+    size_t amount;
+    struct buckets buckets;
+};
 
-/* Makes the single window that holds the whole scope. */
-tsdb_status windows_whole(const struct scope *scope, struct windows *windows);
+struct windows {
+    struct scope scope; /* borrowed */
+    LIST(struct box) boxes;
+    struct key_range *ranges; /* for each of the scope's chunks, if a census has found them */
+    size_t next;
+};
 
+/* Starts an empty list, for the caller to fill. */
+static inline struct windows windows_over(const struct scope *scope)
+{
+    return (struct windows){.scope = scope_borrow(scope)};
+}
+
+/* The scope must outlive the windows, which need freeing after a failure too. */
+tsdb_status windows_cut(const struct scope *scope, struct budget budget, struct windows *windows);
 void windows_free(struct windows *windows);
 
-/* Gives the part of the scope that one window covers. The caller frees its places. */
-tsdb_status window_scope(const struct scope *scope, const struct windows *windows, size_t index, struct scope *part);
+static inline bool windows_done(const struct windows *windows)
+{
+    return windows->next == windows->boxes.count;
+}
 
-/* The grid for a filter's slots and times. It is usable if it has no more than 64 bits, as a window's has. */
-struct cell_grid cell_grid_for(const struct filter *filter, struct buckets buckets);
+/* Gives the scope of the next window, which needs freeing after a failure too. */
+tsdb_status windows_next(struct windows *windows, struct scope *window);
 
-/* No fewer than the cells that a chunk's vectors fall in, counted vector by vector. */
-uint64_t chunk_cells(const struct chunk_summary *summary, struct buckets buckets);
+/* Cuts a scope, and visits each window. */
+typedef tsdb_status (*scope_visitor)(void *context, const struct scope *window);
+tsdb_status windows_visit(const struct scope *scope, struct budget budget, scope_visitor visit, void *context);
+
+/* No fewer than the slices of a chunk's single-series vectors. */
+uint64_t chunk_slices(const struct chunk_summary *summary, struct buckets buckets);
 
 #endif

@@ -207,7 +207,9 @@ typedef struct tsdb_selection {
 
     /* Conditions on a tag's labels, all of which must hold, as in Prometheus: host=~"web.*",dc!="a". A tag has labels
      * if it is exactly in the form {dc="a",host="b"}: keys sorted, no spaces and no empty value. Any other tag has the
-     * one label tag="its text". A missing label reads as empty. NULL for no conditions. */
+     * one label tag="its text". A missing label reads as empty, and one whose name is not an identifier is quoted.
+     * There may be 64 conditions. A regular expression gets a million steps and 32 MiB for each value. NULL for none.
+     */
     const char *match;
     uint64_t flags; /* TSDB_SELECT_ flags */
 
@@ -319,9 +321,9 @@ typedef struct tsdb_joint_binning {
     const char *zone;
 } tsdb_joint_binning;
 
-/* A joint histogram of the selection's 2 to TSDB_AXES_MAX metrics, which are exact names. It counts each tag and time
- * (or bucket) at which all of them have a point. The columns are A_lo and A_hi for each metric A, and then count. Only
- * occupied cells have a row, and the rows are sorted by their edges. `binning` may be NULL. */
+/* A joint histogram of the selection's 2 to TSDB_AXES_MAX metrics, which must be exact names. It counts each tag and
+ * time (or bucket) at which all of them have a point. The columns are A_lo and A_hi for each metric A, and then count.
+ * Only occupied cells have a row, and the rows are sorted by their edges. `binning` may be NULL. */
 TSDB_API tsdb_status tsdb_joint_histogram(tsdb_db *db, const tsdb_selection *selection,
                                           const tsdb_joint_binning *binning, tsdb_cursor **cursor);
 

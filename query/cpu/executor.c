@@ -1,6 +1,10 @@
 /* Begins and finishes passes on the CPU. */
 #include "query/cpu/work.h"
 
+/* Progress is reported between batches. This is about a tenth of a second for one thread, and still worth starting many
+ * for. It is the same for any number, since batches decide where sums are merged. */
+#define BATCH_BYTES (UINT64_C(64) << 20)
+
 tsdb_status batch_fetch(const struct scope *batch)
 {
     tsdb_status status = TSDB_OK;
@@ -22,7 +26,6 @@ tsdb_status task_visit(const struct scope *batch, size_t task, vector_visitor vi
 
 static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, void **opaque, struct batch_limits *limits)
 {
-    enum { CACHE_LINE_COUNTERS = 8 };
     struct cpu_work *work = *opaque = calloc(1, sizeof *work);
 
     (void)timing;
@@ -30,51 +33,37 @@ static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, voi
         return FAIL_NO_MEMORY();
     work->pass = pass;
     work->threads = pass->db->options.threads;
-    *limits = (struct batch_limits){UINT64_MAX, pass->state_budget};
-    if (pass->goal.sink != SINK_HISTOGRAM)
+    work->partials = partials_new(pass->goal.details, pass->state_budget, work->threads);
+    *limits = (struct batch_limits){BATCH_BYTES, pass->state_budget};
+    if (goal_counters(&pass->goal) == 0)
         return TSDB_OK;
-
-    work->counter_stride = pass->goal.bins.count + EXTRA_COUNTERS + CACHE_LINE_COUNTERS;
-    work->counters = calloc(work->threads * work->counter_stride, sizeof *work->counters);
-    return work->counters ? TSDB_OK : FAIL_NO_MEMORY();
+    return cell_counts_begin(&work->counts, &pass->goal, pass->state_budget, work->threads);
 }
 
-static tsdb_status counters_finish(const struct cpu_work *work, struct result *result)
+static tsdb_status cpu_fuse(void *opaque, const struct scope *batch)
 {
-    const struct goal *goal = &work->pass->goal;
-    tsdb_status status = result_allocate(result, goal, goal->bins.count + EXTRA_COUNTERS);
+    struct cpu_work *work = opaque;
+    tsdb_status status = batch_fetch(batch);
 
-    for (size_t i = 0; status == TSDB_OK && i < result->count; i++) {
-        result->columns[0][i] = 0;
-        for (unsigned thread = 0; thread < work->threads; thread++)
-            result->columns[0][i] += work->counters[thread * work->counter_stride + i];
-    }
-    return status;
-}
-
-static tsdb_status states_finish(struct cpu_work *work, struct result *result)
-{
-    const struct goal *goal = &work->pass->goal;
-    tsdb_status status = partials_merge(&work->partials, work->threads);
-
-    if (status == TSDB_OK)
-        status = result_allocate(result, goal, work->partials.cells.count);
-    for (size_t i = 0; status == TSDB_OK && i < result->count; i++) {
-        result->keys[i] = work->partials.cells.items[i];
-        for (uint32_t column = 0; column < goal->output_count; column++)
-            result->columns[column][i] = state_output(&work->partials.states.items[i], goal->outputs[column]);
-    }
-    return status;
+    if (status != TSDB_OK)
+        return status;
+    return work->pass->goal.sink == SINK_JOINT ? cpu_fuse_sets(work, batch) : cpu_fuse_vectors(work, batch);
 }
 
 static tsdb_status cpu_finish(void *opaque, struct result *result)
 {
     struct cpu_work *work = opaque;
+    const struct goal *goal = &work->pass->goal;
 
-    if (work->pass->goal.sink != SINK_ROWS)
-        return work->pass->goal.sink == SINK_STATES ? states_finish(work, result) : counters_finish(work, result);
-    *result =
-        (struct result){work->rows.count, work->rows.series, {(uint64_t *)work->rows.times, work->rows.values}, false};
+    if (goal->sink == SINK_STATES)
+        return partials_output(&work->partials, goal, result);
+    if (goal->sink == SINK_QUANTILES)
+        return cpu_quantiles(&work->rows, goal, work->threads, result);
+    if (goal->sink != SINK_ROWS)
+        return cell_counts_output(&work->counts, result);
+    *result = (struct result){.count = work->rows.count,
+                              .keys = work->rows.series,
+                              .apart = {(uint64_t *)work->rows.times, work->rows.values}};
     work->rows = (struct columns){0};
     return TSDB_OK;
 }
@@ -84,8 +73,8 @@ static void cpu_end(void *opaque)
     struct cpu_work *work = opaque;
 
     partials_free(&work->partials);
+    cell_counts_free(&work->counts);
     columns_free(&work->rows);
-    free(work->counters);
     free(work);
 }
 

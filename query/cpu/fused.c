@@ -1,44 +1,59 @@
 /* The fused path on the CPU: each vector is decoded and reduced while it is in the first-level cache. */
-#include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/runtime/threads.h"
 #include "query/cpu/reduce.h"
 #include "query/cpu/work.h"
-#include "query/slices.h"
 
 struct fusing {
     struct cpu_work *work;
     const struct scope *batch;
-    struct partials *outputs; /* one for each task */
+    struct state_list *outputs; /* one for each task */
 };
 
 struct task {
     const struct goal *goal;
     const struct scope *batch;
     const struct cpu_codec *codec;
-    struct partials *partials;
+    struct state_list states;
     uint64_t *counters;
     struct decoded_values values;
+    uint64_t bits[VECTOR_ROWS]; /* only for histograms and details */
     int64_t times[VECTOR_ROWS];
 };
-
-static struct state slice_reduce(const struct task *task, const struct vector *vector, const struct row_times *times,
-                                 struct slice slice)
-{
-    enum measure measure = task->goal->measure;
-
-    if (measure == MEASURE_TIMES)
-        return slice_times(vector, times, slice);
-    return values_reduce(&task->values, slice.begin, slice.end, measure);
-}
 
 static void slice_count(struct task *task, uint32_t rows, struct slice slice)
 {
     const struct bins bins = task->goal->bins;
-    uint64_t bits[VECTOR_ROWS];
 
-    task->codec->values_to_bits(&task->values, rows, bits);
+    /* Extremes cost far less than bins, and often show that all the values share one. */
+    if (task->values.narrow_decimal) {
+        struct state state = values_reduce(&task->values, slice.begin, slice.end, MEASURE_VALUES);
+        uint32_t bin = bin_of(&bins, ordered_double(state.min));
+        if (bin == bin_of(&bins, ordered_double(state.max))) {
+            task->counters[bin] += state.count;
+            return;
+        }
+    }
+    task->codec->values_to_bits(&task->values, rows, task->bits);
     for (uint32_t row = slice.begin; row < slice.end; row++)
-        task->counters[bin_of(&bins, bits_double(bits[row]))]++;
+        task->counters[bin_of(&bins, bits_double(task->bits[row]))]++;
+}
+
+static tsdb_status slice_reduce(struct task *task, const struct vector *vector, const struct row_times *times,
+                                struct slice slice, uint64_t cell)
+{
+    const struct goal *goal = task->goal;
+    struct state base = goal->measure == MEASURE_TIMES
+                            ? slice_times(vector, times, slice)
+                            : values_reduce(&task->values, slice.begin, slice.end, goal->measure);
+
+    if (!goal->details)
+        return state_list_add(&task->states, cell, &base);
+    const struct row_values values = {task->bits, NULL, 0};
+    struct detail_sums sums = detail_sums_of(&values, slice, slice.begin, 1, &base, goal->details);
+    struct full_state full = full_state_of_slice(&values, slice, vector->first_series, base, &sums, goal->details);
+    if (goal->details & DETAIL_ENDS)
+        ends_date(&full, times);
+    return state_list_add(&task->states, cell, &full.base);
 }
 
 static tsdb_status vector_fuse(void *context, uint32_t place, const struct vector *vector, uint32_t index)
@@ -51,24 +66,25 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     uint64_t slot = 0;
 
     (void)index;
-    if (!slicing.whole && !(times.step = vector_time_step(chunk, vector))) {
+    if ((!slicing.whole || (goal->details & DETAIL_ENDS)) && !(times.step = vector_time_step(chunk, vector))) {
         times.times = task->times;
         if (!task->codec->decode_keys(chunk, vector, NULL, task->times))
             return plan_fail_vector(task->batch->plan, place);
     }
     if (goal->measure != MEASURE_TIMES && !task->codec->decode_values(chunk, vector, &task->values))
         return plan_fail_vector(task->batch->plan, place);
+    if (goal->details)
+        task->codec->values_to_bits(&task->values, vector->rows, task->bits);
 
     tsdb_status status = TSDB_OK;
     filter_slot(&task->batch->filter, vector->first_series, &slot);
     for (uint32_t i = 0; status == TSDB_OK && i < slicing.count; i++) {
         struct slice slice = slice_at(&slicing, goal->grid.buckets, &times, i);
-        if (goal->sink == SINK_HISTOGRAM) {
+        if (slice.begin < slice.end && goal->sink == SINK_HISTOGRAM)
             slice_count(task, vector->rows, slice);
-        } else if (slice.begin < slice.end) {
-            struct state state = slice_reduce(task, vector, &times, slice);
-            status = partials_add(task->partials, cell_of(&goal->grid, slot, slice.bucket), &state);
-        }
+        else if (slice.begin < slice.end)
+            status = slice_reduce(task, vector, &times, slice,
+                                  point_cell(&goal->grid, vector->first_series, slot, slice.bucket));
     }
     return status;
 }
@@ -77,35 +93,26 @@ static codec_status task_fuse(void *context, size_t index, unsigned worker)
 {
     const struct fusing *fusing = context;
     const struct cpu_work *work = fusing->work;
-    struct partials partials = {0}; /* kept apart from the other tasks' while it is being written */
     struct task task;
 
     task.goal = &work->pass->goal;
     task.batch = fusing->batch;
     task.codec = cpu_codec();
-    task.partials = &partials;
-    task.counters = work->counters ? work->counters + worker * work->counter_stride : NULL;
+    task.states = fusing->outputs[index]; /* kept apart from the other tasks' while it is being written */
+    task.counters = work->counts.counters ? cell_counts_of(&work->counts, worker) : NULL;
     tsdb_status status = task_visit(fusing->batch, index, vector_fuse, &task);
-    fusing->outputs[index] = partials;
+    fusing->outputs[index] = task.states;
     return status;
 }
 
-tsdb_status cpu_fuse(void *opaque, const struct scope *batch)
+tsdb_status cpu_fuse_vectors(struct cpu_work *work, const struct scope *batch)
 {
-    struct cpu_work *work = opaque;
     size_t tasks = batch_tasks(batch);
-    struct fusing fusing = {work, batch, calloc(tasks, sizeof *fusing.outputs)};
+    unsigned threads = work->counts.counters ? work->counts.threads : work->threads;
+    struct fusing fusing = {work, batch, NULL};
+    tsdb_status status = partials_extend(&work->partials, tasks, &fusing.outputs);
 
-    if (!fusing.outputs)
-        return FAIL_NO_MEMORY();
-    tsdb_status status = batch_fetch(batch);
     if (status == TSDB_OK)
-        status = parallel_for(threads_for(work->threads, tasks, TASKS_PER_THREAD), tasks, task_fuse, &fusing);
-    for (size_t task = 0; task < tasks; task++) {
-        if (status == TSDB_OK)
-            status = partials_add_all(&work->partials, &fusing.outputs[task]);
-        partials_free(&fusing.outputs[task]);
-    }
-    free(fusing.outputs);
-    return status == TSDB_OK ? partials_bound(&work->partials, work->pass->state_budget, work->threads) : status;
+        status = parallel_for(threads_for(threads, tasks, TASKS_PER_THREAD), tasks, task_fuse, &fusing);
+    return status == TSDB_OK ? partials_bound(&work->partials) : status;
 }

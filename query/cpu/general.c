@@ -100,35 +100,77 @@ static tsdb_status rows_reduce(struct cpu_work *work, const struct filter *filte
     uint64_t slot = 0;
 
     for (size_t row = 0; status == TSDB_OK && row < rows->count; row++) {
-        struct state state = state_of_point(goal->measure, rows->times[row], rows->values[row]);
-        if (row == 0 || rows->series[row] != rows->series[row - 1]) {
-            filter_slot(filter, rows->series[row], &slot);
-            status = partials_bound(&work->partials, work->pass->state_budget, work->threads);
-        }
-        if (status == TSDB_OK)
-            status = partials_add(&work->partials,
-                                  cell_of(&goal->grid, slot, bucket_of(goal->grid.buckets, rows->times[row])), &state);
+        uint64_t series = rows->series[row];
+        struct full_state state;
+
+        if (goal->details)
+            state = full_state_of_point(goal->details, series, rows->times[row], rows->values[row]);
+        else
+            state.base = state_of_point(goal->measure, rows->times[row], rows->values[row]);
+        if (row == 0 || series != rows->series[row - 1])
+            filter_slot(filter, series, &slot);
+        uint64_t cell = point_cell(&goal->grid, series, slot, bucket_of(goal->grid.buckets, rows->times[row]));
+        status = partials_add(&work->partials, cell, &state.base);
+        if (status == TSDB_OK && (row + 1) % work->pass->state_budget == 0)
+            status = partials_bound(&work->partials);
     }
+    return status == TSDB_OK ? partials_bound(&work->partials) : status;
+}
+
+static void rows_to_cells(struct cpu_work *work, const struct filter *filter)
+{
+    const struct cell_grid grid = work->pass->goal.grid;
+    const struct columns rows = work->rows;
+    uint64_t series = 0, slot = 0;
+
+    for (size_t row = work->settled; row < rows.count; row++) {
+        if (row == work->settled || rows.series[row] != series)
+            filter_slot(filter, series = rows.series[row], &slot);
+        rows.series[row] = cell_of(&grid, slot, bucket_of(grid.buckets, rows.times[row]));
+    }
+    work->settled = rows.count;
+}
+
+/* Sorts the rows that are not yet settled, and drops the overwritten ones. */
+static tsdb_status rows_sort(struct cpu_work *work)
+{
+    struct columns *rows = &work->rows, sorted;
+    size_t first = work->settled;
+
+    if (rows->count == first)
+        return TSDB_OK;
+    struct columns fresh = {rows->series + first, rows->times + first, rows->values + first, rows->count - first};
+    tsdb_status status = cpu_sort_rows(&fresh, work->threads, &sorted);
+    if (first == 0) {
+        columns_free(rows);
+        *rows = sorted;
+        work->row_capacity = sorted.count;
+        return status;
+    }
+    rows->count = first;
+    if (status == TSDB_OK)
+        status = rows_append(work, &sorted);
+    columns_free(&sorted);
     return status;
 }
 
-tsdb_status cpu_settle(void *opaque, const struct filter *filter)
+tsdb_status cpu_settle(void *opaque, const struct scope *scope)
 {
     struct cpu_work *work = opaque;
     const struct goal *goal = &work->pass->goal;
-    struct columns sorted;
-    tsdb_status status = cpu_sort_rows(&work->rows, work->threads, &sorted);
+    tsdb_status status = scope->take == TAKE_FUSED ? TSDB_OK : rows_sort(work);
 
-    columns_free(&work->rows);
-    work->rows = sorted;
-    work->row_capacity = sorted.count;
-    if (status != TSDB_OK || goal->sink == SINK_ROWS)
+    if (status == TSDB_OK && goal->sink == SINK_QUANTILES)
+        rows_to_cells(work, &scope->filter);
+    if (status != TSDB_OK || goal->sink == SINK_ROWS || goal->sink == SINK_QUANTILES)
         return status;
 
     if (goal->sink == SINK_STATES)
-        status = rows_reduce(work, filter);
-    for (size_t row = 0; goal->sink == SINK_HISTOGRAM && row < sorted.count; row++)
-        work->counters[bin_of(&goal->bins, bits_double(sorted.values[row]))]++;
+        status = rows_reduce(work, &scope->filter);
+    if (goal->sink == SINK_JOINT)
+        status = cpu_join(&work->counts, &work->rows);
+    for (size_t row = 0; goal->sink == SINK_HISTOGRAM && row < work->rows.count; row++)
+        work->counts.counters[bin_of(&goal->bins, bits_double(work->rows.values[row]))]++;
     work->rows.count = 0;
     return status;
 }

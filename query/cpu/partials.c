@@ -1,58 +1,268 @@
-/* Collects partial states and reduces them by key. */
+/* Reduces partial states by key. Each thread takes a range of the cells, and meets their states in the lists' order, so
+ * the result does not depend on the number of threads. */
 #include "query/cpu/partials.h"
 
 #include "codec_gpu/cpu/sort.h"
+#include "codec_gpu/runtime/threads.h"
+
+/* About 0.3 ms of merging, against the cost of starting a thread. */
+#define STATES_PER_THREAD 8192
+/* The states are scattered, so they are fetched this far ahead. */
+#define PREFETCH_DISTANCE 8
+
+static struct state *state_at(const struct state_list *list, size_t index)
+{
+    return (struct state *)(list->states.items + index * state_bytes(list->details));
+}
+
+static tsdb_status state_list_put(struct state_list *list, uint64_t cell, const struct state *state, bool may_merge)
+{
+    size_t count = list->cells.count;
+    bool merges = may_merge && count > 0 && list->cells.items[count - 1] == cell;
+
+    if (!merges) {
+        if (LIST_RESERVE(&list->states, state_bytes(list->details)) != CODEC_OK ||
+            LIST_PUSH(&list->cells, cell) != CODEC_OK)
+            return TSDB_NO_MEMORY;
+        list->states.count += state_bytes(list->details);
+    }
+    struct state *last = state_at(list, list->cells.count - 1);
+    if (!list->details && merges)
+        state_merge(last, state);
+    else if (!list->details)
+        *last = *state;
+    else if (merges)
+        full_state_merge((struct full_state *)last, (const struct full_state *)state, list->details);
+    else
+        *(struct full_state *)last = *(const struct full_state *)state;
+    return TSDB_OK;
+}
+
+tsdb_status state_list_add(struct state_list *list, uint64_t cell, const struct state *state)
+{
+    return state_list_put(list, cell, state, !(list->details & DETAIL_STEPS));
+}
+
+void state_list_free(struct state_list *list)
+{
+    free(list->cells.items);
+    free(list->states.items);
+    *list = (struct state_list){.details = list->details};
+}
+
+tsdb_status partials_extend(struct partials *partials, size_t count, struct state_list **first)
+{
+    if (LIST_RESERVE(&partials->lists, count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    *first = partials->lists.items + partials->lists.count;
+    partials->in_order = false;
+    while (count-- > 0)
+        partials->lists.items[partials->lists.count++] = (struct state_list){.details = partials->details};
+    return TSDB_OK;
+}
 
 tsdb_status partials_add(struct partials *partials, uint64_t cell, const struct state *state)
 {
-    size_t count = partials->cells.count;
+    struct state_list *list;
+    tsdb_status status = partials->lists.count ? TSDB_OK : partials_extend(partials, 1, &list);
 
-    if (count > 0 && partials->cells.items[count - 1] == cell) {
-        state_merge(&partials->states.items[count - 1], state);
-        return TSDB_OK;
-    }
-    tsdb_status status = LIST_PUSH(&partials->states, *state);
-    return status == TSDB_OK ? LIST_PUSH(&partials->cells, cell) : status;
+    partials->in_order = false;
+    return status == TSDB_OK ? state_list_add(&partials->lists.items[partials->lists.count - 1], cell, state) : status;
 }
 
-tsdb_status partials_add_all(struct partials *partials, const struct partials *more)
+size_t partials_count(const struct partials *partials)
 {
-    tsdb_status status = TSDB_OK;
+    size_t count = 0;
 
-    for (size_t i = 0; status == TSDB_OK && i < more->cells.count; i++)
-        status = partials_add(partials, more->cells.items[i], &more->states.items[i]);
+    for (size_t i = 0; i < partials->lists.count; i++)
+        count += partials->lists.items[i].cells.count;
+    return count;
+}
+
+struct merging {
+    const struct partials *from;
+    struct state_list *to;
+    uint64_t firsts[MAX_THREADS]; /* the first cell of each range */
+    size_t ranges;
+};
+
+/* The states of one range of cells, where they lie. */
+struct picked {
+    LIST(uint64_t) cells;
+    LIST(const struct state *) states;
+};
+
+static tsdb_status range_pick(const struct merging *merging, size_t range, struct picked *picked)
+{
+    uint64_t first = merging->firsts[range];
+    uint64_t further = (range + 1 < merging->ranges ? merging->firsts[range + 1] : 0) - 1 - first;
+
+    for (size_t i = 0; i < merging->from->lists.count; i++) {
+        const struct state_list list = merging->from->lists.items[i];
+        for (size_t item = 0; item < list.cells.count; item++) {
+            if (list.cells.items[item] - first > further)
+                continue;
+            if (LIST_PUSH(&picked->cells, list.cells.items[item]) != CODEC_OK ||
+                /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
+                LIST_PUSH(&picked->states, state_at(&list, item)) != CODEC_OK)
+                return TSDB_NO_MEMORY;
+        }
+    }
+    return TSDB_OK;
+}
+
+static tsdb_status times_sort(const struct picked *picked, uint32_t *order)
+{
+    uint64_t *times = array_new(picked->states.count, sizeof *times);
+
+    if (!times)
+        return FAIL_NO_MEMORY();
+    for (size_t i = 0; i < picked->states.count; i++)
+        times[i] = (uint64_t)((const struct full_state *)picked->states.items[i])->first.time;
+    tsdb_status status = cpu_sort_indexes(times, true, order, picked->states.count, 1);
+    free(times);
     return status;
 }
 
-tsdb_status partials_merge(struct partials *partials, unsigned threads)
+static codec_status range_merge(void *context, size_t range, unsigned worker)
 {
-    size_t count = partials->cells.count;
-    struct partials merged = {0};
+    const struct merging *merging = context;
+    struct state_list merged = {.details = merging->from->details};
+    struct picked picked = {0};
+    tsdb_status status = range_pick(merging, range, &picked);
+    size_t count = picked.states.count;
     uint32_t *order = array_new(count, sizeof *order);
 
-    if (!order)
-        return FAIL_NO_MEMORY();
-    for (size_t i = 0; i < count; i++)
-        order[i] = (uint32_t)i;
-    tsdb_status status = cpu_sort_indexes(partials->cells.items, false, order, count, threads);
+    (void)worker;
+    status = status == TSDB_OK && !order ? FAIL_NO_MEMORY() : status;
     for (size_t i = 0; status == TSDB_OK && i < count; i++)
-        status = partials_add(&merged, partials->cells.items[order[i]], &partials->states.items[order[i]]);
-
+        order[i] = (uint32_t)i;
+    if (status == TSDB_OK && (merged.details & DETAIL_STEPS))
+        status = times_sort(&picked, order);
+    if (status == TSDB_OK)
+        status = cpu_sort_indexes(picked.cells.items, false, order, count, 1);
+    for (size_t i = 0; status == TSDB_OK && i < count; i++) {
+        __builtin_prefetch(picked.states.items[order[MIN(i + PREFETCH_DISTANCE, count - 1)]]);
+        status = state_list_put(&merged, picked.cells.items[order[i]], picked.states.items[order[i]], true);
+    }
+    merging->to[range] = merged;
     free(order);
-    partials_free(partials);
-    *partials = merged;
-    partials->merged = merged.cells.count;
+    free(picked.cells.items);
+    free(picked.states.items);
     return status;
 }
 
-tsdb_status partials_bound(struct partials *partials, size_t budget, unsigned threads)
+/* Cuts the cells into ranges of about equal load, by a sample. */
+static tsdb_status ranges_choose(struct merging *merging, size_t count, unsigned threads)
 {
-    return partials->cells.count > MAX(budget, 2 * partials->merged) ? partials_merge(partials, threads) : TSDB_OK;
+    enum { SAMPLES_PER_THREAD = 16 };
+    uint64_t samples[MAX_THREADS * SAMPLES_PER_THREAD] = {0};
+    uint32_t order[MAX_THREADS * SAMPLES_PER_THREAD], taken = threads > 1 ? threads * SAMPLES_PER_THREAD : 0;
+    const struct state_list *list = merging->from->lists.items;
+
+    for (size_t i = 0, passed = 0; i < taken; i++) {
+        size_t item = part_begin(count, taken, i);
+        while (item - passed >= list->cells.count)
+            passed += list++->cells.count;
+        samples[i] = list->cells.items[item - passed];
+        order[i] = (uint32_t)i;
+    }
+    tsdb_status status = cpu_sort_indexes(samples, false, order, taken, 1);
+    merging->ranges = 1;
+    for (size_t i = SAMPLES_PER_THREAD; i < taken; i += SAMPLES_PER_THREAD) {
+        if (samples[order[i]] > merging->firsts[merging->ranges - 1])
+            merging->firsts[merging->ranges++] = samples[order[i]];
+    }
+    return status;
+}
+
+tsdb_status partials_merge(struct partials *partials)
+{
+    size_t count = partials_count(partials);
+    struct partials merged = partials_new(partials->details, partials->budget, partials->threads);
+    struct merging merging = {.from = partials};
+
+    if (count == 0 || partials->in_order)
+        return TSDB_OK;
+    tsdb_status status = ranges_choose(&merging, count, threads_for(partials->threads, count, STATES_PER_THREAD));
+    if (status == TSDB_OK)
+        status = partials_extend(&merged, merging.ranges, &merging.to);
+    if (status == TSDB_OK)
+        status = parallel_for((unsigned)merging.ranges, merging.ranges, range_merge, &merging);
+    partials_free(partials);
+    *partials = merged;
+    partials->merged = partials_count(partials);
+    partials->in_order = true;
+    return status;
+}
+
+tsdb_status partials_bound(struct partials *partials)
+{
+    bool due = !(partials->details & DETAIL_STEPS) &&
+               partials_count(partials) + partials->lists.count > MAX(partials->budget, 2 * partials->merged);
+    return due ? partials_merge(partials) : TSDB_OK;
+}
+
+uint64_t partials_truncate(struct partials *partials, size_t count)
+{
+    uint64_t last = 0;
+
+    partials->merged = count;
+    for (struct state_list *list = partials->lists.items; list < partials->lists.items + partials->lists.count;
+         list++) {
+        list->cells.count = MIN(list->cells.count, count);
+        list->states.count = list->cells.count * state_bytes(list->details);
+        count -= list->cells.count;
+        last = list->cells.count ? list->cells.items[list->cells.count - 1] : last;
+    }
+    return last;
+}
+
+struct writing {
+    const struct partials *partials;
+    const struct goal *goal;
+    const struct result *result;
+};
+
+static codec_status list_write(void *context, size_t index, unsigned worker)
+{
+    const struct writing *writing = context;
+    const struct state_list *list = &writing->partials->lists.items[index];
+    const struct goal *goal = writing->goal;
+    size_t first = 0;
+
+    (void)worker;
+    if (list->cells.count == 0)
+        return CODEC_OK;
+    for (size_t i = 0; i < index; i++)
+        first += writing->partials->lists.items[i].cells.count;
+    memcpy(writing->result->keys + first, list->cells.items, list->cells.count * sizeof(uint64_t));
+    if (goal->output_count == 0)
+        memcpy(result_states(writing->result) + first, list->states.items, list->states.count);
+    for (size_t i = 0; i < list->cells.count; i++) {
+        for (uint32_t column = 0; column < goal->output_count; column++)
+            result_column(writing->result, column)[first + i] = state_output(state_at(list, i), goal->outputs[column]);
+    }
+    return CODEC_OK;
+}
+
+tsdb_status partials_output(struct partials *partials, const struct goal *goal, struct result *result)
+{
+    struct writing writing = {partials, goal, result};
+    tsdb_status status = partials_merge(partials);
+
+    if (status == TSDB_OK)
+        status = result_allocate(result, goal, partials_count(partials));
+    if (status != TSDB_OK || result->count == 0)
+        return status;
+    return parallel_for(threads_for(partials->threads, result->count, (size_t)4 * STATES_PER_THREAD),
+                        partials->lists.count, list_write, &writing);
 }
 
 void partials_free(struct partials *partials)
 {
-    free(partials->cells.items);
-    free(partials->states.items);
-    *partials = (struct partials){0};
+    for (size_t i = 0; i < partials->lists.count; i++)
+        state_list_free(&partials->lists.items[i]);
+    free(partials->lists.items);
+    *partials = partials_new(partials->details, partials->budget, partials->threads);
 }

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "query/cursor.h"
+#include "query/requests/cursor.h"
 #include "tests/support/oracle.h"
 
 #define SMALL_MEMORY (1 << 16)
@@ -138,8 +138,8 @@ static void a_late_point_sends_only_its_own_vector_down_the_general_path(void **
     walk_write(db, &oracle, "t", (int64_t)50 * VECTOR_ROWS);
     both_append(db, &oracle, "t", "m", 30000 * SECOND, -1);
     assert_ok(tsdb_commit(db));
-    assert_ok(query_open(db, NULL, "none", &query));
-    assert_ok(query_start(&query, &(struct goal){.sink = SINK_STATES}));
+    assert_ok(query_open(db, &(tsdb_selection){0}, "none", &query));
+    assert_ok(query_find_overlaps(&query));
     for (size_t i = 0; i < query.plan.chunks.count; i++)
         general_rows += query.plan.chunks.items[i].general_rows;
     assert_int_equal(general_rows, VECTOR_ROWS + 1);

@@ -1,5 +1,6 @@
 /* Measures a database. */
 #include "engine/arguments.h"
+#include "query/pass.h"
 #include "query/query.h"
 
 static void segments_measure(const struct segment_set *set, tsdb_stats *stats)
@@ -20,16 +21,16 @@ tsdb_status tsdb_get_stats(tsdb_db *db, tsdb_stats *stats)
     struct result result = {0};
     tsdb_stats own = {0};
 
-    tsdb_status status = query_open(db, NULL, NULL, &query);
+    tsdb_status status = query_open(db, &(tsdb_selection){0}, "none", &query);
+    query.scope.by_series = true; /* which, unlike slots, needs no names */
     if (status == TSDB_OK)
-        status = query_start(&query, &goal);
-    while (status == TSDB_OK && !query_done(&query)) {
-        status = query_step(&query, &result);
-        own.series += result.count;
-        for (size_t i = 0; status == TSDB_OK && i < result.count; i++)
-            own.points += result.columns[0][i];
-    }
+        status = query_find_overlaps(&query);
+    if (status == TSDB_OK)
+        status = pass_run(&query.scope, &goal, &result);
     if (status == TSDB_OK) {
+        own.series = result.count;
+        for (size_t i = 0; i < result.count; i++)
+            own.points += result_column(&result, 0)[i];
         segments_measure(query.snapshot.set, &own);
         own.file_bytes = store_file_bytes(db->store);
         status = sized_write(stats, &own, sizeof own, "tsdb_stats");

@@ -1,0 +1,70 @@
+/* Counts a histogram's rows, and sums up the threads' counters. */
+#include "query/cpu/cell_counts.h"
+
+/* Keeps the threads' counters on separate cache lines. */
+#define CACHE_LINE_COUNTERS 8
+/* A counter takes this many times less than a cell of the budget. */
+#define COUNTERS_PER_CELL 8
+
+tsdb_status cell_counts_begin(struct cell_counts *counts, const struct goal *goal, size_t budget, unsigned threads)
+{
+    *counts = (struct cell_counts){
+        .goal = goal,
+        .stride = goal_counters(goal) + CACHE_LINE_COUNTERS,
+        .sparse = partials_new(0, budget, threads),
+        .last_key = UINT64_MAX,
+    };
+    counts->threads = (unsigned)MAX(1, MIN(threads, budget * COUNTERS_PER_CELL / counts->stride));
+    counts->counters = calloc(counts->threads * counts->stride, sizeof *counts->counters);
+    return counts->counters ? TSDB_OK : FAIL_NO_MEMORY();
+}
+
+static tsdb_status sparse_merge(struct cell_counts *counts)
+{
+    tsdb_status status = partials_merge(&counts->sparse);
+
+    counts->unmerged = 0;
+    if (status == TSDB_OK && counts->sparse.merged > counts->sparse.budget)
+        counts->last_key = partials_truncate(&counts->sparse, counts->sparse.budget);
+    return status;
+}
+
+tsdb_status cell_counts_add(struct cell_counts *counts, struct folded folded)
+{
+    const struct joint *joint = &counts->goal->joint;
+    const struct state one = state_of_times(0, 0, 1);
+
+    if (joint->dense || folded.outside) {
+        counts->counters[folded_counter(joint, folded)]++;
+        return TSDB_OK;
+    }
+    if (folded.key < joint->first_key || folded.key > counts->last_key)
+        return TSDB_OK;
+    tsdb_status status = partials_add(&counts->sparse, folded.key, &one);
+    return status == TSDB_OK && ++counts->unmerged >= counts->sparse.budget ? sparse_merge(counts) : status;
+}
+
+tsdb_status cell_counts_output(struct cell_counts *counts, struct result *result)
+{
+    const struct goal *goal = counts->goal;
+
+    if (goal_is_sparse(goal)) {
+        tsdb_status status = sparse_merge(counts);
+        memcpy(result->outside, counts->counters, sizeof result->outside);
+        result->cut_short = counts->last_key != UINT64_MAX;
+        return status == TSDB_OK ? partials_output(&counts->sparse, goal, result) : status;
+    }
+    for (unsigned worker = 1; worker < counts->threads; worker++) {
+        for (size_t i = 0; i < goal_counters(goal); i++)
+            counts->counters[i] += cell_counts_of(counts, worker)[i];
+    }
+    *result = (struct result){.count = goal_counters(goal), .keys = counts->counters};
+    counts->counters = NULL;
+    return TSDB_OK;
+}
+
+void cell_counts_free(struct cell_counts *counts)
+{
+    partials_free(&counts->sparse);
+    free(counts->counters);
+}

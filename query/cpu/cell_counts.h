@@ -1,0 +1,33 @@
+/* A histogram's counts on the CPU: a counter for each bin or dense cell, or else sparse cells counted by sorting. */
+#ifndef QUERY_CPU_CELL_COUNTS_H
+#define QUERY_CPU_CELL_COUNTS_H
+
+#include "query/cpu/partials.h"
+
+struct cell_counts {
+    const struct goal *goal;
+    unsigned threads;   /* that may count at once, which the budget limits */
+    uint64_t *counters; /* a set for each */
+    size_t stride;
+
+    struct partials sparse;
+    uint64_t last_key; /* falls when the sparse cells outgrow the budget */
+    size_t unmerged;
+};
+
+/* The counts need freeing after a failure too. */
+tsdb_status cell_counts_begin(struct cell_counts *counts, const struct goal *goal, size_t budget, unsigned threads);
+
+static inline uint64_t *cell_counts_of(const struct cell_counts *counts, unsigned worker)
+{
+    return counts->counters + worker * counts->stride;
+}
+
+/* For one thread at a time. */
+tsdb_status cell_counts_add(struct cell_counts *counts, struct folded folded);
+
+/* Fills an empty result. */
+tsdb_status cell_counts_output(struct cell_counts *counts, struct result *result);
+void cell_counts_free(struct cell_counts *counts);
+
+#endif

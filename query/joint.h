@@ -1,0 +1,74 @@
+/* Folds the bins of several metrics into one key. For host and device. */
+#ifndef QUERY_JOINT_H
+#define QUERY_JOINT_H
+
+#include "codec_gpu/format/vector.h"
+#include "query/bins.h"
+
+#define JOINT_MAX_AXES 8
+
+struct joint {
+    uint32_t axis_count;
+    uint32_t metrics[JOINT_MAX_AXES];
+    struct bins axes[JOINT_MAX_AXES];
+    uint64_t cells; /* the product of the axes' bins */
+
+    /* Dense cells each have a counter. Sparse ones are counted by sorting, and a pass keeps as many of those from
+     * `first_key` on as fit its budget. */
+    bool dense;
+    uint64_t first_key;
+};
+
+/* A row's key, with the first axis most significant. */
+struct folded {
+    uint64_t key;
+    uint32_t outside; /* a bit for each extra counter that some axis falls in; the key then means nothing */
+};
+
+CODEC_INLINE void fold_bin(struct folded *folded, uint32_t bin, uint32_t count)
+{
+    folded->key = folded->key * count + bin;
+    folded->outside |= bin < count ? 0 : 1U << (bin - count);
+}
+
+CODEC_INLINE void fold_value(struct folded *folded, const struct bins *axis, uint64_t bits)
+{
+    fold_bin(folded, bin_of(axis, bits_double(bits)), axis->count);
+}
+
+/* The one extra counter of a row that is outside. */
+CODEC_INLINE uint32_t outside_counter(uint32_t outside)
+{
+    return outside >> COUNTER_NAN & 1 ? COUNTER_NAN : outside >> COUNTER_BELOW & 1 ? COUNTER_BELOW : COUNTER_ABOVE;
+}
+
+/* The counters of sparse cells are the extra ones alone. */
+CODEC_INLINE uint32_t joint_counters(const struct joint *joint)
+{
+    return (joint->dense ? (uint32_t)joint->cells : 0) + EXTRA_COUNTERS;
+}
+
+/* For a row that is outside, or in a dense cell. */
+CODEC_INLINE uint32_t folded_counter(const struct joint *joint, struct folded folded)
+{
+    return folded.outside ? joint_counters(joint) - EXTRA_COUNTERS + outside_counter(folded.outside)
+                          : (uint32_t)folded.key;
+}
+
+/* Whether two single-series vectors are seen to have the same times, without decoding those. */
+CODEC_INLINE bool vectors_share_times(const uint8_t *chunk, const struct vector *vector, const uint8_t *other_chunk,
+                                      const struct vector *other)
+{
+    uint32_t words = (uint32_t)(vector->times_end - vector->times_at);
+
+    if (vector->first_time != other->first_time || vector->last_time != other->last_time ||
+        vector->rows != other->rows || words != (uint32_t)(other->times_end - other->times_at))
+        return false;
+    for (uint32_t i = 0; (chunk != other_chunk || vector->times_at != other->times_at) && i < words; i++) {
+        if (word_load(chunk, vector->times_at + i) != word_load(other_chunk, other->times_at + i))
+            return false;
+    }
+    return true;
+}
+
+#endif

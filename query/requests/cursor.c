@@ -1,0 +1,214 @@
+/* The public calls on cursors. */
+#include "query/requests/cursor.h"
+
+#include "engine/arguments.h"
+
+/* A batch's columns stay in the processor's second-level cache while the caller reads them. */
+#define BATCH_ROWS ((size_t)8192)
+
+_Static_assert(sizeof(const char *) <= sizeof(uint64_t), "a column's batch can hold texts");
+
+tsdb_status selection_read(const tsdb_selection *given, tsdb_selection *wanted)
+{
+    return sized_read(wanted, sizeof *wanted, given, "tsdb_selection");
+}
+
+tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_selection *wanted, const char *by,
+                        tsdb_cursor **cursor)
+{
+    *cursor = calloc(1, request->bytes);
+    if (!*cursor)
+        return FAIL_NO_MEMORY();
+    (*cursor)->request = request;
+    (*cursor)->rows_left = UINT64_MAX;
+    return query_open(db, wanted, by, &(*cursor)->query);
+}
+
+void cursor_add_column(tsdb_cursor *cursor, const char *name, tsdb_type type, enum source source, unsigned index)
+{
+    struct cursor_column column = {.shown = {.name = name, .type = type}, .source = source, .index = index};
+
+    if (cursor->failure == TSDB_OK)
+        cursor->failure = LIST_PUSH(&cursor->columns, column);
+}
+
+void cursor_add_keys(tsdb_cursor *cursor)
+{
+    const struct selection *selection = &cursor->query.selection;
+
+    for (unsigned key = 0; key < selection->key_count; key++)
+        cursor_add_column(cursor, selection_key_name(selection, key), selection_key_type(selection, key), SOURCE_KEY,
+                          key);
+}
+
+/* Takes a step. The snapshot then rests, or ends if nothing more needs it. */
+static tsdb_status cursor_advance(tsdb_cursor *cursor)
+{
+    struct query *query = &cursor->query;
+
+    result_free(&cursor->result);
+    cursor->position = 0;
+    tsdb_status status = cursor->request->step(cursor);
+    cursor->result.count = status == TSDB_OK ? cursor->result.count : 0;
+    cursor->done |= cursor->result.count >= cursor->rows_left;
+    if (status == TSDB_OK && cursor->done)
+        status = progress_report(&query->plan.progress, 1);
+    if (status != TSDB_OK || cursor->done)
+        snapshot_close(&query->snapshot);
+    else
+        snapshot_rest(&query->snapshot);
+    return status;
+}
+
+tsdb_status cursor_deliver(tsdb_status status, tsdb_cursor **cursor)
+{
+    if (status == TSDB_OK)
+        status = (*cursor)->failure != TSDB_OK ? (*cursor)->failure : cursor_advance(*cursor);
+    if (status != TSDB_OK) {
+        tsdb_cursor_close(*cursor);
+        *cursor = NULL;
+    }
+    return status;
+}
+
+/* Replaces buckets, counted from the grid's first, by their left edges. */
+static void edges_of_buckets(struct cell_grid grid, const uint64_t *cells, size_t count, int64_t *times)
+{
+    /* The earliest bucket of all may start before any time that can be written. */
+    int64_t earliest = grid.buckets.starts ? -1 : bucket_of(grid.buckets, INT64_MIN);
+
+    for (size_t i = 0; i < count; i++) {
+        int64_t bucket = cell_bucket(&grid, cells[i]);
+        int64_t start = bucket == earliest ? INT64_MIN : bucket_start(grid.buckets, bucket);
+        times[i] = start - (grid.buckets.closed_right && start > INT64_MIN);
+    }
+}
+
+static void edges_of_bins(const struct joint *joint, unsigned axis, bool upper, const uint64_t *keys, size_t count,
+                          double *edges)
+{
+    const struct bins *bins = &joint->axes[axis];
+    uint64_t stride = 1;
+
+    for (unsigned later = axis + 1; later < joint->axis_count; later++)
+        stride *= joint->axes[later].count;
+    for (size_t i = 0; i < count; i++)
+        edges[i] = bins->edges[keys[i] / stride % bins->count + upper];
+}
+
+/* Some rows of a result, or of a fill. */
+struct batch_rows {
+    size_t count;
+    const uint64_t *slots, *cells;
+    struct cell_grid grid;
+};
+
+static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column, const struct batch_rows *rows)
+{
+    const struct selection *selection = &cursor->query.selection;
+    tsdb_type type = column->shown.type;
+
+    if (column->source != SOURCE_COLUMN && LIST_RESERVE(&column->batch, rows->count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    void *data = column->batch.items;
+    if (column->source == SOURCE_COLUMN)
+        data = cursor->fill ? fill_column(cursor->fill, column->index)
+                            : result_column(&cursor->result, column->index) + cursor->position - rows->count;
+    else if (column->source == SOURCE_BUCKET)
+        edges_of_buckets(rows->grid, rows->cells, rows->count, data);
+    else if (column->source != SOURCE_KEY)
+        edges_of_bins(cursor->axes, column->index, column->source == SOURCE_HI, rows->cells, rows->count, data);
+    else if (type == TSDB_TYPE_LABEL)
+        selection_unfold_labels(selection, column->index, rows->slots, rows->count, data);
+    else
+        selection_unfold_ids(selection, column->index, rows->slots, rows->count, data);
+
+    column->shown.ids = type == TSDB_TYPE_TAG || type == TSDB_TYPE_METRIC ? data : NULL;
+    column->shown.integers = type == TSDB_TYPE_TIME || type == TSDB_TYPE_INTEGER ? data : NULL;
+    column->shown.doubles = type == TSDB_TYPE_VALUE || type == TSDB_TYPE_RESULT ? data : NULL;
+    column->shown.texts = type == TSDB_TYPE_LABEL ? data : NULL;
+    return TSDB_OK;
+}
+
+/* Takes the next rows of the result in hand, if it has any. */
+static tsdb_status rows_take(tsdb_cursor *cursor, struct batch_rows *rows)
+{
+    const struct result *result = &cursor->result;
+
+    if (cursor->fill) {
+        size_t count = fill_take(cursor->fill, result, &cursor->position, cursor->done);
+        *rows = (struct batch_rows){count, cursor->fill->slots, cursor->fill->cells, cursor->fill->grid};
+        return TSDB_OK;
+    }
+    size_t count = MIN(result->count - cursor->position, BATCH_ROWS);
+    *rows = (struct batch_rows){.count = MIN(count, cursor->rows_left), .grid = result->grid};
+    if (rows->count == 0)
+        return TSDB_OK;
+    rows->slots = rows->cells = result->keys + cursor->position;
+    cursor->position += rows->count;
+    cursor->rows_left -= rows->count;
+    if (!result->grid.first_slot && !result->grid.bucket_bits)
+        return TSDB_OK;
+
+    if (LIST_RESERVE(&cursor->slots, count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    const struct cell_grid grid = result->grid;
+    for (size_t i = 0, end = rows->count; i < end; i++)
+        cursor->slots.items[i] = cell_slot(&grid, rows->cells[i]);
+    rows->slots = cursor->slots.items;
+    return TSDB_OK;
+}
+
+tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows)
+{
+    REQUIRE(cursor && rows);
+    struct batch_rows batch;
+
+    *rows = 0;
+    if (cursor->failure != TSDB_OK)
+        return FAIL(cursor->failure, "the cursor has already failed; close it");
+    tsdb_status status = rows_take(cursor, &batch);
+    while (status == TSDB_OK && batch.count == 0 && !cursor->done) {
+        status = snapshot_wake(&cursor->query.snapshot);
+        if (status == TSDB_OK)
+            status = cursor_advance(cursor);
+        if (status == TSDB_OK)
+            status = rows_take(cursor, &batch);
+    }
+    if (status == TSDB_OK && !cursor->done)
+        snapshot_touch(&cursor->query.snapshot);
+    for (size_t i = 0; status == TSDB_OK && batch.count > 0 && i < cursor->columns.count; i++)
+        status = column_show(cursor, &cursor->columns.items[i], &batch);
+    *rows = status == TSDB_OK ? batch.count : 0;
+    return cursor->failure = status;
+}
+
+size_t tsdb_column_count(const tsdb_cursor *cursor)
+{
+    return cursor ? cursor->columns.count : 0;
+}
+
+const tsdb_column *tsdb_column_at(const tsdb_cursor *cursor, size_t index)
+{
+    return index < tsdb_column_count(cursor) ? &cursor->columns.items[index].shown : NULL;
+}
+
+bool tsdb_is_undefined(double aggregate)
+{
+    return double_bits(aggregate) == UNDEFINED_BITS;
+}
+
+void tsdb_cursor_close(tsdb_cursor *cursor)
+{
+    if (!cursor)
+        return;
+    cursor->request->free(cursor);
+    for (size_t i = 0; i < cursor->columns.count; i++)
+        free(cursor->columns.items[i].batch.items);
+    free(cursor->columns.items);
+    free(cursor->slots.items);
+    free(cursor->fill);
+    result_free(&cursor->result);
+    query_close(&cursor->query);
+    free(cursor);
+}

@@ -1,0 +1,62 @@
+/* A cursor: presents a request's results as named columns, a batch at a time. */
+#ifndef QUERY_REQUESTS_CURSOR_H
+#define QUERY_REQUESTS_CURSOR_H
+
+#include "query/query.h"
+#include "query/requests/fill.h"
+
+/* What one kind of request does. Its own struct begins with the cursor. */
+struct request {
+    size_t bytes;
+    /* Replaces the cursor's result by the next, which may be empty, and sets `done` with the last. */
+    tsdb_status (*step)(tsdb_cursor *cursor);
+    void (*free)(tsdb_cursor *cursor);
+};
+
+enum source {
+    SOURCE_COLUMN, /* one of the result's */
+    SOURCE_KEY,    /* one of the selection's */
+    SOURCE_BUCKET,
+    SOURCE_LO, /* these two of an axis */
+    SOURCE_HI,
+};
+
+struct cursor_column {
+    tsdb_column shown;
+    enum source source;
+    unsigned index;
+    LIST(uint64_t) batch; /* unless the result has it */
+};
+
+struct tsdb_cursor {
+    const struct request *request;
+    struct query query;
+    bool done;
+    tsdb_status failure;
+
+    struct result result;
+    size_t position;    /* in the result */
+    uint64_t rows_left; /* under the limit */
+    struct fill *fill;  /* or NULL */
+    LIST(struct cursor_column) columns;
+    LIST(uint64_t) slots; /* of the batch */
+
+    const struct joint *axes; /* of a histogram, whose keys are folded bins */
+    uint64_t outside[EXTRA_COUNTERS];
+};
+
+/* Copies a caller's selection, which may be NULL. */
+tsdb_status selection_read(const tsdb_selection *given, tsdb_selection *wanted);
+
+/* Opens the query. Pass the status, whatever it is, to cursor_deliver. */
+tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_selection *wanted, const char *by,
+                        tsdb_cursor **cursor);
+
+/* The name must outlive the cursor. A failure waits for cursor_deliver. */
+void cursor_add_column(tsdb_cursor *cursor, const char *name, tsdb_type type, enum source source, unsigned index);
+void cursor_add_keys(tsdb_cursor *cursor);
+
+/* If all went well, takes the first step and readies the cursor for its caller. Else closes it. */
+tsdb_status cursor_deliver(tsdb_status status, tsdb_cursor **cursor);
+
+#endif

@@ -1,0 +1,96 @@
+/* Fills gaps. A gap is written when the row after it is in sight, so a line between the two needs no buffer. */
+#include "query/requests/fill.h"
+
+#include <stdlib.h>
+
+tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct goal *goal, struct fill **fill)
+{
+    struct buckets buckets = goal->grid.buckets;
+    uint32_t columns = goal->output_count + goal->spare_columns;
+
+    *fill = malloc(sizeof **fill + (size_t)columns * (1 + FILL_BATCH_ROWS) * sizeof(uint64_t));
+    if (!*fill)
+        return FAIL_NO_MEMORY();
+    **fill = (struct fill){
+        .kind = kind,
+        .range = range,
+        .grid = {.buckets = buckets, .first_bucket = bucket_of(buckets, range.first_time), .bucket_bits = 64},
+        .last_cell = buckets_between(buckets, range.first_time, range.last_time),
+        .column_count = columns,
+        .count_column = columns,
+    };
+    for (uint32_t column = 0; column < goal->output_count; column++) {
+        if (goal->outputs[column] == OUTPUT_COUNT)
+            (*fill)->count_column = column;
+    }
+    return TSDB_OK;
+}
+
+/* How far the next bucket lies from the previous row to a later one: by time, since a calendar's buckets differ. */
+static double gap_fraction(const struct fill *fill, uint64_t later_cell)
+{
+    const struct cell_grid *grid = &fill->grid;
+
+    if (!grid->buckets.starts)
+        return (double)(fill->next_cell - fill->previous_cell) / (double)(later_cell - fill->previous_cell);
+    int64_t from = bucket_start(grid->buckets, cell_bucket(grid, fill->previous_cell));
+    return (double)time_offset(from, bucket_start(grid->buckets, cell_bucket(grid, fill->next_cell))) /
+           (double)time_offset(from, bucket_start(grid->buckets, cell_bucket(grid, later_cell)));
+}
+
+/* `later` has the group's next row at `position`, or is NULL if there is none. */
+static void gap_write(struct fill *fill, size_t row, const struct result *later, size_t position, uint64_t later_cell)
+{
+    bool between = fill->kind == FILL_LINEAR && fill->has_previous && later;
+    double fraction = between ? gap_fraction(fill, later_cell) : 0;
+
+    for (uint32_t column = 0; column < fill->column_count; column++) {
+        uint64_t bits = UNDEFINED_BITS, previous = fill->has_previous ? fill->values[column] : UNDEFINED_BITS;
+        if (column == fill->count_column || fill->kind == FILL_ZERO)
+            bits = 0;
+        else if (fill->kind == FILL_PREVIOUS)
+            bits = previous;
+        else if (between && previous != UNDEFINED_BITS && result_column(later, column)[position] != UNDEFINED_BITS)
+            bits = interpolated(previous, result_column(later, column)[position], fraction);
+        fill_column(fill, column)[row] = bits;
+    }
+}
+
+static void row_write(struct fill *fill, size_t row, const struct result *result, size_t position)
+{
+    for (uint32_t column = 0; column < fill->column_count; column++)
+        fill_column(fill, column)[row] = fill->values[column] = result_column(result, column)[position];
+    fill->has_previous = true;
+    fill->previous_cell = fill->next_cell;
+}
+
+size_t fill_take(struct fill *fill, const struct result *result, size_t *position, bool result_is_last)
+{
+    size_t row = 0;
+
+    while (row < FILL_BATCH_ROWS && (*position < result->count || (result_is_last && fill->open))) {
+        bool has_row = *position < result->count;
+        uint64_t key = has_row ? result->keys[*position] : 0, slot = cell_slot(&result->grid, key);
+        uint64_t cell = cell_of(&fill->grid, 0, cell_bucket(&result->grid, key));
+
+        if (!fill->open) {
+            fill->open = true;
+            fill->has_previous = false;
+            fill->slot = slot;
+            fill->next_cell = fill->range.bounded_below ? 0 : cell;
+        }
+        if (has_row && slot == fill->slot && cell <= fill->next_cell) {
+            row_write(fill, row, result, (*position)++);
+        } else if (has_row && slot == fill->slot) {
+            gap_write(fill, row, result, *position, cell);
+        } else if (fill->range.bounded_above && fill->next_cell <= fill->last_cell) {
+            gap_write(fill, row, NULL, 0, 0);
+        } else {
+            fill->open = false;
+            continue;
+        }
+        fill->slots[row] = fill->slot;
+        fill->cells[row++] = fill->next_cell++;
+    }
+    return row;
+}

@@ -1,0 +1,45 @@
+/* Puts rows for the empty buckets among an aggregate's rows, as those stream past. */
+#ifndef QUERY_REQUESTS_FILL_H
+#define QUERY_REQUESTS_FILL_H
+
+#include "query/result.h"
+
+enum fill_kind { FILL_NONE, FILL_NULL, FILL_ZERO, FILL_PREVIOUS, FILL_LINEAR, FILL_KINDS };
+
+#define FILL_BATCH_ROWS 2048
+
+/* The times that a fill spans. On a side that is not bounded, each group stops at its own outermost row. */
+struct fill_range {
+    int64_t first_time, last_time;
+    bool bounded_below, bounded_above;
+};
+
+struct fill {
+    enum fill_kind kind;
+    struct fill_range range;
+    struct cell_grid grid; /* whose cells are buckets alone, from the range's first */
+    uint64_t last_cell;
+    uint32_t column_count;
+    uint32_t count_column; /* or the column count, if none holds the count */
+
+    /* The group in hand. */
+    bool open, has_previous;
+    uint64_t slot, next_cell, previous_cell;
+
+    uint64_t slots[FILL_BATCH_ROWS], cells[FILL_BATCH_ROWS];
+    uint64_t values[]; /* the previous row, and then each column's batch */
+};
+
+/* For the results of a goal. Release it with free(). */
+tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct goal *goal, struct fill **fill);
+
+/* Makes a batch from the result's rows at `position`, which it moves, and returns its size. 0 asks for the next result,
+ * or after the last means the end. */
+size_t fill_take(struct fill *fill, const struct result *result, size_t *position, bool result_is_last);
+
+static inline uint64_t *fill_column(struct fill *fill, uint32_t column)
+{
+    return fill->values + fill->column_count + (size_t)column * FILL_BATCH_ROWS;
+}
+
+#endif

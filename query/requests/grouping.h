@@ -1,0 +1,30 @@
+/* Reads the words of a tsdb_grouping, other than its keys. */
+#ifndef QUERY_REQUESTS_GROUPING_H
+#define QUERY_REQUESTS_GROUPING_H
+
+#include "query/calendar/span.h"
+#include "query/requests/fill.h"
+
+struct grouping {
+    struct goal goal; /* without its buckets, and with a spare column for each quantile */
+    struct span span;
+    enum fill_kind fill;
+
+    char *words; /* which the names point into */
+    uint32_t count;
+    struct aggregate {
+        const char *name;
+        tsdb_type type;
+        uint32_t column;
+    } aggregates[TSDB_AGGREGATES_MAX];
+    double shares[TSDB_AGGREGATES_MAX];
+};
+
+/* `grouping` starts as all zeros, and needs freeing after a failure too. */
+tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *grouping);
+void grouping_free(struct grouping *grouping);
+
+/* The column of an output, which is added if the goal lacks it. */
+uint32_t goal_column(struct goal *goal, enum output output);
+
+#endif

@@ -1,0 +1,251 @@
+/* Histograms of one axis or several: finds the ranges, counts and lists the cells, all in one snapshot. */
+#include <stdio.h>
+
+#include "engine/arguments.h"
+#include "query/calendar/span.h"
+#include "query/pass.h"
+#include "query/requests/cursor.h"
+#include "query/requests/means.h"
+
+struct histogram {
+    tsdb_cursor cursor;
+    struct axes axes;
+    struct span span;
+    struct buckets buckets;
+    bool has_rows;
+    char *names[2 * JOINT_MAX_AXES];
+};
+
+/* Turns counters into rows: one for each bin of a single axis, and for each occupied cell of several. */
+static tsdb_status counters_list(const struct joint *joint, const struct result *counters, struct result *rows)
+{
+    const struct goal table = {.sink = SINK_JOINT, .output_count = 1};
+    size_t count = 0;
+
+    for (uint64_t cell = 0; cell < joint->cells; cell++)
+        count += joint->axis_count == 1 || counters->keys[cell] > 0;
+    tsdb_status status = result_allocate(rows, &table, count);
+    for (uint64_t cell = 0, row = 0; status == TSDB_OK && cell < joint->cells; cell++) {
+        if (joint->axis_count == 1 || counters->keys[cell] > 0) {
+            rows->keys[row] = cell;
+            result_column(rows, 0)[row++] = counters->keys[cell];
+        }
+    }
+    memcpy(rows->outside, counters->keys + joint->cells, sizeof rows->outside);
+    return status;
+}
+
+static tsdb_status cells_count(struct histogram *histogram, const struct scope *scope, struct result *result)
+{
+    const struct joint *joint = &histogram->axes.joint;
+    struct goal goal = {.sink = SINK_JOINT, .joint = *joint, .outputs = {OUTPUT_COUNT}, .output_count = !joint->dense};
+
+    if (span_is_set(&histogram->span))
+        return means_count(scope, histogram->buckets, &goal, result);
+    if (joint->axis_count == 1)
+        goal = (struct goal){.sink = SINK_HISTOGRAM, .bins = joint->axes[0]};
+    return pass_run(scope, &goal, result);
+}
+
+static tsdb_status histogram_step(tsdb_cursor *cursor)
+{
+    struct histogram *histogram = (struct histogram *)cursor;
+    struct joint *joint = &histogram->axes.joint;
+    struct scope *scope = &cursor->query.scope, part = scope_borrow(scope);
+    struct result counters = {0}, *result = &cursor->result;
+
+    /* Nothing tells how many passes sparse cells will take, so each stands for half of what is left. */
+    part.stretch = stretch_between(scope->stretch, 0, joint->dense ? 1 : 0.5);
+    scope->stretch = stretch_between(scope->stretch, 0.5, 1);
+    tsdb_status status = cells_count(histogram, &part, joint->dense ? &counters : result);
+    if (status == TSDB_OK && joint->dense)
+        status = counters_list(joint, &counters, result);
+    result_free(&counters);
+    if (status != TSDB_OK)
+        return status;
+
+    memcpy(cursor->outside, result->outside, sizeof cursor->outside);
+    result->grid = (struct cell_grid){0};
+    result->count = histogram->has_rows ? result->count : 0;
+    cursor->done = !result->cut_short;
+    joint->first_key = result->cut_short ? result->keys[result->count - 1] + 1 : 0;
+    return TSDB_OK;
+}
+
+static void histogram_free(tsdb_cursor *cursor)
+{
+    struct histogram *histogram = (struct histogram *)cursor;
+
+    for (size_t i = 0; i < sizeof histogram->names / sizeof *histogram->names; i++)
+        free(histogram->names[i]);
+    free(histogram->axes.edges);
+    span_free(&histogram->span);
+}
+
+static const struct request histogram_request = {sizeof(struct histogram), histogram_step, histogram_free};
+
+/* One pass, whose slots are the axes. */
+static tsdb_status points_find_ranges(const struct scope *whole, struct axes *axes)
+{
+    const struct goal goal = {
+        .sink = SINK_STATES, .measure = MEASURE_FINITE, .outputs = {OUTPUT_MIN, OUTPUT_MAX}, .output_count = 2};
+    const struct joint *joint = &axes->joint;
+    struct scope scope = scope_ungrouped(whole);
+    uint32_t ranks[JOINT_MAX_AXES] = {0};
+    struct result result = {0};
+
+    if (joint->axis_count > 1) {
+        for (uint32_t axis = 0; axis < joint->axis_count; axis++)
+            ranks[id_map_seek(&scope.filter.metrics, joint->metrics[axis])] = axis;
+        scope.filter.metrics.ranks = ranks;
+        scope.filter.last_slot = joint->axis_count - 1;
+    }
+    tsdb_status status = pass_run(&scope, &goal, &result);
+    for (size_t i = 0; status == TSDB_OK && i < 2 * result.count; i++)
+        axes_include(axes, (uint32_t)result.keys[i / 2], bits_double(result_column(&result, i % 2)[i / 2]));
+    result_free(&result);
+    return status;
+}
+
+static tsdb_status histogram_start(struct histogram *histogram, const char *every, const char *zone)
+{
+    struct query *query = &histogram->cursor.query;
+    struct scope first_half = scope_borrow(&query->scope);
+    const struct box *box = &query->scope.filter.box;
+    struct axes *axes = &histogram->axes;
+    tsdb_status status = span_parse(every, zone, NULL, &histogram->span);
+
+    if (status == TSDB_OK && every)
+        status = span_buckets(&histogram->span, box->first_time, box->last_time, &histogram->buckets);
+    if (status == TSDB_OK)
+        status = query_find_overlaps(query);
+    if (status == TSDB_OK && !axes_have_ranges(axes) && first_half.places.count > 0) {
+        first_half.stretch = stretch_part(query->scope.stretch, 0, 2);
+        query->scope.stretch = stretch_part(query->scope.stretch, 1, 2);
+        status =
+            every ? means_find_ranges(&first_half, histogram->buckets, axes) : points_find_ranges(&first_half, axes);
+    }
+    histogram->has_rows = axes_have_ranges(axes);
+    histogram->cursor.axes = &axes->joint;
+    axes->joint.dense = axes->joint.axis_count == 1 || axes->joint.cells <= cell_budget(query->snapshot.db, 0) / 2;
+    cursor_add_column(&histogram->cursor, "count", TSDB_TYPE_INTEGER, SOURCE_COLUMN, 0);
+    return status == TSDB_OK ? axes_lay_out(axes) : status;
+}
+
+tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
+                           tsdb_cursor **cursor)
+{
+    REQUIRE(db && cursor);
+    struct axes axes = {0};
+    tsdb_selection points;
+    tsdb_binning wanted;
+    tsdb_status status = sized_read(&wanted, sizeof wanted, binning, "tsdb_binning");
+
+    *cursor = NULL;
+    if (status == TSDB_OK)
+        status = axes_add(&axes, wanted.bins, wanted.range);
+    if (status == TSDB_OK)
+        status = selection_read(selection, &points);
+    if (status == TSDB_OK)
+        status = cursor_open(&histogram_request, db, &points, wanted.every ? "tag,metric" : "none", cursor);
+    if (status == TSDB_OK) {
+        ((struct histogram *)*cursor)->axes = axes;
+        cursor_add_column(*cursor, "lo", TSDB_TYPE_RESULT, SOURCE_LO, 0);
+        cursor_add_column(*cursor, "hi", TSDB_TYPE_RESULT, SOURCE_HI, 0);
+        status = histogram_start((struct histogram *)*cursor, wanted.every, wanted.zone);
+    }
+    return cursor_deliver(status, cursor);
+}
+
+static tsdb_status joint_axes_read(const tsdb_selection *points, const tsdb_joint_binning *wanted, struct axes *axes)
+{
+    tsdb_status status = TSDB_OK;
+
+    if (points->metric_count < 2 || points->metric_count > TSDB_AXES_MAX || !points->metrics)
+        return FAIL(TSDB_INVALID, "a joint histogram takes 2 to %d metrics, not %zu", TSDB_AXES_MAX,
+                    points->metrics ? points->metric_count : 0);
+    for (size_t axis = 0; status == TSDB_OK && axis < points->metric_count; axis++) {
+        const double *range = wanted->ranges ? &wanted->ranges[2 * axis] : NULL;
+        if (!points->metrics[axis])
+            return FAIL(TSDB_INVALID, "metric %zu of the selection is NULL", axis);
+        for (size_t earlier = 0; earlier < axis; earlier++) {
+            if (strcmp(points->metrics[earlier], points->metrics[axis]) == 0)
+                return FAIL(TSDB_INVALID, "the metric %s is listed twice", points->metrics[axis]);
+        }
+        status = axes_add(axes, wanted->bins ? wanted->bins[axis] : 0,
+                          range && isnan(range[0]) && isnan(range[1]) ? NULL : range);
+    }
+    return status;
+}
+
+/* Names the axes' columns and finds their metrics. Without one of those, nothing is selected. */
+static tsdb_status joint_axes_resolve(struct histogram *histogram, const char *const *metrics)
+{
+    struct query *query = &histogram->cursor.query;
+    struct joint *joint = &histogram->axes.joint;
+    tsdb_status status = TSDB_OK;
+
+    for (uint32_t i = 0; i < 2 * joint->axis_count; i++) {
+        if (asprintf(&histogram->names[i], "%s_%s", metrics[i / 2], i % 2 ? "hi" : "lo") < 0) {
+            histogram->names[i] = NULL;
+            return FAIL_NO_MEMORY();
+        }
+        cursor_add_column(&histogram->cursor, histogram->names[i], TSDB_TYPE_RESULT, i % 2 ? SOURCE_HI : SOURCE_LO,
+                          i / 2);
+    }
+    for (uint32_t axis = 0; status == TSDB_OK && axis < joint->axis_count; axis++) {
+        status = tsdb_lookup(query->snapshot.db, TSDB_METRIC, metrics[axis], &joint->metrics[axis]);
+        if (status == TSDB_NOT_FOUND ||
+            (status == TSDB_OK && joint->metrics[axis] >= query->snapshot.manifest.names[TSDB_METRIC])) {
+            query->scope.places.count = 0;
+            return TSDB_OK;
+        }
+    }
+    return status;
+}
+
+tsdb_status tsdb_joint_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_joint_binning *binning,
+                                 tsdb_cursor **cursor)
+{
+    REQUIRE(db && cursor);
+    struct axes axes = {0};
+    tsdb_selection points;
+    tsdb_joint_binning wanted;
+    tsdb_status status = sized_read(&wanted, sizeof wanted, binning, "tsdb_joint_binning");
+
+    *cursor = NULL;
+    if (status == TSDB_OK)
+        status = selection_read(selection, &points);
+    if (status == TSDB_OK)
+        status = joint_axes_read(&points, &wanted, &axes);
+    if (status == TSDB_OK)
+        status = cursor_open(&histogram_request, db, &points, "tag", cursor);
+    if (status == TSDB_OK) {
+        ((struct histogram *)*cursor)->axes = axes;
+        status = joint_axes_resolve((struct histogram *)*cursor, points.metrics);
+    }
+    if (status == TSDB_OK)
+        status = histogram_start((struct histogram *)*cursor, wanted.every, wanted.zone);
+    return cursor_deliver(status, cursor);
+}
+
+tsdb_status tsdb_histogram_axis(const tsdb_cursor *cursor, size_t axis, size_t *bins, double range[2])
+{
+    REQUIRE(cursor && bins && range);
+    if (!cursor->axes || axis >= cursor->axes->axis_count)
+        return FAIL(TSDB_INVALID, "the cursor has no axis %zu", axis);
+    *bins = cursor->axes->axes[axis].count;
+    range[0] = cursor->axes->axes[axis].lo;
+    range[1] = cursor->axes->axes[axis].hi;
+    return TSDB_OK;
+}
+
+void tsdb_histogram_outside(const tsdb_cursor *cursor, uint64_t *below, uint64_t *above, uint64_t *nan)
+{
+    uint64_t *const outputs[EXTRA_COUNTERS] = {[COUNTER_BELOW] = below, [COUNTER_ABOVE] = above, [COUNTER_NAN] = nan};
+
+    for (int i = 0; i < EXTRA_COUNTERS; i++) {
+        if (outputs[i])
+            *outputs[i] = cursor ? cursor->outside[i] : 0;
+    }
+}
