@@ -27,13 +27,13 @@ static const struct aggregates further[] = {
     {"stddev", DEVICES_TOLERANCE}, {"first,last", 0}, {"increase,rate", DEVICES_TOLERANCE}, {"median,p99", 0}};
 static const struct aggregates swept[] = {{"mean", DEVICES_TOLERANCE}, {"median", 0}};
 
-/* From 1 to 10 million groups at the full size, by factors of about ten. A bucket cannot hold less than a scrape, so
- * the keys take over from the buckets on the way. */
+/* From 1 to 10 million groups at the full size, by factors of about ten. The keys help, so that until the last step a
+ * series still has many points in each bucket. */
 static const struct {
     const char *by;
     unsigned buckets; /* 0 for none */
-} sweep[] = {{"none", 0},      {"none", 10},      {"none", 100},      {"metric", 100},
-             {"metric", 1000}, {"tag,metric", 3}, {"tag,metric", 25}, {"tag,metric", 250}};
+} sweep[] = {{"none", 0}, {"none", 10},      {"metric", 10},     {"metric", 100},
+             {"tag", 3},  {"tag,metric", 3}, {"tag,metric", 25}, {"tag,metric", 250}};
 
 static void aggregate_measure(const struct survey *survey, struct aggregates aggregates, const char *by,
                               const char *every, const char *what)

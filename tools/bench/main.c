@@ -19,7 +19,7 @@ static const char usage[] =
     "\n"
     "  S1  bits a point, for each set         C1  decode values\n"
     "  C2  encode sorted columns              codec: these three, which need a corpus\n"
-    "  Q0  sum of everything\n"
+    "  Q0  sum of everything                  Q5  joint histograms\n"
     "  Q1  count, sum, min, max by series\n"
     "  Q2  the same by metric and hour        Q7  Q1 through a fresh handle\n"
     "  Q3  mean by series and hour            Q8  Q1 on the CPU, whatever the device\n"
@@ -41,7 +41,8 @@ static const char usage[] =
     "\n"
     "S1, C1 and C2 have Pcodec as a peer, and Q8 has DuckDB, if python3 can import them and NumPy.\n";
 
-static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q2", "Q3", "Q4", "Q7", "Q8", "Q9", "W1", "A", "X"};
+static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q2", "Q3", "Q4",
+                                      "Q5", "Q7", "Q8", "Q9", "W1", "A",  "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {

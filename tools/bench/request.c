@@ -14,6 +14,8 @@ tsdb_cursor *request_start(const struct request *request)
         must(tsdb_aggregate(request->db, request->selection, request->grouping, &cursor));
     else if (request->binning)
         must(tsdb_histogram(request->db, request->selection, request->binning, &cursor));
+    else if (request->joint_binning)
+        must(tsdb_joint_histogram(request->db, request->selection, request->joint_binning, &cursor));
     else
         must(tsdb_read(request->db, request->selection, request->reading, &cursor));
     return cursor;

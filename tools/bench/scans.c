@@ -139,6 +139,8 @@ static void workload_scan(struct workload *workload, bool is_fleet)
     if (scan.peer)
         peer_free(scan.peer);
 #endif
+    if (is_fleet && row_wanted("Q5"))
+        joint_measure(workload, scan.db);
     if (row_wanted("Q7"))
         cold_measure(&scan);
     if (is_fleet && row_wanted("Q9"))
@@ -151,7 +153,7 @@ void scans_run(void)
 {
     bool on_both = row_wanted("Q0") || row_wanted("Q1") || row_wanted("Q4") || row_wanted("Q7");
 
-    if (on_both || row_wanted("Q2") || row_wanted("Q9"))
+    if (on_both || row_wanted("Q2") || row_wanted("Q5") || row_wanted("Q9"))
         workload_scan(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES), true);
     if (on_both && settings.corpus)
         workload_scan(corpus_new(row_points(FULL_POINTS), LOAD_BATCH_POINTS), false);

@@ -9,6 +9,9 @@
 /* Q2, beside Q1's peer. */
 void hourly_totals_measure(const struct workload *fleet, tsdb_db *db, double peer_seconds);
 
+/* Q5. */
+void joint_measure(const struct workload *fleet, tsdb_db *db);
+
 /* Q9, through a handle of its own on the scratch database. */
 void last_hour_measure(const struct workload *fleet);
 
