@@ -1,8 +1,9 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC
-  support/batches.c support/decoders.c support/harness.c support/mutants.c support/oracle.c support/samples.c
-  support/shapes.c)
+  support/batches.c support/decoders.c support/fixture.c support/harness.c support/mutants.c support/oracle.c
+  support/oracle_aggregates.c support/oracle_buckets.c support/oracle_groups.c support/oracle_histograms.c
+  support/reader.c support/samples.c support/shapes.c)
 target_link_libraries(test_support PUBLIC tsdb_internal PkgConfig::CMOCKA m)
 
 # add_cmocka_test(layer/name [ON_BOTH_DEVICES]): with the option, the program runs once for each back end.
@@ -25,7 +26,12 @@ add_cmocka_test(codec_gpu/schemes ON_BOTH_DEVICES)
 add_cmocka_test(storage/store)
 add_cmocka_test(engine/names)
 add_cmocka_test(engine/writing ON_BOTH_DEVICES)
+add_cmocka_test(query/aggregates ON_BOTH_DEVICES)
+add_cmocka_test(query/calendar)
 add_cmocka_test(query/edge_cases ON_BOTH_DEVICES)
+add_cmocka_test(query/histograms ON_BOTH_DEVICES)
+add_cmocka_test(query/long_queries ON_BOTH_DEVICES)
+add_cmocka_test(query/refusals ON_BOTH_DEVICES)
 add_cmocka_test(query/histories ON_BOTH_DEVICES)
 add_cmocka_test(query/reduce)
 add_cmocka_test(query/requests ON_BOTH_DEVICES)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "codec_gpu/format/mapping.h"
-#include "tests/support/oracle.h"
+#include "tests/support/fixture.h"
 
 #define COMMIT INT64_MIN /* in place of a second */
 #define SAMPLES(...) (const struct sample[]){__VA_ARGS__}, COUNT_OF(((const struct sample[]){__VA_ARGS__}))
@@ -14,24 +14,6 @@ struct sample {
     double value;
 };
 
-static tsdb_db *db;
-static struct oracle oracle;
-
-static int database_begin(void **state)
-{
-    int result = scratch_enter(state);
-
-    db = db_open((tsdb_options){0});
-    return result;
-}
-
-static int database_end(void **state)
-{
-    tsdb_close(db);
-    oracle_free(&oracle);
-    return scratch_leave(state);
-}
-
 static void assert_all_comes_back(void)
 {
     for (int reopened = 0; reopened < 2; reopened++) {
@@ -39,8 +21,7 @@ static void assert_all_comes_back(void)
         assert_read_matches(db, &oracle, NULL);
         assert_series_match(db, &oracle, NULL);
         assert_aggregates_match(db, &oracle, NULL, "tag,metric", 0);
-        assert_ok(tsdb_close(db));
-        db = db_open((tsdb_options){0});
+        database_reopen((tsdb_options){0});
     }
 }
 
@@ -53,6 +34,24 @@ static void samples_write(const char *tag, const struct sample *samples, size_t 
             both_append(db, &oracle, tag, "m", samples[i].second * SECOND, samples[i].value);
     }
     assert_all_comes_back();
+    assert_grouping_matches(db, &oracle, NULL, (tsdb_grouping){.aggregates = EVERY_AGGREGATE});
+}
+
+/* The result must be these starts of buckets and their values of one aggregate. */
+static void assert_buckets_are(tsdb_grouping grouping, const struct sample *expected, size_t count)
+{
+    struct reader reader = {0};
+
+    grouping.size = sizeof grouping;
+    grouping.by = "none";
+    assert_ok(tsdb_aggregate(db, NULL, &grouping, &reader.cursor));
+    for (size_t i = 0; i < count; i++) {
+        assert_true(reader_next(&reader));
+        assert_int_equal(reader_integer(&reader, 0), expected[i].second * SECOND);
+        assert_true(expected[i].value == (strcmp(grouping.aggregates, "count") == 0 ? (double)reader_integer(&reader, 1)
+                                                                                    : reader_double(&reader, 1)));
+    }
+    assert_false(reader_next(&reader));
 }
 
 static double aggregate_of(const char *tag, const char *aggregate)
@@ -79,6 +78,7 @@ static void times_that_cross_a_high_word_come_back(void **state)
 static void the_ends_of_time_come_back_in_order(void **state)
 {
     static const int64_t times[] = {-1, 0, INT64_MIN, INT64_MAX}, widths[] = {1, 3, SECOND, INT64_MAX};
+    static const char *const lengths[] = {"1y", "292y", "100000h", "1w", "1ns", "2ns", NULL};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(times); i++)
@@ -89,6 +89,13 @@ static void the_ends_of_time_come_back_in_order(void **state)
     assert_all_comes_back();
     for (size_t i = 0; i < COUNT_OF(widths); i++)
         assert_aggregates_match(db, &oracle, NULL, "tag", widths[i]);
+    for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++)
+        assert_grouping_matches(db, &oracle, NULL,
+                                (tsdb_grouping){.aggregates = EVERY_AGGREGATE,
+                                                .every = lengths[i / 2],
+                                                .zone = "Europe/Berlin",
+                                                .closed = i % 2 ? "right" : "left",
+                                                .fill = i / 2 < 3 ? "linear" : NULL});
 }
 
 static void no_two_of_many_series_merge(void **state)
@@ -148,6 +155,7 @@ static void late_points_take_their_place_in_time(void **state)
                     reader_double(&reader, 3) == expected[i].value);
     }
     assert_false(reader_next(&reader));
+    assert_true(aggregate_of("t", "first") == 2 && aggregate_of("t", "last") == 3);
 }
 
 static void aggregates_skip_nan(void **state)
@@ -172,25 +180,81 @@ static void infinities_sum_to_infinity_and_then_to_nan(void **state)
 static void sums_lose_nothing_to_large_values(void **state)
 {
     (void)state;
-    samples_write("cancelling", SAMPLES({1, 1e16}, {2, 1}, {3, 1}, {4, -1e16}));
-    assert_true(aggregate_of("cancelling", "sum") == 2);
+    for (int64_t high = 0; high < 4; high++) {
+        for (int64_t gap = 1; gap < 4; gap++) {
+            samples_write("cancelling",
+                          SAMPLES({0, 1}, {1, 1}, {2, 1}, {3, 1}, {high, 1e16}, {(high + gap) % 4, -1e16}));
+            assert_true(aggregate_of("cancelling", "sum") == 2);
+        }
+    }
+    samples_write("beyond int64", SAMPLES({1, 4e18}, {2, 4e18}, {3, 4e18}));
+    assert_true(aggregate_of("beyond int64", "mean") == 4e18 && aggregate_of("beyond int64", "sum") == 1.2e19);
     samples_write("largest", SAMPLES({1, DBL_MAX}, {2, DBL_MAX}, {COMMIT, 0}, {3, -DBL_MAX}));
     assert_true(aggregate_of("largest", "sum") == DBL_MAX && aggregate_of("largest", "mean") == DBL_MAX / 3);
 }
 
+static void stddev_ignores_an_offset(void **state)
+{
+    (void)state;
+    samples_write("t", SAMPLES({1, 1000000001}, {2, 1000000002}, {3, 1000000003}));
+    assert_true(aggregate_of("t", "stddev") == 1);
+}
+
+static void buckets_before_the_epoch_round_down(void **state)
+{
+    (void)state;
+    samples_write("t", SAMPLES({-61, 1}, {-60, 2}, {-1, 4}, {0, 8}));
+    assert_buckets_are((tsdb_grouping){.aggregates = "sum", .every = "1m"}, SAMPLES({-120, 1}, {-60, 6}, {0, 8}));
+}
+
 static void weeks_start_on_monday(void **state)
 {
-    const int64_t day = 86400, monday = 19723 * day; /* 2024-01-01 */
-    const tsdb_grouping weekly = {.size = sizeof weekly, .aggregates = "sum", .by = "none", .every = "1w"};
+    const int64_t week = 604800, monday = 1704067200; /* 2024-01-01 */
+
+    (void)state;
+    samples_write("t", SAMPLES({monday - 1, 1}, {monday, 2}, {monday + week - 1, 4}));
+    assert_buckets_are((tsdb_grouping){.aggregates = "sum", .every = "1w"}, SAMPLES({monday - week, 1}, {monday, 6}));
+}
+
+static void the_day_on_which_the_clocks_go_back_has_25_hours(void **state)
+{
+    const int64_t hour = 3600, midnight = 1698530400; /* 2023-10-29 in Berlin */
+
+    (void)state;
+    run_append((struct run){"t", "m", 24 + 25 + 24, midnight * SECOND - DAY, HOUR, TIMES_REGULAR, VALUES_WALK});
+    assert_all_comes_back();
+    assert_buckets_are((tsdb_grouping){.aggregates = "count", .every = "1d", .zone = "Europe/Berlin"},
+                       SAMPLES({midnight - 24 * hour, 24}, {midnight, 25}, {midnight + 25 * hour, 24}));
+}
+
+static void midnight_belongs_to_the_day_that_is_closed_right(void **state)
+{
+    (void)state;
+    samples_write("rain", SAMPLES({86400 - 600, 1}, {86400, 2}));
+    assert_buckets_are((tsdb_grouping){.aggregates = "sum", .every = "1d", .closed = "right"}, SAMPLES({0, 3}));
+}
+
+static void counters_start_anywhere_and_restart_from_zero(void **state)
+{
+    (void)state;
+    samples_write("new", SAMPLES({0, 8000000}, {10, 8000030}));
+    assert_true(aggregate_of("new", "increase") == 30 && aggregate_of("new", "rate") == 3);
+    samples_write("restarted", SAMPLES({0, 70}, {1, 90}, {2, 5}, {3, 15}));
+    assert_true(aggregate_of("restarted", "increase") == 35);
+}
+
+static void a_value_on_an_edge_starts_its_bin_or_ends_the_last(void **state)
+{
+    const tsdb_binning binning = {.size = sizeof binning, .bins = 10, .range = (const double[]){0, 1}};
     struct reader reader = {0};
 
     (void)state;
-    samples_write("t", SAMPLES({monday - 1, 1}, {monday, 2}, {monday + 7 * day - 1, 4}));
-    assert_ok(tsdb_aggregate(db, NULL, &weekly, &reader.cursor));
-    assert_true(reader_next(&reader) && reader_integer(&reader, 0) == (monday - 7 * day) * SECOND &&
-                reader_double(&reader, 1) == 1);
-    assert_true(reader_next(&reader) && reader_integer(&reader, 0) == monday * SECOND &&
-                reader_double(&reader, 1) == 6);
+    samples_write("t", SAMPLES({1, 0}, {2, 0.3}, {3, 1}));
+    assert_ok(tsdb_histogram(db, NULL, &binning, &reader.cursor));
+    for (size_t bin = 0; bin < binning.bins; bin++) {
+        assert_true(reader_next(&reader));
+        assert_int_equal(reader_integer(&reader, 2), bin == 0 || bin == 3 || bin == 9);
+    }
     assert_false(reader_next(&reader));
 }
 
@@ -205,8 +269,6 @@ static void equal_values_fill_one_bin(void **state)
     }
 }
 
-#define database_test(test) cmocka_unit_test_setup_teardown(test, database_begin, database_end)
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -220,7 +282,13 @@ int main(int argc, char **argv)
         database_test(aggregates_skip_nan),
         database_test(infinities_sum_to_infinity_and_then_to_nan),
         database_test(sums_lose_nothing_to_large_values),
+        database_test(stddev_ignores_an_offset),
+        database_test(buckets_before_the_epoch_round_down),
         database_test(weeks_start_on_monday),
+        database_test(the_day_on_which_the_clocks_go_back_has_25_hours),
+        database_test(midnight_belongs_to_the_day_that_is_closed_right),
+        database_test(counters_start_anywhere_and_restart_from_zero),
+        database_test(a_value_on_an_edge_starts_its_bin_or_ends_the_last),
         database_test(equal_values_fill_one_bin),
     };
 

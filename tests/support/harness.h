@@ -14,6 +14,9 @@
 #define EXIT_SKIPPED 77
 
 #define SECOND INT64_C(1000000000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 #define assert_status(call, expected) status_assert(call, expected, #call, __FILE__, __LINE__)

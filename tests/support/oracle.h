@@ -1,9 +1,12 @@
-/* What a database should hold, as a sorted array, and comparisons of each kind of query with it. */
+/* What a database should hold, as a sorted array, and comparisons of each kind of query with it. The answers come from
+ * filtering, sorting and looping, with none of the library's arithmetic. */
 #ifndef TESTS_SUPPORT_ORACLE_H
 #define TESTS_SUPPORT_ORACLE_H
 
 #include "codec_gpu/runtime/memory.h"
-#include "tests/support/harness.h"
+#include "tests/support/reader.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct point {
     const char *tag, *metric; /* which must outlive the oracle */
@@ -23,27 +26,30 @@ void oracle_free(struct oracle *oracle);
 /* Appends to both. */
 void both_append(tsdb_db *db, struct oracle *oracle, const char *tag, const char *metric, int64_t time, double value);
 
-/* A selection may be NULL. */
+/* Gives the selected points by tag, metric and time, for the caller to free. Here and below a selection may be NULL,
+ * its names are exact and it has no `match`. */
+struct point *oracle_select(struct oracle *oracle, const tsdb_selection *selection, size_t *count);
+int series_compare(const struct point *a, const struct point *b);
+
+/* The structs that these take by value need no size. */
 void assert_read_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection);
+void assert_reading_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, tsdb_reading reading);
 void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection);
 
-/* Compares all five aggregates. A `width` of 0 means no buckets. */
+/* Lists have no spaces, and labels no escapes. */
+void assert_grouping_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection,
+                             tsdb_grouping grouping);
+
+/* Compares count, sum, min, max and mean. A `width` of 0 means no buckets. */
 void assert_aggregates_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, const char *by,
                              int64_t width);
+
+void assert_binning_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, tsdb_binning binning);
 void assert_histogram_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, size_t bins,
                               const double *range);
 
-/* Steps through a cursor one row at a time. */
-struct reader {
-    tsdb_db *db;
-    tsdb_cursor *cursor;
-    size_t row, rows;
-};
-
-/* At the end, closes the cursor and returns false. */
-bool reader_next(struct reader *reader);
-const char *reader_name(const struct reader *reader, size_t column);
-int64_t reader_integer(const struct reader *reader, size_t column);
-double reader_double(const struct reader *reader, size_t column);
+/* Returns the number of occupied cells. */
+size_t assert_joint_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection,
+                            tsdb_joint_binning binning);
 
 #endif

@@ -1,0 +1,256 @@
+/* Each aggregate, key, kind of bucket and fill, on data that is laid out to reach its difficult cases. */
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "tests/support/fixture.h"
+
+static const char *const hosts[] = {"{dc=\"b\",host=\"web\"}",
+                                    "{dc=\"a\",host=\"web2\"}",
+                                    "plain",
+                                    "{dc=\"a\",host=\"web\"}",
+                                    "{host=\"db\"}",
+                                    "{dc=\"ab\"}",
+                                    "{dc=\"a\",host=\"w\",z=\"1\"}"};
+
+static void assert_matches(const tsdb_selection *selection, const char *aggregates, const char *by, const char *every)
+{
+    assert_grouping_matches(db, &oracle, selection,
+                            (tsdb_grouping){.aggregates = aggregates, .by = by, .every = every});
+}
+
+static void shapes_check(void)
+{
+    /* What is asked for decides how a vector is reduced, so each kind also comes alone. */
+    static const char *const lists[] = {"stddev", "last,first", "increase", "rate,max", "p95", "count"};
+    const int64_t from = 995 * SECOND, to = 20001 * SECOND;
+    const tsdb_selection part = {.size = sizeof part, .from = &from, .to = &to};
+
+    assert_matches(NULL, EVERY_AGGREGATE, "tag", NULL);
+    assert_matches(&part, EVERY_AGGREGATE, "tag", "10m");
+    assert_matches(&part, EVERY_AGGREGATE, "metric", "25s");
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        assert_matches(i % 2 ? &part : NULL, lists[i], "tag", i % 3 ? "1h" : NULL);
+}
+
+/* One segment, so that its full vectors take the fused path. */
+static void every_aggregate_holds_for_every_shape(void **state)
+{
+    static char tags[VALUE_SHAPES][8];
+
+    (void)state;
+    for (unsigned shape = 0; shape < VALUE_SHAPES; shape++) {
+        (void)snprintf(tags[shape], sizeof tags[shape], "t%u", shape);
+        run_append((struct run){tags[shape], shape < VALUES_HUGE ? "tame" : "wild", 2200 - shape, 0, 10 * SECOND,
+                                shape % TIME_SHAPES, shape});
+    }
+    at_each_budget(shapes_check);
+}
+
+static void counters_check(void)
+{
+    static const char *const lengths[] = {NULL, "1s", "7s", "1024s", "1h"};
+    const int64_t from = 1023 * SECOND, to = 5121 * SECOND;
+    const tsdb_selection part = {.size = sizeof part, .from = &from, .to = &to};
+
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        assert_matches(NULL, "increase,rate,first,last", "tag", lengths[i]);
+        assert_matches(&part, "rate,increase", "none", lengths[i]);
+    }
+}
+
+static void steps_cross_buckets_vectors_segments_and_nans(void **state)
+{
+    enum { ROWS = 6000, VECTOR = 1024 };
+
+    (void)state;
+    for (int64_t row = 0; row < ROWS; row++) {
+        bool hidden = row % VECTOR < 2 || row % VECTOR == VECTOR - 1 || (row > 1500 && row < 4500);
+        both_append(db, &oracle, "restarts with each vector", "m", row * SECOND, (double)(row % VECTOR * 3 + 1));
+        both_append(db, &oracle, "hidden by NaN", "m", row * SECOND, hidden ? NAN : 1e9 + (double)(row % 5000) / 4);
+        if (row % 2500 == 0)
+            both_append(db, &oracle, "seldom", "m", row * SECOND, (double)row);
+    }
+    both_append(db, &oracle, "single", "m", 2000 * SECOND, 5);
+    at_each_budget(counters_check);
+
+    /* Segments that follow each other out of order, that interleave, and that overwrite. */
+    for (int64_t part = 2; part >= 0; part--) {
+        for (int64_t row = 0; row < ROWS / 3; row++) {
+            both_append(db, &oracle, "in parts", "m", (part * ROWS / 3 + row) * SECOND,
+                        (double)(part % 2 * ROWS + row));
+            both_append(db, &oracle, "interleaved", "m", (row * 3 + part) * SECOND, (double)(row * 3 + part));
+        }
+        both_append(db, &oracle, "restarts with each vector", "m", (part * 2 * VECTOR + 1) * SECOND, part ? 0 : NAN);
+        both_append(db, &oracle, "hidden by NaN", "m", (3000 + part) * SECOND, 7);
+        assert_ok(tsdb_commit(db));
+    }
+    at_each_budget(counters_check);
+}
+
+static void quantiles_check(void)
+{
+    char most[TSDB_AGGREGATES_MAX * 8] = "p0";
+
+    for (int i = 1; i < TSDB_AGGREGATES_MAX; i++)
+        (void)snprintf(most + strlen(most), 8, ",p%d.%d", i * 7 / 9, i % 9 + 1);
+    assert_matches(NULL, most, "tag", NULL);
+    assert_matches(NULL, "p1,median,count,p99.999", "none", NULL);
+    assert_matches(NULL, "p33.3,p100", "tag", "3h");
+}
+
+/* With the least memory, not one group's values fit. */
+static void quantiles_are_exact_among_ties_and_neighbours(void **state)
+{
+    static const double extremes[] = {-INFINITY, -DBL_MAX, -0.0, 0.0, 5e-324, DBL_MAX, INFINITY, NAN};
+    enum { ROWS = 12000 };
+
+    (void)state;
+    for (int64_t row = 0; row < ROWS; row++) {
+        both_append(db, &oracle, "constant", "m", row * SECOND, 0.1);
+        both_append(db, &oracle, "halves", "m", row * SECOND, row % 2 ? -3 : 1e300);
+        both_append(db, &oracle, "last bits", "m", row * SECOND, 1 + (double)random_below(5000) * DBL_EPSILON);
+        both_append(db, &oracle, "extremes", "m", row * SECOND, RANDOM_OF(extremes));
+    }
+    run_append((struct run){"any", "m", ROWS, 0, SECOND, TIMES_SCATTERED, VALUES_RANDOM_BITS});
+    assert_ok(tsdb_commit(db));
+    run_append((struct run){"halves", "m", 50, 5000 * SECOND, SECOND, TIMES_REGULAR, VALUES_WALK});
+    at_each_budget(quantiles_check);
+}
+
+static void spread_check(void)
+{
+    assert_matches(NULL, "stddev", "tag", NULL);
+    assert_matches(NULL, "mean,stddev", "tag", "100s");
+    assert_matches(NULL, "stddev", "metric", NULL);
+}
+
+static void stddev_loses_nothing_to_a_large_offset(void **state)
+{
+    (void)state;
+    for (int64_t row = 0; row < 5000; row++) {
+        double noise = (double)random_below(10);
+        both_append(db, &oracle, "integers", "near 1e15", row * SECOND, 1e15 + noise);
+        both_append(db, &oracle, "eighths", "near 1e15", row * SECOND, 1e15 + noise / 8);
+        both_append(db, &oracle, "decimals", "near 1e9", row * SECOND, (1e11 + noise) / 100);
+        both_append(db, &oracle, "constant", "near 1e9", row * SECOND, 1000000000.01);
+        both_append(db, &oracle, "odd one first", "other", row * SECOND, row ? noise / 1000 : 1e6);
+    }
+    at_each_budget(spread_check);
+}
+
+static void keys_check(void)
+{
+    static const char *const keys[] = {"dc", "host,dc", "dc,metric", "metric,host,tag", "absent", "z,absent,dc", NULL};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        assert_matches(NULL, EVERY_AGGREGATE, keys[i], NULL);
+        assert_matches(NULL, i % 2 ? EVERY_AGGREGATE : "sum,first,last", keys[i], "90s");
+    }
+}
+
+/* All series start together, and their ids are not in the order of their names: first and last meet ties. */
+static void labels_group_series(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        run_append((struct run){hosts[i], "load", 1100, 0, SECOND, TIMES_REGULAR, VALUES_GAPPY_WALK});
+        run_append((struct run){hosts[i], "bytes", i % 2 ? 1100 : 5, 0, SECOND, TIMES_REGULAR, VALUES_COUNTER});
+    }
+    at_each_budget(keys_check);
+}
+
+static void calendars_check(void)
+{
+    static const char *const zones[] = {"Europe/Berlin", "America/St_Johns", "Pacific/Apia", "America/Sao_Paulo",
+                                        "+05:45"};
+    static const char *const lengths[] = {"1d", "2w", "1mo", "1y", "6h"};
+
+    for (size_t i = 0; i < COUNT_OF(zones) * COUNT_OF(lengths); i++)
+        assert_grouping_matches(db, &oracle, NULL,
+                                (tsdb_grouping){.aggregates = i % 3 ? "count,sum" : "count,rate,median,last",
+                                                .every = lengths[i / COUNT_OF(zones)],
+                                                .zone = zones[i % COUNT_OF(zones)],
+                                                .closed = i % 2 ? "right" : "left",
+                                                .fill = i % 4 ? NULL : "linear"});
+}
+
+static void buckets_follow_a_zones_calendar(void **state)
+{
+    const int64_t start = 1285891200 * SECOND; /* 2010-10-01 */
+
+    (void)state;
+    run_append((struct run){"regular", "m", 6000, start, 2 * HOUR, TIMES_REGULAR, VALUES_WALK});
+    run_append((struct run){"scattered", "m", 1500, start, 9 * HOUR, TIMES_SCATTERED, VALUES_WALK});
+    run_append((struct run){"seldom", "m", 9, start, 50 * DAY, TIMES_SCATTERED, VALUES_WALK});
+    at_each_budget(calendars_check);
+}
+
+static void fills_check(void)
+{
+    static const char *const fills[] = {"none", "null", "zero", "previous", "linear"};
+    const int64_t bounds[][2] = {{-600 * SECOND, 40000 * SECOND}, {1505 * SECOND, 20000 * SECOND + 1}};
+
+    for (size_t i = 0; i < 4 * COUNT_OF(fills); i++) {
+        const int64_t *bound = bounds[random_below(2)];
+        const tsdb_selection selection = {
+            .size = sizeof selection, .from = i & 1 ? bound : NULL, .to = i & 2 ? bound + 1 : NULL};
+
+        assert_grouping_matches(db, &oracle, &selection,
+                                (tsdb_grouping){.aggregates = "mean,count,stddev,median,increase",
+                                                .by = random_below(3) ? "tag" : "none",
+                                                .every = "10s",
+                                                .closed = random_below(2) ? "right" : NULL,
+                                                .fill = fills[i / 4]});
+    }
+}
+
+/* The long gaps span many windows and batches. */
+static void gaps_are_filled(void **state)
+{
+    (void)state;
+    run_append((struct run){"bursts", "m", 1500, 0, SECOND, TIMES_REGULAR, VALUES_WALK});
+    run_append((struct run){"bursts", "m", 1500, 30000 * SECOND, SECOND, TIMES_GAPPY, VALUES_WALK});
+    run_append((struct run){"patchy", "m", 1500, 0, 20 * SECOND, TIMES_SCATTERED, VALUES_GAPPY_WALK});
+    both_append(db, &oracle, "early", "m", 0, 1);
+    both_append(db, &oracle, "nothing but NaN", "m", 9000 * SECOND, NAN);
+    at_each_budget(fills_check);
+}
+
+static void a_huge_fill_streams(void **state)
+{
+    const int64_t from = 0, to = TSDB_FILL_MAX;
+    const tsdb_selection selection = {.size = sizeof selection, .from = &from, .to = &to};
+    const tsdb_grouping grouping = {
+        .size = sizeof grouping, .aggregates = "sum", .by = "none", .every = "1ns", .fill = "linear"};
+    struct reader reader = {0};
+
+    (void)state;
+    both_append(db, &oracle, "t", "m", from, (double)from);
+    both_append(db, &oracle, "t", "m", to - 1, (double)(to - 1));
+    assert_ok(tsdb_commit(db));
+    assert_ok(tsdb_aggregate(db, &selection, &grouping, &reader.cursor));
+    for (int64_t time = 0; time < 200000; time++) {
+        assert_true(reader_next(&reader));
+        assert_int_equal(reader_integer(&reader, 0), time);
+        assert_true(fabs(reader_double(&reader, 1) - (double)time) < 1e-6);
+    }
+    tsdb_cursor_close(reader.cursor);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        database_test(every_aggregate_holds_for_every_shape),
+        database_test(steps_cross_buckets_vectors_segments_and_nans),
+        database_test(quantiles_are_exact_among_ties_and_neighbours),
+        database_test(stddev_loses_nothing_to_a_large_offset),
+        database_test(labels_group_series),
+        database_test(buckets_follow_a_zones_calendar),
+        database_test(gaps_are_filled),
+        database_test(a_huge_fill_streams),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

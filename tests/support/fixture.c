@@ -1,0 +1,51 @@
+/* Opens, fills and closes the tests' database. */
+#include "tests/support/fixture.h"
+
+#define SMALL_CACHE (1 << 18)
+
+tsdb_db *db;
+struct oracle oracle;
+
+int database_begin(void **state)
+{
+    int result = scratch_enter(state);
+
+    db = db_open((tsdb_options){0});
+    return result;
+}
+
+int database_end(void **state)
+{
+    tsdb_close(db);
+    db = NULL;
+    oracle_free(&oracle);
+    return scratch_leave(state);
+}
+
+void database_reopen(tsdb_options options)
+{
+    assert_ok(tsdb_close(db));
+    db = db_open(options);
+}
+
+void at_each_budget(void (*check)(void))
+{
+    database_reopen((tsdb_options){0});
+    check();
+    print_message("with the least memory\n");
+    database_reopen((tsdb_options){.memory_bytes = LEAST_MEMORY, .gpu_cache_bytes = SMALL_CACHE});
+    check();
+}
+
+void run_append(struct run run)
+{
+    int64_t *times = array_new(run.rows, sizeof *times);
+    double *values = array_new(run.rows, sizeof *values);
+
+    times_fill(run.times, run.first, run.step, times, run.rows);
+    values_fill(run.values, values, run.rows);
+    for (size_t row = 0; row < run.rows; row++)
+        both_append(db, &oracle, run.tag, run.metric, times[row], values[row]);
+    free(values);
+    free(times);
+}

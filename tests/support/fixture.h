@@ -1,0 +1,36 @@
+/* A database and its oracle, for tests that need one of each. */
+#ifndef TESTS_SUPPORT_FIXTURE_H
+#define TESTS_SUPPORT_FIXTURE_H
+
+#include "tests/support/oracle.h"
+#include "tests/support/shapes.h"
+
+#define LEAST_MEMORY (1 << 16)
+#define EVERY_AGGREGATE "count,sum,min,max,mean,stddev,first,last,median,p0,p25,p99.9,p100,increase,rate"
+
+extern tsdb_db *db;
+extern struct oracle oracle;
+
+/* A scratch test that starts with both empty. */
+#define database_test(test) cmocka_unit_test_setup_teardown(test, database_begin, database_end)
+int database_begin(void **state);
+int database_end(void **state);
+
+/* Commits too. */
+void database_reopen(tsdb_options options);
+
+/* Runs a check with the default budgets, and then with the least memory and a GPU cache of a few chunks. */
+void at_each_budget(void (*check)(void));
+
+/* Appends a random run to both. */
+struct run {
+    const char *tag, *metric;
+    size_t rows;
+    int64_t first, step;
+    enum time_shape times;
+    enum value_shape values;
+};
+
+void run_append(struct run run);
+
+#endif

@@ -1,0 +1,159 @@
+/* Works out each aggregate straight from its definition. */
+#include "tests/support/oracle_aggregates.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* Of the sum of the terms' magnitudes, as tsdb.h promises. */
+#define SUM_TOLERANCE 1e-12L
+#define STDDEV_TOLERANCE 1e-9L
+/* Deviations below this have squares that a double cannot hold in full. */
+#define STDDEV_FLOOR 1e-153L
+
+static const struct expected undefined = {.kind = EXPECT_UNDEFINED};
+
+static struct expected exactly(double value)
+{
+    return (struct expected){.value = value, .kind = EXPECT_SAME_BITS};
+}
+
+static struct expected near(long double value, long double tolerance, bool overflows)
+{
+    return (struct expected){value, tolerance + DBL_TRUE_MIN, overflows ? EXPECT_NEAR_OR_OVERFLOW : EXPECT_NEAR};
+}
+
+bool expected_allows(struct expected expected, double actual)
+{
+    if (expected.kind == EXPECT_UNDEFINED || tsdb_is_undefined(actual))
+        return expected.kind == EXPECT_UNDEFINED && tsdb_is_undefined(actual);
+    if (expected.kind == EXPECT_NEAR_OR_OVERFLOW && !isfinite(actual))
+        return true;
+    if (isnan(expected.value))
+        return isnan(actual);
+    if (expected.kind == EXPECT_SAME_BITS || isinf(expected.value))
+        return actual == expected.value && !signbit(actual) == !signbit(expected.value);
+    if (isinf(actual))
+        return (actual > 0 ? expected.value : -expected.value) + expected.tolerance > DBL_MAX;
+    return fabsl(actual - expected.value) <= expected.tolerance;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return a == b ? !signbit(a) - !signbit(b) : COMPARE(a, b);
+}
+
+void values_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_value);
+}
+
+static struct expected sum_over(const double *values, size_t count, size_t divisor)
+{
+    long double sum = 0, magnitudes = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        sum += values[i];
+        magnitudes += fabs(values[i]);
+    }
+    return near(sum / divisor, SUM_TOLERANCE * magnitudes / divisor, false);
+}
+
+static struct expected stddev_of(const double *values, size_t count)
+{
+    long double origin = values[count / 2], mean = 0, squares = 0;
+
+    if (count < 2)
+        return undefined;
+    for (size_t i = 0; i < count; i++)
+        mean += (values[i] - origin) / count;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - origin - mean) * (values[i] - origin - mean);
+
+    long double stddev = sqrtl(squares / (count - 1));
+    return near(stddev, squares == 0 ? 0 : STDDEV_TOLERANCE * stddev + STDDEV_FLOOR, squares * count > DBL_MAX);
+}
+
+struct expected expected_between(double a, double b, long double fraction)
+{
+    return near(a * (1 - fraction) + b * fraction, SUM_TOLERANCE * (fabsl(a) + fabsl(b)), !isfinite(b - a));
+}
+
+static struct expected quantile_of(const double *sorted, size_t count, double percent)
+{
+    double position = percent / 100 * (double)(count - 1), fraction = position - floor(position);
+    const double *pair = sorted + (size_t)position;
+
+    if (fraction == 0)
+        return exactly(pair[0]);
+    if (isfinite(pair[1] - pair[0]))
+        return (struct expected){.value = pair[0] + (pair[1] - pair[0]) * fraction, .kind = EXPECT_NEAR};
+
+    /* The line to an infinity is infinite, and that between two finite values finite. */
+    struct expected between = expected_between(pair[0], pair[1], fraction);
+    between.kind = EXPECT_NEAR;
+    return between;
+}
+
+/* `direction` is -1 for the first and 1 for the last. */
+static struct expected end_of(const struct member *members, size_t count, int direction)
+{
+    const struct member *best = members;
+
+    for (const struct member *member = members; member < members + count; member++) {
+        if (direction ==
+            (member->time == best->time ? COMPARE(member->series, best->series) : COMPARE(member->time, best->time)))
+            best = member;
+    }
+    return exactly(best->value);
+}
+
+static struct expected increase_of(const struct member *members, size_t count, bool per_second)
+{
+    long double total = 0, tolerance = 0, largest = 0;
+    bool any = false;
+
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        long double increase = 0, steps = 0, levels = 0, seconds = 0;
+
+        for (; end < count && members[end].series == members[begin].series; end++) {
+            const struct member *to = &members[end];
+            if (isnan(to->earlier_value))
+                continue;
+            long double step = to->value < to->earlier_value ? to->value : (long double)to->value - to->earlier_value;
+            increase += step;
+            steps += isfinite(step) ? fabsl(step) : 0;
+            levels += isfinite(to->value) ? fabs(to->value) : 0;
+            seconds += ((long double)to->time - to->earlier_time) / SECOND;
+        }
+        if (seconds == 0)
+            continue;
+        long double divisor = per_second ? seconds : 1;
+        any = true;
+        total += increase / divisor;
+        /* Steps may be taken between the decimals that the doubles stand for. */
+        tolerance += (SUM_TOLERANCE * steps + 2 * DBL_EPSILON * levels + DBL_TRUE_MIN) / divisor + DBL_TRUE_MIN;
+        largest += fmaxl(steps, steps / divisor);
+    }
+    return any ? near(total, tolerance, largest > DBL_MAX) : undefined;
+}
+
+struct expected aggregate_expected(const char *name, const struct member *members, const double *sorted, size_t count)
+{
+    if (strcmp(name, "count") == 0)
+        return exactly((double)count);
+    if (count == 0)
+        return undefined;
+    if (strcmp(name, "sum") == 0 || strcmp(name, "mean") == 0)
+        return sum_over(sorted, count, name[0] == 's' ? 1 : count);
+    if (strcmp(name, "min") == 0 || strcmp(name, "max") == 0)
+        return exactly(sorted[name[1] == 'i' ? 0 : count - 1]);
+    if (strcmp(name, "first") == 0 || strcmp(name, "last") == 0)
+        return end_of(members, count, name[0] == 'f' ? -1 : 1);
+    if (strcmp(name, "increase") == 0 || strcmp(name, "rate") == 0)
+        return increase_of(members, count, name[0] == 'r');
+    if (strcmp(name, "stddev") == 0)
+        return stddev_of(sorted, count);
+    return quantile_of(sorted, count, strcmp(name, "median") == 0 ? 50 : strtod(name + 1, NULL));
+}

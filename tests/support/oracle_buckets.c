@@ -1,0 +1,121 @@
+/* Finds the edges of buckets by asking localtime_r. */
+#include "tests/support/oracle_buckets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "tests/support/harness.h"
+
+#define DAY_SECONDS INT64_C(86400)
+/* No real clock has been this far from UTC. */
+#define REACH_SECONDS INT64_C(57600)
+/* Clocks have stayed on a new date for as little as a minute before going back. */
+#define SCAN_SECONDS 60
+
+static wide_time round_down(wide_time value, int64_t multiple)
+{
+    return value - (value % multiple + multiple) % multiple;
+}
+
+static void zone_enter(const char *zone)
+{
+    char posix[32];
+
+    if (zone[0] == '+' || zone[0] == '-') {
+        (void)snprintf(posix, sizeof posix, "FIXED%c%s", zone[0] == '+' ? '-' : '+', zone + 1);
+        zone = posix;
+    }
+    assert_int_equal(setenv("TZ", zone, 1), 0);
+    tzset();
+}
+
+struct calendar calendar_make(const char *every, const char *zone, const char *closed)
+{
+    static const struct {
+        const char *name;
+        int64_t nanoseconds, days, months;
+    } units[] = {{"ns", 1, 0, 0},     {"us", 1000, 0, 0},       {"ms", 1000000, 0, 0},
+                 {"s", SECOND, 0, 0}, {"m", 60 * SECOND, 0, 0}, {"h", 3600 * SECOND, 0, 0},
+                 {"d", 0, 1, 0},      {"w", 0, 7, 0},           {"mo", 0, 0, 1},
+                 {"y", 0, 0, 12}};
+    struct calendar calendar = {.closed_right = closed && strcmp(closed, "right") == 0};
+    char *unit = NULL;
+    int64_t count = every ? strtoll(every, &unit, 10) : 0;
+
+    for (size_t i = 0; every && i < COUNT_OF(units); i++) {
+        if (strcmp(unit, units[i].name) == 0) {
+            calendar.nanoseconds = count * units[i].nanoseconds;
+            calendar.days = count * units[i].days;
+            calendar.months = count * units[i].months;
+            calendar.first_day = unit[0] == 'w' ? 4 : 0; /* the first Monday */
+        }
+    }
+    zone_enter(zone ? zone : "UTC");
+    return calendar;
+}
+
+static struct tm date_at(time_t instant)
+{
+    struct tm date;
+
+    assert_non_null(localtime_r(&instant, &date));
+    return date;
+}
+
+static int64_t reading_at(int64_t instant)
+{
+    return instant + date_at(instant).tm_gmtoff;
+}
+
+/* The first instant at which the clocks have reached a day or a month, counted from 1970. */
+static wide_time edge_of(const struct calendar *calendar, int64_t unit)
+{
+    int64_t midnight =
+        calendar->days ? unit * DAY_SECONDS : timegm(&(struct tm){.tm_year = 70, .tm_mon = (int)unit, .tm_mday = 1});
+    int64_t instant = midnight - REACH_SECONDS, offset = date_at(instant).tm_gmtoff;
+
+    if (offset == date_at(midnight + REACH_SECONDS).tm_gmtoff)
+        return (wide_time)(midnight - offset) * SECOND;
+    while (reading_at(instant) < midnight)
+        instant += SCAN_SECONDS;
+    while (reading_at(instant - 1) >= midnight)
+        instant--;
+    return (wide_time)instant * SECOND;
+}
+
+static struct bucket bucket_on_calendar(const struct calendar *calendar, wide_time time)
+{
+    int64_t instant = (int64_t)(round_down(time, SECOND) / SECOND), length = calendar->days + calendar->months;
+    struct tm date = date_at(instant);
+    int64_t unit = calendar->days ? (int64_t)(round_down(reading_at(instant), DAY_SECONDS) / DAY_SECONDS)
+                                  : (date.tm_year - 70) * 12 + date.tm_mon;
+
+    unit = (int64_t)round_down(unit - calendar->first_day, length) + calendar->first_day;
+    while (edge_of(calendar, unit + length) <= time) /* The clocks have gone back to the day before. */
+        unit += length;
+    return (struct bucket){edge_of(calendar, unit), edge_of(calendar, unit + length)};
+}
+
+struct bucket bucket_around(struct calendar *calendar, wide_time time)
+{
+    time -= calendar->closed_right;
+    if (calendar->nanoseconds) {
+        wide_time start = round_down(time, calendar->nanoseconds);
+        return (struct bucket){start, start + calendar->nanoseconds};
+    }
+    if ((calendar->days || calendar->months) && (time < calendar->recent.start || time >= calendar->recent.end))
+        calendar->recent = bucket_on_calendar(calendar, time);
+    return calendar->recent;
+}
+
+struct bucket bucket_after(struct calendar *calendar, struct bucket bucket)
+{
+    return bucket_around(calendar, bucket.end + calendar->closed_right);
+}
+
+int64_t bucket_label(struct bucket bucket)
+{
+    return bucket.start < INT64_MIN ? INT64_MIN : (int64_t)bucket.start;
+}

@@ -1,0 +1,32 @@
+/* The oracle's time buckets. Calendars come from the C library, so this sets the test's TZ. */
+#ifndef TESTS_SUPPORT_ORACLE_BUCKETS_H
+#define TESTS_SUPPORT_ORACLE_BUCKETS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Nanoseconds, with room for the edges that lie beyond the ends of time. */
+__extension__ typedef __int128 wide_time;
+
+struct bucket {
+    wide_time start, end;
+};
+
+/* One at a time may be in use. */
+struct calendar {
+    int64_t nanoseconds, days, months; /* the length: one of these, or none for a single endless bucket */
+    int64_t first_day;
+    bool closed_right;
+    struct bucket recent;
+};
+
+/* Takes valid fields of a tsdb_grouping. */
+struct calendar calendar_make(const char *every, const char *zone, const char *closed);
+
+struct bucket bucket_around(struct calendar *calendar, wide_time time);
+struct bucket bucket_after(struct calendar *calendar, struct bucket bucket);
+
+/* The start, as a result gives it. */
+int64_t bucket_label(struct bucket bucket);
+
+#endif
