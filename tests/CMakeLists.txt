@@ -44,6 +44,17 @@ if(TSDB_TOOLS)
   set_tests_properties(real_data real_data_gpu PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT TSDB_DEFAULT_CORPUS=${PROJECT_SOURCE_DIR}/../shared/corpus)
 
+  # The shell reads the variables when the test runs, so that changing them needs no new build.
+  foreach(device cpu gpu)
+    add_test(NAME duckdb_agreement_${device}
+      COMMAND bash -c [[command -v python3 >/dev/null || { echo "Skipped: there is no python3"; exit 77; }
+                        exec python3 "$0" "$1" "${TSDB_CORPUS:-$2}" "$3" --count "${TSDB_DUCKDB_QUERIES:-30}"]]
+              ${CMAKE_CURRENT_SOURCE_DIR}/query/duckdb_agreement.py $<TARGET_FILE:tsdb-cli>
+              ${PROJECT_SOURCE_DIR}/../shared/corpus ${device})
+    set_tests_properties(duckdb_agreement_${device} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+  set_tests_properties(duckdb_agreement_gpu PROPERTIES LABELS gpu)
+
   # The benchmarks check each result against an oracle before they time it.
   add_test(NAME bench COMMAND tsdb-bench --device cpu --points 2e5 --repeats 1)
 endif()

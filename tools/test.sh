@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Builds and runs the tests twice: optimised, with CUDA if nvcc exists, and then under the sanitizers.
 #
-#   tools/test.sh [--slow]     --slow adds ten times the random rounds, and ten minutes of fuzzing
+#   tools/test.sh [--slow]     --slow adds ten times the random rounds, a comparison with DuckDB, which it gets from
+#                              PyPI, and ten minutes of fuzzing
 #
 # Tests that need a GPU, or the folder of CSV files that TSDB_CORPUS names, are listed as skipped without it.
 set -euo pipefail
@@ -12,12 +13,14 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 source tools/packages.sh
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-fuzz_seconds=0
+fuzz_seconds=600
+slow=false
 case $* in
 "") ;;
 --slow)
     export TSDB_TEST_PERCENT=${TSDB_TEST_PERCENT:-1000}
-    fuzz_seconds=600
+    export TSDB_DUCKDB_QUERIES=${TSDB_DUCKDB_QUERIES:-300}
+    slow=true
     ;;
 *)
     echo "usage: tools/test.sh [--slow]" >&2
@@ -45,10 +48,20 @@ test_preset() {
     ctest --preset "$1" --parallel "$jobs" --no-tests=error
 }
 
+# Puts a Python that has DuckDB first in the path.
+provide_duckdb() {
+    local environment=$PWD/build-duckdb
+    require_packages python3 python3-venv
+    [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
+    "$environment/bin/pip" install --quiet --disable-pip-version-check 'duckdb>=1.1'
+    PATH=$environment/bin:$PATH
+}
+
 require_packages "${build_packages[@]}"
+! $slow || provide_duckdb
 
 architecture=$(local_architecture)
 test_preset one-gpu --no-warn-unused-cli ${architecture:+"-DCMAKE_CUDA_ARCHITECTURES=$architecture"}
 test_preset sanitize
-((fuzz_seconds == 0)) || tools/fuzz.sh "$fuzz_seconds"
+! $slow || tools/fuzz.sh "$fuzz_seconds"
 echo "No test failed."

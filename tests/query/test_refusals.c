@@ -1,6 +1,7 @@
 /* Impossible requests, which must fail before any chunk is read, with a message that names the cause. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "tests/support/fixture.h"
 
