@@ -67,11 +67,11 @@ static void history_write(struct history *history)
 {
     enum { LONG_RUNS, SHORT_RUNS, LOGGER, CORRECTIONS, NEIGHBOURS, KINDS };
     static const uint64_t most[KINDS] = {4, 100, 2, 30, 30};
-    uint64_t kind = random_below(history->oracle.points.count ? KINDS : CORRECTIONS);
+    uint64_t kind = random_below(KINDS);
 
     for (uint64_t count = 1 + random_below(most[kind]); count > 0; count--) {
-        if (kind <= LOGGER) {
-            size_t rows = 1 + random_below(kind == SHORT_RUNS ? 40 : LONGEST_RUN);
+        if (kind <= LOGGER || history->oracle.points.count == 0) {
+            size_t rows = 1 + random_below(kind == LONG_RUNS || kind == LOGGER ? LONGEST_RUN : 40);
             bool several = kind == LOGGER || (kind == SHORT_RUNS && random_below(8) == 0);
             run_write(history, rows, several ? 2 + random_below(2) : 1);
         } else {
