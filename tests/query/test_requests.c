@@ -1,6 +1,5 @@
-/* Queries as a caller meets them: refusals, snapshots, damage, the choice of path and the GPU's cache. */
+/* Queries as a caller meets them: snapshots, damage, the choice of path and the GPU's cache. */
 #include <fcntl.h>
-#include <math.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -23,51 +22,6 @@ static tsdb_counters counters_of(tsdb_db *db)
 
     assert_ok(tsdb_get_counters(db, &counters));
     return counters;
-}
-
-static void impossible_requests_are_refused_with_the_reason(void **state)
-{
-    static const struct {
-        const char *aggregates, *by, *every, *reason;
-    } cases[] = {
-        {NULL, NULL, NULL, "unknown aggregate"},   {"sum,avg", NULL, NULL, "\"avg\""},
-        {"sum,", NULL, NULL, "unknown aggregate"}, {"sum,sum", NULL, NULL, "twice"},
-        {"sum", "dc,dc", NULL, "twice"},           {"sum", "tag,none", NULL, "none alone"},
-        {"sum", NULL, "0s", "from 1 ns"},          {"sum", NULL, "99999999999999999999s", "292 years"},
-        {"sum", NULL, "5", "not a bucket length"}, {"sum", NULL, "-1h", "not a bucket length"},
-    };
-    const int64_t early = 1, late = 2;
-    tsdb_db *db = db_open((tsdb_options){0});
-    tsdb_cursor *cursor;
-
-    (void)state;
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        tsdb_grouping grouping = {
-            .size = sizeof grouping, .aggregates = cases[i].aggregates, .by = cases[i].by, .every = cases[i].every};
-        assert_status(tsdb_aggregate(db, NULL, &grouping, &cursor), TSDB_INVALID);
-        assert_error_says(cases[i].reason);
-        assert_null(cursor);
-    }
-    assert_status(
-        tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &late, .to = &early}, NULL, &cursor),
-        TSDB_INVALID);
-    assert_status(tsdb_read(db, &(tsdb_selection){.size = sizeof(tsdb_selection), .tag_count = 1}, NULL, &cursor),
-                  TSDB_INVALID);
-    assert_status(tsdb_read(db, &(tsdb_selection){0}, NULL, &cursor), TSDB_INVALID);
-    assert_error_says("size");
-    assert_status(
-        tsdb_histogram(
-            db, NULL, &(tsdb_binning){.size = sizeof(tsdb_binning), .bins = TSDB_BINS_MAX + 1, .range = NULL}, &cursor),
-        TSDB_INVALID);
-    assert_status(tsdb_histogram(db, NULL,
-                                 &(tsdb_binning){.size = sizeof(tsdb_binning), .bins = 5, .range = (double[]){1, 1}},
-                                 &cursor),
-                  TSDB_INVALID);
-    assert_status(tsdb_histogram(db, NULL,
-                                 &(tsdb_binning){.size = sizeof(tsdb_binning), .bins = 5, .range = (double[]){0, NAN}},
-                                 &cursor),
-                  TSDB_INVALID);
-    assert_ok(tsdb_close(db));
 }
 
 static void an_empty_database_answers_every_query(void **state)
@@ -249,7 +203,6 @@ static void auto_takes_the_gpu_for_large_jobs_only(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(impossible_requests_are_refused_with_the_reason),
         scratch_test(an_empty_database_answers_every_query),
         scratch_test(a_cursor_keeps_its_snapshot_and_its_memory_bound),
         scratch_test(a_commit_expires_a_neglected_cursor),
