@@ -79,6 +79,7 @@ static void the_ends_of_time_come_back_in_order(void **state)
 {
     static const int64_t times[] = {-1, 0, INT64_MIN, INT64_MAX}, widths[] = {1, 3, SECOND, INT64_MAX};
     static const char *const lengths[] = {"1y", "292y", "100000h", "1w", "1ns", "2ns", NULL};
+    static const char *const fills[] = {"previous", "zero", "linear"};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(times); i++)
@@ -95,7 +96,7 @@ static void the_ends_of_time_come_back_in_order(void **state)
                                                 .every = lengths[i / 2],
                                                 .zone = "Europe/Berlin",
                                                 .closed = i % 2 ? "right" : "left",
-                                                .fill = i / 2 < 3 ? "linear" : NULL});
+                                                .fill = i / 2 < COUNT_OF(fills) ? fills[i / 2] : NULL});
 }
 
 static void no_two_of_many_series_merge(void **state)

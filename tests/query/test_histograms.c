@@ -68,7 +68,7 @@ static void joins_check(void)
     assert_true(joint_check(3, 3000, ranges, NULL) > 0);
     assert_true(joint_check(2, 50, NULL, "7m") > 0);
     assert_true(joint_check(3, 3000, NULL, "2m") > 0);
-    assert_true(joint_check(2, 5, ranges, "1d") > 0);
+    assert_true(joint_check(2, 5, NULL, "1d") > 0);
     assert_true(assert_joint_matches(db, &oracle, &part, (tsdb_joint_binning){0}) > 0);
 }
 

@@ -97,7 +97,7 @@ static void data_larger_than_the_gpu_cache_passes_through_it(void **state)
     tsdb_stats stats = {.size = sizeof stats};
 
     (void)state;
-    history_write(2, 25000);
+    history_write(2, 35000);
     both_append(db, &oracle, "b", "x", 30000 * SECOND, -1);
     database_reopen((tsdb_options){.gpu_cache_bytes = CACHE_BYTES});
     assert_ok(tsdb_get_stats(db, &stats));
