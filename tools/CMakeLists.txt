@@ -2,9 +2,15 @@
 
 find_package(ZLIB REQUIRED)
 
-add_library(tsdb_text STATIC text/buffer.c text/charconv.cpp text/escape.c text/number.c text/timestamp.c text/utf8.c)
+add_library(tsdb_text STATIC
+  text/buffer.c text/calendar.c text/charconv.cpp text/escape.c text/number.c text/timestamp.c text/utf8.c text/width.c)
 target_include_directories(tsdb_text PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tsdb_text PUBLIC m)
+
+add_library(tsdb_plot STATIC
+  plot/axis.c plot/chart.c plot/density.c plot/page.c plot/screen.c plot/svg.c plot/terminal.c plot/time_axis.c
+  plot/trace.c)
+target_link_libraries(tsdb_plot PUBLIC tsdb_text)
 
 add_library(tsdb_import STATIC
   import/long_table.c import/name_index.c import/record.c import/rejects.c import/sink.c import/source.c
@@ -12,9 +18,9 @@ add_library(tsdb_import STATIC
 target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
 
 add_executable(tsdb-cli
-  cli/arguments.c cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_series.c cli/cmd_stats.c
-  cli/command.c cli/database.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c cli/report.c cli/result.c
-  cli/selection.c cli/signals.c)
-target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_text tsdb_static)
+  cli/arguments.c cli/charting.c cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_series.c
+  cli/cmd_stats.c cli/command.c cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c
+  cli/report.c cli/result.c cli/selection.c cli/signals.c)
+target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static)
 
 add_subdirectory(bench)

@@ -6,13 +6,13 @@ endif()
 
 find_package(ZLIB REQUIRED)
 
-foreach(part text long_table)
+foreach(part text long_table plot)
   add_executable(test_tools_${part} test_${part}.c)
-  target_link_libraries(test_tools_${part} PRIVATE tsdb_import ZLIB::ZLIB PkgConfig::CMOCKA)
+  target_link_libraries(test_tools_${part} PRIVATE tsdb_import tsdb_plot ZLIB::ZLIB PkgConfig::CMOCKA)
   add_test(NAME tools_${part} COMMAND test_tools_${part})
 endforeach()
 
-foreach(area writing reading bad_input)
+foreach(area writing reading querying plotting bad_input)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()
 

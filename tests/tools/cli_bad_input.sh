@@ -47,9 +47,47 @@ test_wrong_query_options_are_usage_errors() {
     refuses 2 "more than once" query db --agg sum --agg min
     refuses 2 "not on the calendar" query db --from 2023-02-29
     refuses 2 "unexpected argument 'm'" query db m
+    refuses 2 p101 query db --agg p101
+    refuses 2 Mars/Olympus query db --tz Mars/Olympus
+    refuses 2 middle query db --agg sum --every 1h --closed middle
+    refuses 2 spline query db --agg sum --every 1h --fill spline
+    refuses 2 "--fill needs --every" query db --agg sum --fill zero
+    refuses 2 "--closed needs --every" query db --agg sum --closed right
+    refuses 2 buckets query db --agg sum --every 1ms --fill zero --from @0 --to @1000000000
+    refuses 2 "add last to --agg" query db --agg sum --latest
+    refuses 2 "whole number of rows" query db --limit -1
+    refuses 2 "swap them" query db --from @2 --to @1
+    refuses 2 "with commas" query db --match 'a="1"' --match 'b="2"'
+    refuses 2 match query db --match 'host=~"("'
+}
+
+test_wrong_hist_options_are_usage_errors() {
+    local eight=(--metric={a,b,c,d,e,f,g,h})
+    given t,{a,b,c,d,e,f,g,h},1,1
     refuses 2 "from 1 to" hist db --bins 0
+    refuses 2 "from 1 to" hist db --metric a --metric b --bins 4,0
+    refuses 2 "from 1 to" hist db --metric a --metric b --bins 4,
+    refuses 2 "from 1 to" hist db --bins 18446744073709551617
+    refuses 2 "3 numbers for 2 metrics" hist db --metric a --metric b --bins 1,2,3
     refuses 2 "the lower first" hist db --range 2:1
-    refuses 2 "one --metric" hist db --metric m --metric n
+    refuses 2 "one for each --metric" hist db --metric a --metric b --range 0:1
+    refuses 2 "'a' is given twice" hist db --metric a --metric '[a]'
+    refuses 2 "would mix metrics" hist db --metric a --metric '[bc]'
+    refuses 2 "at most 8" hist db "${eight[@]}" --metric i
+    refuses 2 64 hist db "${eight[@]}" --bins 1000
+}
+
+test_wrong_plot_options_write_nothing() {
+    given t,{a,b,c},1,1
+    refuses 2 "end the name in .svg" query db --plot=db/data.mdb
+    refuses 2 "end the name in .svg" query db --plot=
+    refuses 2 "write --plot=chart.svg" query db --plot chart.svg
+    refuses 2 "keep one of them" query db --plot --format json
+    refuses 2 "one metric or two" hist db --metric={a,b,c} --plot=chart.svg
+    refuses 2 average query db --agg average --plot=chart.svg
+    refuses 1 "cannot write the chart to 'absent/chart.svg'" query db --plot=absent/chart.svg
+    ln -s /dev/full full.svg
+    refuses 1 "cannot write the chart" query db --plot=full.svg
 }
 
 test_bad_files_change_nothing_with_or_without_a_database() {

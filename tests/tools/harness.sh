@@ -3,6 +3,7 @@
 # Usage: SCRIPT TSDB_CLI [TEST]...
 set -uo pipefail
 export LC_ALL=C TSDB_DEVICE=cpu
+unset COLUMNS NO_COLOR
 
 # A sanitizer's report must not pass for the failure that a test expects.
 export ASAN_OPTIONS=${ASAN_OPTIONS:-}:exitcode=99 UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:exitcode=99
@@ -36,6 +37,24 @@ prints() {
 
 says() {
     grep -qF -- "$1" err || fail "expected on stderr: $1"
+}
+
+# shows TEXT...: each is somewhere on stdout.
+shows() {
+    local text
+    for text; do
+        grep -qF -- "$text" out || fail "expected on stdout: $text"
+    done
+}
+
+# lacks TEXT FILE
+lacks() {
+    ! grep -qF -- "$1" "$2" || fail "did not expect in $2: $1"
+}
+
+# on_terminal SHELL_COMMAND: runs it with a terminal of 60 columns, whose text goes to the file out.
+on_terminal() {
+    TERM=xterm SHELL=$BASH cli=$cli script --quiet --return --command "stty cols 60; $1" /dev/null >out
 }
 
 # holds ROW...: db holds just these points, with times in seconds.

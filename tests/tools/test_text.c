@@ -3,6 +3,7 @@
 #include "tools/text/number.h"
 #include "tools/text/timestamp.h"
 #include "tools/text/utf8.h"
+#include "tools/text/width.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -179,6 +180,85 @@ static void every_day_agrees_with_the_c_library_and_reads_back(void **state)
     }
 }
 
+static int32_t fixed_offset(const void *rules, int64_t seconds)
+{
+    (void)seconds;
+    return *(const int32_t *)rules;
+}
+
+static int64_t fixed_instant(const void *rules, int64_t reading)
+{
+    return reading - *(const int32_t *)rules;
+}
+
+static void times_print_with_an_offset_and_read_back(void **state)
+{
+    static const struct {
+        int64_t time;
+        int32_t offset;
+        const char *text;
+    } cases[] = {{0, 0, "1970-01-01T00:00:00Z"},
+                 {0, 19800, "1970-01-01T05:30:00+05:30"},
+                 {SECOND / 2, -1800, "1969-12-31T23:30:00.5-00:30"},
+                 {0, 3208, "1970-01-01T00:00:00Z"},
+                 {INT64_MAX, 7200, "2262-04-12T01:47:16.854775807+02:00"},
+                 {INT64_MIN, -3600, "1677-09-20T23:12:43.145224192-01:00"}};
+    char text[TIME_TEXT_BYTES];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        int32_t offset = cases[i].offset;
+        const struct zone zone = {"fixed", &offset, fixed_offset, fixed_instant};
+        int64_t back = 0;
+        assert_int_equal(time_format_in_zone(cases[i].time, &zone, text), strlen(cases[i].text));
+        assert_string_equal(text, cases[i].text);
+        assert_int_equal(time_parse_in_zone(slice_of(text), UNIT_NONE, 0, &zone, &back), TIME_OK);
+        assert_int_equal(back, cases[i].time);
+    }
+}
+
+static void only_times_without_an_offset_are_in_the_zone(void **state)
+{
+    static const struct {
+        const char *text;
+        int64_t time;
+    } cases[] = {{"1970-01-02", 79200 * SECOND},
+                 {"1970-01-01 02:00:01.5", 3 * SECOND / 2},
+                 {"1970-01-01 00:00 UTC", 0},
+                 {"@5", 5 * SECOND},
+                 {"-1s", -SECOND},
+                 {"2262-04-12 01:47:16.854775807", INT64_MAX}};
+    int32_t offset = 7200;
+    const struct zone zone = {"fixed", &offset, fixed_offset, fixed_instant};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        int64_t time = 0;
+        assert_int_equal(time_parse_in_zone(slice_of(cases[i].text), UNIT_NONE, 0, &zone, &time), TIME_OK);
+        assert_int_equal(time, cases[i].time);
+    }
+}
+
+static void long_names_lose_their_middle(void **state)
+{
+    static const struct {
+        const char *name;
+        size_t columns;
+        const char *text;
+        size_t width;
+    } cases[] = {{"kitchen", 7, "kitchen", 7},    {"kitchen", 6, "kit…en", 6},     {"kitchen", 1, "…", 1},
+                 {"kitchen", 0, "", 0},           {"温度温度温度", 7, "温…度", 5}, {"a\n", 3, "a\\n", 3},
+                 {"e\xcc\x81", 1, "e\xcc\x81", 1}};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct buffer out = {0};
+        assert_int_equal(text_add_fitted(&out, cases[i].name, cases[i].columns), cases[i].width);
+        assert_string_equal(buffer_text(&out), cases[i].text);
+        buffer_free(&out);
+    }
+}
+
 static void names_stay_text(void **state)
 {
     static const struct {
@@ -191,6 +271,7 @@ static void names_stay_text(void **state)
                  {escape_csv, "@a,\"b\"", "\"'@a,\"\"b\"\"\""},
                  {escape_csv, "a ", "\"a \""},
                  {escape_json, "a\"\\\n\x01\xff°", "\"a\\\"\\\\\\n\\u0001\\ufffd°\""},
+                 {escape_xml, "<a&'\x01\xef\xbf\xbf\xff°", "&#60;a&#38;&#39;\\x01\\uffff\\xff°"},
                  {escape_terminal, "E:\\\t\x1b\xc2\x9b\xff°", "E:\\\\t\\x1b\\u009b\\xff°"}};
 
     (void)state;
@@ -222,6 +303,9 @@ int main(void)
         cmocka_unit_test(doubtful_times_are_refused),
         cmocka_unit_test(times_print_at_the_edges),
         cmocka_unit_test(every_day_agrees_with_the_c_library_and_reads_back),
+        cmocka_unit_test(times_print_with_an_offset_and_read_back),
+        cmocka_unit_test(only_times_without_an_offset_are_in_the_zone),
+        cmocka_unit_test(long_names_lose_their_middle),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(only_strict_utf8_is_valid),
     };

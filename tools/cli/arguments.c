@@ -2,7 +2,6 @@
 #include "tools/cli/arguments.h"
 
 #include "tools/cli/nearest.h"
-#include "tools/text/slice.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,22 +10,29 @@
 #define HELP_COLUMN 28
 
 /* The common options may repeat so that a command can override its alias. */
-#define REPEATABLE (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH_COMMON)
+#define REPEATABLE (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH_COMMON)
 
 static const struct {
     const char *name;
-    const char *value; /* NULL for a flag */
+    const char *value; /* NULL for a flag; in brackets if it may be left out, and must then follow = */
     const char *help;
 } table[OPTION_COUNT] = {
-    [OPTION_TAG] = {"--tag", "NAME", "only this tag; repeat it for more"},
-    [OPTION_METRIC] = {"--metric", "NAME", "only this metric; query and series take several"},
+    [OPTION_TAG] = {"--tag", "NAME", "only this tag, or this glob; repeat it for more"},
+    [OPTION_METRIC] = {"--metric", "NAME", "only this metric, or this glob; repeat it for more"},
+    [OPTION_MATCH] = {"--match", "CONDITIONS", "on labels, such as 'host=~\"web.*\",dc!=\"a\"'"},
     [OPTION_FROM] = {"--from", "TIME", "only from this time on"},
     [OPTION_TO] = {"--to", "TIME", "only before this time"},
-    [OPTION_AGG] = {"--agg", "LIST", "any of count,sum,min,max,mean; all skip NaN"},
-    [OPTION_BY] = {"--by", "KEYS", "tag,metric (default), metric,tag, tag, metric or none"},
-    [OPTION_EVERY] = {"--every", "SPAN", "buckets in UTC, such as 500ms, 10s, 5m, 1h, 1d or 1w"},
-    [OPTION_BINS] = {"--bins", "N", "the number of bins (default 20)"},
-    [OPTION_RANGE] = {"--range", "LO:HI", "default: the range of the finite values"},
+    [OPTION_TZ] = {"--tz", "ZONE", "of times and days, such as Europe/Berlin or +05:30"},
+    [OPTION_LIMIT] = {"--limit", "N", "only the first N rows"},
+    [OPTION_LATEST] = {"--latest", NULL, "only the latest point of each series"},
+    [OPTION_AGG] = {"--agg", "LIST", "aggregates, such as count,mean,p99"},
+    [OPTION_BY] = {"--by", "KEYS", "tag, metric and labels, or none (default tag,metric)"},
+    [OPTION_EVERY] = {"--every", "SPAN", "time buckets, such as 500ms, 5m, 1h, 1d, 1w, 1mo, 1y"},
+    [OPTION_CLOSED] = {"--closed", "left|right", "the edge that a bucket includes (default left)"},
+    [OPTION_FILL] = {"--fill", "HOW", "none (default), null, zero, previous or linear"},
+    [OPTION_BINS] = {"--bins", "N[,N...]", "bins for all metrics, or for each (default 20)"},
+    [OPTION_RANGE] = {"--range", "LO:HI", "one for each metric (default: its finite values')"},
+    [OPTION_PLOT] = {"--plot", "[=FILE.svg]", "draw a chart, in the terminal or into FILE.svg"},
     [OPTION_TIME_UNIT] = {"--time-unit", "s|ms|us|ns", "of epoch numbers (default: the one for 1980-2100)"},
     [OPTION_KEEP_NAN] = {"--keep-nan", NULL, "store NaN cells, which are otherwise missing values"},
     [OPTION_SKIP_BAD] = {"--skip-bad", NULL, "go on past bad rows, which otherwise fail their file"},
@@ -49,6 +55,17 @@ const char *option_value(const struct arguments *arguments, enum option option)
 {
     const struct words *values = &arguments->options[option];
     return values->count > 0 ? values->items[values->count - 1] : NULL;
+}
+
+bool parse_count(struct slice text, uint64_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (!is_digit(text.bytes[i]))
+            return false;
+        *count = *count < UINT64_MAX / 10 ? *count * 10 + (uint64_t)(text.bytes[i] - '0') : UINT64_MAX;
+    }
+    return text.length > 0;
 }
 
 static cli_status words_add(struct words *words, const char *word)
@@ -97,6 +114,8 @@ static cli_status parse_option(struct arguments *arguments, char **argv, int *in
         return equals ? FAIL(CLI_USAGE, "%s takes no value", name) : words_add(&arguments->options[option], name);
     if (equals)
         return words_add(&arguments->options[option], equals + 1);
+    if (value[0] == '[')
+        return words_add(&arguments->options[option], name);
     if (!next || strncmp(next, "--", 2) == 0)
         return FAIL(CLI_USAGE, "%s needs a value: write %s %s or %s=%s", name, name, value, name, value);
     ++*index;
@@ -145,6 +164,8 @@ cli_status arguments_check(const struct arguments *arguments, const char *comman
         size_t count = arguments->options[option].count;
         if (count > 0 && !(allowed & WITH(option)))
             return FAIL(CLI_USAGE, "%s does not take %s; see tsdb-cli %s --help", command, table[option].name, command);
+        if (count > 1 && option == OPTION_MATCH)
+            return FAIL(CLI_USAGE, "--match is given more than once; join the conditions with commas");
         if (count > 1 && table[option].value && !(REPEATABLE & WITH(option)))
             return FAIL(CLI_USAGE, "%s is given more than once; keep one", table[option].name);
     }
@@ -155,7 +176,8 @@ void options_print(option_set options)
 {
     for (enum option option = 0; option < OPTION_COUNT; option++)
         if (options & WITH(option)) {
-            int width = printf("  %s %s", table[option].name, table[option].value ? table[option].value : "");
+            const char *value = table[option].value ? table[option].value : "";
+            int width = printf("  %s%s%s", table[option].name, *value == '[' ? "" : " ", value);
             printf("%*s%s\n", HELP_COLUMN - width, "", table[option].help);
         }
 }

@@ -3,6 +3,7 @@
 #define TOOLS_CLI_ARGUMENTS_H
 
 #include "tools/cli/report.h"
+#include "tools/text/slice.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,13 +12,20 @@
 enum option {
     OPTION_TAG,
     OPTION_METRIC,
+    OPTION_MATCH,
     OPTION_FROM,
     OPTION_TO,
+    OPTION_TZ,
+    OPTION_LIMIT,
+    OPTION_LATEST,
     OPTION_AGG,
     OPTION_BY,
     OPTION_EVERY,
+    OPTION_CLOSED,
+    OPTION_FILL,
     OPTION_BINS,
     OPTION_RANGE,
+    OPTION_PLOT,
     OPTION_TIME_UNIT,
     OPTION_KEEP_NAN,
     OPTION_SKIP_BAD,
@@ -34,7 +42,9 @@ enum option {
 
 typedef uint64_t option_set;
 #define WITH(option) ((option_set)1 << (option))
-#define WITH_SELECTION (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_FROM) | WITH(OPTION_TO))
+#define WITH_SELECTION                                                                                                 \
+    (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_MATCH) | WITH(OPTION_FROM) | WITH(OPTION_TO) |               \
+     WITH(OPTION_TZ))
 #define WITH_COMMON                                                                                                    \
     (WITH(OPTION_FORMAT) | WITH(OPTION_EPOCH) | WITH(OPTION_DEVICE) | WITH(OPTION_TIMING) | WITH(OPTION_HELP) |        \
      WITH(OPTION_VERSION))
@@ -46,7 +56,7 @@ struct words {
 
 struct arguments {
     struct words operands;
-    struct words options[OPTION_COUNT]; /* the values of each; a flag's is its own name */
+    struct words options[OPTION_COUNT]; /* the values of each; one without a value has its own name */
     const char *unknown;                /* the first option that is not in the table */
     bool unknown_is_first;              /* it comes before every operand */
 };
@@ -60,6 +70,9 @@ cli_status arguments_check(const struct arguments *arguments, const char *comman
 /* The last value given, or NULL. */
 const char *option_value(const struct arguments *arguments, enum option option);
 const char *option_name(enum option option);
+
+/* Reads a whole number that fills the text. One too large for 64 bits reads as UINT64_MAX. */
+bool parse_count(struct slice text, uint64_t *count);
 
 /* Lists the options on stdout, for help. */
 void options_print(option_set options);

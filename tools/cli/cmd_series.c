@@ -5,16 +5,18 @@
 static cli_status run_series(struct invocation *invocation)
 {
     struct database *database = &invocation->database;
+    struct result result = {.database = database, .limit = NO_LIMIT};
     struct selection selection;
-    tsdb_cursor *cursor = NULL;
 
     cli_status status = selection_open(&selection, invocation);
     if (status == CLI_OK)
-        status = DATABASE_READ(database, tsdb_series(database->db, &selection.points, &cursor));
+        status = DATABASE_READ(database, tsdb_series(database->db, &selection.points, &result.cursor));
     if (status == CLI_OK)
-        status = result_print(invocation, cursor);
+        status = result_print(&result, invocation->style);
+    if (status == CLI_OK && result.rows_given == 0)
+        selection_hint_at_match(&selection, database);
 
-    tsdb_cursor_close(cursor);
+    tsdb_cursor_close(result.cursor);
     return status;
 }
 
@@ -24,7 +26,8 @@ const struct command command_series = {
     .usage = "  tsdb-cli series DB [OPTION]...\n",
     .details = "The columns are tag, metric, count (NaN values included), first and last.\n",
     .examples = "  tsdb-cli series db\n"
-                "  tsdb-cli series db --tag kitchen --from 2024-03-01\n",
+                "  tsdb-cli series db --tag kitchen --from 2024-03-01\n"
+                "  tsdb-cli series db --metric 'node_cpu_*' --match 'mode!=\"idle\"'\n",
     .options = WITH_SELECTION,
     .run = run_series,
 };

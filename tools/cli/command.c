@@ -1,6 +1,7 @@
 /* Reads the options and operands that all commands share. */
 #include "tools/cli/command.h"
 
+#include "tools/cli/drawing.h"
 #include "tools/import/clock.h"
 
 #include <stdlib.h>
@@ -59,6 +60,35 @@ static cli_status read_unit(const struct arguments *arguments, enum option optio
     return CLI_OK;
 }
 
+static int32_t offset_by_rules(const void *rules, int64_t seconds)
+{
+    return tsdb_zone_offset(rules, seconds);
+}
+
+static int64_t instant_by_rules(const void *rules, int64_t reading)
+{
+    int64_t earlier = 0, later = 0;
+
+    tsdb_zone_resolve(rules, reading, &earlier, &later);
+    return earlier;
+}
+
+static cli_status read_zone(struct invocation *invocation)
+{
+    const char *name = option_value(invocation->arguments, OPTION_TZ);
+    tsdb_zone *rules = NULL;
+
+    if (!name)
+        return CLI_OK;
+
+    tsdb_status result = tsdb_zone_open(name, &rules);
+    if (result != TSDB_OK)
+        return FAIL(result == TSDB_INVALID ? CLI_USAGE : CLI_FAILED, "--tz: %s", tsdb_last_error());
+    invocation->zone = (struct zone){name, rules, offset_by_rules, instant_by_rules};
+    invocation->style.zone = &invocation->zone;
+    return CLI_OK;
+}
+
 cli_status invocation_prepare(struct invocation *invocation, const struct command *command,
                               const struct arguments *arguments)
 {
@@ -66,6 +96,9 @@ cli_status invocation_prepare(struct invocation *invocation, const struct comman
 
     if (operands->count < 2 || *operands->items[1] == '\0')
         return FAIL(CLI_USAGE, "%s needs a database directory; see tsdb-cli %s --help", command->name, command->name);
+    for (size_t i = 1; operands->count > 2 && option_value(arguments, OPTION_PLOT) && i < operands->count; i++)
+        if (names_svg_file(operands->items[i]))
+            return FAIL(CLI_USAGE, "--plot takes its file after =; write --plot=%s", operands->items[i]);
     if (operands->count > 2 && !command->writes)
         return FAIL(CLI_USAGE, "unexpected argument '%s'; see tsdb-cli %s --help", operands->items[2], command->name);
 
@@ -80,12 +113,19 @@ cli_status invocation_prepare(struct invocation *invocation, const struct comman
         status = read_unit(arguments, OPTION_EPOCH, &invocation->style.epoch);
     if (status == CLI_OK)
         status = read_unit(arguments, OPTION_TIME_UNIT, &invocation->time_unit);
-    return status;
+    return status == CLI_OK ? read_zone(invocation) : status;
+}
+
+cli_status invocation_end(struct invocation *invocation)
+{
+    tsdb_zone_close(invocation->zone.rules);
+    return database_close(&invocation->database);
 }
 
 cli_status invocation_time(const struct invocation *invocation, const char *what, const char *text, int64_t *time)
 {
-    enum time_reading reading = time_parse_argument(slice_of(text), invocation->time_unit, invocation->now, time);
+    enum time_reading reading =
+        time_parse_in_zone(slice_of(text), invocation->time_unit, invocation->now, invocation->style.zone, time);
     const char *remedy = "";
 
     if (reading == TIME_OK)

@@ -11,6 +11,7 @@ struct invocation {
     struct words operands; /* those after DB */
     struct database database;
     struct style style;
+    struct zone zone; /* of --tz, if style.zone points here */
     enum time_unit time_unit;
     int64_t now; /* read once, so that --from and --to agree on it */
 };
@@ -28,9 +29,12 @@ struct command {
 
 extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_stats;
 
-/* Checks the operands and reads the options that commands share. It does not touch the database. */
+/* Checks the operands and reads the options that commands share. It does not touch the database. End the
+ * invocation even if this fails. */
 cli_status invocation_prepare(struct invocation *invocation, const struct command *command,
                               const struct arguments *arguments);
+
+cli_status invocation_end(struct invocation *invocation);
 
 /* Reads a time argument. `what` names it in an error. */
 cli_status invocation_time(const struct invocation *invocation, const char *what, const char *text, int64_t *time);

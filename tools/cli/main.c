@@ -23,6 +23,7 @@ static cli_status print_overview(void)
     printf("\nExamples:\n"
            "  tsdb-cli import db log.csv\n"
            "  tsdb-cli query db --metric temperature --every 1d --agg min,mean,max\n"
+           "  tsdb-cli hist db --metric temperature --plot\n"
            "  tsdb-cli query --help\n");
     return stdout_check();
 }
@@ -34,6 +35,8 @@ static cli_status print_help(const struct command *command)
     if (command->options & WITH(OPTION_FROM) || command == &command_insert)
         printf("\nTIME is RFC 3339 (2024-03-01T12:00:00Z), a date, now, a span before now (-6h),\n"
                "epoch seconds after @ (@-61.5), or an epoch number for a time in 1980-2100.\n");
+    if (command->options & WITH(OPTION_TZ))
+        printf("With --tz, a date or a time without an offset is in that zone, as is the output.\n");
     printf("\nExamples:\n%s", command->examples);
     return stdout_check();
 }
@@ -70,13 +73,16 @@ static cli_status run_command(const struct command *command, const struct argume
     struct invocation invocation = {0};
     double start = clock_seconds();
 
+    if (!command->writes)
+        signals_end_at_once();
+
     cli_status status = invocation_prepare(&invocation, command, arguments);
     if (status == CLI_OK)
         status = command->run(&invocation);
     if (status == CLI_OK && option_value(arguments, OPTION_TIMING))
         database_report_timing(&invocation.database, clock_seconds() - start);
 
-    cli_status closed = database_close(&invocation.database);
+    cli_status closed = invocation_end(&invocation);
     return status == CLI_OK ? closed : status;
 }
 

@@ -3,15 +3,14 @@
 
 #include "tools/text/escape.h"
 #include "tools/text/number.h"
-#include "tools/text/utf8.h"
+#include "tools/text/width.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <locale.h>
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <wchar.h>
+#include <unistd.h>
 
 /* A pipe's capacity. It is also a thousand rows or more, after which a table's columns seldom need to widen. */
 #define PAGE_BYTES 65536
@@ -27,40 +26,29 @@ cli_status stdout_check(void)
     return errno == EPIPE ? CLI_FAILED : FAIL(CLI_FAILED, "cannot write to stdout: %s", strerror(errno));
 }
 
+bool stdout_is_abandoned(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+
+    return poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP);
+}
+
 void printer_begin(struct printer *printer, struct style style, size_t column_count)
 {
     *printer = (struct printer){.style = style, .column_count = column_count};
     printer->columns = calloc(column_count, sizeof *printer->columns);
     if (!printer->columns)
         printer->status = FAIL_NO_MEMORY();
-
-    /* Names are UTF-8 in any locale, and wcwidth knows their widths only in one that says so. */
-    if (style.format == FORMAT_TABLE)
-        (void)setlocale(LC_CTYPE, "C.UTF-8");
 }
 
 /* ---- Tables ------------------------------------------------------------------------------------------------------ */
-
-static size_t display_width(struct slice text)
-{
-    uint32_t character = 0;
-    size_t width = 0;
-
-    while (text.length > 0) {
-        size_t length = utf8_decode(text, &character);
-        int cells = wcwidth((wchar_t)character);
-        width += cells >= 0 ? (size_t)cells : 1;
-        text = slice_from(text, length > 0 ? length : 1);
-    }
-    return width;
-}
 
 static void table_measure(struct printer *printer)
 {
     for (size_t at = 0, index = 0; at < printer->cells.length; index++) {
         struct printer_column *column = &printer->columns[index % printer->column_count];
         struct slice cell = slice_of(printer->cells.bytes + at);
-        size_t width = display_width(cell);
+        size_t width = text_width(cell);
 
         if (width > column->width)
             column->width = width;
@@ -75,7 +63,7 @@ static void table_lay_out(struct printer *printer)
     for (size_t at = 0, index = 0; at < printer->cells.length; index++) {
         const struct printer_column *column = &printer->columns[index % printer->column_count];
         struct slice cell = slice_of(printer->cells.bytes + at);
-        size_t padding = column->width - display_width(cell);
+        size_t padding = column->width - text_width(cell);
 
         for (owed += column->numeric ? padding : 0; owed > 0 && cell.length > 0; owed--)
             buffer_add_byte(&printer->text, ' ');
@@ -111,11 +99,9 @@ static void write_page(struct printer *printer)
 /* Gives the buffer for the cell's text. */
 static struct buffer *cell_begin(struct printer *printer)
 {
-    if (printer->style.format == FORMAT_JSON) {
-        buffer_add_byte(&printer->text, printer->column == 0 ? '{' : ',');
-        escape_json(&printer->text, slice_of(printer->columns[printer->column].name));
-        buffer_add_byte(&printer->text, ':');
-    }
+    const struct buffer *key = &printer->columns[printer->column].key;
+
+    buffer_add(&printer->text, key->bytes, key->length);
     return printer->style.format == FORMAT_TABLE ? &printer->cells : &printer->text;
 }
 
@@ -137,40 +123,65 @@ static void cell_end(struct printer *printer)
 }
 
 /* For text that no format needs to escape. */
-static void plain_cell(struct printer *printer, const char *text, bool numeric, bool json_string)
+static void plain_cell(struct printer *printer, struct slice text, bool numeric, bool json_string)
 {
     if (printer->status != CLI_OK)
         return;
 
     struct buffer *out = cell_begin(printer);
-    if (json_string && printer->style.format == FORMAT_JSON)
-        escape_json(out, slice_of(text));
-    else
-        buffer_add_text(out, text);
+    bool quoted = json_string && printer->style.format == FORMAT_JSON;
+    if (quoted)
+        buffer_add_byte(out, '"');
+    buffer_add(out, text.bytes, text.length);
+    if (quoted)
+        buffer_add_byte(out, '"');
     printer->columns[printer->column].numeric = numeric;
     cell_end(printer);
 }
 
-void printer_heading(struct printer *printer, const char *name)
-{
-    if (printer->status != CLI_OK)
-        return;
-
-    printer->columns[printer->column].name = name;
-    if (printer->style.format == FORMAT_JSON)
-        printer->column = (printer->column + 1) % printer->column_count;
-    else
-        printer_name(printer, name);
-}
-
-void printer_name(struct printer *printer, const char *name)
+static void escape_name(const struct printer *printer, struct buffer *out, const char *name)
 {
     static void (*const escapes[])(struct buffer *, struct slice) = {
         [FORMAT_TABLE] = escape_terminal, [FORMAT_CSV] = escape_csv, [FORMAT_JSON] = escape_json};
 
+    escapes[printer->style.format](out, slice_of(name));
+}
+
+void printer_heading(struct printer *printer, const char *name)
+{
+    if (printer->style.format != FORMAT_JSON) {
+        printer_name(printer, name);
+    } else if (printer->status == CLI_OK) {
+        struct buffer *key = &printer->columns[printer->column].key;
+        buffer_add_byte(key, printer->column == 0 ? '{' : ',');
+        escape_name(printer, key, name);
+        buffer_add_byte(key, ':');
+        printer->text.failed |= key->failed;
+        printer->column = (printer->column + 1) % printer->column_count;
+    }
+}
+
+void printer_name(struct printer *printer, const char *name)
+{
     if (printer->status != CLI_OK)
         return;
-    escapes[printer->style.format](cell_begin(printer), slice_of(name));
+    escape_name(printer, cell_begin(printer), name);
+    cell_end(printer);
+}
+
+void printer_lasting_name(struct printer *printer, const char *name)
+{
+    if (printer->status != CLI_OK)
+        return;
+
+    struct printer_column *column = &printer->columns[printer->column];
+    if (column->name != name) {
+        column->name = name;
+        column->escaped.length = 0;
+        escape_name(printer, &column->escaped, name);
+        printer->text.failed |= column->escaped.failed;
+    }
+    buffer_add(cell_begin(printer), column->escaped.bytes, column->escaped.length);
     cell_end(printer);
 }
 
@@ -178,17 +189,17 @@ void printer_time(struct printer *printer, int64_t time)
 {
     char text[TIME_TEXT_BYTES];
     bool numeric = printer->style.epoch != UNIT_NONE;
+    size_t length =
+        numeric ? time_format(time, printer->style.epoch, text) : time_format_in_zone(time, printer->style.zone, text);
 
-    time_format(time, printer->style.epoch, text);
-    plain_cell(printer, text, numeric, !numeric);
+    plain_cell(printer, (struct slice){text, length}, numeric, !numeric);
 }
 
 void printer_integer(struct printer *printer, int64_t integer)
 {
     char text[NUMBER_TEXT_BYTES];
 
-    (void)snprintf(text, sizeof text, "%" PRId64, integer);
-    plain_cell(printer, text, true, false);
+    plain_cell(printer, (struct slice){text, integer_format(integer, text)}, true, false);
 }
 
 /* JSON has no number for NaN or infinity, so those are strings there. */
@@ -196,13 +207,12 @@ void printer_value(struct printer *printer, double value)
 {
     char text[NUMBER_TEXT_BYTES];
 
-    number_format(value, text);
-    plain_cell(printer, text, true, !isfinite(value));
+    plain_cell(printer, (struct slice){text, number_format(value, text)}, true, !isfinite(value));
 }
 
 void printer_undefined(struct printer *printer)
 {
-    plain_cell(printer, printer->style.format == FORMAT_JSON ? "null" : "", true, false);
+    plain_cell(printer, slice_of(printer->style.format == FORMAT_JSON ? "null" : ""), true, false);
 }
 
 cli_status printer_end(struct printer *printer, cli_status status)
@@ -210,6 +220,10 @@ cli_status printer_end(struct printer *printer, cli_status status)
     if (status == CLI_OK && printer->status == CLI_OK)
         write_page(printer);
 
+    for (size_t i = 0; printer->columns && i < printer->column_count; i++) {
+        buffer_free(&printer->columns[i].key);
+        buffer_free(&printer->columns[i].escaped);
+    }
     free(printer->columns);
     buffer_free(&printer->cells);
     buffer_free(&printer->text);

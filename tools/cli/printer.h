@@ -11,12 +11,15 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 struct style {
     enum format format;
     enum time_unit epoch; /* UNIT_NONE for RFC 3339 */
+    const struct zone *zone;
 };
 
 struct printer_column {
-    const char *name; /* it must outlive the printer */
-    size_t width;     /* of the widest cell so far, in a table */
-    bool numeric;     /* aligned to the right */
+    struct buffer key;     /* what goes before each cell in JSON */
+    const char *name;      /* the latest of printer_lasting_name */
+    struct buffer escaped; /* that name */
+    size_t width;          /* of the widest cell so far, in a table */
+    bool numeric;          /* aligned to the right */
 };
 
 struct printer {
@@ -34,6 +37,10 @@ void printer_begin(struct printer *printer, struct style style, size_t column_co
 void printer_heading(struct printer *printer, const char *name);
 
 void printer_name(struct printer *printer, const char *name);
+
+/* Quicker for a name that repeats. It must stay as it is until printer_end. */
+void printer_lasting_name(struct printer *printer, const char *name);
+
 void printer_time(struct printer *printer, int64_t time);
 void printer_integer(struct printer *printer, int64_t integer);
 void printer_value(struct printer *printer, double value);
@@ -44,5 +51,8 @@ cli_status printer_end(struct printer *printer, cli_status status);
 
 /* Flushes stdout, and reports a failure of any write to it. */
 cli_status stdout_check(void);
+
+/* Whether the reader of stdout has gone, which a write would find out only when there is something to write. */
+bool stdout_is_abandoned(void);
 
 #endif

@@ -39,31 +39,57 @@ void report(const char *format, ...)
     buffer_free(&line);
 }
 
-void report_progress(uint64_t done_bytes, uint64_t total_bytes, uint64_t points)
+static bool bar_is_due(void)
 {
     static double next_draw;
     double now = clock_seconds();
     bool first_call = next_draw == 0;
 
     if (now < next_draw)
-        return;
+        return false;
     next_draw = now + REDRAW_SECONDS;
+    return !first_call && takes_escapes(STDERR_FILENO);
+}
 
-    const char *terminal = getenv("TERM");
-    if (first_call || !isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
-        return;
-    if (total_bytes > 0) {
-        double share = done_bytes < total_bytes ? (double)done_bytes / (double)total_bytes : 1;
-        (void)fprintf(stderr, ERASE_LINE "[%-*.*s] %3d%%  %" PRIu64 " points", BAR_WIDTH, (int)(share * BAR_WIDTH), BAR,
-                      (int)(share * 100), points);
-    } else {
-        (void)fprintf(stderr, ERASE_LINE "%" PRIu64 " points", points);
-    }
+/* A negative share has no bar. */
+static void draw_progress(double share, const char *words)
+{
     atomic_store(&bar_shown, true);
+    if (share < 0)
+        (void)fprintf(stderr, ERASE_LINE "%s", words);
+    else
+        (void)fprintf(stderr, ERASE_LINE "[%-*.*s] %3d%%  %s", BAR_WIDTH, (int)(share * BAR_WIDTH), BAR,
+                      (int)(share * 100), words);
+}
+
+void report_progress(uint64_t done_bytes, uint64_t total_bytes, uint64_t points)
+{
+    char words[sizeof "18446744073709551615 points"];
+
+    if (!bar_is_due())
+        return;
+    (void)snprintf(words, sizeof words, "%" PRIu64 " points", points);
+    draw_progress(total_bytes == 0           ? -1
+                  : done_bytes < total_bytes ? (double)done_bytes / (double)total_bytes
+                                             : 1,
+                  words);
+}
+
+void report_share(double done)
+{
+    if (bar_is_due())
+        draw_progress(done, "");
 }
 
 void report_progress_end(void)
 {
     if (atomic_exchange(&bar_shown, false))
-        (void)fputs(ERASE_LINE, stderr);
+        (void)!write(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
+}
+
+bool takes_escapes(int stream)
+{
+    const char *terminal = getenv("TERM");
+
+    return isatty(stream) && !(terminal && strcmp(terminal, "dumb") == 0);
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_CLI_REPORT_H
 #define TOOLS_CLI_REPORT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The numbers are the exit codes. */
@@ -16,7 +17,13 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Shows how far long work has come, if stderr is a terminal. With a total of 0 there is a count and no bar. */
 void report_progress(uint64_t done_bytes, uint64_t total_bytes, uint64_t points);
+void report_share(double done);
+
+/* Safe in a signal handler. */
 void report_progress_end(void);
+
+/* Whether a descriptor is a terminal that can erase and colour. */
+bool takes_escapes(int stream);
 
 /* The ending of a noun that follows this count. */
 static inline const char *plural(uint64_t count)

@@ -1,40 +1,46 @@
 /* Hands each cell of a cursor to the printer, by its column's type. */
 #include "tools/cli/result.h"
 
-/* Rows are sorted by name, so the latest name of each kind saves nearly every lookup. */
-struct latest_name {
-    uint32_t id;
-    const char *name;
-};
-
-struct listing {
-    tsdb_db *db;
-    struct printer printer;
-    struct latest_name latest[2]; /* by tsdb_kind */
-};
-
-static cli_status print_name(struct listing *listing, tsdb_kind kind, uint32_t id)
+cli_status result_next(struct result *result, size_t *rows)
 {
-    struct latest_name *latest = &listing->latest[kind];
+    uint64_t wanted = result->limit - result->rows_given;
 
-    if ((!latest->name || latest->id != id) && tsdb_name(listing->db, kind, id, &latest->name) != TSDB_OK)
+    *rows = 0;
+    cli_status status = wanted > 0 ? DATABASE_READ(result->database, tsdb_next(result->cursor, rows)) : CLI_OK;
+    if (*rows > wanted)
+        *rows = wanted;
+    result->rows_given += *rows;
+    return status;
+}
+
+cli_status result_name(struct result *result, const tsdb_column *column, size_t row, const char **name)
+{
+    if (column->type == TSDB_TYPE_LABEL) {
+        *name = column->texts[row];
+        return CLI_OK;
+    }
+
+    tsdb_kind kind = column->type == TSDB_TYPE_TAG ? TSDB_TAG : TSDB_METRIC;
+    uint32_t id = column->ids[row];
+    struct name_slot *slot = &result->names[kind][id % NAME_SLOTS];
+    if ((!slot->name || slot->id != id) && tsdb_name(result->database->db, kind, id, &slot->name) != TSDB_OK)
         return FAIL(CLI_FAILED, "%s", tsdb_last_error());
-    latest->id = id;
-    printer_name(&listing->printer, latest->name);
+    slot->id = id;
+    *name = slot->name;
     return CLI_OK;
 }
 
-static cli_status print_cell(struct listing *listing, const tsdb_column *column, size_t row)
+static cli_status print_cell(struct result *result, struct printer *printer, const tsdb_column *column, size_t row)
 {
-    struct printer *printer = &listing->printer;
+    const char *name = NULL;
 
     switch (column->type) {
     case TSDB_TYPE_TAG:
-        return print_name(listing, TSDB_TAG, column->ids[row]);
     case TSDB_TYPE_METRIC:
-        return print_name(listing, TSDB_METRIC, column->ids[row]);
     case TSDB_TYPE_LABEL:
-        printer_name(printer, column->texts[row]);
+        if (result_name(result, column, row, &name) != CLI_OK)
+            return CLI_FAILED;
+        printer_lasting_name(printer, name);
         break;
     case TSDB_TYPE_TIME:
         printer_time(printer, column->integers[row]);
@@ -53,20 +59,23 @@ static cli_status print_cell(struct listing *listing, const tsdb_column *column,
     return printer->status;
 }
 
-cli_status result_print(struct invocation *invocation, tsdb_cursor *cursor)
+cli_status result_print(struct result *result, struct style style)
 {
-    struct listing listing = {.db = invocation->database.db};
-    size_t columns = tsdb_column_count(cursor), rows = 0;
+    const tsdb_column *columns[RESULT_COLUMNS_MAX];
+    size_t count = tsdb_column_count(result->cursor), rows = 0;
+    struct printer printer;
     cli_status status = CLI_OK;
 
-    printer_begin(&listing.printer, invocation->style, columns);
-    for (size_t i = 0; i < columns; i++)
-        printer_heading(&listing.printer, tsdb_column_at(cursor, i)->name);
+    printer_begin(&printer, style, count);
+    for (size_t i = 0; i < count; i++) {
+        columns[i] = tsdb_column_at(result->cursor, i);
+        printer_heading(&printer, columns[i]->name);
+    }
     do {
-        status = DATABASE_READ(&invocation->database, tsdb_next(cursor, &rows));
+        status = result_next(result, &rows);
         for (size_t row = 0; status == CLI_OK && row < rows; row++)
-            for (size_t i = 0; status == CLI_OK && i < columns; i++)
-                status = print_cell(&listing, tsdb_column_at(cursor, i), row);
+            for (size_t i = 0; status == CLI_OK && i < count; i++)
+                status = print_cell(result, &printer, columns[i], row);
     } while (status == CLI_OK && rows > 0);
-    return printer_end(&listing.printer, status);
+    return printer_end(&printer, status);
 }

@@ -1,4 +1,4 @@
-/* The points that --tag, --metric, --from and --to select. */
+/* The points that --tag, --metric, --match, --from and --to select. */
 #ifndef TOOLS_CLI_SELECTION_H
 #define TOOLS_CLI_SELECTION_H
 
@@ -10,7 +10,10 @@ struct selection {
     int64_t from, to;
 };
 
-/* Reads the options, opens the database, and hints at whatever can match nothing. */
+/* Reads the options, opens the database, and hints at names that match nothing. */
 cli_status selection_open(struct selection *selection, struct invocation *invocation);
+
+/* For an empty result: says so if it is --match that leaves nothing. */
+void selection_hint_at_match(const struct selection *selection, struct database *database);
 
 #endif

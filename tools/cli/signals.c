@@ -1,5 +1,7 @@
-/* Notes a signal to stop, and raises it again later. */
+/* Catches a signal to stop, and raises it again. */
 #include "tools/cli/signals.h"
+
+#include "tools/cli/report.h"
 
 #include <signal.h>
 #include <stddef.h>
@@ -11,15 +13,21 @@ static void note(int number)
     noted = number;
 }
 
+static void end_now(int number)
+{
+    report_progress_end();
+    (void)raise(number);
+}
+
 void signals_ignore_write_faults(void)
 {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-void signals_defer(void)
+static void catch_once(void (*handler)(int))
 {
-    struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART | SA_RESETHAND}, hangup;
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND}, hangup;
 
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
@@ -28,6 +36,16 @@ void signals_defer(void)
     /* nohup works by leaving SIGHUP ignored. */
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
+}
+
+void signals_end_at_once(void)
+{
+    catch_once(end_now);
+}
+
+void signals_defer(void)
+{
+    catch_once(note);
 }
 
 bool signals_pending(void)

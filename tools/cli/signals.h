@@ -1,4 +1,4 @@
-/* Lets a command that writes stop at a place of its own choosing. */
+/* Lets a command that writes stop at a place of its own choosing, and one that reads at once. */
 #ifndef TOOLS_CLI_SIGNALS_H
 #define TOOLS_CLI_SIGNALS_H
 
@@ -6,6 +6,9 @@
 
 /* Turns the signals of a closed pipe and of a file-size limit into errors of the write. */
 void signals_ignore_write_faults(void);
+
+/* From now on, SIGINT, SIGTERM and SIGHUP erase the progress bar and end the process. */
+void signals_end_at_once(void);
 
 /* From now on, the first SIGINT, SIGTERM or SIGHUP is only noted. A second of its kind ends the process. */
 void signals_defer(void);

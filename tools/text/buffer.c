@@ -1,18 +1,16 @@
 /* Grows a buffer by doubling. */
 #include "tools/text/buffer.h"
 
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Most messages and names fit without a second allocation. */
 #define FIRST_CAPACITY 256
 
-/* Always keeps one spare byte, for the terminator of buffer_text. */
-static bool reserve(struct buffer *buffer, size_t extra)
+bool buffer_grow(struct buffer *buffer, size_t extra)
 {
-    if (extra < buffer->capacity - buffer->length)
-        return true;
-
     size_t capacity = FIRST_CAPACITY + 2 * (buffer->length + extra);
     char *bytes = extra < SIZE_MAX / 4 ? realloc(buffer->bytes, capacity) : NULL;
     if (!bytes) {
@@ -24,23 +22,20 @@ static bool reserve(struct buffer *buffer, size_t extra)
     return true;
 }
 
-void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
+void buffer_add_format(struct buffer *buffer, const char *format, ...)
 {
-    if (length > 0 && reserve(buffer, length)) {
-        memcpy(buffer->bytes + buffer->length, bytes, length);
-        buffer->length += length;
+    char *text = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        buffer->failed = true;
+        return;
     }
-}
-
-void buffer_add_text(struct buffer *buffer, const char *text)
-{
-    buffer_add(buffer, text, strlen(text));
-}
-
-void buffer_add_byte(struct buffer *buffer, char byte)
-{
-    if (reserve(buffer, 1))
-        buffer->bytes[buffer->length++] = byte;
+    buffer_add(buffer, text, (size_t)length);
+    free(text);
 }
 
 const char *buffer_text(struct buffer *buffer)

@@ -11,9 +11,34 @@ struct buffer {
     bool failed; /* an addition was dropped for want of memory; it stays set, so one check serves many additions */
 };
 
-void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
-void buffer_add_text(struct buffer *buffer, const char *text);
-void buffer_add_byte(struct buffer *buffer, char byte);
+bool buffer_grow(struct buffer *buffer, size_t extra);
+
+/* Makes room for `extra` bytes, and a spare one for the terminator of buffer_text. */
+static inline bool buffer_reserve(struct buffer *buffer, size_t extra)
+{
+    return extra < buffer->capacity - buffer->length || buffer_grow(buffer, extra);
+}
+
+static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
+{
+    if (length > 0 && buffer_reserve(buffer, length)) {
+        memcpy(buffer->bytes + buffer->length, bytes, length);
+        buffer->length += length;
+    }
+}
+
+static inline void buffer_add_text(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, text, strlen(text));
+}
+
+static inline void buffer_add_byte(struct buffer *buffer, char byte)
+{
+    if (buffer_reserve(buffer, 1))
+        buffer->bytes[buffer->length++] = byte;
+}
+
+void buffer_add_format(struct buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The contents as a string, valid until the next addition. It is empty if the buffer has failed. */
 const char *buffer_text(struct buffer *buffer);

@@ -15,3 +15,8 @@ size_t charconv_write(char *text, size_t capacity, double value, bool with_expon
     const auto format = with_exponent ? std::chars_format::scientific : std::chars_format::fixed;
     return static_cast<size_t>(std::to_chars(text, text + capacity, value, format).ptr - text);
 }
+
+size_t charconv_write_integer(char *text, size_t capacity, int64_t integer)
+{
+    return static_cast<size_t>(std::to_chars(text, text + capacity, integer).ptr - text);
+}

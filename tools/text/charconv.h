@@ -1,9 +1,10 @@
-/* C entry points to the C++ library's exact conversions of doubles, which ignore the locale. */
+/* C entry points to the C++ library's exact conversions of numbers, which ignore the locale. */
 #ifndef TOOLS_TEXT_CHARCONV_H
 #define TOOLS_TEXT_CHARCONV_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,6 +15,7 @@ size_t charconv_read(const char *text, size_t length, double *value, bool *in_ra
 
 /* Writes the fewest digits that read back as `value`, with no terminator, and returns the length. */
 size_t charconv_write(char *text, size_t capacity, double value, bool with_exponent);
+size_t charconv_write_integer(char *text, size_t capacity, int64_t integer);
 
 #ifdef __cplusplus
 }

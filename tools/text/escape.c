@@ -1,4 +1,4 @@
-/* The escaping rules of CSV, JSON and the terminal. */
+/* The escaping rules of CSV, JSON, XML and the terminal. */
 #include "tools/text/escape.h"
 
 #include "tools/text/utf8.h"
@@ -97,6 +97,23 @@ void escape_terminal(struct buffer *out, struct slice text)
         size_t length = utf8_decode(text, &character);
         if (length == 0 || is_control(character))
             add_control(out, character, length <= 1);
+        else
+            buffer_add(out, text.bytes, length);
+        text = slice_from(text, length > 0 ? length : 1);
+    }
+}
+
+void escape_xml(struct buffer *out, struct slice text)
+{
+    uint32_t character = 0;
+
+    while (text.length > 0) {
+        size_t length = utf8_decode(text, &character);
+        bool is_forbidden = character == 0xfffe || character == 0xffff;
+        if (length == 0 || is_control(character) || is_forbidden)
+            add_control(out, character, length <= 1);
+        else if (length == 1 && strchr("<>&\"'", (int)character))
+            buffer_add_format(out, "&#%u;", character);
         else
             buffer_add(out, text.bytes, length);
         text = slice_from(text, length > 0 ? length : 1);

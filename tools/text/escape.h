@@ -1,4 +1,4 @@
-/* Writes names so that a spreadsheet, a JSON parser or a terminal takes them as text and nothing more. */
+/* Writes names so that a spreadsheet, a JSON or XML parser or a terminal takes them as text and nothing more. */
 #ifndef TOOLS_TEXT_ESCAPE_H
 #define TOOLS_TEXT_ESCAPE_H
 
@@ -16,5 +16,8 @@ void escape_json(struct buffer *out, struct slice name);
 
 /* Adds the text with control characters, and bytes that are not UTF-8, spelled out as \n, \x1b or \u202e. */
 void escape_terminal(struct buffer *out, struct slice text);
+
+/* As escape_terminal, and with entities for markup: the result suits an XML element or attribute. */
+void escape_xml(struct buffer *out, struct slice text);
 
 #endif

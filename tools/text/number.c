@@ -61,3 +61,11 @@ size_t number_format(double value, char text[NUMBER_TEXT_BYTES])
     text[length] = '\0';
     return length;
 }
+
+size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES])
+{
+    size_t length = charconv_write_integer(text, NUMBER_TEXT_BYTES - 1, integer);
+
+    text[length] = '\0';
+    return length;
+}

@@ -4,6 +4,8 @@
 
 #include "tools/text/slice.h"
 
+#include <stdint.h>
+
 /* The longest text, such as -0.0000012345678901234567, takes 25 bytes and a terminator. */
 #define NUMBER_TEXT_BYTES 32
 
@@ -22,5 +24,7 @@ const char *number_fault(enum number_reading reading);
 
 /* Writes the shortest text that reads back as `value`, and returns its length. Every NaN is "nan". */
 size_t number_format(double value, char text[NUMBER_TEXT_BYTES]);
+
+size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES]);
 
 #endif

@@ -1,27 +1,19 @@
 /* Reads and writes calendar times and epoch numbers in integer arithmetic, which loses no nanosecond. */
 #include "tools/text/timestamp.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "tools/text/number.h"
+
+#include <stdlib.h>
 
 #define BILLION INT64_C(1000000000)
 #define FRACTION_DIGITS 9
-#define DAY_SECONDS 86400
 
 /* 1980-01-01 and 2101-01-01. They are less than a factor of 1,000 apart, so at most one unit fits a number. */
 #define PLAUSIBLE_FROM_SECONDS INT64_C(315532800)
 #define PLAUSIBLE_TO_SECONDS INT64_C(4133980800)
 
-/* The calendar is counted from 1 March of year 0, which puts each leap day last in its year. */
-#define DAYS_BEFORE_EPOCH 719468
-#define DAYS_IN_400_YEARS 146097
-
 /* Holds any product of two 64-bit numbers, so that the range is checked once, at the end. */
 typedef __int128 wide_time;
-
-struct date {
-    int year, month, day;
-};
 
 /* An unsigned number with a fraction. */
 struct decimal {
@@ -65,48 +57,6 @@ const char *time_fault(enum time_reading reading)
         [TIME_NEEDS_UNIT] = "falls in 1980-2100 in none of s, ms, us and ns",
     };
     return faults[reading];
-}
-
-/* ---- The calendar ------------------------------------------------------------------------------------------------ */
-
-static bool date_exists(struct date date)
-{
-    static const int month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    bool leap = date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0);
-
-    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-           date.day <= month_days[date.month - 1] + (leap && date.month == 2);
-}
-
-static int days_before_year(int year)
-{
-    return year * 365 + year / 4 - year / 100 + year / 400;
-}
-
-/* From March, every five months have 153 days. */
-static int days_before_month(int months_since_march)
-{
-    return (153 * months_since_march + 2) / 5;
-}
-
-static int64_t date_to_days(struct date date)
-{
-    return days_before_year(date.year - (date.month <= 2)) + days_before_month((date.month + 9) % 12) + date.day - 1 -
-           DAYS_BEFORE_EPOCH;
-}
-
-static struct date date_from_days(int64_t epoch_days)
-{
-    int days = (int)epoch_days + DAYS_BEFORE_EPOCH;
-    int year = days * 400 / DAYS_IN_400_YEARS + 1;
-
-    while (days_before_year(year) > days)
-        year--;
-    days -= days_before_year(year);
-
-    int months = (5 * days + 2) / 153;
-    int month = (months + 2) % 12 + 1;
-    return (struct date){year + (month <= 2), month, days - days_before_month(months) + 1};
 }
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */
@@ -207,7 +157,7 @@ static bool parse_zone(struct slice text, int *east_seconds)
     int hours = 0, minutes = 0;
 
     text = slice_trim(text);
-    if (text.length == 0 || slice_is_word(text, "Z") || slice_is_word(text, "UTC") || slice_is_word(text, "GMT"))
+    if (slice_is_word(text, "Z") || slice_is_word(text, "UTC") || slice_is_word(text, "GMT"))
         return true;
 
     bool west = take(&text, '-');
@@ -219,7 +169,7 @@ static bool parse_zone(struct slice text, int *east_seconds)
     return text.length == 0 && hours < 24 && minutes < 60;
 }
 
-static enum time_reading parse_calendar(struct slice text, int64_t *time)
+static enum time_reading parse_calendar(struct slice text, const struct zone *zone, int64_t *time)
 {
     struct date date;
     struct decimal fraction = {0};
@@ -234,26 +184,41 @@ static enum time_reading parse_calendar(struct slice text, int64_t *time)
             return TIME_MALFORMED;
         if (take(&text, ':') && !(take_digits(&text, 2, &second) && take_fraction(&text, &fraction)))
             return TIME_MALFORMED;
-        if (!parse_zone(text, &east_seconds))
-            return TIME_UNKNOWN_ZONE;
     }
+    bool has_offset = slice_trim(text).length > 0;
+    if (has_offset && !parse_zone(text, &east_seconds))
+        return TIME_UNKNOWN_ZONE;
     if (!date_exists(date) || hour > 23 || minute > 59 || second > 59)
         return TIME_IMPOSSIBLE;
 
-    int of_day = (hour * 60 + minute) * 60 + second - east_seconds;
-    return offset_time((wide_time)(date_to_days(date) * DAY_SECONDS + of_day) * BILLION, fraction, BILLION, time);
+    int of_day = (hour * 60 + minute) * 60 + second;
+    int64_t reading = date_to_days(date) * DAY_SECONDS + of_day;
+    int64_t seconds = has_offset ? reading - east_seconds : zone_instant(zone, reading);
+    return offset_time((wide_time)seconds * BILLION, fraction, BILLION, time);
 }
 
-enum time_reading time_parse(struct slice text, enum time_unit unit, int64_t *time, enum time_unit *guessed)
+static enum time_reading parse_absolute(struct slice text, enum time_unit unit, const struct zone *zone, int64_t *time,
+                                        enum time_unit *guessed)
 {
     if (take(&text, '@'))
         return parse_epoch(text, UNIT_S, time, guessed);
     if (text.length > 4 && text.bytes[4] == '-')
-        return parse_calendar(text, time);
+        return parse_calendar(text, zone, time);
     return parse_epoch(text, unit, time, guessed);
 }
 
+enum time_reading time_parse(struct slice text, enum time_unit unit, int64_t *time, enum time_unit *guessed)
+{
+    return parse_absolute(text, unit, NULL, time, guessed);
+}
+
 enum time_reading time_parse_argument(struct slice text, enum time_unit unit, int64_t now, int64_t *time)
+{
+    return time_parse_in_zone(text, unit, now, NULL, time);
+}
+
+enum time_reading time_parse_in_zone(struct slice text, enum time_unit unit, int64_t now, const struct zone *zone,
+                                     int64_t *time)
 {
     struct slice rest = text;
     struct decimal count;
@@ -268,47 +233,84 @@ enum time_reading time_parse_argument(struct slice text, enum time_unit unit, in
         for (size_t i = 0; i < sizeof units / sizeof *units; i++)
             if (rest.length == strlen(units[i].name) && slice_starts_with(rest, units[i].name))
                 return offset_time(now, count, -units[i].nanoseconds, time);
-    return time_parse(text, unit, time, &guessed);
+    return parse_absolute(text, unit, zone, time, &guessed);
+}
+
+double span_typical_length(const char *span)
+{
+    struct slice rest = slice_of(span);
+    struct decimal count;
+    const double year = (double)DAYS_IN_400_YEARS / 400 * DAY_SECONDS * BILLION;
+
+    if (!take_decimal(&rest, &count))
+        return 0;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcmp(rest.bytes, units[i].name) == 0)
+            return (double)count.whole * (double)units[i].nanoseconds;
+    if (strcmp(rest.bytes, "mo") == 0)
+        return (double)count.whole * year / 12;
+    return strcmp(rest.bytes, "y") == 0 ? (double)count.whole * year : 0;
 }
 
 /* ---- Writing ----------------------------------------------------------------------------------------------------- */
 
-static int64_t floor_divide(int64_t number, int64_t divisor, int64_t *remainder)
+static char *put_pair(char *text, unsigned number, char after)
 {
-    bool borrow = number % divisor < 0;
-
-    *remainder = number % divisor + (borrow ? divisor : 0);
-    return number / divisor - borrow;
+    text[0] = (char)('0' + number / 10);
+    text[1] = (char)('0' + number % 10);
+    text[2] = after;
+    return text + 3;
 }
 
-static char *put_digits(char *text, int64_t number, int count, char after)
+static char *put_fraction(char *text, unsigned billionths)
 {
-    for (int i = count - 1; i >= 0; i--, number /= 10)
-        text[i] = (char)('0' + number % 10);
-    text[count] = after;
-    return text + count + 1;
+    int digits = FRACTION_DIGITS;
+
+    if (billionths == 0)
+        return text;
+    for (; billionths % 10 == 0; billionths /= 10)
+        digits--;
+    text[0] = '.';
+    for (int i = digits; i > 0; i--, billionths /= 10)
+        text[i] = (char)('0' + billionths % 10);
+    return text + digits + 1;
+}
+
+static char *put_offset(char *text, int32_t east_seconds)
+{
+    unsigned minutes = (unsigned)abs(east_seconds) / 60;
+
+    if (east_seconds == 0) {
+        memcpy(text, "Z", sizeof "Z");
+        return text + 1;
+    }
+    *text = east_seconds < 0 ? '-' : '+';
+    return put_pair(put_pair(text + 1, minutes / 60, ':'), minutes % 60, '\0') - 1;
+}
+
+size_t time_format_in_zone(int64_t time, const struct zone *zone, char text[TIME_TEXT_BYTES])
+{
+    int64_t fraction = 0, of_day = 0, seconds = floor_divide(time, BILLION, &fraction);
+    int32_t east_seconds = zone_offset(zone, seconds);
+
+    if (east_seconds % 60 != 0)
+        east_seconds = 0;
+
+    struct date date = date_from_days(floor_divide(seconds + east_seconds, DAY_SECONDS, &of_day));
+    char *end = put_pair(text, (unsigned)date.year / 100, '\0') - 1;
+    end = put_pair(end, (unsigned)date.year % 100, '-');
+    end = put_pair(end, (unsigned)date.month, '-');
+    end = put_pair(end, (unsigned)date.day, 'T');
+    end = put_pair(end, (unsigned)of_day / 3600, ':');
+    end = put_pair(end, (unsigned)of_day / 60 % 60, ':');
+    end = put_pair(end, (unsigned)of_day % 60, '\0') - 1;
+    return (size_t)(put_offset(put_fraction(end, (unsigned)fraction), east_seconds) - text);
 }
 
 size_t time_format(int64_t time, enum time_unit unit, char text[TIME_TEXT_BYTES])
 {
-    int64_t fraction = 0, of_day = 0;
+    int64_t rest = 0;
 
-    if (unit != UNIT_NONE)
-        return (size_t)snprintf(text, TIME_TEXT_BYTES, "%" PRId64, floor_divide(time, unit, &fraction));
-
-    struct date date = date_from_days(floor_divide(floor_divide(time, BILLION, &fraction), DAY_SECONDS, &of_day));
-    char *end = put_digits(text, date.year, 4, '-');
-    end = put_digits(end, date.month, 2, '-');
-    end = put_digits(end, date.day, 2, 'T');
-    end = put_digits(end, of_day / 3600, 2, ':');
-    end = put_digits(end, of_day / 60 % 60, 2, ':');
-    end = put_digits(end, of_day % 60, 2, fraction != 0 ? '.' : 'Z');
-    if (fraction != 0) {
-        int digits = FRACTION_DIGITS;
-        for (; fraction % 10 == 0; fraction /= 10)
-            digits--;
-        end = put_digits(end, fraction, digits, 'Z');
-    }
-    *end = '\0';
-    return (size_t)(end - text);
+    return unit == UNIT_NONE ? time_format_in_zone(time, NULL, text)
+                             : integer_format(floor_divide(time, unit, &rest), text);
 }

@@ -2,12 +2,13 @@
 #ifndef TOOLS_TEXT_TIMESTAMP_H
 #define TOOLS_TEXT_TIMESTAMP_H
 
+#include "tools/text/calendar.h"
 #include "tools/text/slice.h"
 
 #include <stdint.h>
 
-/* 1677-09-21T00:12:43.145224192Z takes 30 bytes and a terminator. */
-#define TIME_TEXT_BYTES 32
+/* 2262-04-12T01:47:16.854775807+02:00 takes 35 bytes and a terminator. */
+#define TIME_TEXT_BYTES 40
 
 /* The unit of an epoch number, as its length in nanoseconds. */
 enum time_unit { UNIT_NONE = 0, UNIT_NS = 1, UNIT_US = 1000, UNIT_MS = 1000000, UNIT_S = 1000000000 };
@@ -35,6 +36,16 @@ enum time_reading time_parse(struct slice text, enum time_unit unit, int64_t *ti
 
 /* As time_parse, and also `now` and a span before it, such as -6h. */
 enum time_reading time_parse_argument(struct slice text, enum time_unit unit, int64_t now, int64_t *time);
+
+/* As time_parse_argument, with a date or a time that states no offset read in `zone`. */
+enum time_reading time_parse_in_zone(struct slice text, enum time_unit unit, int64_t now, const struct zone *zone,
+                                     int64_t *time);
+
+/* The nanoseconds in a span such as 5m or 3mo, with months and years at their mean length. 0 if it is no span. */
+double span_typical_length(const char *span);
+
+/* Writes RFC 3339 with the zone's offset, or in UTC if that is not whole minutes, which RFC 3339 cannot state. */
+size_t time_format_in_zone(int64_t time, const struct zone *zone, char text[TIME_TEXT_BYTES]);
 
 /* Writes RFC 3339 in UTC for UNIT_NONE, and otherwise a count of units, rounded down. Returns the length. */
 size_t time_format(int64_t time, enum time_unit unit, char text[TIME_TEXT_BYTES]);
