@@ -33,6 +33,10 @@ test_labels_select_and_group() {
     prints host,sum web2,2
     ok query db --agg sum --by dc,metric
     prints dc,metric,sum ,load,8 a,load,1 b,load,6
+    [[ ! -s err ]]
+    ok query db --agg sum --by hots
+    prints hots,sum ,15
+    says "no selected tag has the label 'hots'"
     ok series db --match 'tag="plain"' --epoch s
     prints tag,metric,count,first,last plain,load,1,1,1
 }

@@ -136,7 +136,7 @@ static void time_ticks_follow_the_clock_and_the_calendar(void **state)
                  {-2 * HOUR, 2 * HOUR, &autumn, "00:00 (Jan 1, 1970)|01:00|01:00|02:00|03:00"},
                  {-14 * HOUR, 11 * HOUR, &autumn, "12:00 (Dec 31, 1969)|18:00|00:00 (Jan 1, 1970)|06:00|12:00"},
                  {0, 20 * DAY, NULL, "Jan 5 (1970)|Jan 12|Jan 19"},
-                 {-100 * DAY, 200 * DAY, NULL, "Oct (1969)|Jan (1970)|Apr|Jul"},
+                 {-100 * DAY, 200 * DAY, NULL, "Nov (1969)|Jan (1970)|Mar|May|Jul"},
                  {INT64_MIN, INT64_MAX, &autumn, "1800|2000|2200"}};
     struct axis axis;
 

@@ -185,7 +185,8 @@ static void report_uncounted(const struct invocation *invocation, const struct r
     report("%" PRIu64 " below, %" PRIu64 " above, %" PRIu64 " NaN", below, above, not_numbers);
     if (axes->count > 1 && result->rows_given + below + above + not_numbers == 0 &&
         !option_value(invocation->arguments, OPTION_EVERY))
-        report("tsdb-cli: no tag has all these metrics at one time; if their times differ, join them with --every");
+        report("tsdb-cli: no selected tag has all these metrics at one time; if only their times differ, join them "
+               "with --every");
 }
 
 static cli_status run_hist(struct invocation *invocation)

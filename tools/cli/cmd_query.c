@@ -69,6 +69,8 @@ static cli_status run_query(struct invocation *invocation)
     if (status == CLI_OK)
         status = option_value(arguments, OPTION_PLOT) ? chart_query(invocation, &result)
                                                       : result_print(&result, invocation->style);
+    if (status == CLI_OK)
+        result_hint_at_labels(&result);
     if (status == CLI_OK && result.rows_given == 0)
         selection_hint_at_match(&selection, result.database);
 

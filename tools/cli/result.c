@@ -1,6 +1,26 @@
 /* Hands each cell of a cursor to the printer, by its column's type. */
 #include "tools/cli/result.h"
 
+static void note_labels(struct result *result, size_t rows)
+{
+    const tsdb_column *column = NULL;
+
+    for (size_t i = 0; i < TSDB_KEYS_MAX && (column = tsdb_column_at(result->cursor, i)); i++)
+        for (size_t row = 0; column->type == TSDB_TYPE_LABEL && !result->label_found[i] && row < rows; row++)
+            result->label_found[i] = *column->texts[row] != '\0';
+}
+
+void result_hint_at_labels(const struct result *result)
+{
+    const tsdb_column *column = NULL;
+
+    if (result->rows_given == 0 || result->rows_given == result->limit)
+        return;
+    for (size_t i = 0; i < TSDB_KEYS_MAX && (column = tsdb_column_at(result->cursor, i)); i++)
+        if (column->type == TSDB_TYPE_LABEL && !result->label_found[i])
+            report("tsdb-cli: no selected tag has the label '%s'; tsdb-cli series lists the tags", column->name);
+}
+
 cli_status result_next(struct result *result, size_t *rows)
 {
     uint64_t wanted = result->limit - result->rows_given;
@@ -10,6 +30,8 @@ cli_status result_next(struct result *result, size_t *rows)
     if (*rows > wanted)
         *rows = wanted;
     result->rows_given += *rows;
+    if (status == CLI_OK)
+        note_labels(result, *rows);
     return status;
 }
 

@@ -18,6 +18,7 @@ struct result {
     uint64_t limit;
     tsdb_cursor *cursor;
     uint64_t rows_given;
+    bool label_found[TSDB_KEYS_MAX]; /* by column: some row has a value for it */
     struct name_slot {
         uint32_t id;
         const char *name;
@@ -29,6 +30,9 @@ cli_status result_next(struct result *result, size_t *rows);
 
 /* The text of a tag, a metric or a label, valid until the cursor is closed. */
 cli_status result_name(struct result *result, const tsdb_column *column, size_t row, const char **name);
+
+/* After the last row: names the labels of --by that no row had, which are likely to be mistyped. */
+void result_hint_at_labels(const struct result *result);
 
 cli_status result_print(struct result *result, struct style style);
 

@@ -90,9 +90,9 @@ static void choose_by_factors(struct levels *levels, uint64_t least, uint64_t pe
     while (round_number(high + 1) <= peak && round_number(high) < INT64_MAX)
         high++;
 
-    /* Every round number, or else whole powers of ten. */
+    /* Every round number, every other one, or else whole powers of ten. */
     while (high / stride - low / stride >= most)
-        stride = stride / 3 * 3 + 3;
+        stride += stride < 3 ? 1 : 3;
     levels->count = high / stride - low / stride + 1;
     for (unsigned i = 0; i <= levels->count; i++)
         levels->bounds[i] = round_number((low / stride + i) * stride);

@@ -44,8 +44,8 @@ static const char *const line_colours[LINES_MAX] = {"#2171c7", "#ee8420", "#1b9e
                                                     "#4fbfdc", "#c4a000", "#e377b5", "#8a5a3c", "#6e7781"};
 
 /* From light to dark, so that fuller cells stand out more from the page, also in grey. */
-static const char *const heat_colours[LEVELS_MAX] = {"#e9f1b5", "#c5e5a8", "#96d4a8", "#63c0b0", "#3aa7b8",
-                                                     "#2689b6", "#2369aa", "#274a97", "#232e78", "#131a4d"};
+static const char *const heat_colours[LEVELS_MAX] = {"#cfe391", "#a5d493", "#79c59c", "#50b4ab", "#329fb5",
+                                                     "#2483b4", "#2365a7", "#274894", "#232e78", "#131a4d"};
 
 static void draw_rectangle(struct page *page, double x, double y, double width, double height, const char *colour)
 {
