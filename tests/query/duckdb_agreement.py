@@ -23,6 +23,7 @@ SKIPPED = 77  # as CTest is told
 SECOND = 10**9
 DAY = 86400 * SECOND
 MOST_ROWS = 20_000  # roughly, in a result; more would only slow the comparison
+TRIMS = [-0.125, 0, 0.125]  # of a histogram's range, at each end
 
 FIXED = {"250ms": SECOND // 4, "1s": SECOND, "45s": 45 * SECOND, "10m": 600 * SECOND, "7h": 7 * 3600 * SECOND}
 # The interval in SQL, and about how many days it has.
@@ -132,7 +133,9 @@ def choose_buckets(rng: random.Random, shortest: float) -> tuple[list[str], str]
     """Gives options, and the start of a point's bucket in SQL."""
     lengths = [name for name, width in FIXED.items() if width >= shortest]
     lengths += [name for name, (_, days) in CALENDAR.items() if days * DAY >= shortest]
-    every, zone, closed = rng.choice(lengths or ["1y"]), rng.choice(ZONES), rng.choice(["left", "right"])
+    # Mostly the shorter ones, which have more edges to get wrong.
+    every = rng.choice(lengths[: rng.choice([2, 4, len(lengths)])] or ["1y"])
+    zone, closed = rng.choice(ZONES), rng.choice(["left", "right"])
     time = "time - 1" if closed == "right" else "time"
     if every in FIXED:
         start = f"round_down({time}, {FIXED[every]})"
@@ -198,7 +201,8 @@ def histogram_query(rng: random.Random, family: list[Series], db: Any) -> Query:
     bins = [rng.choice([2, 7, 20, 200]) for _ in metrics]
     options = [*selection.options, "--bins", ",".join(map(str, bins))]
     if rng.random() < 0.5 or any(lo == hi for lo, hi in ranges):
-        ranges = [(lo + (hi - lo) / 8 * rng.randint(0, 1), hi + rng.randint(lo == hi, 1)) for lo, hi in ranges]
+        ranges = [(lo, hi if lo < hi else lo + 1 + abs(lo)) for lo, hi in ranges]
+        ranges = [(lo + (hi - lo) * rng.choice(TRIMS), hi - (hi - lo) * rng.choice(TRIMS)) for lo, hi in ranges]
         options += [word for lo, hi in ranges for word in ("--range", f"{lo!r}:{hi!r}")]
 
     tables = []

@@ -90,6 +90,7 @@ static void wrong_groupings_are_refused(void **state)
         {{.aggregates = "sum", .zone = "Mars/Olympus"}, "Mars/Olympus"},
         {{.aggregates = "sum", .closed = "both"}, "\"both\""},
         {{.aggregates = "sum", .every = "1h", .fill = "spline"}, "\"spline\""},
+        {{.aggregates = "sum", .fill = "zero"}, "without time buckets"},
     };
     char list[TSDB_AGGREGATES_MAX * 8] = "sum";
 
@@ -155,7 +156,10 @@ static void wrong_axes_are_refused(void **state)
 
 static void a_joint_histogram_needs_two_to_eight_metrics(void **state)
 {
+    const tsdb_selection same = {.size = sizeof same, .metrics = (const char *[]){"a", "a"}, .metric_count = 2};
+
     (void)state;
+    assert_refused(tsdb_joint_histogram(db, &same, NULL, &cursor), "twice");
     assert_refused(tsdb_joint_histogram(db, NULL, NULL, &cursor), "metrics");
     assert_joint_refused(1, (tsdb_joint_binning){0}, "2 to 8");
     assert_joint_refused(TSDB_AXES_MAX + 1, (tsdb_joint_binning){0}, "2 to 8");

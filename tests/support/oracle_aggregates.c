@@ -8,8 +8,6 @@
 /* Of the sum of the terms' magnitudes, as tsdb.h promises. */
 #define SUM_TOLERANCE 1e-12L
 #define STDDEV_TOLERANCE 1e-9L
-/* Deviations below this have squares that a double cannot hold in full. */
-#define STDDEV_FLOOR 1e-153L
 
 static const struct expected undefined = {.kind = EXPECT_UNDEFINED};
 
@@ -72,7 +70,7 @@ static struct expected stddev_of(const double *values, size_t count)
         squares += (values[i] - origin - mean) * (values[i] - origin - mean);
 
     long double stddev = sqrtl(squares / (count - 1));
-    return near(stddev, squares == 0 ? 0 : STDDEV_TOLERANCE * stddev + STDDEV_FLOOR, squares * count > DBL_MAX);
+    return near(stddev, STDDEV_TOLERANCE * stddev, false);
 }
 
 struct expected expected_between(double a, double b, long double fraction)
