@@ -2,12 +2,13 @@
 #ifndef ENGINE_STATUS_H
 #define ENGINE_STATUS_H
 
+#include <assert.h>
 #include <tsdb.h>
 
 #include "codec_gpu/runtime/status.h"
 #include "storage/store.h"
 
-#define SAME_STATUS(layer, name) _Static_assert((int)layer##_##name == (int)TSDB_##name, "statuses pass up unchanged")
+#define SAME_STATUS(layer, name) static_assert((int)layer##_##name == (int)TSDB_##name, "statuses pass up unchanged")
 SAME_STATUS(CODEC, NO_MEMORY);
 SAME_STATUS(CODEC, DAMAGED);
 SAME_STATUS(CODEC, NEWER_FORMAT);

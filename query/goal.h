@@ -7,7 +7,7 @@
 
 enum sink {
     SINK_ROWS,      /* keys are slots; the columns are times and values */
-    SINK_STATES,    /* keys are cells; a column for each output, or with no outputs the states themselves */
+    SINK_STATES,    /* keys are cells; a column for each output, or with no outputs the full states themselves */
     SINK_QUANTILES, /* keys are cells; a column for each share. All of the pass's values are held at once. */
     SINK_HISTOGRAM, /* keys are the counters */
     SINK_JOINT,     /* dense: keys are the counters. Sparse: keys are folded bins, with a column of counts. */

@@ -6,6 +6,8 @@
 #include "query/bins.h"
 
 #define JOINT_MAX_AXES 8
+/* A dense cell's key leaves twelve bits of a GPU's word to count the axes that are outside. */
+#define JOINT_DENSE_BITS 20
 
 struct joint {
     uint32_t axis_count;
@@ -18,6 +20,16 @@ struct joint {
     bool dense;
     uint64_t first_key;
 };
+
+/* The count of axes, for a series that is on none. */
+CODEC_INLINE uint32_t joint_axis_of(const struct joint *joint, uint64_t series)
+{
+    uint32_t axis = 0;
+
+    while (axis < joint->axis_count && joint->metrics[axis] != series_metric(series))
+        axis++;
+    return axis;
+}
 
 /* A row's key, with the first axis most significant. */
 struct folded {

@@ -3,18 +3,6 @@
 
 #include "codec_gpu/runtime/memory.h"
 
-size_t result_words_filled(const struct goal *goal, size_t count)
-{
-    if (goal->sink == SINK_STATES && goal->output_count == 0)
-        return result_states_at(count) + count * (state_bytes(goal->details) / sizeof(uint64_t));
-    return count * (1 + (goal->sink == SINK_ROWS ? 2 : goal->output_count + goal->share_count));
-}
-
-size_t result_words(const struct goal *goal, size_t count)
-{
-    return result_words_filled(goal, count) + count * goal->spare_columns;
-}
-
 tsdb_status result_allocate(struct result *result, const struct goal *goal, size_t count)
 {
     result->keys = array_new(result_words(goal, count), sizeof(uint64_t));

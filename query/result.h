@@ -32,9 +32,19 @@ static inline struct full_state *result_states(const struct result *result)
     return (struct full_state *)(result->keys + result_states_at(result->count));
 }
 
-/* The words that a pass writes for so many rows, and those with the spare columns. */
-size_t result_words_filled(const struct goal *goal, size_t count);
-size_t result_words(const struct goal *goal, size_t count);
+/* The words that a pass writes for so many rows. */
+static inline size_t result_words_filled(const struct goal *goal, size_t count)
+{
+    if (goal->sink == SINK_STATES && goal->output_count == 0)
+        return result_states_at(count) + count * (sizeof(struct full_state) / sizeof(uint64_t));
+    return count * (1 + (goal->sink == SINK_ROWS ? 2 : goal->output_count + goal->share_count));
+}
+
+/* With the spare columns. */
+static inline size_t result_words(const struct goal *goal, size_t count)
+{
+    return result_words_filled(goal, count) + count * goal->spare_columns;
+}
 
 /* Gives an empty result room on the heap. */
 tsdb_status result_allocate(struct result *result, const struct goal *goal, size_t count);

@@ -44,7 +44,8 @@ finish() {
 
 run_tests() {
     local test
-    for test in codec schemes hostile real_data writing edge_cases histories requests; do
+    for test in codec schemes hostile real_data writing edge_cases histories requests selection aggregates histograms \
+        long_queries refusals; do
         start "$test" "$bin/test_$test" gpu
     done
     start "corpus, written on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" gpu cpu
@@ -55,7 +56,7 @@ run_tests() {
 run_sanitizer() {
     local tool test
     for tool in memcheck racecheck; do
-        for test in codec hostile edge_cases histories; do
+        for test in codec hostile edge_cases histories histograms; do
             start "$tool $test" env TSDB_TEST_PERCENT="${TSDB_TEST_PERCENT:-10}" \
                 compute-sanitizer --tool "$tool" --error-exitcode 1 "$bin/test_$test" gpu
         done

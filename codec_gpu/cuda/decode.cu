@@ -18,12 +18,13 @@ static __global__ void __launch_bounds__(32 * NARROW_WARPS, 16)
 
     for (uint32_t index = blockIdx.y * NARROW_WARPS + threadIdx.x / 32; index < chunk.vectors;
          index += WARPS_PER_CHUNK) {
-        const vector &vector = resident_vectors(&chunk)[index];
+        const resident_vector &entry = resident_vectors(&chunk)[index];
+        const vector &vector = entry.vector;
         if (!(vector.traits & TRAIT_NARROW_DECIMAL))
             continue;
         uint32_t rows = vector.rows;
         uint64_t *out = values + starts[chunk.first_vector + index];
-        decimals_header header(chunk.bytes, vector.values_at, vector.values_end, rows);
+        decimals_header header(chunk.bytes, entry.header, vector.values_end, rows);
         narrow_rows sums(memory[threadIdx.x / 32], rows);
 
         narrow_decode<false>(header.reader, header.stream, sums);
@@ -40,9 +41,9 @@ static __global__ void __launch_bounds__(32, 20)
     const resident_chunk chunk = chunks[blockIdx.x];
 
     for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
-        if (resident_vectors(&chunk)[index].traits & TRAIT_NARROW_DECIMAL)
+        if (resident_vectors(&chunk)[index].vector.traits & TRAIT_NARROW_DECIMAL)
             continue;
-        const vector vector = resident_vectors(&chunk)[index];
+        const vector vector = resident_vectors(&chunk)[index].vector;
         uint64_t *out = values + starts[chunk.first_vector + index];
         decoded_values decoded{memory};
 

@@ -36,6 +36,24 @@ uint32_t *gpu_sequence(gpu_job *job, size_t count)
     return indexes;
 }
 
+static __global__ void pick(const uint64_t *records, size_t stride, const uint32_t *order, uint32_t count,
+                            uint64_t flip, uint64_t *words)
+{
+    uint32_t index = thread_index();
+
+    if (index < count)
+        words[index] = records[(order ? order[index] : index) * stride] ^ flip;
+}
+
+uint64_t *gpu_pick(gpu_job *job, const void *records, size_t stride, const uint32_t *order, size_t count, uint64_t flip)
+{
+    uint64_t *words = gpu_array<uint64_t>(job, count);
+
+    launch(job, pick, thread_each(count), static_cast<const uint64_t *>(records), stride, order, (uint32_t)count, flip,
+           words);
+    return words;
+}
+
 void gpu_sort_pairs(gpu_job *job, uint64_t **keys, uint32_t **indexes, size_t count, uint32_t bits)
 {
     if (bits == 0 || count < 2)

@@ -11,6 +11,11 @@ extern "C" {
 /* Gives the indexes 0, 1, 2 and so on. */
 uint32_t *gpu_sequence(struct gpu_job *job, size_t count);
 
+/* Gives the first word of some records of `stride` words, in an order or with NULL as they lie, each XORed with `flip`.
+ */
+uint64_t *gpu_pick(struct gpu_job *job, const void *records, size_t stride, const uint32_t *order, size_t count,
+                   uint64_t flip);
+
 /* Sorts pairs stably by the low `bits` of their keys. Both arrays are the job's, and may be replaced. */
 void gpu_sort_pairs(struct gpu_job *job, uint64_t **keys, uint32_t **indexes, size_t count, uint32_t bits);
 

@@ -40,7 +40,7 @@ static struct resident_list list_number(struct gpu_job *job, struct upload *uplo
         chunk.first_vector = (uint32_t)upload->first_rows.count;
         upload->chunks[list.count++] = chunk;
         for (uint32_t v = 0; v < chunk.vectors && gpu_note(job, LIST_PUSH(&upload->first_rows, list.rows)); v++)
-            list.rows += resident_vectors(&on_host)[v].rows;
+            list.rows += resident_vectors(&on_host)[v].vector.rows;
     }
     list.chunks = gpu_upload_new(job, upload->chunks, list.count, sizeof *upload->chunks);
     list.first_rows = gpu_upload_new(job, upload->first_rows.items, upload->first_rows.count, sizeof *list.first_rows);
@@ -56,6 +56,7 @@ struct resident_list gpu_chunks_upload(struct gpu_job *job, const struct chunk_l
         bytes += resident_bytes(&chunks->items[i].summary);
     struct upload upload = {array_new(bytes, 1), array_new(chunks->count, sizeof *upload.chunks), {0}};
     uint8_t *memory = gpu_alloc(job, bytes, 1);
+    bool *verdicts = gpu_alloc_zeros(job, chunks->count, sizeof *verdicts);
 
     if (!upload.image || !upload.chunks) {
         gpu_note(job, FAIL_NO_MEMORY());
@@ -63,7 +64,8 @@ struct resident_list gpu_chunks_upload(struct gpu_job *job, const struct chunk_l
         image_fill(&upload, chunks, memory);
         gpu_upload(job, memory, upload.image, bytes);
         gpu_verify(job, gpu_upload_new(job, upload.chunks, chunks->count, sizeof *upload.chunks),
-                   (uint32_t)chunks->count, refused);
+                   (uint32_t)chunks->count, verdicts);
+        gpu_download(job, refused, verdicts, chunks->count * sizeof *refused);
         list = list_number(job, &upload, chunks->count, memory, refused);
     }
     free(upload.first_rows.items);

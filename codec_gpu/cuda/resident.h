@@ -1,4 +1,4 @@
-/* Chunks in GPU memory, each followed by its directory as an array of vectors. */
+/* Chunks in GPU memory, each followed by its directory as an array. */
 #ifndef CODEC_CUDA_RESIDENT_H
 #define CODEC_CUDA_RESIDENT_H
 
@@ -17,6 +17,21 @@ struct resident_chunk {
     uint16_t vectors;
 };
 
+/* The headers of a narrow stream of decimals, or of indexes, parsed once so that no scan has to. */
+struct __attribute__((aligned(16))) narrow_header {
+    int64_t first;
+    uint64_t divisor;
+    uint32_t step;
+    uint32_t unary_at;
+    uint32_t lengths; /* of the leaf's unary part, and in the high half of its low bits */
+    uint32_t fields;  /* the small ones, as decimals_header packs them */
+};
+
+struct resident_vector {
+    struct vector vector;
+    struct narrow_header header; /* filled in by gpu_verify, as the vector's traits are */
+};
+
 CODEC_INLINE size_t resident_vectors_offset(size_t chunk_bytes)
 {
     return (chunk_bytes + 15) / 16 * 16;
@@ -25,24 +40,28 @@ CODEC_INLINE size_t resident_vectors_offset(size_t chunk_bytes)
 /* A multiple of 16, so that one can follow another. */
 CODEC_INLINE size_t resident_bytes(const struct chunk_summary *summary)
 {
-    return resident_vectors_offset(summary->bytes) + summary->vectors * sizeof(struct vector);
+    return resident_vectors_offset(summary->bytes) + summary->vectors * sizeof(struct resident_vector);
 }
 
-CODEC_INLINE struct vector *resident_vectors(const struct resident_chunk *chunk)
+CODEC_INLINE struct resident_vector *resident_vectors(const struct resident_chunk *chunk)
 {
-    return (struct vector *)(chunk->bytes + resident_vectors_offset(chunk->size));
+    return (struct resident_vector *)(chunk->bytes + resident_vectors_offset(chunk->size));
 }
 
 /* Lays out a chunk and its directory as they are to lie in GPU memory. */
 static inline void resident_pack(uint8_t *to, const uint8_t *chunk, const struct chunk_summary *summary,
                                  const struct vector *vectors)
 {
+    struct resident_vector *entries = (struct resident_vector *)(to + resident_vectors_offset(summary->bytes));
+
     memcpy(to, chunk, summary->bytes);
-    memcpy(to + resident_vectors_offset(summary->bytes), vectors, summary->vectors * sizeof *vectors);
+    for (uint32_t i = 0; i < summary->vectors; i++)
+        entries[i].vector = vectors[i];
 }
 
 /* Decodes every vector without trusting it, and notes its traits. All other kernels rely on this having been done, and
- * must not see a chunk that it refused. `chunks` is in GPU memory, and `refused`, one for each, on the host. */
+ * must not see a chunk that it refused. `chunks` is in GPU memory, as is `refused`, which has a false for each. It does
+ * not wait. */
 void gpu_verify(struct gpu_job *job, const struct resident_chunk *chunks, uint32_t count, bool *refused);
 
 /* Chunks that a job has uploaded to decode. The pointers are to GPU memory. */

@@ -1,6 +1,7 @@
 /* Decodes a vector's times, series and values into a warp's shared memory. CHECK is as for streams. */
 #pragma once
 
+#include "codec_gpu/cuda/resident.h"
 #include "codec_gpu/cuda/stream.cuh"
 #include "codec_gpu/format/vector.h"
 
@@ -45,10 +46,15 @@ DEVICE_INLINE bool numbers_finish(bit_reader &reader, const numbers &numbers, co
 {
     bool accepted = true;
 
-    sums_convert(stream, bits, [&](int64_t integer) {
-        accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
-        return mapping_decode(&numbers.mapping, integer);
-    });
+    /* The commonest kind has a loop of its own, which is half as long. */
+    if (!CHECK && stream.narrow && numbers.mapping.kind == MAPPING_DECIMAL)
+        sums_convert(stream, bits,
+                     [&](int64_t integer) { return double_bits(decimal_value(&numbers.mapping, integer)); });
+    else
+        sums_convert(stream, bits, [&](int64_t integer) {
+            accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
+            return mapping_decode(&numbers.mapping, integer);
+        });
     if (CHECK && !__all_sync(WARP_ALL, accepted))
         return false;
 #pragma unroll 1
@@ -70,6 +76,7 @@ struct values_memory {
 struct decoded_values {
     values_memory &memory;
     bool through_dictionary = false;
+    uint32_t numbers_count = 0;
 
     __device__ __forceinline__ uint64_t operator[](uint32_t row) const
     {
@@ -97,6 +104,7 @@ struct decoded_values {
             if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums)
                                 : wide_decode<CHECK>(reader, stream, memory.numbers)))
                 return false;
+            numbers_count = count;
             if (!indexing)
                 return numbers_finish<CHECK>(reader, numbers, stream, memory.numbers);
 
@@ -111,28 +119,61 @@ struct decoded_values {
     }
 };
 
-/* The headers of a vector's values, read as if they were narrow decimals. */
+/* The headers of a vector's values, read as if they were narrow decimals or, with a dictionary, its indexes. */
 struct decimals_header {
     bit_reader reader;
     struct mapping mapping;
     struct stream stream;
-    bool narrow_decimals;
+    bool narrow_decimals = false;
 
-    __device__ __forceinline__ decimals_header(const uint8_t *chunk, uint32_t values_at, uint32_t values_end,
-                                               uint32_t rows)
-        : reader(reader_open(chunk, values_at, values_end))
+    __device__ __forceinline__ decimals_header(const uint8_t *chunk, const vector &vector)
+        : reader(reader_open(chunk, vector.values_at, vector.values_end))
     {
-        numbers numbers = numbers_read(&reader);
+        numbers numbers = vector.dictionary_at ? ::numbers{} : numbers_read(&reader);
 
         mapping = numbers.mapping;
-        stream = stream_read(&reader, rows);
-        narrow_decimals = numbers_are_narrow_decimals(&numbers, &stream);
+        stream = stream_read(&reader, vector.rows);
+        narrow_decimals = !vector.dictionary_at && numbers_are_narrow_decimals(&numbers, &stream);
     }
 
-    /* Whether the sums can be reduced as the codes are read: zigzagged first differences, or no codes at all. */
-    __device__ __forceinline__ bool plain_differences() const
+    __device__ __forceinline__ narrow_header packed() const
     {
-        return !stream.has_events && ((stream.order == 1 && stream.zigzag) || stream.leaf.coding == LEAF_ZERO);
+        const leaf &leaf = stream.leaf;
+        uint32_t unary_at = leaf.coding >= LEAF_RICE ? leaf.unary_at : leaf.low_at;
+
+        return {stream.first,
+                stream.divisor,
+                (uint32_t)stream.step,
+                unary_at,
+                (reader.at - leaf.low_at) << 16 | (leaf.low_at - unary_at),
+                mapping.exponent << 24 | (leaf.unary_at - leaf.selectors_at) << 16 | leaf.width << 8 |
+                    leaf.selector_bits << 6 | stream.has_events << 5 | stream.zigzag << 4 | stream.order << 2 |
+                    leaf.coding};
+    }
+
+    /* For a verified vector. */
+    __device__ __forceinline__ decimals_header(const uint8_t *chunk, const narrow_header packed, uint32_t values_end,
+                                               uint32_t rows)
+    {
+        uint32_t fields = packed.fields, low_at = packed.unary_at + (packed.lengths & 0xffff);
+
+        reader = {chunk, low_at + (packed.lengths >> 16), values_end * 32, false};
+        mapping = mapping_make(MAPPING_DECIMAL, fields >> 24);
+        stream = {packed.first,
+                  packed.divisor,
+                  (int32_t)packed.step,
+                  fields >> 2 & 3,
+                  true,
+                  (fields & 16) != 0,
+                  (fields & 32) != 0,
+                  {fields & 3, rows, fields >> 8 & 255, fields >> 6 & 3, 0, packed.unary_at - (fields >> 16 & 255),
+                   packed.unary_at, low_at}};
+    }
+
+    /* Whether the sums can be reduced as the codes are read. */
+    __device__ __forceinline__ bool plain_codes() const
+    {
+        return !stream.has_events && ((stream.order <= 1 && stream.zigzag) || stream.leaf.coding == LEAF_ZERO);
     }
 
     __device__ __forceinline__ double value(int32_t sum) const

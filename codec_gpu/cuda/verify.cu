@@ -4,8 +4,6 @@
 #include "codec_gpu/cuda/launch.cuh"
 #include "codec_gpu/cuda/vector.cuh"
 
-static_assert(sizeof(vector) % 16 == 0, "resident chunks stay aligned");
-
 /* Warps that share a chunk, which typically has 50 to 100 vectors. */
 constexpr unsigned WARPS_PER_CHUNK = 8;
 
@@ -61,14 +59,32 @@ static __global__ void __launch_bounds__(32) traits_note(const resident_chunk *c
     const resident_chunk chunk = chunks[blockIdx.x];
 
     WARP_FOR (index, chunk.vectors) {
-        vector &vector = resident_vectors(&chunk)[index];
-        decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
+        resident_vector &entry = resident_vectors(&chunk)[index];
+        const vector vector = entry.vector;
+        decimals_header header(chunk.bytes, vector);
         uint32_t traits = !vector_is_mixed(&vector) && vector_time_step(chunk.bytes, &vector) ? TRAIT_REGULAR_TIMES : 0;
 
-        if (header.narrow_decimals && vector.dictionary_at == 0)
-            traits |= TRAIT_NARROW_DECIMAL | (header.plain_differences() ? TRAIT_PLAIN_DIFFERENCES : 0);
-        vector.traits = (uint16_t)traits;
+        if (header.narrow_decimals)
+            traits |= TRAIT_NARROW_DECIMAL | (header.plain_codes() ? TRAIT_PLAIN_CODES : 0);
+        entry.vector.traits = (uint16_t)traits;
+        entry.header = header.packed();
     }
+}
+
+DEVICE_INLINE bool others_verify(const uint8_t *chunk, const vector &vector, values_memory &memory, uint16_t &traits)
+{
+    decoded_values values{memory};
+    wide_rows &entries = memory.numbers;
+
+    if (!values.decode<true>(chunk, vector))
+        return false;
+    auto tame = [&](uint32_t entry) {
+        return fabs(bits_double(entries[entry])) <= TAME_LIMIT &&
+               (entry == 0 || bits_to_ordered(entries[entry - 1]) <= bits_to_ordered(entries[entry]));
+    };
+    if (values.through_dictionary && warp_all(values.numbers_count, tame) && warp_lane() == 0)
+        traits = vector.traits | TRAIT_TAME_DICTIONARY;
+    return true;
 }
 
 template <stage STAGE>
@@ -80,15 +96,15 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
 
 #pragma unroll 1
     for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
-        const vector vector = resident_vectors(&chunk)[index];
+        const vector vector = resident_vectors(&chunk)[index].vector;
         bool sound = true;
 
         if (STAGE == STAGE_KEYS && !(vector.traits & TRAIT_REGULAR_TIMES))
             sound = keys_verify(chunk.bytes, vector, memory.numbers);
         if (STAGE == STAGE_OTHERS && !(vector.traits & TRAIT_NARROW_DECIMAL))
-            sound = decoded_values{memory}.decode<true>(chunk.bytes, vector);
+            sound = others_verify(chunk.bytes, vector, memory, resident_vectors(&chunk)[index].vector.traits);
         if (STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)) {
-            decimals_header header(chunk.bytes, vector.values_at, vector.values_end, vector.rows);
+            decimals_header header(chunk.bytes, vector);
             sound = decimals_verify(header, narrow_rows(shared, vector.rows));
         }
         if (warp_lane() == 0 && !sound)
@@ -98,13 +114,10 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
 
 void gpu_verify(gpu_job *job, const resident_chunk *chunks, uint32_t count, bool *refused)
 {
-    bool *verdicts = static_cast<bool *>(gpu_alloc_zeros(job, count, sizeof *refused));
     dim3 blocks(count, WARPS_PER_CHUNK);
 
     launch(job, traits_note, {count, 32}, chunks);
-    launch(job, verify<STAGE_KEYS>, {blocks, 32, sizeof(wide_rows)}, chunks, verdicts);
-    launch(job, verify<STAGE_DECIMALS>, {blocks, 32, VECTOR_ROWS * sizeof(int32_t)}, chunks, verdicts);
-    launch(job, verify<STAGE_OTHERS>, {blocks, 32, sizeof(values_memory)}, chunks, verdicts);
-    gpu_download(job, refused, verdicts, count * sizeof *refused);
-    gpu_free(job, verdicts);
+    launch(job, verify<STAGE_KEYS>, {blocks, 32, sizeof(wide_rows)}, chunks, refused);
+    launch(job, verify<STAGE_DECIMALS>, {blocks, 32, VECTOR_ROWS * sizeof(int32_t)}, chunks, refused);
+    launch(job, verify<STAGE_OTHERS>, {blocks, 32, sizeof(values_memory)}, chunks, refused);
 }

@@ -22,10 +22,14 @@ struct vector {
 };
 
 enum vector_trait {
-    TRAIT_REGULAR_TIMES = 1,     /* evenly spaced */
-    TRAIT_NARROW_DECIMAL = 2,    /* the values are one narrow stream of exact decimals */
-    TRAIT_PLAIN_DIFFERENCES = 4, /* and that stream has no events, and first differences or no codes */
+    TRAIT_REGULAR_TIMES = 1,   /* evenly spaced */
+    TRAIT_NARROW_DECIMAL = 2,  /* the values are one narrow stream of exact decimals */
+    TRAIT_PLAIN_CODES = 4,     /* and that stream has no events, and zigzagged codes of order 0 or 1, or no codes */
+    TRAIT_TAME_DICTIONARY = 8, /* its dictionary ascends, and has no NaN and no magnitude beyond TAME_LIMIT */
 };
+
+/* Far enough from overflow for any sum of a vector. */
+#define TAME_LIMIT 0x1p900
 
 CODEC_INLINE bool vector_is_mixed(const struct vector *vector)
 {

@@ -55,6 +55,7 @@ static const char *device_open(void)
 
     (void)snprintf(device.name, sizeof device.name, "%s", properties.name);
     device.memory_bytes = properties.totalGlobalMem;
+    device.block_shared_bytes = properties.sharedMemPerBlockOptin;
     device.multiprocessors = (unsigned)properties.multiProcessorCount;
     if ((error = cudaInitDevice(0, 0, 0)) || (error = pool_create(&device.cache_pool, 0)) ||
         (error = pool_create(&device.scratch_pool, device.memory_bytes / SCRATCH_SHARE)))

@@ -20,6 +20,7 @@ struct gpu_device {
     char name[256];
     size_t memory_bytes;
     unsigned multiprocessors;
+    size_t block_shared_bytes;  /* the most shared memory that a block can ask for */
     cudaMemPool_t scratch_pool; /* keeps some freed memory, so that the next job allocates in microseconds */
     cudaMemPool_t cache_pool;   /* for memory that outlives a job */
 };
@@ -71,7 +72,14 @@ void *gpu_upload_new(struct gpu_job *job, const void *from, size_t count, size_t
 struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *from);
 bool gpu_download(struct gpu_job *job, void *to, const void *from, size_t bytes);
 
-/* The size of a pinned buffer. Pinning takes 0.7 ms a MiB, and copies of this size already run at full speed. */
+/* Lends the process's one pinned buffer for results, which takes a download with no staging and no page faults. NULL if
+ * it is out, or if the size is too small to gain by it or too large for it. */
+void *gpu_landing_take(size_t bytes);
+void gpu_landing_return(void *memory);
+bool gpu_download_direct(struct gpu_job *job, void *to, const void *from, size_t bytes);
+
+/* The size of a pinned buffer for staging. Pinning takes 0.7 ms a MiB, and copies of this size already run at full
+ * speed. */
 #define STAGING_BYTES ((size_t)1 << 20)
 
 /* Fills a pinned buffer with piece `index`, and says how much goes where. Runs on several threads. */

@@ -1,9 +1,10 @@
 /* Moves data between pageable memory and the GPU. Large copies go through pinned buffers on several threads, which is
  * up to nine times as fast as leaving them to the driver. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
-#include "codec_gpu/format/inline.h"
+#include "codec_gpu/format/integer.h"
 #include "codec_gpu/runtime/gpu_job.h"
 #include "codec_gpu/runtime/threads.h"
 
@@ -157,16 +158,59 @@ static codec_status piece_download(void *context, size_t index, unsigned worker)
     return status;
 }
 
+bool gpu_download_direct(struct gpu_job *job, void *to, const void *from, size_t bytes)
+{
+    if (gpu_wait(job) && bytes > 0 &&
+        gpu_check(job, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, job->stream), "copy")) {
+        gpu_check(job, cudaStreamSynchronize(job->stream), "copy");
+        timing_charge(job->timing, PHASE_COPY_OUT);
+    }
+    return gpu_ok(job);
+}
+
 bool gpu_download(struct gpu_job *job, void *to, const void *from, size_t bytes)
 {
     struct copy copy = {to, from, bytes};
 
-    if (bytes > DIRECT_BYTES) {
-        lanes_run(job, copy_pieces(&copy), piece_download, &copy, PHASE_COPY_OUT);
-    } else if (gpu_wait(job) && bytes > 0) {
-        /* A copy to pageable memory is complete when it returns. */
-        gpu_check(job, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, job->stream), "copy");
-        timing_charge(job->timing, PHASE_COPY_OUT);
-    }
+    if (bytes <= DIRECT_BYTES)
+        return gpu_download_direct(job, to, from, bytes);
+    lanes_run(job, copy_pieces(&copy), piece_download, &copy, PHASE_COPY_OUT);
     return gpu_ok(job);
+}
+
+/* The largest holds a window of four million cells with one output. */
+#define LANDING_LEAST_BYTES ((size_t)256 << 10)
+#define LANDING_MOST_BYTES ((size_t)64 << 20)
+
+static struct {
+    atomic_bool lent;
+    void *memory;
+    size_t bytes, wanted;
+} landing;
+
+void *gpu_landing_take(size_t bytes)
+{
+    if (bytes < LANDING_LEAST_BYTES || bytes > LANDING_MOST_BYTES || atomic_exchange(&landing.lent, true))
+        return NULL;
+    /* Pinning costs more than one staged download, so it waits for the second result of a size. */
+    if (bytes > landing.bytes && bytes <= landing.wanted) {
+        (void)cudaFreeHost(landing.memory);
+        landing.bytes = landing.wanted;
+        if (cudaMallocHost(&landing.memory, landing.bytes) != cudaSuccess) {
+            (void)cudaGetLastError();
+            landing.memory = NULL;
+            landing.bytes = 0;
+        }
+    }
+    if (bytes <= landing.bytes)
+        return landing.memory;
+    landing.wanted = (size_t)1 << bit_length(bytes - 1);
+    gpu_landing_return(NULL);
+    return NULL;
+}
+
+void gpu_landing_return(void *memory)
+{
+    (void)memory;
+    atomic_store(&landing.lent, false);
 }

@@ -18,19 +18,10 @@ struct matching {
     LIST(struct member) members; /* in the end, those of whole sets, axis by axis */
 };
 
-static uint32_t axis_of(const struct joint *joint, uint64_t series)
-{
-    uint32_t axis = 0;
-
-    while (axis < joint->axis_count && joint->metrics[axis] != series_metric(series))
-        axis++;
-    return axis;
-}
-
 static tsdb_status member_add(void *context, uint32_t place, const struct vector *vector, uint32_t index)
 {
     struct matching *matching = context;
-    uint32_t axis = axis_of(&matching->counts->goal->joint, vector->first_series);
+    uint32_t axis = joint_axis_of(&matching->counts->goal->joint, vector->first_series);
 
     return LIST_PUSH(&matching->members, ((struct member){*vector, place, (uint16_t)index, (uint16_t)axis}));
 }
@@ -160,7 +151,7 @@ tsdb_status cpu_join(struct cell_counts *counts, const struct columns *rows)
         size_t places[JOINT_MAX_AXES + 1] = {0}, ends[JOINT_MAX_AXES + 1] = {0};
         for (uint32_t tag = series_tag(rows->series[row]); row < rows->count && series_tag(rows->series[row]) == tag;) {
             uint64_t series = rows->series[row];
-            uint32_t axis = axis_of(&counts->goal->joint, series);
+            uint32_t axis = joint_axis_of(&counts->goal->joint, series);
             for (places[axis] = row; row < rows->count && rows->series[row] == series;)
                 ends[axis] = ++row;
         }

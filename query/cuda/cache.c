@@ -1,9 +1,15 @@
-/* Chunks enter and leave in slabs: one allocation and one copy for as many as fill a staging buffer. */
+/* Chunks enter and leave in slabs: one allocation and one copy for as many as fill a staging buffer.
+ *
+ * Copies overlap kernels twice over. A batch is uploaded while the kernels of the one before still run, and within it
+ * each wave of slabs is verified while the next is on its way. */
 #include "query/cuda/cache.h"
 
 #include <sys/queue.h>
 
 #include "codec_gpu/runtime/gpu.h"
+
+/* Long enough to outweigh starting the threads that stage it. */
+#define SLABS_PER_WAVE 256
 
 struct entry {
     uint64_t id;
@@ -29,6 +35,9 @@ struct cache {
     size_t entries;
     uint64_t bytes;
     uint64_t batch;
+
+    cudaStream_t stream;     /* for allocations, which must not queue behind kernels */
+    cudaEvent_t finished[2]; /* by batch: when its kernels are done. Those of all but the last two are. */
 };
 
 struct admission {
@@ -37,6 +46,7 @@ struct admission {
     struct resident_chunk *chunks;
     LIST(uint32_t) missing; /* places in the batch */
     LIST(struct slab *) slabs;
+    size_t wave; /* its first slab */
 };
 
 uint64_t cache_budget(const tsdb_db *db)
@@ -57,9 +67,9 @@ static void slab_link(struct cache *cache, struct slab *slab)
     }
 }
 
-static void slab_free(struct slab *slab)
+static void slab_free(const struct cache *cache, struct slab *slab)
 {
-    if (slab->memory && cudaFreeAsync(slab->memory, cudaStreamPerThread) != cudaSuccess)
+    if (slab->memory && cudaFreeAsync(slab->memory, cache->stream) != cudaSuccess)
         (void)cudaGetLastError(); /* Only a GPU that is lost refuses, and its memory is gone with it. */
     free(slab);
 }
@@ -75,7 +85,14 @@ static void slab_evict(struct cache *cache, struct slab *slab)
     TAILQ_REMOVE(&cache->slabs, slab, link);
     cache->entries -= slab->count;
     cache->bytes -= slab->bytes;
-    slab_free(slab);
+    slab_free(cache, slab);
+}
+
+/* A failure here is that of the kernels' own job, which hears of it. */
+static void batch_await(const struct cache *cache, uint64_t batch)
+{
+    if (cache->finished[batch % 2] && cudaEventSynchronize(cache->finished[batch % 2]) != cudaSuccess)
+        (void)cudaGetLastError();
 }
 
 /* Evicts slabs that the current batch does not use, until no more than `bytes` are held. */
@@ -84,6 +101,8 @@ static void cache_shrink(struct cache *cache, uint64_t bytes)
     for (struct slab *slab = TAILQ_FIRST(&cache->slabs), *next;
          slab && cache->bytes > bytes && slab->last_batch != cache->batch; slab = next) {
         next = TAILQ_NEXT(slab, link);
+        if (slab->last_batch + 1 == cache->batch)
+            batch_await(cache, slab->last_batch);
         slab_evict(cache, slab);
     }
 }
@@ -96,7 +115,14 @@ static void cache_free(void *opaque)
 
     cache->batch++;
     gpu_job_begin(&job, 1, &timing);
+    job.stream = cache->stream ? cache->stream : job.stream;
     cache_shrink(cache, 0);
+    gpu_wait(&job);
+    for (int i = 0; i < 2 && cache->finished[i]; i++)
+        gpu_check(&job, cudaEventDestroy(cache->finished[i]), "end");
+    if (cache->stream)
+        gpu_check(&job, cudaStreamDestroy(cache->stream), "end");
+    job.stream = cudaStreamPerThread;
     gpu_job_end(&job);
     free(cache->chains);
     free(cache);
@@ -121,17 +147,28 @@ static tsdb_status chains_reserve(struct cache *cache, size_t more)
     return TSDB_OK;
 }
 
-static tsdb_status cache_of(tsdb_db *db, struct cache **cache)
+/* Gives the cache, ready for the next batch, or NULL. */
+static struct cache *cache_begin(tsdb_db *db, struct gpu_job *job)
 {
-    *cache = db->cache;
-    if (!*cache) {
-        *cache = db->cache = calloc(1, sizeof **cache);
-        if (!*cache)
-            return FAIL_NO_MEMORY();
-        TAILQ_INIT(&(*cache)->slabs);
+    struct cache *cache = db->cache;
+
+    if (!cache) {
+        cache = db->cache = calloc(1, sizeof *cache);
+        if (!cache) {
+            gpu_note(job, FAIL_NO_MEMORY());
+            return NULL;
+        }
+        TAILQ_INIT(&cache->slabs);
         db->cache_free = cache_free;
     }
-    return chains_reserve(*cache, 0);
+    if (!cache->stream)
+        gpu_check(job, cudaStreamCreateWithFlags(&cache->stream, cudaStreamNonBlocking), "start");
+    for (int i = 0; gpu_ok(job) && i < 2; i++) {
+        if (!cache->finished[i])
+            gpu_check(job, cudaEventCreateWithFlags(&cache->finished[i], cudaEventDisableTiming), "start");
+    }
+    batch_await(cache, ++cache->batch);
+    return gpu_ok(job) && gpu_note(job, chains_reserve(cache, 0)) ? cache : NULL;
 }
 
 static const struct index_entry *item_entry(const struct admission *admission, size_t item)
@@ -144,7 +181,6 @@ static tsdb_status chunks_find(struct admission *admission)
     struct cache *cache = admission->cache;
     uint32_t vectors = 0;
 
-    cache->batch++;
     for (uint32_t item = 0; item < admission->batch->places.count; item++) {
         const struct index_entry *wanted = item_entry(admission, item);
         const struct entry *entry = *chain_of(cache, wanted->id);
@@ -212,7 +248,7 @@ static void slab_allocate(struct cache *cache, struct gpu_job *job, struct slab 
 static codec_status slab_fill(void *context, size_t index, uint8_t *buffer, void **to, size_t *bytes)
 {
     const struct admission *admission = context;
-    const struct slab *slab = admission->slabs.items[index];
+    const struct slab *slab = admission->slabs.items[admission->wave + index];
     const struct plan *plan = admission->batch->plan;
     struct vector vectors[CHUNK_MAX_VECTORS];
 
@@ -229,15 +265,17 @@ static codec_status slab_fill(void *context, size_t index, uint8_t *buffer, void
     return CODEC_OK;
 }
 
-static void slabs_verify(struct admission *admission, struct gpu_job *job)
+/* Gives the missing chunks their places, and lists them in GPU memory. */
+static const struct resident_chunk *fresh_list(struct admission *admission, struct gpu_job *job)
 {
-    uint32_t count = 0;
     struct resident_chunk *fresh = array_new(admission->missing.count, sizeof *fresh);
-    bool *refused = array_new(admission->missing.count, sizeof *refused);
+    size_t count = 0;
 
-    if (!fresh || !refused)
+    if (!fresh) {
         gpu_note(job, FAIL_NO_MEMORY());
-    for (size_t i = 0; fresh && i < admission->slabs.count; i++) {
+        return NULL;
+    }
+    for (size_t i = 0; i < admission->slabs.count; i++) {
         const struct slab *slab = admission->slabs.items[i];
         for (const struct entry *entry = slab->entries; entry < slab->entries + slab->count; entry++) {
             admission->chunks[entry->item].bytes = slab->memory + entry->offset;
@@ -245,15 +283,50 @@ static void slabs_verify(struct admission *admission, struct gpu_job *job)
         }
     }
     const struct resident_chunk *uploaded = gpu_upload_new(job, fresh, count, sizeof *fresh);
-    gpu_verify(job, uploaded, count, refused);
-    for (uint32_t i = 0; refused && gpu_ok(job) && i < count; i++) {
-        if (refused[i])
-            gpu_note(job, plan_fail_vector(admission->batch->plan,
-                                           admission->batch->places.items[admission->missing.items[i]]));
-    }
-    gpu_free(job, uploaded);
-    free(refused);
     free(fresh);
+    return uploaded;
+}
+
+static void verdicts_read(const struct admission *admission, struct gpu_job *job, const bool *verdicts)
+{
+    const struct scope *batch = admission->batch;
+    bool *refused = array_new(admission->missing.count, sizeof *refused);
+
+    if (!refused)
+        gpu_note(job, FAIL_NO_MEMORY());
+    else
+        gpu_download(job, refused, verdicts, admission->missing.count * sizeof *refused);
+    for (size_t i = 0; refused && gpu_ok(job) && i < admission->missing.count; i++) {
+        if (refused[i])
+            gpu_note(job, plan_fail_vector(batch->plan, batch->places.items[admission->missing.items[i]]));
+    }
+    free(refused);
+}
+
+/* Allocates, uploads and verifies the slabs. `copies` is the job's twin on the cache's own stream. */
+static void slabs_fill(struct admission *admission, struct gpu_job *job, struct gpu_job *copies)
+{
+    const struct resident_chunk *fresh = NULL;
+    bool *verdicts = gpu_alloc_zeros(job, admission->missing.count, sizeof *verdicts);
+    size_t verified = 0;
+
+    for (size_t i = 0; gpu_ok(copies) && i < admission->slabs.count; i++)
+        slab_allocate(admission->cache, copies, admission->slabs.items[i]);
+    timing_charge(job->timing, PHASE_ALLOCATE);
+    for (; gpu_ok(job) && admission->wave < admission->slabs.count; admission->wave += SLABS_PER_WAVE) {
+        size_t slabs = MIN(admission->slabs.count - admission->wave, (size_t)SLABS_PER_WAVE);
+        uint32_t chunks = 0;
+        for (size_t i = 0; i < slabs; i++)
+            chunks += admission->slabs.items[admission->wave + i]->count;
+        gpu_upload_staged(copies, slabs, slab_fill, admission);
+        if (gpu_note(job, copies->status) && (fresh || (fresh = fresh_list(admission, job))))
+            gpu_verify(job, fresh + verified, chunks, verdicts + verified);
+        verified += chunks;
+    }
+    verdicts_read(admission, job, verdicts);
+    gpu_wait(job);
+    gpu_free(job, fresh);
+    gpu_free(job, verdicts);
 }
 
 /* The slabs join the cache only once they are whole and verified. */
@@ -267,17 +340,14 @@ static void missing_bring(struct admission *admission, struct gpu_job *job, uint
         gpu_note(job, slabs_plan(admission, MIN(STAGING_BYTES, budget / LEAST_SLABS), &total));
     timing_charge(job->timing, PHASE_RUN);
     cache_shrink(cache, budget - MIN(budget, total));
-    for (size_t i = 0; gpu_ok(job) && i < admission->slabs.count; i++)
-        slab_allocate(cache, job, admission->slabs.items[i]);
-    timing_charge(job->timing, PHASE_ALLOCATE);
-    gpu_upload_staged(job, admission->slabs.count, slab_fill, admission);
+    struct gpu_job copies = {cache->stream, job->status, job->threads, job->timing, job->callers_device, {0}};
     if (gpu_ok(job))
-        slabs_verify(admission, job);
+        slabs_fill(admission, job, &copies);
 
     for (size_t i = 0; i < admission->slabs.count; i++) {
         struct slab *slab = admission->slabs.items[i];
         if (!gpu_ok(job)) {
-            slab_free(slab);
+            slab_free(cache, slab);
             continue;
         }
         slab->last_batch = cache->batch;
@@ -292,8 +362,9 @@ void cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch, st
 {
     struct admission admission = {.batch = batch, .chunks = chunks};
 
-    if (gpu_ok(job) && gpu_note(job, cache_of(db, &admission.cache)) && gpu_note(job, chunks_find(&admission)) &&
-        admission.missing.count > 0) {
+    pthread_mutex_lock(&db->cache_lock);
+    admission.cache = cache_begin(db, job);
+    if (admission.cache && gpu_note(job, chunks_find(&admission)) && admission.missing.count > 0) {
         missing_bring(&admission, job, cache_budget(db));
         pthread_mutex_lock(&db->counters_lock);
         db->counters.gpu_cache_bytes = admission.cache->bytes;
@@ -301,4 +372,20 @@ void cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch, st
     }
     free(admission.missing.items);
     free(admission.slabs.items);
+}
+
+void cache_release(tsdb_db *db, struct gpu_job *job)
+{
+    const struct cache *cache = db->cache;
+
+    /* A slab remembers only its last batch, so this one's event must not fire before that of the batch before. */
+    if (gpu_ok(job) &&
+        gpu_check(job, cudaStreamWaitEvent(job->stream, cache->finished[(cache->batch - 1) % 2], 0), "run"))
+        gpu_check(job, cudaEventRecord(cache->finished[cache->batch % 2], job->stream), "run");
+    if (!gpu_ok(job)) {
+        gpu_wait(job);
+        if (cache)
+            batch_await(cache, cache->batch - 1);
+    }
+    pthread_mutex_unlock(&db->cache_lock);
 }

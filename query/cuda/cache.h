@@ -5,12 +5,14 @@
 
 #include "codec_gpu/cuda/resident.h"
 #include "engine/database.h"
-#include "query/census.h"
+#include "query/scope.h"
 
 uint64_t cache_budget(const tsdb_db *db);
 
-/* Makes the batch's chunks resident and fills in `chunks`, one for each. They stay while the caller holds the
- * database's cache lock, which it takes first and keeps until its kernels are done. */
+/* Locks the cache, makes the batch's chunks resident and fills in `chunks`, one for each. */
 void cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch, struct resident_chunk *chunks);
+
+/* Unlocks it, after a failure too. The chunks stay until the kernels that the job has launched are done. */
+void cache_release(tsdb_db *db, struct gpu_job *job);
 
 #endif

@@ -4,28 +4,39 @@
 #include "codec_gpu/cuda/warp.cuh"
 #include "query/bins.h"
 
-/* 16 KiB: any more would cost more in resident warps than it saves in atomics. */
-constexpr uint32_t MAX_SHARED_COUNTERS = 4096;
+/* Adds to a counter in GPU memory, once for all the lanes that want the same one. */
+DEVICE_INLINE void global_count(unsigned long long *counters, uint32_t counter, uint32_t amount = 1)
+{
+    uint32_t alike = __match_any_sync(__activemask(), counter);
+
+    if (warp_lane() == __ffs(alike) - 1U)
+        atomicAdd(&counters[counter], (unsigned long long)amount * __popc(alike));
+}
+
+static __device__ __noinline__ void global_count_four(unsigned long long *counters, uint4 four)
+{
+    global_count(counters, four.x), global_count(counters, four.y);
+    global_count(counters, four.z), global_count(counters, four.w);
+}
 
 struct block_counters {
-    struct bins bins;
     unsigned long long *totals;
     uint32_t shared_count; /* 0 if they do not fit */
 
-    block_counters(const struct bins &layout, uint64_t *counters)
-        : bins(layout), totals(reinterpret_cast<unsigned long long *>(counters)),
-          shared_count(layout.count + EXTRA_COUNTERS <= MAX_SHARED_COUNTERS ? layout.count + EXTRA_COUNTERS : 0)
+    /* In small blocks, more than a few would cost more in resident warps than they save in atomics. */
+    block_counters(uint64_t *counters, uint32_t count, uint32_t most_shared = FEW_COUNTERS)
+        : totals(reinterpret_cast<unsigned long long *>(counters)), shared_count(count <= most_shared ? count : 0)
     {
     }
 
-    size_t shared_bytes() const
+    __host__ __device__ size_t shared_bytes() const
     {
-        return shared_count * sizeof(uint32_t);
+        return (shared_count * sizeof(uint32_t) + 15) / 16 * 16;
     }
 
     static __device__ __forceinline__ uint32_t *shared()
     {
-        extern __shared__ uint32_t counters[];
+        extern __shared__ __align__(16) uint32_t counters[];
         return counters;
     }
 
@@ -37,12 +48,23 @@ struct block_counters {
         __syncthreads();
     }
 
-    __device__ __forceinline__ void add(uint32_t counter) const
+    /* Lanes that add at once add the same amount. */
+    __device__ __forceinline__ void add(uint32_t counter, uint32_t amount = 1) const
     {
         if (shared_count)
-            atomicAdd(&shared()[counter], 1);
+            atomicAdd(&shared()[counter], amount);
         else
-            atomicAdd(&totals[counter], 1);
+            global_count(totals, counter, amount);
+    }
+
+    __device__ __forceinline__ void add(uint4 counters) const
+    {
+        if (shared_count) {
+            atomicAdd(&shared()[counters.x], 1), atomicAdd(&shared()[counters.y], 1);
+            atomicAdd(&shared()[counters.z], 1), atomicAdd(&shared()[counters.w], 1);
+        } else {
+            global_count_four(totals, counters);
+        }
     }
 
     __device__ __forceinline__ void close() const

@@ -4,6 +4,28 @@
 #include "query/cuda/tasks.cuh"
 #include "query/slices.h"
 
+/* With buckets at least this many rows long, a lane's block has at most one edge in it, and a vector few slices. */
+constexpr uint64_t LONG_SLICE_ROWS = 64;
+
+DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets, const vector &vector,
+                                  const slicing &slicing)
+{
+    bool whole = slicing.whole && !vector_is_mixed(&vector);
+    bool by_arithmetic = scan.fusing && (vector.traits & TRAIT_REGULAR_TIMES);
+    uint32_t kind = vector.traits & TRAIT_NARROW_DECIMAL ? TASK_DECIMALS : TASK_OTHERS;
+
+    if (whole && (vector.traits & TRAIT_PLAIN_CODES))
+        kind = TASK_CODES;
+    else if (vector.traits & TRAIT_TAME_DICTIONARY)
+        kind = TASK_DICTIONARY;
+    else if ((vector.traits & TRAIT_PLAIN_CODES) && by_arithmetic && !buckets.starts && !slicing.by_row &&
+             slicing.first_time == vector.first_time && slicing.last_time == vector.last_time &&
+             (double)buckets.width * (vector.rows - 1U) >=
+                 (double)time_offset(vector.first_time, vector.last_time) * LONG_SLICE_ROWS)
+        kind = TASK_SLICED_CODES;
+    return kind | (whole ? TASK_WHOLE : by_arithmetic ? 0 : TASK_KEYS);
+}
+
 /* A warp to a chunk, and a lane to a vector. */
 static __global__ void tasks_make(const __grid_constant__ batch_view scan, buckets buckets, task *tasks,
                                   uint32_t *counts, uint32_t *all_flags)
@@ -16,21 +38,15 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
     uint32_t mask = scan.chunk_masks ? scan.chunk_masks[place] : 0;
 
     WARP_FOR (index, chunk.vectors) {
-        const vector vector = resident_vectors(&chunk)[index];
-        task task = {
-            chunk.bytes, vector.values_at, vector.values_end, vector.rows, 0, resident_vectors(&chunk) + index, 0};
+        const resident_vector *entry = resident_vectors(&chunk) + index;
+        const vector vector = entry->vector;
+        task task = {chunk.bytes, vector.values_at, vector.values_end, vector.rows, 0, entry, 0};
         uint32_t count = 0;
 
         if (filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr)) {
             slicing slicing = slicing_of(&scan.filter, buckets, &vector);
-            bool whole = slicing.whole && !vector_is_mixed(&vector);
-            bool by_arithmetic = scan.take == TAKE_FUSED && (vector.traits & TRAIT_REGULAR_TIMES);
-            task.flags = vector.traits & TRAIT_NARROW_DECIMAL ? TASK_DECIMALS : TASK_OTHERS;
-            if (whole && (vector.traits & TRAIT_PLAIN_DIFFERENCES))
-                task.flags = TASK_DIFFERENCES;
-            if (whole || !by_arithmetic)
-                task.flags |= whole ? TASK_WHOLE : TASK_KEYS;
-            count = scan.take == TAKE_FUSED ? slicing.count : vector.rows;
+            task.flags = task_flags(scan, buckets, vector, slicing);
+            count = scan.fusing ? slicing.count : vector.rows;
             filter_slot(&scan.filter, vector.first_series, &task.slot);
         }
         tasks[chunk.first_vector + index] = task;
@@ -77,14 +93,14 @@ struct cutter {
     __device__ __forceinline__ void cut(const task &task, uint32_t start, const row_times &times, uint32_t first,
                                         uint32_t stride) const
     {
-        const vector &vector = *task.vector;
+        const vector &vector = task.entry->vector;
         slicing slicing = slicing_of(&filter, grid.buckets, &vector);
 
         for (uint32_t index = first; index < slicing.count; index += stride) {
             slice slice = slice_at(&slicing, grid.buckets, &times, index);
             ranges[start + index] = {(uint16_t)slice.begin, (uint16_t)slice.end};
             if (cells)
-                cells[start + index] = cell_of(&grid, task.slot, slice.bucket);
+                cells[start + index] = point_cell(&grid, vector.first_series, task.slot, slice.bucket);
             if (time_states)
                 time_states[start + index] = slice_times(&vector, &times, slice);
         }
@@ -99,9 +115,9 @@ static __global__ void cut_by_arithmetic(const __grid_constant__ cutter cutter, 
     const task task = tasks.items[thread_index()];
     if (task.flags == 0 || (task.flags & TASK_KEYS))
         return;
-    row_times times = {nullptr, 0, task.rows, task.vector->first_time, 0};
+    row_times times = {nullptr, 0, task.rows, task.entry->vector.first_time, 0};
     if (!(task.flags & TASK_WHOLE))
-        times.step = time_offset(times.first, task.vector->last_time) / (task.rows - 1U);
+        times.step = time_offset(times.first, task.entry->vector.last_time) / (task.rows - 1U);
     cutter.cut(task, tasks.starts[thread_index()], times, 0, 1);
 }
 
@@ -112,8 +128,8 @@ static __global__ void __launch_bounds__(32) cut_by_decoding(const __grid_consta
     tasks.for_each(TASK_KEYS, [&](uint32_t index) {
         const task task = tasks.items[index];
         row_times times = {reinterpret_cast<const int64_t *>(decoded.places), WIDE_SWIZZLE, task.rows,
-                           task.vector->first_time, 0};
-        times_decode<false>(task.chunk, *task.vector, decoded);
+                           task.entry->vector.first_time, 0};
+        times_decode<false>(task.chunk, task.entry->vector, decoded);
         cutter.cut(task, tasks.starts[index], times, warp_lane(), 32);
     });
 }

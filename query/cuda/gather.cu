@@ -29,7 +29,7 @@ static __global__ void __launch_bounds__(32)
 
     tasks.for_each(TASK_KEYS, [&](uint32_t index) {
         const task task = tasks.items[index];
-        uint32_t count = warp_sum((uint32_t)__popc(rows_wanted(filter, task.chunk, *task.vector, rows)));
+        uint32_t count = warp_sum((uint32_t)__popc(rows_wanted(filter, task.chunk, task.entry->vector, rows)));
         if (warp_lane() == 0)
             counts[index] = count;
     });
@@ -62,7 +62,7 @@ static __global__ void __launch_bounds__(32)
 
     tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
         const task task = tasks.items[index];
-        const vector vector = *task.vector;
+        const vector vector = task.entry->vector;
         uint32_t start = tasks.starts[index];
         if (start == tasks.starts[index + 1])
             return;
@@ -93,7 +93,8 @@ void gpu_gather(gpu_job *job, const batch_view *scan, const tasks *tasks, bool k
     launch(job, gather, share.shape(1), scan->filter, share, keyed_by_slot, *rows);
 }
 
-static __global__ void rows_to_cells(columns rows, const __grid_constant__ filter filter, cell_grid grid)
+static __global__ void rows_to_cells(columns rows, const __grid_constant__ filter filter, cell_grid grid,
+                                     uint64_t *cells)
 {
     uint32_t row = thread_index();
     uint64_t slot = 0;
@@ -101,32 +102,32 @@ static __global__ void rows_to_cells(columns rows, const __grid_constant__ filte
     if (row >= rows.count)
         return;
     filter_slot(&filter, rows.series[row], &slot);
-    rows.series[row] = cell_of(&grid, slot, bucket_of(grid.buckets, rows.times[row]));
+    cells[row] = point_cell(&grid, rows.series[row], slot, bucket_of(grid.buckets, rows.times[row]));
 }
 
-void gpu_rows_to_cells(gpu_job *job, const columns *rows, const filter *filter, const cell_grid *grid)
+void gpu_rows_to_cells(gpu_job *job, const columns *rows, const filter *filter, const cell_grid *grid, uint64_t *cells)
 {
-    launch(job, rows_to_cells, thread_each(rows->count), *rows, *filter, *grid);
+    launch(job, rows_to_cells, thread_each(rows->count), *rows, *filter, *grid, cells);
 }
 
 /* Enough to outweigh clearing and publishing the block's counters. */
 constexpr uint32_t COUNTED_ROWS_PER_BLOCK = 16384;
 
-static __global__ void rows_count(columns rows, const __grid_constant__ block_counters counters)
+static __global__ void rows_count(columns rows, const __grid_constant__ bins bins, block_counters counters)
 {
     uint32_t first = blockIdx.x * COUNTED_ROWS_PER_BLOCK,
              end = min(first + COUNTED_ROWS_PER_BLOCK, (uint32_t)rows.count);
 
     counters.open();
     for (uint32_t row = first + threadIdx.x; row < end; row += blockDim.x)
-        counters.add(bin_of(&counters.bins, bits_double(rows.values[row])));
+        counters.add(bin_of(&bins, bits_double(rows.values[row])));
     counters.close();
 }
 
 void gpu_rows_count(gpu_job *job, const columns *rows, const bins *bins, uint64_t *counters)
 {
-    block_counters block(*bins, counters);
+    block_counters block(counters, bins->count + EXTRA_COUNTERS);
 
     launch(job, rows_count, {blocks_for(rows->count, COUNTED_ROWS_PER_BLOCK), ELEMENT_THREADS, block.shared_bytes()},
-           *rows, block);
+           *rows, *bins, block);
 }

@@ -4,7 +4,7 @@
 
 #include "codec_gpu/cuda/resident.h"
 #include "query/filter.h"
-#include "query/goal.h"
+#include "query/result.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -18,24 +18,29 @@ struct batch_view {
     uint32_t chunk_count, vector_count;
     struct filter filter;
     enum take take;
+    bool fusing; /* else gathering */
 };
 
 enum task_flag {
-    /* A vector that is taken has one of these three, which names the kernel that reduces it. */
-    TASK_DIFFERENCES = 1, /* whole, with TRAIT_PLAIN_DIFFERENCES */
-    TASK_DECIMALS = 2,    /* other narrow decimals */
-    TASK_OTHERS = 4,
-    TASK_TAKEN = 7,
+    /* A vector that is taken has one of these five, which names the kernel that reduces it. */
+    TASK_CODES = 1,        /* whole, with TRAIT_PLAIN_CODES */
+    TASK_SLICED_CODES = 2, /* the same, but all in long slices */
+    TASK_DECIMALS = 4,     /* other narrow decimals */
+    TASK_DICTIONARY = 8,   /* with TRAIT_TAME_DICTIONARY */
+    TASK_OTHERS = 16,
+    TASK_NARROW = TASK_CODES | TASK_SLICED_CODES | TASK_DECIMALS,
+    TASK_WIDE = TASK_DICTIONARY | TASK_OTHERS,
+    TASK_TAKEN = TASK_NARROW | TASK_WIDE,
 
-    TASK_WHOLE = 8, /* all its rows are wanted, in one slice */
-    TASK_KEYS = 16, /* its times or series must be decoded to tell which rows go where */
+    TASK_WHOLE = 32, /* all its rows are wanted, in one slice */
+    TASK_KEYS = 64,  /* its times or series must be decoded to tell which rows go where */
 };
 
 /* One vector of a scan. It repeats what the busiest kernel needs of the vector, to save that a dependent load. */
 struct __attribute__((aligned(16))) task {
     const uint8_t *chunk;
     uint16_t values_at, values_end, rows, flags;
-    const struct vector *vector;
+    const struct resident_vector *entry;
     uint64_t slot;
 };
 
@@ -51,12 +56,26 @@ struct row_range {
     uint16_t begin, end;
 };
 
-/* States by cell. */
+/* States by cell: plain ones, or with any details full ones. */
 struct gpu_states {
     uint64_t *cells;
     struct state *states;
     uint32_t count;
+    uint32_t details;
 };
+
+static inline struct gpu_states gpu_states_new(struct gpu_job *job, uint32_t count, uint32_t details)
+{
+    struct gpu_states made = {(uint64_t *)gpu_alloc(job, count, sizeof(uint64_t)),
+                              (struct state *)gpu_alloc(job, count, state_bytes(details)), count, details};
+    return made;
+}
+
+static inline void gpu_states_free(struct gpu_job *job, const struct gpu_states *states)
+{
+    gpu_free(job, states->states);
+    gpu_free(job, states->cells);
+}
 
 /* ---- cut.cu ---- */
 
@@ -68,12 +87,31 @@ void gpu_tasks_number(struct gpu_job *job, struct tasks *tasks);
 void gpu_cut(struct gpu_job *job, const struct batch_view *scan, const struct goal *goal, const struct tasks *tasks,
              struct row_range *ranges, const struct gpu_states *slices);
 
-/* ---- fused_reduce.cu and fused_count.cu ---- */
+/* ---- fused_decimals.cu, fused_doubles.cu, fused_details.cu and fused_count.cu ---- */
 
-void gpu_fused_reduce(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
-                      enum measure measure, struct state *states);
+/* The first two together give each slice its plain state, and the third alone its full one. */
+void gpu_fused_decimals(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
+                        struct state *states);
+void gpu_fused_doubles(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
+                       enum measure measure, struct state *states);
+void gpu_fused_details(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
+                       const struct gpu_states *slices);
 void gpu_fused_count(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                      const struct bins *bins, uint64_t *counters);
+
+/* ---- fused_joint.cu ---- */
+
+/* Counts the sets of vectors that share a tag and their times, one on each axis. Returns whether other vectors were
+ * taken too, and if so gives the rows of each task that is among those, and 0 for the rest. */
+bool gpu_fused_joint(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
+                     const struct joint *joint, uint64_t *counters, uint16_t **left_over);
+
+/* ---- join.cu ---- */
+
+/* Joins rows that are sorted by series and time. Counts dense cells and what is outside, and gives a state for each
+ * sparse cell up to the last key. */
+struct gpu_states gpu_join(struct gpu_job *job, const struct columns *rows, const struct joint *joint,
+                           uint64_t last_key, uint64_t *counters);
 
 /* ---- gather.cu ---- */
 
@@ -82,20 +120,43 @@ void gpu_gather_count(struct gpu_job *job, const struct batch_view *scan, const 
 void gpu_gather(struct gpu_job *job, const struct batch_view *scan, const struct tasks *tasks, bool keyed_by_slot,
                 const struct columns *rows);
 
-/* Replaces each row's series by its cell. */
 void gpu_rows_to_cells(struct gpu_job *job, const struct columns *rows, const struct filter *filter,
-                       const struct cell_grid *grid);
+                       const struct cell_grid *grid, uint64_t *cells);
 void gpu_rows_count(struct gpu_job *job, const struct columns *rows, const struct bins *bins, uint64_t *counters);
 
-/* ---- reduce_by_key.cu: each merges neighbours with equal cells, in an order that only the input decides ---- */
+/* ---- runs.cu ---- */
+
+/* Runs of equal keys. */
+struct gpu_runs {
+    uint32_t *starts; /* and then the count of items; NULL if each item stands alone */
+    uint64_t *keys;
+    uint32_t count, items;
+    bool split; /* whether any run is in several pieces, each listed as a run */
+};
+
+/* Splits long runs, so that no thread has much to do. */
+struct gpu_runs gpu_runs_find(struct gpu_job *job, const uint64_t *keys, uint32_t count);
+struct gpu_runs gpu_runs_find_whole(struct gpu_job *job, const uint64_t *keys, uint32_t count);
+void gpu_runs_free(struct gpu_job *job, const struct gpu_runs *runs);
+
+/* ---- reduce_by_key.cu: each gives a state for each whole run, merged in an order that only the input decides ---- */
+
+/* Under MEASURE_TIMES the values are times, or NULL just to count. */
+struct gpu_states gpu_runs_reduce(struct gpu_job *job, const struct gpu_runs *runs, const uint64_t *values,
+                                  enum measure measure);
+struct gpu_states gpu_runs_reduce_points(struct gpu_job *job, const struct gpu_runs *runs, const struct columns *rows,
+                                         uint32_t details);
 
 /* Cell i belongs to state `order[i]`, or without an order to state i. */
 struct gpu_states gpu_reduce_states(struct gpu_job *job, const struct gpu_states *states, const uint32_t *order);
-struct gpu_states gpu_reduce_rows(struct gpu_job *job, const struct columns *rows_by_cell, enum measure measure);
 
-/* Gives the cells that have rows and then a column for each output, `*count` to each. */
-uint64_t *gpu_states_output(struct gpu_job *job, const struct gpu_states *states, const struct goal *goal,
-                            uint32_t *count);
+/* ---- tables.cu: each gives a result's words, for `*count` rows ---- */
+
+/* Of the cells that have rows. */
+uint64_t *gpu_states_table(struct gpu_job *job, const struct gpu_states *states, const struct goal *goal,
+                           uint32_t *count);
+uint64_t *gpu_quantiles_table(struct gpu_job *job, const uint64_t *cells, const uint64_t *values, uint32_t rows,
+                              const struct goal *goal, uint32_t *count);
 
 #ifdef __cplusplus
 }

@@ -12,10 +12,14 @@ struct gpu_partials {
     size_t budget;
 };
 
-/* Takes over the states. Merges if the budget is passed, unless the last merge left nearly as many. */
+/* Takes over the states. Merges if the budget is passed, unless the last merge left nearly as many or later states may
+ * belong in between. */
 void gpu_partials_add(struct gpu_job *job, struct gpu_partials *partials, struct gpu_states states);
 
 /* Gives all as one state for each cell, in order. */
 struct gpu_states gpu_partials_merge(struct gpu_job *job, struct gpu_partials *partials);
+
+/* If there are more cells than `count`, keeps the first so many and gives the last of those. */
+void gpu_partials_truncate(struct gpu_job *job, struct gpu_partials *partials, size_t count, uint64_t *last_cell);
 
 #endif

@@ -1,152 +1,174 @@
-/* Reduces states by key, in an order that is the same on every run, which CUB's single-pass version does not promise.
+/* Reduces runs to states, in an order that is the same every time, which CUB's single-pass version does not promise.
  *
- * A thread merges a tile of consecutive items. A run that starts in the tile goes to the output. The part of a run that
- * started earlier is the tile's carry, and the carries are reduced in the same way, level by level. */
+ * A team of lanes takes each run, as many as suit the runs' mean length. The pieces of runs that were split are states
+ * with equal keys, and are reduced again in the same way. */
 #include "codec_gpu/cuda/launch.cuh"
-#include "codec_gpu/cuda/primitives.h"
-#include "query/cuda/kernels.h"
+#include "query/cuda/doubles.cuh"
 
-/* Longer tiles make fewer levels, and shorter ones more threads. */
-constexpr uint32_t TILE = 16;
-constexpr unsigned TILE_THREADS = 128;
+constexpr unsigned TEAM_THREADS = 128;
+/* What a lane should get at least: merging it with its team costs about as much. */
+constexpr uint32_t VALUES_PER_LANE = 12;
+constexpr uint32_t STATES_PER_LANE = 4;
 
-struct state_source {
-    const state *states;
-    const uint32_t *order;
+DEVICE_INLINE void merge(state &into, const state &other, uint32_t)
+{
+    state_merge(&into, &other);
+}
 
-    __device__ __forceinline__ state operator[](uint32_t item) const
-    {
-        return states[order ? order[item] : item];
-    }
-};
+DEVICE_INLINE void merge(full_state &into, const full_state &other, uint32_t details)
+{
+    full_state_merge(&into, &other, details);
+}
 
-struct row_source {
-    columns rows;
+/* Each reducer gives one member's share of the items from `begin` up to `end`. This one's lanes take turns, so that
+ * their loads coalesce. */
+struct values_reducer {
+    using result = state;
+    const uint64_t *values;
     enum measure measure;
 
-    __device__ __forceinline__ state operator[](uint32_t item) const
+    __device__ __forceinline__ uint64_t operator[](uint32_t item) const
     {
-        return state_of_point(measure, measure == MEASURE_TIMES ? rows.times[item] : 0, rows.values[item]);
+        return __ldg(values + item);
+    }
+
+    __device__ __forceinline__ state share(uint32_t begin, uint32_t end, uint32_t member, uint32_t team_bits,
+                                           uint32_t) const
+    {
+        return strided_reduce<4>(*this, begin + member, end, 1U << team_bits, measure, false);
     }
 };
 
-/* Counts the runs that start in each tile. */
-static __global__ void runs_count(const uint64_t *keys, uint32_t count, uint32_t *tile_runs)
-{
-    uint32_t item = thread_index();
-    uint32_t starts = __ballot_sync(WARP_ALL, item < count && (item == 0 || keys[item] != keys[item - 1]));
+/* Each lane takes consecutive items, so that states merge in the order that they lie in. */
+template <class Source>
+struct ordered_reducer {
+    using result = typename Source::item;
+    Source source;
 
-    if (item < count && item % TILE == 0)
-        tile_runs[item / TILE] = __popc(starts >> warp_lane() & ((1U << TILE) - 1));
+    __device__ __forceinline__ result share(uint32_t begin, uint32_t end, uint32_t member, uint32_t team_bits,
+                                            uint32_t details) const
+    {
+        uint32_t item = begin + ((end - begin) * member >> team_bits),
+                 stop = begin + ((end - begin) * (member + 1) >> team_bits);
+        result own = {};
+
+        reinterpret_cast<state &>(own) = state_empty();
+        if (item < stop)
+            own = source[item++];
+        for (; item < stop; item++)
+            merge(own, source[item], details);
+        return own;
+    }
+};
+
+template <class State>
+struct state_source {
+    using item = State;
+    const State *states;
+    const uint32_t *order;
+
+    __device__ __forceinline__ State operator[](uint32_t index) const
+    {
+        return states[order ? order[index] : index];
+    }
+};
+
+struct time_source {
+    using item = state;
+    const uint64_t *times;
+
+    __device__ __forceinline__ state operator[](uint32_t index) const
+    {
+        return state_of_point(MEASURE_TIMES, times ? (int64_t)times[index] : 0, 0);
+    }
+};
+
+struct point_source {
+    using item = full_state;
+    columns rows;
+    uint32_t details;
+
+    __device__ __forceinline__ full_state operator[](uint32_t index) const
+    {
+        return full_state_of_point(details, rows.series[index], rows.times[index], rows.values[index]);
+    }
+};
+
+template <class State>
+DEVICE_INLINE State state_from_above(const State &own, uint32_t distance)
+{
+    uint64_t words[sizeof(State) / sizeof(uint64_t)];
+    State other;
+
+    memcpy(words, &own, sizeof words);
+#pragma unroll
+    for (uint64_t &word : words)
+        word = __shfl_down_sync(WARP_ALL, word, distance);
+    memcpy(&other, words, sizeof words);
+    return other;
 }
 
-/* The first level has `runs_before` each tile, and writes the output. Later ones have run numbers for keys, and add to
- * it. */
-template <class Source>
-static __global__ void tiles_reduce(const uint64_t *keys, Source source, uint32_t count, const uint32_t *runs_before,
-                                    gpu_states out, gpu_states carries)
+template <class Reducer>
+static __global__ void __launch_bounds__(TEAM_THREADS)
+    teams_reduce(gpu_runs runs, Reducer reducer, uint32_t team_bits, gpu_states out)
 {
-    uint32_t tile = thread_index(), item = tile * TILE, end = min(item + TILE, count);
+    uint32_t run = thread_index() >> team_bits, member = thread_index() & ((1U << team_bits) - 1);
+    uint32_t begin = min(run, runs.count), end = min(run + 1, runs.count);
+    auto own = reducer.share(runs.starts ? runs.starts[begin] : begin, runs.starts ? runs.starts[end] : end, member,
+                             team_bits, out.details);
 
-    if (item >= count)
-        return;
-    uint64_t key = keys[item];
-    bool carried = item > 0 && keys[item - 1] == key;
-    uint64_t run = runs_before ? runs_before[tile] - carried : key;
-    state merged = source[item];
-
-    carries.cells[tile] = run;
-    if (!carried)
-        carries.states[tile] = state_empty();
-    while (item++ < end) {
-        uint64_t next_key = item < end ? keys[item] : ~key;
-        state next = source[min(item, end - 1)];
-        if (next_key == key) {
-            state_merge(&merged, &next);
-            continue;
-        }
-        if (carried) {
-            carries.states[tile] = merged;
-        } else if (runs_before) {
-            out.cells[run] = key;
-            out.states[run] = merged;
-        } else {
-            state_merge(&out.states[run], &merged);
-        }
-        carried = false;
-        run = runs_before ? run + 1 : next_key;
-        key = next_key;
-        merged = next;
+#pragma unroll 1
+    for (uint32_t distance = 1; distance < 1U << team_bits; distance *= 2)
+        merge(own, state_from_above(own, distance), out.details);
+    if (member == 0 && run < runs.count) {
+        out.cells[run] = runs.keys[run];
+        reinterpret_cast<typename Reducer::result *>(out.states)[run] = own;
     }
 }
 
-static gpu_states states_allocate(gpu_job *job, uint32_t count)
+template <class Reducer>
+static gpu_states runs_reduce(gpu_job *job, const gpu_runs &runs, Reducer reducer, uint32_t per_lane, uint32_t details)
 {
-    return {gpu_array<uint64_t>(job, count), gpu_array<state>(job, count), count};
+    if (runs.count == 0)
+        return {};
+    uint32_t team_bits = MIN(bit_length(runs.items / runs.count / per_lane / 2), 5U);
+    gpu_states pieces = gpu_states_new(job, runs.count, details);
+
+    launch(job, teams_reduce<Reducer>, {blocks_for((size_t)runs.count << team_bits, TEAM_THREADS), TEAM_THREADS}, runs,
+           reducer, team_bits, pieces);
+    if (!runs.split)
+        return pieces;
+    gpu_states whole = gpu_reduce_states(job, &pieces, nullptr);
+    gpu_states_free(job, &pieces);
+    return whole;
 }
 
 template <class Source>
-static gpu_states reduce_by_key(gpu_job *job, const uint64_t *keys, Source source, uint32_t count)
+static gpu_states ordered_reduce(gpu_job *job, const gpu_runs &runs, Source source, uint32_t details)
 {
-    uint32_t tiles = blocks_for(count, TILE), *runs_before = gpu_array<uint32_t>(job, tiles + 1);
+    return runs_reduce(job, runs, ordered_reducer<Source>{source}, STATES_PER_LANE, details);
+}
 
-    launch(job, runs_count, thread_each(count), keys, count, runs_before);
-    gpu_states out = states_allocate(job, gpu_scan_total(job, runs_before, tiles));
-    /* All levels' carries, one after another: a geometric series, and one for each level's rounding. */
-    gpu_states all = states_allocate(job, tiles + tiles / (TILE - 1) + 32), level = {all.cells, all.states, tiles};
+gpu_states gpu_runs_reduce(gpu_job *job, const gpu_runs *runs, const uint64_t *values, enum measure measure)
+{
+    if (measure == MEASURE_TIMES)
+        return ordered_reduce(job, *runs, time_source{values}, 0);
+    return runs_reduce(job, *runs, values_reducer{values, measure}, VALUES_PER_LANE, 0);
+}
 
-    launch(job, tiles_reduce<Source>, {blocks_for(tiles, TILE_THREADS), TILE_THREADS}, keys, source, count, runs_before,
-           out, level);
-    while (gpu_ok(job) && level.count > 1 && out.count < count) {
-        gpu_states next = {level.cells + level.count, level.states + level.count, blocks_for(level.count, TILE)};
-        launch(job, tiles_reduce<state_source>, {blocks_for(next.count, TILE_THREADS), TILE_THREADS}, level.cells,
-               state_source{level.states, nullptr}, level.count, nullptr, out, next);
-        level = next;
-    }
-    gpu_free(job, all.states);
-    gpu_free(job, all.cells);
-    gpu_free(job, runs_before);
-    return out;
+gpu_states gpu_runs_reduce_points(gpu_job *job, const gpu_runs *runs, const columns *rows, uint32_t details)
+{
+    return ordered_reduce(job, *runs, point_source{*rows, details}, details);
 }
 
 gpu_states gpu_reduce_states(gpu_job *job, const gpu_states *states, const uint32_t *order)
 {
-    return reduce_by_key(job, states->cells, state_source{states->states, order}, states->count);
-}
+    gpu_runs runs = gpu_runs_find(job, states->cells, states->count);
+    const auto *full = reinterpret_cast<const full_state *>(states->states);
+    gpu_states merged = states->details
+                            ? ordered_reduce(job, runs, state_source<full_state>{full, order}, states->details)
+                            : ordered_reduce(job, runs, state_source<state>{states->states, order}, 0);
 
-gpu_states gpu_reduce_rows(gpu_job *job, const columns *rows_by_cell, enum measure measure)
-{
-    return reduce_by_key(job, rows_by_cell->series, row_source{*rows_by_cell, measure}, (uint32_t)rows_by_cell->count);
-}
-
-static __global__ void occupied_mark(gpu_states states, uint32_t *occupied)
-{
-    if (thread_index() < states.count)
-        occupied[thread_index()] = states.states[thread_index()].rows > 0;
-}
-
-static __global__ void outputs_write(gpu_states states, const uint32_t *places, const __grid_constant__ goal goal,
-                                     uint64_t *table)
-{
-    uint32_t index = thread_index();
-
-    if (index >= states.count || places[index] == places[index + 1])
-        return;
-    const state state = states.states[index];
-    uint64_t *cell = table + places[index];
-    *cell = states.cells[index];
-    for (uint32_t column = 0; column < goal.output_count; column++)
-        *(cell += places[states.count]) = state_output(&state, goal.outputs[column]);
-}
-
-uint64_t *gpu_states_output(gpu_job *job, const gpu_states *states, const goal *goal, uint32_t *count)
-{
-    uint32_t *places = gpu_array<uint32_t>(job, states->count + 1);
-
-    launch(job, occupied_mark, thread_each(states->count), *states, places);
-    *count = gpu_scan_total(job, places, states->count);
-    uint64_t *table = gpu_array<uint64_t>(job, (size_t)*count * (1 + goal->output_count));
-    launch(job, outputs_write, thread_each(states->count), *states, places, *goal, table);
-    gpu_free(job, places);
-    return table;
+    gpu_runs_free(job, &runs);
+    return merged;
 }

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "codec_gpu/cuda/launch.cuh"
-#include "codec_gpu/cuda/leaf.cuh"
+#include "codec_gpu/cuda/vector.cuh"
 #include "query/cuda/kernels.h"
+
+DEVICE_INLINE decimals_header task_header(const task &task)
+{
+    return decimals_header(task.chunk, task.entry->header, task.values_end, task.rows);
+}
 
 struct task_share {
     const task *items;
@@ -40,6 +45,7 @@ struct task_share {
         if (bits != 0) {
             const task &task = items[first() + __ffs(bits) - 1];
             piece_prefetch(task.chunk, task.values_at, task.values_end);
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(&task.entry->header));
         }
     }
 

@@ -20,6 +20,7 @@ tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_s
     if (!*cursor)
         return FAIL_NO_MEMORY();
     (*cursor)->request = request;
+    (*cursor)->db = db;
     (*cursor)->rows_left = UINT64_MAX;
     return query_open(db, wanted, by, &(*cursor)->query);
 }
@@ -162,12 +163,17 @@ static tsdb_status rows_take(tsdb_cursor *cursor, struct batch_rows *rows)
 tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows)
 {
     REQUIRE(cursor && rows);
-    struct batch_rows batch;
+    struct batch_rows batch = {0};
 
     *rows = 0;
     if (cursor->failure != TSDB_OK)
         return FAIL(cursor->failure, "the cursor has already failed; close it");
-    tsdb_status status = rows_take(cursor, &batch);
+    tsdb_status status = database_check(cursor->db, ACCESS_READ);
+    /* A fill can go on for long without a step. */
+    if (status == TSDB_OK && cursor->fill)
+        status = progress_report(&cursor->query.plan.progress, 0);
+    if (status == TSDB_OK)
+        status = rows_take(cursor, &batch);
     while (status == TSDB_OK && batch.count == 0 && !cursor->done) {
         status = snapshot_wake(&cursor->query.snapshot);
         if (status == TSDB_OK)

@@ -30,6 +30,7 @@ struct cursor_column {
 
 struct tsdb_cursor {
     const struct request *request;
+    const tsdb_db *db;
     struct query query;
     bool done;
     tsdb_status failure;

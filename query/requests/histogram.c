@@ -95,8 +95,11 @@ static tsdb_status points_find_ranges(const struct scope *whole, struct axes *ax
     struct result result = {0};
 
     if (joint->axis_count > 1) {
-        for (uint32_t axis = 0; axis < joint->axis_count; axis++)
-            ranks[id_map_seek(&scope.filter.metrics, joint->metrics[axis])] = axis;
+        for (uint32_t axis = 0; axis < joint->axis_count; axis++) {
+            uint32_t id = joint->metrics[axis];
+            if (id != UINT32_MAX)
+                ranks[scope.filter.metrics.ids ? id_map_seek(&scope.filter.metrics, id) : id] = axis;
+        }
         scope.filter.metrics.ranks = ranks;
         scope.filter.last_slot = joint->axis_count - 1;
     }
@@ -127,7 +130,8 @@ static tsdb_status histogram_start(struct histogram *histogram, const char *ever
     }
     histogram->has_rows = axes_have_ranges(axes);
     histogram->cursor.axes = &axes->joint;
-    axes->joint.dense = axes->joint.axis_count == 1 || axes->joint.cells <= cell_budget(query->snapshot.db, 0) / 2;
+    axes->joint.dense = axes->joint.axis_count == 1 ||
+                        axes->joint.cells <= MIN(cell_budget(query->snapshot.db, 0) / 2, 1U << JOINT_DENSE_BITS);
     cursor_add_column(&histogram->cursor, "count", TSDB_TYPE_INTEGER, SOURCE_COLUMN, 0);
     return status == TSDB_OK ? axes_lay_out(axes) : status;
 }
@@ -178,7 +182,7 @@ static tsdb_status joint_axes_read(const tsdb_selection *points, const tsdb_join
     return status;
 }
 
-/* Names the axes' columns and finds their metrics. Without one of those, nothing is selected. */
+/* Names the axes' columns and finds their metrics. One that is not stored gets an id that has no points. */
 static tsdb_status joint_axes_resolve(struct histogram *histogram, const char *const *metrics)
 {
     struct query *query = &histogram->cursor.query;
@@ -197,8 +201,8 @@ static tsdb_status joint_axes_resolve(struct histogram *histogram, const char *c
         status = tsdb_lookup(query->snapshot.db, TSDB_METRIC, metrics[axis], &joint->metrics[axis]);
         if (status == TSDB_NOT_FOUND ||
             (status == TSDB_OK && joint->metrics[axis] >= query->snapshot.manifest.names[TSDB_METRIC])) {
-            query->scope.places.count = 0;
-            return TSDB_OK;
+            joint->metrics[axis] = UINT32_MAX;
+            status = TSDB_OK;
         }
     }
     return status;
@@ -218,6 +222,7 @@ tsdb_status tsdb_joint_histogram(tsdb_db *db, const tsdb_selection *selection, c
         status = selection_read(selection, &points);
     if (status == TSDB_OK)
         status = joint_axes_read(&points, &wanted, &axes);
+    points.flags |= TSDB_SELECT_EXACT;
     if (status == TSDB_OK)
         status = cursor_open(&histogram_request, db, &points, "tag", cursor);
     if (status == TSDB_OK) {

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "query/cpu/reduce.h"
+#include "query/outputs.h"
 #include "tests/support/batches.h"
 #include "tests/support/harness.h"
 

@@ -1,0 +1,223 @@
+/* The fused path for aggregates of narrow decimals, which most sensor data is. A warp decodes a vector and reduces it
+ * as 32-bit integers, and no decoded column reaches GPU memory. Each class of vector has its own kernel, so that the
+ * code in use at one time fits the instruction cache. */
+#include "query/cuda/ranges.cuh"
+#include "query/cuda/tasks.cuh"
+
+/* A block ends with its slowest warp, so blocks are as small as the limit on resident blocks allows. */
+constexpr unsigned DECIMALS_WARPS = 2;
+
+/* The reduction of some of a narrow stream's sums. */
+struct sums_state {
+    int64_t total = 0;
+    int32_t least = INT32_MAX, most = INT32_MIN;
+
+    /* `one` is 1, out of the compiler's sight: a widening multiply-add is one instruction, and a widening add three. */
+    __device__ __forceinline__ void add(int32_t sum, int32_t one)
+    {
+        total += (int64_t)sum * one;
+        least = min(least, sum);
+        most = max(most, sum);
+    }
+
+    /* A lane's total is within 2^36 of zero, so it splits into two parts that 32 lanes cannot overflow. */
+    __device__ __forceinline__ void reduce_warp()
+    {
+        total =
+            (int64_t)__reduce_add_sync(WARP_ALL, (int32_t)(total >> 16)) * 65536 + warp_sum((uint32_t)total & 0xffff);
+        least = warp_min(least);
+        most = warp_max(most);
+    }
+
+    __device__ __forceinline__ state finish(const decimals_header &header, uint32_t rows) const
+    {
+        return rows ? state_of_decimals(&header.stream, &header.mapping, rows, total, least, most) : state_empty();
+    }
+};
+
+/* Reduces zigzagged codes as they are decoded, relative to where the lane's block starts. It keeps twice each sum,
+ * because twice a residual is just its code, inverted if that is odd. */
+struct codes_sink {
+    sums_state state;
+    uint32_t sum, step, order;
+    int32_t unit;
+
+    __device__ __forceinline__ void one(uint32_t code)
+    {
+        uint32_t odd;
+        asm("bfe.s32 %0, %1, 0, 1;" : "=r"(odd) : "r"(code));
+        sum = sum * order + (code ^ odd) + step;
+        state.add((int32_t)sum, unit);
+    }
+
+    __device__ __forceinline__ void four(const uint32_t (&codes)[4])
+    {
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            one(codes[i]);
+    }
+
+    /* Twice the sum that the lane's own are relative to. For the whole warp. */
+    __device__ __forceinline__ int32_t start() const
+    {
+        return (int32_t)((warp_scan(sum) - sum - step) * order);
+    }
+};
+
+/* The same, for a block in which a slice may end. */
+struct sliced_sink : codes_sink {
+    sums_state before; /* the end */
+    uint32_t rows_to_end;
+
+    __device__ __forceinline__ void one(uint32_t code)
+    {
+        codes_sink::one(code);
+        if (--rows_to_end == 0) {
+            before = state;
+            state = {};
+        }
+    }
+
+    __device__ __forceinline__ void four(const uint32_t (&codes)[4])
+    {
+        if (rows_to_end - 1 >= 4) {
+            codes_sink::four(codes);
+            rows_to_end -= 4;
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            one(codes[i]);
+    }
+};
+
+/* From what a sink has of so many rows to the stream's own sums. */
+DEVICE_INLINE sums_state sums_from(sums_state doubled, int32_t start, uint32_t rows)
+{
+    if (rows == 0)
+        return {};
+    return {(doubled.total + (int64_t)start * (int32_t)rows) >> 1, (doubled.least + start) >> 1,
+            (doubled.most + start) >> 1};
+}
+
+/* Without codes, the sums are the multiples of the step. */
+DEVICE_INLINE sums_state steps_reduce(int32_t step, row_range range)
+{
+    int32_t first = step * range.begin, last = step * (range.end - 1);
+
+    return {((int64_t)first + last) * (range.end - range.begin) / 2, min(first, last), max(first, last)};
+}
+
+/* The commonest case, all in registers. The warp reduces its vectors in turn, and then each lane scales one result. */
+static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 20)
+    reduce_codes(task_share tasks, int32_t one, state *states)
+{
+    uint32_t mine = tasks.having(TASK_CODES), first = tasks.first();
+
+    if (mine == 0)
+        return;
+    bool has_task = mine >> warp_lane() & 1;
+    const task &own_task = tasks.items[first + (has_task ? warp_lane() : __ffs(mine) - 1)];
+    const stream own_stream = task_header(own_task).stream;
+    sums_state own = steps_reduce((int32_t)own_stream.step, {0, own_task.rows});
+
+    tasks.for_each_of(__ballot_sync(WARP_ALL, has_task && own_stream.leaf.coding != LEAF_ZERO), [&](uint32_t index) {
+        const task task = tasks.items[index];
+        const stream stream = task_header(task).stream;
+        leaf_cursor cursor(task.chunk, stream.leaf, block_rows(task.rows), true);
+        codes_sink sink = {{}, 0, 2 * (uint32_t)stream.step, stream.order, one};
+
+        cursor.narrow_codes(sink);
+        sums_state reduced = sums_from(sink.state, sink.start(), cursor.count);
+        reduced.reduce_warp();
+        own = warp_lane() == index - first ? reduced : own;
+    });
+    if (has_task)
+        states[tasks.starts[first + warp_lane()]] = own.finish(task_header(own_task), own_task.rows);
+}
+
+/* Gives lane s the reduction of slice s, whose `range` it has. No lane's block holds the last rows of two slices, other
+ * than of the very last. */
+DEVICE_INLINE sums_state slices_reduce(const uint8_t *chunk, const stream &stream, row_range range, uint32_t slices,
+                                       int32_t one)
+{
+    uint32_t each = block_rows(stream.leaf.count);
+    leaf_cursor cursor(chunk, stream.leaf, each, true);
+    uint32_t ending_block = each == 32 ? (range.end - 1U) / 32 : (range.end - 1U) / each;
+    uint32_t ending = __reduce_or_sync(WARP_ALL, warp_lane() + 1 < slices ? 1U << ending_block % 32 : 0);
+    uint32_t slice = __popc(ending & ((1U << warp_lane()) - 1));
+    uint32_t end = __shfl_sync(WARP_ALL, (uint32_t)range.end, slice);
+    uint32_t rows_before = ending >> warp_lane() & 1 ? end - cursor.begin : 0;
+    sliced_sink sink = {{{}, 0, 2 * (uint32_t)stream.step, stream.order, one}, {}, rows_before};
+
+    cursor.narrow_codes(sink);
+    int32_t start = sink.start();
+    sums_state before = sums_from(sink.before, start, rows_before), own;
+    sums_state after = sums_from(sink.state, start, cursor.count - rows_before);
+#pragma unroll 1
+    for (uint32_t turn = 0, after_slice = slice + (rows_before > 0); turn < slices; turn++) {
+        sums_state part = turn == after_slice ? after : turn == slice ? before : sums_state{};
+        part.reduce_warp();
+        own = turn == warp_lane() ? part : own;
+    }
+    return own;
+}
+
+static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
+    reduce_sliced_codes(task_share tasks, const row_range *ranges, int32_t one, state *states)
+{
+    tasks.for_each(TASK_SLICED_CODES, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        uint32_t start = tasks.starts[index], slices = tasks.starts[index + 1] - start;
+        row_range range = ranges[start + min(warp_lane(), slices - 1)];
+        const stream stream = task_header(task).stream;
+        sums_state own = stream.leaf.coding == LEAF_ZERO ? steps_reduce((int32_t)stream.step, range)
+                                                         : slices_reduce(task.chunk, stream, range, slices, one);
+        if (warp_lane() < slices)
+            states[start + warp_lane()] = own.finish(task_header(task), range.end - range.begin);
+    });
+}
+
+static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
+    reduce_decimals(task_share tasks, const row_range *ranges, int32_t one, state *states)
+{
+    __shared__ int4 memory[DECIMALS_WARPS][VECTOR_ROWS / 4];
+
+    tasks.for_each(TASK_DECIMALS, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        uint32_t start = tasks.starts[index];
+        decimals_header header = task_header(task);
+        uint32_t count = tasks.starts[index + 1] - start;
+        narrow_rows sums(memory[threadIdx.x / 32], task.rows);
+        narrow_decode<false>(header.reader, header.stream, sums);
+#pragma unroll 1
+        for (uint32_t slice = warp_lane(); slice - warp_lane() < count; slice += 32) {
+            row_range range = slice < count ? ranges[start + slice] : row_range{0, 0};
+            sums_state own;
+#pragma unroll 1
+            for (uint32_t turn = 0; count <= FEW_SLICES && turn < count; turn++) {
+                sums_state part;
+                range_for_each(sums, ranges[start + turn], [&](int32_t sum) { part.add(sum, one); });
+                part.reduce_warp();
+                own = turn == slice ? part : own;
+            }
+#pragma unroll 1
+            for (uint32_t row = range.begin; count > FEW_SLICES && row < range.end; row++)
+                own.add(sums[row], one);
+            if (slice < count)
+                states[start + slice] = own.finish(header, range.end - range.begin);
+        }
+    });
+}
+
+void gpu_fused_decimals(gpu_job *job, const tasks *tasks, const row_range *ranges, state *states)
+{
+    task_share share(*tasks);
+
+    if (tasks->flags & TASK_CODES)
+        launch(job, reduce_codes, share.shape(DECIMALS_WARPS), share, 1, states);
+    if (tasks->flags & TASK_SLICED_CODES)
+        launch(job, reduce_sliced_codes, share.shape(DECIMALS_WARPS), share, ranges, 1, states);
+    if (tasks->flags & TASK_DECIMALS)
+        launch(job, reduce_decimals, share.shape(DECIMALS_WARPS), share, ranges, 1, states);
+}

@@ -1,0 +1,73 @@
+/* The fused path for full states. It works on the stored doubles themselves, since a spread or a step can be small
+ * beside the half ULP between a double and its decimal. */
+#include "query/cuda/doubles.cuh"
+#include "query/cuda/ranges.cuh"
+#include "query/cuda/tasks.cuh"
+
+DEVICE_INLINE detail_sums warp_details(detail_sums own, uint32_t details)
+{
+#pragma unroll 1
+    for (int distance = 16; (details & DETAIL_SPREAD) && distance > 0; distance /= 2) {
+        own.offsets += __shfl_xor_sync(WARP_ALL, own.offsets, distance);
+        own.squares += __shfl_xor_sync(WARP_ALL, own.squares, distance);
+    }
+    if (details & DETAIL_STEPS) {
+        warp_compensated(own.steps.increase, own.steps.error);
+        own.steps.count = warp_sum((uint32_t)own.steps.count);
+    }
+    return own;
+}
+
+static __global__ void __launch_bounds__(32, 16)
+    reduce_details(task_share tasks, const row_range *ranges, gpu_states out)
+{
+    __shared__ values_memory memory;
+
+    tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        decoded_values decoded{memory};
+
+        decoded.decode<false>(task.chunk, task.entry->vector);
+        const row_values values = {memory.numbers.places, decoded.through_dictionary ? memory.indexes : nullptr,
+                                   WIDE_SWIZZLE};
+        slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t place, bool together) {
+            const slice slice = {0, ranges[place].begin, ranges[place].end};
+            state base = range_reduce(decoded, ranges[place], MEASURE_VALUES, together);
+            detail_sums sums = detail_sums_of(&values, slice, slice.begin + (together ? warp_lane() : 0),
+                                              together ? 32 : 1, &base, out.details);
+            sums = together ? warp_details(sums, out.details) : sums;
+            if (!together || warp_lane() == 0)
+                reinterpret_cast<full_state *>(out.states)[place] =
+                    full_state_of_slice(&values, slice, task.entry->vector.first_series, base, &sums, out.details);
+        });
+    });
+}
+
+static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_state *states)
+{
+    __shared__ wide_rows decoded;
+
+    tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        const vector vector = task.entry->vector;
+        row_times times = {nullptr, WIDE_SWIZZLE, task.rows, vector.first_time, 0};
+
+        if (vector.traits & TRAIT_REGULAR_TIMES) {
+            times.step = time_offset(vector.first_time, vector.last_time) / (task.rows - 1U);
+        } else {
+            times.times = reinterpret_cast<const int64_t *>(decoded.places);
+            times_decode<false>(task.chunk, vector, decoded);
+        }
+        for (uint32_t slice = tasks.starts[index] + warp_lane(); slice < tasks.starts[index + 1]; slice += 32)
+            ends_date(&states[slice], &times);
+    });
+}
+
+void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges, const gpu_states *slices)
+{
+    task_share share(*tasks);
+
+    launch(job, reduce_details, share.shape(1), share, ranges, *slices);
+    if (slices->details & DETAIL_ENDS)
+        launch(job, date_ends, share.shape(1), share, reinterpret_cast<full_state *>(slices->states));
+}

@@ -1,0 +1,175 @@
+/* Runs the kernels that read chunks, over one batch of those. */
+#include "query/cuda/cache.h"
+#include "query/cuda/work.h"
+
+static const uint32_t *words_upload(struct gpu_job *job, const uint32_t *words, size_t count)
+{
+    return words ? gpu_upload_new(job, words, count, sizeof *words) : NULL;
+}
+
+static struct id_map map_upload(struct gpu_job *job, struct id_map map)
+{
+    map.ids = words_upload(job, map.ids, map.count);
+    map.ranks = words_upload(job, map.ranks, map.count);
+    map.majors = words_upload(job, map.majors, map.count);
+    return map;
+}
+
+struct filter filter_upload(struct gpu_work *work, struct filter filter)
+{
+    if (!work->has_maps) {
+        work->tags = map_upload(&work->job, filter.tags);
+        work->metrics = map_upload(&work->job, filter.metrics);
+        work->has_maps = true;
+    }
+    filter.tags = work->tags;
+    filter.metrics = work->metrics;
+    return filter;
+}
+
+static void masks_upload(struct gpu_work *work, const struct scope *batch, struct batch_view *scan)
+{
+    struct gpu_job *job = &work->job;
+    const struct plan *plan = batch->plan;
+    uint32_t *numbers = array_new(batch->places.count, sizeof *numbers);
+
+    if (!numbers) {
+        gpu_note(job, FAIL_NO_MEMORY());
+        return;
+    }
+    if (work->marks != plan->marks) {
+        gpu_free(job, work->masks);
+        work->masks = gpu_upload_new(job, plan->masks.items, plan->masks.count, sizeof *work->masks);
+        work->marks = plan->marks;
+    }
+    for (size_t i = 0; i < batch->places.count; i++)
+        numbers[i] = plan->chunks.items[batch->places.items[i]].mask;
+    scan->masks = work->masks;
+    scan->chunk_masks = words_upload(job, numbers, batch->places.count);
+    free(numbers);
+}
+
+/* Sends the vectors that a joint histogram found no set for to the general path. */
+static tsdb_status left_over_mark(struct gpu_job *job, const struct scope *batch, const uint16_t *left_over,
+                                  size_t count)
+{
+    uint16_t *rows = array_new(count, sizeof *rows), *next = rows;
+    tsdb_status status = rows ? TSDB_OK : FAIL_NO_MEMORY();
+
+    if (status == TSDB_OK && !gpu_download(job, rows, left_over, count * sizeof *rows))
+        status = job->status;
+    for (size_t i = 0; status == TSDB_OK && i < batch->places.count; i++) {
+        uint32_t place = batch->places.items[i];
+        for (uint32_t index = 0; status == TSDB_OK && index < plan_summary(batch->plan, place)->vectors;
+             index++, next++)
+            status = *next ? plan_mark(batch->plan, place, index, *next) : TSDB_OK;
+    }
+    free(rows);
+    return status;
+}
+
+static void fused_kernels(struct gpu_work *work, const struct scope *batch, const struct batch_view *scan,
+                          struct tasks *tasks)
+{
+    struct gpu_job *job = &work->job;
+    const struct goal *goal = &work->goal;
+    struct gpu_states slices = {0};
+    uint16_t *left_over = NULL;
+
+    gpu_tasks_number(job, tasks);
+    if (tasks->total == 0)
+        return;
+    struct row_range *ranges = gpu_alloc(job, tasks->total, sizeof *ranges);
+    if (goal->sink == SINK_STATES)
+        slices = gpu_states_new(job, tasks->total, goal->details);
+
+    gpu_cut(job, scan, goal, tasks, ranges, &slices);
+    if (goal->sink == SINK_HISTOGRAM) {
+        gpu_fused_count(job, tasks, ranges, &goal->bins, work->counters);
+    } else if (goal->sink == SINK_JOINT) {
+        if (gpu_fused_joint(job, tasks, ranges, &goal->joint, work->counters, &left_over))
+            gpu_note(job, left_over_mark(job, batch, left_over, tasks->count));
+        gpu_free(job, left_over);
+    } else if (goal->details) {
+        gpu_fused_details(job, tasks, ranges, &slices);
+    } else if (goal->measure != MEASURE_TIMES) {
+        gpu_fused_decimals(job, tasks, ranges, slices.states);
+        gpu_fused_doubles(job, tasks, ranges, goal->measure, slices.states);
+    }
+    gpu_free(job, ranges);
+    gpu_partials_add(job, &work->partials, slices);
+}
+
+void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more)
+{
+    struct columns old = *rows;
+
+    if (old.count + more <= *capacity)
+        return;
+    *capacity = MAX(old.count + more, 2 * old.count);
+    *rows = gpu_alloc_columns(job, *capacity);
+    rows->count = old.count;
+    gpu_copy(job, rows->series, old.series, old.count * sizeof *old.series);
+    gpu_copy(job, rows->times, old.times, old.count * sizeof *old.times);
+    gpu_copy(job, rows->values, old.values, old.count * sizeof *old.values);
+    gpu_free_columns(job, &old);
+}
+
+static void gather_kernels(struct gpu_work *work, const struct batch_view *scan, struct tasks *tasks)
+{
+    struct gpu_job *job = &work->job;
+    struct columns *rows = &work->rows;
+
+    gpu_gather_count(job, scan, tasks);
+    gpu_tasks_number(job, tasks);
+    gpu_rows_reserve(job, rows, &work->row_capacity, tasks->total);
+    if (gpu_ok(job) && tasks->total > 0) {
+        struct columns end = {rows->series + rows->count, rows->times + rows->count, rows->values + rows->count,
+                              tasks->total};
+        gpu_gather(job, scan, tasks, work->goal.sink == SINK_ROWS, &end);
+        rows->count += tasks->total;
+    }
+}
+
+/* Returns with the last kernels still running. */
+static tsdb_status batch_scan(struct gpu_work *work, const struct scope *batch, bool fusing)
+{
+    struct gpu_job *job = &work->job;
+    uint32_t count = (uint32_t)batch->places.count;
+    struct resident_chunk *chunks = array_new(count, sizeof *chunks);
+
+    if (!chunks)
+        return FAIL_NO_MEMORY();
+    cache_admit(work->pass->db, job, batch, chunks);
+    if (gpu_ok(job)) {
+        struct batch_view scan = {.chunk_count = count, .take = batch->take, .fusing = fusing};
+        scan.vector_count = chunks[count - 1].first_vector + chunks[count - 1].vectors;
+        scan.filter = filter_upload(work, batch->filter);
+        scan.chunks = gpu_upload_new(job, chunks, count, sizeof *chunks);
+        if (batch->plan->marks > 0)
+            masks_upload(work, batch, &scan);
+
+        struct tasks tasks = gpu_tasks_make(job, &scan, fusing ? work->goal.grid.buckets : (struct buckets){0});
+        if (fusing)
+            fused_kernels(work, batch, &scan, &tasks);
+        else
+            gather_kernels(work, &scan, &tasks);
+        gpu_free(job, tasks.starts);
+        gpu_free(job, tasks.items);
+        gpu_free(job, scan.chunk_masks);
+        gpu_free(job, scan.chunks);
+    }
+    cache_release(work->pass->db, job);
+    free(chunks);
+    return job->status;
+}
+
+tsdb_status gpu_fuse(void *work, const struct scope *batch)
+{
+    return batch_scan(work, batch, true);
+}
+
+tsdb_status gpu_gather_batch(void *work, const struct scope *batch)
+{
+    return batch_scan(work, batch, false);
+}

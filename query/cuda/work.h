@@ -1,0 +1,37 @@
+/* The GPU executor's state during one pass. The host deals in chunks only; kernels do all from vectors down. */
+#ifndef QUERY_CUDA_WORK_H
+#define QUERY_CUDA_WORK_H
+
+#include "query/cuda/partials.h"
+#include "query/pass.h"
+
+struct gpu_work {
+    const struct pass *pass;
+    struct gpu_job job;
+    struct goal goal;            /* with its edges and its calendar in GPU memory */
+    struct id_map tags, metrics; /* in GPU memory, once the first batch has brought them */
+    bool has_maps;
+    const struct overlap_mask *masks;
+    uint64_t marks; /* the plan's, when the masks were uploaded */
+
+    struct gpu_partials partials;
+    uint64_t *counters;
+    uint64_t last_key;   /* of sparse cells; it falls when they outgrow the budget */
+    struct columns rows; /* gathered */
+    size_t row_capacity;
+    struct columns kept; /* for quantiles: cells in place of series, and no times */
+    size_t kept_capacity;
+};
+
+/* scan.c */
+
+/* Gives the filter with its maps in GPU memory. All filters of a pass have the same maps. */
+struct filter filter_upload(struct gpu_work *work, struct filter filter);
+
+/* Makes room for more rows after those that the columns have. */
+void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more);
+
+tsdb_status gpu_fuse(void *work, const struct scope *batch);
+tsdb_status gpu_gather_batch(void *work, const struct scope *batch);
+
+#endif
