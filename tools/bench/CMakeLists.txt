@@ -1,6 +1,6 @@
 add_executable(tsdb-bench
   aggregates.c bench.c codec_rates.c codec_sizes.c corpus.c cpu_scans.c crossovers.c fleet.c hourly.c joint.c
-  last_hour.c main.c peer_duckdb.c peer_pcodec.c peer_script.c repeated_corpus.c report.c request.c scans.c
+  last_hour.c main.c peer_duckdb.c peer_pcodec.c peer_script.c repeated_corpus.c report.c request.c runs.c scans.c
   workload.c writes.c)
 # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
 target_link_libraries(tsdb-bench PRIVATE tsdb_internal tsdb_import m)

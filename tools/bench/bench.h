@@ -59,6 +59,7 @@ void codec_sizes_run(void);
 void codec_rates_run(void);
 void scans_run(void);
 void hourly_means_run(void);
+void runs_run(void);
 void cpu_scans_run(void);
 void aggregates_run(void);
 void writes_run(void);

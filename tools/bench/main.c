@@ -20,7 +20,7 @@ static const char usage[] =
     "  S1  bits a point, for each set         C1  decode values\n"
     "  C2  encode sorted columns              codec: these three, which need a corpus\n"
     "  Q0  sum of everything                  Q5  joint histograms\n"
-    "  Q1  count, sum, min, max by series\n"
+    "  Q1  count, sum, min, max by series     Q6  the kernels that reduce by key; needs a GPU\n"
     "  Q2  the same by metric and hour        Q7  Q1 through a fresh handle\n"
     "  Q3  mean by series and hour            Q8  Q1 on the CPU, whatever the device\n"
     "  Q4  histogram of 256 bins              Q9  one series' last hour, on the device that tsdb picks\n"
@@ -42,7 +42,7 @@ static const char usage[] =
     "S1, C1 and C2 have Pcodec as a peer, and Q8 has DuckDB, if python3 can import them and NumPy.\n";
 
 static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q2", "Q3", "Q4",
-                                      "Q5", "Q7", "Q8", "Q9", "W1", "A",  "X"};
+                                      "Q5", "Q6", "Q7", "Q8", "Q9", "W1", "A",  "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -148,6 +148,7 @@ int main(int argc, char **argv)
     codec_rates_run();
     scans_run();
     hourly_means_run();
+    runs_run();
     cpu_scans_run();
     aggregates_run();
     writes_run();
