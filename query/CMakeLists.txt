@@ -13,7 +13,8 @@ if(TSDB_HAS_CUDA)
   target_sources(tsdb_query PRIVATE
     cuda/cache.c cuda/executor.c cuda/partials.c cuda/scan.c
     cuda/cut.cu cuda/fused_count.cu cuda/fused_decimals.cu cuda/fused_details.cu cuda/fused_doubles.cu
-    cuda/fused_joint.cu cuda/gather.cu cuda/join.cu cuda/reduce_by_key.cu cuda/runs.cu cuda/tables.cu)
+    cuda/fused_joint.cu cuda/gather.cu cuda/join.cu cuda/joint_sets.cu cuda/reduce_by_key.cu cuda/runs.cu
+    cuda/tables.cu)
 else()
   target_sources(tsdb_query PRIVATE cuda/absent.c)
 endif()

@@ -6,7 +6,8 @@
 #include "query/bins.h"
 
 #define JOINT_MAX_AXES 8
-/* A dense cell's key leaves twelve bits of a GPU's word to count the axes that are outside. */
+/* More cells than a million are sparse: most of their counters would stay 0, and still have to be copied and searched.
+ */
 #define JOINT_DENSE_BITS 20
 
 struct joint {

@@ -2,8 +2,6 @@
  * less than bins, and often show that all of a vector's values share one. */
 #include "query/cuda/binning.cuh"
 #include "query/cuda/counters.cuh"
-#include "query/cuda/ranges.cuh"
-#include "query/cuda/tasks.cuh"
 
 /* A block ends with its slowest warp, and publishes its counters once. */
 constexpr unsigned DECIMALS_WARPS = 2;
@@ -20,6 +18,7 @@ DEVICE_INLINE bool counted_at_once(const bins &bins, const block_counters &count
     return shared;
 }
 
+template <bool PLAIN>
 static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
     count_decimals(task_share tasks, const row_range *ranges, const __grid_constant__ bins bins,
                    block_counters counters)
@@ -27,25 +26,32 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
     __shared__ int4 memory[DECIMALS_WARPS][VECTOR_ROWS / 4];
 
     counters.open();
-    tasks.for_each(TASK_NARROW, [&](uint32_t index) {
+    tasks.for_each(PLAIN ? TASK_CODES : TASK_DECIMALS, [&](uint32_t index) {
         const task task = tasks.items[index];
-        row_range range = ranges[tasks.starts[index]];
+        row_range range = PLAIN ? row_range{0, task.rows} : ranges[tasks.starts[index]];
         decimals_header header = task_header(task);
-        narrow_rows sums(memory[threadIdx.x / 32], task.rows);
 
-        narrow_decode<false>(header.reader, header.stream, sums);
-        sums_extent extent = range_extent(sums, range);
-        if (counted_at_once(bins, counters, header.value(warp_lane() % 2 ? extent.most : extent.least), range))
+        if (PLAIN && header.stream.leaf.coding == LEAF_ZERO && header.stream.step == 0) {
+            counted_at_once(bins, counters, header.value(0), range);
             return;
-
-        bin_estimator estimator(bins, header);
-        auto four = [&](int4 values) {
+        }
+        const lane_block<PLAIN> block(header, memory[threadIdx.x / 32], range);
+        const bin_estimator estimator(bins, header, block);
+        if (!__any_sync(WARP_ALL, estimator.spans_bins)) {
+            int32_t least = warp_min(block.begin < block.end ? block.sum_of(block.least) : INT32_MAX);
+            int32_t most = warp_max(block.begin < block.end ? block.sum_of(block.most) : INT32_MIN);
+            if (counted_at_once(bins, counters, header.value(warp_lane() % 2 ? most : least), range))
+                return;
+        }
+        auto four = [&](int4 kept) {
             uint4 found;
-            if (!estimator.estimate(values, found))
-                found = bins_by_edges(&bins, &task.entry->header, values);
+            if (!estimator.estimate(kept, found))
+                found = bins_by_edges(&bins, &task.entry->header, block.sums_of(kept));
             counters.add(found);
         };
-        range_for_each(sums, range, four, [&](int32_t sum) { counters.add(bin_by_edges(&bins, header.value(sum))); });
+        block.for_each(four,
+                       [&](int32_t kept) { counters.add(bin_by_edges(&bins, header.value(block.sum_of(kept)))); });
+        __syncwarp();
     });
     counters.close();
 }
@@ -94,9 +100,12 @@ void gpu_fused_count(gpu_job *job, const tasks *tasks, const row_range *ranges, 
 {
     task_share share(*tasks);
     block_counters block(counters, bins->count + EXTRA_COUNTERS);
+    launch_shape shape = share.shape(DECIMALS_WARPS, block.shared_bytes());
 
-    if (tasks->flags & TASK_NARROW)
-        launch(job, count_decimals, share.shape(DECIMALS_WARPS, block.shared_bytes()), share, ranges, *bins, block);
+    if (tasks->flags & TASK_CODES)
+        launch(job, count_decimals<true>, shape, share, ranges, *bins, block);
+    if (tasks->flags & TASK_DECIMALS)
+        launch(job, count_decimals<false>, shape, share, ranges, *bins, block);
     if (tasks->flags & TASK_WIDE)
         launch(job, count_doubles, share.shape(1, block.shared_bytes()), share, ranges, *bins, block);
 }

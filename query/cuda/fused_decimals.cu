@@ -2,6 +2,7 @@
  * as 32-bit integers, and no decoded column reaches GPU memory. Each class of vector has its own kernel, so that the
  * code in use at one time fits the instruction cache. */
 #include "query/cuda/ranges.cuh"
+#include "query/cuda/running_sum.cuh"
 #include "query/cuda/tasks.cuh"
 
 /* A block ends with its slowest warp, so blocks are as small as the limit on resident blocks allows. */
@@ -35,19 +36,15 @@ struct sums_state {
     }
 };
 
-/* Reduces zigzagged codes as they are decoded, relative to where the lane's block starts. It keeps twice each sum,
- * because twice a residual is just its code, inverted if that is odd. */
+/* Reduces codes as they are decoded. */
 struct codes_sink {
     sums_state state;
-    uint32_t sum, step, order;
+    running_sum running;
     int32_t unit;
 
     __device__ __forceinline__ void one(uint32_t code)
     {
-        uint32_t odd;
-        asm("bfe.s32 %0, %1, 0, 1;" : "=r"(odd) : "r"(code));
-        sum = sum * order + (code ^ odd) + step;
-        state.add((int32_t)sum, unit);
+        state.add(running.next(code), unit);
     }
 
     __device__ __forceinline__ void four(const uint32_t (&codes)[4])
@@ -55,12 +52,6 @@ struct codes_sink {
 #pragma unroll
         for (int i = 0; i < 4; i++)
             one(codes[i]);
-    }
-
-    /* Twice the sum that the lane's own are relative to. For the whole warp. */
-    __device__ __forceinline__ int32_t start() const
-    {
-        return (int32_t)((warp_scan(sum) - sum - step) * order);
     }
 };
 
@@ -125,10 +116,10 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 20)
         const task task = tasks.items[index];
         const stream stream = task_header(task).stream;
         leaf_cursor cursor(task.chunk, stream.leaf, block_rows(task.rows), true);
-        codes_sink sink = {{}, 0, 2 * (uint32_t)stream.step, stream.order, one};
+        codes_sink sink = {{}, running_sum(stream), one};
 
         cursor.narrow_codes(sink);
-        sums_state reduced = sums_from(sink.state, sink.start(), cursor.count);
+        sums_state reduced = sums_from(sink.state, sink.running.start(), cursor.count);
         reduced.reduce_warp();
         own = warp_lane() == index - first ? reduced : own;
     });
@@ -148,10 +139,10 @@ DEVICE_INLINE sums_state slices_reduce(const uint8_t *chunk, const stream &strea
     uint32_t slice = __popc(ending & ((1U << warp_lane()) - 1));
     uint32_t end = __shfl_sync(WARP_ALL, (uint32_t)range.end, slice);
     uint32_t rows_before = ending >> warp_lane() & 1 ? end - cursor.begin : 0;
-    sliced_sink sink = {{{}, 0, 2 * (uint32_t)stream.step, stream.order, one}, {}, rows_before};
+    sliced_sink sink = {{{}, running_sum(stream), one}, {}, rows_before};
 
     cursor.narrow_codes(sink);
-    int32_t start = sink.start();
+    int32_t start = sink.running.start();
     sums_state before = sums_from(sink.before, start, rows_before), own;
     sums_state after = sums_from(sink.state, start, cursor.count - rows_before);
 #pragma unroll 1

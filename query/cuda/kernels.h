@@ -99,12 +99,22 @@ void gpu_fused_details(struct gpu_job *job, const struct tasks *tasks, const str
 void gpu_fused_count(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                      const struct bins *bins, uint64_t *counters);
 
-/* ---- fused_joint.cu ---- */
+/* ---- joint_sets.cu and fused_joint.cu ---- */
 
-/* Counts the sets of vectors that share a tag and their times, one on each axis. Returns whether other vectors were
- * taken too, and if so gives the rows of each task that is among those, and 0 for the rest. */
-bool gpu_fused_joint(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
-                     const struct joint *joint, uint64_t *counters, uint16_t **left_over);
+/* By the least special class that all of a set's members are in. */
+enum set_kind { SETS_CODES, SETS_DECIMALS, SETS_OTHERS, SET_KINDS };
+
+/* Sets of vectors that share a tag and their times, one on each axis. */
+struct joint_sets {
+    uint32_t *members[SET_KINDS]; /* the tasks of each set, axis by axis; all in the first's allocation */
+    uint32_t counts[SET_KINDS];
+    uint16_t *left_over; /* the rows of each task that is taken and in no set, and else 0 */
+    uint32_t left_over_count;
+};
+
+struct joint_sets gpu_sets_find(struct gpu_job *job, const struct tasks *tasks, const struct joint *joint);
+void gpu_fused_joint(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
+                     const struct joint_sets *sets, const struct joint *joint, uint64_t *counters);
 
 /* ---- join.cu ---- */
 

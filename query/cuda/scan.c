@@ -74,7 +74,6 @@ static void fused_kernels(struct gpu_work *work, const struct scope *batch, cons
     struct gpu_job *job = &work->job;
     const struct goal *goal = &work->goal;
     struct gpu_states slices = {0};
-    uint16_t *left_over = NULL;
 
     gpu_tasks_number(job, tasks);
     if (tasks->total == 0)
@@ -87,9 +86,12 @@ static void fused_kernels(struct gpu_work *work, const struct scope *batch, cons
     if (goal->sink == SINK_HISTOGRAM) {
         gpu_fused_count(job, tasks, ranges, &goal->bins, work->counters);
     } else if (goal->sink == SINK_JOINT) {
-        if (gpu_fused_joint(job, tasks, ranges, &goal->joint, work->counters, &left_over))
-            gpu_note(job, left_over_mark(job, batch, left_over, tasks->count));
-        gpu_free(job, left_over);
+        struct joint_sets sets = gpu_sets_find(job, tasks, &goal->joint);
+        gpu_fused_joint(job, tasks, ranges, &sets, &goal->joint, work->counters);
+        if (gpu_ok(job) && sets.left_over_count > 0)
+            gpu_note(job, left_over_mark(job, batch, sets.left_over, tasks->count));
+        gpu_free(job, sets.left_over);
+        gpu_free(job, sets.members[0]);
     } else if (goal->details) {
         gpu_fused_details(job, tasks, ranges, &slices);
     } else if (goal->measure != MEASURE_TIMES) {

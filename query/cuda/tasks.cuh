@@ -10,6 +10,13 @@ DEVICE_INLINE decimals_header task_header(const task &task)
     return decimals_header(task.chunk, task.entry->header, task.values_end, task.rows);
 }
 
+/* For the whole warp. */
+DEVICE_INLINE void task_prefetch(const task &task)
+{
+    piece_prefetch(task.chunk, task.values_at, task.values_end);
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(&task.entry->header));
+}
+
 struct task_share {
     const task *items;
     const uint32_t *starts;
@@ -42,11 +49,8 @@ struct task_share {
 
     __device__ __forceinline__ void prefetch_first_of(uint32_t bits) const
     {
-        if (bits != 0) {
-            const task &task = items[first() + __ffs(bits) - 1];
-            piece_prefetch(task.chunk, task.values_at, task.values_end);
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(&task.entry->header));
-        }
+        if (bits != 0)
+            task_prefetch(items[first() + __ffs(bits) - 1]);
     }
 
     /* Has the whole warp call visit(index) for each task in a set of bits. The next one's values are fetched meanwhile.

@@ -86,6 +86,7 @@ static tsdb_status fill_start(struct aggregation *aggregation, struct fill_range
     if (buckets_between(buckets, range.first_time, range.last_time) >= TSDB_FILL_MAX &&
         !(range.bounded_below && range.bounded_above))
         status = range_tighten(&aggregation->cursor.query, &range);
+    aggregation->cursor.query.scope.stretch.length = 1 - FILL_SHARE;
     uint64_t further = buckets_between(buckets, range.first_time, range.last_time);
     if (status == TSDB_OK && further >= TSDB_FILL_MAX)
         return FAIL(TSDB_INVALID,

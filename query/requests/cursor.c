@@ -52,7 +52,7 @@ static tsdb_status cursor_advance(tsdb_cursor *cursor)
     tsdb_status status = cursor->request->step(cursor);
     cursor->result.count = status == TSDB_OK ? cursor->result.count : 0;
     cursor->done |= cursor->result.count >= cursor->rows_left;
-    if (status == TSDB_OK && cursor->done)
+    if (status == TSDB_OK && cursor->done && !cursor->fill)
         status = progress_report(&query->plan.progress, 1);
     if (status != TSDB_OK || cursor->done)
         snapshot_close(&query->snapshot);
@@ -85,16 +85,25 @@ static void edges_of_buckets(struct cell_grid grid, const uint64_t *cells, size_
     }
 }
 
-static void edges_of_bins(const struct joint *joint, unsigned axis, bool upper, const uint64_t *keys, size_t count,
-                          double *edges)
+/* Fills the edges of all axes, which are the first columns. A multiplication stands in for each division. */
+static void edges_of_bins(tsdb_cursor *cursor, const uint64_t *keys, size_t count)
 {
-    const struct bins *bins = &joint->axes[axis];
-    uint64_t stride = 1;
+    uint64_t *rests = cursor->slots.items;
 
-    for (unsigned later = axis + 1; later < joint->axis_count; later++)
-        stride *= joint->axes[later].count;
-    for (size_t i = 0; i < count; i++)
-        edges[i] = bins->edges[keys[i] / stride % bins->count + upper];
+    for (uint32_t axis = cursor->axes->axis_count; axis-- > 0; keys = rests) {
+        const struct bins bins = cursor->axes->axes[axis];
+        uint64_t *lo = cursor->columns.items[2 * (size_t)axis].batch.items;
+        uint64_t *hi = cursor->columns.items[2 * (size_t)axis + 1].batch.items;
+        uint64_t reciprocal = UINT64_MAX / bins.count;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t rest = (uint64_t)(__extension__(unsigned __int128) keys[i] * reciprocal >> 64);
+            rest += keys[i] - rest * bins.count >= bins.count;
+            uint64_t bin = keys[i] - rest * bins.count;
+            lo[i] = double_bits(bins.edges[bin]);
+            hi[i] = double_bits(bins.edges[bin + 1]);
+            rests[i] = rest;
+        }
+    }
 }
 
 /* Some rows of a result, or of a fill. */
@@ -117,11 +126,9 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
                             : result_column(&cursor->result, column->index) + cursor->position - rows->count;
     else if (column->source == SOURCE_BUCKET)
         edges_of_buckets(rows->grid, rows->cells, rows->count, data);
-    else if (column->source != SOURCE_KEY)
-        edges_of_bins(cursor->axes, column->index, column->source == SOURCE_HI, rows->cells, rows->count, data);
-    else if (type == TSDB_TYPE_LABEL)
+    else if (column->source == SOURCE_KEY && type == TSDB_TYPE_LABEL)
         selection_unfold_labels(selection, column->index, rows->slots, rows->count, data);
-    else
+    else if (column->source == SOURCE_KEY)
         selection_unfold_ids(selection, column->index, rows->slots, rows->count, data);
 
     column->shown.ids = type == TSDB_TYPE_TAG || type == TSDB_TYPE_METRIC ? data : NULL;
@@ -148,7 +155,7 @@ static tsdb_status rows_take(tsdb_cursor *cursor, struct batch_rows *rows)
     rows->slots = rows->cells = result->keys + cursor->position;
     cursor->position += rows->count;
     cursor->rows_left -= rows->count;
-    if (!result->grid.first_slot && !result->grid.bucket_bits)
+    if (!result->grid.first_slot && !result->grid.bucket_bits && !cursor->axes)
         return TSDB_OK;
 
     if (LIST_RESERVE(&cursor->slots, count) != CODEC_OK)
@@ -160,6 +167,17 @@ static tsdb_status rows_take(tsdb_cursor *cursor, struct batch_rows *rows)
     return TSDB_OK;
 }
 
+/* Takes the groups of the last result to be as many as its rows, which a long fill comes close to. */
+static double fill_done(const tsdb_cursor *cursor)
+{
+    const struct fill *fill = cursor->fill;
+    double within = MIN((double)fill->next_cell / ((double)fill->last_cell + 1), 1.0);
+
+    if (!cursor->done || cursor->position == 0)
+        return 0;
+    return 1 - FILL_SHARE * (1 - ((double)cursor->position - 1 + within) / (double)cursor->result.count);
+}
+
 tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows)
 {
     REQUIRE(cursor && rows);
@@ -169,9 +187,7 @@ tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows)
     if (cursor->failure != TSDB_OK)
         return FAIL(cursor->failure, "the cursor has already failed; close it");
     tsdb_status status = database_check(cursor->db, ACCESS_READ);
-    /* A fill can go on for long without a step. */
-    if (status == TSDB_OK && cursor->fill)
-        status = progress_report(&cursor->query.plan.progress, 0);
+
     if (status == TSDB_OK)
         status = rows_take(cursor, &batch);
     while (status == TSDB_OK && batch.count == 0 && !cursor->done) {
@@ -181,10 +197,15 @@ tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows)
         if (status == TSDB_OK)
             status = rows_take(cursor, &batch);
     }
+    /* A fill can go on for long after the last step. */
+    if (status == TSDB_OK && cursor->fill)
+        status = progress_report(&cursor->query.plan.progress, batch.count ? fill_done(cursor) : 1);
     if (status == TSDB_OK && !cursor->done)
         snapshot_touch(&cursor->query.snapshot);
     for (size_t i = 0; status == TSDB_OK && batch.count > 0 && i < cursor->columns.count; i++)
         status = column_show(cursor, &cursor->columns.items[i], &batch);
+    if (status == TSDB_OK && batch.count > 0 && cursor->axes)
+        edges_of_bins(cursor, batch.cells, batch.count);
     *rows = status == TSDB_OK ? batch.count : 0;
     return cursor->failure = status;
 }

@@ -17,8 +17,7 @@ enum source {
     SOURCE_COLUMN, /* one of the result's */
     SOURCE_KEY,    /* one of the selection's */
     SOURCE_BUCKET,
-    SOURCE_LO, /* these two of an axis */
-    SOURCE_HI,
+    SOURCE_EDGE, /* of an axis; the lower and the upper of each are a histogram's first columns */
 };
 
 struct cursor_column {

@@ -7,6 +7,8 @@
 enum fill_kind { FILL_NONE, FILL_NULL, FILL_ZERO, FILL_PREVIOUS, FILL_LINEAR, FILL_KINDS };
 
 #define FILL_BATCH_ROWS 2048
+/* The part of a query's progress that is kept for filling after its last step. */
+#define FILL_SHARE 0.5
 
 /* The times that a fill spans. On a side that is not bounded, each group stops at its own outermost row. */
 struct fill_range {

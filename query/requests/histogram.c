@@ -154,8 +154,8 @@ tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const t
         status = cursor_open(&histogram_request, db, &points, wanted.every ? "tag,metric" : "none", cursor);
     if (status == TSDB_OK) {
         ((struct histogram *)*cursor)->axes = axes;
-        cursor_add_column(*cursor, "lo", TSDB_TYPE_RESULT, SOURCE_LO, 0);
-        cursor_add_column(*cursor, "hi", TSDB_TYPE_RESULT, SOURCE_HI, 0);
+        cursor_add_column(*cursor, "lo", TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
+        cursor_add_column(*cursor, "hi", TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
         status = histogram_start((struct histogram *)*cursor, wanted.every, wanted.zone);
     }
     return cursor_deliver(status, cursor);
@@ -194,8 +194,7 @@ static tsdb_status joint_axes_resolve(struct histogram *histogram, const char *c
             histogram->names[i] = NULL;
             return FAIL_NO_MEMORY();
         }
-        cursor_add_column(&histogram->cursor, histogram->names[i], TSDB_TYPE_RESULT, i % 2 ? SOURCE_HI : SOURCE_LO,
-                          i / 2);
+        cursor_add_column(&histogram->cursor, histogram->names[i], TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
     }
     for (uint32_t axis = 0; status == TSDB_OK && axis < joint->axis_count; axis++) {
         status = tsdb_lookup(query->snapshot.db, TSDB_METRIC, metrics[axis], &joint->metrics[axis]);
