@@ -104,8 +104,14 @@ static tsdb_status entries_parse(struct segment *segment, struct bytes record)
     for (uint32_t i = 0; i < segment->count; i++) {
         entry_take(&reader, &entry);
         segment->entries[i] = entry;
-        segment->stored_bytes += entry.summary.bytes;
+        segment->single_tag_chunks +=
+            series_tag(entry.summary.box.first_series) == series_tag(entry.summary.box.last_series);
+        segment->chunk_bytes += entry.summary.bytes;
+        segment->vectors += entry.summary.vectors;
+        segment->mixed_vectors += entry.summary.mixed_vectors;
+        segment->rows += entry.summary.rows;
     }
+    segment->stored_bytes += segment->chunk_bytes;
     if (reader.invalid || reader.at != reader.end || segment->count == 0)
         return FAIL_DAMAGED("the index of segment %llu is impossible", (unsigned long long)segment->last_sequence);
     return tree_build(segment);

@@ -28,6 +28,8 @@ struct segment {
     struct box box;
     struct index_entry *entries;
     uint32_t count;
+    uint32_t single_tag_chunks;
+    uint64_t chunk_bytes, vectors, mixed_vectors, rows;
 
     /* A tree over the entries, which lie in tile order: each box covers 16 of the level below. */
     uint32_t levels;

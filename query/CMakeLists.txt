@@ -11,7 +11,7 @@ target_link_libraries(tsdb_query PUBLIC tsdb_engine PRIVATE PkgConfig::PCRE2)
 
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_query PRIVATE
-    cuda/cache.c cuda/executor.c cuda/partials.c cuda/scan.c
+    cuda/admission.c cuda/cache.c cuda/executor.c cuda/partials.c cuda/scan.c
     cuda/cut.cu cuda/fused_count.cu cuda/fused_decimals.cu cuda/fused_details.cu cuda/fused_doubles.cu
     cuda/fused_joint.cu cuda/gather.cu cuda/join.cu cuda/joint_sets.cu cuda/reduce_by_key.cu cuda/runs.cu
     cuda/tables.cu)

@@ -59,8 +59,12 @@ CODEC_INLINE uint32_t bin_of(const struct bins *bins, double value)
 
     double position = (value - bins->lo) * bins->scale;
     uint32_t bin = position < bins->count ? (uint32_t)position : bins->count - 1;
-    if (value >= bins->edges[bin] && value < bins->edges[bin + 1])
+    double lower = bins->edges[bin], upper = bins->edges[bin + 1];
+    if (value >= lower && value < upper)
         return bin;
+    /* A value on an edge is often a rounding away. */
+    if (value >= upper ? bin + 1 < bins->count && value < bins->edges[bin + 2] : value >= bins->edges[bin - 1])
+        return value >= upper ? bin + 1 : bin - 1;
 
     bin = 0;
     for (uint32_t left = bins->count; left > 1; left -= left / 2)

@@ -17,6 +17,7 @@ struct search {
     struct plan *plan;
     const struct filter *filter;
     bool *contested; /* for each chunk: whether its box meets a chunk of another segment */
+    bool any;
     LIST(struct interval) intervals;
 };
 
@@ -37,15 +38,16 @@ static int by_first_time(const void *left, const void *right)
 }
 
 /* Sweeps through time, in which a collector's segments follow one another without meeting. */
-static void segments_contest(struct search *search)
+static void segments_contest(struct search *search, struct planned_segment *segments)
 {
-    struct planned_segment *segments = search->plan->segments.items;
     size_t count = search->plan->segments.count;
 
+    memcpy(segments, search->plan->segments.items, count * sizeof *segments);
     qsort(segments, count, sizeof *segments, by_first_time);
     for (size_t i = 0; i < count; i++) {
         for (size_t j = i + 1; j < count && segments[j].box.first_time <= segments[i].box.last_time; j++) {
             if (box_intersects(&segments[i].box, &segments[j].box)) {
+                search->any = true;
                 chunks_contest(search, &segments[i], segments[j].segment);
                 chunks_contest(search, &segments[j], segments[i].segment);
             }
@@ -137,12 +139,15 @@ tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter)
 {
     if (plan->segments.count < 2)
         return TSDB_OK;
-    struct search search = {plan, filter, calloc(plan->chunks.count, sizeof(bool)), {0}};
-    if (!search.contested)
-        return FAIL_NO_MEMORY();
+    struct search search = {.plan = plan, .filter = filter, .contested = calloc(plan->chunks.count, sizeof(bool))};
+    struct planned_segment *by_time = array_new(plan->segments.count, sizeof *by_time);
+    tsdb_status status = search.contested && by_time ? TSDB_OK : FAIL_NO_MEMORY();
 
-    segments_contest(&search);
-    tsdb_status status = contested_visit(&search, TAKE_FUSED, interval_add);
+    if (status == TSDB_OK)
+        segments_contest(&search, by_time);
+    free(by_time);
+    if (status == TSDB_OK && search.any)
+        status = contested_visit(&search, TAKE_FUSED, interval_add);
     if (status == TSDB_OK && search.intervals.count > 0) {
         intervals_compare(search.intervals.items, search.intervals.count);
         status = contested_visit(&search, TAKE_GENERAL, mixed_compare);

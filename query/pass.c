@@ -7,7 +7,7 @@
 /* About what the general path takes for a row, in rows of the fused path. */
 #define GENERAL_ROW_WEIGHT 20
 /* No less than a vector's entry in the GPU cache. */
-#define VECTOR_ENTRY_BYTES 80
+#define VECTOR_ENTRY_BYTES 144
 
 struct driver {
     struct pass pass;
@@ -30,16 +30,29 @@ size_t general_budget(const tsdb_db *db)
     return database_row_budget(db) / 2;
 }
 
+/* By the times of the plan's segments, which are far fewer than its chunks. */
+static uint64_t slices_at_most(const struct scope *scope, struct buckets buckets)
+{
+    uint64_t slices = 0;
+
+    for (size_t i = 0; i < scope->plan->segments.count; i++) {
+        const struct planned_segment *planned = &scope->plan->segments.items[i];
+        uint64_t further = buckets_between(buckets, planned->box.first_time, planned->box.last_time);
+        slices += planned->segment->vectors * (MIN(further, VECTOR_ROWS - 1U) + 1);
+    }
+    return slices;
+}
+
 /* How many of the scope's chunks, from `first`, make the next batch. */
 static size_t batch_length(const struct driver *driver, const struct scope *scope, size_t first, struct buckets buckets)
 {
     uint64_t bytes = 0, slices = 0;
     size_t end = first;
 
-    if (first == 0 && !buckets.width) {
+    if (first == 0) {
         struct chunk_totals totals = scope_totals(scope);
         if (totals.bytes + totals.vectors * VECTOR_ENTRY_BYTES <= driver->limits.bytes &&
-            totals.vectors <= driver->limits.slices)
+            (buckets.width ? slices_at_most(scope, buckets) : totals.vectors) <= driver->limits.slices)
             return scope->places.count;
     }
     for (; end < scope->places.count; end++) {

@@ -3,11 +3,12 @@
 
 #include "engine/database.h"
 
-/* Whether the filter wants something of every chunk within the box. */
-static bool filter_covers(const struct filter *filter, const struct box *box)
+/* Whether the filter wants something of all of the segment's chunks, or of so nearly all that it is not worth looking.
+ * A chunk of several tags may have any metric. */
+static bool filter_covers(const struct filter *filter, const struct segment *segment)
 {
-    return !filter->tags.ids && !filter->metrics.ids && filter->box.first_time <= box->first_time &&
-           box->last_time <= filter->box.last_time;
+    return !filter->tags.ids && (!filter->metrics.ids || segment->single_tag_chunks < segment->count / 16) &&
+           filter->box.first_time <= segment->box.first_time && segment->box.last_time <= filter->box.last_time;
 }
 
 /* Adds a chunk of a segment, after those already added. The lists have room. */
@@ -37,16 +38,34 @@ static struct planned_segment segment_begin(const struct plan *plan, const struc
     return (struct planned_segment){segment, {0}, (uint32_t)plan->chunks.count, (uint32_t)plan->chunks.count};
 }
 
+/* Reading the entries of a large database would take a third as long as the GPU takes to scan it. */
+static tsdb_status whole_segment_plan(struct plan *plan, struct planned_segment planned)
+{
+    const struct segment *segment = planned.segment;
+
+    if (LIST_RESERVE(&plan->chunks, segment->count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    struct planned_chunk *chunks = plan->chunks.items + planned.begin;
+    for (uint32_t i = 0; i < segment->count; i++)
+        chunks[i] = (struct planned_chunk){.entry = &segment->entries[i]};
+    planned.end += segment->count;
+    planned.box = segment->box;
+    plan->totals.bytes += segment->chunk_bytes;
+    plan->totals.vectors += segment->vectors;
+    plan->totals.rows += segment->rows;
+    segment_add(plan, planned);
+    return TSDB_OK;
+}
+
 static tsdb_status segment_plan(struct plan *plan, const struct segment *segment, const struct filter *filter)
 {
     struct planned_segment planned = segment_begin(plan, segment);
-    bool covered = filter_covers(filter, &segment->box);
     tsdb_status status = LIST_RESERVE(&plan->segments, 1);
 
-    for (uint32_t i = 0; status == TSDB_OK && i < segment->count; i++) {
-        if (!covered && (i = segment_next_in(segment, &filter->box, i)) == segment->count)
-            break;
-        if (!covered && !filter_touches(filter, &segment->entries[i].summary.box))
+    if (status == TSDB_OK && filter_covers(filter, segment) && segment->mixed_vectors == 0)
+        return whole_segment_plan(plan, planned);
+    for (uint32_t i = 0; status == TSDB_OK && (i = segment_next_in(segment, &filter->box, i)) < segment->count; i++) {
+        if (!filter_touches(filter, &segment->entries[i].summary.box))
             continue;
         status = LIST_RESERVE(&plan->chunks, planned.end - planned.begin + 1);
         if (status == TSDB_OK)
@@ -74,7 +93,7 @@ tsdb_status plan_chunks(struct plan *plan, const struct filter *filter)
     size_t certain = 0;
 
     for (size_t i = 0; i < set->segments.count; i++)
-        certain += filter_covers(filter, &set->segments.items[i]->box) ? set->segments.items[i]->count : 0;
+        certain += filter_covers(filter, set->segments.items[i]) ? set->segments.items[i]->count : 0;
     tsdb_status status = LIST_RESERVE(&plan->chunks, certain);
     for (size_t i = 0; status == TSDB_OK && i < set->segments.count; i++) {
         if (box_intersects(&set->segments.items[i]->box, &filter->box))

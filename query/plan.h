@@ -36,8 +36,8 @@ struct plan {
     struct snapshot *snapshot;
     struct progress progress;
     size_t surveys;
-    LIST(struct planned_chunk) chunks; /* oldest segment first, so that of equal points the last one met wins */
-    LIST(struct planned_segment) segments;
+    LIST(struct planned_chunk) chunks;     /* oldest segment first, so that of equal points the last one met wins */
+    LIST(struct planned_segment) segments; /* in the same order */
     LIST(struct overlap_mask) masks;
     uint64_t marks; /* the bits set in the masks */
     struct box box; /* of all the chunks */

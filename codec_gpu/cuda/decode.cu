@@ -27,7 +27,7 @@ static __global__ void __launch_bounds__(32 * NARROW_WARPS, 16)
         decimals_header header(chunk.bytes, entry.header, vector.values_end, rows);
         narrow_rows sums(memory[threadIdx.x / 32], rows);
 
-        narrow_decode<false>(header.reader, header.stream, sums);
+        narrow_decode<false>(header.reader, header.stream, sums, &entry.skips);
 #pragma unroll 2
         WARP_FOR (row, rows)
             __stcs(&out[row], double_bits(header.value(sums[row])));
@@ -47,7 +47,7 @@ static __global__ void __launch_bounds__(32, 20)
         uint64_t *out = values + starts[chunk.first_vector + index];
         decoded_values decoded{memory};
 
-        decoded.decode<false>(chunk.bytes, vector);
+        decoded.decode<false>(chunk.bytes, resident_vectors(&chunk)[index]);
 #pragma unroll 2
         WARP_FOR (row, vector.rows)
             __stcs(&out[row], decoded[row]);

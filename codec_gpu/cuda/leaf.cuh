@@ -68,10 +68,10 @@ struct block_start {
     uint32_t unary_at, low_at, width;
 };
 
-/* For the whole warp, and a Rice or Exp-Golomb leaf. */
-DEVICE_INLINE block_start block_find(const uint8_t *words, const leaf &leaf, uint32_t begin, uint32_t count)
+/* For the whole warp, and a Rice or Exp-Golomb leaf. `skipped` is the length of the unary codes before the block. */
+DEVICE_INLINE block_start block_place(const uint8_t *words, const leaf &leaf, uint32_t begin, uint32_t count,
+                                      uint32_t skipped)
 {
-    uint32_t skipped = unary_seek(words, leaf, begin);
     block_start start = {leaf.unary_at + skipped, leaf.low_at + begin * leaf.width, leaf.width};
 
     start.low_at += leaf.coding == LEAF_EXP_GOLOMB ? skipped - begin : 0;
@@ -89,8 +89,57 @@ DEVICE_INLINE block_start block_find(const uint8_t *words, const leaf &leaf, uin
 static __device__ __noinline__ block_start block_find_shared(const uint8_t *words, leaf leaf, uint32_t begin,
                                                              uint32_t count)
 {
-    return block_find(words, leaf, begin, count);
+    return block_place(words, leaf, begin, count, unary_seek(words, leaf, begin));
 }
+
+/* Completes a code from its zeros, and moves past its low bits. */
+DEVICE_INLINE uint64_t code_read(const uint8_t *words, uint32_t coding, uint32_t width, uint32_t zeros,
+                                 uint32_t &low_at)
+{
+    bool growing = coding == LEAF_EXP_GOLOMB;
+    uint32_t low_bits = width + (growing ? zeros : 0), high = growing ? 1 : zeros;
+
+    if (low_bits > 32) {
+        high = __funnelshift_lc(window_at(words, low_at), high, low_bits - 32);
+        low_at += low_bits - 32;
+        low_bits = 32;
+    }
+    uint64_t code = (uint64_t)__funnelshift_lc(high, 0, low_bits) << 32 |
+                    __funnelshift_lc(window_at(words, low_at), high, low_bits);
+    low_at += low_bits;
+    return code - ((uint64_t)growing << (width % 64));
+}
+
+/* A leaf without selectors, read in rounds of one code to each lane. */
+struct leaf_rounds {
+    uint32_t coding, width, unary_at, low_at;
+
+    __device__ __forceinline__ explicit leaf_rounds(const leaf &leaf)
+        : coding(leaf.coding), width(leaf.width), unary_at(leaf.unary_at), low_at(leaf.low_at)
+    {
+    }
+
+    /* For the whole warp. Lanes beyond the count, of 1 to 32, get the last code again. */
+    __device__ __forceinline__ uint64_t next(const uint8_t *words, uint32_t count)
+    {
+        uint32_t place = min(warp_lane(), count - 1), at = low_at + place * width, zeros = 0;
+
+        low_at += count * width;
+        if (coding >= LEAF_RICE) {
+            uint32_t passed = 0, wanted = place + 1, window;
+#pragma unroll 1
+            for (; (uint32_t)__popc(window = window_at(words, unary_at + passed)) < wanted; passed += 32)
+                wanted -= __popc(window);
+            uint32_t end = passed + bits_through_one(window, wanted), length = __shfl_sync(WARP_ALL, end, 31);
+            uint32_t before = __shfl_sync(WARP_ALL, end, place - 1), begin = place ? before : 0;
+            zeros = end - begin - 1;
+            unary_at += length;
+            at += coding == LEAF_EXP_GOLOMB ? begin - place : 0;
+            low_at += coding == LEAF_EXP_GOLOMB ? length - count : 0;
+        }
+        return code_read(words, coding, width, zeros, at);
+    }
+};
 
 /* A lane's block of a leaf. Its bits come straight through the L1 cache, which the warp's blocks share. */
 struct leaf_cursor {
@@ -98,14 +147,30 @@ struct leaf_cursor {
     block_start at;
     uint32_t coding, begin, count;
 
-    /* For the whole warp. A leaf with selectors has block_rows(count) to each lane. */
-    __device__ __forceinline__ leaf_cursor(const uint8_t *piece, const leaf &leaf, uint32_t each, bool inlined = false)
-        : words(piece), coding(leaf.coding), begin(min(warp_lane() * each, leaf.count)),
-          count(min(each, leaf.count - begin))
+    /* For the whole warp. `skips`, if it is known, has what unary_seek gives each lane. */
+    template <class Skips = decltype(nullptr)>
+    __device__ __forceinline__ leaf_cursor(const uint8_t *piece, const leaf &leaf, Skips skips = nullptr)
+        : words(piece), coding(leaf.coding), begin(min(warp_lane() * block_rows(leaf.count), leaf.count)),
+          count(min(block_rows(leaf.count), leaf.count - begin))
     {
         at = {0, leaf.low_at + begin * leaf.width, leaf.width};
         if (coding >= LEAF_RICE)
-            at = inlined ? block_find(words, leaf, begin, count) : block_find_shared(words, leaf, begin, count);
+            at = block_find(leaf, skips);
+    }
+
+    __device__ __forceinline__ block_start block_find(const leaf &leaf, decltype(nullptr)) const
+    {
+        return block_find_shared(words, leaf, begin, count);
+    }
+
+    __device__ __forceinline__ block_start block_find(const leaf &leaf, const uint16_t *skips) const
+    {
+        return skips ? block_place(words, leaf, begin, count, __ldg(skips + warp_lane())) : block_find(leaf, nullptr);
+    }
+
+    __device__ __forceinline__ block_start block_find(const leaf &leaf, const uint16_t (*skips)[VECTOR_BLOCKS]) const
+    {
+        return block_place(words, leaf, begin, count, __ldg(*skips + warp_lane()));
     }
 
     __device__ __forceinline__ uint32_t next_zeros()
@@ -121,35 +186,28 @@ struct leaf_cursor {
 
     __device__ __forceinline__ uint64_t next()
     {
-        uint32_t zeros = coding >= LEAF_RICE ? next_zeros() : 0;
-        bool growing = coding == LEAF_EXP_GOLOMB;
-        uint32_t low_bits = at.width + (growing ? zeros : 0), high = growing ? 1 : zeros;
-
-        if (low_bits > 32) {
-            high = __funnelshift_lc(window_at(words, at.low_at), high, low_bits - 32);
-            at.low_at += low_bits - 32;
-            low_bits = 32;
-        }
-        uint64_t code = (uint64_t)__funnelshift_lc(high, 0, low_bits) << 32 |
-                        __funnelshift_lc(window_at(words, at.low_at), high, low_bits);
-        at.low_at += low_bits;
-        return code - ((uint64_t)growing << (at.width % 64));
+        return code_read(words, coding, at.width, coding >= LEAF_RICE ? next_zeros() : 0, at.low_at);
     }
 
-    /* Four unary codes nearly always fit one window. */
-    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[4])
+    /* Takes so many unary codes if they fit one window, as they nearly always do. */
+    template <int CODES>
+    __device__ __forceinline__ bool window_zeros(uint32_t (&zeros)[CODES])
     {
-        uint32_t window = window_at(words, at.unary_at);
+        uint32_t window = window_at(words, at.unary_at), end = at.unary_at + CODES;
 
 #pragma unroll
-        for (int i = 0; i < 4; i++) {
-            zeros[i] = zeros_before_one(window);
+        for (int i = 0; i < CODES; i++) {
+            end += zeros[i] = zeros_before_one(window);
             window = __funnelshift_lc(0, window, zeros[i]) * 2;
         }
-        if (__builtin_expect((int32_t)zeros[3] >= 0, 1)) {
-            at.unary_at += zeros[0] + zeros[1] + zeros[2] + zeros[3] + 4;
+        at.unary_at = (int32_t)zeros[CODES - 1] >= 0 ? end : at.unary_at;
+        return (int32_t)zeros[CODES - 1] >= 0;
+    }
+
+    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[4])
+    {
+        if (__builtin_expect(window_zeros(zeros), 1))
             return;
-        }
 #pragma unroll 1
         for (int i = 0; i < 4; i++) {
             zeros[0] = zeros[1], zeros[1] = zeros[2], zeros[2] = zeros[3];
@@ -157,34 +215,49 @@ struct leaf_cursor {
         }
     }
 
-    /* Rice codes of a narrow leaf, the low bits of TOGETHER of which fit one window. */
-    template <int TOGETHER, class Sink>
-    __device__ __forceinline__ void rice_fours(Sink &sink)
+    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[8])
+    {
+        if (__builtin_expect(window_zeros(zeros), 1))
+            return;
+#pragma unroll 1
+        for (int half = 0; half < 2; half++) {
+            uint32_t four[4];
+            next_zeros(four);
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                zeros[i] = zeros[4 + i], zeros[4 + i] = four[i];
+        }
+    }
+
+    /* Rice codes of a narrow leaf, CODES at a time, the low bits of TOGETHER of which fit one window. */
+    template <int CODES, int TOGETHER, class Sink>
+    __device__ __forceinline__ void rice_groups(Sink &sink, uint32_t &left)
     {
 #pragma unroll 1
-        for (uint32_t left = count / 4; left > 0; left--) {
-            uint32_t codes[4], windows[4 / TOGETHER];
+        for (; left >= CODES; left -= CODES) {
+            uint32_t zeros[CODES], windows[CODES / TOGETHER], codes[4];
 #pragma unroll
-            for (int i = 0; i < 4 / TOGETHER; i++, at.low_at += TOGETHER * at.width)
+            for (int i = 0; i < CODES / TOGETHER; i++, at.low_at += TOGETHER * at.width)
                 windows[i] = window_at(words, at.low_at);
-            next_zeros(codes);
+            next_zeros(zeros);
 #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                codes[i] = __funnelshift_l(windows[i / TOGETHER], codes[i], at.width);
+            for (int i = 0; i < CODES; i++) {
+                codes[i % 4] = __funnelshift_l(windows[i / TOGETHER], zeros[i], at.width);
                 windows[i / TOGETHER] <<= at.width;
+                if (i % 4 == 3)
+                    sink.four(codes);
             }
-            sink.four(codes);
         }
     }
 
     /* Any codes of a narrow leaf. */
     template <class Sink>
-    __device__ __forceinline__ void any_fours(Sink &sink)
+    __device__ __forceinline__ void any_fours(Sink &sink, uint32_t &left)
     {
         uint32_t growing = coding == LEAF_EXP_GOLOMB, fixed = 1 - growing, bias = growing << at.width;
 
 #pragma unroll 1
-        for (uint32_t left = count / 4; left > 0; left--) {
+        for (; left >= 4; left -= 4) {
             uint32_t codes[4] = {};
             if (coding >= LEAF_RICE)
                 next_zeros(codes);
@@ -203,15 +276,15 @@ struct leaf_cursor {
     __device__ __forceinline__ void narrow_codes(Sink &sink)
     {
         uint32_t widest = coding == LEAF_RICE ? __reduce_max_sync(WARP_ALL, at.width) : UINT32_MAX;
+        uint32_t left = count;
 
         if (widest <= 8)
-            rice_fours<4>(sink);
+            rice_groups<8, 4>(sink, left);
         else if (widest <= 16)
-            rice_fours<2>(sink);
-        else
-            any_fours(sink);
+            rice_groups<4, 2>(sink, left);
+        any_fours(sink, left);
 #pragma unroll 1
-        for (uint32_t left = count % 4; left > 0; left--)
+        for (; left > 0; left--)
             sink.one((uint32_t)next());
     }
 };
@@ -232,7 +305,7 @@ static __device__ __noinline__ bool leaf_check(const uint8_t *words, leaf leaf, 
         return false;
 
     if (leaf.coding == LEAF_EXP_GOLOMB) {
-        leaf_cursor cursor(words, leaf, each);
+        leaf_cursor cursor(words, leaf);
         for (uint32_t row = 0; row < rows; row++)
             longest = max(longest, cursor.next_zeros());
     }

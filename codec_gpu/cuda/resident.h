@@ -29,7 +29,9 @@ struct __attribute__((aligned(16))) narrow_header {
 
 struct resident_vector {
     struct vector vector;
-    struct narrow_header header; /* filled in by gpu_verify, as the vector's traits are */
+    /* gpu_verify fills these in, as it does the traits, for narrow decimals and for a dictionary's indexes. */
+    struct narrow_header header;
+    uint16_t skips[VECTOR_BLOCKS]; /* the unary bits before each block, which would take a fifth of a scan to find */
 };
 
 CODEC_INLINE size_t resident_vectors_offset(size_t chunk_bytes)

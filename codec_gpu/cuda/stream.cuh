@@ -69,42 +69,36 @@ struct event_target {
     }
 };
 
-/* Applies events, and returns the position after them or, if they are impossible, UINT32_MAX. The gaps are decoded
- * twice, first to learn where each lane starts, which costs less than the shared memory to keep them in. */
+/* Applies events, and returns the position after them or, if they are impossible, UINT32_MAX. */
 template <bool CHECK, bool WIDE>
 static __device__ __noinline__ uint32_t events_apply(bit_reader reader, uint32_t rows, event_target target)
 {
     __builtin_assume(__isShared(target.memory));
     events list = events_read(&reader, rows);
-    uint32_t each = (list.amounts.count + 31) / 32, row = 0;
+    leaf_rounds gaps(list.gaps), amounts(list.amounts);
+    uint32_t passed = 0;
 
     if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, list.amounts, false) &&
                    leaf_check(reader.words, list.gaps, false)))
         return UINT32_MAX;
-    const leaf_cursor first_gap(reader.words, list.gaps, each);
-    leaf_cursor amounts = list.paired ? first_gap : leaf_cursor(reader.words, list.amounts, each);
+    __syncwarp();
+#pragma unroll 1
+    for (int32_t left = list.amounts.count; left > 0; left -= 32) {
+        uint64_t code = gaps.next(reader.words, min(left, 32));
+        uint32_t gap = code >> 32 ? UINT32_MAX : (uint32_t)code, small = 0;
+        if (list.paired)
+            pair_decode(code, &small, &gap);
+        uint64_t amount = list.paired ? small : amounts.next(reader.words, min(left, 32));
 
-#pragma unroll 1
-    for (int applying = 0; applying < 2; applying++) {
-        leaf_cursor gaps = first_gap;
-#pragma unroll 1
-        for (uint32_t left = gaps.count; left > 0; left--, row++) {
-            uint64_t code = gaps.next();
-            uint32_t gap = code >> 32 ? UINT32_MAX : (uint32_t)code, amount = 0;
-            if (list.paired)
-                pair_decode(code, &amount, &gap);
-            row += min(gap, VECTOR_ROWS);
-            if (applying)
-                target.apply<WIDE>(rows, row, list.paired ? amount : amounts.next());
-        }
-        if (!applying) {
-            uint32_t end = warp_scan(row);
-            if (CHECK && __any_sync(WARP_ALL, end > rows))
-                return UINT32_MAX;
-            row = end - row;
-        }
-        __syncwarp();
+        bool own = (int32_t)warp_lane() < left;
+        uint32_t end = passed + warp_scan(own ? min(gap, VECTOR_ROWS) + 1 : 0);
+        passed = __shfl_sync(WARP_ALL, end, 31);
+        if (CHECK && passed > rows)
+            return UINT32_MAX;
+        if (own)
+            target.apply<WIDE>(rows, end - 1, amount);
     }
+    __syncwarp();
     return reader.at;
 }
 
@@ -156,15 +150,15 @@ DEVICE_INLINE void narrow_integrate(narrow_rows rows, uint32_t first, uint32_t e
 }
 
 /* Decodes the sums of a narrow stream whose header was just read. WIDE says that the kernel has wide events too, so
- * that one function can serve for all. */
-template <bool CHECK, bool WIDE = false>
-DEVICE_INLINE bool narrow_decode(bit_reader &reader, const stream &stream, narrow_rows sums)
+ * that one function can serve for all. `skips` is as for a leaf_cursor. */
+template <bool CHECK, bool WIDE = false, class Skips = decltype(nullptr)>
+DEVICE_INLINE bool narrow_decode(bit_reader &reader, const stream &stream, narrow_rows sums, Skips skips = nullptr)
 {
     uint32_t rows = stream.leaf.count, zigzag = stream.zigzag;
 
     if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, stream.leaf, true)))
         return false;
-    leaf_cursor cursor(reader.words, stream.leaf, block_rows(rows));
+    leaf_cursor cursor(reader.words, stream.leaf, skips);
     uint32_t first = cursor.begin / 4, end = first + (cursor.count + 3) / 4;
     residual_sink sink = {sums, cursor.begin, zigzag};
 
@@ -197,7 +191,7 @@ DEVICE_INLINE bool wide_decode(bit_reader &reader, const stream &stream, wide_ro
 
     if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, stream.leaf, false)))
         return false;
-    leaf_cursor cursor(reader.words, stream.leaf, block_rows(rows));
+    leaf_cursor cursor(reader.words, stream.leaf);
     uint32_t first = cursor.begin, end = first + cursor.count;
 
     __syncwarp();

@@ -72,53 +72,6 @@ struct values_memory {
     uint16_t indexes[VECTOR_ROWS];
 };
 
-/* The bits of a vector's values, under any scheme. */
-struct decoded_values {
-    values_memory &memory;
-    bool through_dictionary = false;
-    uint32_t numbers_count = 0;
-
-    __device__ __forceinline__ uint64_t operator[](uint32_t row) const
-    {
-        return memory.numbers[through_dictionary ? memory.indexes[row] : row];
-    }
-
-    /* Indexes, if any, and then numbers: as a loop, so that the two share their code. */
-    template <bool CHECK>
-    __device__ __forceinline__ bool decode(const uint8_t *chunk, const vector &vector)
-    {
-        bit_reader reader = reader_open(chunk, vector.values_at, vector.values_end);
-        uint32_t count = vector.rows;
-
-        through_dictionary = vector.dictionary_at != 0;
-        if (through_dictionary)
-            piece_prefetch(chunk, vector.dictionary_at, vector.keys_at);
-#pragma unroll 1
-        for (bool indexing = through_dictionary;; indexing = false) {
-            numbers numbers = indexing ? ::numbers{} : numbers_read(&reader);
-            stream stream = stream_read(&reader, count);
-            narrow_rows sums = sums_within(memory.numbers, count);
-
-            if (CHECK && indexing && !stream.narrow)
-                return false;
-            if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums)
-                                : wide_decode<CHECK>(reader, stream, memory.numbers)))
-                return false;
-            numbers_count = count;
-            if (!indexing)
-                return numbers_finish<CHECK>(reader, numbers, stream, memory.numbers);
-
-            reader = dictionary_open(chunk, &vector, &count);
-            auto within = [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < count; };
-            if (CHECK && !warp_all(vector.rows, within))
-                return false;
-#pragma unroll 2
-            WARP_FOR (row, vector.rows)
-                memory.indexes[row] = (uint16_t)stream_value(&stream, sums[row]);
-        }
-    }
-};
-
 /* The headers of a vector's values, read as if they were narrow decimals or, with a dictionary, its indexes. */
 struct decimals_header {
     bit_reader reader;
@@ -179,5 +132,71 @@ struct decimals_header {
     __device__ __forceinline__ double value(int32_t sum) const
     {
         return decimal_value(&mapping, stream_value(&stream, sum));
+    }
+};
+
+/* The bits of a vector's values, under any scheme. */
+struct decoded_values {
+    values_memory &memory;
+    bool through_dictionary = false;
+    uint32_t numbers_count = 0;
+
+    __device__ __forceinline__ uint64_t operator[](uint32_t row) const
+    {
+        return memory.numbers[through_dictionary ? memory.indexes[row] : row];
+    }
+
+    __device__ __forceinline__ void indexes_keep(const stream &stream, narrow_rows sums, uint32_t rows)
+    {
+        auto pair = [&](int32_t low, int32_t high) {
+            return __byte_perm((uint32_t)stream_value(&stream, low), (uint32_t)stream_value(&stream, high), 0x5410);
+        };
+#pragma unroll 1
+        WARP_FOR (group, (rows + 3) / 4) {
+            int4 four = sums.four(group);
+            reinterpret_cast<uint2 *>(memory.indexes)[group] = {pair(four.x, four.y), pair(four.z, four.w)};
+        }
+    }
+
+    /* Indexes, if any, and then numbers: as a loop, so that the two share their code. */
+    template <bool CHECK>
+    __device__ __forceinline__ bool decode(const uint8_t *chunk, const resident_vector &entry)
+    {
+        const vector &vector = entry.vector;
+        bit_reader reader = reader_open(chunk, vector.values_at, vector.values_end);
+
+        numbers_count = vector.rows;
+        through_dictionary = vector.dictionary_at != 0;
+        if (through_dictionary)
+            piece_prefetch(chunk, vector.dictionary_at, vector.keys_at);
+#pragma unroll 1
+        for (bool indexing = through_dictionary;; indexing = false) {
+            const uint32_t count = numbers_count;
+            narrow_rows sums = sums_within(memory.numbers, count);
+            numbers numbers = indexing ? ::numbers{} : numbers_read(&reader);
+            stream stream;
+
+            if (indexing && !CHECK) {
+                decimals_header known(chunk, entry.header, vector.values_end, count);
+                reader = known.reader;
+                stream = known.stream;
+            } else {
+                stream = stream_read(&reader, count);
+            }
+            if (CHECK && indexing && !stream.narrow)
+                return false;
+            const uint16_t *skips = indexing && !CHECK ? entry.skips : nullptr;
+            if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums, skips)
+                                : wide_decode<CHECK>(reader, stream, memory.numbers)))
+                return false;
+            if (!indexing)
+                return numbers_finish<CHECK>(reader, numbers, stream, memory.numbers);
+
+            reader = dictionary_open(chunk, &vector, &numbers_count);
+            auto within = [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < numbers_count; };
+            if (CHECK && !warp_all(count, within))
+                return false;
+            indexes_keep(stream, sums, count);
+        }
     }
 };

@@ -37,6 +37,15 @@ DEVICE_INLINE bool keys_verify(const uint8_t *chunk, const vector &vector, wide_
     return __all_sync(WARP_ALL, sound) && least == vector.first_time && most == vector.last_time;
 }
 
+/* For a stream that has passed its checks. */
+DEVICE_INLINE void skips_note(const uint8_t *chunk, resident_vector &entry)
+{
+    const leaf leaf = decimals_header(chunk, entry.header, entry.vector.values_end, entry.vector.rows).stream.leaf;
+
+    if (leaf.coding >= LEAF_RICE)
+        entry.skips[warp_lane()] = (uint16_t)(leaf_cursor(chunk, leaf).at.unary_at - leaf.unary_at);
+}
+
 DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums)
 {
     int32_t least = INT32_MAX, most = INT32_MIN;
@@ -71,19 +80,19 @@ static __global__ void __launch_bounds__(32) traits_note(const resident_chunk *c
     }
 }
 
-DEVICE_INLINE bool others_verify(const uint8_t *chunk, const vector &vector, values_memory &memory, uint16_t &traits)
+DEVICE_INLINE bool others_verify(const uint8_t *chunk, resident_vector &entry, values_memory &memory)
 {
     decoded_values values{memory};
     wide_rows &entries = memory.numbers;
 
-    if (!values.decode<true>(chunk, vector))
+    if (!values.decode<true>(chunk, entry))
         return false;
-    auto tame = [&](uint32_t entry) {
-        return fabs(bits_double(entries[entry])) <= TAME_LIMIT &&
-               (entry == 0 || bits_to_ordered(entries[entry - 1]) <= bits_to_ordered(entries[entry]));
+    auto tame = [&](uint32_t at) {
+        return fabs(bits_double(entries[at])) <= TAME_LIMIT &&
+               (at == 0 || bits_to_ordered(entries[at - 1]) <= bits_to_ordered(entries[at]));
     };
     if (values.through_dictionary && warp_all(values.numbers_count, tame) && warp_lane() == 0)
-        traits = vector.traits | TRAIT_TAME_DICTIONARY;
+        entry.vector.traits |= TRAIT_TAME_DICTIONARY;
     return true;
 }
 
@@ -96,17 +105,21 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
 
 #pragma unroll 1
     for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
-        const vector vector = resident_vectors(&chunk)[index].vector;
+        resident_vector &entry = resident_vectors(&chunk)[index];
+        const vector vector = entry.vector;
         bool sound = true;
 
         if (STAGE == STAGE_KEYS && !(vector.traits & TRAIT_REGULAR_TIMES))
             sound = keys_verify(chunk.bytes, vector, memory.numbers);
         if (STAGE == STAGE_OTHERS && !(vector.traits & TRAIT_NARROW_DECIMAL))
-            sound = others_verify(chunk.bytes, vector, memory, resident_vectors(&chunk)[index].vector.traits);
+            sound = others_verify(chunk.bytes, entry, memory);
         if (STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)) {
             decimals_header header(chunk.bytes, vector);
             sound = decimals_verify(header, narrow_rows(shared, vector.rows));
         }
+        if (sound && (STAGE == STAGE_OTHERS ? vector.dictionary_at != 0
+                                            : STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)))
+            skips_note(chunk.bytes, entry);
         if (warp_lane() == 0 && !sound)
             refused[blockIdx.x] = true;
     }

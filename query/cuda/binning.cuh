@@ -21,18 +21,15 @@ struct lane_block {
 
     struct sink {
         lane_block &block;
-        running_sum running;
         uint32_t row;
 
-        __device__ __forceinline__ void one(uint32_t code)
+        __device__ __forceinline__ void one(int32_t sum)
         {
-            block.include(block.sums[row++] = running.next(code));
+            block.include(block.sums[row++] = sum);
         }
 
-        __device__ __forceinline__ void four(const uint32_t (&codes)[4])
+        __device__ __forceinline__ void four(int4 made)
         {
-            int4 made = {running.next(codes[0]), running.next(codes[1]), running.next(codes[2]),
-                         running.next(codes[3])};
             block.sums.four(row / 4) = made;
             block.include(made.x), block.include(made.y), block.include(made.z), block.include(made.w);
             row += 4;
@@ -46,7 +43,7 @@ struct lane_block {
     }
 
     /* For the whole warp. */
-    __device__ __forceinline__ lane_block(decimals_header &header, void *memory, row_range range)
+    __device__ __forceinline__ lane_block(const task &task, decimals_header &header, void *memory, row_range range)
         : sums(memory, header.stream.leaf.count)
     {
         uint32_t each = block_rows(header.stream.leaf.count);
@@ -55,16 +52,15 @@ struct lane_block {
         begin = PLAIN ? first_row : max(first_row, range.begin);
         end = max(begin, min(first_row + each, range.end));
         if (!PLAIN) {
-            narrow_decode<false>(header.reader, header.stream, sums);
+            narrow_decode<false>(header.reader, header.stream, sums, &task.entry->skips);
             for_each([&](int4 four) { include(four.x), include(four.y), include(four.z), include(four.w); },
                      [&](int32_t sum) { include(sum); });
             return;
         }
-        leaf_cursor cursor(header.reader.words, header.stream.leaf, each, true);
-        sink own = {*this, running_sum(header.stream), first_row};
+        leaf_cursor cursor(task.chunk, header.stream.leaf, &task.entry->skips);
+        sink own = {*this, first_row};
         __syncwarp();
-        cursor.narrow_codes(own);
-        start = own.running.start();
+        start = doubled_sums(cursor, header.stream, own);
     }
 
     template <class Four, class One>
@@ -85,34 +81,22 @@ struct lane_block {
     {
         return PLAIN ? (int32_t)((uint32_t)kept + start) >> 1 : kept;
     }
-
-    __device__ __forceinline__ int4 sums_of(int4 kept) const
-    {
-        return {sum_of(kept.x), sum_of(kept.y), sum_of(kept.z), sum_of(kept.w)};
-    }
 };
 
-static __device__ __noinline__ uint4 bins_by_edges(const bins *bins, const narrow_header *packed, int4 sums)
+static __device__ __noinline__ uint32_t bin_of_sum(const bins *bins, const narrow_header *packed, int32_t sum)
 {
-    const decimals_header header(nullptr, *packed, 0, 0);
-    uint4 found = {};
-
-#pragma unroll 1
-    for (int i = 0; i < 4; i++) {
-        found = {found.y, found.z, found.w, bin_of(bins, header.value(sums.x))};
-        sums = {sums.y, sums.z, sums.w, 0};
-    }
-    return found;
+    return bin_of(bins, decimals_header(nullptr, *packed, 0, 0).value(sum));
 }
 
 /* Adding 1.5 * 2^20 leaves a position's whole part in the low bits of a double's high word, and its fraction in the low
  * word. Rounding moves positions and edges by no more than a margin, so only a position that close to a whole number
- * needs the edges themselves. So does all of a block that reaches outside the bins. */
+ * needs the edges themselves, as does one outside the bins. */
 struct bin_estimator {
     static constexpr double BIAS = 1572864.0;
     static constexpr uint32_t BIAS_HIGH = 0x41380000;
     double slope, intercept; /* of positions that are one margin too high */
     uint32_t doubt;          /* the greatest fraction that is not certain */
+    uint32_t alarm;          /* the same, or the greatest of all if the block reaches outside */
     bool spans_bins;         /* true only if the block's values have several */
 
     template <bool PLAIN>
@@ -127,31 +111,40 @@ struct bin_estimator {
         /* Some twenty roundings, each of up to 2^-53 of the reach, and three of the biased position; in units of 2^-32.
          */
         bool usable = reach < 0x1p44 && bins.count < 1U << 19 && bins.scale > 0x1p-900;
-        uint32_t margin = usable ? (uint32_t)(reach * 0x1p-16) + 8 : 0, unused = 0;
+        uint32_t margin = usable ? (uint32_t)(reach * 0x1p-16) + 8 : 0;
         intercept = (first - bins.lo) * bins.scale + shift + (BIAS + margin * 0x1p-32);
 
-        uint32_t lowest = high_word(block.least, unused) - BIAS_HIGH,
-                 highest = high_word(block.most, unused) - BIAS_HIGH;
+        uint32_t lowest = guess(block.least).bin, highest = guess(block.most).bin;
         bool inside = usable && lowest <= highest && highest < bins.count;
-        doubt = inside ? 2 * margin : UINT32_MAX;
+        doubt = usable ? 2 * margin : UINT32_MAX;
+        alarm = inside ? doubt : UINT32_MAX;
         spans_bins = inside && highest - lowest > 1;
     }
 
-    __device__ __forceinline__ uint32_t high_word(int32_t kept, uint32_t &least_fraction) const
-    {
-        double position = fma((double)kept, slope, intercept);
+    struct position {
+        uint32_t bin, fraction;
+    };
 
-        least_fraction = min(least_fraction, (uint32_t)__double2loint(position));
-        return (uint32_t)__double2hiint(position);
+    __device__ __forceinline__ position guess(int32_t kept) const
+    {
+        double biased = fma((double)kept, slope, intercept);
+        return {(uint32_t)__double2hiint(biased) - BIAS_HIGH, (uint32_t)__double2loint(biased)};
     }
 
-    /* Whether all four are certain. */
-    __device__ __forceinline__ bool estimate(int4 kept, uint4 &bins) const
+    /* Gives four bins, of which settle(i, kept) finds those that are in doubt. */
+    template <class Settle>
+    __device__ __forceinline__ uint4 bins_of(int4 kept, uint32_t count, Settle settle) const
     {
-        uint32_t fraction = UINT32_MAX;
+        const int32_t each[4] = {kept.x, kept.y, kept.z, kept.w};
+        position found[4] = {guess(kept.x), guess(kept.y), guess(kept.z), guess(kept.w)};
 
-        bins = {high_word(kept.x, fraction) - BIAS_HIGH, high_word(kept.y, fraction) - BIAS_HIGH,
-                high_word(kept.z, fraction) - BIAS_HIGH, high_word(kept.w, fraction) - BIAS_HIGH};
-        return fraction > doubt;
+        if (min(min(found[0].fraction, found[1].fraction), min(found[2].fraction, found[3].fraction)) <= alarm) {
+#pragma unroll
+            for (uint32_t i = 0; i < 4; i++) {
+                if (found[i].fraction <= doubt || found[i].bin >= count)
+                    found[i].bin = settle(i, each[i]);
+            }
+        }
+        return {found[0].bin, found[1].bin, found[2].bin, found[3].bin};
     }
 };

@@ -9,8 +9,10 @@
 
 uint64_t cache_budget(const tsdb_db *db);
 
-/* Locks the cache, makes the batch's chunks resident and fills in `chunks`, one for each. */
-void cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch, struct resident_chunk *chunks);
+/* Locks the cache and makes the batch's chunks resident. Gives their count of vectors, and their list in GPU memory,
+ * which lasts until cache_release. */
+const struct resident_chunk *cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch,
+                                         uint32_t *vectors);
 
 /* Unlocks it, after a failure too. The chunks stay until the kernels that the job has launched are done. */
 void cache_release(tsdb_db *db, struct gpu_job *job);

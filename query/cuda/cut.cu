@@ -23,7 +23,7 @@ DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets
              (double)buckets.width * (vector.rows - 1U) >=
                  (double)time_offset(vector.first_time, vector.last_time) * LONG_SLICE_ROWS)
         kind = TASK_SLICED_CODES;
-    return kind | (whole ? TASK_WHOLE : by_arithmetic ? 0 : TASK_KEYS);
+    return kind | (whole ? 0 : TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS));
 }
 
 /* A warp to a chunk, and a lane to a vector. */
@@ -112,13 +112,23 @@ static __global__ void cut_by_arithmetic(const __grid_constant__ cutter cutter, 
 {
     if (thread_index() >= tasks.count)
         return;
-    const task task = tasks.items[thread_index()];
-    if (task.flags == 0 || (task.flags & TASK_KEYS))
+    uint32_t start = tasks.starts[thread_index()];
+    if (start == tasks.starts[thread_index() + 1])
         return;
+    const task task = tasks.items[thread_index()];
+    if (task.flags & TASK_KEYS)
+        return;
+    /* The commonest case needs nothing of the vector itself. */
+    if (!(task.flags & TASK_PARTS) && !cutter.grid.buckets.width && !cutter.grid.by_series && !cutter.time_states) {
+        cutter.ranges[start] = {0, task.rows};
+        if (cutter.cells)
+            cutter.cells[start] = cell_of(&cutter.grid, task.slot, 0);
+        return;
+    }
     row_times times = {nullptr, 0, task.rows, task.entry->vector.first_time, 0};
-    if (!(task.flags & TASK_WHOLE))
+    if (task.flags & TASK_PARTS)
         times.step = time_offset(times.first, task.entry->vector.last_time) / (task.rows - 1U);
-    cutter.cut(task, tasks.starts[thread_index()], times, 0, 1);
+    cutter.cut(task, start, times, 0, 1);
 }
 
 static __global__ void __launch_bounds__(32) cut_by_decoding(const __grid_constant__ cutter cutter, task_share tasks)

@@ -35,7 +35,7 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
             counted_at_once(bins, counters, header.value(0), range);
             return;
         }
-        const lane_block<PLAIN> block(header, memory[threadIdx.x / 32], range);
+        const lane_block<PLAIN> block(task, header, memory[threadIdx.x / 32], range);
         const bin_estimator estimator(bins, header, block);
         if (!__any_sync(WARP_ALL, estimator.spans_bins)) {
             int32_t least = warp_min(block.begin < block.end ? block.sum_of(block.least) : INT32_MAX);
@@ -43,14 +43,11 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
             if (counted_at_once(bins, counters, header.value(warp_lane() % 2 ? most : least), range))
                 return;
         }
-        auto four = [&](int4 kept) {
-            uint4 found;
-            if (!estimator.estimate(kept, found))
-                found = bins_by_edges(&bins, &task.entry->header, block.sums_of(kept));
-            counters.add(found);
+        auto settle = [&](uint32_t, int32_t kept) {
+            return bin_of_sum(&bins, &task.entry->header, block.sum_of(kept));
         };
-        block.for_each(four,
-                       [&](int32_t kept) { counters.add(bin_by_edges(&bins, header.value(block.sum_of(kept)))); });
+        block.for_each([&](int4 kept) { counters.add(estimator.bins_of(kept, bins.count, settle)); },
+                       [&](int32_t kept) { counters.add(settle(0, kept)); });
         __syncwarp();
     });
     counters.close();
@@ -85,7 +82,7 @@ static __global__ void __launch_bounds__(32)
         row_range range = ranges[tasks.starts[index]];
         decoded_values values{memory};
 
-        values.decode<false>(task.chunk, task.entry->vector);
+        values.decode<false>(task.chunk, *task.entry);
         /* A sieve's bins are in order only between the extremes that it was made for, which these bounds may pass. */
         if (!bins.sieve.prefixes && counted_at_once(bins, counters, range_bound(values, range), range))
             return;

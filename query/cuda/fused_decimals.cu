@@ -36,49 +36,44 @@ struct sums_state {
     }
 };
 
-/* Reduces codes as they are decoded. */
-struct codes_sink {
+/* Reduces sums as they are decoded. */
+struct sums_sink {
     sums_state state;
-    running_sum running;
     int32_t unit;
 
-    __device__ __forceinline__ void one(uint32_t code)
+    __device__ __forceinline__ void one(int32_t sum)
     {
-        state.add(running.next(code), unit);
+        state.add(sum, unit);
     }
 
-    __device__ __forceinline__ void four(const uint32_t (&codes)[4])
+    __device__ __forceinline__ void four(int4 sums)
     {
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            one(codes[i]);
+        one(sums.x), one(sums.y), one(sums.z), one(sums.w);
     }
 };
 
 /* The same, for a block in which a slice may end. */
-struct sliced_sink : codes_sink {
+struct sliced_sink : sums_sink {
     sums_state before; /* the end */
     uint32_t rows_to_end;
 
-    __device__ __forceinline__ void one(uint32_t code)
+    __device__ __forceinline__ void one(int32_t sum)
     {
-        codes_sink::one(code);
+        sums_sink::one(sum);
         if (--rows_to_end == 0) {
             before = state;
             state = {};
         }
     }
 
-    __device__ __forceinline__ void four(const uint32_t (&codes)[4])
+    __device__ __forceinline__ void four(int4 sums)
     {
-        if (rows_to_end - 1 >= 4) {
-            codes_sink::four(codes);
-            rows_to_end -= 4;
+        if (rows_to_end - 1 < 4) {
+            one(sums.x), one(sums.y), one(sums.z), one(sums.w);
             return;
         }
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            one(codes[i]);
+        sums_sink::four(sums);
+        rows_to_end -= 4;
     }
 };
 
@@ -115,11 +110,11 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 20)
     tasks.for_each_of(__ballot_sync(WARP_ALL, has_task && own_stream.leaf.coding != LEAF_ZERO), [&](uint32_t index) {
         const task task = tasks.items[index];
         const stream stream = task_header(task).stream;
-        leaf_cursor cursor(task.chunk, stream.leaf, block_rows(task.rows), true);
-        codes_sink sink = {{}, running_sum(stream), one};
+        leaf_cursor cursor(task.chunk, stream.leaf, &task.entry->skips);
+        sums_sink sink = {{}, one};
 
-        cursor.narrow_codes(sink);
-        sums_state reduced = sums_from(sink.state, sink.running.start(), cursor.count);
+        int32_t start = doubled_sums(cursor, stream, sink);
+        sums_state reduced = sums_from(sink.state, start, cursor.count);
         reduced.reduce_warp();
         own = warp_lane() == index - first ? reduced : own;
     });
@@ -129,20 +124,19 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 20)
 
 /* Gives lane s the reduction of slice s, whose `range` it has. No lane's block holds the last rows of two slices, other
  * than of the very last. */
-DEVICE_INLINE sums_state slices_reduce(const uint8_t *chunk, const stream &stream, row_range range, uint32_t slices,
+DEVICE_INLINE sums_state slices_reduce(const task &task, const stream &stream, row_range range, uint32_t slices,
                                        int32_t one)
 {
     uint32_t each = block_rows(stream.leaf.count);
-    leaf_cursor cursor(chunk, stream.leaf, each, true);
+    leaf_cursor cursor(task.chunk, stream.leaf, &task.entry->skips);
     uint32_t ending_block = each == 32 ? (range.end - 1U) / 32 : (range.end - 1U) / each;
     uint32_t ending = __reduce_or_sync(WARP_ALL, warp_lane() + 1 < slices ? 1U << ending_block % 32 : 0);
     uint32_t slice = __popc(ending & ((1U << warp_lane()) - 1));
     uint32_t end = __shfl_sync(WARP_ALL, (uint32_t)range.end, slice);
     uint32_t rows_before = ending >> warp_lane() & 1 ? end - cursor.begin : 0;
-    sliced_sink sink = {{{}, running_sum(stream), one}, {}, rows_before};
+    sliced_sink sink = {{{}, one}, {}, rows_before};
 
-    cursor.narrow_codes(sink);
-    int32_t start = sink.running.start();
+    int32_t start = doubled_sums(cursor, stream, sink);
     sums_state before = sums_from(sink.before, start, rows_before), own;
     sums_state after = sums_from(sink.state, start, cursor.count - rows_before);
 #pragma unroll 1
@@ -163,7 +157,7 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
         row_range range = ranges[start + min(warp_lane(), slices - 1)];
         const stream stream = task_header(task).stream;
         sums_state own = stream.leaf.coding == LEAF_ZERO ? steps_reduce((int32_t)stream.step, range)
-                                                         : slices_reduce(task.chunk, stream, range, slices, one);
+                                                         : slices_reduce(task, stream, range, slices, one);
         if (warp_lane() < slices)
             states[start + warp_lane()] = own.finish(task_header(task), range.end - range.begin);
     });
@@ -180,7 +174,7 @@ static __global__ void __launch_bounds__(32 * DECIMALS_WARPS, 16)
         decimals_header header = task_header(task);
         uint32_t count = tasks.starts[index + 1] - start;
         narrow_rows sums(memory[threadIdx.x / 32], task.rows);
-        narrow_decode<false>(header.reader, header.stream, sums);
+        narrow_decode<false>(header.reader, header.stream, sums, &task.entry->skips);
 #pragma unroll 1
         for (uint32_t slice = warp_lane(); slice - warp_lane() < count; slice += 32) {
             row_range range = slice < count ? ranges[start + slice] : row_range{0, 0};

@@ -27,7 +27,7 @@ static __global__ void __launch_bounds__(32, 16)
         const task task = tasks.items[index];
         decoded_values decoded{memory};
 
-        decoded.decode<false>(task.chunk, task.entry->vector);
+        decoded.decode<false>(task.chunk, *task.entry);
         const row_values values = {memory.numbers.places, decoded.through_dictionary ? memory.indexes : nullptr,
                                    WIDE_SWIZZLE};
         slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t place, bool together) {

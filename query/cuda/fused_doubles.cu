@@ -3,6 +3,21 @@
 #include "query/cuda/ranges.cuh"
 #include "query/cuda/tasks.cuh"
 
+struct index_rows {
+    const uint16_t *indexes;
+
+    __device__ __forceinline__ int4 four(uint32_t group) const
+    {
+        ushort4 packed = reinterpret_cast<const ushort4 *>(indexes)[group];
+        return {packed.x, packed.y, packed.z, packed.w};
+    }
+
+    __device__ __forceinline__ int32_t operator[](uint32_t row) const
+    {
+        return indexes[row];
+    }
+};
+
 /* The extremes of a dictionary's rows are those of their indexes.
  *
  * The sum starts at a power of two above any that it can reach. An addition's error then takes half the instructions to
@@ -15,14 +30,19 @@ DEVICE_INLINE state dictionary_reduce(const decoded_values &values, row_range ra
     double sum = base, error = 0;
     int32_t least = VECTOR_ROWS - 1, most = 0;
 
-#pragma unroll 4
-    for (uint32_t row = range.begin + (together ? warp_lane() : 0); row < range.end; row += together ? 32 : 1) {
-        int32_t index = values.memory.indexes[row];
+    auto add = [&](int32_t index) {
         double value = bits_double(entries[index]), rounded = sum + value;
         error += value - (rounded - sum);
         sum = rounded;
         least = min(least, index);
         most = max(most, index);
+    };
+    if (together) {
+        range_for_each(index_rows{values.memory.indexes}, range, add);
+    } else {
+#pragma unroll 1
+        for (uint32_t row = range.begin; row < range.end; row++)
+            add(values.memory.indexes[row]);
     }
     sum -= base;
     if (together) {
@@ -52,7 +72,7 @@ static __global__ void __launch_bounds__(32, 21)
         const task task = tasks.items[index];
         decoded_values values{memory};
 
-        values.decode<false>(task.chunk, task.entry->vector);
+        values.decode<false>(task.chunk, *task.entry);
         slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t slice, bool together) {
             state reduced = KIND == TASK_DICTIONARY ? dictionary_reduce(values, ranges[slice], together)
                                                     : range_reduce(values, ranges[slice], measure, together);

@@ -16,26 +16,11 @@ struct lane_keys {
     uint32_t wanted, below, above; /* a bit for each row */
 };
 
-/* Gives four bins in pairs, with 0 for those outside, and then the bits of those below and of those above. */
-static __device__ __noinline__ uint4 pairs_by_edges(const bins *bins, const narrow_header *packed, int4 sums)
-{
-    uint4 found = bins_by_edges(bins, packed, sums);
-    uint32_t each[4] = {found.x, found.y, found.z, found.w}, below = 0, above = 0;
-
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        below |= (uint32_t)(each[i] == bins->count + COUNTER_BELOW) << i;
-        above |= (uint32_t)(each[i] == bins->count + COUNTER_ABOVE) << i;
-        each[i] = each[i] < bins->count ? each[i] : 0;
-    }
-    return {each[1] << 16 | each[0], each[3] << 16 | each[2], below, above};
-}
-
 template <bool PLAIN>
 DEVICE_INLINE void decimals_fold(const task &task, const bins &bins, row_range range, void *memory, lane_keys &keys)
 {
     decimals_header header = task_header(task);
-    const lane_block<PLAIN> block(header, memory, range);
+    const lane_block<PLAIN> block(task, header, memory, range);
     const bin_estimator estimator(bins, header, block);
     const uint32_t count = bins.count, rows = block.end - block.begin;
 
@@ -45,18 +30,18 @@ DEVICE_INLINE void decimals_fold(const task &task, const bins &bins, row_range r
         uint32_t wanted = keys.wanted >> 4 * i & 15;
         if (wanted == 0)
             continue;
-        int4 kept = block.sums.four(block.first_row / 4 + i);
-        uint4 found;
-        /* An unwanted row's bin may be anything, but it spills only into keys after it, or it is not estimated. */
-        if (estimator.estimate(kept, found) && (PLAIN || (wanted & 1))) {
-            found = {__byte_perm(found.x, found.y, 0x5410), __byte_perm(found.z, found.w, 0x5410)};
-        } else {
-            found = pairs_by_edges(&bins, &task.entry->header, block.sums_of(kept));
-            keys.below |= found.z << 4 * i;
-            keys.above |= found.w << 4 * i;
-        }
-        keys.pairs[2 * i] = keys.pairs[2 * i] * count + found.x;
-        keys.pairs[2 * i + 1] = keys.pairs[2 * i + 1] * count + found.y;
+        auto settle = [&](uint32_t row, int32_t kept) {
+            uint32_t bin = bin_of_sum(&bins, &task.entry->header, block.sum_of(kept));
+            keys.below |= (uint32_t)(bin == count + COUNTER_BELOW) << (4 * i + row);
+            keys.above |= (uint32_t)(bin == count + COUNTER_ABOVE) << (4 * i + row);
+            return bin < count ? bin : 0;
+        };
+        uint4 found = estimator.bins_of(block.sums.four(block.first_row / 4 + i), count, settle);
+        /* An unwanted row's bin may be anything, and would spill into the key after it. */
+        found.x = PLAIN || (wanted & 1) ? found.x : 0;
+        found.z = PLAIN || (wanted & 4) ? found.z : 0;
+        keys.pairs[2 * i] = keys.pairs[2 * i] * count + __byte_perm(found.x, found.y, 0x5410);
+        keys.pairs[2 * i + 1] = keys.pairs[2 * i + 1] * count + __byte_perm(found.z, found.w, 0x5410);
     }
     __syncwarp();
 }
@@ -73,7 +58,7 @@ static __global__ void __launch_bounds__(32 * MOST_WARPS, 1)
 
     counters.open();
 #pragma unroll 1
-    for (uint32_t set = thread_index() / 32; set < count; set += stride) {
+    for (uint32_t set = threadIdx.x / 32 * gridDim.x + blockIdx.x; set < count; set += stride) {
         /* The lane after the last axis has the next set's first member. */
         uint32_t member = members[warp_lane() < axes ? set * axes + warp_lane() : min(set + stride, count - 1) * axes];
         lane_keys keys = {};
@@ -114,7 +99,7 @@ static __global__ void __launch_bounds__(32)
         const task task = tasks.items[set[axis]];
         decoded_values values{memory};
 
-        values.decode<false>(task.chunk, task.entry->vector);
+        values.decode<false>(task.chunk, *task.entry);
 #pragma unroll 1
         for (uint32_t row = range.begin + warp_lane(); row < range.end; row += 32) {
             uint32_t before = axis ? keys[row] : 0;
@@ -142,7 +127,7 @@ void gpu_fused_joint(gpu_job *job, const tasks *tasks, const row_range *ranges, 
             launch(job, count_any_sets, {count, 32}, share, ranges, sets->members[kind], *joint, block.totals);
         } else if (count > 0) {
             auto kernel = kind == SETS_CODES ? count_decimal_sets<true> : count_decimal_sets<false>;
-            launch_shape shape = {MIN(gpu_device()->multiprocessors, blocks_for(count, warps)), 32 * warps,
+            launch_shape shape = {MIN(gpu_device()->multiprocessors, count), 32 * warps,
                                   block.shared_bytes() + warps * WARP_BYTES};
             gpu_check(job, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)room),
                       "launch a kernel");

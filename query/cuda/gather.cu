@@ -81,7 +81,7 @@ static __global__ void __launch_bounds__(32)
         });
 
         decoded_values values{memory};
-        values.decode<false>(task.chunk, vector);
+        values.decode<false>(task.chunk, *task.entry);
         wanted_write(wanted, task.rows, out.values + start, [&](uint32_t row) { return values[row]; });
     });
 }

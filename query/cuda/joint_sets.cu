@@ -22,13 +22,22 @@ struct task_table {
     }
 };
 
+/* By its count, which is an eighth as much to read as its task. */
+DEVICE_INLINE bool task_is_taken(const task_share &tasks)
+{
+    return thread_index() < tasks.count && tasks.starts[thread_index()] != tasks.starts[thread_index() + 1];
+}
+
 static __global__ void tasks_enter(task_share tasks, uint32_t first_metric, task_table table, uint16_t *left_over)
 {
     if (thread_index() >= tasks.count)
         return;
+    left_over[thread_index()] = 0;
+    if (!task_is_taken(tasks))
+        return;
     const task task = tasks.items[thread_index()];
-    left_over[thread_index()] = task.flags ? task.rows : 0;
-    if (task.flags == 0 || series_metric(task.entry->vector.first_series) == first_metric)
+    left_over[thread_index()] = task.rows;
+    if (series_metric(task.entry->vector.first_series) == first_metric)
         return;
     uint32_t slot = table.home(task.entry->vector.first_series, task.entry->vector.first_time);
     while (atomicCAS(&table.slots[slot], NO_TASK, thread_index()) != NO_TASK)
@@ -54,11 +63,12 @@ DEVICE_INLINE uint32_t partner_find(const task_share &tasks, const task_table &t
 static __global__ void sets_find(task_share tasks, const __grid_constant__ joint joint, task_table table,
                                  const __grid_constant__ joint_sets sets, uint32_t *counts)
 {
-    uint32_t members[JOINT_MAX_AXES] = {thread_index()}, flags;
+    uint32_t members[JOINT_MAX_AXES] = {thread_index()};
 
-    if (thread_index() >= tasks.count || (flags = tasks.items[thread_index()].flags) == 0)
+    if (!task_is_taken(tasks))
         return;
     const task leader = tasks.items[thread_index()];
+    uint32_t flags = leader.flags;
     if (series_metric(leader.entry->vector.first_series) != joint.metrics[0])
         return;
     for (uint32_t axis = 1; axis < joint.axis_count; axis++) {

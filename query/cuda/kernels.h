@@ -32,7 +32,7 @@ enum task_flag {
     TASK_WIDE = TASK_DICTIONARY | TASK_OTHERS,
     TASK_TAKEN = TASK_NARROW | TASK_WIDE,
 
-    TASK_WHOLE = 32, /* all its rows are wanted, in one slice */
+    TASK_PARTS = 32, /* it is not whole: some of its rows are unwanted, or they lie in several slices */
     TASK_KEYS = 64,  /* its times or series must be decoded to tell which rows go where */
 };
 

@@ -8,8 +8,8 @@
 constexpr uint32_t FEW_SLICES = 12;
 
 /* Calls visit(sum) for each row of a range, shared among the lanes in fours. */
-template <class Visit>
-DEVICE_INLINE void range_for_each(narrow_rows sums, row_range range, Visit visit)
+template <class Rows, class Visit>
+DEVICE_INLINE void range_for_each(Rows sums, row_range range, Visit visit)
 {
     uint32_t first = (range.begin + 3U) / 4, end = max(first, range.end / 4U);
 

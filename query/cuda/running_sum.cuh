@@ -4,25 +4,49 @@
 #include "codec_gpu/cuda/leaf.cuh"
 
 /* It makes twice each sum, because twice a residual is just its zigzagged code, inverted if that is odd. */
+template <bool CARRIED>
 struct running_sum {
-    uint32_t sum = 0, step, carried;
-
-    __device__ __forceinline__ explicit running_sum(const stream &stream)
-        : step(2 * (uint32_t)stream.step), carried(min(stream.order, 1U))
-    {
-    }
+    uint32_t step, sum = 0;
 
     __device__ __forceinline__ int32_t next(uint32_t code)
     {
         uint32_t odd;
 
         asm("bfe.s32 %0, %1, 0, 1;" : "=r"(odd) : "r"(code));
-        return (int32_t)(sum = sum * carried + (code ^ odd) + step);
+        return (int32_t)(CARRIED ? sum += (code ^ odd) + step : code ^ odd);
     }
 
     /* What to add to all that the lane has made. For the whole warp, at the end. */
     __device__ __forceinline__ int32_t start() const
     {
-        return (int32_t)((warp_scan(sum) - sum - step) * carried);
+        return CARRIED ? (int32_t)(warp_scan(sum) - sum - step) : 0;
     }
 };
+
+template <bool CARRIED, class Sink>
+struct summing_sink {
+    running_sum<CARRIED> running;
+    Sink &sink;
+
+    __device__ __forceinline__ void one(uint32_t code)
+    {
+        sink.one(running.next(code));
+    }
+
+    __device__ __forceinline__ void four(const uint32_t (&codes)[4])
+    {
+        sink.four(int4{running.next(codes[0]), running.next(codes[1]), running.next(codes[2]), running.next(codes[3])});
+    }
+};
+
+/* Gives the sink the doubled sums of the lane's block, and returns what they lack. For the whole warp. */
+template <class Sink>
+DEVICE_INLINE int32_t doubled_sums(leaf_cursor &cursor, const stream &stream, Sink &sink)
+{
+    auto run = [&](auto summing) {
+        cursor.narrow_codes(summing);
+        return summing.running.start();
+    };
+    return stream.order > 0 ? run(summing_sink<true, Sink>{{2 * (uint32_t)stream.step}, sink})
+                            : run(summing_sink<false, Sink>{{0}, sink});
+}

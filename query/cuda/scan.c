@@ -137,17 +137,11 @@ static void gather_kernels(struct gpu_work *work, const struct batch_view *scan,
 static tsdb_status batch_scan(struct gpu_work *work, const struct scope *batch, bool fusing)
 {
     struct gpu_job *job = &work->job;
-    uint32_t count = (uint32_t)batch->places.count;
-    struct resident_chunk *chunks = array_new(count, sizeof *chunks);
+    struct batch_view scan = {.chunk_count = (uint32_t)batch->places.count, .take = batch->take, .fusing = fusing};
 
-    if (!chunks)
-        return FAIL_NO_MEMORY();
-    cache_admit(work->pass->db, job, batch, chunks);
+    scan.chunks = cache_admit(work->pass->db, job, batch, &scan.vector_count);
     if (gpu_ok(job)) {
-        struct batch_view scan = {.chunk_count = count, .take = batch->take, .fusing = fusing};
-        scan.vector_count = chunks[count - 1].first_vector + chunks[count - 1].vectors;
         scan.filter = filter_upload(work, batch->filter);
-        scan.chunks = gpu_upload_new(job, chunks, count, sizeof *chunks);
         if (batch->plan->marks > 0)
             masks_upload(work, batch, &scan);
 
@@ -159,10 +153,9 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scope *batch, 
         gpu_free(job, tasks.starts);
         gpu_free(job, tasks.items);
         gpu_free(job, scan.chunk_masks);
-        gpu_free(job, scan.chunks);
     }
     cache_release(work->pass->db, job);
-    free(chunks);
+
     return job->status;
 }
 

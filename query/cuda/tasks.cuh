@@ -14,7 +14,8 @@ DEVICE_INLINE decimals_header task_header(const task &task)
 DEVICE_INLINE void task_prefetch(const task &task)
 {
     piece_prefetch(task.chunk, task.values_at, task.values_end);
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(&task.entry->header));
+    asm volatile(
+        "prefetch.global.L1 [%0];" ::"l"(reinterpret_cast<const uint32_t *>(task.entry + 1) - 1 - warp_lane()));
 }
 
 struct task_share {

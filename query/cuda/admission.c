@@ -1,0 +1,236 @@
+/* Makes a batch's chunks resident. Copies overlap kernels twice over: a batch is uploaded while the kernels of the one
+ * before still run, and within it each wave of slabs is verified while the next is on its way. */
+#include "query/cuda/slabs.h"
+
+/* Long enough to outweigh starting the threads that stage it. */
+#define SLABS_PER_WAVE 256
+
+struct admission {
+    struct cache *cache;
+    const struct scope *batch;
+    struct resident_chunk *chunks;
+    LIST(uint32_t) missing; /* places in the batch */
+    LIST(struct slab *) slabs;
+    size_t wave; /* its first slab */
+};
+
+static const struct index_entry *item_entry(const struct admission *admission, size_t item)
+{
+    return admission->batch->plan->chunks.items[admission->batch->places.items[item]].entry;
+}
+
+static tsdb_status chunks_find(struct admission *admission)
+{
+    uint32_t vectors = 0;
+
+    for (uint32_t item = 0; item < admission->batch->places.count; item++) {
+        const struct index_entry *wanted = item_entry(admission, item);
+        uint8_t *bytes = cache_find(admission->cache, wanted->id);
+
+        admission->chunks[item] =
+            (struct resident_chunk){bytes, vectors, wanted->summary.bytes, wanted->summary.vectors};
+        vectors += wanted->summary.vectors;
+        if (!bytes && LIST_PUSH(&admission->missing, item) != CODEC_OK)
+            return TSDB_NO_MEMORY;
+    }
+    admission->cache->listed.vectors = vectors;
+    return TSDB_OK;
+}
+
+/* Groups the missing chunks into slabs, which have no GPU memory yet. */
+static tsdb_status slabs_plan(struct admission *admission, size_t slab_bytes, uint64_t *total)
+{
+    const uint32_t *items = admission->missing.items;
+    tsdb_status status = TSDB_OK;
+
+    for (size_t first = 0, end = 0; status == TSDB_OK && first < admission->missing.count; first = end) {
+        for (size_t bytes = 0; end < admission->missing.count; end++) {
+            bytes += resident_bytes(&item_entry(admission, items[end])->summary);
+            if (end > first && bytes > slab_bytes)
+                break;
+        }
+        struct slab *slab = calloc(1, sizeof *slab + (end - first) * sizeof *slab->entries);
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
+        if (!slab || LIST_PUSH(&admission->slabs, slab) != CODEC_OK) {
+            free(slab);
+            return FAIL_NO_MEMORY();
+        }
+        for (size_t i = first; status == TSDB_OK && i < end; i++) {
+            const struct index_entry *entry = item_entry(admission, items[i]);
+            slab->entries[slab->count++] = (struct entry){entry->id, NULL, slab, slab->bytes, items[i]};
+            slab->bytes += (uint32_t)resident_bytes(&entry->summary);
+            status = plan_fetch(admission->batch->plan, admission->batch->places.items[items[i]]);
+        }
+        *total += slab->bytes;
+    }
+    return status;
+}
+
+static codec_status slab_fill(void *context, size_t index, uint8_t *buffer, void **to, size_t *bytes)
+{
+    const struct admission *admission = context;
+    const struct slab *slab = admission->slabs.items[admission->wave + index];
+    const struct plan *plan = admission->batch->plan;
+    struct vector vectors[CHUNK_MAX_VECTORS];
+
+    for (const struct entry *entry = slab->entries; entry < slab->entries + slab->count; entry++) {
+        uint32_t place = admission->batch->places.items[entry->item];
+        const struct chunk_summary *summary = plan_summary(plan, place);
+        tsdb_status status = plan_read(plan, place, vectors);
+        if (status != TSDB_OK)
+            return status;
+        resident_pack(buffer + entry->offset, plan->chunks.items[place].bytes, summary, vectors);
+    }
+    *to = slab->memory;
+    *bytes = slab->bytes;
+    return CODEC_OK;
+}
+
+/* Gives the missing chunks their places, and lists them in GPU memory. */
+static const struct resident_chunk *fresh_list(struct admission *admission, struct gpu_job *job)
+{
+    struct resident_chunk *fresh = array_new(admission->missing.count, sizeof *fresh);
+    size_t count = 0;
+
+    if (!fresh) {
+        gpu_note(job, FAIL_NO_MEMORY());
+        return NULL;
+    }
+    for (size_t i = 0; i < admission->slabs.count; i++) {
+        const struct slab *slab = admission->slabs.items[i];
+        for (const struct entry *entry = slab->entries; entry < slab->entries + slab->count; entry++) {
+            admission->chunks[entry->item].bytes = slab->memory + entry->offset;
+            fresh[count++] = admission->chunks[entry->item];
+        }
+    }
+    const struct resident_chunk *uploaded = gpu_upload_new(job, fresh, count, sizeof *fresh);
+    free(fresh);
+    return uploaded;
+}
+
+static void verdicts_read(const struct admission *admission, struct gpu_job *job, const bool *verdicts)
+{
+    const struct scope *batch = admission->batch;
+    bool *refused = array_new(admission->missing.count, sizeof *refused);
+
+    if (!refused)
+        gpu_note(job, FAIL_NO_MEMORY());
+    else
+        gpu_download(job, refused, verdicts, admission->missing.count * sizeof *refused);
+    for (size_t i = 0; refused && gpu_ok(job) && i < admission->missing.count; i++) {
+        if (refused[i])
+            gpu_note(job, plan_fail_vector(batch->plan, batch->places.items[admission->missing.items[i]]));
+    }
+    free(refused);
+}
+
+/* Allocates, uploads and verifies the slabs. `copies` is the job's twin on the cache's own stream. */
+static void slabs_fill(struct admission *admission, struct gpu_job *job, struct gpu_job *copies)
+{
+    const struct resident_chunk *fresh = NULL;
+    bool *verdicts = gpu_alloc_zeros(job, admission->missing.count, sizeof *verdicts);
+    size_t verified = 0;
+
+    for (size_t i = 0; gpu_ok(copies) && i < admission->slabs.count; i++)
+        slab_allocate(admission->cache, copies, admission->slabs.items[i]);
+    timing_charge(job->timing, PHASE_ALLOCATE);
+    for (; gpu_ok(job) && admission->wave < admission->slabs.count; admission->wave += SLABS_PER_WAVE) {
+        size_t slabs = MIN(admission->slabs.count - admission->wave, (size_t)SLABS_PER_WAVE);
+        uint32_t chunks = 0;
+        for (size_t i = 0; i < slabs; i++)
+            chunks += admission->slabs.items[admission->wave + i]->count;
+        gpu_upload_staged(copies, slabs, slab_fill, admission);
+        if (gpu_note(job, copies->status) && (fresh || (fresh = fresh_list(admission, job))))
+            gpu_verify(job, fresh + verified, chunks, verdicts + verified);
+        verified += chunks;
+    }
+    verdicts_read(admission, job, verdicts);
+    gpu_wait(job);
+    gpu_free(job, fresh);
+    gpu_free(job, verdicts);
+}
+
+/* The slabs join the cache only once they are whole and verified. */
+static void missing_bring(struct admission *admission, struct gpu_job *job, uint64_t budget)
+{
+    enum { LEAST_SLABS = 8 }; /* in a small budget, so that evicting one does not empty it */
+    struct cache *cache = admission->cache;
+    uint64_t total = 0;
+
+    if (gpu_note(job, cache_reserve(cache, admission->missing.count)))
+        gpu_note(job, slabs_plan(admission, MIN(STAGING_BYTES, budget / LEAST_SLABS), &total));
+    timing_charge(job->timing, PHASE_RUN);
+    cache_shrink(cache, budget - MIN(budget, total));
+    struct gpu_job copies = {cache->stream, job->status, job->threads, job->timing, job->callers_device, {0}};
+    if (gpu_ok(job))
+        slabs_fill(admission, job, &copies);
+
+    for (size_t i = 0; i < admission->slabs.count; i++) {
+        if (gpu_ok(job))
+            cache_insert(cache, admission->slabs.items[i]);
+        else
+            slab_free(cache, admission->slabs.items[i]);
+    }
+}
+
+/* Tells batches that are all of some segments from one another, without a look at their chunks. 0 for other batches. */
+static uint64_t batch_identity(const struct scope *batch)
+{
+    const struct plan *plan = batch->plan;
+    uint64_t identity = 0, chunks = 0;
+
+    for (size_t i = 0; batch->places.count == plan->chunks.count && i < plan->segments.count; i++) {
+        identity += plan->segments.items[i].segment->digest;
+        chunks += plan->segments.items[i].segment->count;
+    }
+    return chunks == batch->places.count ? identity : 0;
+}
+
+/* No kernel still reads the list that this replaces: a batch waits for its tasks before it releases the cache. */
+static void list_upload(struct cache *cache, struct gpu_job *job, const struct resident_chunk *chunks, size_t count)
+{
+    if (gpu_ok(job) && count > cache->listed.capacity) {
+        if (cache->listed.chunks)
+            gpu_check(job, cudaFreeAsync(cache->listed.chunks, job->stream), "free memory");
+        void *memory = NULL;
+        gpu_check(job,
+                  cudaMallocFromPoolAsync(&memory, 2 * count * sizeof *chunks, gpu_device()->cache_pool, job->stream),
+                  "allocate memory");
+        cache->listed.chunks = memory;
+        cache->listed.capacity = memory ? 2 * count : 0;
+    }
+    gpu_upload(job, cache->listed.chunks, chunks, count * sizeof *chunks);
+}
+
+static void batch_list(tsdb_db *db, struct gpu_job *job, struct admission *admission)
+{
+    size_t count = admission->batch->places.count;
+
+    cache_advance(admission->cache);
+    admission->chunks = array_new(count, sizeof *admission->chunks);
+    if (gpu_note(job, admission->chunks ? chunks_find(admission) : FAIL_NO_MEMORY()) && admission->missing.count > 0) {
+        missing_bring(admission, job, cache_budget(db));
+        pthread_mutex_lock(&db->counters_lock);
+        db->counters.gpu_cache_bytes = admission->cache->bytes;
+        pthread_mutex_unlock(&db->counters_lock);
+    }
+    list_upload(admission->cache, job, admission->chunks, count);
+    free(admission->chunks);
+    free(admission->missing.items);
+    free(admission->slabs.items);
+}
+
+const struct resident_chunk *cache_admit(tsdb_db *db, struct gpu_job *job, const struct scope *batch, uint32_t *vectors)
+{
+    uint64_t identity = batch_identity(batch);
+
+    pthread_mutex_lock(&db->cache_lock);
+    struct cache *cache = cache_begin(db, job);
+    if (!cache)
+        return NULL;
+    if (identity == 0 || identity != cache->listed.identity)
+        batch_list(db, job, &(struct admission){.cache = cache, .batch = batch});
+    cache->listed.identity = identity;
+    *vectors = cache->listed.vectors;
+    return cache->listed.chunks;
+}
