@@ -1,6 +1,6 @@
 add_library(tsdb_codec OBJECT
   codec.c
-  cpu/dispatch.c cpu/encode.c cpu/sort.c
+  cpu/dispatch.c cpu/encode.c cpu/sort.c cpu/sort_rows.c cpu/spans.c
   encode/chunk_write.c encode/layout.c encode/tiling.c
   format/chunk.c
   runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c)

@@ -31,32 +31,35 @@ static tsdb_status sparse_merge(struct cell_counts *counts)
 
 tsdb_status cell_counts_add(struct cell_counts *counts, struct folded folded)
 {
-    const struct joint *joint = &counts->goal->joint;
     const struct state one = state_of_times(0, 0, 1);
 
-    if (joint->dense || folded.outside) {
-        counts->counters[folded_counter(joint, folded)]++;
-        return TSDB_OK;
-    }
-    if (folded.key < joint->first_key || folded.key > counts->last_key)
+    if (!cell_counts_defers(counts, counts->counters, folded))
         return TSDB_OK;
     tsdb_status status = partials_add(&counts->sparse, folded.key, &one);
     return status == TSDB_OK && ++counts->unmerged >= counts->sparse.budget ? sparse_merge(counts) : status;
+}
+
+tsdb_status cell_counts_bound(struct cell_counts *counts)
+{
+    const struct partials *sparse = &counts->sparse;
+
+    return partials_count(sparse) + sparse->lists.count >= sparse->merged + sparse->budget ? sparse_merge(counts)
+                                                                                           : TSDB_OK;
 }
 
 tsdb_status cell_counts_output(struct cell_counts *counts, struct result *result)
 {
     const struct goal *goal = counts->goal;
 
+    for (unsigned worker = 1; worker < counts->threads; worker++) {
+        for (size_t i = 0; i < goal_counters(goal); i++)
+            counts->counters[i] += cell_counts_of(counts, worker)[i];
+    }
     if (goal_is_sparse(goal)) {
         tsdb_status status = sparse_merge(counts);
         memcpy(result->outside, counts->counters, sizeof result->outside);
         result->cut_short = counts->last_key != UINT64_MAX;
         return status == TSDB_OK ? partials_output(&counts->sparse, goal, result) : status;
-    }
-    for (unsigned worker = 1; worker < counts->threads; worker++) {
-        for (size_t i = 0; i < goal_counters(goal); i++)
-            counts->counters[i] += cell_counts_of(counts, worker)[i];
     }
     *result = (struct result){.count = goal_counters(goal), .keys = counts->counters};
     counts->counters = NULL;

@@ -12,7 +12,7 @@ struct cell_counts {
 
     struct partials sparse;
     uint64_t last_key; /* falls when the sparse cells outgrow the budget */
-    size_t unmerged;
+    size_t unmerged;   /* of the rows that were added one by one */
 };
 
 /* The counts need freeing after a failure too. */
@@ -23,8 +23,22 @@ static inline uint64_t *cell_counts_of(const struct cell_counts *counts, unsigne
     return counts->counters + worker * counts->stride;
 }
 
+/* Counts a row in one thread's counters, or says that it belongs among the sparse cells. */
+static inline bool cell_counts_defers(const struct cell_counts *counts, uint64_t *counters, struct folded folded)
+{
+    const struct joint *joint = &counts->goal->joint;
+
+    if (!joint->dense && !folded.outside)
+        return folded.key >= joint->first_key && folded.key <= counts->last_key;
+    counters[folded_counter(joint, folded)]++;
+    return false;
+}
+
 /* For one thread at a time. */
 tsdb_status cell_counts_add(struct cell_counts *counts, struct folded folded);
+
+/* Merges the sparse cells if a budget's worth have been added, and drops the last ones that do not fit. */
+tsdb_status cell_counts_bound(struct cell_counts *counts);
 
 /* Fills an empty result. */
 tsdb_status cell_counts_output(struct cell_counts *counts, struct result *result);

@@ -5,25 +5,6 @@
  * for. It is the same for any number, since batches decide where sums are merged. */
 #define BATCH_BYTES (UINT64_C(64) << 20)
 
-tsdb_status batch_fetch(const struct scope *batch)
-{
-    tsdb_status status = TSDB_OK;
-
-    for (size_t i = 0; status == TSDB_OK && i < batch->places.count; i++)
-        status = plan_fetch(batch->plan, batch->places.items[i]);
-    return status;
-}
-
-tsdb_status task_visit(const struct scope *batch, size_t task, vector_visitor visit, void *context)
-{
-    size_t end = MIN((task + 1) * CHUNKS_PER_TASK, batch->places.count);
-    tsdb_status status = TSDB_OK;
-
-    for (size_t i = task * CHUNKS_PER_TASK; status == TSDB_OK && i < end; i++)
-        status = plan_visit(batch->plan, batch->places.items[i], &batch->filter, batch->take, visit, context);
-    return status;
-}
-
 static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, void **opaque, struct batch_limits *limits)
 {
     struct cpu_work *work = *opaque = calloc(1, sizeof *work);
@@ -33,6 +14,7 @@ static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, voi
         return FAIL_NO_MEMORY();
     work->pass = pass;
     work->threads = pass->db->options.threads;
+    work->gathering = (struct gathering){.by_slot = pass->goal.sink == SINK_ROWS, .threads = work->threads};
     work->partials = partials_new(pass->goal.details, pass->state_budget, work->threads);
     *limits = (struct batch_limits){BATCH_BYTES, pass->state_budget};
     if (goal_counters(&pass->goal) == 0)
@@ -58,7 +40,7 @@ static tsdb_status cpu_finish(void *opaque, struct result *result)
     if (goal->sink == SINK_STATES)
         return partials_output(&work->partials, goal, result);
     if (goal->sink == SINK_QUANTILES)
-        return cpu_quantiles(&work->rows, goal, work->threads, result);
+        return held_values_output(&work->held, goal, work->threads, result);
     if (goal->sink != SINK_ROWS)
         return cell_counts_output(&work->counts, result);
     *result = (struct result){.count = work->rows.count,
@@ -74,6 +56,8 @@ static void cpu_end(void *opaque)
 
     partials_free(&work->partials);
     cell_counts_free(&work->counts);
+    gathering_free(&work->gathering);
+    held_values_free(&work->held);
     columns_free(&work->rows);
     free(work);
 }

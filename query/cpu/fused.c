@@ -1,7 +1,11 @@
 /* The fused path on the CPU: each vector is decoded and reduced while it is in the first-level cache. */
 #include "codec_gpu/runtime/threads.h"
+#include "query/cpu/bucket_walk.h"
 #include "query/cpu/reduce.h"
 #include "query/cpu/work.h"
+
+/* Slices shorter than this are found sooner by walking the times than by dividing or searching for each. */
+#define SHORT_SLICE_ROWS 8
 
 struct fusing {
     struct cpu_work *work;
@@ -22,20 +26,12 @@ struct task {
 
 static void slice_count(struct task *task, uint32_t rows, struct slice slice)
 {
-    const struct bins bins = task->goal->bins;
+    const struct bins *bins = &task->goal->bins;
 
-    /* Extremes cost far less than bins, and often show that all the values share one. */
-    if (task->values.narrow_decimal) {
-        struct state state = values_reduce(&task->values, slice.begin, slice.end, MEASURE_VALUES);
-        uint32_t bin = bin_of(&bins, ordered_double(state.min));
-        if (bin == bin_of(&bins, ordered_double(state.max))) {
-            task->counters[bin] += state.count;
-            return;
-        }
-    }
+    if (task->values.narrow_decimal && decimals_count(bins, &task->values, slice, task->counters))
+        return;
     task->codec->values_to_bits(&task->values, rows, task->bits);
-    for (uint32_t row = slice.begin; row < slice.end; row++)
-        task->counters[bin_of(&bins, bits_double(task->bits[row]))]++;
+    bits_count(bins, task->bits + slice.begin, slice.end - slice.begin, task->counters);
 }
 
 static tsdb_status slice_reduce(struct task *task, const struct vector *vector, const struct row_times *times,
@@ -49,11 +45,29 @@ static tsdb_status slice_reduce(struct task *task, const struct vector *vector, 
     if (!goal->details)
         return state_list_add(&task->states, cell, &base);
     const struct row_values values = {task->bits, NULL, 0};
-    struct detail_sums sums = detail_sums_of(&values, slice, slice.begin, 1, &base, goal->details);
-    struct full_state full = full_state_of_slice(&values, slice, vector->first_series, base, &sums, goal->details);
+    struct full_state full = details_reduce(&values, slice, vector->first_series, base, goal->details);
     if (goal->details & DETAIL_ENDS)
         ends_date(&full, times);
     return state_list_add(&task->states, cell, &full.base);
+}
+
+/* Reduces a vector of short slices, whose times are decoded. */
+static tsdb_status slices_walk(struct task *task, const struct vector *vector, const struct row_times *times,
+                               const struct slicing *slicing, uint64_t slot)
+{
+    const struct goal *goal = task->goal;
+    struct bucket_walk walk = {.buckets = goal->grid.buckets};
+    uint32_t row = slicing->first_time > times->first ? rows_through(times, slicing->first_time - 1) : 0;
+    uint32_t end = rows_through(times, slicing->last_time);
+    tsdb_status status = state_list_reserve(&task->states, slicing->count);
+
+    while (status == TSDB_OK && row < end) {
+        struct slice slice = walk_slice(&walk, task->times, row, end);
+        status =
+            slice_reduce(task, vector, times, slice, point_cell(&goal->grid, vector->first_series, slot, slice.bucket));
+        row = slice.end;
+    }
+    return status;
 }
 
 static tsdb_status vector_fuse(void *context, uint32_t place, const struct vector *vector, uint32_t index)
@@ -63,10 +77,12 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     const uint8_t *chunk = task->batch->plan->chunks.items[place].bytes;
     struct slicing slicing = slicing_of(&task->batch->filter, goal->grid.buckets, vector);
     struct row_times times = {.rows = vector->rows, .first = vector->first_time};
+    bool walks = goal->sink == SINK_STATES && !slicing.whole && slicing.count * SHORT_SLICE_ROWS > vector->rows;
     uint64_t slot = 0;
 
     (void)index;
-    if ((!slicing.whole || (goal->details & DETAIL_ENDS)) && !(times.step = vector_time_step(chunk, vector))) {
+    if (walks ||
+        ((!slicing.whole || (goal->details & DETAIL_ENDS)) && !(times.step = vector_time_step(chunk, vector)))) {
         times.times = task->times;
         if (!task->codec->decode_keys(chunk, vector, NULL, task->times))
             return plan_fail_vector(task->batch->plan, place);
@@ -78,6 +94,8 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
 
     tsdb_status status = TSDB_OK;
     filter_slot(&task->batch->filter, vector->first_series, &slot);
+    if (walks)
+        return slices_walk(task, vector, &times, &slicing, slot);
     for (uint32_t i = 0; status == TSDB_OK && i < slicing.count; i++) {
         struct slice slice = slice_at(&slicing, goal->grid.buckets, &times, i);
         if (slice.begin < slice.end && goal->sink == SINK_HISTOGRAM)

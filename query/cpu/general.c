@@ -1,79 +1,94 @@
-/* The general path on the CPU: decodes to columns, sorts, drops overwritten points and reduces by key. */
-#include "codec_gpu/cpu/sort.h"
-#include "codec_gpu/cpu/vector_codec.h"
+/* The general path on the CPU: groups rows by series, drops overwritten points and gives the rest to the sink. */
 #include "codec_gpu/runtime/threads.h"
+#include "query/cpu/bucket_walk.h"
+#include "query/cpu/reduce.h"
 #include "query/cpu/work.h"
 
-struct task {
-    const struct scope *batch;
-    bool keyed_by_slot;
-    struct columns rows;
-    size_t capacity;
+/* About 0.1 ms of work. Tasks, not threads, fix the order in which sums are merged. */
+#define ROWS_PER_TASK 32768
+
+/* Settled rows that are reduced together, before the states that they leave are checked against the budget. */
+struct wave {
+    struct cpu_work *work;
+    const struct filter *filter;
+    const struct spanned_rows *rows;
+    size_t begin, end;
+    struct state_list *outputs; /* one for each task */
 };
 
-static tsdb_status vector_gather(void *context, uint32_t place, const struct vector *vector, uint32_t index)
+static tsdb_status part_reduce(const struct wave *wave, struct span part, struct state_list *states)
 {
-    struct task *task = context;
-    struct columns *rows = &task->rows;
-    const struct filter *filter = &task->batch->filter;
-    size_t begin = rows->count, kept = begin;
+    const struct goal *goal = &wave->work->pass->goal;
+    const struct spanned_rows *rows = wave->rows;
+    const struct row_values values = {rows->values, NULL, 0};
+    struct bucket_walk walk = {.buckets = goal->grid.buckets};
+    /* A vector of the fused path may lie between any two rows, and steps must meet it there. */
+    uint32_t longest = goal->details & DETAIL_STEPS ? 1 : VECTOR_ROWS;
+    tsdb_status status = TSDB_OK;
     uint64_t slot = 0;
-    bool wanted = false;
 
-    (void)index;
-    if (columns_reserve(rows, &task->capacity, begin + VECTOR_ROWS) != CODEC_OK)
-        return TSDB_NO_MEMORY;
-    if (!cpu_decode_vector(cpu_codec(), task->batch->plan->chunks.items[place].bytes, vector, rows))
-        return plan_fail_vector(task->batch->plan, place);
-
-    for (size_t row = begin; row < rows->count; row++) {
-        uint64_t series = rows->series[row];
-        if (row == begin || vector_is_mixed(vector))
-            wanted = filter_slot(filter, series, &slot);
-        rows->series[kept] = task->keyed_by_slot ? slot : series;
-        rows->times[kept] = rows->times[row];
-        rows->values[kept] = rows->values[row];
-        kept += wanted && rows->times[row] >= filter->box.first_time && rows->times[row] <= filter->box.last_time;
-    }
-    rows->count = kept;
-    return TSDB_OK;
-}
-
-static codec_status task_gather(void *context, size_t index, unsigned worker)
-{
-    struct task *task = (struct task *)context + index;
-
-    (void)worker;
-    return task_visit(task->batch, index, vector_gather, task);
-}
-
-static tsdb_status rows_append(struct cpu_work *work, const struct columns *more)
-{
-    struct columns *rows = &work->rows;
-    tsdb_status status = columns_reserve(rows, &work->row_capacity, rows->count + more->count);
-
-    if (status == TSDB_OK && more->count > 0) {
-        memcpy(rows->series + rows->count, more->series, more->count * sizeof *rows->series);
-        memcpy(rows->times + rows->count, more->times, more->count * sizeof *rows->times);
-        memcpy(rows->values + rows->count, more->values, more->count * sizeof *rows->values);
-        rows->count += more->count;
+    filter_slot(wave->filter, part.key, &slot);
+    for (uint32_t row = part.begin; status == TSDB_OK && row < part.end;) {
+        struct slice slice = walk_slice(&walk, rows->times, row, row + MIN(part.end - row, longest));
+        uint64_t cell = point_cell(&goal->grid, part.key, slot, slice.bucket);
+        struct state base = goal->measure == MEASURE_TIMES
+                                ? state_of_times(rows->times[row], rows->times[slice.end - 1], slice.end - row)
+                                : bits_reduce(rows->values + row, slice.end - row, goal->measure);
+        row = slice.end;
+        if (!goal->details) {
+            status = state_list_add(states, cell, &base);
+            continue;
+        }
+        struct full_state full = details_reduce(&values, slice, part.key, base, goal->details);
+        full.first.time = rows->times[full.first.order ? full.first.time : slice.begin];
+        full.last.time = rows->times[full.last.order ? full.last.time : slice.begin];
+        status = state_list_add(states, cell, &full.base);
     }
     return status;
 }
 
-/* Runs a few tasks for each thread, so that their own columns stay small beside those they are joined into. */
-static tsdb_status wave_gather(struct cpu_work *work, const struct scope *wave)
+static codec_status task_reduce(void *context, size_t index, unsigned worker)
 {
-    struct task tasks[2 * TASKS_PER_THREAD * MAX_THREADS];
-    size_t count = batch_tasks(wave);
+    const struct wave *wave = context;
+    const struct cpu_work *work = wave->work;
+    const struct goal *goal = &work->pass->goal;
+    const struct spanned_rows *rows = wave->rows;
+    size_t begin = wave->begin + index * ROWS_PER_TASK, end = MIN(begin + ROWS_PER_TASK, wave->end);
+    struct state_list states = wave->outputs[index]; /* kept apart from the other tasks' while it is being written */
+    tsdb_status status = TSDB_OK;
 
-    for (size_t i = 0; i < count; i++)
-        tasks[i] = (struct task){.batch = wave, .keyed_by_slot = work->pass->goal.sink == SINK_ROWS};
-    tsdb_status status = parallel_for(threads_for(work->threads, count, TASKS_PER_THREAD), count, task_gather, tasks);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = spans_seek(rows, begin);
+         status == TSDB_OK && i < rows->spans.count && rows->spans.items[i].begin < end; i++) {
+        struct span part = rows->spans.items[i];
+        part.begin = (uint32_t)MAX(part.begin, begin);
+        part.end = (uint32_t)MIN(part.end, end);
+        if (goal->sink == SINK_STATES)
+            status = part_reduce(wave, part, &states);
+        else if (goal->sink == SINK_JOINT)
+            status = cpu_join(&work->counts, rows, i, part, cell_counts_of(&work->counts, worker), &states);
+        else
+            bits_count(&goal->bins, rows->values + part.begin, part.end - part.begin,
+                       cell_counts_of(&work->counts, worker));
+    }
+    wave->outputs[index] = states;
+    return status;
+}
+
+static tsdb_status rows_reduce(struct cpu_work *work, const struct filter *filter, const struct spanned_rows *rows)
+{
+    bool sparse = goal_is_sparse(&work->pass->goal);
+    unsigned threads = work->counts.counters ? work->counts.threads : work->threads;
+    struct wave wave = {work, filter, rows, 0, 0, NULL};
+    tsdb_status status = TSDB_OK;
+
+    for (; status == TSDB_OK && wave.begin < rows->count; wave.begin = wave.end) {
+        wave.end = MIN(wave.begin + MAX(work->pass->state_budget, 1), rows->count);
+        size_t tasks = (wave.end - wave.begin + ROWS_PER_TASK - 1) / ROWS_PER_TASK;
+        status = partials_extend(sparse ? &work->counts.sparse : &work->partials, tasks, &wave.outputs);
         if (status == TSDB_OK)
-            status = rows_append(work, &tasks[i].rows);
-        columns_free(&tasks[i].rows);
+            status = parallel_for(threads_for(threads, tasks, TASKS_PER_THREAD), tasks, task_reduce, &wave);
+        if (status == TSDB_OK)
+            status = sparse ? cell_counts_bound(&work->counts) : partials_bound(&work->partials);
     }
     return status;
 }
@@ -81,96 +96,26 @@ static tsdb_status wave_gather(struct cpu_work *work, const struct scope *wave)
 tsdb_status cpu_gather(void *opaque, const struct scope *batch)
 {
     struct cpu_work *work = opaque;
-    struct scope wave = *batch;
-    size_t most = (size_t)2 * TASKS_PER_THREAD * CHUNKS_PER_TASK * work->threads;
-    tsdb_status status = batch_fetch(batch);
 
-    for (size_t done = 0; status == TSDB_OK && done < batch->places.count; done += most) {
-        wave.places = (chunk_places){batch->places.items + done, MIN(batch->places.count - done, most), 0};
-        status = wave_gather(work, &wave);
-    }
-    return status;
-}
-
-static tsdb_status rows_reduce(struct cpu_work *work, const struct filter *filter)
-{
-    const struct goal *goal = &work->pass->goal;
-    const struct columns *rows = &work->rows;
-    tsdb_status status = TSDB_OK;
-    uint64_t slot = 0;
-
-    for (size_t row = 0; status == TSDB_OK && row < rows->count; row++) {
-        uint64_t series = rows->series[row];
-        struct full_state state;
-
-        if (goal->details)
-            state = full_state_of_point(goal->details, series, rows->times[row], rows->values[row]);
-        else
-            state.base = state_of_point(goal->measure, rows->times[row], rows->values[row]);
-        if (row == 0 || series != rows->series[row - 1])
-            filter_slot(filter, series, &slot);
-        uint64_t cell = point_cell(&goal->grid, series, slot, bucket_of(goal->grid.buckets, rows->times[row]));
-        status = partials_add(&work->partials, cell, &state.base);
-        if (status == TSDB_OK && (row + 1) % work->pass->state_budget == 0)
-            status = partials_bound(&work->partials);
-    }
-    return status == TSDB_OK ? partials_bound(&work->partials) : status;
-}
-
-static void rows_to_cells(struct cpu_work *work, const struct filter *filter)
-{
-    const struct cell_grid grid = work->pass->goal.grid;
-    const struct columns rows = work->rows;
-    uint64_t series = 0, slot = 0;
-
-    for (size_t row = work->settled; row < rows.count; row++) {
-        if (row == work->settled || rows.series[row] != series)
-            filter_slot(filter, series = rows.series[row], &slot);
-        rows.series[row] = cell_of(&grid, slot, bucket_of(grid.buckets, rows.times[row]));
-    }
-    work->settled = rows.count;
-}
-
-/* Sorts the rows that are not yet settled, and drops the overwritten ones. */
-static tsdb_status rows_sort(struct cpu_work *work)
-{
-    struct columns *rows = &work->rows, sorted;
-    size_t first = work->settled;
-
-    if (rows->count == first)
-        return TSDB_OK;
-    struct columns fresh = {rows->series + first, rows->times + first, rows->values + first, rows->count - first};
-    tsdb_status status = cpu_sort_rows(&fresh, work->threads, &sorted);
-    if (first == 0) {
-        columns_free(rows);
-        *rows = sorted;
-        work->row_capacity = sorted.count;
-        return status;
-    }
-    rows->count = first;
-    if (status == TSDB_OK)
-        status = rows_append(work, &sorted);
-    columns_free(&sorted);
-    return status;
+    return gathering_add(&work->gathering, batch);
 }
 
 tsdb_status cpu_settle(void *opaque, const struct scope *scope)
 {
     struct cpu_work *work = opaque;
     const struct goal *goal = &work->pass->goal;
-    tsdb_status status = scope->take == TAKE_FUSED ? TSDB_OK : rows_sort(work);
+    bool any_order = goal->sink == SINK_QUANTILES && scope->take == TAKE_FUSED && goal->grid.buckets.width == 0;
+    struct spanned_rows rows;
+    tsdb_status status = gathering_decode(&work->gathering, scope, !any_order, &rows);
 
-    if (status == TSDB_OK && goal->sink == SINK_QUANTILES)
-        rows_to_cells(work, &scope->filter);
-    if (status != TSDB_OK || goal->sink == SINK_ROWS || goal->sink == SINK_QUANTILES)
-        return status;
-
-    if (goal->sink == SINK_STATES)
-        status = rows_reduce(work, &scope->filter);
-    if (goal->sink == SINK_JOINT)
-        status = cpu_join(&work->counts, &work->rows);
-    for (size_t row = 0; goal->sink == SINK_HISTOGRAM && row < work->rows.count; row++)
-        work->counts.counters[bin_of(&goal->bins, bits_double(work->rows.values[row]))]++;
-    work->rows.count = 0;
+    if (status == TSDB_OK && !any_order)
+        status = spans_order_times(&rows, work->threads);
+    if (status == TSDB_OK && goal->sink == SINK_ROWS)
+        status = spans_to_columns(&rows, work->threads, &work->rows); /* A read settles once. */
+    else if (status == TSDB_OK && goal->sink == SINK_QUANTILES)
+        status = held_values_take(&work->held, &rows, &scope->filter, &goal->grid);
+    else if (status == TSDB_OK)
+        status = rows_reduce(work, &scope->filter, &rows);
+    spanned_rows_free(&rows);
     return status;
 }

@@ -121,41 +121,50 @@ tsdb_status cpu_fuse_sets(struct cpu_work *work, const struct scope *batch)
     return status;
 }
 
-/* Joins one tag's series, whose rows are from `places` up to `ends`. */
-static tsdb_status tag_join(struct cell_counts *counts, const struct columns *rows, size_t *places, const size_t *ends)
+/* Finds the span of each axis of a span's tag, from a time on. Returns false if one is missing. */
+static bool axes_find(const struct joint *joint, const struct spanned_rows *rows, size_t span, int64_t time,
+                      struct span *axes)
+{
+    const struct span *spans = rows->spans.items;
+    uint32_t tag = series_tag(spans[span].key), found = 0;
+
+    while (span > 0 && series_tag(spans[span - 1].key) == tag)
+        span--;
+    for (; span < rows->spans.count && series_tag(spans[span].key) == tag; span++) {
+        struct span rest = spans[span];
+        uint32_t axis = joint_axis_of(joint, rest.key);
+        for (uint32_t left = rest.end - rest.begin; left > 1; left -= left / 2)
+            rest.begin += rows->times[rest.begin + left / 2] <= time ? left / 2 : 0;
+        axes[axis] = rest;
+        found += axis < joint->axis_count;
+    }
+    return found == joint->axis_count;
+}
+
+tsdb_status cpu_join(const struct cell_counts *counts, const struct spanned_rows *rows, size_t span, struct span part,
+                     uint64_t *counters, struct state_list *sparse)
 {
     const struct joint *joint = &counts->goal->joint;
+    const struct state one = state_of_times(0, 0, 1);
+    const int64_t *times = rows->times;
+    struct span axes[JOINT_MAX_AXES + 1] = {{0}};
     tsdb_status status = TSDB_OK;
 
-    for (size_t row = places[0]; status == TSDB_OK && row < ends[0]; row++) {
+    if (joint_axis_of(joint, part.key) != 0 || !axes_find(joint, rows, span, times[part.begin], axes))
+        return TSDB_OK;
+    for (size_t row = part.begin; status == TSDB_OK && row < part.end; row++) {
         struct folded folded = {0};
         uint32_t axis = 0;
         for (; axis < joint->axis_count; axis++) {
-            while (places[axis] < ends[axis] && rows->times[places[axis]] < rows->times[row])
-                places[axis]++;
-            if (places[axis] == ends[axis] || rows->times[places[axis]] != rows->times[row])
+            struct span *rest = &axes[axis];
+            while (rest->begin < rest->end && times[rest->begin] < times[row])
+                rest->begin++;
+            if (rest->begin == rest->end || times[rest->begin] != times[row])
                 break;
-            fold_value(&folded, &joint->axes[axis], rows->values[places[axis]]);
+            fold_value(&folded, &joint->axes[axis], rows->values[rest->begin]);
         }
-        if (axis == joint->axis_count)
-            status = cell_counts_add(counts, folded);
-    }
-    return status;
-}
-
-tsdb_status cpu_join(struct cell_counts *counts, const struct columns *rows)
-{
-    tsdb_status status = TSDB_OK;
-
-    for (size_t row = 0; status == TSDB_OK && row < rows->count;) {
-        size_t places[JOINT_MAX_AXES + 1] = {0}, ends[JOINT_MAX_AXES + 1] = {0};
-        for (uint32_t tag = series_tag(rows->series[row]); row < rows->count && series_tag(rows->series[row]) == tag;) {
-            uint64_t series = rows->series[row];
-            uint32_t axis = joint_axis_of(&counts->goal->joint, series);
-            for (places[axis] = row; row < rows->count && rows->series[row] == series;)
-                ends[axis] = ++row;
-        }
-        status = tag_join(counts, rows, places, ends);
+        if (axis == joint->axis_count && cell_counts_defers(counts, counters, folded))
+            status = state_list_add(sparse, folded.key, &one);
     }
     return status;
 }

@@ -1,5 +1,5 @@
-/* Reduces partial states by key. Each thread takes a range of the cells, and meets their states in the lists' order, so
- * the result does not depend on the number of threads. */
+/* Reduces partial states by key. Each thread takes a range of the cells, and meets their states in an order that
+ * the lists alone decide, so the result does not depend on the number of threads. */
 #include "query/cpu/partials.h"
 
 #include "codec_gpu/cpu/sort.h"
@@ -15,32 +15,40 @@ static struct state *state_at(const struct state_list *list, size_t index)
     return (struct state *)(list->states.items + index * state_bytes(list->details));
 }
 
-static tsdb_status state_list_put(struct state_list *list, uint64_t cell, const struct state *state, bool may_merge)
+static inline void state_put(struct state *to, const struct state *state, uint32_t details, bool merges)
 {
-    size_t count = list->cells.count;
-    bool merges = may_merge && count > 0 && list->cells.items[count - 1] == cell;
-
-    if (!merges) {
-        if (LIST_RESERVE(&list->states, state_bytes(list->details)) != CODEC_OK ||
-            LIST_PUSH(&list->cells, cell) != CODEC_OK)
-            return TSDB_NO_MEMORY;
-        list->states.count += state_bytes(list->details);
-    }
-    struct state *last = state_at(list, list->cells.count - 1);
-    if (!list->details && merges)
-        state_merge(last, state);
-    else if (!list->details)
-        *last = *state;
+    if (!details && merges)
+        state_merge(to, state);
+    else if (!details)
+        *to = *state;
     else if (merges)
-        full_state_merge((struct full_state *)last, (const struct full_state *)state, list->details);
+        full_state_merge((struct full_state *)to, (const struct full_state *)state, details);
     else
-        *(struct full_state *)last = *(const struct full_state *)state;
-    return TSDB_OK;
+        *(struct full_state *)to = *(const struct full_state *)state;
+}
+
+tsdb_status state_list_reserve(struct state_list *list, size_t more)
+{
+    tsdb_status status = LIST_RESERVE(&list->states, more * state_bytes(list->details));
+
+    if (status == TSDB_OK)
+        status = LIST_RESERVE(&list->cells, more);
+    return status;
 }
 
 tsdb_status state_list_add(struct state_list *list, uint64_t cell, const struct state *state)
 {
-    return state_list_put(list, cell, state, !(list->details & DETAIL_STEPS));
+    size_t count = list->cells.count;
+    bool merges = !(list->details & DETAIL_STEPS) && count > 0 && list->cells.items[count - 1] == cell;
+
+    if (!merges) {
+        if (state_list_reserve(list, 1) != TSDB_OK)
+            return TSDB_NO_MEMORY;
+        list->cells.items[list->cells.count++] = cell;
+        list->states.count += state_bytes(list->details);
+    }
+    state_put(state_at(list, list->cells.count - 1), state, list->details, merges);
+    return TSDB_OK;
 }
 
 void state_list_free(struct state_list *list)
@@ -86,28 +94,55 @@ struct merging {
     size_t ranges;
 };
 
-/* The states of one range of cells, where they lie. */
+/* A streak is the neighbouring states of one list whose cells count up by one. Sorting whole streaks saves most of the
+ * sorting where buckets are many. These are the streaks that reach into one range of cells. */
 struct picked {
-    LIST(uint64_t) cells;
+    uint64_t first, last; /* of the range */
+    LIST(uint64_t) cells; /* where each starts, even outside the range, so that the ranges do not affect the order */
+    LIST(uint32_t) lengths;
     LIST(const struct state *) states;
 };
 
-static tsdb_status range_pick(const struct merging *merging, size_t range, struct picked *picked)
+static tsdb_status streaks_pick(const struct state_list *list, struct picked *picked)
 {
-    uint64_t first = merging->firsts[range];
-    uint64_t further = (range + 1 < merging->ranges ? merging->firsts[range + 1] : 0) - 1 - first;
+    const uint64_t *cells = list->cells.items, first = picked->first, last = picked->last;
+    size_t count = list->cells.count, longest = list->details & DETAIL_STEPS ? 1 : UINT32_MAX;
 
-    for (size_t i = 0; i < merging->from->lists.count; i++) {
-        const struct state_list list = merging->from->lists.items[i];
-        for (size_t item = 0; item < list.cells.count; item++) {
-            if (list.cells.items[item] - first > further)
-                continue;
-            if (LIST_PUSH(&picked->cells, list.cells.items[item]) != CODEC_OK ||
-                /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
-                LIST_PUSH(&picked->states, state_at(&list, item)) != CODEC_OK)
-                return TSDB_NO_MEMORY;
-        }
+    for (size_t begin = 0, end; begin < count; begin = end) {
+        for (end = begin + 1;
+             end < count && cells[end] - 1 == cells[end - 1] && cells[end] > 0 && end - begin < longest;)
+            end++;
+        if ((cells[begin] > last) | (cells[end - 1] < first))
+            continue;
+        if (LIST_PUSH(&picked->cells, cells[begin]) != CODEC_OK ||
+            LIST_PUSH(&picked->lengths, (uint32_t)(end - begin)) != CODEC_OK ||
+            /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
+            LIST_PUSH(&picked->states, state_at(list, begin)) != CODEC_OK)
+            return TSDB_NO_MEMORY;
     }
+    return TSDB_OK;
+}
+
+/* Since streaks come by their first cells, the merged cells from this one's first on have no gap. */
+static tsdb_status streak_merge(const struct picked *picked, size_t streak, struct state_list *merged)
+{
+    uint64_t start = picked->cells.items[streak], cell = MAX(start, picked->first);
+    size_t length = MIN(start + picked->lengths.items[streak] - 1, picked->last) - cell + 1;
+    size_t count = merged->cells.count, bytes = state_bytes(merged->details), place = count;
+    const char *states = (const char *)picked->states.items[streak] + (cell - start) * bytes;
+
+    if (count > 0 && merged->cells.items[count - 1] >= cell)
+        place -= merged->cells.items[count - 1] - cell + 1;
+    size_t total = MAX(count, place + length);
+    if (state_list_reserve(merged, total - count) != TSDB_OK)
+        return TSDB_NO_MEMORY;
+    for (size_t i = 0; i < length; i++) {
+        merged->cells.items[place + i] = cell + i;
+        state_put(state_at(merged, place + i), (const struct state *)(states + i * bytes), merged->details,
+                  place + i < count);
+    }
+    merged->cells.count = total;
+    merged->states.count = total * bytes;
     return TSDB_OK;
 }
 
@@ -128,8 +163,12 @@ static codec_status range_merge(void *context, size_t range, unsigned worker)
 {
     const struct merging *merging = context;
     struct state_list merged = {.details = merging->from->details};
-    struct picked picked = {0};
-    tsdb_status status = range_pick(merging, range, &picked);
+    struct picked picked = {.first = merging->firsts[range],
+                            .last = range + 1 < merging->ranges ? merging->firsts[range + 1] - 1 : UINT64_MAX};
+    tsdb_status status = TSDB_OK;
+
+    for (size_t i = 0; status == TSDB_OK && i < merging->from->lists.count; i++)
+        status = streaks_pick(&merging->from->lists.items[i], &picked);
     size_t count = picked.states.count;
     uint32_t *order = array_new(count, sizeof *order);
 
@@ -143,11 +182,12 @@ static codec_status range_merge(void *context, size_t range, unsigned worker)
         status = cpu_sort_indexes(picked.cells.items, false, order, count, 1);
     for (size_t i = 0; status == TSDB_OK && i < count; i++) {
         __builtin_prefetch(picked.states.items[order[MIN(i + PREFETCH_DISTANCE, count - 1)]]);
-        status = state_list_put(&merged, picked.cells.items[order[i]], picked.states.items[order[i]], true);
+        status = streak_merge(&picked, order[i], &merged);
     }
     merging->to[range] = merged;
     free(order);
     free(picked.cells.items);
+    free(picked.lengths.items);
     free(picked.states.items);
     return status;
 }

@@ -1,21 +1,75 @@
-/* Quantiles on the CPU: the rows are sorted by cell, and each cell's values only as far as the wanted ranks need. */
+/* Quantiles on the CPU: runs are sorted by cell, and each cell's values only as far as the wanted ranks need. */
+#include "query/cpu/quantiles.h"
+
 #include "codec_gpu/cpu/sort.h"
 #include "codec_gpu/runtime/threads.h"
-#include "query/cpu/work.h"
+#include "query/cpu/bucket_walk.h"
 
-/* About a millisecond of work. */
+/* About 0.3 ms of work. */
 #define ROWS_PER_TASK 65536
 /* Below this, insertion is quicker than partitioning. */
 #define INSERTION_ROWS 16
 
+typedef LIST(uint64_t) ranking_list;
+
+/* Where a task starts. */
+struct task_start {
+    size_t run, cell;
+};
+
 struct selecting {
     const struct goal *goal;
-    const struct columns *rows;
-    const uint32_t *order;
-    LIST(uint32_t) starts; /* of each cell in the order, and then the end */
-    uint64_t *rankings;
+    const struct held_values *held;
+    const uint32_t *order;          /* of the runs */
+    LIST(struct task_start) starts; /* and then the end */
     struct result *result;
+    ranking_list rankings[MAX_THREADS]; /* each thread's copy of one cell, which as a rule stays in its cache */
 };
+
+/* Overwritten rows must not keep their room, since the budget counts only those that remain. */
+static void values_shrink(struct spanned_rows *rows)
+{
+    size_t gathered = rows->count;
+
+    spans_close_gaps(rows);
+    uint64_t *shrunk = rows->count < gathered ? realloc(rows->values, rows->count * sizeof *shrunk) : NULL;
+    rows->values = shrunk ? shrunk : rows->values;
+}
+
+tsdb_status held_values_take(struct held_values *held, struct spanned_rows *rows, const struct filter *filter,
+                             const struct cell_grid *grid)
+{
+    values_shrink(rows);
+    uint64_t *values = rows->values;
+    tsdb_status status = LIST_PUSH(&held->arrays, values);
+
+    if (status == TSDB_OK)
+        rows->values = NULL;
+    for (size_t i = 0; status == TSDB_OK && i < rows->spans.count; i++) {
+        const struct span span = rows->spans.items[i];
+        struct bucket_walk walk = {.buckets = grid->buckets};
+        uint64_t slot = 0;
+        filter_slot(filter, span.key, &slot);
+        for (uint32_t row = span.begin; status == TSDB_OK && row < span.end;) {
+            struct slice slice = walk_slice(&walk, rows->times, row, span.end);
+            status = LIST_PUSH(&held->cells, cell_of(grid, slot, slice.bucket));
+            if (status == TSDB_OK)
+                status = LIST_PUSH(&held->runs, ((struct held_run){values + row, slice.end - row}));
+            row = slice.end;
+        }
+    }
+    return status;
+}
+
+void held_values_free(struct held_values *held)
+{
+    for (size_t i = 0; i < held->arrays.count; i++)
+        free(held->arrays.items[i]);
+    free((void *)held->arrays.items);
+    free(held->cells.items);
+    free(held->runs.items);
+    *held = (struct held_values){0};
+}
 
 static void insertion_sort(uint64_t *keys, size_t begin, size_t end)
 {
@@ -59,16 +113,10 @@ static void rank_select(uint64_t *keys, size_t begin, size_t end, size_t rank, u
     insertion_sort(keys, begin, end);
 }
 
-static void cell_select(const struct selecting *selecting, size_t cell, uint64_t *random)
+static void cell_select(const struct selecting *selecting, size_t cell, uint64_t *keys, size_t count, uint64_t *random)
 {
-    uint64_t *keys = selecting->rankings + selecting->starts.items[cell];
-    size_t count = 0, floor = 0, ceiling = 0;
+    size_t floor = 0, ceiling = 0;
 
-    for (size_t i = selecting->starts.items[cell]; i < selecting->starts.items[cell + 1]; i++) {
-        keys[count] = ranking_of(selecting->rows->values[selecting->order[i]]);
-        count += keys[count] != RANKING_OF_NAN;
-    }
-    selecting->result->keys[cell] = selecting->rows->series[selecting->order[selecting->starts.items[cell]]];
     for (uint32_t i = 0; i < selecting->goal->share_count; i++) {
         uint64_t *output = &result_column(selecting->result, i)[cell];
         *output = UNDEFINED_BITS;
@@ -87,42 +135,85 @@ static void cell_select(const struct selecting *selecting, size_t cell, uint64_t
     }
 }
 
-/* Takes the cells that start within the task's rows. */
-static codec_status task_select(void *context, size_t task, unsigned worker)
+/* Appends the rankings of a run's values, but for NaNs. */
+static tsdb_status rankings_add(ranking_list *rankings, struct held_run run)
 {
-    const struct selecting *selecting = context;
-    const uint32_t *starts = selecting->starts.items;
-    size_t cell = 0;
-    uint64_t random = task;
-
-    (void)worker;
-    for (size_t left = selecting->starts.count; left > 1; left -= left / 2)
-        cell += starts[cell + left / 2 - 1] < task * ROWS_PER_TASK ? left / 2 : 0;
-    for (; cell < selecting->result->count && starts[cell] < (task + 1) * ROWS_PER_TASK; cell++)
-        cell_select(selecting, cell, &random);
-    return CODEC_OK;
+    if (LIST_RESERVE(rankings, run.count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    uint64_t *keys = rankings->items;
+    size_t count = rankings->count;
+    for (size_t i = 0; i < run.count; i++) {
+        uint64_t key = keys[count] = ranking_of(run.values[i]);
+        count += key != RANKING_OF_NAN;
+    }
+    rankings->count = count;
+    return TSDB_OK;
 }
 
-tsdb_status cpu_quantiles(const struct columns *rows, const struct goal *goal, unsigned threads, struct result *result)
+static codec_status task_select(void *context, size_t task, unsigned worker)
 {
-    uint32_t *order = array_new(rows->count, sizeof *order);
-    struct selecting selecting = {goal, rows, order, {0}, array_new(rows->count, sizeof(uint64_t)), result};
-    tsdb_status status = order && selecting.rankings ? TSDB_OK : FAIL_NO_MEMORY();
+    struct selecting *selecting = context;
+    const struct held_values *held = selecting->held;
+    const uint32_t *order = selecting->order;
+    struct task_start at = selecting->starts.items[task], end = selecting->starts.items[task + 1];
+    ranking_list rankings = selecting->rankings[worker];
+    uint64_t random = task;
+    tsdb_status status = TSDB_OK;
 
-    for (size_t i = 0; status == TSDB_OK && i < rows->count; i++)
-        order[i] = (uint32_t)i;
-    if (status == TSDB_OK)
-        status = cpu_sort_indexes(rows->series, false, order, rows->count, threads);
-    for (size_t i = 0; status == TSDB_OK && i <= rows->count; i++) {
-        if (i == 0 || i == rows->count || rows->series[order[i]] != rows->series[order[i - 1]])
-            status = LIST_PUSH(&selecting.starts, (uint32_t)i);
+    for (; status == TSDB_OK && at.run < end.run; at.cell++) {
+        uint64_t key = selecting->result->keys[at.cell] = held->cells.items[order[at.run]];
+        rankings.count = 0;
+        do
+            status = rankings_add(&rankings, held->runs.items[order[at.run++]]);
+        while (status == TSDB_OK && at.run < end.run && held->cells.items[order[at.run]] == key);
+        if (status == TSDB_OK)
+            cell_select(selecting, at.cell, rankings.items, rankings.count, &random);
     }
+    selecting->rankings[worker] = rankings;
+    return status;
+}
+
+/* Gives each task whole cells, and counts the cells. */
+static tsdb_status tasks_cut(struct selecting *selecting, size_t *cells)
+{
+    const struct held_values *held = selecting->held;
+    const uint32_t *order = selecting->order;
+    size_t rows = ROWS_PER_TASK;
+
+    for (size_t run = 0; run < held->runs.count; run++) {
+        bool starts_cell = run == 0 || held->cells.items[order[run]] != held->cells.items[order[run - 1]];
+        if (starts_cell && rows >= ROWS_PER_TASK) {
+            if (LIST_PUSH(&selecting->starts, ((struct task_start){run, *cells})) != CODEC_OK)
+                return TSDB_NO_MEMORY;
+            rows = 0;
+        }
+        *cells += starts_cell;
+        rows += held->runs.items[order[run]].count;
+    }
+    return LIST_PUSH(&selecting->starts, ((struct task_start){held->runs.count, *cells}));
+}
+
+tsdb_status held_values_output(const struct held_values *held, const struct goal *goal, unsigned threads,
+                               struct result *result)
+{
+    uint32_t *order = array_new(held->runs.count, sizeof *order);
+    struct selecting selecting = {.goal = goal, .held = held, .order = order, .result = result};
+    size_t cells = 0;
+
+    if (!order)
+        return FAIL_NO_MEMORY();
+    for (size_t i = 0; i < held->runs.count; i++)
+        order[i] = (uint32_t)i;
+    tsdb_status status = cpu_sort_indexes(held->cells.items, false, order, held->runs.count, threads);
     if (status == TSDB_OK)
-        status = result_allocate(result, goal, selecting.starts.count - 1);
+        status = tasks_cut(&selecting, &cells);
     if (status == TSDB_OK)
-        status = parallel_for(threads, rows->count / ROWS_PER_TASK + 1, task_select, &selecting);
+        status = result_allocate(result, goal, cells);
+    if (status == TSDB_OK)
+        status = parallel_for(threads, selecting.starts.count - 1, task_select, &selecting);
+    for (unsigned worker = 0; worker < MAX_THREADS; worker++)
+        free(selecting.rankings[worker].items);
     free(selecting.starts.items);
-    free(selecting.rankings);
     free(order);
     return status;
 }

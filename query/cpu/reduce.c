@@ -1,10 +1,12 @@
-/* Reduces rows of one decoded vector to a state. */
+/* Reduces decoded rows of one series to a state, or to counts by bin. */
 #include "query/cpu/reduce.h"
 
 #include <float.h>
 
 /* Fewer rows than this are done sooner one by one than the lanes of a register can be folded. */
 #define FEW_ROWS 12
+/* So many separate sums hide the latency of an addition. */
+#define SPREAD_STRANDS 8
 
 static struct sums_summary sums_reduce(const struct decoded_values *values, uint32_t begin, uint32_t end)
 {
@@ -52,6 +54,82 @@ struct state values_reduce(const struct decoded_values *values, uint32_t begin, 
         struct sums_summary sums = sums_reduce(values, begin, end);
         return state_of_decimals(&values->stream, &values->mapping, rows, sums.total, sums.least, sums.most);
     }
-    struct state state = doubles_reduce(values->bits + begin, rows, measure, 1);
-    return state_is_huge(&state) ? doubles_reduce(values->bits + begin, rows, measure, 1 / HUGE_SCALE) : state;
+    return bits_reduce(values->bits + begin, rows, measure);
+}
+
+struct state bits_reduce(const uint64_t *bits, uint32_t rows, enum measure measure)
+{
+    struct state state = doubles_reduce(bits, rows, measure, 1);
+
+    return state_is_huge(&state) ? doubles_reduce(bits, rows, measure, 1 / HUGE_SCALE) : state;
+}
+
+/* What detail_sums_of gives for the spread alone, of rows without a NaN. */
+static struct detail_sums spread_sums(const struct row_values *values, struct slice slice, const struct state *base)
+{
+    double scale = spread_scale(base), pivot = ordered_double(base->min) * scale;
+    double offsets[SPREAD_STRANDS] = {0}, squares[SPREAD_STRANDS] = {0};
+    size_t row = slice.begin;
+
+    for (; row + SPREAD_STRANDS <= slice.end; row += SPREAD_STRANDS) {
+        double group[SPREAD_STRANDS];
+        memcpy(group, values->bits + row, sizeof group);
+        for (size_t strand = 0; strand < SPREAD_STRANDS; strand++) {
+            double offset = group[strand] * scale - pivot;
+            offsets[strand] += offset;
+            squares[strand] += offset * offset;
+        }
+    }
+    struct detail_sums sums = detail_sums_of(values, slice, (uint32_t)row, 1, base, DETAIL_SPREAD);
+    for (size_t strand = 0; strand < SPREAD_STRANDS; strand++) {
+        sums.offsets += offsets[strand];
+        sums.squares += squares[strand];
+    }
+    return sums;
+}
+
+struct full_state details_reduce(const struct row_values *values, struct slice slice, uint64_t series,
+                                 struct state base, uint32_t details)
+{
+    bool in_strands =
+        (details & (DETAIL_SPREAD | DETAIL_STEPS)) == DETAIL_SPREAD && base.count == base.rows && base.rows >= FEW_ROWS;
+    struct detail_sums sums =
+        in_strands ? spread_sums(values, slice, &base) : detail_sums_of(values, slice, slice.begin, 1, &base, details);
+
+    return full_state_of_slice(values, slice, series, base, &sums, details);
+}
+
+void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters)
+{
+    const struct bins own = *bins; /* which the counters cannot alias */
+
+    for (size_t row = 0; row < rows; row++)
+        counters[bin_of(&own, bits_double(bits[row]))]++;
+}
+
+static uint32_t sum_bin(const struct bins *bins, const struct decoded_values *values, int32_t sum)
+{
+    return bin_of(bins, decimal_value(&values->mapping, stream_value(&values->stream, sum)));
+}
+
+bool decimals_count(const struct bins *bins, const struct decoded_values *values, struct slice slice,
+                    uint64_t *counters)
+{
+    uint32_t rows = slice.end - slice.begin;
+    struct sums_summary sums = sums_reduce(values, slice.begin, slice.end);
+    uint32_t bin = sum_bin(bins, values, sums.least), further = (uint32_t)sums.most - (uint32_t)sums.least;
+    uint16_t tallies[VECTOR_ROWS / 2];
+
+    if (bin == sum_bin(bins, values, sums.most)) {
+        counters[bin] += rows;
+        return true;
+    }
+    if (further >= rows / 2)
+        return false;
+    memset(tallies, 0, (further + 1) * sizeof *tallies);
+    for (uint32_t row = slice.begin; row < slice.end; row++)
+        tallies[values->sums[row] - sums.least]++;
+    for (uint32_t i = 0; i <= further; i++)
+        counters[sum_bin(bins, values, sums.least + (int32_t)i)] += tallies[i];
+    return true;
 }

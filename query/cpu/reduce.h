@@ -1,11 +1,25 @@
-/* Reduces rows of one decoded vector to a state. */
+/* Reduces decoded rows of one series to a state, or to counts by bin. */
 #ifndef QUERY_CPU_REDUCE_H
 #define QUERY_CPU_REDUCE_H
 
 #include "codec_gpu/cpu/vector_codec.h"
-#include "query/state.h"
+#include "query/bins.h"
+#include "query/details.h"
 
 /* The state of rows `begin` up to `end`, of which there is at least one, under MEASURE_VALUES or MEASURE_FINITE. */
 struct state values_reduce(const struct decoded_values *values, uint32_t begin, uint32_t end, enum measure measure);
+
+/* The same for 1 to VECTOR_ROWS doubles, which ROWS_SLACK more must follow. */
+struct state bits_reduce(const uint64_t *bits, uint32_t rows, enum measure measure);
+
+/* Adds details to a slice's plain state. The ends hold their rows in place of their times. */
+struct full_state details_reduce(const struct row_values *values, struct slice slice, uint64_t series,
+                                 struct state base, uint32_t details);
+
+void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters);
+
+/* Counts narrow decimals without a bin for each row, if they share a bin or have few values. Else returns false. */
+bool decimals_count(const struct bins *bins, const struct decoded_values *values, struct slice slice,
+                    uint64_t *counters);
 
 #endif

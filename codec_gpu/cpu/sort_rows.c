@@ -1,0 +1,223 @@
+/* Sorts rows: groups them by series, in their own order, and then orders the times of those series that need it. */
+#include <string.h>
+
+#include "codec_gpu/cpu/sort.h"
+#include "codec_gpu/cpu/spans.h"
+#include "codec_gpu/format/series.h"
+#include "codec_gpu/runtime/threads.h"
+
+/* So many rows stay in the second level of cache while they are moved. */
+#define BLOCK_ROWS 32768
+/* A block has at least this many rows for each possible series, so that it writes whole cache lines of each. */
+#define BLOCK_ROWS_PER_SERIES 16
+/* About 0.2 ms of work, against the cost of starting a thread. */
+#define ROWS_PER_THREAD 131072
+/* Each series' place is far from the last one's, so it is fetched this many series ahead. */
+#define PREFETCH_SERIES 8
+
+/* The ids that some series span. */
+struct id_box {
+    uint32_t first_tag, last_tag, first_metric, last_metric;
+};
+
+struct grouping {
+    const struct columns *rows;
+    struct spanned_rows *grouped;
+    unsigned threads;
+    size_t blocks;
+
+    struct id_box boxes[MAX_THREADS]; /* one for each thread, and then the first is of all */
+    size_t metrics, numbers;          /* the series in the box are numbered from 0, in order */
+    uint32_t *places;                 /* by block and number: a count of rows, and then where they go */
+    uint32_t *orders;                 /* room for each thread to list a block's rows by series */
+    size_t order_words;
+};
+
+static struct id_box id_box_union(struct id_box a, struct id_box b)
+{
+    return (struct id_box){MIN(a.first_tag, b.first_tag), MAX(a.last_tag, b.last_tag),
+                           MIN(a.first_metric, b.first_metric), MAX(a.last_metric, b.last_metric)};
+}
+
+static codec_status part_box(void *context, size_t part, unsigned worker)
+{
+    struct grouping *grouping = context;
+    const struct columns rows = *grouping->rows;
+    struct id_box box = {UINT32_MAX, 0, UINT32_MAX, 0};
+    size_t end = part_begin(rows.count, grouping->threads, part + 1);
+
+    (void)worker;
+    for (size_t row = part_begin(rows.count, grouping->threads, part); row < end; row++) {
+        uint32_t tag = series_tag(rows.series[row]), metric = series_metric(rows.series[row]);
+        box = id_box_union(box, (struct id_box){tag, tag, metric, metric});
+    }
+    grouping->boxes[part] = box;
+    return CODEC_OK;
+}
+
+/* Whether the ids are dense enough for each possible series to have a counter. */
+static bool series_number(struct grouping *grouping)
+{
+    struct id_box *box = grouping->boxes;
+
+    (void)parallel_for(grouping->threads, grouping->threads, part_box, grouping);
+    for (unsigned part = 1; part < grouping->threads; part++)
+        *box = id_box_union(*box, grouping->boxes[part]);
+    grouping->metrics = (size_t)(box->last_metric - box->first_metric) + 1;
+    return !__builtin_mul_overflow((size_t)(box->last_tag - box->first_tag) + 1, grouping->metrics,
+                                   &grouping->numbers) &&
+           grouping->numbers <= grouping->rows->count;
+}
+
+static inline size_t number_of(struct id_box box, size_t metrics, uint64_t series)
+{
+    return (series_tag(series) - box.first_tag) * metrics + (series_metric(series) - box.first_metric);
+}
+
+static codec_status block_count(void *context, size_t block, unsigned worker)
+{
+    const struct grouping *grouping = context;
+    const struct columns rows = *grouping->rows;
+    const struct id_box box = grouping->boxes[0];
+    uint32_t *counts = grouping->places + block * grouping->numbers;
+    size_t end = part_begin(rows.count, grouping->blocks, block + 1), metrics = grouping->metrics;
+
+    (void)worker;
+    memset(counts, 0, grouping->numbers * sizeof *counts);
+    for (size_t row = part_begin(rows.count, grouping->blocks, block); row < end; row++)
+        counts[number_of(box, metrics, rows.series[row])]++;
+    return CODEC_OK;
+}
+
+/* Turns the counts into places, with a further block of the places where each series ends. */
+static codec_status places_assign(const struct grouping *grouping)
+{
+    const struct id_box box = grouping->boxes[0];
+    size_t numbers = grouping->numbers;
+    codec_status status = CODEC_OK;
+    uint32_t place = 0;
+
+    for (size_t number = 0; status == CODEC_OK && number < numbers; number++) {
+        uint32_t begin = place;
+        for (size_t block = 0; block < grouping->blocks; block++) {
+            uint32_t count = grouping->places[block * numbers + number];
+            grouping->places[block * numbers + number] = place;
+            place += count;
+        }
+        grouping->places[grouping->blocks * numbers + number] = place;
+        if (place == begin)
+            continue;
+        uint64_t series = series_key(box.first_tag + (uint32_t)(number / grouping->metrics),
+                                     box.first_metric + (uint32_t)(number % grouping->metrics));
+        status = LIST_PUSH(&grouping->grouped->spans, ((struct span){series, begin, place}));
+    }
+    return status;
+}
+
+/* Writes series by series. Row by row, interleaved series of equal length would evict each other's cache lines. */
+static codec_status block_move(void *context, size_t block, unsigned worker)
+{
+    const struct grouping *grouping = context;
+    const struct columns rows = *grouping->rows;
+    const struct spanned_rows grouped = *grouping->grouped;
+    const struct id_box box = grouping->boxes[0];
+    size_t numbers = grouping->numbers, metrics = grouping->metrics;
+    size_t end = part_begin(rows.count, grouping->blocks, block + 1);
+    const uint32_t *begins = grouping->places + block * numbers, *ends = begins + numbers;
+    uint32_t *next = grouping->orders + worker * grouping->order_words, *order = next + numbers, listed = 0;
+
+    for (size_t number = 0; number < numbers; number++) {
+        next[number] = listed;
+        listed += ends[number] - begins[number];
+    }
+    for (size_t row = part_begin(rows.count, grouping->blocks, block); row < end; row++)
+        order[next[number_of(box, metrics, rows.series[row])]++] = (uint32_t)row;
+    for (size_t number = 0; number < numbers; number++) {
+        size_t ahead = begins[MIN(number + PREFETCH_SERIES, numbers - 1)];
+        __builtin_prefetch(grouped.times + ahead, 1);
+        __builtin_prefetch(grouped.values + ahead, 1);
+        for (size_t to = begins[number], stop = ends[number]; to < stop; to++, order++) {
+            grouped.times[to] = rows.times[*order];
+            grouped.values[to] = rows.values[*order];
+        }
+    }
+    return CODEC_OK;
+}
+
+static codec_status group_by_counting(struct grouping *grouping)
+{
+    size_t count = grouping->rows->count;
+
+    grouping->blocks = MAX(1, count / MAX(BLOCK_ROWS, grouping->numbers * BLOCK_ROWS_PER_SERIES));
+    unsigned threads = threads_for(grouping->threads, grouping->blocks, 1);
+    grouping->order_words = grouping->numbers + count / grouping->blocks + 1;
+    grouping->places = array_new((grouping->blocks + 1) * grouping->numbers, sizeof *grouping->places);
+    grouping->orders = array_new(threads * grouping->order_words, sizeof *grouping->orders);
+    codec_status status = grouping->places && grouping->orders ? CODEC_OK : FAIL_NO_MEMORY();
+
+    if (status == CODEC_OK)
+        status = parallel_for(threads, grouping->blocks, block_count, grouping);
+    if (status == CODEC_OK)
+        status = places_assign(grouping);
+    if (status == CODEC_OK)
+        status = parallel_for(threads, grouping->blocks, block_move, grouping);
+    free(grouping->places);
+    free(grouping->orders);
+    return status;
+}
+
+static codec_status part_move(void *context, size_t part, unsigned worker)
+{
+    const struct grouping *grouping = context;
+    const struct columns rows = *grouping->rows;
+    size_t end = part_begin(rows.count, grouping->threads, part + 1);
+
+    (void)worker;
+    for (size_t to = part_begin(rows.count, grouping->threads, part); to < end; to++) {
+        grouping->grouped->times[to] = rows.times[grouping->orders[to]];
+        grouping->grouped->values[to] = rows.values[grouping->orders[to]];
+    }
+    return CODEC_OK;
+}
+
+static codec_status group_by_sorting(struct grouping *grouping)
+{
+    const struct columns rows = *grouping->rows;
+    uint32_t *order = grouping->orders = array_new(rows.count, sizeof *order);
+
+    if (!order)
+        return FAIL_NO_MEMORY();
+    for (size_t row = 0; row < rows.count; row++)
+        order[row] = (uint32_t)row;
+    codec_status status = cpu_sort_indexes(rows.series, false, order, rows.count, grouping->threads);
+    for (uint32_t begin = 0, end = 0; status == CODEC_OK && begin < rows.count; begin = end) {
+        uint64_t series = rows.series[order[begin]];
+        while (end < rows.count && rows.series[order[end]] == series)
+            end++;
+        status = LIST_PUSH(&grouping->grouped->spans, ((struct span){series, begin, end}));
+    }
+    if (status == CODEC_OK)
+        status = parallel_for(grouping->threads, grouping->threads, part_move, grouping);
+    free(order);
+    return status;
+}
+
+codec_status cpu_sort_rows(const struct columns *rows, unsigned threads, struct columns *sorted)
+{
+    struct spanned_rows grouped = {.times = array_new(rows->count, sizeof *rows->times),
+                                   .values = array_new(rows->count, sizeof *rows->values),
+                                   .count = rows->count};
+    struct grouping grouping = {
+        .rows = rows, .grouped = &grouped, .threads = threads_for(threads, rows->count, ROWS_PER_THREAD)};
+    codec_status status = grouped.times && grouped.values ? CODEC_OK : FAIL_NO_MEMORY();
+
+    *sorted = (struct columns){0};
+    if (status == CODEC_OK)
+        status = series_number(&grouping) ? group_by_counting(&grouping) : group_by_sorting(&grouping);
+    if (status == CODEC_OK)
+        status = spans_order_times(&grouped, threads);
+    if (status == CODEC_OK)
+        status = spans_to_columns(&grouped, threads, sorted);
+    spanned_rows_free(&grouped);
+    return status;
+}

@@ -1,0 +1,278 @@
+/* Visits each vector twice: once for the lengths of its runs, and when the runs are sorted, to decode them. */
+#include "query/cpu/gather.h"
+
+#include "codec_gpu/cpu/sort.h"
+#include "codec_gpu/cpu/vector_codec.h"
+#include "codec_gpu/runtime/threads.h"
+
+/* Noting the runs of this many tasks takes as long as starting a thread, if the directories alone tell them. */
+#define NOTING_TASKS_PER_THREAD 8
+
+struct run {
+    uint64_t key;
+    uint32_t begin, end; /* in its vector */
+};
+
+/* One thread's visit to the chunks of a task. */
+struct visit {
+    const struct scope *scope;
+    bool by_slot;
+    struct task_runs noted;
+    const struct spanned_rows *rows;
+    const uint32_t *begins; /* the places of the runs still to be decoded */
+
+    uint32_t run_count;
+    struct run runs[VECTOR_ROWS];
+    uint64_t words[VECTOR_ROWS]; /* series, and then values */
+    int64_t times[VECTOR_ROWS];
+    struct decoded_values values;
+};
+
+struct job {
+    const struct gathering *gathering;
+    const struct scope *scope;
+    struct task_runs *tasks;
+    const struct spanned_rows *rows;
+    const uint32_t *begins;
+};
+
+static bool vector_is_one_run(const struct vector *vector, const struct filter *filter)
+{
+    return !vector_is_mixed(vector) && vector->first_time >= filter->box.first_time &&
+           vector->last_time <= filter->box.last_time;
+}
+
+/* Decodes a vector's keys, and lists its runs. */
+static bool runs_find(struct visit *visit, const uint8_t *chunk, const struct vector *vector)
+{
+    const struct filter *filter = &visit->scope->filter;
+    bool mixed = vector_is_mixed(vector);
+
+    visit->run_count = 0;
+    if (!cpu_codec()->decode_keys(chunk, vector, visit->words, visit->times))
+        return false;
+    for (uint32_t row = 0; row < vector->rows;) {
+        uint64_t series = mixed ? visit->words[row] : vector->first_series, slot = 0;
+        uint32_t begin = row;
+        for (row = mixed ? row + 1 : vector->rows; row < vector->rows && visit->words[row] == series;)
+            row++;
+        if (!filter_slot(filter, series, &slot))
+            continue;
+        uint32_t end = row;
+        while (begin < end && visit->times[begin] < filter->box.first_time)
+            begin++;
+        while (begin < end && visit->times[end - 1] > filter->box.last_time)
+            end--;
+        if (begin < end)
+            visit->runs[visit->run_count++] = (struct run){visit->by_slot ? slot : series, begin, end};
+    }
+    return true;
+}
+
+static tsdb_status vector_note(void *context, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    struct visit *visit = context;
+    struct task_runs *noted = &visit->noted;
+    const struct scope *scope = visit->scope;
+
+    (void)index;
+    if (vector_is_one_run(vector, &scope->filter)) {
+        visit->runs[0] = (struct run){vector->first_series, 0, vector->rows};
+        visit->run_count = 1;
+        if (visit->by_slot)
+            filter_slot(&scope->filter, vector->first_series, &visit->runs[0].key);
+    } else if (!runs_find(visit, scope->plan->chunks.items[place].bytes, vector)) {
+        return plan_fail_vector(scope->plan, place);
+    }
+    if (LIST_RESERVE(&noted->keys, visit->run_count) != CODEC_OK ||
+        LIST_RESERVE(&noted->lengths, visit->run_count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    for (uint32_t i = 0; i < visit->run_count; i++) {
+        noted->keys.items[noted->keys.count++] = visit->runs[i].key;
+        noted->lengths.items[noted->lengths.count++] = (uint16_t)(visit->runs[i].end - visit->runs[i].begin);
+    }
+    return TSDB_OK;
+}
+
+static codec_status task_note(void *context, size_t index, unsigned worker)
+{
+    const struct job *job = context;
+    size_t first = index * CHUNKS_PER_TASK;
+    struct visit visit;
+
+    (void)worker;
+    visit.scope = job->scope;
+    visit.by_slot = job->gathering->by_slot;
+    visit.noted = (struct task_runs){.place_count = (uint32_t)MIN(CHUNKS_PER_TASK, job->scope->places.count - first)};
+    memcpy(visit.noted.places, job->scope->places.items + first, visit.noted.place_count * sizeof(uint32_t));
+    tsdb_status status = task_visit(job->scope, index, vector_note, &visit);
+    job->tasks[index] = visit.noted;
+    return status;
+}
+
+tsdb_status gathering_add(struct gathering *gathering, const struct scope *batch)
+{
+    size_t count = batch_tasks(batch);
+    tsdb_status status = batch_fetch(batch);
+
+    if (status == TSDB_OK)
+        status = LIST_RESERVE(&gathering->tasks, count);
+    if (status != TSDB_OK)
+        return status;
+    struct job job = {gathering, batch, gathering->tasks.items + gathering->tasks.count, NULL, NULL};
+    size_t grain = batch->plan->totals.general_rows ? TASKS_PER_THREAD : NOTING_TASKS_PER_THREAD;
+    memset(job.tasks, 0, count * sizeof *job.tasks);
+    gathering->tasks.count += count;
+    return parallel_for(threads_for(gathering->threads, count, grain), count, task_note, &job);
+}
+
+/* Moves the tasks' runs into two arrays. */
+static void runs_join(struct gathering *gathering, uint64_t *keys, uint32_t *lengths)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < gathering->tasks.count; i++) {
+        struct task_runs *task = &gathering->tasks.items[i];
+        task->first = count;
+        for (size_t run = 0; run < task->keys.count; run++, count++) {
+            keys[count] = task->keys.items[run];
+            lengths[count] = task->lengths.items[run];
+        }
+        free(task->keys.items);
+        free(task->lengths.items);
+        task->keys.items = NULL;
+        task->lengths.items = NULL;
+    }
+}
+
+/* Sorts the runs by key, and gives each one's place and each key's span. */
+static tsdb_status runs_place(struct gathering *gathering, size_t count, uint32_t *begins, struct spanned_rows *rows)
+{
+    uint64_t *keys = array_new(count, sizeof *keys);
+    uint32_t *order = array_new(count, sizeof *order);
+    tsdb_status status = keys && order ? TSDB_OK : FAIL_NO_MEMORY();
+
+    if (status == TSDB_OK) {
+        runs_join(gathering, keys, begins);
+        for (size_t i = 0; i < count; i++)
+            order[i] = (uint32_t)i;
+        status = cpu_sort_indexes(keys, false, order, count, gathering->threads);
+    }
+    for (size_t i = 0; status == TSDB_OK && i < count;) {
+        struct span span = {keys[order[i]], (uint32_t)rows->count, 0};
+        for (; i < count && keys[order[i]] == span.key; i++) {
+            uint32_t length = begins[order[i]];
+            begins[order[i]] = (uint32_t)rows->count;
+            rows->count += length;
+        }
+        span.end = (uint32_t)rows->count;
+        status = rows->count > UINT32_MAX ? FAIL_NO_MEMORY() : LIST_PUSH(&rows->spans, span);
+    }
+    free(keys);
+    free(order);
+    return status;
+}
+
+static bool whole_decode(struct visit *visit, const uint8_t *chunk, const struct vector *vector)
+{
+    const struct cpu_codec *codec = cpu_codec();
+    const struct spanned_rows *rows = visit->rows;
+    size_t begin = *visit->begins++;
+
+    /* The decoders may write past a vector's last row, where another thread's run lies. */
+    if ((rows->times && !codec->decode_keys(chunk, vector, NULL, visit->times)) ||
+        !codec->decode_values(chunk, vector, &visit->values))
+        return false;
+    codec->values_to_bits(&visit->values, vector->rows, visit->words);
+    if (rows->times)
+        memcpy(rows->times + begin, visit->times, vector->rows * sizeof *rows->times);
+    memcpy(rows->values + begin, visit->words, vector->rows * sizeof *rows->values);
+    return true;
+}
+
+static bool runs_decode(struct visit *visit, const uint8_t *chunk, const struct vector *vector)
+{
+    const struct cpu_codec *codec = cpu_codec();
+    const struct spanned_rows *rows = visit->rows;
+
+    if (!runs_find(visit, chunk, vector))
+        return false;
+    if (visit->run_count == 0)
+        return true;
+    if (!codec->decode_values(chunk, vector, &visit->values))
+        return false;
+    codec->values_to_bits(&visit->values, vector->rows, visit->words);
+    for (uint32_t i = 0; i < visit->run_count; i++) {
+        const struct run run = visit->runs[i];
+        size_t begin = *visit->begins++;
+        for (size_t row = run.begin; rows->times && row < run.end; row++)
+            rows->times[begin + row - run.begin] = visit->times[row];
+        for (size_t row = run.begin; row < run.end; row++)
+            rows->values[begin + row - run.begin] = visit->words[row];
+    }
+    return true;
+}
+
+static tsdb_status vector_decode(void *context, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    struct visit *visit = context;
+    const struct plan *plan = visit->scope->plan;
+    bool whole = vector_is_one_run(vector, &visit->scope->filter);
+
+    (void)index;
+    if (!(whole ? whole_decode : runs_decode)(visit, plan->chunks.items[place].bytes, vector))
+        return plan_fail_vector(plan, place);
+    return TSDB_OK;
+}
+
+static codec_status task_decode(void *context, size_t index, unsigned worker)
+{
+    const struct job *job = context;
+    struct task_runs *task = &job->tasks[index];
+    struct scope own = scope_borrow(job->scope);
+    struct visit visit;
+
+    (void)worker;
+    own.places = (chunk_places){task->places, task->place_count, 0};
+    visit.scope = &own;
+    visit.by_slot = job->gathering->by_slot;
+    visit.rows = job->rows;
+    visit.begins = job->begins + task->first;
+    return task->keys.count ? task_visit(&own, 0, vector_decode, &visit) : TSDB_OK;
+}
+
+tsdb_status gathering_decode(struct gathering *gathering, const struct scope *scope, bool with_times,
+                             struct spanned_rows *rows)
+{
+    size_t runs = 0, tasks = gathering->tasks.count;
+
+    *rows = (struct spanned_rows){0};
+    for (size_t i = 0; i < tasks; i++)
+        runs += gathering->tasks.items[i].keys.count;
+    uint32_t *begins = array_new(runs, sizeof *begins);
+    struct job job = {gathering, scope, gathering->tasks.items, rows, begins};
+    tsdb_status status = begins ? runs_place(gathering, runs, begins, rows) : FAIL_NO_MEMORY();
+
+    if (status == TSDB_OK) {
+        rows->times = with_times ? array_new(rows->count, sizeof *rows->times) : NULL;
+        rows->values = array_new(rows->count + ROWS_SLACK, sizeof *rows->values);
+        status = rows->values && (rows->times || !with_times) ? TSDB_OK : FAIL_NO_MEMORY();
+    }
+    if (status == TSDB_OK) {
+        memset(rows->values + rows->count, 0, ROWS_SLACK * sizeof *rows->values);
+        status = parallel_for(threads_for(gathering->threads, tasks, TASKS_PER_THREAD), tasks, task_decode, &job);
+    }
+    free(begins);
+    gathering_free(gathering);
+    return status;
+}
+
+void gathering_free(struct gathering *gathering)
+{
+    for (size_t i = 0; i < gathering->tasks.count; i++) {
+        free(gathering->tasks.items[i].keys.items);
+        free(gathering->tasks.items[i].lengths.items);
+    }
+    free(gathering->tasks.items);
+    *gathering = (struct gathering){.by_slot = gathering->by_slot, .threads = gathering->threads};
+}

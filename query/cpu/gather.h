@@ -1,0 +1,33 @@
+/* Gathers the general path's rows, grouped by key, by sorting their runs. */
+#ifndef QUERY_CPU_GATHER_H
+#define QUERY_CPU_GATHER_H
+
+#include "codec_gpu/cpu/spans.h"
+#include "query/cpu/tasks.h"
+
+/* A run is the wanted rows of one series in one vector. These are the runs of one task's chunks. */
+struct task_runs {
+    uint32_t places[CHUNKS_PER_TASK];
+    uint32_t place_count;
+    LIST(uint64_t) keys;
+    LIST(uint16_t) lengths;
+    size_t first; /* among the runs of all tasks */
+};
+
+struct gathering {
+    bool by_slot; /* else the keys are series */
+    unsigned threads;
+    LIST(struct task_runs) tasks;
+};
+
+/* Notes the runs of a batch. */
+tsdb_status gathering_add(struct gathering *gathering, const struct scope *batch);
+
+/* Decodes the noted runs, all of which are within the scope, and forgets them. Runs with the same key stay in the order
+ * that they were noted in. The rows need freeing after a failure too. */
+tsdb_status gathering_decode(struct gathering *gathering, const struct scope *scope, bool with_times,
+                             struct spanned_rows *rows);
+
+void gathering_free(struct gathering *gathering);
+
+#endif
