@@ -58,6 +58,7 @@ static void cpu_end(void *opaque)
     cell_counts_free(&work->counts);
     gathering_free(&work->gathering);
     held_values_free(&work->held);
+    columns_free(&work->fences);
     columns_free(&work->rows);
     free(work);
 }

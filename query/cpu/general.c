@@ -1,6 +1,7 @@
 /* The general path on the CPU: groups rows by series, drops overwritten points and gives the rest to the sink. */
 #include "codec_gpu/runtime/threads.h"
 #include "query/cpu/bucket_walk.h"
+#include "query/cpu/fences.h"
 #include "query/cpu/reduce.h"
 #include "query/cpu/work.h"
 
@@ -22,14 +23,17 @@ static tsdb_status part_reduce(const struct wave *wave, struct span part, struct
     const struct spanned_rows *rows = wave->rows;
     const struct row_values values = {rows->values, NULL, 0};
     struct bucket_walk walk = {.buckets = goal->grid.buckets};
-    /* A vector of the fused path may lie between any two rows, and steps must meet it there. */
-    uint32_t longest = goal->details & DETAIL_STEPS ? 1 : VECTOR_ROWS;
+    int64_t reach = fences_reach(&wave->work->fences, part.key, rows->times[part.begin]);
     tsdb_status status = TSDB_OK;
     uint64_t slot = 0;
 
     filter_slot(wave->filter, part.key, &slot);
     for (uint32_t row = part.begin; status == TSDB_OK && row < part.end;) {
-        struct slice slice = walk_slice(&walk, rows->times, row, row + MIN(part.end - row, longest));
+        struct slice slice = walk_slice(&walk, rows->times, row, row + MIN(part.end - row, VECTOR_ROWS));
+        if (rows->times[row] > reach)
+            reach = fences_reach(&wave->work->fences, part.key, rows->times[row]);
+        while (rows->times[slice.end - 1] > reach)
+            slice.end--;
         uint64_t cell = point_cell(&goal->grid, part.key, slot, slice.bucket);
         struct state base = goal->measure == MEASURE_TIMES
                                 ? state_of_times(rows->times[row], rows->times[slice.end - 1], slice.end - row)
@@ -81,6 +85,8 @@ static tsdb_status rows_reduce(struct cpu_work *work, const struct filter *filte
     struct wave wave = {work, filter, rows, 0, 0, NULL};
     tsdb_status status = TSDB_OK;
 
+    if ((work->pass->goal.details & DETAIL_STEPS) && !work->fences.series)
+        status = fences_find(&work->partials, &work->fences);
     for (; status == TSDB_OK && wave.begin < rows->count; wave.begin = wave.end) {
         wave.end = MIN(wave.begin + MAX(work->pass->state_budget, 1), rows->count);
         size_t tasks = (wave.end - wave.begin + ROWS_PER_TASK - 1) / ROWS_PER_TASK;

@@ -1,0 +1,15 @@
+/* The points at which the fused path's states begin. Steps are merged in the order of time, so no slice of the general
+ * path may reach across one of its series. */
+#ifndef QUERY_CPU_FENCES_H
+#define QUERY_CPU_FENCES_H
+
+#include "codec_gpu/runtime/columns.h"
+#include "query/cpu/partials.h"
+
+/* Lists the first points of full states, sorted by series and time. */
+tsdb_status fences_find(const struct partials *fused, struct columns *fences);
+
+/* The latest time that a slice of the series may include, if it starts at this one. */
+int64_t fences_reach(const struct columns *fences, uint64_t series, int64_t time);
+
+#endif
