@@ -37,6 +37,7 @@ add_cmocka_test(query/histories ON_BOTH_DEVICES)
 add_cmocka_test(query/reduce)
 add_cmocka_test(query/requests ON_BOTH_DEVICES)
 add_cmocka_test(query/selection)
+add_cmocka_test(query/threads)
 
 if(TSDB_TOOLS)
   add_cmocka_test(codec_gpu/real_data ON_BOTH_DEVICES)

@@ -238,7 +238,9 @@ static codec_status task_decode(void *context, size_t index, unsigned worker)
     visit.by_slot = job->gathering->by_slot;
     visit.rows = job->rows;
     visit.begins = job->begins + task->first;
-    return task->keys.count ? task_visit(&own, 0, vector_decode, &visit) : TSDB_OK;
+    if (task->keys.count == 0)
+        return CODEC_OK;
+    return task_visit(&own, 0, vector_decode, &visit);
 }
 
 tsdb_status gathering_decode(struct gathering *gathering, const struct scope *scope, bool with_times,

@@ -90,7 +90,8 @@ static codec_status set_count(void *context, size_t index, unsigned worker)
 
     if (!slicing.whole && !codec->decode_keys(member_chunk(matching, set), &set->vector, NULL, (int64_t *)words))
         return plan_fail_vector(matching->batch->plan, set->place);
-    struct slice slice = slice_at(&slicing, (struct buckets){0}, &times, 0);
+    struct slice slice =
+        slicing.whole ? (struct slice){0, 0, times.rows} : slice_at(&slicing, (struct buckets){0}, &times, 0);
     for (uint32_t axis = 0; axis < joint->axis_count; axis++) {
         const struct bins bins = joint->axes[axis];
         if (!codec->decode_values(member_chunk(matching, &set[axis]), &set[axis].vector, &values))
@@ -114,7 +115,7 @@ tsdb_status cpu_fuse_sets(struct cpu_work *work, const struct scope *batch)
         status = task_visit(batch, task, member_add, &matching);
     if (status == TSDB_OK && matching.members.count > 0)
         status = sets_find(&matching, axes);
-    size_t sets = matching.members.count / axes;
+    size_t sets = matching.members.count / MAX(axes, 1);
     if (status == TSDB_OK && sets > 0)
         status = parallel_for(threads_for(work->counts.threads, sets, SETS_PER_THREAD), sets, set_count, &matching);
     free(matching.members.items);

@@ -229,10 +229,10 @@ tsdb_status partials_merge(struct partials *partials)
         status = partials_extend(&merged, merging.ranges, &merging.to);
     if (status == TSDB_OK)
         status = parallel_for((unsigned)merging.ranges, merging.ranges, range_merge, &merging);
+    merged.merged = partials_count(&merged);
+    merged.in_order = true;
     partials_free(partials);
     *partials = merged;
-    partials->merged = partials_count(partials);
-    partials->in_order = true;
     return status;
 }
 
