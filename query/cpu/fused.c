@@ -44,8 +44,7 @@ static tsdb_status slice_reduce(struct task *task, const struct vector *vector, 
 
     if (!goal->details)
         return state_list_add(&task->states, cell, &base);
-    const struct row_values values = {task->bits, NULL, 0};
-    struct full_state full = details_reduce(&values, slice, vector->first_series, base, goal->details);
+    struct full_state full = details_reduce(task->bits, slice, vector->first_series, base, goal->details);
     if (goal->details & DETAIL_ENDS)
         ends_date(&full, times);
     return state_list_add(&task->states, cell, &full.base);

@@ -21,7 +21,6 @@ static tsdb_status part_reduce(const struct wave *wave, struct span part, struct
 {
     const struct goal *goal = &wave->work->pass->goal;
     const struct spanned_rows *rows = wave->rows;
-    const struct row_values values = {rows->values, NULL, 0};
     struct bucket_walk walk = {.buckets = goal->grid.buckets};
     int64_t reach = fences_reach(&wave->work->fences, part.key, rows->times[part.begin]);
     tsdb_status status = TSDB_OK;
@@ -43,7 +42,7 @@ static tsdb_status part_reduce(const struct wave *wave, struct span part, struct
             status = state_list_add(states, cell, &base);
             continue;
         }
-        struct full_state full = details_reduce(&values, slice, part.key, base, goal->details);
+        struct full_state full = details_reduce(rows->values, slice, part.key, base, goal->details);
         full.first.time = rows->times[full.first.order ? full.first.time : slice.begin];
         full.last.time = rows->times[full.last.order ? full.last.time : slice.begin];
         status = state_list_add(states, cell, &full.base);

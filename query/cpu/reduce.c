@@ -88,15 +88,16 @@ static struct detail_sums spread_sums(const struct row_values *values, struct sl
     return sums;
 }
 
-struct full_state details_reduce(const struct row_values *values, struct slice slice, uint64_t series,
-                                 struct state base, uint32_t details)
+struct full_state details_reduce(const uint64_t *bits, struct slice slice, uint64_t series, struct state base,
+                                 uint32_t details)
 {
+    const struct row_values values = {bits, NULL, 0};
     bool in_strands =
         (details & (DETAIL_SPREAD | DETAIL_STEPS)) == DETAIL_SPREAD && base.count == base.rows && base.rows >= FEW_ROWS;
-    struct detail_sums sums =
-        in_strands ? spread_sums(values, slice, &base) : detail_sums_of(values, slice, slice.begin, 1, &base, details);
+    struct detail_sums sums = in_strands ? spread_sums(&values, slice, &base)
+                                         : detail_sums_of(&values, slice, slice.begin, 1, &base, details);
 
-    return full_state_of_slice(values, slice, series, base, &sums, details);
+    return full_state_of_slice(&values, slice, series, base, &sums, details);
 }
 
 void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters)

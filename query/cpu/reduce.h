@@ -13,8 +13,8 @@ struct state values_reduce(const struct decoded_values *values, uint32_t begin, 
 struct state bits_reduce(const uint64_t *bits, uint32_t rows, enum measure measure);
 
 /* Adds details to a slice's plain state. The ends hold their rows in place of their times. */
-struct full_state details_reduce(const struct row_values *values, struct slice slice, uint64_t series,
-                                 struct state base, uint32_t details);
+struct full_state details_reduce(const uint64_t *bits, struct slice slice, uint64_t series, struct state base,
+                                 uint32_t details);
 
 void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters);
 
