@@ -8,30 +8,43 @@
 /* A GPU that failed, often for want of memory that another program holds, is tried again after this long. */
 #define GPU_RETRY_SECONDS 60
 
-/* For each kind of job: the rows that outweigh a running GPU's launches and copies, and the rows that one CPU thread
- * gets through while CUDA starts. */
+/* Starting CUDA, with the first job's loading of kernels and pinning of buffers. */
+#define START_SECONDS 0.26
+
+/* What jobs cost, from row X of tsdb-bench on the machine in docs/performance.md. */
 static const struct {
-    uint64_t least_rows;
-    uint64_t rows_per_start;
-} crossovers[] = {
-    [JOB_ENCODE] = {100000, 2000000},
-    [JOB_REDUCE] = {2000000, 100000000},
-    [JOB_SORT] = {100000, 5000000},
-    [JOB_READ] = {200000, 10000000},
+    double serial_ns, parallel_ns; /* for each row on the CPU: the part that threads do not share, and the rest */
+    double gpu_ns;                 /* for each row, with its upload */
+    double gpu_fixed_ns;
+} costs[] = {
+    [JOB_ENCODE] = {11, 68, 1.3, 600e3},
+    [JOB_REDUCE] = {0.06, 0.8, 0.06, 500e3},
+    [JOB_SORT] = {40, 45, 0.3, 900e3},
+    [JOB_READ] = {35, 45, 5, 500e3},
 };
 
+/* Negative if the CPU is quicker. */
+static double gpu_saving(const tsdb_db *db, enum job_kind kind, uint64_t rows)
+{
+    double each = costs[kind].serial_ns + costs[kind].parallel_ns / db->options.threads - costs[kind].gpu_ns;
+    return ((double)rows * each - costs[kind].gpu_fixed_ns) * 1e-9;
+}
+
+/* CUDA starts for work that repays that at once, or when the handle has already lost as much time for want of it. */
 static bool gpu_wanted(tsdb_db *db, struct job_size size)
 {
     if (db->options.device != TSDB_DEVICE_AUTO)
         return db->options.device == TSDB_DEVICE_GPU;
-    if (size.rows < crossovers[size.kind].least_rows ||
-        (!gpu_running() && size.all_rows < crossovers[size.kind].rows_per_start * db->options.threads))
+    double saving = gpu_saving(db, size.kind, size.rows);
+    if (saving <= 0)
         return false;
 
     pthread_mutex_lock(&db->counters_lock);
-    bool rested = clock_seconds() >= db->gpu_retry_time;
+    bool wanted = clock_seconds() >= db->gpu_retry_time &&
+                  (gpu_running() || db->forgone_seconds + gpu_saving(db, size.kind, size.all_rows) >= START_SECONDS);
+    db->forgone_seconds += wanted ? 0 : saving;
     pthread_mutex_unlock(&db->counters_lock);
-    return rested;
+    return wanted;
 }
 
 void device_account(tsdb_db *db, const struct timing *timing)

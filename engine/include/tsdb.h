@@ -136,8 +136,8 @@ TSDB_API tsdb_status tsdb_find(tsdb_db *db, tsdb_kind kind, const char *pattern,
 /* A zone never changes once it is open, so threads may share it. */
 typedef struct tsdb_zone tsdb_zone;
 
-/* Takes "UTC", an offset such as "+05:30", or an IANA name, which is looked up under $TZDIR or /usr/share/zoneinfo.
- * An unknown name is TSDB_INVALID. */
+/* Takes "UTC", an offset such as "+05:30", "+0530" or "-08", or an IANA name, which is looked up under $TZDIR or
+ * /usr/share/zoneinfo. An unknown name is TSDB_INVALID, as is a zone with leap seconds or a file of over 64 KiB. */
 TSDB_API tsdb_status tsdb_zone_open(const char *name, tsdb_zone **zone);
 
 /* The seconds that the zone's clocks are ahead of UTC at a time in Unix seconds. */
@@ -268,7 +268,8 @@ typedef struct tsdb_grouping {
     const char *by;
 
     /* The length of time buckets: a whole number and a unit. NULL for no buckets. Those in ns, us, ms, s, m and h align
-     * to the epoch. Those in d, w (from Monday), mo and y follow the zone's calendar, counted from 1970. */
+     * to the epoch. Those in d, w (from Monday), mo and y follow the zone's calendar, counted from 1970. A bucket
+     * lasts up to 292 years, and one that would start before the earliest time starts there. */
     const char *every;
     const char *zone;   /* as for tsdb_zone_open; default "UTC" */
     const char *closed; /* the edge that a bucket includes: "left" (the default) or "right" */

@@ -16,7 +16,7 @@ struct sums_state {
     /* `one` is 1, out of the compiler's sight: a widening multiply-add is one instruction, and a widening add three. */
     __device__ __forceinline__ void add(int32_t sum, int32_t one)
     {
-        total += (int64_t)sum * one;
+        asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(total) : "r"(sum), "r"(one));
         least = min(least, sum);
         most = max(most, sum);
     }
