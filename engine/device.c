@@ -9,7 +9,7 @@
 #define GPU_RETRY_SECONDS 60
 
 /* Starting CUDA, with the first job's loading of kernels and pinning of buffers. */
-#define START_SECONDS 0.26
+#define START_SECONDS 0.25
 
 /* What jobs cost, from row X of tsdb-bench on the machine in docs/performance.md. */
 static const struct {
@@ -17,10 +17,10 @@ static const struct {
     double gpu_ns;                 /* for each row, with its upload */
     double gpu_fixed_ns;
 } costs[] = {
-    [JOB_ENCODE] = {11, 68, 1.3, 600e3},
-    [JOB_REDUCE] = {0.06, 0.8, 0.06, 500e3},
-    [JOB_SORT] = {40, 45, 0.3, 900e3},
-    [JOB_READ] = {35, 45, 5, 500e3},
+    [JOB_ENCODE] = {3.5, 37, 1.3, 450e3},
+    [JOB_REDUCE] = {0.09, 0.57, 0.06, 450e3},
+    [JOB_SORT] = {0.55, 8.3, 0.29, 700e3},
+    [JOB_READ] = {3.2, 8.6, 3.9, 400e3},
 };
 
 /* Negative if the CPU is quicker. */

@@ -94,7 +94,7 @@ static void quantiles_check(void)
     char most[TSDB_AGGREGATES_MAX * 8] = "p0";
 
     for (int i = 1; i < TSDB_AGGREGATES_MAX; i++)
-        (void)snprintf(most + strlen(most), 8, ",p%d.%d", i * 7 / 9, i % 9 + 1);
+        (void)snprintf(most + strlen(most), sizeof most - strlen(most), ",p%d.%d", i * 7 / 9, i % 9 + 1);
     assert_matches(NULL, most, "tag", NULL);
     assert_matches(NULL, "p1,median,count,p99.999", "none", NULL);
     assert_matches(NULL, "p33.3,p100", "tag", "3h");

@@ -98,7 +98,7 @@ static void wrong_groupings_are_refused(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_grouping_refused(NULL, cases[i].grouping, cases[i].reason);
     for (int i = 0; i < TSDB_AGGREGATES_MAX; i++)
-        (void)snprintf(list + strlen(list), 8, ",p%d.%d", i / 2, i % 2);
+        (void)snprintf(list + strlen(list), sizeof list - strlen(list), ",p%d.%d", i / 2, i % 2);
     assert_grouping_refused(NULL, (tsdb_grouping){.aggregates = list}, "128");
 }
 
