@@ -68,7 +68,6 @@ static tsdb_status store_open_for(const char *path, const tsdb_options *options,
     const struct manifest empty = {0};
     const struct store_options store_options = {
         .create = !(options->flags & TSDB_OPEN_READ_ONLY),
-        .map_bytes = options->map_bytes,
         .format = DATABASE_FORMAT,
         .manifest = {(const uint8_t *)&empty, sizeof empty},
     };

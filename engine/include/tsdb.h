@@ -8,7 +8,7 @@
  *             exits, or changes the locale.
  * Durability. What a successful commit stored survives a crash. A commit becomes visible whole or not at all.
  * Threads.    Many threads may use one tsdb_db at once. A cursor or a load belongs to one thread at a time. Threads
- *             that the library starts end before the call returns.
+ *             that the library starts end before the call returns, unless you ask for TSDB_OPEN_BACKGROUND.
  * Processes.  Several processes may read and write one database on a local file system. Never open the files in a
  *             database's directory yourself: closing them drops the locks of the whole process.
  * Fork.       A child must open the database again; an inherited handle refuses every call but tsdb_close. A child has
@@ -85,7 +85,12 @@ typedef struct tsdb_options {
      * disk before their commit, and results beyond it are made as the cursor advances. Default 1 GiB, least 64 KiB. */
     uint64_t memory_bytes;
     uint64_t gpu_cache_bytes; /* for compressed chunks in GPU memory; default: half of that memory */
-    uint64_t map_bytes;       /* address space to reserve, which bounds the file; default 1 TiB or what is to be had */
+
+    /* Commit unasked once so many records wait, or the oldest has waited so long. 0, the default, is never. Without
+     * TSDB_OPEN_BACKGROUND, it is an append that sees to this. If such a commit fails, that is logged, and the records
+     * are kept for the next. Only a successful tsdb_commit tells you that records are stored. */
+    uint64_t commit_points;
+    uint64_t commit_milliseconds;
 
     /* An open cursor keeps the file from reusing space, so a commit through this handle ends one that was left unused
      * this long. Default 600. */
@@ -100,13 +105,18 @@ typedef struct tsdb_options {
 
 /* Refuse writes, and fail with TSDB_NOT_FOUND where a database would have been created. */
 #define TSDB_OPEN_READ_ONLY 1U
+/* Keep a thread, until tsdb_close, for upkeep and for the commits above. Without it, a commit ends with a step of
+ * upkeep in proportion to its size. */
+#define TSDB_OPEN_BACKGROUND 2U
+/* Leave all upkeep to tsdb_upkeep and tsdb_compact, or to another handle. */
+#define TSDB_OPEN_NO_UPKEEP 4U
 
 /* Opens the database in the directory `path`, creating it if the directory is missing or empty. `options` may be NULL.
  */
 TSDB_API tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **db);
 
-/* Commits what was appended, then frees the handle even if that fails. Close its cursors and loads first. NULL is
- * allowed. */
+/* Commits what was appended and finishes a merge that is nearly done, then frees the handle even if that fails. Close
+ * its cursors and loads first. NULL is allowed. */
 TSDB_API tsdb_status tsdb_close(tsdb_db *db);
 
 /* ---- Names ------------------------------------------------------------------------------------------------------- */
@@ -368,13 +378,60 @@ TSDB_API tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows);
 /* NULL is allowed. */
 TSDB_API void tsdb_cursor_close(tsdb_cursor *cursor);
 
+/* ---- Keeping ----------------------------------------------------------------------------------------------------- */
+
+/* Removes the selected points, durably and at once; NULL selects all. Points committed later stay. What was appended to
+ * this handle is committed first, unless the disk is full: a delete works even then. Upkeep frees the space. */
+TSDB_API tsdb_status tsdb_delete(tsdb_db *db, const tsdb_selection *selection);
+
+#define TSDB_RETAIN_FOREVER INT64_C(0)
+/* For a metric: whatever holds for the database. */
+#define TSDB_RETAIN_DEFAULT INT64_C(-1)
+
+/* Stores how long a metric's points are kept, or with NULL those of all metrics that have no rule of their own. Age
+ * goes by the system's clock, and `nanoseconds` is at least a second. Older points are deleted now, and then by upkeep
+ * each time that a 32nd of the span has passed. A commit leaves out the records that are already too old: that is
+ * logged, and counted in tsdb_counters.expired_points. */
+TSDB_API tsdb_status tsdb_retain(tsdb_db *db, const char *metric, int64_t nanoseconds);
+
+/* Gives what tsdb_retain last stored; if nothing, TSDB_RETAIN_FOREVER for the database and TSDB_RETAIN_DEFAULT for a
+ * metric.
+ */
+TSDB_API tsdb_status tsdb_get_retention(tsdb_db *db, const char *metric, int64_t *nanoseconds);
+
+/* Upkeep merges small commits, so that they compress as well as large ones, applies retention, and frees the space of
+ * deleted and overwritten points. It never changes what a query answers, other than by retention. This takes one step
+ * of it, of a few hundred thousand points, and tells whether more is due. */
+TSDB_API tsdb_status tsdb_upkeep(tsdb_db *db, bool *more);
+
+/* For work that can take long. NULL stands for all zeros. */
+typedef struct tsdb_watch {
+    size_t size;
+    bool (*progress)(void *context, double done);        /* as in tsdb_selection */
+    void (*problem)(void *context, const char *message); /* hears of each thing that tsdb_check finds */
+    void *context;
+} tsdb_watch;
+
+/* Commits, and merges all that is committed. Others may read and write meanwhile. It needs free space for what it
+ * rewrites. If no other handle has the database open, and this one has no cursor or load, it then shrinks the file, and
+ * says so in `shrunk`, which may be NULL. Else the freed space is kept for later writes. */
+TSDB_API tsdb_status tsdb_compact(tsdb_db *db, const tsdb_watch *watch, bool *shrunk);
+
+/* Copies the database, as of one commit, to a directory that is missing or empty. Others may write meanwhile. The copy
+ * appears whole and durable, or not at all. */
+TSDB_API tsdb_status tsdb_backup(tsdb_db *db, const char *path, const tsdb_watch *watch);
+
+/* Verifies all of the database at `path`, down to each point, and changes nothing. TSDB_DAMAGED comes with the first
+ * problem. It takes a path because it is safe even on a file so damaged that opening it would crash. */
+TSDB_API tsdb_status tsdb_check(const char *path, const tsdb_watch *watch);
+
 /* ---- Measuring --------------------------------------------------------------------------------------------------- */
 
 typedef struct tsdb_stats {
     size_t size;
     uint64_t points; /* those that a query sees: an overwritten one is not counted */
     uint64_t series;
-    uint64_t segments;
+    uint64_t segments; /* one for each commit or delete, until upkeep merges them */
     uint64_t chunks;
     uint64_t chunk_bytes; /* every byte of every chunk, and the segments' indexes */
     uint64_t file_bytes;
@@ -396,6 +453,11 @@ typedef struct tsdb_counters {
     double store_seconds;     /* writing to disk */
     uint64_t chunks_read;     /* by queries, from the file or from the GPU's cache, counted at each reading */
     uint64_t names_read;      /* names and labels' values, from the file or its index, counted at each reading */
+    uint64_t commits;         /* that stored something */
+    uint64_t merges;          /* that were finished and published */
+    uint64_t merged_points;   /* rewritten by upkeep and compaction */
+    uint64_t gpu_merge_jobs;  /* those of the gpu_jobs that were steps of a merge */
+    uint64_t expired_points;  /* left out of commits, as too old for the retention */
 } tsdb_counters;
 
 TSDB_API tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters);
