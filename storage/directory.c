@@ -28,6 +28,16 @@ void stream_guard_release(struct stream_guard guard)
     }
 }
 
+int descriptor_open(int directory, const char *name, int flags)
+{
+    struct stream_guard guard = stream_guard_hold();
+    int descriptor = openat(directory, name, flags | O_CLOEXEC, FILE_MODE), cause = errno;
+
+    stream_guard_release(guard);
+    errno = cause;
+    return descriptor;
+}
+
 bool directory_has(const struct store *store, const char *name)
 {
     struct stat file;
@@ -68,7 +78,7 @@ store_status directory_open(struct store *store, bool create, bool *has_data)
 
     if (create && !made && errno != EEXIST)
         return store_fail_with(store, errno, "create");
-    store->directory = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    store->directory = lock_open(AT_FDCWD, store->path, O_RDONLY | O_DIRECTORY);
     if (store->directory < 0 && errno == ENOENT)
         return STORE_FAIL(STORE_NOT_FOUND, "there is no database at %s", store->path);
     if (store->directory < 0 && errno == ENOTDIR)

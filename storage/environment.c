@@ -36,9 +36,22 @@ static void registry_leave(void)
     pthread_mutex_unlock(&registry_lock);
 }
 
-static void registry_leave_in_child(void)
+static void fork_prepare(void)
+{
+    registry_enter();
+    locks_before_fork();
+}
+
+static void fork_finish_in_parent(void)
+{
+    locks_after_fork(false);
+    registry_leave();
+}
+
+static void fork_finish_in_child(void)
 {
     this_process = getpid();
+    locks_after_fork(true);
     registry_leave();
 }
 
@@ -46,7 +59,7 @@ static void registry_leave_in_child(void)
 static void fork_handlers_install(void)
 {
     this_process = getpid();
-    pthread_atfork(registry_enter, registry_leave, registry_leave_in_child);
+    pthread_atfork(fork_prepare, fork_finish_in_parent, fork_finish_in_child);
 }
 
 static void environment_close(struct store *store)
@@ -217,8 +230,7 @@ static store_status data_file_open(struct store *store, const struct store_optio
 static void store_free(struct store *store)
 {
     environment_close(store);
-    if (store->directory >= 0)
-        close(store->directory);
+    store_unlock(store->directory);
     pthread_mutex_destroy(&store->lock);
     free(store->path);
     free(store);
@@ -231,6 +243,8 @@ static store_status store_share(struct store *fresh, const struct store_options 
     bool has_data = false;
     store_status status = directory_open(fresh, options->create, &has_data);
 
+    if (status == STORE_OK)
+        status = presence_announce(fresh);
     if (status == STORE_OK && !has_data)
         status = data_file_create(fresh, options);
     if (status == STORE_OK && fstatat(fresh->directory, DATA_FILE, &file, 0) != 0)

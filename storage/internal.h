@@ -13,6 +13,7 @@
 /* A database is made under this name and then renamed, so a data file that is empty or half made is always damage. */
 #define NEW_DATA_FILE "data.mdb.new"
 #define LOAD_LOCK_FILE "load.lock"
+#define RESERVE_FILE "reserve"
 #define FILE_MODE 0666
 
 /* One for each database in the process, however often it is opened: a second LMDB environment on the same files would
@@ -51,6 +52,21 @@ struct stream_guard {
 };
 struct stream_guard stream_guard_hold(void);
 void stream_guard_release(struct stream_guard guard);
+
+/* As openat, but the descriptor is closed on exec and is never a standard stream. */
+int descriptor_open(int directory, const char *name, int flags);
+
+/* As descriptor_open, for a file that will hold locks. Close it with store_unlock. */
+int lock_open(int directory, const char *name, int flags);
+void locks_before_fork(void);
+void locks_after_fork(bool in_child);
+
+/* Tells other processes that the store is open, until its directory is closed, and waits for a swap to end. */
+store_status presence_announce(const struct store *store);
+bool presence_alone(const struct store *store);
+/* Holds off openers until swap_end, which is due either way, and tells whether the data file may be replaced. */
+bool swap_begin(const struct store *store);
+void swap_end(const struct store *store);
 
 /* The size that the data file must have, by its last commit. */
 uint64_t store_committed_bytes(const struct store *store);

@@ -78,13 +78,34 @@ store_status store_get(struct transaction *transaction, enum table table, uint64
 store_status store_get_from(struct transaction *transaction, enum table table, uint64_t *key, struct bytes *value);
 store_status store_delete(struct transaction *transaction, enum table table, uint64_t key);
 
+/* As store_get_from, but gives only the checksum stored with the record, unverified. Not for TABLE_CHUNKS. */
+store_status store_stamp_from(struct transaction *transaction, enum table table, uint64_t *key, uint64_t *stamp);
+
 /* The keys of TABLE_CHUNKS must rise, which lets its pages fill completely. */
 store_status store_put(struct transaction *transaction, enum table table, uint64_t key, struct bytes value);
 
 /* Every writer of pending chunks shares the load lock. Whoever gets it alone knows that no such writer lives. */
 enum load_lock { LOAD_LOCK_SHARE, LOAD_LOCK_TRY_ALONE };
 
-/* Gives a descriptor that holds the lock until it is closed, or -1 if the lock was not to be had alone. */
+/* Gives a descriptor that holds the lock until store_unlock, or -1 if the lock was not to be had alone. */
 store_status store_lock_loads(struct store *store, enum load_lock mode, int *descriptor);
+/* Releases a lock and closes its descriptor, which may be -1. A forked child never holds its parent's locks. */
+void store_unlock(int descriptor);
+
+/* A claim tells other handles and processes to leave the segments up to a sequence alone. It ends with its holder. */
+store_status store_claim(struct store *store, uint64_t last_sequence, int *descriptor);
+void store_claim_end(int descriptor);
+/* One more than the last sequence that anyone claims, this process included, or 0. */
+uint64_t store_claimed(struct store *store);
+
+/* Keeps a ballast file in proportion to the database, if the disk has room to spare. Cheap when it is in place. */
+void store_reserve_keep(struct store *store);
+/* Gives the ballast up, so that a delete can be written on a full disk. Returns false if there was none. */
+bool store_reserve_release(struct store *store);
+
+/* Rewrites the file without its free pages. Does nothing, successfully, unless this is the only handle in any process,
+ * no transaction is open, no load is pending, and the copy fits the disk and gains something. Other threads that begin
+ * a transaction meanwhile wait. */
+store_status store_shrink(struct store *store, bool *shrunk);
 
 #endif

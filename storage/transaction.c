@@ -98,6 +98,12 @@ static uint64_t record_checksum(enum table table, uint64_t key, struct bytes val
     return XXH3_64bits_withSeed(value.data, value.size, key + ((uint64_t)table << 56));
 }
 
+/* A damaged size must not send the checksum beyond the end of the file. */
+static bool record_size_possible(const struct store *store, size_t size)
+{
+    return size >= CHECKSUM_BYTES && (size <= UINT16_MAX || size < store_committed_bytes(store));
+}
+
 static store_status record_open(const struct store *store, int code, enum table table, uint64_t key, MDB_val found,
                                 struct bytes *value)
 {
@@ -112,8 +118,7 @@ static store_status record_open(const struct store *store, int code, enum table 
     if (table == TABLE_CHUNKS)
         return STORE_OK;
 
-    /* A damaged size must not send the checksum beyond the end of the file. */
-    if (value->size >= CHECKSUM_BYTES && (value->size <= UINT16_MAX || value->size < store_file_bytes(store))) {
+    if (record_size_possible(store, value->size)) {
         value->size -= CHECKSUM_BYTES;
         memcpy(&checksum, value->data + value->size, sizeof checksum);
         if (checksum == record_checksum(table, key, *value))
@@ -133,15 +138,16 @@ store_status store_get(struct transaction *transaction, enum table table, uint64
     return record_open(transaction->store, code, table, key, found, value);
 }
 
-store_status store_get_from(struct transaction *transaction, enum table table, uint64_t *key, struct bytes *value)
+/* Returns an LMDB code. */
+static int record_seek(struct transaction *transaction, enum table table, uint64_t *key, MDB_val *found)
 {
     uint64_t big_endian = htobe64(*key), from = *key;
-    MDB_val name = {sizeof big_endian, &big_endian}, found = {0, NULL};
+    MDB_val name = {sizeof big_endian, &big_endian};
     MDB_cursor *cursor;
     int code = mdb_cursor_open(transaction->handle, transaction->store->tables[table], &cursor);
 
     if (code == 0) {
-        code = mdb_cursor_get(cursor, &name, &found, MDB_SET_RANGE);
+        code = mdb_cursor_get(cursor, &name, found, MDB_SET_RANGE);
         mdb_cursor_close(cursor);
     }
     if (code == 0 && name.mv_size == sizeof big_endian) {
@@ -150,7 +156,28 @@ store_status store_get_from(struct transaction *transaction, enum table table, u
     }
     if (code == 0 && (name.mv_size != sizeof big_endian || *key < from))
         code = MDB_CORRUPTED;
+    return code;
+}
+
+store_status store_get_from(struct transaction *transaction, enum table table, uint64_t *key, struct bytes *value)
+{
+    MDB_val found = {0, NULL};
+    int code = record_seek(transaction, table, key, &found);
+
     return record_open(transaction->store, code, table, *key, found, value);
+}
+
+store_status store_stamp_from(struct transaction *transaction, enum table table, uint64_t *key, uint64_t *stamp)
+{
+    MDB_val found = {0, NULL};
+    struct bytes unused;
+    int code = record_seek(transaction, table, key, &found);
+
+    *stamp = 0;
+    if (code != 0 || !record_size_possible(transaction->store, found.mv_size))
+        return record_open(transaction->store, code, table, *key, found, &unused);
+    memcpy(stamp, (const uint8_t *)found.mv_data + found.mv_size - CHECKSUM_BYTES, sizeof *stamp);
+    return STORE_OK;
 }
 
 store_status store_put(struct transaction *transaction, enum table table, uint64_t key, struct bytes value)
