@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Completes tsdb-cli in bash. tools/cli/describe.py writes this file from tsdb-cli --help.
+
+# Bash makes a word of the = in --option=value.
+_tsdb_cli() {
+    local word=${COMP_WORDS[COMP_CWORD]} option='' operands=() offer='' options i
+
+    for ((i = 1; i < COMP_CWORD; i++)); do
+        case $option:${COMP_WORDS[i]} in
+        *:=) option=${COMP_WORDS[i - 1]} ;;
+        ?*:*) option='' ;;
+        :--time-unit) option=--time-unit ;;
+        :--format) option=--format ;;
+        :--epoch) option=--epoch ;;
+        :--device) option=--device ;;
+        :--rejects) option=--rejects ;;
+        :--tag) option=--tag ;;
+        :--metric) option=--metric ;;
+        :--match) option=--match ;;
+        :--from) option=--from ;;
+        :--to) option=--to ;;
+        :--tz) option=--tz ;;
+        :--limit) option=--limit ;;
+        :--agg) option=--agg ;;
+        :--by) option=--by ;;
+        :--every) option=--every ;;
+        :--closed) option=--closed ;;
+        :--fill) option=--fill ;;
+        :--bins) option=--bins ;;
+        :--range) option=--range ;;
+        :--* | :-h) ;;
+        *) operands+=("${COMP_WORDS[i]}") ;;
+        esac
+    done
+    if [[ $word == = ]]; then
+        option=${COMP_WORDS[COMP_CWORD - 1]} word=''
+    fi
+
+    case ${operands[0]:-} in
+    insert) offer='' options='--time-unit --format --epoch --device --timing --help --version' ;;
+    import) offer='files' options='--time-unit --keep-nan --skip-bad --rejects --dry-run --format --epoch --device --timing --help --version' ;;
+    query) offer='limit' options='--tag --metric --match --from --to --tz --limit --latest --agg --by --every --closed --fill --plot --format --epoch --device --timing --help --version' ;;
+    hist) offer='metric' options='--tag --metric --match --from --to --tz --every --bins --range --plot --format --epoch --device --timing --help --version' ;;
+    series) offer='' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
+    stats) offer='' options='--format --epoch --device --timing --help --version' ;;
+    delete) offer='' options='--tag --metric --match --from --to --tz --all --dry-run --format --epoch --device --timing --help --version' ;;
+    retain) offer='forever default' options='--metric --dry-run --format --epoch --device --timing --help --version' ;;
+    compact) offer='' options='--format --epoch --device --timing --help --version' ;;
+    backup) offer='folders' options='--format --epoch --device --timing --help --version' ;;
+    check) offer='' options='--format --epoch --device --timing --help --version' ;;
+    *) offer='insert import query hist series stats delete retain compact backup check' options='--format --epoch --device --timing --help --version' ;;
+    esac
+    if [[ $option ]]; then
+        case $option in
+        --time-unit) offer='s ms us ns' ;;
+        --format) offer='table csv json' ;;
+        --epoch) offer='s ms us ns' ;;
+        --device) offer='auto gpu cpu' ;;
+        --rejects) offer='files' ;;
+        --agg) offer='count sum min max mean stddev first last median p95 p99 increase rate' ;;
+        --by) offer='tag metric none' ;;
+        --closed) offer='left right' ;;
+        --fill) offer='none null zero previous linear' ;;
+        --plot) offer='files' ;;
+        *) offer='' ;;
+        esac
+    elif [[ $word == -* ]]; then
+        offer=$options
+    elif ((${#operands[@]} == 1)); then
+        offer=folders
+    elif ((${#operands[@]} > 2)) && [[ $offer != files ]]; then
+        offer=''
+    fi
+
+    case $offer in
+    files) mapfile -t COMPREPLY < <(compgen -f -- "$word") ;;
+    folders) mapfile -t COMPREPLY < <(compgen -d -- "$word") ;;
+    *) mapfile -t COMPREPLY < <(compgen -W "$offer" -- "$word") ;;
+    esac
+    [[ $offer != files && $offer != folders ]] || compopt -o filenames 2>/dev/null || true
+}
+
+complete -F _tsdb_cli tsdb-cli
