@@ -24,3 +24,4 @@ add_executable(tsdb-cli
 target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static)
 
 add_subdirectory(bench)
+add_subdirectory(collectd)

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034  # the scripts that source this file use it
 build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev libpcre2-dev zlib1g-dev libcmocka-dev tzdata
-    libxml2-utils)
+    libxml2-utils file git)
 
 # require_packages PKG...
 # Installs those that are missing on Debian and Ubuntu. Elsewhere the names differ, so it lists them and goes on.
@@ -33,3 +33,26 @@ require_packages() {
     "${as_root[@]}" apt-get update || echo "apt-get update failed; trying the package lists as they are" >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
 }
+
+# unpack_packages DIR PKG...
+# Puts the files of Debian packages under DIR without installing them, so that no service of theirs is set up or
+# started. It gets none of their dependencies.
+unpack_packages() (
+    local root downloads package
+
+    command -v apt-get >/dev/null && command -v dpkg-deb >/dev/null || return 1
+    root=$(realpath -m "$1") && downloads=$(mktemp -d) && cd "$downloads" || return 1
+    trap 'rm -rf "$downloads"' EXIT
+
+    # Fresh images have no package lists. These are private, so that getting them needs no root.
+    if ! apt-get download --quiet "${@:2}"; then
+        local lists=(--quiet -o "Dir::State::Lists=$downloads/lists" -o "Dir::Cache=$downloads/cache")
+        mkdir -p lists/partial cache/archives/partial
+        apt-get "${lists[@]}" update || echo "apt-get update failed; trying the package lists as they are" >&2
+        apt-get "${lists[@]}" download "${@:2}" || return 1
+    fi
+    mkdir -p "$root" || return 1
+    for package in ./*.deb; do
+        dpkg-deb --extract "$package" "$root" || return 1
+    done
+)

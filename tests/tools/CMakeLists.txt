@@ -28,3 +28,19 @@ add_corpus_test(corpus_cpu cpu cpu)
 add_corpus_test(corpus_gpu_write gpu cpu)
 add_corpus_test(corpus_gpu_read cpu gpu)
 set_tests_properties(corpus_gpu_write corpus_gpu_read PROPERTIES LABELS gpu)
+
+# These install the build, each into a scratch folder. A user's program cannot link a library built with sanitizers.
+function(add_installed_test name script)
+  add_test(NAME ${name}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:tsdb-cli> ${PROJECT_BINARY_DIR} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+if(PROJECT_IS_TOP_LEVEL AND TSDB_INSTALL AND NOT TSDB_SANITIZE)
+  add_installed_test(install installing.sh test_installed_tree_is_whole_and_names_no_folder_of_the_build
+    test_pkg_config_links_either_library test_find_package_links_either_library)
+  add_installed_test(install_fetch_content installing.sh
+    test_fetch_content_builds_the_library_alone_and_leaves_the_parent_be)
+  add_installed_test(install_deb installing.sh test_deb_declares_what_it_needs_and_works_unpacked)
+  add_installed_test(collectd collectd.sh)
+endif()

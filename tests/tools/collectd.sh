@@ -1,0 +1,238 @@
+#!/usr/bin/env bash
+# collectd.sh TSDB_CLI BUILD_DIR [TEST]...: runs the plugin in a real collectd, with every file in a scratch folder.
+# collectd's csv plugin gets the same values, and is the oracle. Unless collectd is installed, its packages are unpacked
+# into BUILD_DIR. CFLAGS reaches the plugin.
+tests=$(dirname "$(readlink -f "$0")")
+build=$(readlink -f "${2:?give the build folder}")
+# shellcheck source=tests/tools/harness.sh
+source "$tests/harness.sh" "$1" "${@:3}"
+# shellcheck source=tools/packages.sh
+source "$tests/../../tools/packages.sh"
+
+skip() {
+    echo "Skipped: $1"
+    exit 77
+}
+
+has_collectd() {
+    [[ -x $1/sbin/collectd && -f $1/lib/collectd/csv.so && -f $1/include/collectd/core/daemon/plugin.h ]]
+}
+
+usr=/usr
+has_collectd $usr || usr=$build/collectd/usr
+has_collectd "$usr" || unpack_packages "$build/collectd" collectd-core collectd-dev ||
+    skip "collectd-core and collectd-dev are not installed, and apt-get cannot download them"
+"$usr/sbin/collectd" -h >/dev/null || skip "collectd does not run here"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+prefix=$scratch/stage/opt/tsdb plugins=$scratch/stage/opt/tsdb/lib/collectd
+{
+    DESTDIR=$scratch/stage cmake --install "$build" --prefix /opt/tsdb &&
+        rm -f "$plugins/tsdb.so" &&
+        cmake -S "$tests/../../tools/collectd" -B "$scratch/build" -DCMAKE_PREFIX_PATH="$prefix;$usr" &&
+        cmake --build "$scratch/build" && cmake --install "$scratch/build" --prefix "$prefix" &&
+        cp "$usr"/lib/collectd/{cpu,csv,load,memory}.so "$plugins"
+} >"$scratch/log" 2>&1 || {
+    cat "$scratch/log"
+    exit 1
+}
+
+# A sanitizer's runtime must load first, and collectd does not link it. What the daemon leaks is not the plugin's.
+daemon=(env "LD_PRELOAD=$(ldd "$plugins/tsdb.so" | awk '$1 ~ /^lib[at]san/ { print $3 }')"
+    "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" "$usr/sbin/collectd" -f -C collectd.conf)
+
+# configure PLUGIN_OPTION...: also reads the variables host and percent.
+configure() {
+    cat >collectd.conf <<END
+Hostname "${host:-box}"
+FQDNLookup false
+BaseDir "$PWD"
+PIDFile "$PWD/pid"
+PluginDir "$plugins"
+TypesDB "$usr/share/collectd/types.db"
+Interval 0.1
+LoadPlugin cpu
+LoadPlugin memory
+LoadPlugin load
+LoadPlugin csv
+LoadPlugin tsdb
+<Plugin cpu>
+  ValuesPercentage ${percent:-false}
+</Plugin>
+<Plugin csv>
+  DataDir "$PWD/csv"
+</Plugin>
+<Plugin tsdb>
+  Path "db"
+  Device "cpu"
+$(lines "$@")
+</Plugin>
+END
+}
+
+start() {
+    configure "$@"
+    "${daemon[@]}" >log 2>&1 &
+    pid=$!
+    trap 'cat log >&2; kill -KILL "$pid"' EXIT
+}
+
+stop() {
+    kill -TERM "$pid"
+    wait "$pid" || fail "collectd exited with $?"
+    trap - EXIT
+    lacks "tsdb plugin" log
+}
+
+# Rows of metric, plugin instance, type instance, milliseconds and value, from the csv plugin's files.
+collected() {
+    find csv -type f -exec awk -F, '
+        FNR == 1 {
+            parts = split(FILENAME, path, "/")
+            sub(/-[0-9]+-[0-9]+-[0-9]+$/, "", path[parts])
+            split(path[parts - 1], plugin, "-")
+            split(path[parts], type, "-")
+            metric = plugin[1] (type[1] == plugin[1] ? "" : "." type[1])
+            for (i = 2; i <= NF; i++)
+                names[i] = metric ($i == "value" ? "" : "." $i)
+            next
+        }
+        { for (i = 2; i <= NF; i++) printf "%s,%s,%s,%.0f,%.6f\n", names[i], plugin[2], type[2], $1 * 1000, $i }
+    ' {} + 2>/dev/null | sort
+}
+
+# The same rows, from the database.
+stored() {
+    "$cli" query db --by metric,plugin_instance,type_instance --every 1ms --agg last --epoch ms 2>/dev/null |
+        awk -F, 'NR > 1 { printf "%s,%s,%s,%s,%.6f\n", $1, $2, $3, $4, $5 }' | sort
+}
+
+# has_rounds collected|stored COUNT
+has_rounds() {
+    kill -0 "$pid" || fail "collectd has ended"
+    (($("$1" | grep -c '^load\.shortterm,') >= $2))
+}
+
+# The two writers may round a time at half a millisecond apart.
+nothing_was_lost() {
+    collected >expected
+    stored >actual
+    [[ -s expected ]] || fail "collectd collected nothing"
+    paste -d, expected actual | awk -F, '
+        NF != 10 || $1 != $6 || $2 != $7 || $3 != $8 || ($4 - $9) ^ 2 > 1 || $5 != $10 { print; exit 1 }
+    ' >out || fail "the csv plugin's rows and the database's first differ at this pair"
+}
+
+test_values_are_readable_while_collectd_runs_and_none_is_lost() {
+    start 'CommitInterval "200ms"' 'Memory "16M"'
+    eventually has_rounds stored 3
+    ok series db
+    shows '"{host=""box""}",load.midterm,' '"{host=""box"",type_instance=""used""}",memory,' \
+        '"{host=""box"",plugin_instance=""0"",type_instance=""idle""}",cpu,'
+    eventually has_rounds stored 15
+    stop
+    nothing_was_lost
+}
+
+test_shutdown_commits_and_a_restart_adds() {
+    for rounds in 3 6; do
+        percent=true start 'CommitInterval "1h"'
+        eventually has_rounds collected $rounds
+        stop
+        nothing_was_lost
+    done
+    grep -q '^cpu\.percent,0,idle,' actual || fail "a type of its own is missing from the metric"
+}
+
+test_flushed_values_survive_a_kill() {
+    start 'CommitInterval 3600'
+    eventually has_rounds collected 4
+    ! has_rounds stored 1 || fail "values were committed before they were due"
+    kill -USR1 "$pid"
+    eventually has_rounds stored 3
+    stored >flushed
+    kill -KILL "$pid"
+    wait "$pid" 2>/dev/null || true
+    trap - EXIT
+    stored | cmp - flushed
+}
+
+test_store_rates_turns_counters_into_rates() {
+    start 'StoreRates true'
+    eventually has_rounds collected 5
+    stop
+    # Each counter loses its first reading, and gauges stay as they are.
+    collected | awk -F, '$1 != "cpu" || seen[$2, $3]++' >expected
+    stored >actual
+    cmp <(grep -v ^cpu, expected) <(grep -v ^cpu, actual)
+    cmp <(cut -d, -f1-3 expected) <(cut -d, -f1-3 actual)
+    # A processor's ticks rise by about 100 a second, whereas their total is its whole uptime.
+    collected | awk -F, '
+        NR == FNR && $1 == "cpu" { if (!(($2, $3) in first)) first[$2, $3] = $5; last[$2, $3] = $5 }
+        NR == FNR { next }
+        $1 == "cpu" && ($5 < 0 || $5 > (last[$2, $3] - first[$2, $3]) * 1000) { print; exit 1 }
+        $1 == "cpu" { total += $5 }
+        END { if (total == 0) exit 1 }
+    ' - actual >out || fail "these are not rates"
+}
+
+test_odd_names_stay_label_sets() {
+    host=$'caf\xe9 \\"\xc3\xa9\\" \\\\ \xe2\x82' start
+    eventually has_rounds collected 2
+    stop
+    ok query db --metric load.shortterm --by host --agg count
+    shows '"caf%E9 ""é"" \ %E2%82",'
+}
+
+test_retention_deletes_old_points_and_lasts_until_changed() {
+    local old=$(($(date +%s) - 3 * 86400)) step option remaining
+    for step in 'Retention "4d":1' 'Retention "2d":0' ':0' 'Retention "forever":1'; do
+        option=${step%:*} remaining=${step#*:}
+        rm -rf csv
+        [[ $option == *forever* ]] || given "t,old,$old,1"
+        start "$option"
+        eventually has_rounds collected 1
+        stop
+        [[ $option != *forever* ]] || given "t,old,$old,1"
+        (($(stored | grep -c ^old,) == remaining)) || fail "after '$option', the old points are not $remaining"
+    done
+}
+
+# refused TEXT PLUGIN_OPTION...
+refused() {
+    local code=0
+    configure "${@:2}"
+    timeout 20 "${daemon[@]}" >err 2>&1 || code=$?
+    ((code == 1)) || fail "collectd with ${*:2}: exit $code, not 1"
+    says "$1"
+}
+
+test_bad_options_stop_collectd_and_name_the_cause() {
+    refused "unknown option Colour" 'Colour "red"'
+    refused "Path takes" 'Path ""'
+    refused "CommitInterval takes" 'CommitInterval 0'
+    refused "CommitInterval takes" 'CommitInterval 1 2'
+    refused "Retention takes" 'Retention "30 days"'
+    refused "Retention takes" 'Retention 0'
+    refused "Retention takes" 'Retention "99999w"'
+    refused "Device takes" 'Device "tpu"'
+    refused "Memory takes" 'Memory 256'
+    refused "StoreRates takes" 'StoreRates 1'
+    [[ ! -e db ]] || fail "a database was created"
+}
+
+test_a_database_that_does_not_open_is_logged_once() {
+    mkdir db && touch db/notes.txt
+    start
+    eventually has_rounds collected 3
+    kill -TERM "$pid"
+    wait "$pid" || true
+    trap - EXIT
+    cp log err
+    says "cannot open db"
+    says "values in all"
+    (($(grep -c "dropping values" log) == 1)) || fail "dropped values are not reported just once"
+}
+
+run_tests

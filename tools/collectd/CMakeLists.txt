@@ -1,0 +1,35 @@
+# The write plugin for collectd 5. This folder also builds by itself, against an installed tsdb.
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.22)
+  project(tsdb_collectd LANGUAGES C)
+  include(GNUInstallDirs)
+  find_package(tsdb CONFIG REQUIRED)
+  set(TSDB_INSTALL ON)
+  set(headers_required REQUIRED)
+endif()
+
+find_path(TSDB_COLLECTD_INCLUDE_DIR collectd/core/daemon/plugin.h ${headers_required})
+if(NOT TSDB_COLLECTD_INCLUDE_DIR)
+  message(STATUS "tsdb: collectd's headers were not found, so this build has no plugin for it")
+  return()
+endif()
+set(TSDB_COLLECTD_PLUGIN_DIR lib/collectd CACHE STRING "collectd's PluginDir: absolute, or relative to the prefix")
+
+add_library(tsdb_collectd MODULE names.c plugin.c settings.c ../text/utf8.c)
+set_target_properties(tsdb_collectd PROPERTIES OUTPUT_NAME tsdb PREFIX "" C_STANDARD 11 C_VISIBILITY_PRESET hidden)
+target_compile_definitions(tsdb_collectd PRIVATE _GNU_SOURCE)
+target_include_directories(tsdb_collectd PRIVATE ../..)
+target_include_directories(tsdb_collectd SYSTEM PRIVATE
+  ${TSDB_COLLECTD_INCLUDE_DIR} ${TSDB_COLLECTD_INCLUDE_DIR}/collectd)
+target_link_libraries(tsdb_collectd PRIVATE tsdb::tsdb m)
+
+if(TSDB_INSTALL)
+  cmake_path(ABSOLUTE_PATH TSDB_COLLECTD_PLUGIN_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE plugin_dir)
+  file(RELATIVE_PATH libraries_from_plugin ${plugin_dir} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(tsdb_collectd PROPERTIES INSTALL_RPATH $ORIGIN/${libraries_from_plugin})
+  if(headers_required)
+    set_target_properties(tsdb_collectd PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+  install(TARGETS tsdb_collectd DESTINATION ${TSDB_COLLECTD_PLUGIN_DIR})
+endif()
