@@ -53,8 +53,11 @@ static tsdb_status options_read(const tsdb_options *given, tsdb_options *options
 
     if (status != TSDB_OK)
         return status;
-    if ((unsigned)options->device > TSDB_DEVICE_GPU || (options->flags & ~(uint64_t)TSDB_OPEN_READ_ONLY))
+    if ((unsigned)options->device > TSDB_DEVICE_GPU ||
+        (options->flags & ~(uint64_t)(TSDB_OPEN_READ_ONLY | TSDB_OPEN_BACKGROUND | TSDB_OPEN_NO_UPKEEP)))
         return FAIL(TSDB_INVALID, "tsdb_options has an unknown device or flag");
+    if ((options->flags & TSDB_OPEN_READ_ONLY) && (options->flags & TSDB_OPEN_BACKGROUND))
+        return FAIL(TSDB_INVALID, "a handle that only reads has no work for a background thread");
     if (options->memory_bytes != 0 && options->memory_bytes < LEAST_MEMORY_BYTES)
         return FAIL(TSDB_INVALID, "memory_bytes must be at least %llu", (unsigned long long)LEAST_MEMORY_BYTES);
     options->threads = options->threads ? MIN(options->threads, MAX_THREADS) : threads_available();
@@ -73,6 +76,22 @@ static tsdb_status store_open_for(const char *path, const tsdb_options *options,
     };
 
     return from_store(store_open(path, &store_options, store));
+}
+
+static void database_free(tsdb_db *db)
+{
+    upkeep_close(db);
+    if (db->cache)
+        db->cache_free(db->cache);
+    segment_set_release(db->latest_set);
+    writer_free(&db->writer);
+    catalog_free(&db->catalog);
+    store_close(db->store);
+    pthread_mutex_destroy(&db->cache_lock);
+    pthread_mutex_destroy(&db->counters_lock);
+    pthread_mutex_destroy(&db->snapshots_lock);
+    pthread_mutex_destroy(&db->shadows_lock);
+    free(db);
 }
 
 tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **db)
@@ -99,13 +118,18 @@ tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **d
     fresh->counters.allocate_seconds = timing.seconds[PHASE_ALLOCATE];
     catalog_init(&fresh->catalog, fresh->store);
     writer_init(&fresh->writer, fresh);
+    upkeep_init(&fresh->upkeep);
+    pthread_mutex_init(&fresh->shadows_lock, NULL);
     pthread_mutex_init(&fresh->snapshots_lock, NULL);
     pthread_mutex_init(&fresh->counters_lock, NULL);
     pthread_mutex_init(&fresh->cache_lock, NULL);
     if (!(fresh->options.flags & TSDB_OPEN_READ_ONLY) && staging_reclaim(fresh->store) != TSDB_OK)
         database_warn(fresh, "could not reclaim the space of an unfinished load");
-    *db = fresh;
-    return TSDB_OK;
+    if ((fresh->options.flags & TSDB_OPEN_BACKGROUND) && (status = background_start(fresh)) != TSDB_OK)
+        database_free(fresh);
+    else
+        *db = fresh;
+    return status;
 }
 
 tsdb_status tsdb_close(tsdb_db *db)
@@ -113,17 +137,14 @@ tsdb_status tsdb_close(tsdb_db *db)
     /* A child's copy of a handle may have been caught in the middle of a call, so it is not even safe to free. */
     if (!db || store_inherited(db->store))
         return TSDB_OK;
+    char message[FAILURE_MESSAGE_BYTES];
+
+    background_stop(&db->background);
+    db->options.flags &= ~(uint64_t)TSDB_OPEN_BACKGROUND;
     tsdb_status status = db->options.flags & TSDB_OPEN_READ_ONLY ? TSDB_OK : tsdb_commit(db);
 
-    if (db->cache)
-        db->cache_free(db->cache);
-    segment_set_release(db->latest_set);
-    writer_free(&db->writer);
-    catalog_free(&db->catalog);
-    store_close(db->store);
-    pthread_mutex_destroy(&db->cache_lock);
-    pthread_mutex_destroy(&db->counters_lock);
-    pthread_mutex_destroy(&db->snapshots_lock);
-    free(db);
+    (void)snprintf(message, sizeof message, "%s", failure_message());
+    database_free(db);
+    failure_record("%s", message);
     return status;
 }

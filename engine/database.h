@@ -4,6 +4,8 @@
 
 #include "engine/catalog.h"
 #include "engine/snapshot.h"
+#include "engine/upkeep/background.h"
+#include "engine/upkeep/upkeep.h"
 #include "engine/writer.h"
 
 struct tsdb_db {
@@ -11,6 +13,10 @@ struct tsdb_db {
     struct store *store;
     struct catalog catalog;
     struct tsdb_load writer;
+    struct upkeep upkeep;
+    struct background background;
+
+    pthread_mutex_t shadows_lock; /* over the shadows of its segments */
 
     pthread_mutex_t snapshots_lock; /* over the next two */
     struct segment_set *latest_set;

@@ -82,6 +82,32 @@ tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *
     return status;
 }
 
+struct encoding {
+    const struct columns *rows;
+    unsigned threads;
+    struct chunk_list *chunks;
+    enum backend *backend;
+};
+
+static tsdb_status encode_on(enum backend backend, void *context, struct timing *timing)
+{
+    struct encoding *encoding = context;
+
+    *encoding->backend = backend;
+    return codec_encode(backend, encoding->threads, encoding->rows, encoding->chunks, timing);
+}
+
+tsdb_status device_encode(tsdb_db *db, const struct columns *rows, uint64_t all_rows, struct chunk_list *chunks,
+                          enum backend *backend)
+{
+    struct encoding encoding = {rows, db->options.threads, chunks, backend};
+
+    *chunks = (struct chunk_list){0};
+    *backend = BACKEND_CPU;
+    return rows->count ? device_run(db, (struct job_size){JOB_ENCODE, rows->count, all_rows}, encode_on, &encoding)
+                       : TSDB_OK;
+}
+
 const char *tsdb_backends(void)
 {
     return gpu_built_in() ? "cpu, cuda" : "cpu";

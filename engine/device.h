@@ -24,6 +24,10 @@ typedef tsdb_status (*device_job)(enum backend backend, void *context, struct ti
 /* Runs a job on the device that the options, or else its size, call for. */
 tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *context);
 
+/* Encodes rows as one job, of `all_rows` that belong together. The chunks need freeing after a failure too. */
+tsdb_status device_encode(tsdb_db *db, const struct columns *rows, uint64_t all_rows, struct chunk_list *chunks,
+                          enum backend *backend);
+
 void device_account(tsdb_db *db, const struct timing *timing);
 
 #endif

@@ -28,3 +28,15 @@ tsdb_status manifest_commit(struct transaction *transaction, const struct manife
 
     return from_store(status == STORE_OK ? store_commit(transaction) : status);
 }
+
+tsdb_status manifest_touch(struct store *store)
+{
+    struct transaction transaction;
+    struct manifest manifest;
+    tsdb_status status = manifest_begin(store, ACCESS_WRITE, &transaction, &manifest);
+
+    if (status == TSDB_OK)
+        status = manifest_commit(&transaction, &manifest);
+    store_abort(&transaction);
+    return status;
+}

@@ -22,4 +22,7 @@ tsdb_status manifest_begin(struct store *store, enum access access, struct trans
 /* Writes the manifest and commits. */
 tsdb_status manifest_commit(struct transaction *transaction, const struct manifest *manifest);
 
+/* Commits a transaction that changes nothing. */
+tsdb_status manifest_touch(struct store *store);
+
 #endif

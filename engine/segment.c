@@ -5,8 +5,9 @@
 
 #include "codec_gpu/format/varint.h"
 
-/* The first number of a record. Others are kept for records that mask older segments. */
-#define SEGMENT_KIND_POINTS 0
+/* The first number of a record. */
+enum record_kind { RECORD_POINTS, RECORD_COMPACT_POINTS, RECORD_TOMBSTONE };
+
 #define ENTRY_NUMBERS 9
 #define FAN_OUT_BITS 4
 
@@ -27,7 +28,7 @@ static uint8_t *entry_put(uint8_t *out, const struct index_entry *entry, const s
         entry->summary.rows,
         entry->summary.bytes,
         entry->summary.vectors,
-        entry->summary.mixed_vectors,
+        (uint64_t)entry->summary.mixed_vectors << 1 | entry->tangled,
     };
 
     for (int i = 0; i < ENTRY_NUMBERS; i++)
@@ -36,18 +37,62 @@ static uint8_t *entry_put(uint8_t *out, const struct index_entry *entry, const s
     return out + CHUNK_CHECKSUM_BYTES;
 }
 
-tsdb_status segment_serialize(const entry_list *entries, struct bytes *record)
+/* Stores the bytes up to `end`, and frees them. */
+static tsdb_status record_store(struct transaction *transaction, struct manifest *manifest, uint64_t sequence,
+                                uint8_t *start, const uint8_t *end)
+{
+    struct bytes record = {start, (size_t)(end - start)};
+    tsdb_status status = from_store(store_put(transaction, TABLE_SEGMENTS, sequence, record));
+
+    manifest->segments++;
+    manifest->segments_digest += segment_digest(sequence, record);
+    free(start);
+    return status;
+}
+
+tsdb_status segment_store(struct transaction *transaction, struct manifest *manifest, struct segment_header header,
+                          const entry_list *entries)
 {
     const struct index_entry none = {0};
     uint8_t *start = array_new(entries->count + 1, ENTRY_NUMBERS * VARINT_MAX_BYTES + CHUNK_CHECKSUM_BYTES);
 
     if (!start)
         return FAIL_NO_MEMORY();
-    uint8_t *out = varint_put(varint_put(varint_put(start, SEGMENT_KIND_POINTS), 0), entries->count);
+    uint8_t *out = varint_put(start, header.compact ? RECORD_COMPACT_POINTS : RECORD_POINTS);
+    out = varint_put(out, header.last_sequence - header.first_sequence);
+    out = varint_put(out, header.applied - header.last_sequence);
+    out = varint_put(out, entries->count);
     for (size_t i = 0; i < entries->count; i++)
         out = entry_put(out, &entries->items[i], i ? &entries->items[i - 1] : &none);
-    *record = (struct bytes){start, (size_t)(out - start)};
-    return TSDB_OK;
+    return record_store(transaction, manifest, header.last_sequence, start, out);
+}
+
+tsdb_status tombstone_store(struct transaction *transaction, struct manifest *manifest,
+                            const struct tombstone *tombstone)
+{
+    uint8_t *start = malloc(1 + tombstone_max_bytes(tombstone));
+
+    if (!start)
+        return FAIL_NO_MEMORY();
+    return record_store(transaction, manifest, manifest->next_sequence++, start,
+                        tombstone_put(varint_put(start, RECORD_TOMBSTONE), tombstone));
+}
+
+tsdb_status segment_remove(struct transaction *transaction, struct manifest *manifest, const struct segment *segment)
+{
+    manifest->segments--;
+    manifest->segments_digest -= segment->digest;
+    return from_store_required(store_delete(transaction, TABLE_SEGMENTS, segment->last_sequence), "segment",
+                               segment->last_sequence);
+}
+
+tsdb_status segment_is_stored(struct transaction *transaction, const struct segment *segment, bool *stored)
+{
+    uint64_t sequence = segment->last_sequence, stamp = 0;
+    store_status found = store_stamp_from(transaction, TABLE_SEGMENTS, &sequence, &stamp);
+
+    *stored = found == STORE_OK && sequence == segment->last_sequence && stamp == segment->stamp;
+    return found == STORE_NOT_FOUND ? TSDB_OK : from_store(found);
 }
 
 /* Turns the previous entry into the next. */
@@ -64,7 +109,9 @@ static void entry_take(struct varint_reader *reader, struct index_entry *entry)
     summary->rows = (uint32_t)varint_get(reader, (uint64_t)CHUNK_MAX_VECTORS * VECTOR_ROWS);
     summary->bytes = (uint16_t)varint_get(reader, CHUNK_MAX_BYTES);
     summary->vectors = (uint16_t)varint_get(reader, CHUNK_MAX_VECTORS);
-    summary->mixed_vectors = (uint16_t)varint_get(reader, summary->vectors);
+    uint64_t mixed = varint_get(reader, 2U * summary->vectors + 1);
+    summary->mixed_vectors = (uint16_t)(mixed >> 1);
+    entry->tangled = mixed & 1;
 
     reader->invalid |= reader->end - reader->at < CHUNK_CHECKSUM_BYTES || summary->vectors == 0;
     if (!reader->invalid) {
@@ -90,19 +137,19 @@ static tsdb_status tree_build(struct segment *segment)
     return TSDB_OK;
 }
 
-static tsdb_status entries_parse(struct segment *segment, struct bytes record)
+static tsdb_status entries_parse(struct segment *segment, struct varint_reader *reader)
 {
-    struct varint_reader reader = {record.data, record.data + record.size, false};
     struct index_entry entry = {0};
 
-    varint_get(&reader, SEGMENT_KIND_POINTS);
-    segment->first_sequence = segment->last_sequence - varint_get(&reader, segment->last_sequence);
-    segment->count = (uint32_t)varint_get(&reader, MIN(record.size / CHUNK_CHECKSUM_BYTES, (size_t)INT32_MAX));
+    segment->first_sequence -= varint_get(reader, segment->last_sequence);
+    segment->applied += varint_get(reader, UINT64_MAX - segment->last_sequence);
+    segment->count =
+        (uint32_t)varint_get(reader, (uint64_t)MIN((reader->end - reader->at) / CHUNK_CHECKSUM_BYTES, INT32_MAX));
     segment->entries = array_new(segment->count, sizeof *segment->entries);
     if (!segment->entries)
         return FAIL_NO_MEMORY();
     for (uint32_t i = 0; i < segment->count; i++) {
-        entry_take(&reader, &entry);
+        entry_take(reader, &entry);
         segment->entries[i] = entry;
         segment->single_tag_chunks +=
             series_tag(entry.summary.box.first_series) == series_tag(entry.summary.box.last_series);
@@ -110,11 +157,41 @@ static tsdb_status entries_parse(struct segment *segment, struct bytes record)
         segment->vectors += entry.summary.vectors;
         segment->mixed_vectors += entry.summary.mixed_vectors;
         segment->rows += entry.summary.rows;
+        segment->loose_rows += entry_is_dense(segment, &entry, false) ? 0 : entry.summary.rows;
+        segment->tangled_chunks += entry.tangled;
     }
     segment->stored_bytes += segment->chunk_bytes;
-    if (reader.invalid || reader.at != reader.end || segment->count == 0)
+    reader->invalid |= segment->count == 0;
+    return reader->invalid ? TSDB_OK : tree_build(segment);
+}
+
+static tsdb_status record_parse(struct segment *segment, struct bytes record)
+{
+    struct varint_reader reader = {record.data, record.data + record.size, false};
+    uint64_t kind = varint_get(&reader, RECORD_TOMBSTONE);
+    tsdb_status status = TSDB_OK;
+
+    segment->compact = kind == RECORD_COMPACT_POINTS;
+    if (kind != RECORD_TOMBSTONE)
+        status = entries_parse(segment, &reader);
+    else if (!(segment->tombstone = tombstone_take(&reader)))
+        status = FAIL_NO_MEMORY();
+    else if (!reader.invalid)
+        segment->box = tombstone_box(segment->tombstone);
+    if (status == TSDB_OK && (reader.invalid || reader.at != reader.end))
         return FAIL_DAMAGED("the index of segment %llu is impossible", (unsigned long long)segment->last_sequence);
-    return tree_build(segment);
+    return status;
+}
+
+/* Releases a new segment unless all went well. */
+static tsdb_status segment_deliver(tsdb_status status, struct segment **segment)
+{
+    atomic_init(&(*segment)->users, 1);
+    if (status != TSDB_OK) {
+        segment_release(*segment);
+        *segment = NULL;
+    }
+    return status;
 }
 
 tsdb_status segment_parse(uint64_t sequence, struct bytes record, struct segment **segment)
@@ -122,17 +199,22 @@ tsdb_status segment_parse(uint64_t sequence, struct bytes record, struct segment
     *segment = calloc(1, sizeof **segment);
     if (!*segment)
         return FAIL_NO_MEMORY();
-    atomic_init(&(*segment)->users, 1);
-    (*segment)->last_sequence = sequence;
+    (*segment)->first_sequence = (*segment)->last_sequence = (*segment)->applied = sequence;
     (*segment)->digest = segment_digest(sequence, record);
     (*segment)->stored_bytes = record.size + sizeof(uint64_t); /* with the store's checksum */
+    return segment_deliver(record_parse(*segment, record), segment);
+}
 
-    tsdb_status status = entries_parse(*segment, record);
-    if (status != TSDB_OK) {
-        segment_release(*segment);
-        *segment = NULL;
-    }
-    return status;
+tsdb_status segment_of_entries(const entry_list *entries, struct segment **segment)
+{
+    *segment = calloc(1, sizeof **segment);
+    if (!*segment)
+        return FAIL_NO_MEMORY();
+    (*segment)->count = (uint32_t)entries->count;
+    (*segment)->entries = array_new(entries->count, sizeof *entries->items);
+    if ((*segment)->entries)
+        memcpy((*segment)->entries, entries->items, entries->count * sizeof *entries->items);
+    return segment_deliver((*segment)->entries ? tree_build(*segment) : FAIL_NO_MEMORY(), segment);
 }
 
 void segment_release(struct segment *segment)
@@ -141,6 +223,10 @@ void segment_release(struct segment *segment)
         return;
     for (int level = 0; level < SEGMENT_LEVELS; level++)
         free(segment->level_boxes[level]);
+    for (uint32_t i = 0; segment->shadows && i < segment->count; i++)
+        free(segment->shadows[i].runs);
+    free(segment->shadows);
+    free(segment->tombstone);
     free(segment->entries);
     free(segment);
 }

@@ -10,20 +10,46 @@ void segment_set_release(struct segment_set *set)
     for (size_t i = 0; i < set->segments.count; i++)
         segment_release(set->segments.items[i]);
     free(set->segments.items);
+    free(set->onward);
     free(set);
 }
 
 /* Finds a record's segment among those already parsed. `at` keeps the place, as sequences rise. */
-static struct segment *segment_reuse(const struct segment_set *known, size_t *at, uint64_t sequence,
-                                     struct bytes record)
+static struct segment *segment_reuse(const struct segment_set *known, size_t *at, uint64_t sequence, uint64_t stamp)
 {
     while (known && *at < known->segments.count && known->segments.items[*at]->last_sequence < sequence)
         ++*at;
-    if (!known || *at == known->segments.count ||
-        known->segments.items[*at]->digest != segment_digest(sequence, record))
+    struct segment *segment = known && *at < known->segments.count ? known->segments.items[*at] : NULL;
+    if (!segment || segment->last_sequence != sequence || segment->stamp != stamp)
         return NULL;
-    atomic_fetch_add(&known->segments.items[*at]->users, 1);
-    return known->segments.items[*at];
+    atomic_fetch_add(&segment->users, 1);
+    return segment;
+}
+
+static tsdb_status segment_load(struct transaction *transaction, uint64_t sequence, uint64_t stamp,
+                                struct segment **segment)
+{
+    struct bytes record;
+    tsdb_status status =
+        from_store_required(store_get(transaction, TABLE_SEGMENTS, sequence, &record), "segment", sequence);
+
+    if (status == TSDB_OK)
+        status = segment_parse(sequence, record, segment);
+    if (status == TSDB_OK)
+        (*segment)->stamp = stamp;
+    return status;
+}
+
+static tsdb_status set_summarize(struct segment_set *set)
+{
+    if (!(set->onward = array_new(set->segments.count, sizeof *set->onward)))
+        return FAIL_NO_MEMORY();
+    for (size_t i = set->segments.count; i-- > 0;) {
+        const struct segment *segment = set->segments.items[i];
+        set->onward[i] = i + 1 < set->segments.count ? box_union(segment->box, set->onward[i + 1]) : segment->box;
+        set->tombstones += segment->tombstone != NULL;
+    }
+    return TSDB_OK;
 }
 
 static tsdb_status segments_read(struct snapshot *snapshot, const struct segment_set *known)
@@ -35,17 +61,17 @@ static tsdb_status segments_read(struct snapshot *snapshot, const struct segment
         return FAIL_NO_MEMORY();
     atomic_init(&set->users, 1);
     for (uint64_t sequence = 0; set->segments.count <= snapshot->manifest.segments; sequence++) {
-        struct bytes record;
-        store_status found = store_get_from(&snapshot->transaction, TABLE_SEGMENTS, &sequence, &record);
+        uint64_t stamp = 0;
+        store_status found = store_stamp_from(&snapshot->transaction, TABLE_SEGMENTS, &sequence, &stamp);
         if (found == STORE_NOT_FOUND)
             break;
 
         tsdb_status status = from_store(found);
         if (status == TSDB_OK)
             status = LIST_RESERVE(&set->segments, 1); /* NOLINT(bugprone-sizeof-expression): a list of pointers */
-        struct segment *segment = status == TSDB_OK ? segment_reuse(known, &at, sequence, record) : NULL;
+        struct segment *segment = status == TSDB_OK ? segment_reuse(known, &at, sequence, stamp) : NULL;
         if (status == TSDB_OK && !segment)
-            status = segment_parse(sequence, record, &segment);
+            status = segment_load(&snapshot->transaction, sequence, stamp, &segment);
         if (status != TSDB_OK)
             return status;
         set->segments.items[set->segments.count++] = segment;
@@ -54,7 +80,7 @@ static tsdb_status segments_read(struct snapshot *snapshot, const struct segment
     if (set->segments.count != snapshot->manifest.segments || set->digest != snapshot->manifest.segments_digest)
         return FAIL_DAMAGED("its segments are not the %llu that were committed",
                             (unsigned long long)snapshot->manifest.segments);
-    return TSDB_OK;
+    return set_summarize(set);
 }
 
 tsdb_status snapshot_open(tsdb_db *db, struct snapshot *snapshot)
@@ -76,6 +102,14 @@ tsdb_status snapshot_open(tsdb_db *db, struct snapshot *snapshot)
         atomic_fetch_add(&snapshot->set->users, 1);
     pthread_mutex_unlock(&db->snapshots_lock);
     return status;
+}
+
+size_t snapshots_latest_segments(tsdb_db *db)
+{
+    pthread_mutex_lock(&db->snapshots_lock);
+    size_t count = db->latest_set ? db->latest_set->segments.count : 0;
+    pthread_mutex_unlock(&db->snapshots_lock);
+    return count;
 }
 
 void snapshot_touch(struct snapshot *snapshot)

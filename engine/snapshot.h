@@ -10,6 +10,8 @@ struct segment_set {
     atomic_uint users;
     uint64_t digest;
     LIST(struct segment *) segments;
+    size_t tombstones;  /* among them */
+    struct box *onward; /* for each: the box of it and all later ones */
 };
 
 struct snapshot {
@@ -33,6 +35,9 @@ void snapshots_expire(tsdb_db *db);
 
 /* Gives a chunk's bytes, which have the size that the entry states and are otherwise unverified. */
 tsdb_status snapshot_chunk(struct snapshot *snapshot, const struct index_entry *entry, const uint8_t **bytes);
+
+/* The segments that the handle's last snapshot had. */
+size_t snapshots_latest_segments(tsdb_db *db);
 
 void segment_set_release(struct segment_set *set);
 

@@ -1,8 +1,6 @@
 /* Writes pending chunks and publishes segments. A pending record maps a first chunk id to a count of chunks. */
 #include "engine/staging.h"
 
-#include <unistd.h>
-
 #include "engine/manifest.h"
 
 /* LMDB keeps a transaction's pages on the heap, and writes no faster beyond this. The transaction that publishes may
@@ -26,7 +24,7 @@ static void staging_forget(struct staging *staging, struct staging_mark mark)
         free(staging->segments.items[--staging->segments.count].items);
     staging->pending.count = mark.pending;
     if (mark.pending == 0 && staging->load_lock >= 0) {
-        close(staging->load_lock);
+        store_unlock(staging->load_lock);
         staging->load_lock = -1;
     }
 }
@@ -39,7 +37,7 @@ static tsdb_status chunks_put(struct transaction *transaction, struct manifest *
 
     while (status == TSDB_OK && entries->count < end) {
         const struct chunk *chunk = &chunks->items[entries->count];
-        struct index_entry entry = {manifest->next_chunk++, chunk->summary};
+        struct index_entry entry = {manifest->next_chunk++, chunk->summary, false};
         status = from_store(
             store_put(transaction, TABLE_CHUNKS, entry.id, (struct bytes){chunk->bytes, chunk->summary.bytes}));
         entries->items[entries->count++] = entry;
@@ -97,22 +95,8 @@ tsdb_status staging_add(struct staging *staging, const struct chunk_list *chunks
     return status;
 }
 
-static tsdb_status segment_put(struct transaction *transaction, struct manifest *manifest, const entry_list *entries)
-{
-    struct bytes record = {NULL, 0};
-    uint64_t sequence = manifest->next_sequence++;
-    tsdb_status status = segment_serialize(entries, &record);
-
-    if (status == TSDB_OK) {
-        status = from_store(store_put(transaction, TABLE_SEGMENTS, sequence, record));
-        manifest->segments++;
-        manifest->segments_digest += segment_digest(sequence, record);
-    }
-    free((void *)record.data);
-    return status;
-}
-
-static tsdb_status segments_publish(struct staging *staging, const struct chunk_list *chunks)
+static tsdb_status pending_finish(struct staging *staging, const struct chunk_list *chunks, staging_finish finish,
+                                  void *context)
 {
     struct transaction transaction;
     struct manifest manifest;
@@ -125,26 +109,47 @@ static tsdb_status segments_publish(struct staging *staging, const struct chunk_
     if (status == TSDB_OK && chunks->count > 0)
         status = chunks_put(&transaction, &manifest, chunks, chunks->count,
                             &staging->segments.items[staging->segments.count - 1]);
-    for (size_t i = 0; status == TSDB_OK && i < staging->segments.count; i++)
-        status = segment_put(&transaction, &manifest, &staging->segments.items[i]);
+    if (status == TSDB_OK)
+        status = finish(context, staging, &transaction, &manifest);
     if (status == TSDB_OK)
         status = manifest_commit(&transaction, &manifest);
     store_abort(&transaction);
     return status;
 }
 
-tsdb_status staging_publish(struct staging *staging, const struct chunk_list *chunks)
+tsdb_status staging_commit(struct staging *staging, const struct chunk_list *chunks, staging_finish finish,
+                           void *context)
 {
     struct staging_mark mark = staging_mark(staging);
     tsdb_status status = chunks->count ? segment_start(staging, chunks, 2 * CHUNKS_PER_TRANSACTION) : TSDB_OK;
 
-    if (status == TSDB_OK && staging->segments.count > 0)
-        status = segments_publish(staging, chunks);
+    if (status == TSDB_OK)
+        status = pending_finish(staging, chunks, finish, context);
     if (status == TSDB_OK)
         staging_forget(staging, (struct staging_mark){0});
     else
         staging_rewind(staging, mark);
     return status;
+}
+
+static tsdb_status segments_add(void *context, const struct staging *staging, struct transaction *transaction,
+                                struct manifest *manifest)
+{
+    tsdb_status status = TSDB_OK;
+
+    (void)context;
+    for (size_t i = 0; status == TSDB_OK && i < staging->segments.count; i++) {
+        uint64_t sequence = manifest->next_sequence++;
+        status = segment_store(transaction, manifest, (struct segment_header){sequence, sequence, sequence, false},
+                               &staging->segments.items[i]);
+    }
+    return status;
+}
+
+tsdb_status staging_publish(struct staging *staging, const struct chunk_list *chunks)
+{
+    return chunks->count > 0 || staging->segments.count > 0 ? staging_commit(staging, chunks, segments_add, NULL)
+                                                            : TSDB_OK;
 }
 
 /* Deletes a pending record and its chunks. Without the record they may be published, and are left alone. */
@@ -217,7 +222,7 @@ tsdb_status staging_reclaim(struct store *store)
         status = store_lock_loads(store, LOAD_LOCK_TRY_ALONE, &lock);
     if (lock >= 0) {
         status = pending_delete_all(store);
-        close(lock);
+        store_unlock(lock);
     }
     return from_store(status);
 }

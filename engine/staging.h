@@ -29,6 +29,12 @@ tsdb_status staging_add(struct staging *staging, const struct chunk_list *chunks
 /* Publishes the pending segments and then `chunks`, if there are any, at once. On failure the staging is as it was. */
 tsdb_status staging_publish(struct staging *staging, const struct chunk_list *chunks);
 
+/* The same, but `finish` decides what refers to the chunks. Its staging has the last ones too. */
+typedef tsdb_status (*staging_finish)(void *context, const struct staging *staging, struct transaction *transaction,
+                                      struct manifest *manifest);
+tsdb_status staging_commit(struct staging *staging, const struct chunk_list *chunks, staging_finish finish,
+                           void *context);
+
 struct staging_mark staging_mark(const struct staging *staging);
 
 /* Discards what was staged since the mark. Keeps this thread's failure message. */

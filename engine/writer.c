@@ -4,6 +4,10 @@
 #include "engine/arguments.h"
 #include "engine/database.h"
 #include "engine/device.h"
+#include "engine/retention.h"
+
+/* How long a commit that was not asked for waits after one that failed. */
+#define RETRY_SECONDS 1
 
 void writer_init(struct tsdb_load *writer, tsdb_db *db)
 {
@@ -87,6 +91,31 @@ static tsdb_status ids_check(struct tsdb_load *writer, const struct id_bounds *b
     return TSDB_OK;
 }
 
+/* When the waiting records are to be committed unasked, by the clock. */
+static double due_time(const struct tsdb_load *writer)
+{
+    const tsdb_options *options = &writer->db->options;
+
+    if (writer != &writer->db->writer || writer->waiting == 0)
+        return INFINITY;
+    if (options->commit_points && writer->waiting >= options->commit_points)
+        return writer->retry_time;
+    return options->commit_milliseconds
+               ? fmax(writer->retry_time, writer->waiting_since + (double)options->commit_milliseconds / 1000)
+               : INFINITY;
+}
+
+/* Counts records that have been appended, and returns whether that has changed when they are due. */
+static bool waiting_add(struct tsdb_load *writer, uint64_t count)
+{
+    double before = due_time(writer);
+
+    if (writer->waiting == 0 && writer->db->options.commit_milliseconds)
+        writer->waiting_since = clock_seconds();
+    writer->waiting += count;
+    return due_time(writer) != before;
+}
+
 static tsdb_status records_add(struct tsdb_load *writer, struct batch *batch, const tsdb_records *records,
                                bool provisional_allowed)
 {
@@ -102,38 +131,27 @@ static tsdb_status records_add(struct tsdb_load *writer, struct batch *batch, co
 
 /* ---- Under the store lock ---------------------------------------------------------------------------------------- */
 
-struct encoding {
-    const struct columns *rows;
-    unsigned threads;
-    struct chunk_list chunks;
-};
-
-static tsdb_status encode_on(enum backend backend, void *context, struct timing *timing)
-{
-    struct encoding *encoding = context;
-    return codec_encode(backend, encoding->threads, encoding->rows, &encoding->chunks, timing);
-}
-
 /* Encodes the sealed batch and hands its chunks to `store`. On failure the batch is kept for a retry. */
 static tsdb_status sealed_store(struct tsdb_load *writer,
                                 tsdb_status (*store)(struct staging *, const struct chunk_list *))
 {
     tsdb_db *db = writer->db;
-    struct encoding encoding = {&writer->sealed.rows, db->options.threads, {0}};
-    size_t rows = writer->sealed.rows.count;
-    tsdb_status status =
-        rows ? device_run(db, (struct job_size){JOB_ENCODE, rows, rows}, encode_on, &encoding) : TSDB_OK;
+    struct chunk_list chunks = {0};
+    enum backend backend;
+    tsdb_status status = retention_filter(db, &writer->sealed.rows);
 
+    if (status == TSDB_OK)
+        status = device_encode(db, &writer->sealed.rows, writer->sealed.rows.count, &chunks, &backend);
     if (status == TSDB_OK) {
         struct timing timing = timing_start();
         snapshots_expire(db);
-        status = store(&writer->staging, &encoding.chunks);
+        status = store(&writer->staging, &chunks);
         timing_charge(&timing, PHASE_STORE);
         device_account(db, &timing);
     }
     if (status == TSDB_OK)
         writer->sealed.rows.count = 0;
-    chunk_list_free(&encoding.chunks);
+    chunk_list_free(&chunks);
     return status;
 }
 
@@ -202,32 +220,98 @@ static tsdb_status oversized_stage(struct tsdb_load *writer, const tsdb_records 
 
 /* ---- Under neither ----------------------------------------------------------------------------------------------- */
 
-static tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
+tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
+{
+    tsdb_db *db = writer->db;
+    tsdb_status status = database_check(db, ACCESS_WRITE);
+
+    *rows = 0;
+    if (status != TSDB_OK)
+        return status;
+    pthread_mutex_lock(&writer->store_lock);
+    pthread_mutex_lock(&writer->append_lock);
+    uint64_t taken = writer->waiting;
+    writer->waiting = 0;
+    pthread_mutex_unlock(&writer->append_lock);
+    status = filling_store(writer, staging_publish);
+
+    pthread_mutex_lock(&writer->append_lock);
+    writer->retry_time = status == TSDB_OK ? 0 : clock_seconds() + RETRY_SECONDS;
+    if (status != TSDB_OK) {
+        writer->waiting += taken;
+        writer->waiting_since = 0;
+    }
+    pthread_mutex_unlock(&writer->append_lock);
+    pthread_mutex_unlock(&writer->store_lock);
+    if (status == TSDB_OK && taken > 0) {
+        *rows = taken;
+        store_reserve_keep(db->store);
+        pthread_mutex_lock(&db->counters_lock);
+        db->counters.commits++;
+        pthread_mutex_unlock(&db->counters_lock);
+    }
+    return status;
+}
+
+double writer_commit_if_due(struct tsdb_load *writer)
+{
+    pthread_mutex_lock(&writer->append_lock);
+    double due = due_time(writer);
+    bool now = due <= clock_seconds();
+    /* Other threads then go on appending, rather than queue behind this commit. */
+    writer->retry_time = now ? INFINITY : writer->retry_time;
+    pthread_mutex_unlock(&writer->append_lock);
+
+    if (now && tsdb_load_commit(writer) != TSDB_OK)
+        database_warn(writer->db, "a commit by size or age failed, and its records are kept for the next");
+    return now ? 0 : due;
+}
+
+/* Makes room in a batch that is too full for the records. If no batch could hold them, it stages them itself. */
+static tsdb_status room_make(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
 {
     size_t limit = database_row_budget(writer->db);
     tsdb_status status = TSDB_OK;
 
+    pthread_mutex_lock(&writer->store_lock);
+    /* Another thread may have made room while this one waited. */
+    pthread_mutex_lock(&writer->append_lock);
+    bool full = records->count > limit - writer->filling.rows.count;
+    pthread_mutex_unlock(&writer->append_lock);
+    if (full)
+        status = filling_store(writer, staging_add);
+    if (status == TSDB_OK && records->count > limit)
+        status = oversized_stage(writer, records, provisional_allowed);
+    pthread_mutex_unlock(&writer->store_lock);
+    if (status == TSDB_FULL)
+        upkeep_follow(writer->db, 0);
+    return status;
+}
+
+static tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
+{
+    tsdb_db *db = writer->db;
+    size_t limit = database_row_budget(db);
+    bool oversized = records->count > limit, due_changed = false, ever_due = false;
+    tsdb_status status = oversized ? room_make(writer, records, provisional_allowed) : TSDB_OK;
+
     for (bool done = records->count == 0; status == TSDB_OK && !done;) {
         pthread_mutex_lock(&writer->append_lock);
-        done = records->count <= limit - writer->filling.rows.count;
-        if (done)
+        done = oversized || records->count <= limit - writer->filling.rows.count;
+        if (done && !oversized)
             status = records_add(writer, &writer->filling, records, provisional_allowed);
+        if (done && status == TSDB_OK) {
+            due_changed = waiting_add(writer, records->count);
+            ever_due = due_time(writer) != INFINITY;
+        }
         pthread_mutex_unlock(&writer->append_lock);
-        if (done)
-            break;
-
-        pthread_mutex_lock(&writer->store_lock);
-        /* Another thread may have made room while this one waited. */
-        pthread_mutex_lock(&writer->append_lock);
-        bool full = records->count > limit - writer->filling.rows.count;
-        pthread_mutex_unlock(&writer->append_lock);
-        if (full)
-            status = filling_store(writer, staging_add);
-        done = records->count > limit;
-        if (status == TSDB_OK && done)
-            status = oversized_stage(writer, records, provisional_allowed);
-        pthread_mutex_unlock(&writer->store_lock);
+        if (!done)
+            status = room_make(writer, records, provisional_allowed);
     }
+    if (!(db->options.flags & TSDB_OPEN_BACKGROUND) && ever_due)
+        writer_commit_if_due(writer);
+    else if ((db->options.flags & TSDB_OPEN_BACKGROUND) && due_changed)
+        background_wake(&db->background);
     return status;
 }
 
@@ -265,13 +349,12 @@ tsdb_status tsdb_load_append(tsdb_load *load, const tsdb_records *records)
 tsdb_status tsdb_load_commit(tsdb_load *load)
 {
     REQUIRE(load);
-    tsdb_status status = database_check(load->db, ACCESS_WRITE);
+    uint64_t rows;
+    tsdb_status status = writer_commit(load, &rows);
 
-    if (status == TSDB_OK) {
-        pthread_mutex_lock(&load->store_lock);
-        status = filling_store(load, staging_publish);
-        pthread_mutex_unlock(&load->store_lock);
-    }
+    /* On a full disk, retention is what makes room. */
+    if (rows > 0 || status == TSDB_FULL)
+        upkeep_follow(load->db, rows);
     return status;
 }
 

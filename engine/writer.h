@@ -21,9 +21,19 @@ struct tsdb_load {
     struct name_table names[KINDS];   /* by provisional id */
     LIST(uint32_t) stored_ids[KINDS]; /* of the first so many of those */
     uint64_t known_names[KINDS];      /* the catalog's counts when last read */
+    uint64_t waiting;                 /* the records that no commit has yet taken up */
+    double waiting_since;             /* if there is a limit on their age */
+    double retry_time;                /* before which no commit is made unasked */
 };
 
 void writer_init(struct tsdb_load *writer, tsdb_db *db);
 void writer_free(struct tsdb_load *writer);
+
+/* Commits, with no upkeep, and gives the number of records. */
+tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows);
+
+/* Commits if the options' limit on size or age says so, and logs a failure. Returns when that will next be, by the
+ * clock. */
+double writer_commit_if_due(struct tsdb_load *writer);
 
 #endif

@@ -20,7 +20,8 @@ static void tally_merge(struct tally *into, struct tally other)
     into->last_time = MAX(into->last_time, other.last_time);
 }
 
-static tsdb_status mixed_count(const struct chunk_census *census, uint32_t place, const struct vector *vector)
+static tsdb_status mixed_count(const struct chunk_census *census, uint32_t place, const struct vector *vector,
+                               struct dead_rows dead)
 {
     const struct scope *scope = census->scope;
     uint64_t series[VECTOR_ROWS], slot;
@@ -30,8 +31,12 @@ static tsdb_status mixed_count(const struct chunk_census *census, uint32_t place
 
     if (!cpu_codec()->decode_keys(scope->plan->chunks.items[place].bytes, vector, series, times))
         return plan_fail_vector(scope->plan, place);
-    for (uint32_t row = 0; status == TSDB_OK && row < vector->rows; row++) {
-        if (filter_point(&scope->filter, series[row], times[row], &slot)) {
+    for (uint32_t row = 0, live = 0, end = 0; status == TSDB_OK && row < vector->rows; row++) {
+        if (row >= end && row >= live) {
+            live = row;
+            end = live_rows_next(&dead, &live, vector->rows);
+        }
+        if (row >= live && filter_point(&scope->filter, series[row], times[row], &slot)) {
             struct tally point = {scope->by_series ? series[row] : slot, 1, 1, times[row], times[row], true, true};
             if (run.rows > 0)
                 tally_merge(&run, point);
@@ -50,18 +55,20 @@ static tsdb_status vector_count(void *context, uint32_t place, const struct vect
 {
     const struct chunk_census *census = context;
     const struct filter *filter = &census->scope->filter;
+    struct dead_rows dead = plan_vector_dead(census->scope->plan, place, index);
 
     if (vector_is_mixed(vector))
-        return mixed_count(census, place, vector);
+        return mixed_count(census, place, vector, dead);
     struct slicing slicing = slicing_of(filter, census->buckets, vector);
     struct tally tally = {
         .key = vector->first_series,
         .rows = vector->rows,
-        .pieces = mask_has(plan_mask(census->scope->plan, place), index) ? vector->rows : slicing.count,
+        .pieces = mask_has(plan_mask(census->scope->plan, place), index) ? vector->rows : slicing.count + dead.count,
         .first_time = slicing.first_time,
         .last_time = slicing.last_time,
-        .has_first = slicing.first_time == vector->first_time,
-        .has_last = slicing.last_time == vector->last_time,
+        .has_first = slicing.first_time == vector->first_time && !(dead.count && dead_run_begin(dead.runs[0]) == 0),
+        .has_last = slicing.last_time == vector->last_time &&
+                    !(dead.count && dead_run_end(dead.runs[dead.count - 1]) == vector->rows),
     };
     if (!census->scope->by_series)
         filter_slot(filter, vector->first_series, &tally.key);

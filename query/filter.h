@@ -94,8 +94,7 @@ CODEC_INLINE bool filter_touches(const struct filter *filter, const struct box *
             id_map_any(&filter->metrics, series_metric(box->first_series), series_metric(box->last_series)));
 }
 
-/* One bit for each single-series vector of a chunk that needs the general path: as a rule, because a vector of another
- * segment overlaps it. */
+/* One bit for each single-series vector of a chunk that is marked for the general path. */
 struct overlap_mask {
     uint32_t words[CHUNK_MAX_VECTORS / 32];
 };
@@ -106,7 +105,7 @@ CODEC_INLINE bool mask_has(const struct overlap_mask *mask, uint32_t index)
     return mask && mask->words[index / 32] >> index % 32 & 1;
 }
 
-/* The fused path takes vectors of one series that nothing overlaps, and the general path all others. */
+/* The fused path takes vectors of one series that are not marked, and the general path all others. */
 enum take { TAKE_FUSED, TAKE_GENERAL, TAKE_ALL };
 
 /* Whether a scan must look at the vector at `index` in its chunk. `mask` may be NULL. */

@@ -42,6 +42,12 @@ CODEC_INLINE bool goal_is_sparse(const struct goal *goal)
     return goal->sink == SINK_JOINT && !goal->joint.dense;
 }
 
+/* Whether the general path must give its rows by series and time. */
+CODEC_INLINE bool goal_needs_order(const struct goal *goal)
+{
+    return goal->sink == SINK_ROWS || goal->sink == SINK_JOINT || (goal->details & DETAIL_STEPS);
+}
+
 /* The cell of a point whose series the filter wants. */
 CODEC_INLINE uint64_t point_cell(const struct cell_grid *grid, uint64_t series, uint64_t slot, int64_t bucket)
 {

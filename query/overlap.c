@@ -1,5 +1,6 @@
-/* Finds the single-series vectors that another segment may overwrite, or that may overwrite another's points.
- * It narrows down from segments to chunks to vectors, so a late point slows only the vector that it falls in. */
+/* Finds the single-series vectors whose rows may alternate in time with another's, which a counter's steps must take on
+ * the general path. It narrows down from segments to chunks to vectors, so a late point slows only the vector that it
+ * is in and the one that it falls in. */
 #include "codec_gpu/cpu/vector_codec.h"
 #include "query/plan.h"
 
@@ -16,7 +17,7 @@ struct interval {
 struct search {
     struct plan *plan;
     const struct filter *filter;
-    bool *contested; /* for each chunk: whether its box meets a chunk of another segment */
+    bool *contested; /* for each chunk: whether it is tangled, or its box meets a chunk of another segment */
     bool any;
     LIST(struct interval) intervals;
 };
@@ -45,6 +46,9 @@ static void segments_contest(struct search *search, struct planned_segment *segm
     memcpy(segments, search->plan->segments.items, count * sizeof *segments);
     qsort(segments, count, sizeof *segments, by_first_time);
     for (size_t i = 0; i < count; i++) {
+        for (uint32_t place = segments[i].begin; segments[i].segment->tangled_chunks > 0 && place < segments[i].end;
+             place++)
+            search->any |= search->contested[place] |= search->plan->chunks.items[place].entry->tangled;
         for (size_t j = i + 1; j < count && segments[j].box.first_time <= segments[i].box.last_time; j++) {
             if (box_intersects(&segments[i].box, &segments[j].box)) {
                 search->any = true;
@@ -79,10 +83,27 @@ static int by_series_and_start(const void *left, const void *right)
     return (a->first > b->first) - (a->first < b->first);
 }
 
-/* A segment's own vectors never meet, so any two that do are from different segments. */
+/* Marks the intervals that span another, as one with a late point does, and takes them out of the list. */
+static tsdb_status spanning_remove(struct search *search)
+{
+    struct interval *intervals = search->intervals.items;
+    size_t count = search->intervals.count;
+    tsdb_status status = TSDB_OK;
+
+    qsort(intervals, count, sizeof *intervals, by_series_and_start);
+    search->intervals.count = 0;
+    for (size_t i = 0; status == TSDB_OK && i < count; i++) {
+        struct interval own = intervals[i];
+        if (i + 1 < count && intervals[i + 1].series == own.series && intervals[i + 1].last < own.last)
+            status = plan_mark(search->plan, own.place, own.index, own.rows);
+        else
+            intervals[search->intervals.count++] = own;
+    }
+    return status;
+}
+
 static void intervals_compare(struct interval *intervals, size_t count)
 {
-    qsort(intervals, count, sizeof *intervals, by_series_and_start);
     for (size_t i = 0; i < count; i++) {
         struct interval *interval = &intervals[i];
         interval->reach = interval->last;
@@ -107,7 +128,7 @@ static void point_compare(struct search *search, uint64_t series, int64_t time)
         intervals[last].series == series && intervals[last].first <= time && time <= intervals[last].last;
 }
 
-static tsdb_status mixed_compare(void *context, uint32_t place, const struct vector *vector, uint32_t index)
+static tsdb_status rows_compare(void *context, uint32_t place, const struct vector *vector, uint32_t index)
 {
     struct search *search = context;
     uint64_t series[VECTOR_ROWS];
@@ -117,18 +138,18 @@ static tsdb_status mixed_compare(void *context, uint32_t place, const struct vec
     if (!cpu_codec()->decode_keys(search->plan->chunks.items[place].bytes, vector, series, times))
         return plan_fail_vector(search->plan, place);
     for (uint32_t row = 0; row < vector->rows; row++)
-        point_compare(search, series[row], times[row]);
+        point_compare(search, vector_is_mixed(vector) ? series[row] : vector->first_series, times[row]);
     return TSDB_OK;
 }
 
-/* With no masks yet, TAKE_FUSED means the single-series vectors and TAKE_GENERAL the mixed ones. */
 static tsdb_status contested_visit(struct search *search, enum take take, vector_visitor visit)
 {
     tsdb_status status = TSDB_OK;
 
     for (uint32_t place = 0; status == TSDB_OK && place < search->plan->chunks.count; place++) {
         const struct chunk_summary *summary = plan_summary(search->plan, place);
-        if (!search->contested[place] || summary->mixed_vectors == (take == TAKE_FUSED ? summary->vectors : 0))
+        if (!search->contested[place] || (take == TAKE_FUSED ? summary->mixed_vectors == summary->vectors
+                                                             : search->plan->chunks.items[place].general_rows == 0))
             continue;
         status = plan_survey(search->plan, place, search->filter, take, visit, search);
     }
@@ -137,7 +158,7 @@ static tsdb_status contested_visit(struct search *search, enum take take, vector
 
 tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter)
 {
-    if (plan->segments.count < 2)
+    if (plan->segments.count == 0)
         return TSDB_OK;
     struct search search = {.plan = plan, .filter = filter, .contested = calloc(plan->chunks.count, sizeof(bool))};
     struct planned_segment *by_time = array_new(plan->segments.count, sizeof *by_time);
@@ -148,9 +169,11 @@ tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter)
     free(by_time);
     if (status == TSDB_OK && search.any)
         status = contested_visit(&search, TAKE_FUSED, interval_add);
+    if (status == TSDB_OK && search.intervals.count > 0)
+        status = spanning_remove(&search);
     if (status == TSDB_OK && search.intervals.count > 0) {
         intervals_compare(search.intervals.items, search.intervals.count);
-        status = contested_visit(&search, TAKE_GENERAL, mixed_compare);
+        status = contested_visit(&search, TAKE_GENERAL, rows_compare);
     }
     for (size_t i = 0; status == TSDB_OK && i < search.intervals.count; i++) {
         const struct interval *interval = &search.intervals.items[i];

@@ -52,13 +52,14 @@ static size_t batch_length(const struct driver *driver, const struct scope *scop
     if (first == 0) {
         struct chunk_totals totals = scope_totals(scope);
         if (totals.bytes + totals.vectors * VECTOR_ENTRY_BYTES <= driver->limits.bytes &&
-            (buckets.width ? slices_at_most(scope, buckets) : totals.vectors) <= driver->limits.slices)
+            (buckets.width ? slices_at_most(scope, buckets) : totals.vectors) + scope->plan->dead_runs.count <=
+                driver->limits.slices)
             return scope->places.count;
     }
     for (; end < scope->places.count; end++) {
         const struct chunk_summary *summary = plan_summary(scope->plan, scope->places.items[end]);
         bytes += summary->bytes + (uint64_t)summary->vectors * VECTOR_ENTRY_BYTES;
-        slices += chunk_slices(summary, buckets);
+        slices += chunk_slices(summary, buckets) + plan_dead(scope->plan, scope->places.items[end]).count;
         if (end > first && (bytes > driver->limits.bytes || slices > driver->limits.slices))
             break;
     }
@@ -110,6 +111,26 @@ static tsdb_status path_scope(const struct scope *window, enum take take, struct
     return status;
 }
 
+/* Rows that need no order go to the sink some chunks at a time, in place of windows. */
+static tsdb_status unordered_run(struct driver *driver, const struct scope *scope, size_t budget)
+{
+    struct scope part = scope_borrow(scope);
+    tsdb_status status = TSDB_OK;
+
+    for (size_t first = 0, end = 0; status == TSDB_OK && first < scope->places.count; first = end) {
+        for (uint64_t rows = 0; end < scope->places.count; end++) {
+            rows += scope->plan->chunks.items[scope->places.items[end]].general_rows;
+            if (end > first && rows > budget)
+                break;
+        }
+        part.places = (chunk_places){scope->places.items + first, end - first, 0};
+        part.stretch = stretch_between(scope->stretch, (double)first / (double)scope->places.count,
+                                       (double)end / (double)scope->places.count);
+        status = rows_run(driver, &part);
+    }
+    return status;
+}
+
 static tsdb_status path_run(struct driver *driver, enum take take, struct stretch stretch)
 {
     const struct budget budget = {.cost = COST_ROWS, .amount = general_budget(driver->pass.db)};
@@ -121,6 +142,8 @@ static tsdb_status path_run(struct driver *driver, enum take take, struct stretc
     scope.by_series = sink != SINK_JOINT; /* whose slots are tags, and whose windows must keep those whole */
     if (status == TSDB_OK && take == TAKE_FUSED)
         status = sink == SINK_QUANTILES ? rows_run(driver, &scope) : batches_run(driver, &scope, true);
+    else if (status == TSDB_OK && !goal_needs_order(&driver->pass.goal))
+        status = unordered_run(driver, &scope, budget.amount);
     else if (status == TSDB_OK)
         status = windows_visit(&scope, budget, rows_run, driver);
     scope_free(&scope);

@@ -25,8 +25,8 @@ struct executor {
     /* The fused path: decodes, filters and reduces vectors one by one. For a joint histogram it takes them in sets that
      * share their times, and marks the others in the plan for the general path. */
     tsdb_status (*fuse)(void *work, const struct scope *batch);
-    /* The general path: `gather` decodes rows into columns, and `settle` gives all that were gathered to the sink.
-     * Unless the scope takes fused vectors only, it first sorts them and drops the overwritten ones. */
+    /* The general path: `gather` decodes live rows into columns, and `settle` gives all that were gathered to the sink.
+     * If the goal needs order, it first sorts them, and of equal points keeps the last. */
     tsdb_status (*gather)(void *work, const struct scope *batch);
     tsdb_status (*settle)(void *work, const struct scope *scope);
     tsdb_status (*finish)(void *work, struct result *result);

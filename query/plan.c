@@ -33,9 +33,13 @@ static void segment_add(struct plan *plan, struct planned_segment planned)
     }
 }
 
-static struct planned_segment segment_begin(const struct plan *plan, const struct segment *segment)
+static struct planned_segment segment_begin(const struct plan *plan, size_t place)
 {
-    return (struct planned_segment){segment, {0}, (uint32_t)plan->chunks.count, (uint32_t)plan->chunks.count};
+    return (struct planned_segment){plan->snapshot->set->segments.items[place],
+                                    place,
+                                    {0},
+                                    (uint32_t)plan->chunks.count,
+                                    (uint32_t)plan->chunks.count};
 }
 
 /* Reading the entries of a large database would take a third as long as the GPU takes to scan it. */
@@ -57,9 +61,10 @@ static tsdb_status whole_segment_plan(struct plan *plan, struct planned_segment 
     return TSDB_OK;
 }
 
-static tsdb_status segment_plan(struct plan *plan, const struct segment *segment, const struct filter *filter)
+static tsdb_status segment_plan(struct plan *plan, size_t place, const struct filter *filter)
 {
-    struct planned_segment planned = segment_begin(plan, segment);
+    struct planned_segment planned = segment_begin(plan, place);
+    const struct segment *segment = planned.segment;
     tsdb_status status = LIST_RESERVE(&plan->segments, 1);
 
     if (status == TSDB_OK && filter_covers(filter, segment) && segment->mixed_vectors == 0)
@@ -97,7 +102,7 @@ tsdb_status plan_chunks(struct plan *plan, const struct filter *filter)
     tsdb_status status = LIST_RESERVE(&plan->chunks, certain);
     for (size_t i = 0; status == TSDB_OK && i < set->segments.count; i++) {
         if (box_intersects(&set->segments.items[i]->box, &filter->box))
-            status = segment_plan(plan, set->segments.items[i], filter);
+            status = segment_plan(plan, i, filter);
     }
     plan->wanted_share = wanted_share(plan, filter);
     return status;
@@ -110,8 +115,10 @@ void plan_keep(struct plan *plan, const bool *kept)
     plan->chunks.count = plan->segments.count = 0;
     plan->totals = (struct chunk_totals){0};
     for (size_t i = 0; i < segments; i++) {
-        struct planned_segment old = plan->segments.items[i], planned = segment_begin(plan, old.segment);
+        struct planned_segment old = plan->segments.items[i], planned = segment_begin(plan, old.place);
         for (uint32_t place = old.begin; place < old.end; place++) {
+            if (kept[place] && plan->dead)
+                plan->dead[planned.end] = plan->dead[place];
             if (kept[place])
                 chunk_add(plan, &planned, plan->chunks.items[place].entry);
         }
@@ -151,6 +158,8 @@ void plan_free(struct plan *plan)
     free(plan->chunks.items);
     free(plan->segments.items);
     free(plan->masks.items);
+    free(plan->dead_runs.items);
+    free(plan->dead);
     *plan = (struct plan){0};
 }
 
@@ -162,20 +171,12 @@ tsdb_status plan_fetch(struct plan *plan, uint32_t place)
 
 tsdb_status plan_read(const struct plan *plan, uint32_t place, struct vector *vectors)
 {
-    const struct planned_chunk *chunk = &plan->chunks.items[place];
-    unsigned long long id = chunk->entry->id;
-    tsdb_status status =
-        chunk_read_expecting(chunk->bytes, chunk->entry->summary.bytes, &chunk->entry->summary, vectors);
-
-    if (status == TSDB_DAMAGED)
-        return FAIL_DAMAGED("chunk %llu is refused because %s", id, failure_message());
-    return status == TSDB_OK ? TSDB_OK : FAIL(status, "cannot read chunk %llu: %s", id, failure_message());
+    return entry_read(plan->chunks.items[place].entry, plan->chunks.items[place].bytes, vectors);
 }
 
 tsdb_status plan_fail_vector(const struct plan *plan, uint32_t place)
 {
-    return FAIL_DAMAGED("chunk %llu holds an impossible vector",
-                        (unsigned long long)plan->chunks.items[place].entry->id);
+    return entry_fail_vector(plan->chunks.items[place].entry);
 }
 
 tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct filter *filter, enum take take,
@@ -185,7 +186,8 @@ tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct fil
     tsdb_status status = plan_read(plan, place, vectors);
 
     for (uint32_t i = 0; status == TSDB_OK && i < plan_summary(plan, place)->vectors; i++) {
-        if (filter_takes(filter, take, &vectors[i], i, plan_mask(plan, place)))
+        if (filter_takes(filter, take, &vectors[i], i, plan_mask(plan, place)) &&
+            !dead_rows_are_all(plan_vector_dead(plan, place, i), 1))
             status = visit(context, place, &vectors[i], i);
     }
     return status;

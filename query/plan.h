@@ -2,7 +2,7 @@
 #ifndef QUERY_PLAN_H
 #define QUERY_PLAN_H
 
-#include "engine/snapshot.h"
+#include "engine/shadow.h"
 #include "query/filter.h"
 #include "query/progress.h"
 
@@ -16,6 +16,7 @@ struct planned_chunk {
 /* A segment that has planned chunks. */
 struct planned_segment {
     const struct segment *segment;
+    size_t place;   /* in the snapshot */
     struct box box; /* of those chunks */
     uint32_t begin, end;
 };
@@ -38,6 +39,8 @@ struct plan {
     size_t surveys;
     LIST(struct planned_chunk) chunks;     /* oldest segment first, so that of equal points the last one met wins */
     LIST(struct planned_segment) segments; /* in the same order */
+    run_list dead_runs;
+    struct dead_span *dead; /* for each chunk; NULL if no row is known to be dead */
     LIST(struct overlap_mask) masks;
     uint64_t marks; /* the bits set in the masks */
     struct box box; /* of all the chunks */
@@ -52,7 +55,7 @@ typedef LIST(uint32_t) chunk_places;
  * after a failure too. */
 tsdb_status plan_chunks(struct plan *plan, const struct filter *filter);
 
-/* Drops the chunks that are not to be kept, before any overlap is known. */
+/* Drops the chunks that are not to be kept, before any vector is marked. */
 void plan_keep(struct plan *plan, const bool *kept);
 
 /* Sends a single-series vector, of up to so many rows, to the general path. */
@@ -61,8 +64,15 @@ tsdb_status plan_mark(struct plan *plan, uint32_t place, uint32_t index, uint32_
 /* Adds to the handle's count of chunks read. */
 void plan_count_reads(const struct plan *plan, size_t chunks);
 
-/* Fills in the overlap masks. It reads only chunks whose boxes meet one of another segment. */
+/* Finds the dead rows, and drops the chunks that have no other. With `by_deletes` it may leave out rows that are only
+ * overwritten. */
+tsdb_status plan_shadows(struct plan *plan, bool by_deletes);
+
+/* Marks the vectors whose rows may alternate in time with those of another. It reads only chunks whose boxes meet. */
 tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter);
+
+/* Marks the vectors that have dead rows. */
+tsdb_status plan_mark_dead(struct plan *plan);
 
 void plan_free(struct plan *plan);
 
@@ -84,6 +94,16 @@ static inline const struct overlap_mask *plan_mask(const struct plan *plan, uint
 {
     uint32_t mask = plan->chunks.items[place].mask;
     return mask ? &plan->masks.items[mask - 1] : NULL;
+}
+
+static inline struct dead_rows plan_dead(const struct plan *plan, uint32_t place)
+{
+    return plan->dead ? dead_rows_in(&plan->dead_runs, plan->dead[place]) : (struct dead_rows){0};
+}
+
+static inline struct dead_rows plan_vector_dead(const struct plan *plan, uint32_t place, uint32_t index)
+{
+    return dead_rows_of_vector(plan_dead(plan, place), index);
 }
 
 /* Calls `visit` for each vector of a fetched chunk that the scan takes. */

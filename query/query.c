@@ -39,6 +39,17 @@ tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const char *by
     return status == TSDB_OK ? scope_report(&query->scope, 0) : status;
 }
 
+tsdb_status query_find_dead(struct query *query, bool by_deletes)
+{
+    struct stretch stretch = query->scope.stretch;
+    tsdb_status status = plan_shadows(&query->plan, by_deletes);
+
+    if (status == TSDB_OK && query->plan.chunks.count != query->scope.places.count)
+        status = query_rescope(query);
+    query->scope.stretch = stretch;
+    return status;
+}
+
 void query_close(struct query *query)
 {
     scope_free(&query->scope);

@@ -19,11 +19,8 @@ tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const char *by
 /* Renews the scope, after chunks have left the plan. */
 tsdb_status query_rescope(struct query *query);
 
-/* Finds the overlaps, as all passes but those of rows need. */
-static inline tsdb_status query_find_overlaps(struct query *query)
-{
-    return plan_overlaps(&query->plan, &query->scope.filter);
-}
+/* As plan_shadows. Every pass needs it, but that of a read only for deletes, since it sorts its rows. */
+tsdb_status query_find_dead(struct query *query, bool by_deletes);
 
 void query_close(struct query *query);
 

@@ -33,7 +33,8 @@ static uint64_t scope_cost(const struct scope *scope, struct budget budget)
     if (budget.cost == COST_ROWS)
         return scope->take == TAKE_GENERAL ? totals.general_rows : totals.rows;
     for (size_t i = 0; i < scope->places.count; i++)
-        cost += chunk_slices(plan_summary(scope->plan, scope->places.items[i]), budget.buckets);
+        cost += chunk_slices(plan_summary(scope->plan, scope->places.items[i]), budget.buckets) +
+                (budget.cost == COST_PIECES ? plan_dead(scope->plan, scope->places.items[i]).count : 0);
     return cost;
 }
 

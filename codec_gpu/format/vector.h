@@ -49,6 +49,22 @@ CODEC_INLINE uint64_t vector_time_step(const uint8_t *chunk, const struct vector
     return even && !overflows ? step : 0;
 }
 
+/* Whether two single-series vectors are seen to have the same times, without decoding those. */
+CODEC_INLINE bool vectors_share_times(const uint8_t *chunk, const struct vector *vector, const uint8_t *other_chunk,
+                                      const struct vector *other)
+{
+    uint32_t words = (uint32_t)(vector->times_end - vector->times_at);
+
+    if (vector->first_time != other->first_time || vector->last_time != other->last_time ||
+        vector->rows != other->rows || words != (uint32_t)(other->times_end - other->times_at))
+        return false;
+    for (uint32_t i = 0; (chunk != other_chunk || vector->times_at != other->times_at) && i < words; i++) {
+        if (word_load(chunk, vector->times_at + i) != word_load(other_chunk, other->times_at + i))
+            return false;
+    }
+    return true;
+}
+
 #define MAPPING_KIND_BITS 2
 #define MAPPING_EXPONENT_BITS 5
 #define NUMBERS_FIELD_BITS (MAPPING_KIND_BITS + MAPPING_EXPONENT_BITS + 2)

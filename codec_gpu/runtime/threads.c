@@ -49,21 +49,18 @@ static void *loop_run(void *argument)
     return NULL;
 }
 
-/* Returns how many started. Fewer threads only make the loop slower. */
-static unsigned helpers_start(struct loop *loop, pthread_t *helpers, unsigned wanted)
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, saved;
-    unsigned started = 0;
 
-    /* The helpers inherit this mask, so the host program's signals keep going to its own threads. */
+    /* The thread inherits this mask, so the host program's signals keep going to its own threads. */
     sigfillset(&all);
     sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &all, &saved);
-    while (started < wanted && pthread_create(&helpers[started], NULL, loop_run, loop) == 0)
-        started++;
+    int code = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    return started;
+    return code;
 }
 
 codec_status parallel_for(unsigned threads, size_t count, parallel_task task, void *context)
@@ -71,7 +68,12 @@ codec_status parallel_for(unsigned threads, size_t count, parallel_task task, vo
     struct loop loop = {.task = task, .context = context, .count = count};
     pthread_t helpers[MAX_THREADS];
     unsigned wanted = threads_for(threads < MAX_THREADS ? threads : MAX_THREADS, count, 1) - 1;
-    unsigned started = wanted ? helpers_start(&loop, helpers, wanted) : 0;
+    unsigned started = 0;
+
+    /* Fewer threads only make the loop slower, and none is started once the others have taken all of it. */
+    while (started < wanted && atomic_load(&loop.next_index) < count &&
+           thread_start(&helpers[started], loop_run, &loop) == 0)
+        started++;
 
     loop_run(&loop);
     while (started > 0)

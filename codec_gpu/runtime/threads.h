@@ -2,6 +2,7 @@
 #ifndef CODEC_RUNTIME_THREADS_H
 #define CODEC_RUNTIME_THREADS_H
 
+#include <pthread.h>
 #include <stddef.h>
 
 #include "codec_gpu/runtime/status.h"
@@ -13,6 +14,9 @@ unsigned threads_available(void);
 
 /* How many threads, of at most `threads`, are worth starting for `work` when each should get at least `grain`. */
 unsigned threads_for(unsigned threads, size_t work, size_t grain);
+
+/* As pthread_create, for a thread that takes none of the host program's signals. */
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* `worker` is below the number of threads, and no two tasks that run at once have the same. */
 typedef codec_status (*parallel_task)(void *context, size_t index, unsigned worker);

@@ -22,6 +22,7 @@ struct task {
     struct decoded_values values;
     uint64_t bits[VECTOR_ROWS]; /* only for histograms and details */
     int64_t times[VECTOR_ROWS];
+    struct dead_rows dead; /* of the vector, from the slice in hand on */
 };
 
 static void slice_count(struct task *task, uint32_t rows, struct slice slice)
@@ -50,6 +51,24 @@ static tsdb_status slice_reduce(struct task *task, const struct vector *vector, 
     return state_list_add(&task->states, cell, &full.base);
 }
 
+/* Gives a slice's live rows to the sink. */
+static tsdb_status slice_take(struct task *task, const struct vector *vector, const struct row_times *times,
+                              struct slice slice, uint64_t slot)
+{
+    uint64_t cell = point_cell(&task->goal->grid, vector->first_series, slot, slice.bucket);
+    tsdb_status status = TSDB_OK;
+
+    for (uint32_t limit = slice.end;
+         status == TSDB_OK && (slice.end = live_rows_next(&task->dead, &slice.begin, limit)) > slice.begin;
+         slice.begin = slice.end) {
+        if (task->goal->sink == SINK_HISTOGRAM)
+            slice_count(task, vector->rows, slice);
+        else
+            status = slice_reduce(task, vector, times, slice, cell);
+    }
+    return status;
+}
+
 /* Reduces a vector of short slices, whose times are decoded. */
 static tsdb_status slices_walk(struct task *task, const struct vector *vector, const struct row_times *times,
                                const struct slicing *slicing, uint64_t slot)
@@ -62,8 +81,7 @@ static tsdb_status slices_walk(struct task *task, const struct vector *vector, c
 
     while (status == TSDB_OK && row < end) {
         struct slice slice = walk_slice(&walk, task->times, row, end);
-        status =
-            slice_reduce(task, vector, times, slice, point_cell(&goal->grid, vector->first_series, slot, slice.bucket));
+        status = slice_take(task, vector, times, slice, slot);
         row = slice.end;
     }
     return status;
@@ -79,9 +97,10 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     bool walks = goal->sink == SINK_STATES && !slicing.whole && slicing.count * SHORT_SLICE_ROWS > vector->rows;
     uint64_t slot = 0;
 
-    (void)index;
-    if (walks ||
-        ((!slicing.whole || (goal->details & DETAIL_ENDS)) && !(times.step = vector_time_step(chunk, vector)))) {
+    task->dead = plan_vector_dead(task->batch->plan, place, index);
+    bool dated =
+        !slicing.whole || (goal->details & DETAIL_ENDS) || (goal->measure == MEASURE_TIMES && task->dead.count);
+    if (walks || (dated && !(times.step = vector_time_step(chunk, vector)))) {
         times.times = task->times;
         if (!task->codec->decode_keys(chunk, vector, NULL, task->times))
             return plan_fail_vector(task->batch->plan, place);
@@ -95,14 +114,8 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     filter_slot(&task->batch->filter, vector->first_series, &slot);
     if (walks)
         return slices_walk(task, vector, &times, &slicing, slot);
-    for (uint32_t i = 0; status == TSDB_OK && i < slicing.count; i++) {
-        struct slice slice = slice_at(&slicing, goal->grid.buckets, &times, i);
-        if (slice.begin < slice.end && goal->sink == SINK_HISTOGRAM)
-            slice_count(task, vector->rows, slice);
-        else if (slice.begin < slice.end)
-            status = slice_reduce(task, vector, &times, slice,
-                                  point_cell(&goal->grid, vector->first_series, slot, slice.bucket));
-    }
+    for (uint32_t i = 0; status == TSDB_OK && i < slicing.count; i++)
+        status = slice_take(task, vector, &times, slice_at(&slicing, goal->grid.buckets, &times, i), slot);
     return status;
 }
 

@@ -21,6 +21,7 @@ struct visit {
     const struct spanned_rows *rows;
     const uint32_t *begins; /* the places of the runs still to be decoded */
 
+    struct dead_rows dead; /* of the vector in hand */
     uint32_t run_count;
     struct run runs[VECTOR_ROWS];
     uint64_t words[VECTOR_ROWS]; /* series, and then values */
@@ -36,9 +37,9 @@ struct job {
     const uint32_t *begins;
 };
 
-static bool vector_is_one_run(const struct vector *vector, const struct filter *filter)
+static bool vector_is_one_run(const struct vector *vector, struct dead_rows dead, const struct filter *filter)
 {
-    return !vector_is_mixed(vector) && vector->first_time >= filter->box.first_time &&
+    return dead.count == 0 && !vector_is_mixed(vector) && vector->first_time >= filter->box.first_time &&
            vector->last_time <= filter->box.last_time;
 }
 
@@ -63,8 +64,8 @@ static bool runs_find(struct visit *visit, const uint8_t *chunk, const struct ve
             begin++;
         while (begin < end && visit->times[end - 1] > filter->box.last_time)
             end--;
-        if (begin < end)
-            visit->runs[visit->run_count++] = (struct run){visit->by_slot ? slot : series, begin, end};
+        for (uint32_t stop; (stop = live_rows_next(&visit->dead, &begin, end)) > begin; begin = stop)
+            visit->runs[visit->run_count++] = (struct run){visit->by_slot ? slot : series, begin, stop};
     }
     return true;
 }
@@ -75,8 +76,8 @@ static tsdb_status vector_note(void *context, uint32_t place, const struct vecto
     struct task_runs *noted = &visit->noted;
     const struct scope *scope = visit->scope;
 
-    (void)index;
-    if (vector_is_one_run(vector, &scope->filter)) {
+    visit->dead = plan_vector_dead(scope->plan, place, index);
+    if (vector_is_one_run(vector, visit->dead, &scope->filter)) {
         visit->runs[0] = (struct run){vector->first_series, 0, vector->rows};
         visit->run_count = 1;
         if (visit->by_slot)
@@ -217,9 +218,8 @@ static tsdb_status vector_decode(void *context, uint32_t place, const struct vec
 {
     struct visit *visit = context;
     const struct plan *plan = visit->scope->plan;
-    bool whole = vector_is_one_run(vector, &visit->scope->filter);
-
-    (void)index;
+    visit->dead = plan_vector_dead(plan, place, index);
+    bool whole = vector_is_one_run(vector, visit->dead, &visit->scope->filter);
     if (!(whole ? whole_decode : runs_decode)(visit, plan->chunks.items[place].bytes, vector))
         return plan_fail_vector(plan, place);
     return TSDB_OK;

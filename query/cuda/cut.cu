@@ -26,9 +26,20 @@ DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets
     return kind | (whole ? 0 : TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS));
 }
 
+/* Of a histogram's kernels, only that for doubles takes a vector in several slices. */
+DEVICE_INLINE uint32_t dead_task_flags(const batch_view &scan, const vector &vector, const slicing &slicing)
+{
+    bool by_arithmetic = scan.fusing && ((vector.traits & TRAIT_REGULAR_TIMES) || (slicing.whole && !scan.dated));
+    uint32_t kind = vector.traits & TRAIT_TAME_DICTIONARY                      ? TASK_DICTIONARY
+                    : (vector.traits & TRAIT_NARROW_DECIMAL) && !scan.counting ? TASK_DECIMALS
+                                                                               : TASK_OTHERS;
+
+    return kind | TASK_DEAD | TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS);
+}
+
 /* A warp to a chunk, and a lane to a vector. */
-static __global__ void tasks_make(const __grid_constant__ batch_view scan, buckets buckets, task *tasks,
-                                  uint32_t *counts, uint32_t *all_flags)
+static __global__ void tasks_make(const __grid_constant__ batch_view scan, buckets buckets, tasks out,
+                                  uint32_t *all_flags)
 {
     uint32_t place = thread_index() / 32, seen = 0;
 
@@ -41,16 +52,21 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
         const resident_vector *entry = resident_vectors(&chunk) + index;
         const vector vector = entry->vector;
         task task = {chunk.bytes, vector.values_at, vector.values_end, vector.rows, 0, entry, 0};
+        dead_rows dead = scan.dead ? dead_rows_of_vector(scan.dead[place], index) : dead_rows{};
         uint32_t count = 0;
 
-        if (filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr)) {
+        if (filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr) &&
+            !dead_rows_are_all(dead, 1)) {
             slicing slicing = slicing_of(&scan.filter, buckets, &vector);
-            task.flags = task_flags(scan, buckets, vector, slicing);
-            count = scan.fusing ? slicing.count : vector.rows;
+            task.flags =
+                dead.count ? dead_task_flags(scan, vector, slicing) : task_flags(scan, buckets, vector, slicing);
+            count = scan.fusing ? min(slicing.count + dead.count, vector.rows) : vector.rows;
+            if (dead.count)
+                out.dead[chunk.first_vector + index] = dead;
             filter_slot(&scan.filter, vector.first_series, &task.slot);
         }
-        tasks[chunk.first_vector + index] = task;
-        counts[chunk.first_vector + index] = count;
+        out.items[chunk.first_vector + index] = task;
+        out.starts[chunk.first_vector + index] = count;
         seen |= task.flags;
     }
     seen = __reduce_or_sync(WARP_ALL, seen);
@@ -62,11 +78,16 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
 tasks gpu_tasks_make(gpu_job *job, const batch_view *scan, buckets buckets)
 {
     uint32_t count = scan->vector_count;
-    tasks made = {gpu_array<task>(job, count), gpu_array<uint32_t>(job, count + 2), count, 0, 0};
+    tasks made = {gpu_array<task>(job, count),
+                  scan->dead ? gpu_array<dead_rows>(job, count) : nullptr,
+                  gpu_array<uint32_t>(job, count + 2),
+                  count,
+                  0,
+                  0};
 
     if (gpu_ok(job) &&
         gpu_check(job, cudaMemsetAsync(made.starts + count + 1, 0, sizeof(uint32_t), job->stream), "clear memory"))
-        launch(job, tasks_make, thread_each(32 * (size_t)scan->chunk_count), *scan, buckets, made.items, made.starts,
+        launch(job, tasks_make, thread_each(32 * (size_t)scan->chunk_count), *scan, buckets, made,
                made.starts + count + 1);
     return made;
 }
@@ -89,20 +110,38 @@ struct cutter {
     uint64_t *cells;
     state *time_states;
 
-    /* Writes every `stride`th slice of a task, from `first`. */
-    __device__ __forceinline__ void cut(const task &task, uint32_t start, const row_times &times, uint32_t first,
-                                        uint32_t stride) const
+    __device__ __forceinline__ void write(const task &task, const row_times &times, uint32_t place, slice slice) const
     {
         const vector &vector = task.entry->vector;
-        slicing slicing = slicing_of(&filter, grid.buckets, &vector);
 
-        for (uint32_t index = first; index < slicing.count; index += stride) {
-            slice slice = slice_at(&slicing, grid.buckets, &times, index);
-            ranges[start + index] = {(uint16_t)slice.begin, (uint16_t)slice.end};
-            if (cells)
-                cells[start + index] = point_cell(&grid, vector.first_series, task.slot, slice.bucket);
-            if (time_states)
-                time_states[start + index] = slice_times(&vector, &times, slice);
+        ranges[place] = {(uint16_t)slice.begin, (uint16_t)slice.end};
+        if (cells)
+            cells[place] = point_cell(&grid, vector.first_series, task.slot, slice.bucket);
+        if (time_states)
+            time_states[place] = slice_times(&vector, &times, slice);
+    }
+
+    /* Writes every `stride`th slice of a task, from `first`. With dead rows, the thread that is first writes them all.
+     */
+    __device__ __forceinline__ void cut(const task_share &tasks, uint32_t index, const task &task,
+                                        const row_times &times, uint32_t first, uint32_t stride) const
+    {
+        slicing slicing = slicing_of(&filter, grid.buckets, &task.entry->vector);
+        uint32_t place = tasks.starts[index];
+
+        if (!(task.flags & TASK_DEAD)) {
+            for (uint32_t i = first; i < slicing.count; i += stride)
+                write(task, times, place + i, slice_at(&slicing, grid.buckets, &times, i));
+        } else if (first == 0) {
+            dead_rows dead = tasks.dead[index];
+            for (uint32_t i = 0; i < slicing.count; i++) {
+                slice part = slice_at(&slicing, grid.buckets, &times, i);
+                for (uint32_t limit = part.end; (part.end = live_rows_next(&dead, &part.begin, limit)) > part.begin;
+                     part.begin = part.end)
+                    write(task, times, place++, part);
+            }
+            for (; place < tasks.starts[index + 1]; place++)
+                write(task, times, place, {slicing.first_bucket, 0, 0});
         }
     }
 };
@@ -128,7 +167,7 @@ static __global__ void cut_by_arithmetic(const __grid_constant__ cutter cutter, 
     row_times times = {nullptr, 0, task.rows, task.entry->vector.first_time, 0};
     if (task.flags & TASK_PARTS)
         times.step = time_offset(times.first, task.entry->vector.last_time) / (task.rows - 1U);
-    cutter.cut(task, start, times, 0, 1);
+    cutter.cut(tasks, thread_index(), task, times, 0, 1);
 }
 
 static __global__ void __launch_bounds__(32) cut_by_decoding(const __grid_constant__ cutter cutter, task_share tasks)
@@ -140,7 +179,7 @@ static __global__ void __launch_bounds__(32) cut_by_decoding(const __grid_consta
         row_times times = {reinterpret_cast<const int64_t *>(decoded.places), WIDE_SWIZZLE, task.rows,
                            task.entry->vector.first_time, 0};
         times_decode<false>(task.chunk, task.entry->vector, decoded);
-        cutter.cut(task, tasks.starts[index], times, warp_lane(), 32);
+        cutter.cut(tasks, index, task, times, warp_lane(), 32);
     });
 }
 

@@ -92,7 +92,7 @@ static tsdb_status gpu_settle(void *opaque, const struct scope *scope)
     struct gpu_job *job = &work->job;
     const struct goal *goal = &work->goal;
 
-    if (work->rows.count > 0 && scope->take != TAKE_FUSED)
+    if (work->rows.count > 0 && goal_needs_order(goal))
         gpu_sort_rows(job, &work->rows);
     if (work->rows.count == 0 || goal->sink == SINK_ROWS)
         return job->status;

@@ -79,16 +79,20 @@ static __global__ void __launch_bounds__(32)
     counters.open();
     tasks.for_each(TASK_WIDE, [&](uint32_t index) {
         const task task = tasks.items[index];
-        row_range range = ranges[tasks.starts[index]];
         decoded_values values{memory};
 
         values.decode<false>(task.chunk, *task.entry);
-        /* A sieve's bins are in order only between the extremes that it was made for, which these bounds may pass. */
-        if (!bins.sieve.prefixes && counted_at_once(bins, counters, range_bound(values, range), range))
-            return;
 #pragma unroll 1
-        for (uint32_t row = range.begin + warp_lane(); row < range.end; row += 32)
-            counters.add(bin_of(&bins, bits_double(values[row])));
+        for (uint32_t slice = tasks.starts[index]; slice < tasks.starts[index + 1]; slice++) {
+            row_range range = ranges[slice];
+            /* A sieve's bins are in order only between the extremes that it was made for, which these bounds may pass.
+             */
+            if (!bins.sieve.prefixes && counted_at_once(bins, counters, range_bound(values, range), range))
+                continue;
+#pragma unroll 1
+            for (uint32_t row = range.begin + warp_lane(); row < range.end; row += 32)
+                counters.add(bin_of(&bins, bits_double(values[row])));
+        }
     });
     counters.close();
 }

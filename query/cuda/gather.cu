@@ -4,10 +4,17 @@
 #include "query/cuda/tasks.cuh"
 
 /* Which rows are wanted: bit j is for row 32 * j + lane. Leaves the times decoded. */
-DEVICE_INLINE uint32_t rows_wanted(const filter &filter, const uint8_t *chunk, const vector &vector, wide_rows &rows)
+DEVICE_INLINE uint32_t rows_wanted(const filter &filter, const uint8_t *chunk, const vector &vector, dead_rows dead,
+                                   wide_rows &rows)
 {
     uint32_t unwanted = 0, wanted = 0;
     uint64_t slot;
+
+    for (uint32_t i = 0; i < dead.count; i++) {
+        uint32_t run = dead.runs[i], ahead = 31 - warp_lane();
+        unwanted |=
+            (uint32_t)(low_mask((dead_run_end(run) + ahead) / 32) & ~low_mask((dead_run_begin(run) + ahead) / 32));
+    }
 
     if (vector_is_mixed(&vector)) {
         series_decode<false>(chunk, vector, rows);
@@ -29,7 +36,8 @@ static __global__ void __launch_bounds__(32)
 
     tasks.for_each(TASK_KEYS, [&](uint32_t index) {
         const task task = tasks.items[index];
-        uint32_t count = warp_sum((uint32_t)__popc(rows_wanted(filter, task.chunk, task.entry->vector, rows)));
+        uint32_t count =
+            warp_sum((uint32_t)__popc(rows_wanted(filter, task.chunk, task.entry->vector, tasks.dead_of(index), rows)));
         if (warp_lane() == 0)
             counts[index] = count;
     });
@@ -67,7 +75,7 @@ static __global__ void __launch_bounds__(32)
         if (start == tasks.starts[index + 1])
             return;
 
-        uint32_t wanted = rows_wanted(filter, task.chunk, vector, rows);
+        uint32_t wanted = rows_wanted(filter, task.chunk, vector, tasks.dead_of(index), rows);
         wanted_write(wanted, task.rows, reinterpret_cast<uint64_t *>(out.times) + start,
                      [&](uint32_t row) { return rows[row]; });
 

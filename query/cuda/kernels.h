@@ -3,6 +3,7 @@
 #define QUERY_CUDA_KERNELS_H
 
 #include "codec_gpu/cuda/resident.h"
+#include "engine/dead_rows.h"
 #include "query/filter.h"
 #include "query/result.h"
 
@@ -15,10 +16,12 @@ struct batch_view {
     const struct resident_chunk *chunks;
     const uint32_t *chunk_masks; /* one more than the place of each chunk's mask, or 0; NULL if none has one */
     const struct overlap_mask *masks;
+    const struct dead_rows *dead; /* of each chunk; NULL if none has any */
     uint32_t chunk_count, vector_count;
     struct filter filter;
     enum take take;
-    bool fusing; /* else gathering */
+    bool fusing;          /* else gathering */
+    bool dated, counting; /* whether that is for MEASURE_TIMES, and whether for a histogram */
 };
 
 enum task_flag {
@@ -34,6 +37,7 @@ enum task_flag {
 
     TASK_PARTS = 32, /* it is not whole: some of its rows are unwanted, or they lie in several slices */
     TASK_KEYS = 64,  /* its times or series must be decoded to tell which rows go where */
+    TASK_DEAD = 128, /* some of its rows are dead, and split its slices */
 };
 
 /* One vector of a scan. It repeats what the busiest kernel needs of the vector, to save that a dependent load. */
@@ -46,7 +50,8 @@ struct __attribute__((aligned(16))) task {
 
 struct tasks {
     struct task *items;
-    uint32_t *starts; /* of each task's slices (fused path) or rows (general path), and then their total */
+    struct dead_rows *dead; /* for each task that has TASK_DEAD */
+    uint32_t *starts;       /* of each task's slices (fused path) or rows (general path), and then their total */
     uint32_t count;
     uint32_t total;
     uint32_t flags; /* of all together */

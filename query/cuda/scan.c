@@ -49,6 +49,25 @@ static void masks_upload(struct gpu_work *work, const struct scope *batch, struc
     free(numbers);
 }
 
+static const struct dead_rows *dead_upload(struct gpu_work *work, const struct scope *batch)
+{
+    struct gpu_job *job = &work->job;
+    const struct plan *plan = batch->plan;
+    struct dead_rows *chunks = array_new(batch->places.count, sizeof *chunks);
+
+    if (!work->dead_runs)
+        work->dead_runs = words_upload(job, plan->dead_runs.items, plan->dead_runs.count);
+    if (!chunks)
+        gpu_note(job, FAIL_NO_MEMORY());
+    for (size_t i = 0; chunks && gpu_ok(job) && i < batch->places.count; i++) {
+        struct dead_span span = plan->dead[batch->places.items[i]];
+        chunks[i] = (struct dead_rows){work->dead_runs + span.at, span.count};
+    }
+    const struct dead_rows *uploaded = gpu_upload_new(job, chunks, batch->places.count, sizeof *chunks);
+    free(chunks);
+    return uploaded;
+}
+
 /* Sends the vectors that a joint histogram found no set for to the general path. */
 static tsdb_status left_over_mark(struct gpu_job *job, const struct scope *batch, const uint16_t *left_over,
                                   size_t count)
@@ -137,11 +156,18 @@ static void gather_kernels(struct gpu_work *work, const struct batch_view *scan,
 static tsdb_status batch_scan(struct gpu_work *work, const struct scope *batch, bool fusing)
 {
     struct gpu_job *job = &work->job;
-    struct batch_view scan = {.chunk_count = (uint32_t)batch->places.count, .take = batch->take, .fusing = fusing};
+    struct batch_view scan = {
+        .chunk_count = (uint32_t)batch->places.count,
+        .take = batch->take,
+        .fusing = fusing,
+        .dated = work->goal.measure == MEASURE_TIMES,
+        .counting = work->goal.sink == SINK_HISTOGRAM,
+    };
 
     scan.chunks = cache_admit(work->pass->db, job, batch, &scan.vector_count);
     if (gpu_ok(job)) {
         scan.filter = filter_upload(work, batch->filter);
+        scan.dead = batch->plan->dead ? dead_upload(work, batch) : NULL;
         if (batch->plan->marks > 0)
             masks_upload(work, batch, &scan);
 
@@ -152,6 +178,8 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scope *batch, 
             gather_kernels(work, &scan, &tasks);
         gpu_free(job, tasks.starts);
         gpu_free(job, tasks.items);
+        gpu_free(job, tasks.dead);
+        gpu_free(job, scan.dead);
         gpu_free(job, scan.chunk_masks);
     }
     cache_release(work->pass->db, job);

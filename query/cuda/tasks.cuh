@@ -20,12 +20,13 @@ DEVICE_INLINE void task_prefetch(const task &task)
 
 struct task_share {
     const task *items;
+    const dead_rows *dead;
     const uint32_t *starts;
     uint32_t count;
     uint32_t each; /* consecutive tasks to a warp: 1 to 32 */
 
     /* Long shares spread the cost of starting a warp, and short ones keep a small scan on every multiprocessor. */
-    task_share(const tasks &all) : items(all.items), starts(all.starts), count(all.count)
+    task_share(const tasks &all) : items(all.items), dead(all.dead), starts(all.starts), count(all.count)
     {
         constexpr uint32_t WARPS_PER_MULTIPROCESSOR = 256;
         each = MAX(1U, MIN(32U, count / (gpu_device()->multiprocessors * WARPS_PER_MULTIPROCESSOR)));
@@ -39,6 +40,11 @@ struct task_share {
     __device__ __forceinline__ uint32_t first() const
     {
         return thread_index() / 32 * each;
+    }
+
+    __device__ __forceinline__ dead_rows dead_of(uint32_t index) const
+    {
+        return items[index].flags & TASK_DEAD ? dead[index] : dead_rows{};
     }
 
     /* A bit for each of this warp's tasks that has one of the flags. */

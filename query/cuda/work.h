@@ -11,6 +11,7 @@ struct gpu_work {
     struct goal goal;            /* with its edges and its calendar in GPU memory */
     struct id_map tags, metrics; /* in GPU memory, once the first batch has brought them */
     bool has_maps;
+    const uint32_t *dead_runs;
     const struct overlap_mask *masks;
     uint64_t marks; /* the plan's, when the masks were uploaded */
 

@@ -120,6 +120,8 @@ static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selectio
 
     if (status == TSDB_OK)
         status = cursor_open(&aggregation_request, db, &wanted, by, cursor);
+    if (status == TSDB_OK)
+        status = query_find_dead(&(*cursor)->query, false);
     if (status != TSDB_OK) {
         grouping_free(parsed);
         return status;
@@ -141,8 +143,8 @@ static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selectio
         status = span_buckets(&grouping->span, range.first_time, range.last_time, buckets);
     if (status == TSDB_OK && grouping->fill != FILL_NONE)
         status = fill_start(aggregation, range);
-    if (status == TSDB_OK)
-        status = query_find_overlaps(query);
+    if (status == TSDB_OK && (grouping->goal.details & DETAIL_STEPS))
+        status = plan_overlaps(&query->plan, &query->scope.filter);
     struct budget budget = {COST_CELLS, cell_budget(db, grouping->goal.details), *buckets};
     return status == TSDB_OK ? windows_cut(&query->scope, budget, &aggregation->windows) : status;
 }

@@ -113,21 +113,25 @@ static tsdb_status points_find_ranges(const struct scope *whole, struct axes *ax
 static tsdb_status histogram_start(struct histogram *histogram, const char *every, const char *zone)
 {
     struct query *query = &histogram->cursor.query;
-    struct scope first_half = scope_borrow(&query->scope);
+
     const struct box *box = &query->scope.filter.box;
     struct axes *axes = &histogram->axes;
     tsdb_status status = span_parse(every, zone, NULL, &histogram->span);
 
+    if (status == TSDB_OK)
+        status = query_find_dead(query, false);
     if (status == TSDB_OK && every)
         status = span_buckets(&histogram->span, box->first_time, box->last_time, &histogram->buckets);
-    if (status == TSDB_OK)
-        status = query_find_overlaps(query);
-    if (status == TSDB_OK && !axes_have_ranges(axes) && first_half.places.count > 0) {
+    if (status == TSDB_OK && !axes_have_ranges(axes) && query->scope.places.count > 0) {
+        struct scope first_half = scope_borrow(&query->scope);
         first_half.stretch = stretch_part(query->scope.stretch, 0, 2);
         query->scope.stretch = stretch_part(query->scope.stretch, 1, 2);
         status =
             every ? means_find_ranges(&first_half, histogram->buckets, axes) : points_find_ranges(&first_half, axes);
     }
+    /* The rows of a set must line up. */
+    if (status == TSDB_OK && axes->joint.axis_count > 1 && !every)
+        status = plan_mark_dead(&query->plan);
     histogram->has_rows = axes_have_ranges(axes);
     histogram->cursor.axes = &axes->joint;
     axes->joint.dense = axes->joint.axis_count == 1 ||

@@ -63,7 +63,7 @@ static tsdb_status latest_start(struct reading *reading)
                                   .outputs = {OUTPUT_LAST_TIME, OUTPUT_LAST},
                                   .output_count = 2};
     reading->budget.cost = COST_CELLS;
-    return status == TSDB_OK ? query_find_overlaps(query) : status;
+    return status == TSDB_OK ? query_find_dead(query, false) : status;
 }
 
 static tsdb_status reading_start(struct reading *reading, const tsdb_reading *wanted)
@@ -79,7 +79,9 @@ static tsdb_status reading_start(struct reading *reading, const tsdb_reading *wa
     reading->goal.sink = SINK_ROWS;
     reading->budget = (struct budget){.cost = COST_ROWS, .amount = database_row_budget(cursor->query.snapshot.db)};
 
-    tsdb_status status = latest ? latest_start(reading) : TSDB_OK;
+    tsdb_status status = query_find_dead(&cursor->query, true);
+    if (status == TSDB_OK && latest)
+        status = latest_start(reading);
     reading->stages = windows_over(scope);
     if (status != TSDB_OK || scope->places.count == 0)
         return status;

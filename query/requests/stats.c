@@ -22,9 +22,9 @@ tsdb_status tsdb_get_stats(tsdb_db *db, tsdb_stats *stats)
     tsdb_stats own = {0};
 
     tsdb_status status = query_open(db, &(tsdb_selection){0}, "none", &query);
-    query.scope.by_series = true; /* which, unlike slots, needs no names */
     if (status == TSDB_OK)
-        status = query_find_overlaps(&query);
+        status = query_find_dead(&query, false);
+    query.scope.by_series = true; /* which, unlike slots, needs no names */
     if (status == TSDB_OK)
         status = pass_run(&query.scope, &goal, &result);
     if (status == TSDB_OK) {

@@ -81,23 +81,38 @@ static void a_commit_expires_a_neglected_cursor(void **state)
     oracle_free(&oracle);
 }
 
+/* The rows on the general path, of an aggregate that needs the order of time or of one that does not. */
+static uint64_t general_rows(tsdb_db *db, bool ordered)
+{
+    struct query query = {0};
+
+    assert_ok(query_open(db, &(tsdb_selection){0}, "none", &query));
+    assert_ok(query_find_dead(&query, false));
+    if (ordered)
+        assert_ok(plan_overlaps(&query.plan, &query.scope.filter));
+    uint64_t rows = query.plan.totals.general_rows;
+    query_close(&query);
+    return rows;
+}
+
 static void a_late_point_sends_only_its_own_vector_down_the_general_path(void **state)
 {
     struct oracle oracle = {0};
-    struct query query = {0};
     tsdb_db *db = db_open((tsdb_options){0});
-    uint64_t general_rows = 0;
 
     (void)state;
     walk_write(db, &oracle, "t", (int64_t)50 * VECTOR_ROWS);
     both_append(db, &oracle, "t", "m", 30000 * SECOND, -1);
     assert_ok(tsdb_commit(db));
-    assert_ok(query_open(db, &(tsdb_selection){0}, "none", &query));
-    assert_ok(query_find_overlaps(&query));
-    for (size_t i = 0; i < query.plan.chunks.count; i++)
-        general_rows += query.plan.chunks.items[i].general_rows;
-    assert_int_equal(general_rows, VECTOR_ROWS + 1);
-    query_close(&query);
+    assert_int_equal(general_rows(db, false), 0);
+    assert_int_equal(general_rows(db, true), VECTOR_ROWS + 1);
+
+    /* One that shares a vector with a fresh point makes that vector span most of the series. */
+    both_append(db, &oracle, "t", "m", 5 * SECOND + 1, -2);
+    both_append(db, &oracle, "t", "m", 90000 * SECOND, -3);
+    assert_ok(tsdb_commit(db));
+    assert_int_equal(general_rows(db, false), 0);
+    assert_int_equal(general_rows(db, true), 2 * VECTOR_ROWS + 3);
     assert_aggregates_match(db, &oracle, NULL, "none", 0);
     assert_ok(tsdb_close(db));
     oracle_free(&oracle);

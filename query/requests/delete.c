@@ -1,0 +1,64 @@
+/* Turns a selection into a tombstone. */
+#include "engine/arguments.h"
+#include "engine/deletion.h"
+#include "query/requests/cursor.h"
+
+static struct id_choice set_of(const struct id_map *map)
+{
+    return (struct id_choice){map->ids, map->ids ? map->count : 0, !map->ids};
+}
+
+/* "All" in a filter means the names that its snapshot has, which a selection that lists them all must stay within. */
+static tsdb_status set_list(struct id_choice *set, uint32_t count, uint32_t **ids)
+{
+    if (!set->negated)
+        return TSDB_OK;
+    if (!(*ids = array_new(count, sizeof **ids)))
+        return FAIL_NO_MEMORY();
+    for (uint32_t id = 0; id < count; id++)
+        (*ids)[id] = id;
+    *set = (struct id_choice){*ids, count, false};
+    return TSDB_OK;
+}
+
+static tsdb_status selection_delete(tsdb_db *db, const tsdb_selection *wanted, const struct filter *filter)
+{
+    struct tombstone tombstone = {
+        {set_of(&filter->tags), set_of(&filter->metrics)}, filter->box.first_time, filter->box.last_time};
+    uint32_t *ids[KINDS] = {NULL, NULL};
+    tsdb_status status = TSDB_OK;
+
+    if (wanted->tag_count > 0 || wanted->match)
+        status = set_list(&tombstone.kinds[TSDB_TAG], filter->tags.count, &ids[TSDB_TAG]);
+    if (status == TSDB_OK && wanted->metric_count > 0)
+        status = set_list(&tombstone.kinds[TSDB_METRIC], filter->metrics.count, &ids[TSDB_METRIC]);
+    if (status == TSDB_OK)
+        status = deletion_of(db, &tombstone);
+    free(ids[TSDB_TAG]);
+    free(ids[TSDB_METRIC]);
+    return status;
+}
+
+tsdb_status tsdb_delete(tsdb_db *db, const tsdb_selection *selection)
+{
+    REQUIRE(db);
+    struct snapshot snapshot = {0};
+    struct selection resolved = {0};
+    tsdb_selection wanted;
+    uint64_t rows = 0;
+    tsdb_status status = selection_read(selection, &wanted);
+
+    if (status == TSDB_OK)
+        status = writer_commit(&db->writer, &rows);
+    if (status == TSDB_OK || status == TSDB_FULL)
+        status = snapshot_open(db, &snapshot);
+    if (status == TSDB_OK)
+        status = selection_resolve(&snapshot, &wanted, "none", &resolved);
+    snapshot_close(&snapshot);
+    if (status == TSDB_OK && !resolved.empty)
+        status = selection_delete(db, &wanted, &resolved.filter);
+    selection_free(&resolved);
+    if (status == TSDB_OK)
+        upkeep_follow(db, rows);
+    return status;
+}
