@@ -43,7 +43,7 @@ lint_layers() {
             may["engine"] = " engine storage codec_gpu tsdb.h "
             may["query"] = " query engine storage codec_gpu tsdb.h "
             may["tools"] = " tools tsdb.h "
-            may["tools/bench"] = " tools/bench tools query engine storage codec_gpu tsdb.h "
+            may["tools/bench"] = " tools/bench tools query engine storage codec_gpu tsdb.h lmdb.h "
             may["tests"] = " tests tools query engine storage codec_gpu tsdb.h "
         }
         function layer_of(path) {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "codec_gpu/format/inline.h"
 #include "codec_gpu/runtime/memory.h"
 #include "codec_gpu/runtime/timing.h"
 
@@ -34,6 +35,20 @@ bool row_wanted(const char *id)
 uint64_t row_points(uint64_t full_size)
 {
     return settings.points ? settings.points : settings.gpu ? full_size : full_size / CPU_SIZE_DIVISOR;
+}
+
+size_t row_scrapes(uint64_t full_size, uint64_t series, bool full)
+{
+    if (settings.scrapes)
+        return settings.scrapes;
+    if (settings.points)
+        return MIN(MAX(settings.points / series, 1), full_size);
+    return full ? full_size : full_size / CPU_SIZE_DIVISOR;
+}
+
+tsdb_device settings_device(void)
+{
+    return settings.gpu ? TSDB_DEVICE_GPU : TSDB_DEVICE_CPU;
 }
 
 static void say(const char *format, va_list arguments)
@@ -121,29 +136,14 @@ static int entry_remove(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-static void scratch_remove(void)
+void scratch_remove(void)
 {
     if (*scratch_path)
         nftw(scratch_path, entry_remove, 2, FTW_DEPTH | FTW_PHYS);
     *scratch_path = '\0';
 }
 
-tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes)
-{
-    const tsdb_options options = {
-        .size = sizeof options, .device = device, .threads = threads, .memory_bytes = memory_bytes};
-    tsdb_db *db;
-
-    must(tsdb_open(scratch_path, &options, &db));
-    return db;
-}
-
-static tsdb_db *usual_handle(uint64_t memory_bytes)
-{
-    return scratch_handle(settings.gpu ? TSDB_DEVICE_GPU : TSDB_DEVICE_CPU, settings.threads, memory_bytes);
-}
-
-tsdb_db *scratch_open(uint64_t memory_bytes)
+const char *scratch_make(void)
 {
     static bool registered;
 
@@ -153,17 +153,52 @@ tsdb_db *scratch_open(uint64_t memory_bytes)
         die("cannot make a database in %s; name another folder with --dir", settings.directory);
     }
     registered = registered || atexit(scratch_remove) == 0;
-    return usual_handle(memory_bytes);
+    return scratch_path;
+}
+
+tsdb_db *scratch_handle_with(tsdb_options options)
+{
+    tsdb_db *db;
+
+    options.size = sizeof options;
+    must(tsdb_open(scratch_path, &options, &db));
+    return db;
+}
+
+tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes)
+{
+    return scratch_handle_with((tsdb_options){.device = device, .threads = threads, .memory_bytes = memory_bytes});
+}
+
+tsdb_db *scratch_open_on(tsdb_device device, uint64_t memory_bytes, uint64_t flags)
+{
+    scratch_make();
+    return scratch_handle_with(
+        (tsdb_options){.device = device, .threads = settings.threads, .memory_bytes = memory_bytes, .flags = flags});
+}
+
+tsdb_db *scratch_open(uint64_t memory_bytes)
+{
+    return scratch_open_on(settings_device(), memory_bytes, 0);
 }
 
 tsdb_db *scratch_reopen(tsdb_db *db)
 {
     must(tsdb_close(db));
-    return usual_handle(0);
+    return scratch_handle(settings_device(), settings.threads, 0);
 }
 
 void scratch_close(tsdb_db *db)
 {
     must(tsdb_close(db));
     scratch_remove();
+}
+
+double upkeep_finish(tsdb_db *db)
+{
+    double start = clock_seconds();
+
+    for (bool more = true; more;)
+        must(tsdb_upkeep(db, &more));
+    return clock_seconds() - start;
 }

@@ -9,6 +9,9 @@ struct settings {
     const char *corpus;    /* a folder, or NULL */
     const char *directory; /* for scratch databases */
     uint64_t points;       /* 0 for each row's own size */
+    uint64_t scrapes;      /* likewise, for the rows that commit each scrape */
+    double peer_seconds;   /* after which W2's peer stops */
+    unsigned writers;      /* in W1's second run */
     unsigned repeats;
     unsigned threads;
     bool gpu;
@@ -24,6 +27,12 @@ bool row_named(const char *id);
 
 /* The points that a row uses: those asked for, else its full size on a GPU and a hundredth of that on a CPU. */
 uint64_t row_points(uint64_t full_size);
+
+/* The scrapes of a row that commits each: those asked for, else those that hold the points asked for, up to its full
+ * size. With neither, its full size if `full`, and otherwise a hundredth of that. */
+size_t row_scrapes(uint64_t full_size, uint64_t series, bool full);
+
+tsdb_device settings_device(void);
 
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
 
@@ -47,11 +56,20 @@ double median_of(double *figures, size_t count);
 /* Opens a new, empty database on the settings' device. One exists at a time, and it is removed when it is closed or the
  * program ends. */
 tsdb_db *scratch_open(uint64_t memory_bytes);
+tsdb_db *scratch_open_on(tsdb_device device, uint64_t memory_bytes, uint64_t flags);
 tsdb_db *scratch_reopen(tsdb_db *db);
 void scratch_close(tsdb_db *db);
 
 /* A further handle on that database, to be ended with tsdb_close. */
 tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes);
+tsdb_db *scratch_handle_with(tsdb_options options);
+
+/* The scratch folder alone, for a peer's files. */
+const char *scratch_make(void);
+void scratch_remove(void);
+
+/* Takes steps of upkeep until no more is due, and gives their seconds. */
+double upkeep_finish(tsdb_db *db);
 
 /* The benchmarks. */
 void crossovers_run(void);
@@ -62,6 +80,8 @@ void hourly_means_run(void);
 void runs_run(void);
 void cpu_scans_run(void);
 void aggregates_run(void);
+void live_scans_run(void);
 void writes_run(void);
+void scrapes_run(void);
 
 #endif

@@ -37,11 +37,14 @@ struct crossovers {
     double seconds[JOBS][SIZES][WAYS];
 };
 
+/* The same batch is committed again and again, and merging the copies is no part of the job. */
 static void handle_renew(struct crossovers *run)
 {
     must(tsdb_close(run->db));
-    run->db = scratch_handle(run->way >= GPU_CACHED ? TSDB_DEVICE_GPU : TSDB_DEVICE_CPU,
-                             run->way == CPU_ONE ? 1 : settings.threads, run->job == ENCODE ? LOAD_MEMORY_BYTES : 0);
+    run->db = scratch_handle_with((tsdb_options){.device = run->way >= GPU_CACHED ? TSDB_DEVICE_GPU : TSDB_DEVICE_CPU,
+                                                 .threads = run->way == CPU_ONE ? 1 : settings.threads,
+                                                 .memory_bytes = run->job == ENCODE ? LOAD_MEMORY_BYTES : 0,
+                                                 .flags = TSDB_OPEN_NO_UPKEEP});
 }
 
 static struct request job_request(const struct crossovers *run)

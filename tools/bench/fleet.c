@@ -8,11 +8,12 @@
 #include "codec_gpu/format/inline.h"
 #include "codec_gpu/runtime/threads.h"
 
-#define HUNDREDTHS 10001
 /* Steps are drawn from a table of the normal distribution's quantiles, which is several times faster than computing
  * each. This many reach out to 4.3 deviations. */
 #define STEP_BITS 16
 #define TASKS 64
+/* Fewer points than this take less time to make than a thread takes to start. */
+#define THREAD_POINTS 65536
 
 struct walk {
     uint64_t random;
@@ -24,7 +25,7 @@ struct walk {
 struct fleet {
     struct workload workload;
     uint64_t scrapes, done;
-    uint64_t occurrences[TASKS][HUNDREDTHS];
+    uint64_t occurrences[TASKS][FLEET_HUNDREDTHS];
     struct walk walks[]; /* one for each series */
 };
 
@@ -107,7 +108,8 @@ static bool fleet_next(struct workload *workload)
     struct fleet *fleet = (struct fleet *)workload;
 
     workload->batch.count = MIN(workload->batch_points, (fleet->scrapes - fleet->done) * workload->series_count);
-    must(parallel_for(threads_available(), TASKS, walks_advance, fleet));
+    must(parallel_for(threads_for(threads_available(), workload->batch.count, THREAD_POINTS), TASKS, walks_advance,
+                      fleet));
     fleet->done += workload->batch.count / workload->series_count;
     return workload->batch.count > 0;
 }
@@ -153,7 +155,7 @@ struct workload *fleet_new(uint32_t hosts, uint64_t points, uint32_t batch_scrap
         .next = fleet_next,
         .truth = fleet_truth,
         .occurrence = fleet_occurrence,
-        .occurrence_count = HUNDREDTHS,
+        .occurrence_count = FLEET_HUNDREDTHS,
         .destroy = fleet_destroy,
     };
     for (size_t series = 0; series < series_count; series++)

@@ -7,8 +7,10 @@
 
 #define FLEET_HOSTS 4000U
 #define FLEET_METRICS 10U
+#define FLEET_SERIES ((uint64_t)FLEET_HOSTS * FLEET_METRICS)
 #define FLEET_LEAST 0.0
 #define FLEET_MOST 100.0
+#define FLEET_HUNDREDTHS 10001 /* the values from the least to the most */
 #define SCRAPE_SECONDS 10
 #define HOUR_SCRAPES (3600U / SCRAPE_SECONDS)
 /* A commit of this many scrapes gives each series one full vector. */
@@ -16,6 +18,10 @@
 
 /* Whole scrapes of about so many points, in batches of so many scrapes. */
 struct workload *fleet_new(uint32_t hosts, uint64_t points, uint32_t batch_scrapes);
+
+/* A batch for each scrape, which also gives new values to 0.1% as many points, drawn evenly from all earlier ones. Its
+ * points and its truth are those of the batches so far, and it has no occurrences. */
+struct workload *late_fleet_new(size_t scrapes);
 
 static inline size_t fleet_scrapes(const struct workload *fleet)
 {

@@ -1,5 +1,6 @@
 /* tsdb-bench: reads its options and runs the benchmarks that they name. */
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,8 @@
 
 #define EXIT_USAGE 2
 #define DEFAULT_REPEATS 9
+/* Enough for one to copy, one to encode and one to store while another waits for its turn. */
+#define DEFAULT_WRITERS 4
 
 static const char usage[] =
     "usage: tsdb-bench [ROW[,ROW...]] [options]\n"
@@ -24,7 +27,8 @@ static const char usage[] =
     "  Q2  the same by metric and hour        Q7  Q1 through a fresh handle\n"
     "  Q3  mean by series and hour            Q8  Q1 on the CPU, whatever the device\n"
     "  Q4  histogram of 256 bins              Q9  one series' last hour, on the device that tsdb picks\n"
-    "  W1  append arrays and commit\n"
+    "  W1  append arrays and commit           Q10 Q1 after a commit for each scrape, with late points\n"
+    "  W2  commit each scrape, on the CPU     S2  the file's size over its chunks', once Q10's is compacted\n"
     "\n"
     "These run only when named. They repeat a slow job less often, and take the CPU's answer as their oracle:\n"
     "\n"
@@ -33,6 +37,10 @@ static const char usage[] =
     "\n"
     "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
     "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
+    "                      W1 holds 16 bytes of memory for each; W2, if named, has its full size on the CPU too\n"
+    "  --scrapes N         the commits of W2, Q10 and S2; default: by --points, up to 2,000 for W2 and else 4,320\n"
+    "  --writers N         threads with a load each, in W1's second run; default 4\n"
+    "  --peer-seconds N    stop W2's peer after so long, which flatters it; default: never, and it takes minutes\n"
     "  --device gpu|cpu    default: the GPU if there is one\n"
     "  --threads N         default: all\n"
     "  --repeats N         for each median; default 9\n"
@@ -41,8 +49,8 @@ static const char usage[] =
     "\n"
     "S1, C1 and C2 have Pcodec as a peer, and Q8 has DuckDB, if python3 can import them and NumPy.\n";
 
-static const char *const row_ids[] = {"S1", "C1", "C2", "Q0", "Q1", "Q2", "Q3", "Q4",
-                                      "Q5", "Q6", "Q7", "Q8", "Q9", "W1", "A",  "X"};
+static const char *const row_ids[] = {"S1", "C1", "C2", "Q0",  "Q1", "Q2", "Q3", "Q4", "Q5", "Q6",
+                                      "Q7", "Q8", "Q9", "Q10", "S2", "W1", "W2", "A",  "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -97,6 +105,9 @@ static void options_parse(int argc, char **argv)
     static const struct option options[] = {
         {"corpus", required_argument, NULL, 'c'},
         {"points", required_argument, NULL, 'p'},
+        {"scrapes", required_argument, NULL, 's'},
+        {"writers", required_argument, NULL, 'w'},
+        {"peer-seconds", required_argument, NULL, 'l'},
         {"device", required_argument, NULL, 'g'},
         {"threads", required_argument, NULL, 't'},
         {"repeats", required_argument, NULL, 'r'},
@@ -112,6 +123,12 @@ static void options_parse(int argc, char **argv)
             settings.corpus = optarg;
         else if (option == 'p')
             settings.points = number_parse("--points", optarg, 1e12);
+        else if (option == 's')
+            settings.scrapes = number_parse("--scrapes", optarg, 1e6);
+        else if (option == 'w')
+            settings.writers = (unsigned)number_parse("--writers", optarg, MAX_THREADS);
+        else if (option == 'l')
+            settings.peer_seconds = (double)number_parse("--peer-seconds", optarg, 1e6);
         else if (option == 'g')
             device = optarg;
         else if (option == 't')
@@ -139,8 +156,11 @@ int main(int argc, char **argv)
 {
     const char *temporary = getenv("TMPDIR");
 
-    settings = (struct settings){
-        .directory = temporary ? temporary : "/tmp", .repeats = DEFAULT_REPEATS, .threads = threads_available()};
+    settings = (struct settings){.directory = temporary ? temporary : "/tmp",
+                                 .peer_seconds = INFINITY,
+                                 .writers = DEFAULT_WRITERS,
+                                 .repeats = DEFAULT_REPEATS,
+                                 .threads = threads_available()};
     options_parse(argc, argv);
     report_begin();
     crossovers_run(); /* First, while no kernel has been loaded. */
@@ -151,6 +171,8 @@ int main(int argc, char **argv)
     runs_run();
     cpu_scans_run();
     aggregates_run();
+    live_scans_run();
     writes_run();
+    scrapes_run();
     return EXIT_SUCCESS;
 }

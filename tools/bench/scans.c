@@ -2,6 +2,7 @@
 #include "tools/bench/scans.h"
 
 #include "codec_gpu/format/inline.h"
+#include "codec_gpu/runtime/timing.h"
 #include "tools/bench/fleet.h"
 #include "tools/bench/peer_cub.h"
 #include "tools/bench/report.h"
@@ -110,12 +111,14 @@ static void batch_share(void *context)
 static void scan_load(struct scan *scan)
 {
     tsdb_stats stats = {.size = sizeof stats};
+    double start = clock_seconds();
 
     scan->db = workload_load(scan->workload, batch_share, scan);
+    double seconds = clock_seconds() - start;
     scan->total = workload_total(scan->workload);
     must(tsdb_get_stats(scan->db, &stats));
-    progress("loaded %s at %.2f bits a point", scan->workload->name,
-             8.0 * (double)stats.chunk_bytes / (double)stats.points);
+    progress("loaded %s in %.1f s: %llu segments, %.2f bits a point", scan->workload->name, seconds,
+             (unsigned long long)stats.segments, stats_bits(&stats));
 }
 
 static void workload_scan(struct workload *workload, bool is_fleet)

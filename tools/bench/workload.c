@@ -168,3 +168,14 @@ void workload_verify(const struct workload *workload, tsdb_db *db)
     if (series != workload->series_count)
         die("%s came back with %zu series, not %zu", workload->name, series, workload->series_count);
 }
+
+tsdb_stats workload_stats(const struct workload *workload, tsdb_db *db)
+{
+    tsdb_stats stats = {.size = sizeof stats};
+
+    must(tsdb_get_stats(db, &stats));
+    if (stats.points != workload->points || stats.series != workload->series_count)
+        die("%s has %llu points in %llu series, not %llu in %zu", workload->name, (unsigned long long)stats.points,
+            (unsigned long long)stats.series, (unsigned long long)workload->points, workload->series_count);
+    return stats;
+}

@@ -69,6 +69,14 @@ tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context),
 /* Dies unless count, sum, min and max by series are all right. */
 void workload_verify(const struct workload *workload, tsdb_db *db);
 
+/* Dies unless they count the workload's points and series. */
+tsdb_stats workload_stats(const struct workload *workload, tsdb_db *db);
+
+static inline double stats_bits(const tsdb_stats *stats)
+{
+    return 8.0 * (double)stats->chunk_bytes / (double)stats->points;
+}
+
 struct truth truth_empty(void);
 struct truth truth_of(const double *values, size_t count);
 void truth_merge(struct truth *into, struct truth other);

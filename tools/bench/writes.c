@@ -1,38 +1,106 @@
-/* Row W1: appending arrays and committing them durably, from one thread. */
+/* Row W1: appending arrays and committing them durably, from one thread and from several, merges included. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "codec_gpu/format/inline.h"
+#include "codec_gpu/runtime/threads.h"
 #include "codec_gpu/runtime/timing.h"
 #include "tools/bench/fleet.h"
 #include "tools/bench/report.h"
 
 #define FULL_POINTS UINT64_C(1000000000)
-#define COMMIT_SCRAPES 400 /* 16 million points */
+#define COMMIT_SCRAPES 400U /* 16 million points */
+/* A small run has smaller commits, so that each writer still gets about this many. */
+#define WRITER_COMMITS 2U
+
+struct commit {
+    size_t count;
+    int64_t *times;
+    double *values;
+};
+
+struct writing {
+    struct workload *fleet; /* its batch has the tags and metrics of every commit */
+    struct commit *commits;
+    size_t commit_count;
+    tsdb_load *loads[MAX_THREADS];
+};
+
+/* Makes all the points before any clock starts, at 16 bytes each. */
+static void commits_make(struct writing *writing)
+{
+    struct workload *fleet = writing->fleet;
+    struct workload_batch *batch = &fleet->batch;
+
+    writing->commits = must_allocate(fleet->points / fleet->batch_points + 1, sizeof *writing->commits);
+    while (fleet->next(fleet)) {
+        writing->commits[writing->commit_count++] = (struct commit){batch->count, batch->times, batch->values};
+        batch->times = must_allocate(fleet->batch_points, sizeof *batch->times);
+        batch->values = must_allocate(fleet->batch_points, sizeof *batch->values);
+    }
+}
+
+static codec_status commit_store(void *context, size_t index, unsigned worker)
+{
+    const struct writing *writing = context;
+    const struct workload_batch *batch = &writing->fleet->batch;
+    const struct commit *commit = &writing->commits[index];
+    const tsdb_records records = {sizeof records, commit->count, batch->tags,
+                                  batch->metrics, commit->times, commit->values};
+    tsdb_status status = tsdb_load_append(writing->loads[worker], &records);
+
+    if (status == TSDB_OK)
+        status = tsdb_load_commit(writing->loads[worker]);
+    return (codec_status)status;
+}
+
+static void writers_measure(struct writing *writing, unsigned writers)
+{
+    const struct workload *fleet = writing->fleet;
+    tsdb_db *db = scratch_open(0);
+    tsdb_counters counters = {.size = sizeof counters};
+    char what[48], detail[320];
+
+    workload_intern(fleet, db);
+    double start = clock_seconds();
+    for (unsigned i = 0; i < writers; i++)
+        must(tsdb_load_begin(db, &writing->loads[i]));
+    must(parallel_for(writers, writing->commit_count, commit_store, writing));
+    for (unsigned i = 0; i < writers; i++)
+        tsdb_load_close(writing->loads[i]);
+    double upkeep_seconds = upkeep_finish(db), seconds = clock_seconds() - start;
+
+    must(tsdb_get_counters(db, &counters));
+    db = scratch_reopen(db);
+    workload_verify(fleet, db);
+    scratch_close(db);
+
+    (void)snprintf(what, sizeof what, "append, commit; %u writer%s", writers, writers == 1 ? "" : "s");
+    (void)snprintf(detail, sizeof detail,
+                   "one run of %zu commits, %.2f s, the last %.2f for upkeep; %.3g M points merged; over all writers: "
+                   "allocate %.2f, copy in %.2f, run %.2f, copy out %.2f, store %.2f",
+                   writing->commit_count, seconds, upkeep_seconds, (double)counters.merged_points / 1e6,
+                   counters.allocate_seconds, counters.copy_in_seconds, counters.run_seconds, counters.copy_out_seconds,
+                   counters.store_seconds);
+    report((struct measurement){"W1", fleet->name, what, fleet->points, (double)fleet->points / seconds / 1e6, "M/s",
+                                .detail = detail});
+}
 
 void writes_run(void)
 {
     if (!row_wanted("W1"))
         return;
-    struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), COMMIT_SCRAPES);
-    tsdb_db *db = scratch_open(0);
-    tsdb_counters counters = {.size = sizeof counters};
-    double seconds = 0;
-    char detail[160];
+    uint64_t points = row_points(FULL_POINTS), share = points / FLEET_SERIES / settings.writers / WRITER_COMMITS;
+    struct writing writing = {.fleet = fleet_new(FLEET_HOSTS, points, (uint32_t)MIN(MAX(share, 1), COMMIT_SCRAPES))};
 
-    workload_intern(fleet, db);
-    while (fleet->next(fleet)) {
-        double start = clock_seconds();
-        workload_commit(fleet, db);
-        seconds += clock_seconds() - start;
+    commits_make(&writing);
+    writers_measure(&writing, 1);
+    if (settings.writers > 1)
+        writers_measure(&writing, settings.writers);
+    for (size_t i = 0; i < writing.commit_count; i++) {
+        free(writing.commits[i].times);
+        free(writing.commits[i].values);
     }
-    must(tsdb_get_counters(db, &counters));
-    db = scratch_reopen(db);
-    workload_verify(fleet, db);
-
-    (void)snprintf(detail, sizeof detail, "%.2f s: allocate %.2f, copy in %.2f, run %.2f, copy out %.2f, store %.2f",
-                   seconds, counters.allocate_seconds, counters.copy_in_seconds, counters.run_seconds,
-                   counters.copy_out_seconds, counters.store_seconds);
-    report((struct measurement){"W1", fleet->name, "append and commit (one run)", fleet->points,
-                                (double)fleet->points / seconds / 1e6, "M/s", .detail = detail});
-    scratch_close(db);
-    workload_free(fleet);
+    free(writing.commits);
+    workload_free(writing.fleet);
 }
