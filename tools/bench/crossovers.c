@@ -145,7 +145,7 @@ static void size_measure(struct crossovers *run)
     /* A job is one batch, so a fleet of several has no figure for encoding. */
     if (fleet->next(fleet) && fleet->batch.count == fleet->points)
         job_measure(run, ENCODE);
-    run->db = scratch_open(LOAD_MEMORY_BYTES);
+    run->db = scratch_open_on(settings_device(), LOAD_MEMORY_BYTES, TSDB_OPEN_NO_UPKEEP);
     workload_intern(fleet, run->db);
     do
         workload_commit(fleet, run->db);

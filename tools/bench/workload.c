@@ -82,7 +82,7 @@ void workload_commit(const struct workload *workload, tsdb_db *db)
 
 tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context), void *context)
 {
-    tsdb_db *db = scratch_open(LOAD_MEMORY_BYTES);
+    tsdb_db *db = scratch_open_on(settings_device(), LOAD_MEMORY_BYTES, TSDB_OPEN_NO_UPKEEP);
 
     workload_intern(workload, db);
     while (workload->next(workload)) {

@@ -62,8 +62,9 @@ void workload_intern(const struct workload *workload, tsdb_db *db);
 void workload_append(const struct workload *workload, tsdb_db *db);
 void workload_commit(const struct workload *workload, tsdb_db *db);
 
-/* Stores the whole workload in a new scratch database, and gives a fresh handle on that. `stored`, unless NULL, is
- * called while each batch is current. */
+/* Stores the whole workload in a new scratch database, and gives a fresh handle on that. There is no upkeep, so each
+ * batch stays a segment whatever the policy for merges. `stored`, unless NULL, is called while each batch is current.
+ */
 tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context), void *context);
 
 /* Dies unless count, sum, min and max by series are all right. */
