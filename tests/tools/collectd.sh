@@ -42,7 +42,7 @@ prefix=$scratch/stage/opt/tsdb plugins=$scratch/stage/opt/tsdb/lib/collectd
 daemon=(env "LD_PRELOAD=$(ldd "$plugins/tsdb.so" | awk '$1 ~ /^lib[at]san/ { print $3 }')"
     "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" "$usr/sbin/collectd" -f -C collectd.conf)
 
-# configure PLUGIN_OPTION...: also reads the variables host and percent.
+# configure PLUGIN_OPTION...: also reads the variables host, percent and threads.
 configure() {
     cat >collectd.conf <<END
 Hostname "${host:-box}"
@@ -52,6 +52,7 @@ PIDFile "$PWD/pid"
 PluginDir "$plugins"
 TypesDB "$usr/share/collectd/types.db"
 Interval 0.1
+WriteThreads ${threads:-5}
 LoadPlugin cpu
 LoadPlugin memory
 LoadPlugin load
@@ -114,14 +115,27 @@ has_rounds() {
     (($("$1" | grep -c '^load\.shortterm,') >= $2))
 }
 
-# The two writers may round a time at half a millisecond apart.
+# agree EXPECTED ACTUAL: each row has its like in the other file. The two writers may round a time a millisecond apart,
+# and a daemon that was held up may read twice within one, of which either reading is stored.
+agree() {
+    [[ -s $1 ]] || fail "collectd collected nothing"
+    awk -F, '
+        function near(rows, key, time) {
+            return rows[key, sprintf("%.0f", time - 1)] + rows[key, time] + rows[key, sprintf("%.0f", time + 1)]
+        }
+        { series = $1 "," $2 "," $3; reading = series "," $5 }
+        pass == 1 { given[reading, $4]++; given[series, $4]++ }
+        pass == 2 { kept[reading, $4]++; kept[series, $4]++ }
+        pass == 2 && !near(given, reading, $4) { print "never collected: " $0 }
+        pass == 3 && !near(kept, near(given, series, $4) > 1 ? series : reading, $4) { print "lost: " $0 }
+    ' pass=1 "$1" pass=2 "$2" pass=3 "$1" >out
+    [[ ! -s out ]] || fail "the database differs from the csv plugin's files"
+}
+
 nothing_was_lost() {
     collected >expected
     stored >actual
-    [[ -s expected ]] || fail "collectd collected nothing"
-    paste -d, expected actual | awk -F, '
-        NF != 10 || $1 != $6 || $2 != $7 || $3 != $8 || ($4 - $9) ^ 2 > 1 || $5 != $10 { print; exit 1 }
-    ' >out || fail "the csv plugin's rows and the database's first differ at this pair"
+    agree expected actual
 }
 
 test_values_are_readable_while_collectd_runs_and_none_is_lost() {
@@ -159,22 +173,30 @@ test_flushed_values_survive_a_kill() {
 }
 
 test_store_rates_turns_counters_into_rates() {
-    start 'StoreRates true'
+    # With several threads, collectd may offer a reading the rate of a later one.
+    threads=1 start 'StoreRates true'
     eventually has_rounds collected 5
     stop
-    # Each counter loses its first reading, and gauges stay as they are.
-    collected | awk -F, '$1 != "cpu" || seen[$2, $3]++' >expected
-    stored >actual
-    cmp <(grep -v ^cpu, expected) <(grep -v ^cpu, actual)
-    cmp <(cut -d, -f1-3 expected) <(cut -d, -f1-3 actual)
-    # A processor's ticks rise by about 100 a second, whereas their total is its whole uptime.
-    collected | awk -F, '
-        NR == FNR && $1 == "cpu" { if (!(($2, $3) in first)) first[$2, $3] = $5; last[$2, $3] = $5 }
-        NR == FNR { next }
-        $1 == "cpu" && ($5 < 0 || $5 > (last[$2, $3] - first[$2, $3]) * 1000) { print; exit 1 }
-        $1 == "cpu" { total += $5 }
-        END { if (total == 0) exit 1 }
-    ' - actual >out || fail "these are not rates"
+    collected | grep -v ^cpu, >expected
+    stored | grep -v ^cpu, >actual
+    agree expected actual
+
+    # Each rate is the step from the reading before, over a time that is known to within two milliseconds.
+    collected | grep ^cpu, >expected
+    stored | grep ^cpu, >actual
+    awk -F, '
+        { key = $2 "," $3 }
+        NR == FNR { stored[key, $4] = $5; total += $5; next }
+        (key, $4) in stored {
+            rate = stored[key, $4] / 1000; span = $4 - time[key]; step = $5 - count[key]
+            if (!time[key] || (span > 2 && (rate * span - step) ^ 2 > (2 * rate + 1e-3) ^ 2))
+                wrong[key, $4] = $0
+        }
+        time[key] && $4 - time[key] <= 2 { delete wrong[key, time[key]]; delete wrong[key, $4] }
+        { time[key] = $4; count[key] = $5 }
+        END { for (row in wrong) print wrong[row]; if (total == 0) print "no rate is above 0" }
+    ' actual expected >out
+    [[ ! -s out ]] || fail "these counters were not stored as their rates"
 }
 
 test_odd_names_stay_label_sets() {
