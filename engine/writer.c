@@ -8,6 +8,8 @@
 
 /* How long a commit that was not asked for waits after one that failed. */
 #define RETRY_SECONDS 1
+/* Some milliseconds of encoding. */
+#define COSTLY_BATCH_ROWS 262144
 
 void writer_init(struct tsdb_load *writer, tsdb_db *db)
 {
@@ -234,6 +236,7 @@ tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
     writer->waiting = 0;
     pthread_mutex_unlock(&writer->append_lock);
     status = filling_store(writer, staging_publish);
+    writer->full_until = status == TSDB_OK ? 0 : writer->full_until;
 
     pthread_mutex_lock(&writer->append_lock);
     writer->retry_time = status == TSDB_OK ? 0 : clock_seconds() + RETRY_SECONDS;
@@ -274,6 +277,11 @@ static tsdb_status room_make(struct tsdb_load *writer, const tsdb_records *recor
     tsdb_status status = TSDB_OK;
 
     pthread_mutex_lock(&writer->store_lock);
+    double start = clock_seconds();
+    if (start < writer->full_until) {
+        pthread_mutex_unlock(&writer->store_lock);
+        return FAIL(TSDB_FULL, "the memory for waiting records is used up, and the disk was full a moment ago");
+    }
     /* Another thread may have made room while this one waited. */
     pthread_mutex_lock(&writer->append_lock);
     bool full = records->count > limit - writer->filling.rows.count;
@@ -282,6 +290,9 @@ static tsdb_status room_make(struct tsdb_load *writer, const tsdb_records *recor
         status = filling_store(writer, staging_add);
     if (status == TSDB_OK && records->count > limit)
         status = oversized_stage(writer, records, provisional_allowed);
+    /* Each try encodes a whole batch, and a collector tries again with every point. */
+    if (status == TSDB_FULL && limit >= COSTLY_BATCH_ROWS)
+        writer->full_until = clock_seconds() + RETRY_SECONDS;
     pthread_mutex_unlock(&writer->store_lock);
     if (status == TSDB_FULL)
         upkeep_follow(writer->db, 0);

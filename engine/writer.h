@@ -12,9 +12,10 @@
 struct tsdb_load {
     tsdb_db *db;
 
-    pthread_mutex_t store_lock; /* over the next two, and taken before the other lock */
+    pthread_mutex_t store_lock; /* over the next three, and taken before the other lock */
     struct staging staging;
     struct batch sealed; /* being encoded, or kept after a failure */
+    double full_until;   /* before which an append that needs room takes the disk to be still full */
 
     pthread_mutex_t append_lock; /* over the rest */
     struct batch filling;

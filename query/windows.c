@@ -87,7 +87,7 @@ static tsdb_status census_cut(struct windows *windows, struct budget budget)
         struct box own = {tally->key, tally->key, tally->first_time, tally->last_time};
         uint64_t cost = tally_cost(tally, budget);
 
-        if (cost <= room) {
+        if (windows->boxes.count > 0 && cost <= room) {
             struct box *last = &windows->boxes.items[windows->boxes.count - 1], joined = box_union(*last, own);
             if (box_has_grid(&joined, budget.buckets)) {
                 *last = joined;

@@ -208,7 +208,8 @@ static void batch_list(tsdb_db *db, struct gpu_job *job, struct admission *admis
 
     cache_advance(admission->cache);
     admission->chunks = array_new(count, sizeof *admission->chunks);
-    if (gpu_note(job, admission->chunks ? chunks_find(admission) : FAIL_NO_MEMORY()) && admission->missing.count > 0) {
+    tsdb_status status = admission->chunks ? chunks_find(admission) : FAIL_NO_MEMORY();
+    if (gpu_note(job, status) && admission->missing.count > 0) {
         missing_bring(admission, job, cache_budget(db));
         pthread_mutex_lock(&db->counters_lock);
         db->counters.gpu_cache_bytes = admission->cache->bytes;

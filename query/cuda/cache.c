@@ -52,6 +52,7 @@ static void batch_await(const struct cache *cache, uint64_t batch)
 void cache_shrink(struct cache *cache, uint64_t bytes)
 {
     for (struct slab *slab = TAILQ_FIRST(&cache->slabs), *next;
+         /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that TAILQ_REMOVE updates the head */
          slab && cache->bytes > bytes && slab->last_batch != cache->batch; slab = next) {
         next = TAILQ_NEXT(slab, link);
         if (slab->last_batch + 1 == cache->batch)

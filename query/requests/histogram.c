@@ -57,8 +57,9 @@ static tsdb_status histogram_step(tsdb_cursor *cursor)
     /* Nothing tells how many passes sparse cells will take, so each stands for half of what is left. */
     part.stretch = stretch_between(scope->stretch, 0, joint->dense ? 1 : 0.5);
     scope->stretch = stretch_between(scope->stretch, 0.5, 1);
-    tsdb_status status = cells_count(histogram, &part, joint->dense ? &counters : result);
-    if (status == TSDB_OK && joint->dense)
+    const bool dense = joint->dense;
+    tsdb_status status = cells_count(histogram, &part, dense ? &counters : result);
+    if (status == TSDB_OK && dense)
         status = counters_list(joint, &counters, result);
     result_free(&counters);
     if (status != TSDB_OK)
@@ -216,7 +217,7 @@ tsdb_status tsdb_joint_histogram(tsdb_db *db, const tsdb_selection *selection, c
 {
     REQUIRE(db && cursor);
     struct axes axes = {0};
-    tsdb_selection points;
+    tsdb_selection points = {0};
     tsdb_joint_binning wanted;
     tsdb_status status = sized_read(&wanted, sizeof wanted, binning, "tsdb_joint_binning");
 

@@ -45,7 +45,8 @@ static bool box_is_outdated(const struct pruning *pruning, const struct box *box
             uint64_t series = series_key(id_at(tags, tag), id_at(metrics, metric));
             if (series > box->last_series)
                 return true;
-            if (!key_table_find(&pruning->numbers, series, &number) || pruning->times.items[number] <= last_time)
+            if (pruning->times.count == 0 || !key_table_find(&pruning->numbers, series, &number) ||
+                pruning->times.items[number] <= last_time)
                 return false;
         }
     }

@@ -27,7 +27,7 @@ static struct bins bins_for(const struct target *targets, size_t count, int64_t 
         if (i == 0 || prefixes[i] != prefixes[sieve.prefix_count - 1])
             prefixes[sieve.prefix_count++] = prefixes[i];
     }
-    uint32_t room = (FEW_COUNTERS - EXTRA_COUNTERS - 1) / sieve.prefix_count - 1;
+    uint32_t room = (FEW_COUNTERS - EXTRA_COUNTERS - 1) / MAX(sieve.prefix_count, 1U) - 1;
     sieve.digit_bits = MIN(bit_length(room) - 1, bits_left);
     sieve.low_bits = bits_left - sieve.digit_bits;
     return (struct bins){.count = sieve.prefix_count * sieve_stride(&sieve) + 1, .sieve = sieve};
