@@ -47,6 +47,7 @@ static tsdb_status set_summarize(struct segment_set *set)
     for (size_t i = set->segments.count; i-- > 0;) {
         const struct segment *segment = set->segments.items[i];
         set->onward[i] = i + 1 < set->segments.count ? box_union(segment->box, set->onward[i + 1]) : segment->box;
+        set->stored_bytes += segment->stored_bytes;
         set->tombstones += segment->tombstone != NULL;
     }
     return TSDB_OK;

@@ -10,7 +10,8 @@ struct segment_set {
     atomic_uint users;
     uint64_t digest;
     LIST(struct segment *) segments;
-    size_t tombstones;  /* among them */
+    size_t tombstones; /* among them */
+    uint64_t stored_bytes;
     struct box *onward; /* for each: the box of it and all later ones */
 };
 

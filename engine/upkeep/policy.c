@@ -1,14 +1,17 @@
-/* Sizes are in bytes, so that the waste of small commits counts. A merge at least triples the segment that a row is in,
- * which bounds how often the row is rewritten. Small data is merged sooner, since that costs next to nothing. */
+/* Sizes are in bytes, so that the waste of small commits counts. A merge multiplies the size of the segment that a row
+ * is in, which bounds how often the row is rewritten. A small database is merged sooner, since that costs next to
+ * nothing. */
 #include "engine/upkeep/policy.h"
 
-/* A merge takes a transaction of its own, which several commits should share. */
-#define LEAST_INPUTS 4
+/* Three merges then take single points to dense vectors. */
+#define LEAST_INPUTS 8
+#define LEAST_GROWTH 5
 #define MOST_INPUTS 64
-#define LEAST_GROWTH 3
-/* Up to this many rows, some tens of milliseconds of work, it is enough to grow by a part. */
+/* Up to this many rows, some tens of milliseconds of work, a merge is also due if its inputs other than the largest are
+ * this part of the whole database. It takes a transaction of its own, which a few commits should share. */
 #define SMALL_ROWS (UINT64_C(1) << 20)
-#define SMALL_GROWTH_PART 5
+#define SMALL_WASTE_PART 6
+#define SMALL_LEAST_INPUTS 4
 /* 4 GiB of chunks. Freeing any of them rewrites the index, which then has 2 MB. */
 #define MOST_CHUNKS 65536
 
@@ -35,8 +38,9 @@ static struct choice tier_before(const struct segment_set *set, size_t end, uint
         chunks += segment->count;
         if (!segment_is_free(segment, first_sequence) || chunks > MOST_CHUNKS || loose_rows > most_rows)
             break;
-        bool small = rows <= MIN(SMALL_ROWS, most_rows);
-        if (inputs >= LEAST_INPUTS && bytes >= (small ? largest + largest / SMALL_GROWTH_PART : largest * LEAST_GROWTH))
+        bool small = rows <= MIN(SMALL_ROWS, most_rows) && inputs >= SMALL_LEAST_INPUTS &&
+                     bytes - largest >= set->stored_bytes / SMALL_WASTE_PART;
+        if (small || (inputs >= LEAST_INPUTS && bytes >= largest * LEAST_GROWTH))
             choice = (struct choice){first, end, small ? KEEP_BEST : KEEP_GOOD, small ? rows : loose_rows};
     }
     return choice;

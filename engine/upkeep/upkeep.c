@@ -8,7 +8,7 @@
 #include "engine/retention.h"
 #include "engine/upkeep/policy.h"
 
-/* A row is rewritten about six times on its way to a full vector, so this much work for each keeps well ahead. */
+/* A row is rewritten about three times on its way to a full vector, so this much work for each keeps well ahead. */
 #define WORK_PER_ROW 16
 /* A merge that is not finished is lost, so a handle starts none much larger than what it has committed, and finishes at
  * its close one that has no more than this left: a fifth of a second on one thread. */
