@@ -1,3 +1,4 @@
-add_library(tsdb_storage OBJECT directory.c environment.c error.c locks.c reserve.c transaction.c)
+add_library(tsdb_storage OBJECT
+  copy.c directory.c environment.c error.c locks.c map.c meta_pages.c page_walk.c reserve.c shrink.c transaction.c)
 target_include_directories(tsdb_storage PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tsdb_storage PRIVATE PkgConfig::LMDB PkgConfig::XXHASH Threads::Threads)

@@ -2,17 +2,22 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "storage/internal.h"
 
+/* One guard at a time, lest a thread count on numbers that another is about to give back. */
+static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
+
 struct stream_guard stream_guard_hold(void)
 {
     struct stream_guard guard = {{false}};
     int descriptor;
 
+    pthread_mutex_lock(&guard_lock);
     while ((descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && descriptor <= STDERR_FILENO)
         guard.filled[descriptor] = true;
     if (descriptor >= 0)
@@ -26,6 +31,17 @@ void stream_guard_release(struct stream_guard guard)
         if (guard.filled[descriptor])
             close(descriptor);
     }
+    pthread_mutex_unlock(&guard_lock);
+}
+
+void stream_guard_before_fork(void)
+{
+    pthread_mutex_lock(&guard_lock);
+}
+
+void stream_guard_after_fork(void)
+{
+    pthread_mutex_unlock(&guard_lock);
 }
 
 int descriptor_open(int directory, const char *name, int flags)
@@ -85,8 +101,12 @@ store_status directory_open(struct store *store, bool create, bool *has_data)
         return STORE_FAIL(STORE_FOREIGN, "%s is not a tsdb database: a database is a directory", store->path);
     if (store->directory < 0)
         return store_fail_with(store, errno, "open");
+    store->made_directory = made;
     if (made)
         parent_sync(store);
+    store->real_path = realpath(store->path, NULL);
+    if (!store->real_path)
+        return store_fail_with(store, errno, "open");
 
     /* In this order, because the files of a database that is being created appear only after its data file. */
     bool strangers = directory_has_strangers(store);

@@ -9,29 +9,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "storage/internal.h"
+#include "storage/pages.h"
 
 /* Address space is free, and a map cannot safely grow while anything reads it. */
 #define DEFAULT_MAP_BYTES ((uint64_t)1 << 40)
-#define LEAST_MAP_BYTES ((uint64_t)1 << 20)
 /* Open queries on a database, in all processes together. Each takes 64 bytes of the lock file. */
 #define MAX_READERS 1021
 #define LOCK_FILE_BYTES 65536
 
-static const char *const table_names[TABLES] = {"tsdb.meta",    "tsdb.names",  "tsdb.name_hashes", "tsdb.segments",
-                                                "tsdb.pending", "tsdb.chunks", "tsdb.name_index"};
+const char *const table_names[TABLES] = {"tsdb.meta",    "tsdb.names",  "tsdb.name_hashes", "tsdb.segments",
+                                         "tsdb.pending", "tsdb.chunks", "tsdb.name_index"};
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
 static struct store *registry;
 static pid_t this_process; /* kept here because getpid() would cost every append a system call */
 
-static void registry_enter(void)
+void registry_enter(void)
 {
     pthread_mutex_lock(&registry_lock);
 }
 
-static void registry_leave(void)
+void registry_leave(void)
 {
     pthread_mutex_unlock(&registry_lock);
 }
@@ -40,10 +39,12 @@ static void fork_prepare(void)
 {
     registry_enter();
     locks_before_fork();
+    stream_guard_before_fork();
 }
 
 static void fork_finish_in_parent(void)
 {
+    stream_guard_after_fork();
     locks_after_fork(false);
     registry_leave();
 }
@@ -51,6 +52,7 @@ static void fork_finish_in_parent(void)
 static void fork_finish_in_child(void)
 {
     this_process = getpid();
+    stream_guard_after_fork();
     locks_after_fork(true);
     registry_leave();
 }
@@ -62,24 +64,26 @@ static void fork_handlers_install(void)
     pthread_atfork(fork_prepare, fork_finish_in_parent, fork_finish_in_child);
 }
 
-static void environment_close(struct store *store)
+void environment_close(struct store *store)
 {
     if (store->environment)
         mdb_env_close(store->environment);
     store->environment = NULL;
 }
 
-/* Returns an LMDB code. Halves the map until the address space has room for it. */
+/* Returns an LMDB code. Takes a smaller map if the address space has no room for this one. */
 static int environment_open(struct store *store, const char *path, unsigned flags, uint64_t map_bytes)
 {
-    for (;; map_bytes /= 2) {
+    for (;; map_bytes = map_bytes_below(map_bytes)) {
         int code = mdb_env_create(&store->environment), descriptor;
         if (code != 0)
             return code;
         mdb_env_set_maxdbs(store->environment, TABLES);
         mdb_env_set_maxreaders(store->environment, MAX_READERS);
         mdb_env_set_mapsize(store->environment, map_bytes);
+        struct stream_guard guard = stream_guard_hold();
         code = mdb_env_open(store->environment, path, flags | MDB_NOTLS, FILE_MODE);
+        stream_guard_release(guard);
         if (code == 0 && mdb_env_get_fd(store->environment, &descriptor) == 0) {
             fcntl(descriptor, F_SETFD, FD_CLOEXEC);
             return 0;
@@ -88,6 +92,15 @@ static int environment_open(struct store *store, const char *path, unsigned flag
         if ((code != ENOMEM && code != EINVAL) || map_bytes <= LEAST_MAP_BYTES)
             return code;
     }
+}
+
+int environment_open_new(struct store *store, const char *directory, unsigned flags, uint64_t map_bytes)
+{
+    char path[PATH_MAX];
+
+    if (snprintf(path, sizeof path, "%s/" NEW_DATA_FILE, directory) >= (int)sizeof path)
+        return ENAMETOOLONG;
+    return environment_open(store, path, flags | MDB_NOSUBDIR | MDB_NOLOCK, map_bytes);
 }
 
 static store_status tables_create(struct store *store, const struct store_options *options)
@@ -112,18 +125,15 @@ static store_status tables_create(struct store *store, const struct store_option
 
 static store_status data_file_create(struct store *store, const struct store_options *options)
 {
-    char path[PATH_MAX];
     store_status status = STORE_OK;
 
-    if (snprintf(path, sizeof path, "%s/" NEW_DATA_FILE, store->path) >= (int)sizeof path)
-        return store_fail_with(store, ENAMETOOLONG, "create");
     while (flock(store->directory, LOCK_EX) != 0) {
         if (errno != EINTR)
             return store_fail_with(store, errno, "lock");
     }
     if (!directory_has(store, DATA_FILE)) {
         unlinkat(store->directory, NEW_DATA_FILE, 0);
-        int code = environment_open(store, path, MDB_NOSUBDIR | MDB_NOLOCK, LEAST_MAP_BYTES);
+        int code = environment_open_new(store, store->real_path, 0, LEAST_MAP_BYTES);
         store->writable = true;
         status = code ? store_fail_with(store, code, "create") : tables_create(store, options);
         environment_close(store);
@@ -152,18 +162,32 @@ static store_status format_check(struct transaction *transaction, uint32_t newes
     return status;
 }
 
-/* Checks that the open environment is a whole tsdb database, and finds its tables. */
-static store_status tables_open(struct store *store, uint32_t newest_format)
+/* Touching a mapped page beyond the end of the file would kill the process. A short file is still whole if it lacks
+ * only free pages, as after a crash just before file_complete. */
+static store_status length_check(const struct store *store, const struct meta_page *meta)
 {
-    struct transaction transaction;
-    uint64_t committed = store_committed_bytes(store), present = store_file_bytes(store);
+    uint64_t committed = (meta->last_page + 1) * meta->free.page_bytes, present = store_file_bytes(store);
+    store_status status = present < committed ? pages_walk(store, meta, WALK_ALL, NULL, NULL) : STORE_OK;
 
-    /* Touching a mapped page beyond the end of the file would kill the process. */
-    if (present < committed)
+    if (status == STORE_DAMAGED)
         return STORE_FAIL(STORE_DAMAGED, "%s is damaged: " DATA_FILE " was cut from %llu to %llu bytes", store->path,
                           (unsigned long long)committed, (unsigned long long)present);
+    return status;
+}
 
+/* Checks that the open environment is a whole tsdb database, and finds its tables. */
+static store_status tables_open(struct store *store)
+{
+    struct transaction transaction;
+    struct meta_page meta;
     store_status status = store_begin(store, ACCESS_READ, &transaction);
+
+    if (status == STORE_OK)
+        status = meta_pin(&transaction, false, &meta);
+    if (status == STORE_OK)
+        status = length_check(store, &meta);
+    if (status == STORE_OK)
+        status = pages_walk(store, &meta, WALK_OPENING, NULL, NULL);
     for (int table = 0; status == STORE_OK && table < TABLES; table++) {
         int code = mdb_dbi_open(transaction.handle, table_names[table], 0, &store->tables[table]);
         if (code == MDB_NOTFOUND && table == TABLE_META)
@@ -171,7 +195,7 @@ static store_status tables_open(struct store *store, uint32_t newest_format)
         else if (code != 0)
             status = store_fail_with(store, code == MDB_NOTFOUND ? MDB_CORRUPTED : code, "open");
         else if (table == TABLE_META)
-            status = format_check(&transaction, newest_format);
+            status = format_check(&transaction, store->newest_format);
     }
     if (status == STORE_OK)
         status = store_commit(&transaction);
@@ -181,34 +205,80 @@ static store_status tables_open(struct store *store, uint32_t newest_format)
 
 /* LMDB maps its lock file sparsely, and on a full disk the first write to it would kill the process. Closing a
  * descriptor of that file drops this process's locks, so this runs only before the environment opens. */
-static store_status lock_file_prepare(struct store *store)
+static int lock_file_allocate(const struct store *store)
 {
-    int descriptor = openat(store->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    enum { STAT_BLOCK_BYTES = 512 };
+    struct stat file;
+    int descriptor = descriptor_open(store->directory, LOCK_FILE, O_RDWR | O_CREAT);
 
-    if (descriptor < 0 && errno == EROFS)
-        return STORE_OK;
     if (descriptor < 0)
-        return STORE_FAIL(STORE_IO, "cannot open %s/" LOCK_FILE ", which even a reader writes to: %s", store->path,
-                          mdb_strerror(errno));
-    int code = posix_fallocate(descriptor, 0, LOCK_FILE_BYTES);
+        return errno;
+    /* Some file systems refuse, when full, even to allocate what is already there. */
+    bool allocated = fstat(descriptor, &file) == 0 && file.st_blocks >= LOCK_FILE_BYTES / STAT_BLOCK_BYTES;
+    int code = allocated ? 0 : posix_fallocate(descriptor, 0, LOCK_FILE_BYTES);
     close(descriptor);
-    return code ? store_fail_with(store, code, "open") : STORE_OK;
+    return code;
 }
 
-static store_status data_file_open(struct store *store, const struct store_options *options)
+static store_status lock_file_prepare(struct store *store)
 {
-    uint64_t map_bytes = options->map_bytes ? options->map_bytes : DEFAULT_MAP_BYTES;
-    store_status status = STORE_OK;
+    int code = lock_file_allocate(store);
+
+    if ((code == ENOSPC || code == EDQUOT) && store_reserve_release(store))
+        code = lock_file_allocate(store);
+    if (code == EACCES || code == EPERM)
+        return STORE_FAIL(STORE_IO, "cannot open %s/" LOCK_FILE ", which even a reader writes to: %s", store->path,
+                          mdb_strerror(code));
+    return code == 0 || code == EROFS ? STORE_OK : store_fail_with(store, code, "open");
+}
+
+static store_status environment_start(struct store *store, unsigned flags, uint64_t map_bytes)
+{
+    int code = environment_open(store, store->real_path, flags, map_bytes);
+
+    if (code == ENOMEM)
+        return STORE_FAIL(STORE_NO_MEMORY, "cannot open %s: out of memory, or of address space (see ulimit -v)",
+                          store->path);
+    if (code != 0)
+        return store_fail_with(store, code, "open");
+    mdb_reader_check(store->environment, NULL);
+    store_status status = tables_open(store);
+    if (status != STORE_OK)
+        environment_close(store);
+    return status;
+}
+
+bool store_is_in_place(const struct store *store)
+{
+    char path[PATH_MAX];
     struct stat file;
 
+    return snprintf(path, sizeof path, "%s/" DATA_FILE, store->real_path) < (int)sizeof path &&
+           stat(path, &file) == 0 && file.st_dev == store->device && file.st_ino == store->inode;
+}
+
+store_status environment_reopen(struct store *store)
+{
+    if (!store_is_in_place(store))
+        return STORE_FAIL(STORE_IO, "%s was moved or replaced while it was open; open it again", store->path);
+    /* No commit may go to a file that a crash could still take its name from. */
+    if (store->writable && fsync(store->directory) != 0)
+        return store_fail_with(store, errno, "write to");
+    return environment_start(store, store->writable ? 0 : MDB_RDONLY, store->map_bytes);
+}
+
+static store_status data_file_open(struct store *store)
+{
     /* LMDB would take an empty file for a new database. */
-    if (fstatat(store->directory, DATA_FILE, &file, 0) == 0 && file.st_size == 0)
+    if (store_file_bytes(store) == 0)
         return STORE_FAIL(STORE_DAMAGED, "%s is damaged: its " DATA_FILE " is empty", store->path);
+    store_status status = metas_check(store);
+    if (status != STORE_OK)
+        return status;
 
     /* Look first, so as to leave no lock file in a directory that turns out not to be ours. */
     if (!directory_has(store, LOCK_FILE)) {
-        int code = environment_open(store, store->path, MDB_RDONLY | MDB_NOLOCK, LEAST_MAP_BYTES);
-        status = code ? store_fail_with(store, code, "open") : tables_open(store, options->format);
+        status = environment_start(store, MDB_RDONLY | MDB_NOLOCK, LEAST_MAP_BYTES);
         environment_close(store);
         /* If a lock file has appeared, a writer may have changed what was read without one. */
         if (status != STORE_OK && !directory_has(store, LOCK_FILE))
@@ -220,18 +290,38 @@ static store_status data_file_open(struct store *store, const struct store_optio
 
     /* For writing whenever that is allowed, because later users in this process share the environment. */
     store->writable = faccessat(store->directory, DATA_FILE, W_OK, AT_EACCESS) == 0;
-    int code = environment_open(store, store->path, store->writable ? 0 : MDB_RDONLY, map_bytes);
-    if (code != 0)
-        return store_fail_with(store, code, "open");
-    mdb_reader_check(store->environment, NULL);
-    return tables_open(store, options->format);
+    return environment_start(store, store->writable ? 0 : MDB_RDONLY, store->map_bytes);
 }
 
-static void store_free(struct store *store)
+store_status store_new(const char *path, struct store **store)
+{
+    pthread_condattr_t monotonic;
+    char *path_copy = strdup(path);
+
+    *store = path_copy ? calloc(1, sizeof **store) : NULL;
+    if (!*store) {
+        free(path_copy);
+        return STORE_FAIL(STORE_NO_MEMORY, "out of memory");
+    }
+    pthread_once(&fork_handlers_once, fork_handlers_install);
+    (*store)->path = path_copy;
+    (*store)->directory = -1;
+    (*store)->process = getpid();
+    pthread_mutex_init(&(*store)->lock, NULL);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&(*store)->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    return STORE_OK;
+}
+
+void store_free(struct store *store)
 {
     environment_close(store);
     store_unlock(store->directory);
+    pthread_cond_destroy(&store->changed);
     pthread_mutex_destroy(&store->lock);
+    free(store->real_path);
     free(store->path);
     free(store);
 }
@@ -256,37 +346,32 @@ static store_status store_share(struct store *fresh, const struct store_options 
         if ((*store)->device == file.st_dev && (*store)->inode == file.st_ino && !store_inherited(*store))
             return STORE_OK;
     }
-    status = data_file_open(fresh, options);
-    if (status == STORE_OK) {
-        fresh->device = file.st_dev;
-        fresh->inode = file.st_ino;
-        fresh->next = registry;
-        *store = registry = fresh;
-    }
-    return status;
+    fresh->device = file.st_dev;
+    fresh->inode = file.st_ino;
+    status = data_file_open(fresh);
+    if (status != STORE_OK)
+        return status;
+    /* What a shrink that was killed left behind. */
+    if (options->create && presence_alone(fresh))
+        (void)unlinkat(fresh->directory, NEW_DATA_FILE, 0);
+    fresh->next = registry;
+    *store = registry = fresh;
+    return STORE_OK;
 }
 
 store_status store_open(const char *path, const struct store_options *options, struct store **store)
 {
-    struct store *fresh = calloc(1, sizeof *fresh);
-    char *path_copy = strdup(path);
+    struct store *fresh;
+    store_status status = store_new(path, &fresh);
 
     *store = NULL;
-    if (!fresh || !path_copy) {
-        free(path_copy);
-        free(fresh);
-        return STORE_FAIL(STORE_NO_MEMORY, "out of memory");
-    }
-    fresh->path = path_copy;
-    fresh->directory = -1;
-    fresh->process = getpid();
-    pthread_mutex_init(&fresh->lock, NULL);
+    if (status != STORE_OK)
+        return status;
+    fresh->newest_format = options->format;
+    fresh->map_bytes = options->map_bytes ? options->map_bytes : DEFAULT_MAP_BYTES;
 
-    pthread_once(&fork_handlers_once, fork_handlers_install);
     registry_enter();
-    struct stream_guard guard = stream_guard_hold();
-    store_status status = store_share(fresh, options, store);
-    stream_guard_release(guard);
+    status = store_share(fresh, options, store);
     if (*store)
         (*store)->users++;
     if (*store != fresh)
@@ -319,11 +404,16 @@ bool store_inherited(const struct store *store)
 uint64_t store_file_bytes(const struct store *store)
 {
     struct stat file;
-    int descriptor;
 
-    return mdb_env_get_fd(store->environment, &descriptor) == 0 && fstat(descriptor, &file) == 0
-               ? (uint64_t)file.st_size
-               : 0;
+    return fstatat(store->directory, DATA_FILE, &file, 0) == 0 ? (uint64_t)file.st_size : 0;
+}
+
+int store_descriptor(const struct store *store)
+{
+    int descriptor = -1;
+
+    mdb_env_get_fd(store->environment, &descriptor);
+    return descriptor;
 }
 
 uint64_t store_committed_bytes(const struct store *store)

@@ -1,9 +1,11 @@
 /* Explains failures of LMDB and of the system in the user's terms. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "storage/internal.h"
 
@@ -23,6 +25,18 @@ void store_error_record(const char *format, ...)
     va_end(arguments);
 }
 
+/* A quota shows only when it is met, so this asks for a page in a file without a name. */
+static bool quota_is_met(const struct store *store)
+{
+    enum { PAGE_BYTES = 4096 };
+    int descriptor = descriptor_open(store->directory, ".", O_TMPFILE | O_WRONLY);
+    bool met = (descriptor < 0 || fallocate(descriptor, 0, 0, PAGE_BYTES) != 0) && (errno == EDQUOT || errno == ENOSPC);
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return met;
+}
+
 /* LMDB reports a short write as EIO, which hides the likely causes. */
 static int short_write_cause(const struct store *store)
 {
@@ -32,9 +46,9 @@ static int short_write_cause(const struct store *store)
 
     if (fstatvfs(store->directory, &volume) == 0 && (uint64_t)volume.f_bavail * volume.f_frsize < NEARLY_NOTHING)
         return ENOSPC;
-    if (store->environment && getrlimit(RLIMIT_FSIZE, &limit) == 0 && store_file_bytes(store) >= limit.rlim_cur)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && store_file_bytes(store) >= limit.rlim_cur)
         return EFBIG;
-    return EIO;
+    return quota_is_met(store) ? EDQUOT : EIO;
 }
 
 store_status store_fail_with(const struct store *store, int code, const char *action)
@@ -48,8 +62,13 @@ store_status store_fail_with(const struct store *store, int code, const char *ac
     case EFBIG:
         return STORE_FAIL(STORE_FULL, "cannot %s %s: it has reached the limit on file size", action, path);
     case MDB_MAP_FULL:
-        return STORE_FAIL(STORE_FULL, "cannot %s %s: it fills its address space; reopen it with a larger map", action,
-                          path);
+    case MDB_MAP_RESIZED:
+        return STORE_FAIL(STORE_FULL,
+                          "cannot %s %s: it has outgrown this process's map of it, which grows only while no cursor is "
+                          "open and address space is left (see ulimit -v); close any cursors and try again",
+                          action, path);
+    case ECANCELED:
+        return STORE_FAIL(STORE_CANCELLED, "it was cancelled");
     case ENOMEM:
         return STORE_FAIL(STORE_NO_MEMORY, "cannot %s %s: out of memory", action, path);
     case MDB_INVALID:

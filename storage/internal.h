@@ -2,8 +2,11 @@
 #ifndef STORAGE_INTERNAL_H
 #define STORAGE_INTERNAL_H
 
+#include <endian.h>
 #include <lmdb.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <sys/types.h>
 
 #include "storage/store.h"
@@ -15,6 +18,9 @@
 #define LOAD_LOCK_FILE "load.lock"
 #define RESERVE_FILE "reserve"
 #define FILE_MODE 0666
+#define LEAST_MAP_BYTES ((uint64_t)1 << 20)
+
+extern const char *const table_names[TABLES];
 
 /* One for each database in the process, however often it is opened: a second LMDB environment on the same files would
  * let two writers run at once. */
@@ -25,16 +31,70 @@ struct store {
     pid_t process;
     unsigned users;
 
-    char *path;
+    char *path;      /* as the user gave it */
+    char *real_path; /* for LMDB, which opens by name, perhaps after the working directory has changed */
     int directory;
-    MDB_env *environment;
-    MDB_dbi tables[TABLES];
+    bool made_directory;
     bool writable;
+    uint32_t newest_format;
 
-    pthread_mutex_t lock; /* over the next two */
-    unsigned transactions;
-    bool unmapped; /* after a failed resize, any use of the environment would crash */
+    /* These three change only while the store is frozen. */
+    MDB_env *environment; /* NULL after a failure to reopen it */
+    MDB_dbi tables[TABLES];
+    uint64_t map_bytes;     /* for the next open */
+    atomic_bool map_filled; /* a write has failed for lack of room in the map */
+
+    pthread_mutex_t lock; /* over the rest */
+    pthread_cond_t changed;
+    unsigned transactions, freezes;
+    pthread_t freezer;
 };
+
+store_status store_new(const char *path, struct store **store);
+void store_free(struct store *store);
+
+/* Fails if this process may not use the store in this way. */
+store_status store_allows(const struct store *store, enum access access);
+
+/* Whether the real path still leads to the file that was opened. */
+bool store_is_in_place(const struct store *store);
+
+/* Over the list of open stores and their counts of users. */
+void registry_enter(void);
+void registry_leave(void);
+
+/* Opens NEW_DATA_FILE in a directory, without locks. Returns an LMDB code. */
+int environment_open_new(struct store *store, const char *directory, unsigned flags, uint64_t map_bytes);
+void environment_close(struct store *store);
+store_status environment_reopen(struct store *store);
+
+void transactions_enter(struct store *store);
+void transactions_leave(struct store *store);
+/* Succeeds if no transaction is open, or if `patient` and they soon end. Other threads that begin one then wait until
+ * store_thaw. */
+bool store_freeze(struct store *store, bool patient);
+void store_thaw(struct store *store);
+
+/* The size of map to try after one was refused. */
+uint64_t map_bytes_below(uint64_t refused);
+uint64_t map_bytes_now(const struct store *store);
+bool map_is_tight(const struct store *store);
+/* Grows a tight map if that is safe and possible. Fails only if it leaves the store without an environment. */
+store_status map_grow(struct store *store, bool patient);
+
+/* Makes an empty NEW_DATA_FILE in the directory of `place`, and returns its descriptor or -1. */
+int copy_create(const struct store *place, mode_t mode);
+/* Fills that file, durably. */
+store_status copy_write(struct transaction *source, uint64_t used_bytes, const struct store_watch *watch,
+                        const struct store *place);
+
+static inline uint64_t key_decode(const void *stored)
+{
+    uint64_t big_endian;
+
+    memcpy(&big_endian, stored, sizeof big_endian);
+    return be64toh(big_endian);
+}
 
 void store_error_record(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define STORE_FAIL(status, ...) (store_error_record(__VA_ARGS__), (status))
@@ -52,6 +112,8 @@ struct stream_guard {
 };
 struct stream_guard stream_guard_hold(void);
 void stream_guard_release(struct stream_guard guard);
+void stream_guard_before_fork(void);
+void stream_guard_after_fork(void);
 
 /* As openat, but the descriptor is closed on exec and is never a standard stream. */
 int descriptor_open(int directory, const char *name, int flags);
@@ -70,5 +132,7 @@ void swap_end(const struct store *store);
 
 /* The size that the data file must have, by its last commit. */
 uint64_t store_committed_bytes(const struct store *store);
+/* Of the data file. Both need an open transaction, or a frozen store. */
+int store_descriptor(const struct store *store);
 
 #endif

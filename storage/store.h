@@ -18,6 +18,7 @@ typedef int store_status;
 #define STORE_IO 7
 #define STORE_FULL 8
 #define STORE_READ_ONLY 11
+#define STORE_CANCELLED 13
 
 /* The cause of this thread's last failure. */
 const char *store_error(void);
@@ -45,7 +46,7 @@ struct bytes {
 
 struct store_options {
     bool create;
-    uint64_t map_bytes;    /* 0 for the default */
+    uint64_t map_bytes;    /* to start with; 0 for the default */
     uint32_t format;       /* written to a new database, and the newest that opens */
     struct bytes manifest; /* of a new database */
 };
@@ -63,6 +64,7 @@ uint64_t store_file_bytes(const struct store *store);
 struct transaction {
     struct store *store;
     struct MDB_txn *handle; /* NULL once ended */
+    bool writes;
 };
 
 enum access { ACCESS_READ, ACCESS_WRITE };
@@ -107,5 +109,33 @@ bool store_reserve_release(struct store *store);
  * no transaction is open, no load is pending, and the copy fits the disk and gains something. Other threads that begin
  * a transaction meanwhile wait. */
 store_status store_shrink(struct store *store, bool *shrunk);
+
+/* Records that LMDB cannot safely reach. store_error() describes the damage. */
+struct store_damage {
+    enum table table; /* TABLES if it lies in none of them */
+    uint64_t first_key, last_key;
+    bool everything;
+};
+
+/* Any of the functions may be NULL. The first two return false to stop the work. */
+struct store_watch {
+    bool (*progress)(void *context, double done);
+    bool (*damage)(void *context, const struct store_damage *damage);
+    bool (*keep)(void *context, enum table table, uint64_t key); /* whether store_copy takes a record */
+    void *context;
+};
+
+/* Validates every page of a read transaction that has read nothing yet, and gives the bytes of those in use. After
+ * STORE_DAMAGED, if the watch never stopped it, store_get is safe for the keys that were not reported, and the other
+ * reads in tables with no report. */
+store_status store_verify(struct transaction *transaction, const struct store_watch *watch, uint64_t *used_bytes);
+
+/* A target is a directory that was missing or empty. It serves only for store_copy, and goes again if it was made for a
+ * copy that failed. */
+store_status store_target_open(const char *path, struct store **target);
+void store_target_close(struct store *target);
+/* Makes a database, whole and durable or not at all, of the records of a transaction that store_verify has passed. */
+store_status store_copy(struct transaction *source, uint64_t used_bytes, const struct store_watch *watch,
+                        struct store *target);
 
 #endif

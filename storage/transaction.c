@@ -2,73 +2,80 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "storage/internal.h"
 
 #define CHECKSUM_BYTES sizeof(uint64_t)
 
-/* Counts a transaction in or out. Returns false if the environment can no longer be used. */
-static bool transactions_count(struct store *store, int change)
+store_status store_allows(const struct store *store, enum access access)
 {
-    pthread_mutex_lock(&store->lock);
-    bool usable = !store->unmapped;
-    store->transactions += usable ? (unsigned)change : 0;
-    pthread_mutex_unlock(&store->lock);
-    return usable;
-}
-
-/* Follows another process that grew the file beyond our map. That moves the map, so nothing here may be reading it. */
-static bool map_follow(struct store *store)
-{
-    pthread_mutex_lock(&store->lock);
-    bool alone = store->transactions == 1;
-    if (alone)
-        store->unmapped = mdb_env_set_mapsize(store->environment, 2 * store_committed_bytes(store)) != 0;
-    bool followed = alone && !store->unmapped;
-    pthread_mutex_unlock(&store->lock);
-    return followed;
-}
-
-store_status store_begin(struct store *store, enum access access, struct transaction *transaction)
-{
-    unsigned flags = access == ACCESS_WRITE ? 0 : MDB_RDONLY;
-    int dead = 0;
-
-    *transaction = (struct transaction){store, NULL};
     if (store_inherited(store))
         return STORE_FAIL(STORE_INVALID, "%s was opened before a fork; open it again in this process", store->path);
     if (access == ACCESS_WRITE && !store->writable)
         return STORE_FAIL(STORE_READ_ONLY, "cannot write to %s: its " DATA_FILE " is read-only", store->path);
-    if (!transactions_count(store, 1))
-        return STORE_FAIL(STORE_FULL, "%s has outgrown this process's address space; reopen it", store->path);
-
-    /* A reader that was killed keeps every later commit from reusing space, until somebody notices. */
-    if (access == ACCESS_WRITE)
-        mdb_reader_check(store->environment, NULL);
-    int code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
-    if ((code == MDB_MAP_RESIZED && map_follow(store)) ||
-        (code == MDB_READERS_FULL && mdb_reader_check(store->environment, &dead) == 0 && dead > 0))
-        code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
-    if (code == 0)
-        return STORE_OK;
-
-    transaction->handle = NULL;
-    transactions_count(store, -1);
-    if (code == MDB_MAP_RESIZED)
-        return STORE_FAIL(STORE_FULL, "another process grew %s beyond this one's map; close its cursors and try again",
-                          store->path);
-    return store_fail_with(store, code, access == ACCESS_WRITE ? "write to" : "read");
+    return STORE_OK;
 }
 
-/* LMDB does not write a last page that a transaction both took and freed, which would look like a truncated file. */
+static store_status write_fail(struct store *store, int code)
+{
+    if (code == MDB_MAP_FULL)
+        atomic_store(&store->map_filled, true);
+    return store_fail_with(store, code, "write to");
+}
+
+/* Returns an LMDB code, which is MDB_MAP_RESIZED whenever the map needs attention first. A `choosy` write wants room to
+ * spare, and says MDB_MAP_FULL without it. */
+static int handle_begin(struct transaction *transaction, bool choosy)
+{
+    struct store *store = transaction->store;
+    unsigned flags = transaction->writes ? 0 : MDB_RDONLY;
+    int code = 0, dead = 0;
+
+    transactions_enter(store);
+    if (!store->environment)
+        code = MDB_MAP_RESIZED;
+    else if (choosy && transaction->writes && map_is_tight(store))
+        code = MDB_MAP_FULL;
+    /* A reader that was killed keeps every later commit from reusing space, until somebody notices. */
+    if (code == 0 && transaction->writes)
+        mdb_reader_check(store->environment, NULL);
+    if (code == 0)
+        code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
+    if (code == MDB_READERS_FULL && mdb_reader_check(store->environment, &dead) == 0 && dead > 0)
+        code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
+    if (code != 0) {
+        transaction->handle = NULL;
+        transactions_leave(store);
+    }
+    return code;
+}
+
+store_status store_begin(struct store *store, enum access access, struct transaction *transaction)
+{
+    /* One to make room for a write, and one to follow another process that grew the file meanwhile. */
+    enum { GROWTHS = 2 };
+    store_status status = store_allows(store, access);
+
+    *transaction = (struct transaction){store, NULL, access == ACCESS_WRITE};
+    int code = status == STORE_OK ? handle_begin(transaction, true) : 0;
+    for (int i = 0; status == STORE_OK && i < GROWTHS && (code == MDB_MAP_FULL || code == MDB_MAP_RESIZED); i++) {
+        status = map_grow(store, code == MDB_MAP_RESIZED || atomic_load(&store->map_filled));
+        code = status == STORE_OK ? handle_begin(transaction, false) : 0;
+    }
+    return code ? store_fail_with(store, code, access == ACCESS_WRITE ? "write to" : "read") : status;
+}
+
+/* LMDB does not write a last page that a transaction both took and freed. A file that looks cut is slow to open. */
 static void file_complete(const struct store *store)
 {
-    uint64_t committed = store_committed_bytes(store), present = store_file_bytes(store);
-    int descriptor;
+    struct stat file;
+    off_t committed = (off_t)store_committed_bytes(store);
+    int descriptor = store_descriptor(store);
 
-    if (present < committed && mdb_env_get_fd(store->environment, &descriptor) == 0)
-        (void)fallocate(descriptor, 0, (off_t)present, (off_t)(committed - present));
+    if (fstat(descriptor, &file) == 0 && file.st_size < committed)
+        (void)fallocate(descriptor, 0, file.st_size, committed - file.st_size);
 }
 
 store_status store_commit(struct transaction *transaction)
@@ -77,10 +84,10 @@ store_status store_commit(struct transaction *transaction)
     int code = mdb_txn_commit(transaction->handle);
 
     transaction->handle = NULL;
-    if (code == 0 && store->writable)
+    if (code == 0 && transaction->writes)
         file_complete(store);
-    transactions_count(store, -1);
-    return code ? store_fail_with(store, code, "write to") : STORE_OK;
+    transactions_leave(store);
+    return code ? write_fail(store, code) : STORE_OK;
 }
 
 void store_abort(struct transaction *transaction)
@@ -88,7 +95,7 @@ void store_abort(struct transaction *transaction)
     /* In a child, aborting would release the parent's hold on its snapshot. */
     if (transaction->handle && !store_inherited(transaction->store)) {
         mdb_txn_abort(transaction->handle);
-        transactions_count(transaction->store, -1);
+        transactions_leave(transaction->store);
     }
     transaction->handle = NULL;
 }
@@ -150,10 +157,8 @@ static int record_seek(struct transaction *transaction, enum table table, uint64
         code = mdb_cursor_get(cursor, &name, found, MDB_SET_RANGE);
         mdb_cursor_close(cursor);
     }
-    if (code == 0 && name.mv_size == sizeof big_endian) {
-        memcpy(&big_endian, name.mv_data, sizeof big_endian);
-        *key = be64toh(big_endian);
-    }
+    if (code == 0 && name.mv_size == sizeof big_endian)
+        *key = key_decode(name.mv_data);
     if (code == 0 && (name.mv_size != sizeof big_endian || *key < from))
         code = MDB_CORRUPTED;
     return code;
@@ -189,7 +194,7 @@ store_status store_put(struct transaction *transaction, enum table table, uint64
                        MDB_RESERVE | (chunk ? MDB_APPEND : 0));
 
     if (code != 0)
-        return store_fail_with(transaction->store, code, "write to");
+        return write_fail(transaction->store, code);
     memcpy(room.mv_data, value.data, value.size);
     if (!chunk) {
         uint64_t checksum = record_checksum(table, key, value);
@@ -206,5 +211,5 @@ store_status store_delete(struct transaction *transaction, enum table table, uin
 
     if (code == MDB_NOTFOUND)
         return record_open(transaction->store, code, table, key, name, NULL);
-    return code ? store_fail_with(transaction->store, code, "write to") : STORE_OK;
+    return code ? write_fail(transaction->store, code) : STORE_OK;
 }

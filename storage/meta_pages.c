@@ -1,0 +1,160 @@
+/* Reads and validates the two pages from which LMDB finds all the others. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "storage/pages.h"
+
+#define META_MAGIC 0xBEEFC0DE
+#define META_VERSION 1
+#define LEAST_PAGE_BYTES 4096U
+#define MOST_PAGE_BYTES 32768U
+/* The flags of a tree that decide how its keys compare and its pages are laid out. */
+#define TREE_LAYOUT_FLAGS 0x7e
+/* The most that a healthy file can lack at its end: pages that one transaction both took and freed. */
+#define MOST_UNWRITTEN_BYTES ((uint64_t)1 << 30)
+/* A try fails only if a commit falls within its few microseconds. */
+#define PIN_TRIES 10000
+/* Far longer than a writer takes to copy a meta page. */
+#define TORN_WAIT_NANOSECONDS 5000000
+
+bool file_read(int descriptor, void *bytes, size_t size, uint64_t offset)
+{
+    ssize_t count;
+
+    do {
+        count = pread(descriptor, bytes, size, (off_t)offset);
+    } while (count < 0 && errno == EINTR);
+    return count == (ssize_t)size;
+}
+
+static store_status metas_damaged(const struct store *store)
+{
+    return STORE_FAIL(STORE_DAMAGED,
+                      "%s is damaged: the pages at the start of its " DATA_FILE
+                      ", on which all the rest depends, are impossible; restore it from a copy",
+                      store->path);
+}
+
+static bool meta_well_formed(const struct meta_page *meta, uint64_t number, uint32_t page_bytes)
+{
+    return meta->header.number == number && meta->header.kind == PAGE_META && meta->magic == META_MAGIC &&
+           meta->version == META_VERSION && meta->free.page_bytes == page_bytes &&
+           (meta->free.flags & TREE_LAYOUT_FLAGS) == MDB_INTEGERKEY;
+}
+
+static store_status metas_judge(const struct store *store, int descriptor)
+{
+    struct meta_page metas[META_PAGES] = {0};
+    uint32_t page_bytes = LEAST_PAGE_BYTES;
+
+    if (pread(descriptor, metas, sizeof *metas, 0) < 0)
+        return store_fail_with(store, errno, "read");
+    while (page_bytes <= MOST_PAGE_BYTES &&
+           !(file_read(descriptor, &metas[1], sizeof *metas, page_bytes) && metas[1].magic == META_MAGIC))
+        page_bytes *= 2;
+    if (metas[0].magic != META_MAGIC && page_bytes > MOST_PAGE_BYTES)
+        return store_fail_with(store, MDB_INVALID, "open");
+    if (page_bytes > MOST_PAGE_BYTES || !meta_well_formed(&metas[0], 0, page_bytes) ||
+        !meta_well_formed(&metas[1], 1, page_bytes))
+        return metas_damaged(store);
+
+    uint64_t last_page = metas[metas[1].commit > metas[0].commit].last_page, present = store_file_bytes(store);
+    if (last_page >= (present + MOST_UNWRITTEN_BYTES) / page_bytes)
+        return STORE_FAIL(STORE_DAMAGED, "%s is damaged: " DATA_FILE " was cut to %llu bytes, and lacks page %llu",
+                          store->path, (unsigned long long)present, (unsigned long long)last_page);
+    return STORE_OK;
+}
+
+store_status metas_check(const struct store *store)
+{
+    /* Without O_NONBLOCK, a FIFO of that name would hang the open. */
+    int descriptor = descriptor_open(store->directory, DATA_FILE, O_RDONLY | O_NONBLOCK);
+
+    if (descriptor < 0)
+        return store_fail_with(store, errno, "open");
+    store_status status = metas_judge(store, descriptor);
+    close(descriptor);
+    return status;
+}
+
+/* Every commit but the first frees pages, and lists them under its own number. That is a second copy of the number. */
+static bool commit_confirmed(int descriptor, const struct meta_page *meta)
+{
+    uint64_t page = meta->free.root, key = 0, page_bytes = meta->free.page_bytes;
+
+    for (unsigned level = 0; level < meta->free.depth; level++) {
+        struct page_header header;
+        struct node_header node;
+        uint16_t last;
+        uint64_t start = page * page_bytes;
+
+        if (level == MAX_DEPTH || !file_read(descriptor, &header, sizeof header, start) ||
+            !file_read(descriptor, &last, sizeof last, start + header.offsets_end - sizeof last) ||
+            !file_read(descriptor, &node, sizeof node, start + last) ||
+            !file_read(descriptor, &key, sizeof key, start + last + sizeof node))
+            return false;
+        page = node.size | (uint64_t)node.kind << 32;
+    }
+    return key == meta->commit || (key == 0 && meta->commit == 1);
+}
+
+static bool metas_agree(int descriptor, const struct meta_page *metas, uint64_t commit, bool both)
+{
+    const struct meta_page *own = &metas[commit % 2], *other = &metas[1 - commit % 2];
+
+    if (own->commit != commit)
+        return false;
+    return !both || ((other->commit == commit - 1 || other->commit == commit + 1) &&
+                     commit_confirmed(descriptor, own) && commit_confirmed(descriptor, other));
+}
+
+/* A commit's page is overwritten by the next but one, so it is whole if a later reader still sees the same commit. */
+static int metas_read(struct transaction *transaction, struct meta_page *metas)
+{
+    MDB_env *environment = transaction->store->environment;
+    MDB_stat statistics;
+    int code = mdb_env_stat(environment, &statistics), descriptor = store_descriptor(transaction->store);
+
+    for (int tries = 0; code == 0 && tries < PIN_TRIES; tries++) {
+        MDB_txn *later;
+        if (!file_read(descriptor, &metas[0], sizeof *metas, 0) ||
+            !file_read(descriptor, &metas[1], sizeof *metas, statistics.ms_psize))
+            return MDB_CORRUPTED;
+        if (!meta_well_formed(&metas[0], 0, statistics.ms_psize) ||
+            !meta_well_formed(&metas[1], 1, statistics.ms_psize))
+            return MDB_CORRUPTED;
+        code = mdb_txn_begin(environment, NULL, MDB_RDONLY, &later);
+        if (code != 0)
+            return code;
+        bool same = mdb_txn_id(later) == mdb_txn_id(transaction->handle);
+        mdb_txn_abort(later);
+        if (same)
+            return 0;
+        mdb_txn_reset(transaction->handle);
+        code = mdb_txn_renew(transaction->handle);
+    }
+    return code ? code : EBUSY;
+}
+
+store_status meta_pin(struct transaction *transaction, bool both, struct meta_page *meta)
+{
+    struct meta_page metas[META_PAGES], earlier[META_PAGES] = {0};
+
+    /* The other page may have been caught while it was being written. Damage reads the same twice. */
+    for (;;) {
+        int code = metas_read(transaction, metas);
+        if (code != 0)
+            return store_fail_with(transaction->store, code, "read");
+        uint64_t commit = mdb_txn_id(transaction->handle);
+        *meta = metas[commit % 2];
+        if (metas_agree(store_descriptor(transaction->store), metas, commit, both))
+            return STORE_OK;
+        if (memcmp(metas, earlier, sizeof metas) == 0)
+            return metas_damaged(transaction->store);
+        memcpy(earlier, metas, sizeof metas);
+        nanosleep(&(struct timespec){.tv_nsec = TORN_WAIT_NANOSECONDS}, NULL);
+    }
+}
