@@ -1,8 +1,7 @@
 /* Writes a snapshot's records to a new data file, which then has no free pages to speak of. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>

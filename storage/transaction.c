@@ -52,16 +52,34 @@ static int handle_begin(struct transaction *transaction, bool choosy)
     return code;
 }
 
+/* Once it has failed to write a meta page, an environment refuses everything. The file still holds the last commit. */
+static store_status environment_revive(struct store *store)
+{
+    if (!store_freeze(store, true))
+        return STORE_FAIL(STORE_IO, "a write to %s has failed; close its cursors and try again", store->path);
+    if (store->environment)
+        store->map_bytes = map_bytes_now(store);
+    environment_close(store);
+    store_status status = environment_reopen(store);
+    store_thaw(store);
+    return status;
+}
+
 store_status store_begin(struct store *store, enum access access, struct transaction *transaction)
 {
     /* One to make room for a write, and one to follow another process that grew the file meanwhile. */
-    enum { GROWTHS = 2 };
+    enum { REPAIRS = 2 };
     store_status status = store_allows(store, access);
 
     *transaction = (struct transaction){store, NULL, access == ACCESS_WRITE};
     int code = status == STORE_OK ? handle_begin(transaction, true) : 0;
-    for (int i = 0; status == STORE_OK && i < GROWTHS && (code == MDB_MAP_FULL || code == MDB_MAP_RESIZED); i++) {
-        status = map_grow(store, code == MDB_MAP_RESIZED || atomic_load(&store->map_filled));
+    for (int i = 0; status == STORE_OK && i < REPAIRS; i++) {
+        if (code == MDB_PANIC)
+            status = environment_revive(store);
+        else if (code == MDB_MAP_FULL || code == MDB_MAP_RESIZED)
+            status = map_grow(store, code == MDB_MAP_RESIZED || atomic_load(&store->map_filled));
+        else
+            break;
         code = status == STORE_OK ? handle_begin(transaction, false) : 0;
     }
     return code ? store_fail_with(store, code, access == ACCESS_WRITE ? "write to" : "read") : status;

@@ -133,10 +133,3 @@ tsdb_status tsdb_compact(tsdb_db *db, const tsdb_watch *watch, bool *shrunk)
     }
     return status == TSDB_OK ? compaction_report(&compaction, 1) : status;
 }
-
-__attribute__((weak)) store_status store_shrink(struct store *store, bool *shrunk)
-{
-    (void)store;
-    *shrunk = false;
-    return STORE_OK;
-}

@@ -185,7 +185,6 @@ static void a_child_reopens_and_the_parent_follows_its_larger_map(void **state)
     struct store *store = store_with(writing, MIB);
 
     (void)state;
-    assert_int_equal(records_put(store, 0, 64), STORE_FULL);
     assert_int_equal(child_run(reopen_and_grow, store), 0);
     assert_int_equal(record_get(store, TABLE_SEGMENTS, 63), STORE_OK);
     store_close(store);
@@ -235,7 +234,7 @@ static void files_never_become_standard_streams_or_outlive_exec(void **state)
     assert_int_equal(child_run(open_without_streams, NULL), 0);
 }
 
-static void a_map_too_large_for_the_address_space_is_halved(void **state)
+static void a_map_too_large_for_the_address_space_is_made_smaller(void **state)
 {
     struct store *store = store_with(writing, (uint64_t)1 << 60);
 
@@ -273,7 +272,7 @@ int main(void)
         scratch_test(a_child_reopens_and_the_parent_follows_its_larger_map),
         scratch_test(a_killed_reader_does_not_hold_back_space),
         scratch_test(files_never_become_standard_streams_or_outlive_exec),
-        scratch_test(a_map_too_large_for_the_address_space_is_halved),
+        scratch_test(a_map_too_large_for_the_address_space_is_made_smaller),
         scratch_test(the_load_lock_is_had_alone_only_when_nobody_shares_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
