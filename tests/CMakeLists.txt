@@ -1,7 +1,8 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC
-  support/batches.c support/decoders.c support/fixture.c support/harness.c support/mutants.c support/oracle.c
+  support/batches.c support/decoders.c support/fixture.c support/harness.c support/history.c
+  support/inspection.c support/mutants.c support/oracle.c
   support/oracle_aggregates.c support/oracle_buckets.c support/oracle_groups.c support/oracle_histograms.c
   support/reader.c support/samples.c support/shapes.c)
 target_link_libraries(test_support PUBLIC tsdb_internal PkgConfig::CMOCKA m)
@@ -26,13 +27,22 @@ add_cmocka_test(codec_gpu/schemes ON_BOTH_DEVICES)
 add_cmocka_test(codec_gpu/sort)
 add_cmocka_test(storage/store)
 add_cmocka_test(engine/check)
+add_cmocka_test(engine/deleting ON_BOTH_DEVICES)
+add_cmocka_test(engine/forking ON_BOTH_DEVICES)
+add_cmocka_test(engine/full_disk ON_BOTH_DEVICES)
+set_tests_properties(full_disk PROPERTIES SKIP_RETURN_CODE 77)
+add_cmocka_test(engine/model ON_BOTH_DEVICES)
+target_sources(test_model PRIVATE support/model.c)
 add_cmocka_test(engine/names)
+add_cmocka_test(engine/retention ON_BOTH_DEVICES)
+add_cmocka_test(engine/upkeep ON_BOTH_DEVICES)
 add_cmocka_test(engine/writing ON_BOTH_DEVICES)
 add_cmocka_test(query/aggregates ON_BOTH_DEVICES)
 add_cmocka_test(query/calendar)
 add_cmocka_test(query/edge_cases ON_BOTH_DEVICES)
 add_cmocka_test(query/histograms ON_BOTH_DEVICES)
 add_cmocka_test(query/long_queries ON_BOTH_DEVICES)
+add_cmocka_test(query/masks ON_BOTH_DEVICES)
 add_cmocka_test(query/refusals ON_BOTH_DEVICES)
 add_cmocka_test(query/histories ON_BOTH_DEVICES)
 add_cmocka_test(query/reduce)
@@ -45,6 +55,11 @@ if(TSDB_TOOLS)
   # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
   target_link_libraries(test_real_data PRIVATE tsdb_internal tsdb_import)
   set_tests_properties(real_data real_data_gpu PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT TSDB_DEFAULT_CORPUS=${PROJECT_SOURCE_DIR}/../shared/corpus)
+
+  add_cmocka_test(engine/scrapes ON_BOTH_DEVICES)
+  target_link_libraries(test_scrapes PRIVATE tsdb_internal tsdb_import)
+  set_tests_properties(scrapes scrapes_gpu PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT TSDB_DEFAULT_CORPUS=${PROJECT_SOURCE_DIR}/../shared/corpus)
 
   # The shell reads the variables when the test runs, so that changing them needs no new build.

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "engine/database.h"
+#include "tests/support/inspection.h"
 #include "tests/support/oracle.h"
 
 /* A batch then holds 1,024 rows. */
@@ -43,19 +44,6 @@ static void oracle_add_filled(struct oracle *oracle, const char *tag, size_t cou
 {
     for (size_t i = 0; i < count; i++)
         oracle_add(oracle, tag, "m", times[i], values[i]);
-}
-
-static size_t records_in(tsdb_db *db, enum table table)
-{
-    struct transaction transaction;
-    struct bytes record;
-    size_t count = 0;
-
-    assert_ok(store_begin(db->store, ACCESS_READ, &transaction));
-    for (uint64_t key = 0; store_get_from(&transaction, table, &key, &record) == STORE_OK; key++)
-        count++;
-    store_abort(&transaction);
-    return count;
 }
 
 static void appends_are_unseen_until_a_commit_or_a_close(void **state)
@@ -280,7 +268,7 @@ static void threads_append_and_commit_through_two_handles(void **state)
 
 static void a_lost_segment_is_noticed(void **state)
 {
-    tsdb_db *db = db_open((tsdb_options){0});
+    tsdb_db *db = db_open((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
     struct transaction transaction;
     tsdb_cursor *cursor;
 

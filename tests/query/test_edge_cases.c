@@ -1,4 +1,5 @@
-/* Small inputs that time-series stores are known to get wrong. Each is checked as written, and after reopening. */
+/* Small inputs that time-series stores are known to get wrong. Each is checked before and after merging, and after
+ * reopening. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,15 +15,37 @@ struct sample {
     double value;
 };
 
-static void assert_all_comes_back(void)
+static void names_check(void)
 {
-    for (int reopened = 0; reopened < 2; reopened++) {
-        assert_ok(tsdb_commit(db));
-        assert_read_matches(db, &oracle, NULL);
-        assert_series_match(db, &oracle, NULL);
-        assert_aggregates_match(db, &oracle, NULL, "tag,metric", 0);
-        database_reopen((tsdb_options){0});
+    assert_read_matches(db, &oracle, NULL);
+    assert_series_match(db, &oracle, NULL);
+}
+
+static void points_check(void)
+{
+    names_check();
+    assert_aggregates_match(db, &oracle, NULL, "tag,metric", 0);
+}
+
+static void aggregates_check(void)
+{
+    points_check();
+    assert_grouping_matches(db, &oracle, NULL, (tsdb_grouping){.aggregates = EVERY_AGGREGATE});
+}
+
+/* A lone segment has nothing to merge with. So every other point is then written again, which sends all through a
+ * merge. */
+static void assert_all_comes_back(void (*check)(void))
+{
+    assert_ok(tsdb_commit(db));
+    if (stats_of(db).segments == 1) {
+        check();
+        for (size_t i = 0, count = oracle.points.count; i < count; i += 2) {
+            struct point point = oracle.points.items[i];
+            assert_ok(tsdb_append(db, point.tag, point.metric, point.time, point.value));
+        }
     }
+    at_each_stage(check);
 }
 
 static void samples_write(const char *tag, const struct sample *samples, size_t count)
@@ -33,8 +56,7 @@ static void samples_write(const char *tag, const struct sample *samples, size_t 
         else
             both_append(db, &oracle, tag, "m", samples[i].second * SECOND, samples[i].value);
     }
-    assert_all_comes_back();
-    assert_grouping_matches(db, &oracle, NULL, (tsdb_grouping){.aggregates = EVERY_AGGREGATE});
+    assert_all_comes_back(aggregates_check);
 }
 
 /* The result must be these starts of buckets and their values of one aggregate. */
@@ -72,7 +94,7 @@ static void times_that_cross_a_high_word_come_back(void **state)
     (void)state;
     for (int64_t i = 0; i < 10000; i++)
         both_append(db, &oracle, "t", "m", INT64_C(21474830000) + i, (double)i);
-    assert_all_comes_back();
+    assert_all_comes_back(points_check);
 }
 
 static void the_ends_of_time_come_back_in_order(void **state)
@@ -84,10 +106,10 @@ static void the_ends_of_time_come_back_in_order(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(times); i++)
         both_append(db, &oracle, "t", "m", times[i], (double)i);
-    assert_all_comes_back();
+    assert_all_comes_back(points_check);
     for (size_t i = 0; i < COUNT_OF(times); i++) /* More series make the cells' keys pass 64 bits. */
         both_append(db, &oracle, i % 2 ? "u" : "v", "m", times[i], 1);
-    assert_all_comes_back();
+    assert_all_comes_back(points_check);
     for (size_t i = 0; i < COUNT_OF(widths); i++)
         assert_aggregates_match(db, &oracle, NULL, "tag", widths[i]);
     for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++)
@@ -110,8 +132,33 @@ static void no_two_of_many_series_merge(void **state)
     for (unsigned i = 0; i < TAGS; i++) { /* Ids that are equal in their low 8 or 16 bits meet at one time. */
         both_append(db, &oracle, names[i], names[i % METRICS], 0, i);
         both_append(db, &oracle, names[i], names[(i % 65536 + 256) % METRICS], 0, -(double)i);
+        if (i == TAGS / 2)
+            assert_ok(tsdb_commit(db));
     }
-    assert_all_comes_back();
+    assert_all_comes_back(names_check);
+    assert_aggregates_match(db, &oracle, NULL, "tag,metric", 0);
+}
+
+static void long_and_odd_names_are_kept_exactly(void **state)
+{
+    enum { BYTES = 800 };
+    static char tags[2][BYTES + 1];
+
+    (void)state;
+    for (int i = 0; i < 2;
+         i++) { /* A label set ends in a quote and a brace, so this is the last byte that can differ. */
+        assert_int_equal(snprintf(tags[i], sizeof tags[i], "{path=\"%0*d\"}", BYTES - (int)strlen("{path=\"\"}"), i),
+                         BYTES);
+        both_append(db, &oracle, tags[i], "m", 0, i);
+    }
+    both_append(db, &oracle, "E:\\", "m", 0, 2);
+    both_append(db, &oracle, "E:", "m", 0, 3);
+    assert_all_comes_back(names_check);
+    assert_int_equal(stats_of(db).series, 4);
+
+    both_delete(db, &oracle, (tsdb_selection){.tags = (const char *[]){tags[1], "E:\\"}, .tag_count = 2});
+    at_each_stage(names_check);
+    assert_int_equal(stats_of(db).series, 2);
 }
 
 static void runs_around_the_sizes_of_blocks_and_vectors_come_back(void **state)
@@ -123,7 +170,7 @@ static void runs_around_the_sizes_of_blocks_and_vectors_come_back(void **state)
         for (int64_t row = strtol(sizes[i], NULL, 10); row > 0; row--)
             both_append(db, &oracle, sizes[i], "m", row * SECOND, (double)random_below(1000) / 10);
     }
-    assert_all_comes_back();
+    assert_all_comes_back(points_check);
 }
 
 static void unusual_values_come_back_bit_for_bit(void **state)
@@ -223,7 +270,7 @@ static void the_day_on_which_the_clocks_go_back_has_25_hours(void **state)
 
     (void)state;
     run_append((struct run){"t", "m", 24 + 25 + 24, midnight * SECOND - DAY, HOUR, TIMES_REGULAR, VALUES_WALK});
-    assert_all_comes_back();
+    assert_all_comes_back(points_check);
     assert_buckets_are((tsdb_grouping){.aggregates = "count", .every = "1d", .zone = "Europe/Berlin"},
                        SAMPLES({midnight - 24 * hour, 24}, {midnight, 25}, {midnight + 25 * hour, 24}));
 }
@@ -276,6 +323,7 @@ int main(int argc, char **argv)
         database_test(times_that_cross_a_high_word_come_back),
         database_test(the_ends_of_time_come_back_in_order),
         database_test(no_two_of_many_series_merge),
+        database_test(long_and_odd_names_are_kept_exactly),
         database_test(runs_around_the_sizes_of_blocks_and_vectors_come_back),
         database_test(unusual_values_come_back_bit_for_bit),
         database_test(a_later_commit_overwrites_a_point),

@@ -19,20 +19,12 @@ static void history_write(size_t commits, size_t rows)
     }
 }
 
-static tsdb_counters counters_now(void)
-{
-    tsdb_counters counters = {.size = sizeof counters};
-
-    assert_ok(tsdb_get_counters(db, &counters));
-    return counters;
-}
-
 static uint64_t chunks_for(const tsdb_selection *selection, tsdb_reading reading)
 {
-    uint64_t before = counters_now().chunks_read;
+    uint64_t before = counters_of(db).chunks_read;
 
     assert_reading_matches(db, &oracle, selection, reading);
-    return counters_now().chunks_read - before;
+    return counters_of(db).chunks_read - before;
 }
 
 static void parts_check(void)
@@ -99,7 +91,7 @@ static void data_larger_than_the_gpu_cache_passes_through_it(void **state)
     (void)state;
     history_write(2, 35000);
     both_append(db, &oracle, "b", "x", 30000 * SECOND, -1);
-    database_reopen((tsdb_options){.gpu_cache_bytes = CACHE_BYTES});
+    database_reopen((tsdb_options){.gpu_cache_bytes = CACHE_BYTES, .flags = TSDB_OPEN_NO_UPKEEP});
     assert_ok(tsdb_get_stats(db, &stats));
     assert_true(stats.chunk_bytes > 2 * (uint64_t)CACHE_BYTES);
 
@@ -107,7 +99,7 @@ static void data_larger_than_the_gpu_cache_passes_through_it(void **state)
     assert_histogram_matches(db, &oracle, NULL, 100, NULL);
     assert_joint_matches(db, &oracle, &pair, (tsdb_joint_binning){0});
     assert_joint_matches(db, &oracle, &pair, (tsdb_joint_binning){.bins = (const size_t[]){5000, 5000}});
-    assert_in_range(counters_now().gpu_cache_bytes, test_device == TSDB_DEVICE_GPU, CACHE_BYTES);
+    assert_in_range(counters_of(db).gpu_cache_bytes, test_device == TSDB_DEVICE_GPU, CACHE_BYTES);
 }
 
 enum query {

@@ -57,9 +57,9 @@ static void aggregates_have_the_same_bits_on_any_number_of_threads(void **state)
     (void)state;
     overlaps_write();
     for (size_t i = 0; i < COUNT_OF(groupings); i++) {
-        database_reopen((tsdb_options){.threads = 1});
+        database_reopen((tsdb_options){.threads = 1, .flags = TSDB_OPEN_NO_UPKEEP});
         uint64_t digest = grouping_digest(groupings[i]);
-        database_reopen((tsdb_options){.threads = 5});
+        database_reopen((tsdb_options){.threads = 5, .flags = TSDB_OPEN_NO_UPKEEP});
         assert_int_equal(grouping_digest(groupings[i]), digest);
         assert_grouping_matches(db, &oracle, NULL, groupings[i]);
     }
@@ -72,7 +72,7 @@ static void threads_share_reads_and_histograms(void **state)
 
     (void)state;
     overlaps_write();
-    database_reopen((tsdb_options){.threads = 5});
+    database_reopen((tsdb_options){.threads = 5, .flags = TSDB_OPEN_NO_UPKEEP});
     assert_read_matches(db, &oracle, NULL);
     assert_histogram_matches(db, &oracle, NULL, 50, NULL);
     assert_int_equal(assert_joint_matches(db, &oracle, &both, (tsdb_joint_binning){.bins = dense}), 100);

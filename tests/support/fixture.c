@@ -10,7 +10,7 @@ int database_begin(void **state)
 {
     int result = scratch_enter(state);
 
-    db = db_open((tsdb_options){0});
+    db = db_open((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
     return result;
 }
 
@@ -25,16 +25,32 @@ int database_end(void **state)
 void database_reopen(tsdb_options options)
 {
     assert_ok(tsdb_close(db));
+    db = NULL;
     db = db_open(options);
 }
 
 void at_each_budget(void (*check)(void))
 {
-    database_reopen((tsdb_options){0});
+    database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
     check();
     print_message("with the least memory\n");
-    database_reopen((tsdb_options){.memory_bytes = LEAST_MEMORY, .gpu_cache_bytes = SMALL_CACHE});
+    database_reopen(
+        (tsdb_options){.memory_bytes = LEAST_MEMORY, .gpu_cache_bytes = SMALL_CACHE, .flags = TSDB_OPEN_NO_UPKEEP});
     check();
+}
+
+void at_each_stage(void (*check)(void))
+{
+    assert_ok(tsdb_commit(db));
+    check();
+    database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    check();
+    assert_ok(tsdb_compact(db, NULL, NULL));
+    assert_in_range(stats_of(db).segments, 0, 1);
+    check();
+    database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    check();
+    assert_sound(db);
 }
 
 void run_append(struct run run)

@@ -2,6 +2,7 @@
 #ifndef TESTS_SUPPORT_FIXTURE_H
 #define TESTS_SUPPORT_FIXTURE_H
 
+#include "tests/support/inspection.h"
 #include "tests/support/oracle.h"
 #include "tests/support/shapes.h"
 
@@ -11,7 +12,7 @@
 extern tsdb_db *db;
 extern struct oracle oracle;
 
-/* A scratch test that starts with both empty. */
+/* A scratch test that starts with both empty. Each commit stays a segment, here and after the two at_each_ calls. */
 #define database_test(test) cmocka_unit_test_setup_teardown(test, database_begin, database_end)
 int database_begin(void **state);
 int database_end(void **state);
@@ -21,6 +22,9 @@ void database_reopen(tsdb_options options);
 
 /* Runs a check with the default budgets, and then with the least memory and a GPU cache of a few chunks. */
 void at_each_budget(void (*check)(void));
+
+/* Commits, and runs a check at once, after reopening, after merging everything, and after reopening again. */
+void at_each_stage(void (*check)(void));
 
 /* Appends a random run to both. */
 struct run {

@@ -28,20 +28,31 @@ void assert_error_says(const char *words)
         fail_msg("\"%s\" lacks \"%s\"", tsdb_last_error(), words);
 }
 
-void harness_start(int argc, char **argv)
+void harness_arguments(int argc, char **argv)
 {
-    const char *name, *required = getenv("TSDB_REQUIRE_GPU");
-
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
-    if (argc < 2 || strcmp(argv[1], "gpu") != 0)
-        return;
-    test_device = TSDB_DEVICE_GPU;
-    if (tsdb_gpu_name(&name) != TSDB_OK) {
-        bool fail = required && strcmp(required, "1") == 0;
-        printf("%s: %s\n", fail ? "FAILED" : "SKIPPED", tsdb_last_error());
-        exit(fail ? EXIT_FAILURE : EXIT_SKIPPED);
-    }
+    if (argc > 1 && strcmp(argv[1], "gpu") == 0)
+        test_device = TSDB_DEVICE_GPU;
+}
+
+int harness_device_start(void)
+{
+    const char *name, *required = getenv("TSDB_REQUIRE_GPU");
+    bool fail = required && strcmp(required, "1") == 0;
+
+    if (test_device != TSDB_DEVICE_GPU || tsdb_gpu_name(&name) == TSDB_OK)
+        return EXIT_SUCCESS;
+    printf("%s: %s\n", fail ? "FAILED" : "SKIPPED", tsdb_last_error());
+    return fail ? EXIT_FAILURE : EXIT_SKIPPED;
+}
+
+void harness_start(int argc, char **argv)
+{
+    harness_arguments(argc, argv);
+    int code = harness_device_start();
+    if (code != EXIT_SUCCESS)
+        exit(code);
 }
 
 unsigned test_rounds(unsigned usual)

@@ -32,6 +32,10 @@ extern tsdb_device test_device;
  * skipped test if the device is a GPU that is absent, or with a failure under TSDB_REQUIRE_GPU=1. */
 void harness_start(int argc, char **argv);
 
+/* Its two halves, for a program that must fork before CUDA starts. The second gives the code to exit with, or 0. */
+void harness_arguments(int argc, char **argv);
+int harness_device_start(void);
+
 /* Scales a count of random rounds by TSDB_TEST_PERCENT: more for the slow suite, fewer under compute-sanitizer. */
 unsigned test_rounds(unsigned usual);
 

@@ -16,6 +16,23 @@ void oracle_free(struct oracle *oracle)
     *oracle = (struct oracle){0};
 }
 
+void oracle_take(struct oracle *oracle, struct oracle *records)
+{
+    for (size_t i = 0; i < records->points.count; i++) {
+        struct point point = records->points.items[i];
+        oracle_add(oracle, point.tag, point.metric, point.time, point.value);
+    }
+    oracle_free(records);
+}
+
+void oracle_append_to(const struct oracle *records, tsdb_db *db)
+{
+    for (size_t i = 0; i < records->points.count; i++) {
+        struct point point = records->points.items[i];
+        assert_ok(tsdb_append(db, point.tag, point.metric, point.time, point.value));
+    }
+}
+
 void both_append(tsdb_db *db, struct oracle *oracle, const char *tag, const char *metric, int64_t time, double value)
 {
     assert_ok(tsdb_append(db, tag, metric, time, value));
@@ -67,21 +84,52 @@ static bool name_listed(const char *name, const char *const *names, size_t count
     return count == 0;
 }
 
+static bool point_selected(const struct point *point, const tsdb_selection *wanted)
+{
+    return !wanted || (name_listed(point->tag, wanted->tags, wanted->tag_count) &&
+                       name_listed(point->metric, wanted->metrics, wanted->metric_count) &&
+                       (!wanted->from || point->time >= *wanted->from) && (!wanted->to || point->time < *wanted->to));
+}
+
 struct point *oracle_select(struct oracle *oracle, const tsdb_selection *selection, size_t *count)
 {
-    const tsdb_selection wanted = selection ? *selection : (tsdb_selection){0};
-
     oracle_settle(oracle);
     struct point *selected = array_new(oracle->points.count, sizeof *selected);
     *count = 0;
     for (size_t i = 0; i < oracle->points.count; i++) {
-        struct point point = oracle->points.items[i];
-        if (name_listed(point.tag, wanted.tags, wanted.tag_count) &&
-            name_listed(point.metric, wanted.metrics, wanted.metric_count) &&
-            (!wanted.from || point.time >= *wanted.from) && (!wanted.to || point.time < *wanted.to))
-            selected[(*count)++] = point;
+        if (point_selected(&oracle->points.items[i], selection))
+            selected[(*count)++] = oracle->points.items[i];
     }
     return selected;
+}
+
+size_t oracle_delete(struct oracle *oracle, const tsdb_selection *selection)
+{
+    oracle_settle(oracle);
+    size_t before = oracle->points.count;
+
+    oracle->points.count = 0;
+    for (size_t i = 0; i < before; i++) {
+        if (!point_selected(&oracle->points.items[i], selection))
+            oracle->points.items[oracle->points.count++] = oracle->points.items[i];
+    }
+    return before - oracle->points.count;
+}
+
+void both_delete(tsdb_db *db, struct oracle *oracle, tsdb_selection selection)
+{
+    selection.size = sizeof selection;
+    assert_ok(tsdb_delete(db, &selection));
+    oracle_delete(oracle, &selection);
+}
+
+void assert_next_point_is(struct reader *reader, const struct point *point)
+{
+    assert_true(reader_next(reader));
+    assert_string_equal(reader_name(reader, 0), point->tag);
+    assert_string_equal(reader_name(reader, 1), point->metric);
+    assert_int_equal(reader_integer(reader, 2), point->time);
+    assert_memory_equal(&(double){reader_double(reader, 3)}, &point->value, sizeof(double));
 }
 
 void assert_reading_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, tsdb_reading reading)
@@ -96,11 +144,7 @@ void assert_reading_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selec
     for (size_t i = 0; i < count && left > 0; i++) {
         if (reading.flags & TSDB_READ_LATEST && i + 1 < count && series_compare(&points[i], &points[i + 1]) == 0)
             continue;
-        assert_true(reader_next(&reader));
-        assert_string_equal(reader_name(&reader, 0), points[i].tag);
-        assert_string_equal(reader_name(&reader, 1), points[i].metric);
-        assert_int_equal(reader_integer(&reader, 2), points[i].time);
-        assert_memory_equal(&(double){reader_double(&reader, 3)}, &points[i].value, sizeof(double));
+        assert_next_point_is(&reader, &points[i]);
         left--;
     }
     assert_false(reader_next(&reader));
@@ -131,4 +175,17 @@ void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selectio
     }
     assert_false(reader_next(&reader));
     free(points);
+}
+
+void assert_stats_match(tsdb_db *db, struct oracle *oracle)
+{
+    tsdb_stats stats = {.size = sizeof stats};
+    size_t series = 0;
+
+    oracle_settle(oracle);
+    for (size_t i = 0; i < oracle->points.count; i++)
+        series += i == 0 || series_compare(&oracle->points.items[i - 1], &oracle->points.items[i]) != 0;
+    assert_ok(tsdb_get_stats(db, &stats));
+    assert_int_equal(stats.points, oracle->points.count);
+    assert_int_equal(stats.series, series);
 }

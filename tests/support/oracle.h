@@ -23,6 +23,12 @@ struct oracle {
 void oracle_add(struct oracle *oracle, const char *tag, const char *metric, int64_t time, double value);
 void oracle_free(struct oracle *oracle);
 
+/* Adds the points of `records`, as the latest to arrive, and leaves that empty. */
+void oracle_take(struct oracle *oracle, struct oracle *records);
+
+/* Appends the points to a handle, in their order. */
+void oracle_append_to(const struct oracle *records, tsdb_db *db);
+
 /* Appends to both. */
 void both_append(tsdb_db *db, struct oracle *oracle, const char *tag, const char *metric, int64_t time, double value);
 
@@ -31,10 +37,20 @@ void both_append(tsdb_db *db, struct oracle *oracle, const char *tag, const char
 struct point *oracle_select(struct oracle *oracle, const tsdb_selection *selection, size_t *count);
 int series_compare(const struct point *a, const struct point *b);
 
+/* Removes the selected points, and gives their number. */
+size_t oracle_delete(struct oracle *oracle, const tsdb_selection *selection);
+
+/* Deletes from both. The selection needs no size. */
+void both_delete(tsdb_db *db, struct oracle *oracle, tsdb_selection selection);
+
+/* Takes the next row of a read, which must be this point. */
+void assert_next_point_is(struct reader *reader, const struct point *point);
+
 /* The structs that these take by value need no size. */
 void assert_read_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection);
 void assert_reading_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, tsdb_reading reading);
 void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection);
+void assert_stats_match(tsdb_db *db, struct oracle *oracle);
 
 /* Lists have no spaces, and labels no escapes. */
 void assert_grouping_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection,

@@ -1,0 +1,193 @@
+/* A full disk, which is a small tmpfs that only this process sees. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/support/fixture.h"
+
+#define VOLUME_OPTIONS "size=8m"
+#define VOLUME_BYTES (8 << 20)
+/* Of values that do not compress: 320 kB. */
+#define ROWS 40000
+
+static const char *const old[] = {"old"};
+
+static bool text_write(const char *path, const char *text)
+{
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    bool written = file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text);
+
+    if (file >= 0)
+        close(file);
+    return written;
+}
+
+/* Only a process with one thread may do this, so it comes before CUDA starts. */
+static bool namespace_enter(void)
+{
+    char users[64], groups[64];
+
+    (void)snprintf(users, sizeof users, "%1$u %1$u 1", getuid());
+    (void)snprintf(groups, sizeof groups, "%1$u %1$u 1", getgid());
+    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && text_write("/proc/self/setgroups", "deny") &&
+           text_write("/proc/self/uid_map", users) && text_write("/proc/self/gid_map", groups) &&
+           mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+}
+
+static int volume_begin(void **state)
+{
+    if (scratch_enter(state) != 0 || mkdir("volume", S_IRWXU) != 0 ||
+        mount("tmpfs", "volume", "tmpfs", 0, VOLUME_OPTIONS) != 0 || chdir("volume") != 0)
+        return -1;
+    db = db_open((tsdb_options){0});
+    return 0;
+}
+
+static int volume_end(void **state)
+{
+    tsdb_close(db);
+    db = NULL;
+    return chdir("..") != 0 || umount2("volume", MNT_DETACH) != 0 ? -1 : database_end(state);
+}
+
+/* Takes whatever space is left. */
+static void volume_fill(void)
+{
+    static const char page[4096];
+    int file = open("filler", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    size_t pages = 0;
+
+    assert_true(file >= 0);
+    while (write(file, page, sizeof page) > 0)
+        assert_true(++pages <= VOLUME_BYTES / sizeof page);
+    assert_int_equal(errno, ENOSPC);
+    close(file);
+}
+
+/* Leaves the records in `waiting`, for the oracle to take once they are committed. */
+static void noise_append(struct oracle *waiting, const char *tag, int64_t first, int64_t rows)
+{
+    for (int64_t row = 0; row < rows; row++)
+        both_append(db, waiting, tag, "m", first + row, (double)random_bits());
+}
+
+static void points_check(void)
+{
+    assert_read_matches(db, &oracle, NULL);
+    assert_aggregates_match(db, &oracle, NULL, "tag", 0);
+}
+
+static void writing_resumes_once_space_is_freed(void **state)
+{
+    const int64_t half = ROWS / 2;
+    struct oracle waiting = {0};
+
+    (void)state;
+    noise_append(&oracle, "old", 0, ROWS);
+    assert_ok(tsdb_commit(db));
+    volume_fill();
+    noise_append(&waiting, "new", 0, 10 * (int64_t)ROWS);
+    assert_status(tsdb_commit(db), TSDB_FULL);
+    assert_error_says("full");
+    points_check();
+
+    both_delete(db, &oracle, (tsdb_selection){.tags = old, .tag_count = 1, .to = &half});
+    assert_read_matches(db, &oracle, &(tsdb_selection){.size = sizeof(tsdb_selection), .tags = old, .tag_count = 1});
+
+    assert_int_equal(unlink("filler"), 0);
+    noise_append(&waiting, "old", 0, 1);
+    assert_ok(tsdb_commit(db));
+    oracle_take(&oracle, &waiting);
+    assert_read_matches(db, &oracle, NULL);
+    assert_ok(tsdb_check("db", NULL));
+}
+
+static void a_database_that_fills_the_disk_recovers_by_deleting(void **state)
+{
+    int64_t end = 0;
+
+    (void)state;
+    for (int round = 0; round < 2; round++) {
+        struct oracle waiting = {0};
+        tsdb_status status = TSDB_OK;
+
+        for (; status == TSDB_OK; end += ROWS) {
+            assert_true(oracle.points.count * sizeof(double) < 2 * (size_t)VOLUME_BYTES);
+            oracle_take(&oracle, &waiting);
+            noise_append(&waiting, "old", end, ROWS);
+            status = tsdb_commit(db);
+        }
+        assert_status(status, TSDB_FULL);
+        assert_int_equal(stats_of(db).points, oracle.points.count);
+
+        const int64_t bound = end - 2 * (int64_t)ROWS - ROWS / 2;
+        both_delete(db, &oracle, (tsdb_selection){.to = &bound});
+        upkeep_finish(db);
+        assert_ok(tsdb_commit(db));
+        oracle_take(&oracle, &waiting);
+        points_check();
+    }
+    at_each_stage(points_check);
+}
+
+/* As when the CLI comes to the rescue of a collector, while something else takes all the space that there is. */
+static void a_full_disk_can_be_opened_and_deleted_from_again_and_again(void **state)
+{
+    (void)state;
+    noise_append(&oracle, "old", 0, ROWS);
+    assert_ok(tsdb_close(db));
+    db = NULL;
+    for (int64_t bound = ROWS / 8; bound < ROWS; bound += ROWS / 8) {
+        volume_fill();
+        database_reopen((tsdb_options){0});
+        both_delete(db, &oracle, (tsdb_selection){.to = &bound});
+        points_check();
+    }
+    assert_int_equal(unlink("filler"), 0);
+    at_each_stage(points_check);
+}
+
+static void a_compaction_or_backup_without_room_changes_nothing(void **state)
+{
+    (void)state;
+    for (int64_t i = 0; i < 2; i++) {
+        database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+        for (int64_t row = 0; row < 3 * (int64_t)ROWS; row++)
+            both_append(db, &oracle, "old", "m", 2 * row + i, (double)random_bits());
+    }
+    assert_ok(tsdb_commit(db));
+    volume_fill();
+    assert_status(tsdb_compact(db, NULL, NULL), TSDB_FULL);
+    assert_status(tsdb_backup(db, "copy", NULL), TSDB_FULL);
+    assert_int_equal(access("copy/data.mdb", F_OK), -1);
+    assert_read_matches(db, &oracle, NULL);
+
+    assert_int_equal(unlink("filler"), 0);
+    assert_ok(tsdb_compact(db, NULL, NULL));
+    assert_read_matches(db, &oracle, NULL);
+    assert_sound(db);
+}
+
+#define volume_test(test) cmocka_unit_test_setup_teardown(test, volume_begin, volume_end)
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        volume_test(writing_resumes_once_space_is_freed),
+        volume_test(a_database_that_fills_the_disk_recovers_by_deleting),
+        volume_test(a_full_disk_can_be_opened_and_deleted_from_again_and_again),
+        volume_test(a_compaction_or_backup_without_room_changes_nothing),
+    };
+
+    if (!namespace_enter()) {
+        printf("SKIPPED: this system allows no private mounts: %s\n", strerror(errno));
+        return EXIT_SKIPPED;
+    }
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,232 @@
+/* What a handle does unasked: commits by size and by age, back-pressure, and merges. */
+#include <malloc.h>
+
+#include "codec_gpu/format/inline.h"
+#include "tests/support/fixture.h"
+
+/* A few for each size of segment. */
+#define FEW_SEGMENTS 32
+
+static const char *const tags[] = {"a", "b", "c", "d", "e"};
+
+static void points_check(void)
+{
+    assert_read_matches(db, &oracle, NULL);
+    assert_stats_match(db, &oracle);
+}
+
+static void points_append(int64_t count)
+{
+    while (count-- > 0)
+        both_append(db, &oracle, "t", "m", (int64_t)oracle.arrivals, (double)count);
+}
+
+static void an_append_commits_once_enough_records_wait(void **state)
+{
+    (void)state;
+    database_reopen((tsdb_options){.commit_points = 100, .commit_milliseconds = DAY / 1000000});
+    for (uint64_t round = 0; round < 3; round++) {
+        points_append(99);
+        assert_int_equal(stats_of(db).points, round * 100);
+        points_append(1);
+        assert_int_equal(counters_of(db).commits, round + 1);
+        points_check();
+    }
+}
+
+static void records_that_went_to_disk_count_as_waiting(void **state)
+{
+    (void)state;
+    database_reopen((tsdb_options){.commit_points = 5000, .memory_bytes = LEAST_MEMORY});
+    points_append(4999);
+    assert_int_equal(stats_of(db).points, 0);
+    points_append(1);
+    points_check();
+}
+
+static void an_append_commits_once_the_oldest_record_has_waited(void **state)
+{
+    enum { AGE = 200 };
+
+    (void)state;
+    database_reopen((tsdb_options){.commit_milliseconds = AGE});
+    points_append(1);
+    uint64_t stored = stats_of(db).points;
+    milliseconds_sleep(2 * AGE);
+    assert_int_equal(stats_of(db).points, stored); /* No thread was asked for. */
+    points_append(1);
+    assert_in_range(stats_of(db).points, 1, 2);
+
+    /* A trickle of newer records must not put the commit off. */
+    uint64_t commits = counters_of(db).commits;
+    assert_eventually((points_append(1), counters_of(db).commits > commits));
+}
+
+static void the_background_thread_commits_once_enough_records_wait(void **state)
+{
+    (void)state;
+    database_reopen((tsdb_options){.commit_points = 100, .flags = TSDB_OPEN_BACKGROUND});
+    for (uint64_t round = 0; round < 3; round++) {
+        points_append(99);
+        milliseconds_sleep(50);
+        assert_int_equal(stats_of(db).points, round * 100);
+        points_append(1);
+        assert_eventually(stats_of(db).points > round * 100);
+        points_check();
+    }
+}
+
+static void the_background_thread_commits_a_record_that_has_waited(void **state)
+{
+    (void)state;
+    database_reopen((tsdb_options){.commit_milliseconds = 20, .flags = TSDB_OPEN_BACKGROUND});
+    for (uint64_t round = 0; round < 3; round++) {
+        points_append(1);
+        assert_eventually(stats_of(db).points > round);
+        points_check();
+    }
+    database_reopen((tsdb_options){.commit_milliseconds = DAY / 1000000, .flags = TSDB_OPEN_BACKGROUND});
+    points_append(1);
+    milliseconds_sleep(50);
+    assert_int_equal(counters_of(db).commits, 0);
+    database_reopen((tsdb_options){0});
+    points_check();
+}
+
+/* The sanitizers replace malloc, and keep their own count. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
+
+static size_t heap_bytes(void)
+{
+    if (__sanitizer_get_current_allocated_bytes)
+        return __sanitizer_get_current_allocated_bytes();
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* Copying records is far quicker than storing them, so a writer that never waited would pile up tens of megabytes. The
+ * first calls let the device allocate what it keeps. */
+static void appends_wait_for_a_thread_that_is_behind(void **state)
+{
+    enum { MEMORY = 1 << 20, ROWS = 1000, WARM_CALLS = 300, CALLS = 1500 };
+    static uint32_t ids[ROWS];
+    static int64_t times[ROWS];
+    static double values[ROWS];
+    size_t warm = 0, peak = 0;
+
+    (void)state;
+    points_append(1);
+    database_reopen((tsdb_options){.memory_bytes = MEMORY, .commit_points = ROWS, .flags = TSDB_OPEN_BACKGROUND});
+    for (int64_t call = 0; call < CALLS; call++) {
+        for (int64_t row = 0; row < ROWS; row++) {
+            times[row] = call * ROWS + row;
+            values[row] = (double)(times[row] % 1000);
+        }
+        assert_ok(tsdb_append_records(db, &(tsdb_records){sizeof(tsdb_records), ROWS, ids, ids, times, values}));
+        if (call == WARM_CALLS) {
+            assert_ok(tsdb_compact(db, NULL, NULL));
+            warm = heap_bytes();
+        }
+        peak = call > WARM_CALLS ? MAX(peak, heap_bytes()) : 0;
+    }
+    print_message("the heap went from %zu to at most %zu bytes\n", warm, peak);
+    assert_in_range(peak, 1, warm + 8 * (size_t)MEMORY);
+    assert_ok(tsdb_commit(db));
+    assert_int_equal(stats_of(db).points, CALLS * ROWS);
+}
+
+/* Gives the most segments that there were at once. */
+static size_t scrapes_commit(uint64_t flags, int64_t scrapes)
+{
+    size_t most = 0;
+
+    database_reopen((tsdb_options){.flags = flags});
+    for (int64_t scrape = 0; scrape < scrapes; scrape++) {
+        for (size_t i = 0; i < COUNT_OF(tags); i++)
+            both_append(db, &oracle, tags[i], "m", scrape * SECOND, (double)random_below(100));
+        assert_ok(tsdb_commit(db));
+        most = MAX(most, records_in(db, TABLE_SEGMENTS));
+    }
+    print_message("at most %zu segments; %llu points rewritten\n", most,
+                  (unsigned long long)counters_of(db).merged_points);
+    return most;
+}
+
+static void segments_stay_few_through_a_thousand_commits(void **state)
+{
+    (void)state;
+    assert_in_range(scrapes_commit(0, 1000), 1, FEW_SEGMENTS);
+    at_each_stage(points_check);
+}
+
+/* A tiny database is merged eagerly, so this one starts with a history. */
+static void small_commits_are_rewritten_only_a_few_times(void **state)
+{
+    enum { SCRAPES = 1000 };
+
+    (void)state;
+    run_append((struct run){"history", "m", 100000, 0, SECOND, TIMES_REGULAR, VALUES_RANDOM_BITS});
+    assert_in_range(scrapes_commit(0, SCRAPES), 1, FEW_SEGMENTS);
+    assert_in_range(counters_of(db).merged_points, 1, 12 * (SCRAPES * COUNT_OF(tags)));
+    points_check();
+}
+
+static void commits_do_not_outrun_the_background_thread(void **state)
+{
+    (void)state;
+    assert_in_range(scrapes_commit(TSDB_OPEN_BACKGROUND, 1000), 1, 8 * FEW_SEGMENTS);
+    assert_eventually(records_in(db, TABLE_SEGMENTS) <= FEW_SEGMENTS);
+    at_each_stage(points_check);
+}
+
+static void upkeep_can_be_left_to_another_handle(void **state)
+{
+    (void)state;
+    assert_int_equal(scrapes_commit(TSDB_OPEN_NO_UPKEEP, 100), 100);
+    tsdb_db *keeper = db_open((tsdb_options){.flags = TSDB_OPEN_BACKGROUND});
+    assert_eventually(records_in(db, TABLE_SEGMENTS) <= FEW_SEGMENTS);
+    assert_ok(tsdb_close(keeper));
+    assert_int_equal(counters_of(db).merges, 0);
+    at_each_stage(points_check);
+}
+
+static bool cancel_once_begun(void *context, double done)
+{
+    (void)context, (void)done;
+    return counters_of(db).merged_points == 0;
+}
+
+static void a_cancelled_compaction_leaves_nothing(void **state)
+{
+    const tsdb_watch watch = {.size = sizeof watch, .progress = cancel_once_begun};
+
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        run_append((struct run){"t", "m", 10000, i, 2, TIMES_REGULAR, VALUES_WALK});
+        database_reopen((tsdb_options){.memory_bytes = LEAST_MEMORY, .flags = TSDB_OPEN_NO_UPKEEP});
+    }
+    assert_status(tsdb_compact(db, &watch, NULL), TSDB_CANCELLED);
+    assert_sound(db);
+    at_each_stage(points_check);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        database_test(an_append_commits_once_enough_records_wait),
+        database_test(records_that_went_to_disk_count_as_waiting),
+        database_test(an_append_commits_once_the_oldest_record_has_waited),
+        database_test(the_background_thread_commits_once_enough_records_wait),
+        database_test(the_background_thread_commits_a_record_that_has_waited),
+        database_test(appends_wait_for_a_thread_that_is_behind),
+        database_test(segments_stay_few_through_a_thousand_commits),
+        database_test(small_commits_are_rewritten_only_a_few_times),
+        database_test(commits_do_not_outrun_the_background_thread),
+        database_test(upkeep_can_be_left_to_another_handle),
+        database_test(a_cancelled_compaction_leaves_nothing),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,73 @@
+/* Inspects a database. */
+#include "tests/support/inspection.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "engine/database.h"
+
+/* Far more than any test's data needs: upkeep that gets here never ends. */
+#define MOST_STEPS 100000
+#define POLL_MILLISECONDS 10
+#define MOST_POLLS (120000 / POLL_MILLISECONDS)
+
+tsdb_counters counters_of(tsdb_db *db)
+{
+    tsdb_counters counters = {.size = sizeof counters};
+
+    assert_ok(tsdb_get_counters(db, &counters));
+    return counters;
+}
+
+tsdb_stats stats_of(tsdb_db *db)
+{
+    tsdb_stats stats = {.size = sizeof stats};
+
+    assert_ok(tsdb_get_stats(db, &stats));
+    return stats;
+}
+
+size_t records_in(tsdb_db *db, enum table table)
+{
+    struct transaction transaction;
+    struct bytes record;
+    size_t count = 0;
+
+    assert_ok(store_begin(db->store, ACCESS_READ, &transaction));
+    for (uint64_t key = 0; store_get_from(&transaction, table, &key, &record) == STORE_OK; key++)
+        count++;
+    store_abort(&transaction);
+    return count;
+}
+
+void upkeep_finish(tsdb_db *db)
+{
+    bool more = true;
+
+    for (unsigned step = 0; more; step++) {
+        assert_true(step < MOST_STEPS);
+        assert_ok(tsdb_upkeep(db, &more));
+    }
+}
+
+void assert_sound(tsdb_db *db)
+{
+    assert_ok(tsdb_check("db", NULL));
+    assert_int_equal(records_in(db, TABLE_PENDING), 0);
+    assert_int_equal(records_in(db, TABLE_CHUNKS), stats_of(db).chunks);
+}
+
+void milliseconds_sleep(unsigned milliseconds)
+{
+    struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+void poll_pause(unsigned polls, const char *condition)
+{
+    if (polls == MOST_POLLS)
+        fail_msg("%s never came true", condition);
+    milliseconds_sleep(POLL_MILLISECONDS);
+}
