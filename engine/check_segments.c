@@ -129,7 +129,8 @@ static tsdb_status chunk_verify(struct segment_check *segments, const struct ind
 
 static tsdb_status segment_verify(const struct manifest *manifest, const struct segment *segment, uint64_t least)
 {
-    bool sound = segment->first_sequence >= least && segment->last_sequence < manifest->next_sequence;
+    bool sound =
+        (segment->tombstone || segment->first_sequence >= least) && segment->last_sequence < manifest->next_sequence;
 
     for (int kind = 0; segment->tombstone && kind < KINDS; kind++) {
         const struct id_choice *choice = &segment->tombstone->kinds[kind];
@@ -161,7 +162,7 @@ static bool segments_walk(struct segment_check *segments)
     uint64_t count = 0, digest = 0;
     bool whole = true;
 
-    for (uint64_t sequence = 0, least = 0; check_goes_on(check); least = ++sequence) {
+    for (uint64_t sequence = 0, least = 0; check_goes_on(check); sequence++) {
         struct bytes record;
         struct segment *segment = NULL;
         store_status found = store_get_from(&check->transaction, TABLE_SEGMENTS, &sequence, &record);
@@ -173,6 +174,8 @@ static bool segments_walk(struct segment_check *segments)
         whole &= check_step(check, status, "all series, as every query needs every segment");
         if (segment) {
             entries_check(segments, segment);
+            /* A merged segment's range spans the tombstones that it applied, until those are collected. */
+            least = segment->tombstone ? least : sequence + 1;
             count++;
             digest += segment->digest;
             segment_release(segment);

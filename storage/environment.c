@@ -380,11 +380,31 @@ store_status store_open(const char *path, const struct store_options *options, s
     return status;
 }
 
+/* A commit that fails at its meta page leaves that spare page half new, which a check cannot tell from damage. Any
+ * commit replaces it. */
+static void spare_meta_replace(struct store *store)
+{
+    struct transaction transaction;
+    struct bytes record = {NULL, 0};
+    uint32_t format;
+
+    if (store_begin(store, ACCESS_WRITE, &transaction) == STORE_OK &&
+        store_get(&transaction, TABLE_META, META_FORMAT, &record) == STORE_OK && record.size == sizeof format) {
+        memcpy(&format, record.data, sizeof format);
+        record.data = (const uint8_t *)&format;
+        if (store_put(&transaction, TABLE_META, META_FORMAT, record) == STORE_OK)
+            (void)store_commit(&transaction);
+    }
+    store_abort(&transaction);
+}
+
 void store_close(struct store *store)
 {
     /* Closing an inherited environment would drop the locks that this process holds through its own. */
     if (!store || store_inherited(store))
         return;
+    if (atomic_exchange(&store->commit_failed, false))
+        spare_meta_replace(store);
     registry_enter();
     if (--store->users == 0) {
         struct store **link = &registry;

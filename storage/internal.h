@@ -37,6 +37,7 @@ struct store {
     bool made_directory;
     bool writable;
     uint32_t newest_format;
+    atomic_bool commit_failed; /* at any time since the store was opened */
 
     /* These three change only while the store is frozen. */
     MDB_env *environment; /* NULL after a failure to reopen it */

@@ -109,6 +109,8 @@ static uint64_t map_bytes_next(const struct store *store)
 
 store_status map_grow(struct store *store, bool patient)
 {
+    int code = 0;
+
     if (!store_freeze(store, patient))
         return STORE_OK;
     if (store->environment && map_is_tight(store)) {
@@ -116,10 +118,15 @@ store_status map_grow(struct store *store, bool patient)
         store->map_bytes = map_bytes_now(store);
         atomic_store(&store->map_filled, false);
         /* After a failure LMDB has no map at all, and its next use would crash. */
-        if (next > store->map_bytes && mdb_env_set_mapsize(store->environment, next) != 0)
+        if (next > store->map_bytes && (code = mdb_env_set_mapsize(store->environment, next)) != 0)
             environment_close(store);
     }
-    store_status status = store->environment ? STORE_OK : environment_reopen(store);
+    store_status status = STORE_OK;
+    /* A file that is still being made cannot be reopened. */
+    if (code != 0 && !store_is_in_place(store))
+        status = store_fail_with(store, code, "write to");
+    else if (!store->environment)
+        status = environment_reopen(store);
     store_thaw(store);
     return status;
 }

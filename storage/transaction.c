@@ -104,6 +104,8 @@ store_status store_commit(struct transaction *transaction)
     transaction->handle = NULL;
     if (code == 0 && transaction->writes)
         file_complete(store);
+    if (code != 0 && transaction->writes)
+        atomic_store(&store->commit_failed, true);
     transactions_leave(store);
     return code ? write_fail(store, code) : STORE_OK;
 }

@@ -333,7 +333,7 @@ static void a_shrink_waits_until_it_is_alone_and_keeps_the_mode_and_owner(void *
 {
     struct store *store = store_with(writing, 0), *second = store_with(reading, 0);
     struct transaction transaction;
-    struct stat before, after;
+    struct stat before = {0}, after = {0};
     int descriptor;
 
     (void)state;
@@ -437,7 +437,7 @@ static void a_killed_shrink_loses_nothing_and_is_tidied_up(void **state)
 static void claims_show_their_highest_sequence_and_no_child_keeps_a_lock_alive(void **state)
 {
     struct store *store = store_with(writing, 0);
-    int low, high, load, end;
+    int low = -1, high = -1, load, end;
 
     (void)state;
     assert_true(store_claimed(store) == 0 && store_claim(store, 0, &low) == STORE_OK && store_claimed(store) == 1);
