@@ -101,3 +101,4 @@ if(TSDB_FUZZ)
 endif()
 
 add_subdirectory(tools)
+add_subdirectory(faults)

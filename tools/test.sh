@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Builds and runs the tests twice: optimised, with CUDA if nvcc exists, and then under the sanitizers.
+# Builds and runs the tests: optimised, with CUDA if nvcc exists, and then under the sanitizers.
 #
-#   tools/test.sh [--slow]     --slow adds ten times the random rounds, a comparison with DuckDB, which it gets from
-#                              PyPI, and ten minutes of fuzzing
+#   tools/test.sh [--slow]     --slow adds ten times the random rounds, 5,000 kills, the soak, a comparison with DuckDB,
+#                              which it gets from PyPI, and ten minutes of fuzzing
 #
 # Tests that need a GPU, or the folder of CSV files that TSDB_CORPUS names, are listed as skipped without it.
 set -euo pipefail
@@ -14,6 +14,7 @@ source tools/packages.sh
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 fuzz_seconds=600
+kill_percent=5000 # of 100 rounds
 slow=false
 case $* in
 "") ;;
@@ -62,6 +63,11 @@ require_packages "${build_packages[@]}"
 
 architecture=$(local_architecture)
 test_preset one-gpu --no-warn-unused-cli ${architecture:+"-DCMAKE_CUDA_ARCHITECTURES=$architecture"}
+if $slow; then
+    TSDB_TEST_PERCENT=$kill_percent build-one-gpu/bin/test_kills cpu 'killed_writer*'
+    TSDB_SOAK=1 build-one-gpu/bin/test_soak cpu
+fi
 test_preset sanitize
+test_preset threads
 ! $slow || tools/fuzz.sh "$fuzz_seconds"
 echo "No test failed."

@@ -1,0 +1,68 @@
+# Fault tests. The linker's --wrap puts the faults in, so the library has no hooks for them.
+
+# A wrapper sees only the calls of code that is linked statically, and those of LMDB and PCRE2 are wanted too.
+find_library(LMDB_ARCHIVE liblmdb.a HINTS ${LMDB_LIBDIR})
+find_library(PCRE2_ARCHIVE libpcre2-8.a HINTS ${PCRE2_LIBDIR})
+
+add_library(fault_support STATIC countdown.c operations.c questions.c sheet.c specimen.c sweep.c)
+target_link_libraries(fault_support PUBLIC test_support)
+
+# A hang is a failure. This leaves room for the slow suite under the sanitizers.
+set(hang_seconds 3600)
+
+function(add_fault_test name)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE fault_support)
+  add_test(NAME ${name} COMMAND test_${name} cpu)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_seconds} SKIP_RETURN_CODE 77)
+endfunction()
+
+# wrap_calls(TARGET NAME...)
+function(wrap_calls target)
+  list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+  target_link_options(${target} PRIVATE ${ARGN}
+    LINKER:--whole-archive,${LMDB_ARCHIVE},${PCRE2_ARCHIVE},--no-whole-archive)
+endfunction()
+
+function(wrap_system target)
+  target_sources(${target} PRIVATE wrap_system.c)
+  wrap_calls(${target} malloc calloc realloc strdup posix_memalign asprintf mmap pthread_create open openat opendir
+    mkdir rename renameat write writev pwrite fsync fdatasync fallocate posix_fallocate ftruncate)
+endfunction()
+
+add_fault_test(races)
+add_fault_test(flipped_bits)
+
+if(NOT LMDB_ARCHIVE OR NOT PCRE2_ARCHIVE)
+  add_test(NAME wrapped_faults COMMAND bash -c "echo 'Skipped: there is no liblmdb.a or no libpcre2-8.a'; exit 77")
+  set_tests_properties(wrapped_faults PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+add_fault_test(failing_calls)
+add_fault_test(kills)
+foreach(name failing_calls flipped_bits kills)
+  wrap_system(test_${name})
+endforeach()
+if(TARGET tsdb-cli)
+  target_compile_definitions(test_kills PRIVATE CLI_PATH="$<TARGET_FILE:tsdb-cli>")
+  add_dependencies(test_kills tsdb-cli)
+endif()
+
+add_fault_test(soak)
+wrap_calls(test_soak malloc calloc realloc strdup free clock_gettime)
+
+if(TSDB_HAS_CUDA)
+  add_executable(test_failing_cuda test_failing_cuda.c wrap_cuda.c)
+  target_link_libraries(test_failing_cuda PRIVATE fault_support)
+  wrap_system(test_failing_cuda)
+  wrap_calls(test_failing_cuda cudaMallocFromPoolAsync cudaMallocHost cudaFreeAsync cudaLaunchKernel __cudaLaunchKernel
+    cudaGetDevice cudaSetDevice cudaDeviceGetAttribute cudaFuncSetAttribute cudaMemcpyAsync cudaMemsetAsync
+    cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cudaStreamCreateWithFlags cudaStreamWaitEvent
+    cudaStreamSynchronize cudaEventCreateWithFlags cudaEventRecord cudaEventSynchronize cudaEventDestroy
+    cudaGetLastError cudaPeekAtLastError)
+  add_test(NAME failing_cuda COMMAND test_failing_cuda gpu)
+else()
+  add_test(NAME failing_cuda COMMAND bash -c "echo 'Skipped: this build has no CUDA'; exit 77")
+endif()
+set_tests_properties(failing_cuda PROPERTIES LABELS gpu TIMEOUT ${hang_seconds} SKIP_RETURN_CODE 77)

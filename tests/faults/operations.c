@@ -1,0 +1,172 @@
+/* Each operation's steps, and what must hold after it beyond the points. */
+#include "tests/faults/operations.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "tests/faults/specimen.h"
+
+#define BACKUP_PATH "copy"
+
+struct patch operation_patch(const struct operation *operation, const struct sheet *sheet)
+{
+    switch (operation->change) {
+    case CHANGE_WRITE:
+        return (struct patch){1, sheet->tags, sheet->hours / 4, sheet->hours, 9};
+    case CHANGE_DELETE:
+        return (struct patch){1, 5, sheet->hours / 4, sheet->hours - 2, 0};
+    case CHANGE_EXPIRE:
+        return (struct patch){0, sheet->tags, 0, sheet->hours / 2, 0};
+    default:
+        return (struct patch){0};
+    }
+}
+
+static tsdb_status open_run(struct trial *trial)
+{
+    return tsdb_open("db", &trial->options, &trial->db);
+}
+
+static tsdb_status background_open_run(struct trial *trial)
+{
+    trial->options.flags |= TSDB_OPEN_BACKGROUND;
+    return open_run(trial);
+}
+
+static tsdb_status intern_run(struct trial *trial)
+{
+    static const char *const names[] = {"{host=\"new\"}", "plain", "{host=\"h01\",rack=\"r1\"}"};
+    uint32_t ids[COUNT_OF(names)];
+    tsdb_status status = tsdb_intern(trial->db, TSDB_TAG, names, COUNT_OF(names), ids);
+
+    for (size_t i = 0; status == TSDB_OK && i < COUNT_OF(names); i++)
+        trial->answer.digest = trial->answer.digest * SPECIMEN_TAGS + ids[i];
+    return status;
+}
+
+static tsdb_status append_run(struct trial *trial)
+{
+    tsdb_status status = patch_append(trial->db, trial->sheet, trial->patch, &trial->appended);
+    return status == TSDB_OK ? tsdb_commit(trial->db) : status;
+}
+
+static tsdb_status append_records_run(struct trial *trial)
+{
+    return patch_append_records(trial->db, NULL, trial->sheet, trial->patch);
+}
+
+/* This would show any record that a failed append left in the batch. */
+static void append_records_settle(struct trial *trial, tsdb_status status)
+{
+    (void)status;
+    assert_ok(tsdb_commit(trial->db));
+}
+
+static void commit_prepare(struct trial *trial)
+{
+    assert_ok(patch_append(trial->db, trial->sheet, trial->patch, &trial->appended));
+}
+
+static tsdb_status commit_run(struct trial *trial)
+{
+    return tsdb_commit(trial->db);
+}
+
+/* A retry goes on from the step that failed, with what the load has kept. */
+static tsdb_status load_run(struct trial *trial)
+{
+    tsdb_status status = trial->load ? TSDB_OK : tsdb_load_begin(trial->db, &trial->load);
+
+    if (status == TSDB_OK && !trial->appended)
+        status = patch_append_records(trial->db, trial->load, trial->sheet, trial->patch);
+    trial->appended = status == TSDB_OK;
+    return status == TSDB_OK ? tsdb_load_commit(trial->load) : status;
+}
+
+static tsdb_status delete_run(struct trial *trial)
+{
+    return patch_delete(trial->db, trial->sheet, trial->patch);
+}
+
+/* It ends half an hour from any point, so the time that the test takes does not matter. */
+static int64_t retention_span(const struct trial *trial)
+{
+    return (trial->sheet->hours - trial->patch.end_hour) * HOUR + HOUR / 2;
+}
+
+static tsdb_status retain_run(struct trial *trial)
+{
+    return tsdb_retain(trial->db, NULL, retention_span(trial));
+}
+
+static void retain_settle(struct trial *trial, tsdb_status status)
+{
+    int64_t span = -1;
+
+    assert_ok(tsdb_get_retention(trial->db, NULL, &span));
+    assert_int_equal(span, status == TSDB_OK ? retention_span(trial) : TSDB_RETAIN_FOREVER);
+}
+
+static tsdb_status upkeep_run(struct trial *trial)
+{
+    return upkeep_finish(trial->db);
+}
+
+static tsdb_status compact_run(struct trial *trial)
+{
+    return tsdb_compact(trial->db, NULL, NULL);
+}
+
+static void merge_settle(struct trial *trial, tsdb_status status)
+{
+    tsdb_counters counters = {.size = sizeof counters};
+
+    assert_ok(tsdb_get_counters(trial->db, &counters));
+    assert_true(status != TSDB_OK || counters.merges > 0);
+}
+
+static tsdb_status backup_run(struct trial *trial)
+{
+    return tsdb_backup(trial->db, BACKUP_PATH, NULL);
+}
+
+static void backup_settle(struct trial *trial, tsdb_status status)
+{
+    if (status == TSDB_OK || (rmdir(BACKUP_PATH) != 0 && errno != ENOENT))
+        assert_sound(BACKUP_PATH, trial->sheet);
+    tree_remove(BACKUP_PATH);
+}
+
+static tsdb_status check_run(struct trial *trial)
+{
+    (void)trial;
+    return tsdb_check("db", NULL);
+}
+
+const struct operation operations[OPERATIONS] = {
+    {"create", open_run, .start = START_MISSING},
+    {"open", open_run, .start = START_CLOSED},
+    {"open_with_a_thread", background_open_run, .start = START_CLOSED, .keeps_up = true},
+    {"intern", intern_run, .change = CHANGE_NONE},
+    {"append", append_run, CHANGE_WRITE, .spills = true},
+    {"append_records", append_records_run, CHANGE_WRITE, .spills = true, .settle = append_records_settle},
+    {"commit", commit_run, CHANGE_WRITE, .encodes = true, .prepare = commit_prepare},
+    {"commit_with_upkeep", commit_run, CHANGE_WRITE, .keeps_up = true, .prepare = commit_prepare},
+    {"load", load_run, CHANGE_WRITE, .spills = true},
+    {"delete", delete_run, .change = CHANGE_DELETE},
+    {"retain", retain_run, CHANGE_EXPIRE, .settle = retain_settle},
+    {"upkeep", upkeep_run, .settle = merge_settle},
+    {"compact", compact_run, .encodes = true, .settle = merge_settle},
+    {"backup", backup_run, .settle = backup_settle},
+    {"check", check_run, .change = CHANGE_NONE},
+};
+
+static tsdb_status question_run(struct trial *trial)
+{
+    return question_ask(trial->db, trial->operation->question, &trial->answer);
+}
+
+struct operation operation_of_question(const struct question *question)
+{
+    return (struct operation){question->name, question_run, .question = question};
+}

@@ -1,0 +1,104 @@
+/* Fails each allocation, each start of a thread and each call on a file, in each operation. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "tests/faults/sweep.h"
+
+/* Enough for a write to spill twice with the least memory. */
+#define HOURS 200
+/* Enough for several threads to share a job. */
+#define PARALLEL_HOURS 3000
+/* The runs of a sweep that mostly repeats another. The slow suite has room for ten times as many. */
+#define SAMPLE 64
+
+static struct sweep_totals sweep_report(const char *what, struct sweep sweep)
+{
+    sweep.options.device = TSDB_DEVICE_CPU;
+    sweep.options.threads = sweep.options.threads ? sweep.options.threads : 1;
+    struct sweep_totals totals = sweep_run(sweep);
+    if (totals.calls > 0)
+        print_message("%-28s %4" PRIu64 " calls, %4u struck, %4u failed\n", what, totals.calls, totals.struck,
+                      totals.failed);
+    return totals;
+}
+
+static void allocations_fail(void **state)
+{
+    struct specimen specimen = specimen_make(HOURS);
+    struct sweep sweep = {*state, &specimen, .fault.kind = CALL_ALLOCATION, .failure = TSDB_NO_MEMORY};
+
+    assert_true(sweep_report("one allocation", sweep).failed > 0);
+    sweep.fault.lasting = true;
+    sweep.most = test_rounds(SAMPLE);
+    assert_true(sweep_report("all later allocations", sweep).failed > 0);
+    if (sweep.operation->question) {
+        sweep.fault.lasting = false;
+        sweep.options.memory_bytes = 1 << 16;
+        sweep_report("one, with the least memory", sweep);
+    }
+    specimen_free(&specimen);
+}
+
+static void file_calls_fail(void **state)
+{
+    static const struct {
+        const char *name;
+        int effect;
+        tsdb_status failure;
+        bool lasting;
+    } cases[] = {
+        {"one EIO", EIO, TSDB_IO, false},
+        {"EIO from then on", EIO, TSDB_IO, true},
+        {"one ENOSPC", ENOSPC, TSDB_FULL, false},
+        {"ENOSPC from then on", ENOSPC, TSDB_FULL, true},
+        {"one short write", EFFECT_SHORT_WRITE, TSDB_IO, false},
+    };
+    struct specimen specimen = specimen_make(HOURS);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct fault fault = {CALL_FILE, cases[i].effect, cases[i].lasting};
+        struct sweep sweep = {*state, &specimen, .fault = fault, .failure = cases[i].failure};
+        struct sweep_totals totals = sweep_report(cases[i].name, sweep);
+        /* This also shows that the wrappers reach into LMDB. */
+        assert_true(totals.failed > 0 || sweep.operation->change == CHANGE_NONE);
+    }
+    specimen_free(&specimen);
+}
+
+/* A job makes do with the threads that it gets. Only a background thread is a promise. */
+static void threads_fail(void **state)
+{
+    const struct operation *operation = *state;
+    struct specimen specimen = specimen_make(operation->start == START_OPEN ? PARALLEL_HOURS : HOURS);
+    struct sweep sweep = {operation,
+                          &specimen,
+                          {.threads = 3},
+                          {CALL_THREAD, .lasting = true},
+                          operation->start == START_OPEN ? TSDB_OK : TSDB_NO_MEMORY,
+                          0};
+    struct sweep_totals totals = sweep_report("all later threads", sweep);
+
+    assert_true(totals.struck > 0 || operation->question);
+    specimen_free(&specimen);
+}
+
+static bool uses_files(const struct operation *operation)
+{
+    return !operation->question || operation->question->grouping.zone;
+}
+
+static bool uses_threads(const struct operation *operation)
+{
+    if (operation->question)
+        return !operation->question->about_names;
+    return operation->encodes || (operation->keeps_up && operation->start == START_CLOSED);
+}
+
+int main(int argc, char **argv)
+{
+    harness_start(argc, argv);
+    return sweep_tests_run("allocations", allocations_fail, NULL) +
+               sweep_tests_run("files", file_calls_fail, uses_files) +
+               sweep_tests_run("threads", threads_fail, uses_threads) !=
+           0;
+}

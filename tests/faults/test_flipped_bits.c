@@ -1,0 +1,184 @@
+/* Flips a bit of a stored record, and then queries, commits, merges and compacts. Each answer must be right or
+ * TSDB_DAMAGED: a merge that gave the damage a fresh checksum would show as a wrong one. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/database.h"
+#include "tests/faults/questions.h"
+#include "tests/faults/specimen.h"
+
+#define HOURS 1500
+#define ROUNDS 12
+/* Enough for merges to fall due more than once. */
+#define LATER_COMMITS 40
+#define CHECKSUM_BYTES 8
+
+struct record {
+    enum table table;
+    uint64_t key;
+    uint8_t *bytes; /* with the checksum */
+    size_t size;
+};
+
+typedef LIST(struct record) record_list;
+
+static record_list records_list(enum table table)
+{
+    tsdb_db *db = db_open((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
+    record_list records = {0};
+    struct transaction transaction;
+    struct bytes value;
+
+    assert_ok(store_begin(db->store, ACCESS_READ, &transaction));
+    for (uint64_t key = 0; store_get_from(&transaction, table, &key, &value) == STORE_OK; key++) {
+        struct record record = {table, key, NULL, value.size + (table == TABLE_CHUNKS ? 0 : CHECKSUM_BYTES)};
+        assert_ok(LIST_RESERVE(&records, 1));
+        record.bytes = array_new(record.size, 1);
+        memcpy(record.bytes, value.data, record.size);
+        records.items[records.count++] = record;
+    }
+    store_abort(&transaction);
+    assert_ok(tsdb_close(db));
+    return records;
+}
+
+/* Restores the specimen with the bit flipped in each copy of the record, since stale pages may hold some. */
+static void damage_do(const struct specimen *specimen, const struct record *record, size_t bit)
+{
+    struct specimen damaged = *specimen;
+    uint8_t *copy = damaged.file = array_new(specimen->bytes, 1), *end = copy + specimen->bytes;
+    unsigned copies = 0;
+
+    memcpy(copy, specimen->file, specimen->bytes);
+    for (; (copy = memmem(copy, (size_t)(end - copy), record->bytes, record->size)); copy += record->size, copies++)
+        copy[bit / 8] ^= 1U << bit % 8;
+    specimen_restore(&damaged);
+    free(damaged.file);
+    assert_true(copies > 0);
+}
+
+static bool succeeded(tsdb_status status)
+{
+    if (status != TSDB_OK) {
+        assert_status(status, TSDB_DAMAGED);
+        assert_error_says("damaged");
+    }
+    return status == TSDB_OK;
+}
+
+static void answers_compare(tsdb_db *db, const struct answer *expected)
+{
+    for (size_t i = 0; i < QUESTIONS; i++) {
+        struct answer answer;
+        if (succeeded(question_ask(db, &questions[i], &answer)) && !answers_agree(expected[i], answer))
+            fail_msg("%s gave a wrong answer", questions[i].name);
+    }
+}
+
+/* Tag by tag, so that damage to one does not hide wrong points in another. */
+static void points_compare(tsdb_db *db, const struct sheet *sheet)
+{
+    for (uint32_t tag = 0; tag < sheet->tags; tag++) {
+        struct sheet found = sheet_copy(sheet), expected = sheet_copy(sheet);
+        sheet_apply(&expected, (struct patch){0, tag, 0, sheet->hours, 0});
+        sheet_apply(&expected, (struct patch){tag + 1, sheet->tags, 0, sheet->hours, 0});
+        assert_true(!succeeded(sheet_read_tags(db, tag, tag + 1, &found)) || sheet_equal(&found, &expected));
+        sheet_free(&expected);
+        sheet_free(&found);
+    }
+}
+
+/* A commit needs no old chunk or segment, so damage to those must not stop it. */
+static void life_goes_on(tsdb_db *db, struct sheet *sheet, enum table damaged)
+{
+    for (uint32_t i = 0; i < LATER_COMMITS; i++) {
+        struct patch patch = {0, 4, HOURS - 1 - i, HOURS - i, 5};
+        tsdb_status status = patch_commit(db, sheet, patch);
+        if (damaged == TABLE_CHUNKS || damaged == TABLE_SEGMENTS)
+            assert_ok(status);
+        if (succeeded(status))
+            sheet_apply(sheet, patch);
+    }
+    points_compare(db, sheet);
+    succeeded(upkeep_finish(db));
+    points_compare(db, sheet);
+    succeeded(tsdb_compact(db, NULL, NULL));
+    points_compare(db, sheet);
+}
+
+static void damage_live_with(const struct specimen *specimen, const struct answer *expected, enum table table)
+{
+    tsdb_options options = {sizeof options, .device = test_device};
+    struct sheet sheet = sheet_copy(&specimen->sheet);
+    tsdb_db *db;
+
+    assert_status(tsdb_check("db", NULL), TSDB_DAMAGED);
+    if (succeeded(tsdb_open("db", &options, &db))) {
+        answers_compare(db, expected);
+        life_goes_on(db, &sheet, table);
+        succeeded(tsdb_close(db));
+    }
+    /* The damage may have gone with a record that was no longer needed, but then nothing may be amiss. */
+    if (succeeded(tsdb_check("db", NULL)))
+        assert_sound("db", &sheet);
+    sheet_free(&sheet);
+}
+
+static void bits_flip(enum table table, unsigned rounds)
+{
+    struct specimen specimen = specimen_make(HOURS);
+    record_list records = records_list(table);
+    struct answer expected[QUESTIONS];
+    tsdb_db *db = db_open((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
+
+    for (size_t i = 0; i < QUESTIONS; i++)
+        assert_ok(question_ask(db, &questions[i], &expected[i]));
+    assert_ok(tsdb_close(db));
+    for (unsigned round = 0; records.count > 0 && round < test_rounds(rounds); round++) {
+        /* The first records are the large ones. */
+        const struct record *record = &records.items[random_below(round % 2 ? MIN(records.count, 2) : records.count)];
+        size_t bit = random_below(8 * record->size);
+        print_message("bit %zu of record %" PRIu64 " in table %d\n", bit, record->key, table);
+        damage_do(&specimen, record, bit);
+        damage_live_with(&specimen, expected, table);
+    }
+    assert_true(records.count > 0 || (table != TABLE_CHUNKS && table != TABLE_NAMES));
+    while (records.count > 0)
+        free(records.items[--records.count].bytes);
+    free(records.items);
+    specimen_free(&specimen);
+}
+
+static void damaged_chunk_is_never_believed(void **state)
+{
+    (void)state;
+    bits_flip(TABLE_CHUNKS, 2 * ROUNDS);
+}
+
+static void damaged_name_is_never_believed(void **state)
+{
+    (void)state;
+    bits_flip(TABLE_NAMES, ROUNDS);
+}
+
+static void no_other_damaged_record_is_believed(void **state)
+{
+    (void)state;
+    for (enum table table = 0; table < TABLES; table++) {
+        if (table != TABLE_CHUNKS && table != TABLE_NAMES)
+            bits_flip(table, ROUNDS / 2);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(damaged_chunk_is_never_believed),
+        scratch_test(damaged_name_is_never_believed),
+        scratch_test(no_other_damaged_record_is_believed),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
