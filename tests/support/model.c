@@ -9,6 +9,8 @@
 #define SPILLING_ROWS 1500
 /* Of values that do not compress: over two full chunks. */
 #define BULK_ROWS 19000
+/* A file that is not worth shrinking has no more than this besides its chunks: its tables, and a little free space. */
+#define SLACK_BYTES (256 << 10)
 /* A merge falls due long before there are so many segments of a size. */
 #define MOST_COMMITS_TO_A_MERGE 64
 
@@ -361,8 +363,9 @@ void model_compact_alone(struct model *model, struct model_writer *writer)
     oracle_take(&model->history.oracle, &writer->appended);
     assert_ok(tsdb_compact(writer->db, NULL, &shrunk));
     writer->is_merging = false;
-    assert_true(shrunk);
-    assert_in_range(stats_of(writer->db).segments, 0, 1);
+    tsdb_stats stats = stats_of(writer->db);
+    assert_true(shrunk || stats.file_bytes <= stats.chunk_bytes + SLACK_BYTES);
+    assert_in_range(stats.segments, 0, 1);
     assert_sound(writer->db);
     writer_open(other_of(model, writer));
 }
