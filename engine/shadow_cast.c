@@ -161,6 +161,18 @@ static tsdb_status target_open(const struct target *target, struct opened *opene
     return entry_read(target->entry, target->bytes, opened->vectors);
 }
 
+/* A late point or two make a vector's box meet most older chunks, nearly all of which none of its rows lies in. */
+static tsdb_status keys_reach(struct keys_of *keys, const struct box *box, bool *reach)
+{
+    tsdb_status status = keys_decode(keys);
+
+    *reach = false;
+    for (uint32_t row = status == TSDB_OK ? keys_seek(keys, box->first_series, box->first_time) : VECTOR_ROWS;
+         !*reach && row < keys->vector->rows && keys_series(keys, row) <= box->last_series; row++)
+        *reach = keys->times[row] >= box->first_time && keys->times[row] <= box->last_time;
+    return status;
+}
+
 /* Compares the vectors of a target that lie in a box with a tombstone, or without one, with the later vector. */
 static tsdb_status target_compare(struct cast *cast, size_t index, const struct box *box,
                                   const struct tombstone *tombstone)
@@ -171,7 +183,11 @@ static tsdb_status target_compare(struct cast *cast, size_t index, const struct 
 
     if (!target->bytes || !box_intersects(&target->entry->summary.box, box))
         return TSDB_OK;
-    tsdb_status status = target_open(target, opened);
+    bool reach = tombstone || opened->vectors;
+    tsdb_status status = reach ? TSDB_OK : keys_reach(&cast->later, &target->entry->summary.box, &reach);
+    if (!reach)
+        return status;
+    status = target_open(target, opened);
     for (uint32_t left = count + 1; status == TSDB_OK && left > 1; left -= left / 2)
         place += opened->vectors[place + left / 2 - 1].last_series < box->first_series ? left / 2 : 0;
     for (; status == TSDB_OK && place < count && opened->vectors[place].first_series <= box->last_series; place++) {

@@ -45,7 +45,7 @@ finish() {
 run_tests() {
     local test
     for test in codec schemes hostile real_data writing edge_cases histories requests selection aggregates histograms \
-        long_queries refusals; do
+        long_queries refusals masks deleting retention upkeep model scrapes forking full_disk failing_gpu; do
         start "$test" "$bin/test_$test" gpu
     done
     start "corpus, written on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" gpu cpu
@@ -56,7 +56,7 @@ run_tests() {
 run_sanitizer() {
     local tool test
     for tool in memcheck racecheck; do
-        for test in codec hostile edge_cases histories histograms; do
+        for test in codec hostile edge_cases histories histograms masks; do
             start "$tool $test" env TSDB_TEST_PERCENT="${TSDB_TEST_PERCENT:-10}" \
                 compute-sanitizer --tool "$tool" --error-exitcode 1 "$bin/test_$test" gpu
         done
@@ -65,7 +65,7 @@ run_sanitizer() {
 }
 
 run_bench() {
-    local options=(--device gpu)
+    local options=(--device gpu --peer-seconds 30)
     [[ ! -d $corpus ]] || options+=(--corpus "$corpus")
     "$bin/tsdb-bench" "${options[@]}" || failures=$((failures + 1))
 }

@@ -101,7 +101,10 @@ tidy() {
 lint_tidy() {
     local status=0
     require_packages "${build_packages[@]}" clang-tidy
-    cmake -S . -B "$build/full" -DCMAKE_CUDA_ARCHITECTURES=90-real --no-warn-unused-cli >/dev/null
+    [[ -d $build/collectd/usr/include ]] || unpack_packages "$build/collectd" collectd-core collectd-dev ||
+        echo "collectd's headers are not to be had, so its plugin is checked only if they are installed."
+    cmake -S . -B "$build/full" -DCMAKE_CUDA_ARCHITECTURES=90-real --no-warn-unused-cli \
+        -DCMAKE_INCLUDE_PATH="$(realpath -m "$build/collectd/usr/include")" >/dev/null
     cmake -S . -B "$build/cpu" -DTSDB_CUDA=OFF >/dev/null
     compiled_in "$build/full" | grep . | tidy "$build/full" || status=1
     comm -13 <(compiled_in "$build/full") <(compiled_in "$build/cpu") | tidy "$build/cpu" || status=1

@@ -418,11 +418,12 @@ typedef struct tsdb_watch {
 TSDB_API tsdb_status tsdb_compact(tsdb_db *db, const tsdb_watch *watch, bool *shrunk);
 
 /* Copies the database, as of one commit, to a directory that is missing or empty. Others may write meanwhile. The copy
- * appears whole and durable, or not at all. */
+ * appears whole and durable, or not at all. It is checked first, and a damaged database is not copied. */
 TSDB_API tsdb_status tsdb_backup(tsdb_db *db, const char *path, const tsdb_watch *watch);
 
-/* Verifies all of the database at `path`, down to each point, and changes nothing. TSDB_DAMAGED comes with the first
- * problem. It takes a path because it is safe even on a file so damaged that opening it would crash. */
+/* Verifies all of the database at `path`, down to each point, and changes nothing. It stops at 100 problems, and
+ * TSDB_DAMAGED comes with the first. It takes a path because it is safe even on a file so damaged that opening it would
+ * crash. */
 TSDB_API tsdb_status tsdb_check(const char *path, const tsdb_watch *watch);
 
 /* ---- Measuring --------------------------------------------------------------------------------------------------- */
