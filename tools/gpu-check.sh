@@ -45,7 +45,7 @@ finish() {
 run_tests() {
     local test
     for test in codec schemes hostile real_data writing edge_cases histories requests selection aggregates histograms \
-        long_queries refusals masks deleting retention upkeep model scrapes forking full_disk failing_gpu; do
+        long_queries refusals masks deleting retention upkeep model scrapes forking full_disk failing_cuda; do
         start "$test" "$bin/test_$test" gpu
     done
     start "corpus, written on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" gpu cpu
