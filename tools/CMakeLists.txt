@@ -3,7 +3,8 @@
 find_package(ZLIB REQUIRED)
 
 add_library(tsdb_text STATIC
-  text/buffer.c text/calendar.c text/charconv.cpp text/escape.c text/number.c text/timestamp.c text/utf8.c text/width.c)
+  text/buffer.c text/calendar.c text/charconv.cpp text/escape.c text/number.c text/retention.c text/timestamp.c
+  text/utf8.c text/width.c)
 target_include_directories(tsdb_text PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tsdb_text PUBLIC m)
 
@@ -18,9 +19,10 @@ add_library(tsdb_import STATIC
 target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
 
 add_executable(tsdb-cli
-  cli/arguments.c cli/charting.c cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_series.c
-  cli/cmd_stats.c cli/command.c cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c
-  cli/report.c cli/result.c cli/selection.c cli/signals.c)
+  cli/arguments.c cli/charting.c cli/cmd_backup.c cli/cmd_check.c cli/cmd_compact.c cli/cmd_delete.c cli/cmd_hist.c
+  cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_retain.c cli/cmd_series.c cli/cmd_stats.c cli/command.c
+  cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c cli/removal.c cli/report.c
+  cli/result.c cli/safeguard.c cli/selection.c cli/signals.c cli/watch.c)
 target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static)
 
 add_subdirectory(bench)

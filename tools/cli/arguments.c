@@ -23,6 +23,7 @@ static const struct {
     [OPTION_FROM] = {"--from", "TIME", "only from this time on"},
     [OPTION_TO] = {"--to", "TIME", "only before this time"},
     [OPTION_TZ] = {"--tz", "ZONE", "of times and days, such as Europe/Berlin or +05:30"},
+    [OPTION_ALL] = {"--all", NULL, "every point, in place of a selection"},
     [OPTION_LIMIT] = {"--limit", "N", "only the first N rows"},
     [OPTION_LATEST] = {"--latest", NULL, "only the latest point of each series"},
     [OPTION_AGG] = {"--agg", "LIST", "aggregates, such as count,mean,p99"},
@@ -172,13 +173,14 @@ cli_status arguments_check(const struct arguments *arguments, const char *comman
     return CLI_OK;
 }
 
-void options_print(option_set options)
+void options_print(option_set options, const char *const *own_help)
 {
     for (enum option option = 0; option < OPTION_COUNT; option++)
         if (options & WITH(option)) {
             const char *value = table[option].value ? table[option].value : "";
             int width = printf("  %s%s%s", table[option].name, *value == '[' ? "" : " ", value);
-            printf("%*s%s\n", HELP_COLUMN - width, "", table[option].help);
+            printf("%*s%s\n", HELP_COLUMN - width, "",
+                   own_help && own_help[option] ? own_help[option] : table[option].help);
         }
 }
 

@@ -16,6 +16,7 @@ enum option {
     OPTION_FROM,
     OPTION_TO,
     OPTION_TZ,
+    OPTION_ALL,
     OPTION_LIMIT,
     OPTION_LATEST,
     OPTION_AGG,
@@ -74,8 +75,8 @@ const char *option_name(enum option option);
 /* Reads a whole number that fills the text. One too large for 64 bits reads as UINT64_MAX. */
 bool parse_count(struct slice text, uint64_t *count);
 
-/* Lists the options on stdout, for help. */
-void options_print(option_set options);
+/* Lists the options on stdout, for help. `own_help` may be NULL, or by option replace the usual words. */
+void options_print(option_set options, const char *const *own_help);
 
 void arguments_free(struct arguments *arguments);
 

@@ -1,7 +1,7 @@
 /* tsdb-cli import: files, each stored whole or not at all. */
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
-#include "tools/cli/rounding.h"
+#include "tools/cli/losses.h"
 #include "tools/cli/signals.h"
 #include "tools/import/clock.h"
 #include "tools/import/rejects.h"
@@ -16,7 +16,8 @@
 #define SKIPPED_ROWS_SHOWN 5
 
 struct tally {
-    uint64_t points;
+    uint64_t points; /* stored */
+    uint64_t expired;
     uint64_t rejected;
     struct cell_counts cells;
 };
@@ -41,6 +42,7 @@ struct reading {
     const char *name;
     struct long_table table;
     uint64_t points;
+    uint64_t expired; /* of those */
     uint64_t rejected;
     struct problem problem;
 };
@@ -128,7 +130,10 @@ static void accept_file(struct import *import, const struct reading *reading)
 
     report_reading(reading);
     survey_print(&import->printer, &import->survey, reading->name);
-    total->points += reading->points;
+    if (reading->expired > 0)
+        report("%s: %" PRIu64 " of them too old for the retention", reading->name, reading->expired);
+    total->points += reading->points - reading->expired;
+    total->expired += reading->expired;
     total->rejected += reading->rejected;
     total->cells.missing += reading->table.counts.missing;
     total->cells.ignored += reading->table.counts.ignored;
@@ -149,7 +154,7 @@ static import_status import_file(struct import *import, const struct input *inpu
     if (status == IMPORT_OK)
         status = rejects_flush(&import->rejects, problem);
     if (status == IMPORT_OK && import->sink)
-        status = sink_commit(import->sink, problem);
+        status = sink_commit(import->sink, &reading.expired, problem);
 
     if (status == IMPORT_OK)
         accept_file(import, &reading);
@@ -180,6 +185,7 @@ static cli_status import_files(struct import *import)
         return CLI_FAILED;
 
     warn_of_rounding(total->cells.rounded);
+    warn_of_expiry(total->expired);
     if (import->files_done < count)
         report("tsdb-cli: %zu of %zu files not stored", count - import->files_done, count);
     report("%" PRIu64 " point%s %s, %" PRIu64 " cell%s missing, %" PRIu64 " text cell%s ignored, %" PRIu64
@@ -250,12 +256,14 @@ const struct command command_import = {
     .usage = "  tsdb-cli import DB FILE|DIR|- ... [OPTION]...\n",
     .details = "A file is CSV, plain or gzip, with the columns tag, metric, time and value: in\n"
                "that order, or in any order under a header. Times are RFC 3339, dates or epoch\n"
-               "numbers. A directory stands for the .csv and .csv.gz files below it.\n",
+               "numbers. A directory stands for the .csv and .csv.gz files below it. Points\n"
+               "that are too old for a rule of retain are left out, with a warning.\n",
     .examples = "  tsdb-cli import db log.csv --dry-run\n"
                 "  tsdb-cli import db logs/ --time-unit ms --rejects bad.txt\n"
                 "  tsdb-cli query db --tag kitchen | tsdb-cli import kitchen-db - --keep-nan\n",
     .options = WITH(OPTION_TIME_UNIT) | WITH(OPTION_KEEP_NAN) | WITH(OPTION_SKIP_BAD) | WITH(OPTION_REJECTS) |
                WITH(OPTION_DRY_RUN),
-    .writes = true,
+    .most_operands = SIZE_MAX,
+    .access = ACCESS_CREATE,
     .run = run_import,
 };

@@ -1,6 +1,6 @@
 /* tsdb-cli insert: one record from the arguments, or a stream of them from a pipe. */
 #include "tools/cli/command.h"
-#include "tools/cli/rounding.h"
+#include "tools/cli/losses.h"
 #include "tools/cli/signals.h"
 #include "tools/import/clock.h"
 #include "tools/import/long_table.h"
@@ -15,7 +15,7 @@
 struct stream {
     struct long_table table;
     struct sink *sink;
-    uint64_t stored, waiting;
+    uint64_t stored, expired, waiting;
     double deadline; /* of the commit for the records that are waiting */
 };
 
@@ -40,6 +40,7 @@ static cli_status insert_arguments(const struct invocation *invocation, struct s
     const char *const *operands = invocation->operands.items;
     struct record record;
     struct problem problem;
+    uint64_t expired = 0;
 
     cli_status status = read_name("tag", operands[ROLE_TAG], &record.tag);
     if (status == CLI_OK)
@@ -49,17 +50,23 @@ static cli_status insert_arguments(const struct invocation *invocation, struct s
     if (status == CLI_OK)
         status = read_value(operands[ROLE_VALUE], &record.value);
     if (status == CLI_OK &&
-        (sink_add(sink, &record, &problem) != IMPORT_OK || sink_commit(sink, &problem) != IMPORT_OK))
+        (sink_add(sink, &record, &problem) != IMPORT_OK || sink_commit(sink, &expired, &problem) != IMPORT_OK))
         status = FAIL(CLI_FAILED, "%s", problem.text);
+    warn_of_expiry(expired);
     return status;
 }
 
 static import_status stream_commit(struct stream *stream, struct problem *problem)
 {
-    import_status status = stream->waiting > 0 ? sink_commit(stream->sink, problem) : IMPORT_OK;
+    uint64_t expired = 0;
+    import_status status = stream->waiting > 0 ? sink_commit(stream->sink, &expired, problem) : IMPORT_OK;
 
     if (status == IMPORT_OK) {
-        stream->stored += stream->waiting;
+        /* A pipe may run for days, so the first loss is told at once, and the total at the end. */
+        if (expired > 0 && stream->expired == 0)
+            warn_of_expiry(expired);
+        stream->expired += expired;
+        stream->stored += stream->waiting - expired;
         stream->waiting = 0;
     }
     return status;
@@ -111,7 +118,10 @@ static cli_status insert_stream(struct invocation *invocation, struct sink *sink
         status = FAIL(CLI_FAILED, "%s", problem.text);
 
     warn_of_rounding(stream.table.counts.rounded);
-    if (status != CLI_OK || signals_pending())
+    if (stream.expired > 0)
+        report("%" PRIu64 " point%s stored, %" PRIu64 " too old for the retention", stream.stored,
+               plural(stream.stored), stream.expired);
+    else if (status != CLI_OK || signals_pending())
         report("%" PRIu64 " point%s stored", stream.stored, plural(stream.stored));
     invocation->database.input_seconds = clock_seconds() - start - sink_seconds(sink);
     long_table_close(&stream.table);
@@ -142,11 +152,13 @@ const struct command command_insert = {
              "  tsdb-cli insert DB - [OPTION]...\n",
     .details = "VALUE may be negative, nan or inf. Lines from a pipe are tag,metric,time,value,\n"
                "and are committed at least once a second. A bad line or a signal ends the\n"
-               "command, with the good lines before it stored.\n",
+               "command, with the good lines before it stored. Points that are too old for a\n"
+               "rule of retain are left out, with a warning.\n",
     .examples = "  tsdb-cli insert db kitchen temperature now 21.5\n"
                 "  tsdb-cli insert db freezer temperature 2024-03-01T12:00:00Z -18\n"
                 "  tail -f log.csv | tsdb-cli insert db -\n",
     .options = WITH(OPTION_TIME_UNIT),
-    .writes = true,
+    .most_operands = SIZE_MAX,
+    .access = ACCESS_CREATE,
     .run = run_insert,
 };

@@ -99,12 +99,13 @@ cli_status invocation_prepare(struct invocation *invocation, const struct comman
     for (size_t i = 1; operands->count > 2 && option_value(arguments, OPTION_PLOT) && i < operands->count; i++)
         if (names_svg_file(operands->items[i]))
             return FAIL(CLI_USAGE, "--plot takes its file after =; write --plot=%s", operands->items[i]);
-    if (operands->count > 2 && !command->writes)
-        return FAIL(CLI_USAGE, "unexpected argument '%s'; see tsdb-cli %s --help", operands->items[2], command->name);
+    if (operands->count - 2 > command->most_operands)
+        return FAIL(CLI_USAGE, "unexpected argument '%s'; see tsdb-cli %s --help",
+                    operands->items[2 + command->most_operands], command->name);
 
     *invocation = (struct invocation){.arguments = arguments,
                                       .operands = {operands->items + 2, operands->count - 2},
-                                      .database = {.path = operands->items[1], .writes = command->writes},
+                                      .database = {.path = operands->items[1], .access = command->access},
                                       .now = clock_now()};
     cli_status status = read_device(arguments, &invocation->database.device);
     if (status == CLI_OK)

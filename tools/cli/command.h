@@ -22,12 +22,15 @@ struct command {
     const char *usage; /* a line for each form, indented */
     const char *details;
     const char *examples;
-    option_set options; /* besides the common ones */
-    bool writes;        /* it may create DB, and takes operands after it */
+    option_set options;                 /* besides the common ones */
+    const char *own_help[OPTION_COUNT]; /* for options that mean something else here */
+    size_t most_operands;               /* after DB */
+    enum access access;
     cli_status (*run)(struct invocation *invocation);
 };
 
-extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_stats;
+extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_stats,
+    command_delete, command_retain, command_compact, command_backup, command_check;
 
 /* Checks the operands and reads the options that commands share. It does not touch the database. End the
  * invocation even if this fails. */

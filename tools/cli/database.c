@@ -9,20 +9,39 @@ static void show_warning(void *context, const char *message)
     report("tsdb-cli: warning: %s", message);
 }
 
-tsdb_status database_get(void *context, tsdb_db **db)
+static tsdb_status open_with(const struct database *database, uint64_t flags, tsdb_db **db)
 {
-    struct database *database = context;
-    tsdb_options options = {.size = sizeof options,
-                            .device = database->device,
-                            .log = show_warning,
-                            .flags = database->writes ? 0 : TSDB_OPEN_READ_ONLY};
+    tsdb_options options = {.size = sizeof options, .device = database->device, .log = show_warning, .flags = flags};
 
     /* A pager may hold a result for any time, and whoever left it open can close it. */
     options.cursor_seconds = UINT32_MAX;
+    return tsdb_open(database->path, &options, db);
+}
 
-    tsdb_status result = database->db ? TSDB_OK : tsdb_open(database->path, &options, &database->db);
+/* Only an opening for reading refuses to create. */
+static tsdb_status require_existing(const struct database *database)
+{
+    struct database probe = {.path = database->path, .device = TSDB_DEVICE_CPU};
+
+    tsdb_status result = open_with(&probe, TSDB_OPEN_READ_ONLY, &probe.db);
+    return result == TSDB_OK ? tsdb_close(probe.db) : result;
+}
+
+tsdb_status database_get(void *context, tsdb_db **db)
+{
+    struct database *database = context;
+
+    tsdb_status result = !database->db && database->access == ACCESS_CHANGE ? require_existing(database) : TSDB_OK;
+    if (result == TSDB_OK && !database->db)
+        result = open_with(database, database->access == ACCESS_READ ? TSDB_OPEN_READ_ONLY : 0, &database->db);
     *db = database->db;
     return result;
+}
+
+cli_status database_failure(tsdb_status result)
+{
+    return FAIL(CLI_FAILED, "%s%s", tsdb_last_error(),
+                result == TSDB_NOT_FOUND ? "; check the path, or create one with insert or import" : "");
 }
 
 cli_status database_open(struct database *database)
@@ -32,7 +51,7 @@ cli_status database_open(struct database *database)
     database_read_begin(database);
     tsdb_status result = database_get(database, &db);
     if (result == TSDB_NOT_FOUND)
-        return FAIL(CLI_FAILED, "%s; check the path, or create one with insert or import", tsdb_last_error());
+        return database_failure(result);
     return database_read_end(database, result);
 }
 

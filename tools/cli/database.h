@@ -6,10 +6,16 @@
 
 #include <tsdb.h>
 
+enum access {
+    ACCESS_READ,
+    ACCESS_CHANGE, /* of a database that exists */
+    ACCESS_CREATE
+};
+
 struct database {
     const char *path;
     tsdb_device device;
-    bool writes;
+    enum access access;
     tsdb_db *db; /* NULL until it is opened */
 
     double input_seconds; /* that a writer spent reading and parsing */
@@ -17,7 +23,7 @@ struct database {
     double call_start;
 };
 
-/* A sink_opener, whose context is the struct database. Only one that `writes` is ever created. */
+/* A sink_opener, whose context is the struct database. */
 tsdb_status database_get(void *context, tsdb_db **db);
 
 /* Opens it into `db`, and reports a failure. */
@@ -29,6 +35,9 @@ void database_read_begin(struct database *database);
 cli_status database_read_end(struct database *database, tsdb_status result);
 
 void database_report_timing(const struct database *database, double total_seconds);
+
+/* Reports why there is nothing to open, or any other failure of the library's. */
+cli_status database_failure(tsdb_status result);
 
 cli_status database_close(struct database *database);
 

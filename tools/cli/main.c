@@ -8,8 +8,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {
-    &command_insert, &command_import, &command_query, &command_hist, &command_series, &command_stats, NULL};
+static const struct command *const commands[] = {&command_insert,  &command_import, &command_query,  &command_hist,
+                                                 &command_series,  &command_stats,  &command_delete, &command_retain,
+                                                 &command_compact, &command_backup, &command_check,  NULL};
 
 static cli_status print_overview(void)
 {
@@ -17,9 +18,9 @@ static cli_status print_overview(void)
            "Stores and queries time series, on the GPU or the CPU. DB is a directory, which\n"
            "the first write creates.\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  %-8s%s\n", (*command)->name, (*command)->summary);
+        printf("  %-9s%s\n", (*command)->name, (*command)->summary);
     printf("\nOptions of every command:\n");
-    options_print(WITH_COMMON);
+    options_print(WITH_COMMON, NULL);
     printf("\nExamples:\n"
            "  tsdb-cli import db log.csv\n"
            "  tsdb-cli query db --metric temperature --every 1d --agg min,mean,max\n"
@@ -31,7 +32,7 @@ static cli_status print_overview(void)
 static cli_status print_help(const struct command *command)
 {
     printf("Usage:\n%s\n%s.\n\n%s\nOptions:\n", command->usage, command->summary, command->details);
-    options_print(command->options | WITH_COMMON);
+    options_print(command->options | WITH_COMMON, command->own_help);
     if (command->options & WITH(OPTION_FROM) || command == &command_insert)
         printf("\nTIME is RFC 3339 (2024-03-01T12:00:00Z), a date, now, a span before now (-6h),\n"
                "epoch seconds after @ (@-61.5), or an epoch number for a time in 1980-2100.\n");
@@ -73,8 +74,8 @@ static cli_status run_command(const struct command *command, const struct argume
     struct invocation invocation = {0};
     double start = clock_seconds();
 
-    if (!command->writes)
-        signals_end_at_once();
+    /* A command defers them from the moment that it has something to finish or to undo. */
+    signals_end_at_once();
 
     cli_status status = invocation_prepare(&invocation, command, arguments);
     if (status == CLI_OK)

@@ -15,7 +15,7 @@ static cli_status read_bound(const struct invocation *invocation, enum option op
     return invocation_time(invocation, option_name(option), text, time);
 }
 
-static void hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted)
+void selection_hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted)
 {
     struct buffer letters = {0};
 
@@ -48,7 +48,7 @@ static void hint_at_names(tsdb_db *db, tsdb_kind kind, const struct words *names
 
     for (size_t i = 0; i < names->count; i++)
         if (tsdb_find(db, kind, names->items[i], NULL, 0, &count) == TSDB_OK && count == 0)
-            hint_at_name(db, kind, names->items[i]);
+            selection_hint_at_name(db, kind, names->items[i]);
 }
 
 static bool show_progress(void *context, double done)
@@ -95,8 +95,7 @@ cli_status selection_open(struct selection *selection, struct invocation *invoca
     return CLI_OK;
 }
 
-/* Gives the tag of the first point selected, or NULL if there is none. */
-static tsdb_status find_first_tag(tsdb_db *db, const tsdb_selection *points, const char **tag)
+tsdb_status selection_first_tag(tsdb_db *db, const tsdb_selection *points, const char **tag)
 {
     const tsdb_reading first = {.size = sizeof first, .limit = 1};
     tsdb_cursor *cursor = NULL;
@@ -118,10 +117,10 @@ void selection_hint_at_match(const struct selection *selection, struct database 
     tsdb_selection unmatched = selection->points;
     const char *tag = NULL;
 
-    if (!selection->points.match || find_first_tag(database->db, &selection->points, &tag) != TSDB_OK || tag)
+    if (!selection->points.match || selection_first_tag(database->db, &selection->points, &tag) != TSDB_OK || tag)
         return;
     unmatched.match = NULL;
-    if (find_first_tag(database->db, &unmatched, &tag) == TSDB_OK && tag)
+    if (selection_first_tag(database->db, &unmatched, &tag) == TSDB_OK && tag)
         report("tsdb-cli: --match '%s' selects nothing; without it there are tags such as '%s'%s",
                selection->points.match, tag, *tag == '{' ? "" : ", whose one label is named tag");
 }

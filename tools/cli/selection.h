@@ -13,6 +13,12 @@ struct selection {
 /* Reads the options, opens the database, and hints at names that match nothing. */
 cli_status selection_open(struct selection *selection, struct invocation *invocation);
 
+/* Says that no stored name is `wanted`, and which are nearest. */
+void selection_hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted);
+
+/* Gives the tag of the first point selected, or NULL if there is none. */
+tsdb_status selection_first_tag(tsdb_db *db, const tsdb_selection *points, const char **tag);
+
 /* For an empty result: says so if it is --match that leaves nothing. */
 void selection_hint_at_match(const struct selection *selection, struct database *database);
 

@@ -1,4 +1,4 @@
-/* Lets a command that writes stop at a place of its own choosing, and one that reads at once. */
+/* Lets a command stop at a place of its own choosing while it writes, and at once while it reads. */
 #ifndef TOOLS_CLI_SIGNALS_H
 #define TOOLS_CLI_SIGNALS_H
 

@@ -12,12 +12,19 @@
 /* Hands a batch over early if its names are many and long, which bounds their memory. */
 #define BATCH_NAME_BYTES ((size_t)16 * 1024 * 1024)
 
+/* A load remembers every name that it is given, so after this many bytes of them a commit starts a new load. The
+ * names of a steady stream are then looked up again only now and then. */
+#define LOAD_NAME_BYTES ((size_t)4 * 1024 * 1024)
+
 #define KINDS 2
 
 struct sink {
     sink_opener open;
     void *context;
+    tsdb_db *db;
     tsdb_load *load;
+    size_t load_name_bytes;
+    uint64_t expired_before; /* the handle's count when the load began or last committed */
     double seconds;
 
     size_t count;
@@ -51,11 +58,36 @@ static tsdb_status batch_intern(struct sink *sink, tsdb_kind kind)
     const struct name_index *names = &sink->names[kind];
     tsdb_status status = TSDB_OK;
 
+    sink->load_name_bytes += names->text.length;
     for (uint32_t number = 0; status == TSDB_OK && number < names->count; number++)
         status = tsdb_load_intern(sink->load, kind, name_index_at(names, number).bytes, &sink->load_ids[number]);
     for (size_t i = 0; status == TSDB_OK && i < sink->count; i++)
         sink->ids[kind][i] = sink->load_ids[sink->ids[kind][i]];
     return status;
+}
+
+/* Gives the points that have expired since the last call. */
+static tsdb_status take_expired(struct sink *sink, uint64_t *expired)
+{
+    tsdb_counters counters = {.size = sizeof counters};
+
+    tsdb_status status = tsdb_get_counters(sink->db, &counters);
+    if (status == TSDB_OK) {
+        *expired = counters.expired_points - sink->expired_before;
+        sink->expired_before = counters.expired_points;
+    }
+    return status;
+}
+
+static tsdb_status load_begin(struct sink *sink)
+{
+    uint64_t of_discarded_loads = 0;
+
+    tsdb_status status = sink->open(sink->context, &sink->db);
+    if (status == TSDB_OK)
+        status = take_expired(sink, &of_discarded_loads);
+    sink->load_name_bytes = 0;
+    return status == TSDB_OK ? tsdb_load_begin(sink->db, &sink->load) : status;
 }
 
 static tsdb_status batch_append(struct sink *sink)
@@ -66,11 +98,8 @@ static tsdb_status batch_append(struct sink *sink)
                             .metrics = sink->ids[TSDB_METRIC],
                             .times = sink->times,
                             .values = sink->values};
-    tsdb_db *db = NULL;
 
-    tsdb_status status = sink->load ? TSDB_OK : sink->open(sink->context, &db);
-    if (status == TSDB_OK && !sink->load)
-        status = tsdb_load_begin(db, &sink->load);
+    tsdb_status status = sink->load ? TSDB_OK : load_begin(sink);
     if (status == TSDB_OK)
         status = batch_intern(sink, TSDB_TAG);
     if (status == TSDB_OK)
@@ -108,9 +137,16 @@ import_status sink_add(struct sink *sink, const struct record *record, struct pr
     return full ? hand_over(sink, false, problem) : IMPORT_OK;
 }
 
-import_status sink_commit(struct sink *sink, struct problem *problem)
+import_status sink_commit(struct sink *sink, uint64_t *expired, struct problem *problem)
 {
-    return hand_over(sink, true, problem);
+    import_status status = hand_over(sink, true, problem);
+
+    *expired = 0;
+    if (status == IMPORT_OK && sink->load && take_expired(sink, expired) != TSDB_OK)
+        status = PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
+    if (status == IMPORT_OK && sink->load_name_bytes >= LOAD_NAME_BYTES)
+        sink_discard(sink);
+    return status;
 }
 
 void sink_discard(struct sink *sink)

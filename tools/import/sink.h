@@ -16,9 +16,11 @@ struct sink;
 /* NULL if memory runs out. */
 struct sink *sink_create(sink_opener open, void *context);
 
-/* After a failure of either, only discard or free the sink. */
+/* After a failure of this or of a commit, only discard or free the sink. */
 import_status sink_add(struct sink *sink, const struct record *record, struct problem *problem);
-import_status sink_commit(struct sink *sink, struct problem *problem);
+
+/* `expired` receives how many of the records the database's retention left out. */
+import_status sink_commit(struct sink *sink, uint64_t *expired, struct problem *problem);
 
 /* Forgets what was added since the last commit. */
 void sink_discard(struct sink *sink);

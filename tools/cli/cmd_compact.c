@@ -1,0 +1,57 @@
+/* tsdb-cli compact: merges everything, and gives the space back. */
+#include "tools/cli/command.h"
+#include "tools/cli/signals.h"
+#include "tools/cli/watch.h"
+
+#include <inttypes.h>
+
+/* This reads every chunk and cannot be cancelled, but there is nothing to undo either. */
+static cli_status report_sizes(struct database *database, const char *when)
+{
+    tsdb_stats stats = {.size = sizeof stats};
+
+    signals_end_at_once();
+    cli_status status = DATABASE_READ(database, tsdb_get_stats(database->db, &stats));
+    if (status == CLI_OK)
+        report("%-7s %" PRIu64 " bytes in the file, %" PRIu64 " in chunks, %" PRIu64 " segment%s", when,
+               stats.file_bytes, stats.chunk_bytes, stats.segments, plural(stats.segments));
+    return status;
+}
+
+static cli_status run_compact(struct invocation *invocation)
+{
+    struct database *database = &invocation->database;
+    bool shrunk = false;
+
+    cli_status status = database_open(database);
+    if (status == CLI_OK)
+        status = report_sizes(database, "before:");
+    if (status != CLI_OK)
+        return status;
+
+    tsdb_watch watch = watch_begin();
+    tsdb_status result = tsdb_compact(database->db, &watch, &shrunk);
+    if (result == TSDB_CANCELLED)
+        return FAIL(CLI_FAILED, "interrupted; no point is lost");
+    if (result != TSDB_OK)
+        return FAIL(CLI_FAILED, "%s%s", tsdb_last_error(),
+                    result == TSDB_FULL ? "; no point is lost, but compact needs room for what it rewrites" : "");
+
+    if (!signals_pending())
+        status = report_sizes(database, "after:");
+    if (!shrunk)
+        report("the file cannot shrink while others have the database open; later writes reuse the freed space");
+    return status;
+}
+
+const struct command command_compact = {
+    .name = "compact",
+    .summary = "Merge everything, and give unused space back",
+    .usage = "  tsdb-cli compact DB [OPTION]...\n",
+    .details = "Others may read and write meanwhile, but the file shrinks only if nobody else has\n"
+               "DB open. It needs free space for what it rewrites. The sizes before and after go\n"
+               "to stderr.\n",
+    .examples = "  tsdb-cli compact db\n",
+    .access = ACCESS_CHANGE,
+    .run = run_compact,
+};

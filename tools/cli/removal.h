@@ -1,0 +1,19 @@
+/* What delete and retain share: counting the points that go, and freeing their space. */
+#ifndef TOOLS_CLI_REMOVAL_H
+#define TOOLS_CLI_REMOVAL_H
+
+#include "tools/cli/database.h"
+
+struct removal {
+    uint64_t points;
+    uint64_t series;
+};
+
+/* Adds the selected points, and the series that they are in. */
+cli_status removal_count(struct database *database, const tsdb_selection *points, struct removal *removal);
+
+/* Runs upkeep until no more is due or a deferred signal comes. The points are gone already, so a full disk is only
+ * warned of. */
+cli_status removal_free_space(struct database *database);
+
+#endif
