@@ -3,21 +3,6 @@
 # shellcheck source=tests/tools/harness.sh
 source "$(dirname "$0")/harness.sh"
 
-# Lock files are left out, since readers write to them.
-fingerprint() {
-    find . -mindepth 1 ! -name out ! -name err ! -name '*lock*' \( -type f -exec cksum {} + -o -print \) | sort
-}
-
-# refuses CODE MESSAGE ARGUMENT...
-refuses() {
-    local before
-    before=$(fingerprint)
-    exits "$1" "${@:3}"
-    says "$2"
-    [[ ! -s out ]] || fail "tsdb-cli ${*:3} printed a result"
-    [[ $(fingerprint) == "$before" ]] || fail "tsdb-cli ${*:3} changed files"
-}
-
 test_wrong_usage_creates_nothing() {
     lines a,m,@1,1 >log.csv
     refuses 2 "give a command"

@@ -3,28 +3,6 @@
 # shellcheck source=tests/tools/harness.sh
 source "$(dirname "$0")/harness.sh"
 
-has_points() {
-    [[ $("$cli" query db --agg count --by none 2>/dev/null | tail -n 1) == "$1" ]]
-}
-
-# in_background ARGUMENT...: starts tsdb-cli on a pipe that descriptor 3 feeds.
-in_background() {
-    mkfifo pipe
-    "$cli" "$@" <pipe 2>writer.err &
-    writer=$!
-    exec 3>pipe
-}
-
-# stop_writer SIGNAL CODE
-stop_writer() {
-    local code=0
-    kill "-$1" "$writer"
-    exec 3>&-
-    wait "$writer" 2>/dev/null || code=$?
-    mv writer.err err
-    ((code == $2)) || fail "the writer's exit is $code, not $2"
-}
-
 test_insert_takes_negative_and_special_values() {
     ok insert db a m @-61 -5
     ok insert db a m @1 -inf

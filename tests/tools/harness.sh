@@ -10,6 +10,7 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:-}:exitcode=99 UBSAN_OPTIONS=${UBSAN_OPTIONS:
 
 cli=$(readlink -f "${1:?give the path of tsdb-cli}")
 chosen=("${@:2}")
+skipped=77
 
 fail() {
     printf '%s\n' "$@" "stdout:" "$(head -n 20 out)" "stderr:" "$(head -n 20 err)" >&2
@@ -82,6 +83,49 @@ eventually() {
     fail "never true: $*"
 }
 
+has_points() {
+    [[ $("$cli" query db --agg count --by none 2>/dev/null | tail -n 1) == "$1" ]]
+}
+
+# in_background ARGUMENT...: starts tsdb-cli on a pipe that descriptor 3 feeds.
+in_background() {
+    mkfifo pipe
+    "$cli" "$@" <pipe 2>writer.err &
+    writer=$!
+    exec 3>pipe
+}
+
+# stop_writer SIGNAL CODE
+stop_writer() {
+    local code=0
+    kill "-$1" "$writer"
+    exec 3>&-
+    wait "$writer" 2>/dev/null || code=$?
+    mv writer.err err
+    ((code == $2)) || fail "the writer's exit is $code, not $2"
+}
+
+# Lock files are left out, since readers write to them.
+fingerprint() {
+    find . -mindepth 1 ! -name out ! -name err ! -name '*lock*' \( -type f -exec cksum {} + -o -print \) | sort
+}
+
+# refuses CODE MESSAGE ARGUMENT...
+refuses() {
+    local before
+    before=$(fingerprint)
+    exits "$1" "${@:3}"
+    says "$2"
+    [[ ! -s out ]] || fail "tsdb-cli ${*:3} printed a result"
+    [[ $(fingerprint) == "$before" ]] || fail "tsdb-cli ${*:3} changed files"
+}
+
+# skip REASON: ends a test that cannot run here.
+skip() {
+    echo "skipped ${FUNCNAME[1]}: $1"
+    exit "$skipped"
+}
+
 run_tests() {
     local name root failures=0
 
@@ -95,13 +139,15 @@ run_tests() {
             touch out err
             "$name"
         ) </dev/null
-        # shellcheck disable=SC2181  # testing the subshell directly would turn off its set -e
-        if (($? == 0)); then
-            echo "ok      $name"
-        else
+        # Testing the subshell directly would turn off its set -e.
+        case $? in
+        0) echo "ok      $name" ;;
+        "$skipped") ;;
+        *)
             echo "FAILED  $name"
             failures=$((failures + 1))
-        fi
+            ;;
+        esac
     done
     rm -rf "$root"
     ((failures == 0 && ${#chosen[@]} > 0))

@@ -69,6 +69,8 @@ class Page:
     def operand(self) -> str:
         """What follows DB: 'files', 'folders', the words to choose from, or nothing."""
         form = self.usage[0].split()[3]
+        if form.startswith("["):
+            return ""
         if "FILE" in form:
             return "files"
         return "folders" if form.endswith("DB") else " ".join(re.findall("[a-z]+", form))
@@ -117,7 +119,7 @@ def man_options(options: list[Option]) -> list[str]:
 
 
 def man(overview: Page, pages: list[Page]) -> list[str]:
-    out = [rf".\" {NOTICE}", r'.TH TSDB\-CLI 1 "" tsdb "User Commands"', ".nh", ".ad l"]
+    out = [rf".\" {NOTICE}", r'.TH TSDB\-CLI 1 "" tsdb "User Commands"', ".nr HY 0", ".nh", ".ad l"]
     out += [".SH NAME", r"tsdb\-cli \- store and query time series", ".SH SYNOPSIS", ".nf"]
     out += [roff(form) for page in pages for form in page.usage]
     out += [".fi", ".SH DESCRIPTION", *map(roff, overview.paragraphs)]
@@ -134,13 +136,15 @@ def man(overview: Page, pages: list[Page]) -> list[str]:
 BASH = r"""# shellcheck shell=bash
 # Completes tsdb-cli in bash. @NOTICE@
 
-# Bash makes a word of the = in --option=value.
+# Bash makes words of the = in --option=value, and of the : and @ in a time or a range.
 _tsdb_cli() {
     local word=${COMP_WORDS[COMP_CWORD]} option='' operands=() offer='' options i
 
     for ((i = 1; i < COMP_CWORD; i++)); do
         case $option:${COMP_WORDS[i]} in
         *:=) option=${COMP_WORDS[i - 1]} ;;
+        *::) option=rest-of-value ;;
+        *:@) ;;
         ?*:*) option='' ;;
 @VALUED@
         :--* | :-h) ;;

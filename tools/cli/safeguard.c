@@ -1,7 +1,7 @@
 /* Looks for what a slip of the pen or an unset shell variable leaves in a selection. */
 #include "tools/cli/safeguard.h"
 
-#define BLANKS " \t\r\n"
+#define BLANKS " \t\r\n\v\f"
 #define QUOTES "\"'`"
 
 /* The length of each of !=, =~ and !~. */

@@ -1,13 +1,15 @@
 # shellcheck shell=bash
 # Completes tsdb-cli in bash. tools/cli/describe.py writes this file from tsdb-cli --help.
 
-# Bash makes a word of the = in --option=value.
+# Bash makes words of the = in --option=value, and of the : and @ in a time or a range.
 _tsdb_cli() {
     local word=${COMP_WORDS[COMP_CWORD]} option='' operands=() offer='' options i
 
     for ((i = 1; i < COMP_CWORD; i++)); do
         case $option:${COMP_WORDS[i]} in
         *:=) option=${COMP_WORDS[i - 1]} ;;
+        *::) option=rest-of-value ;;
+        *:@) ;;
         ?*:*) option='' ;;
         :--time-unit) option=--time-unit ;;
         :--format) option=--format ;;
@@ -39,8 +41,8 @@ _tsdb_cli() {
     case ${operands[0]:-} in
     insert) offer='' options='--time-unit --format --epoch --device --timing --help --version' ;;
     import) offer='files' options='--time-unit --keep-nan --skip-bad --rejects --dry-run --format --epoch --device --timing --help --version' ;;
-    query) offer='limit' options='--tag --metric --match --from --to --tz --limit --latest --agg --by --every --closed --fill --plot --format --epoch --device --timing --help --version' ;;
-    hist) offer='metric' options='--tag --metric --match --from --to --tz --every --bins --range --plot --format --epoch --device --timing --help --version' ;;
+    query) offer='' options='--tag --metric --match --from --to --tz --limit --latest --agg --by --every --closed --fill --plot --format --epoch --device --timing --help --version' ;;
+    hist) offer='' options='--tag --metric --match --from --to --tz --every --bins --range --plot --format --epoch --device --timing --help --version' ;;
     series) offer='' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
     stats) offer='' options='--format --epoch --device --timing --help --version' ;;
     delete) offer='' options='--tag --metric --match --from --to --tz --all --dry-run --format --epoch --device --timing --help --version' ;;

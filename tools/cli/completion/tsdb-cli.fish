@@ -37,7 +37,6 @@ complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l rejects -rF -d 'go on 
 complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l dry-run -d 'list the series that were read, and store nothing'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a query -d 'Print or plot points, or aggregates of them'
-complete -c tsdb-cli -n '__tsdb_cli_after "query \S+ "' -a 'limit'
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l metric -x -d 'only this metric, or this glob; repeat it for more'
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l match -x -d 'on labels, such as \'host=~"web.*",dc!="a"\''
@@ -54,7 +53,6 @@ complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l fill -xa 'none null zer
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l plot -d 'draw a chart, in the terminal or into FILE.svg'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a hist -d 'Print or plot a histogram of one metric, or a joint one of several'
-complete -c tsdb-cli -n '__tsdb_cli_after "hist \S+ "' -a 'metric'
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l metric -x -d 'only this metric, or this glob; repeat it for more'
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l match -x -d 'on labels, such as \'host=~"web.*",dc!="a"\''
