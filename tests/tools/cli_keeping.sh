@@ -321,9 +321,10 @@ test_check_names_each_problem() {
     local offset
     noise m 100000 | ok import db -
     ok backup db cut
-    for offset in $(grep -abo TSC db/data.mdb | awk -F: '$1 % 4096 == 16 && ++found <= 2 { print $1 }'); do
+    grep -abo TSC db/data.mdb | awk -F: '$1 % 4096 == 16 && ++found <= 2 { print $1 }' >offsets
+    while read -r offset; do
         printf damage | dd of=db/data.mdb bs=1 seek=$((offset + 100)) conv=notrunc status=none
-    done
+    done <offsets
     exits 1 check db --format json
     (($(grep -c '^{"problem":".*chunk' out) >= 2)) || fail "expected two chunks"
     says "problems, the first being"

@@ -23,20 +23,29 @@ in_fish() {
         -c 'source $argv[1]; complete -C $argv[2]' "$sources/completion/tsdb-cli.fish" "$1" | cut -f1 | sed 's/.*=//'
 }
 
-# Zsh completes only on a terminal. A widget there inserts every match, and writes out the line.
+# Zsh completes only on a terminal. There, a wrapper of compadd notes each match, and Ctrl-T completes and exits.
 in_zsh() {
-    cat >.setup <<EOF
-fpath=("$sources/completion" \$fpath)
+    : >.offered
+    cat >.setup <<'EOF'
+fpath=($completions $fpath)
 autoload compinit && compinit -uD
-every() { _main_complete; compstate[insert]=all }
-zle -C every complete-word every
-show() { zle every; print -l -- \${\${(z)BUFFER}[\${#\${(z):-${1% *}}}+1,-1]} >.offered; BUFFER=exit; zle accept-line }
-zle -N show && bindkey '^T' show
+compadd() {
+    local -a matches
+    if (( ! ${@[(I)-[ADO]]} )); then
+        builtin compadd -O matches "$@"
+        print -rl -- $matches >>.offered
+    fi
+    builtin compadd "$@"
+}
+finish() { zle complete-word; BUFFER=exit; zle accept-line }
+zle -N finish && bindkey '^T' finish
+print ready
 EOF
     # shellcheck disable=SC2016  # zsh expands these
-    TERM=xterm timeout 60 zsh -fc 'zmodload zsh/zpty; zpty shell zsh -fi; zpty -w shell "source ./.setup; echo RE\"\"ADY"
-        zpty -r shell text "*READY*"; zpty -wn shell "$1"$'\''\C-t'\''; zpty -r shell >/dev/null' zsh "$1" || true
-    sed 's/.*=//' .offered
+    completions=$sources/completion TERM=xterm timeout 60 zsh -fc 'zmodload zsh/zpty; zpty shell zsh -fi
+        zpty -w shell "source ./.setup"; zpty -r shell text "*ready*"
+        zpty -wn shell "$1"; zpty -r shell >/dev/null' zsh "$1"$'\cT' || true
+    grep . .offered
 }
 
 # offers SHELL LINE WORD...

@@ -188,7 +188,9 @@ def bash(overview: Page, pages: list[Page]) -> list[str]:
         return f"    {pattern}) offer='{offer}' options='{' '.join(option.name for option in page.options)}' ;;"
 
     offers = {
-        option.name: "files" if "FILE" in option.value else option.choices() for page in pages for option in page.options
+        option.name: "files" if "FILE" in option.value else option.choices()
+        for page in pages
+        for option in page.options
     }
     parts = {
         "NOTICE": [NOTICE],
