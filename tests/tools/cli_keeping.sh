@@ -285,7 +285,7 @@ test_compact_shrinks_the_file_and_keeps_the_points() {
     ok compact db
     says "before: $before bytes in the file"
     says "after:  $(statistic file_bytes) bytes in the file, $(statistic chunk_bytes) in chunks, 1 segment"
-    lacks "cannot shrink" err
+    lacks "did not shrink" err
     (($(statistic file_bytes) < before / 4))
     holds a,n,1,2 a,n,2,3
 }

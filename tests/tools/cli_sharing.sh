@@ -51,7 +51,7 @@ test_every_command_works_beside_a_writer() {
         says "removed 1 point"
         ok retain db default --metric brief
         ok compact db
-        says "cannot shrink while others have the database open"
+        says "did not shrink: others have the database open"
         ok check db
 
         ok check "copy$round"
@@ -64,12 +64,12 @@ test_every_command_works_beside_a_writer() {
     touch stop
     wait "$writer" || fail "the writer failed: $(cat writer.err)"
     [[ ! -s writer.err ]] || fail "the writer said: $(cat writer.err)"
-    for _ in before after; do
+    for round in before after; do
         seen=$(live_points db)
         ((seen == $(cat fed))) || fail "$seen of $(cat fed) points are stored"
         has_points $((seen + 7))
         ok compact db
-        lacks "cannot shrink" err
+        [[ $round == after ]] || lacks "did not shrink" err
     done
     ok check db
 }
@@ -89,12 +89,13 @@ test_a_killed_writer_does_not_bring_deleted_points_back() {
     in_background insert db -
     lines a,m,@1,1 >&3
     eventually has_points 1
+    awk 'BEGIN { for (i = 0; i < 200000; i++) printf "b,m,@%d,%.15f\n", i, rand() }' | ok import db -
     ok delete db --all
     stop_writer KILL 137
     given a,m,2,2
     holds a,m,2,2
     ok compact db
-    lacks "cannot shrink" err
+    lacks "did not shrink" err
 }
 
 writer_heap_kib() {

@@ -40,7 +40,8 @@ static cli_status run_compact(struct invocation *invocation)
     if (!signals_pending())
         status = report_sizes(database, "after:");
     if (!shrunk)
-        report("the file cannot shrink while others have the database open; later writes reuse the freed space");
+        report("the file did not shrink: others have the database open, or there is too little to gain; later writes "
+               "reuse the free space");
     return status;
 }
 
