@@ -4,7 +4,8 @@
 #   tools/gpu-check.sh [BUILD_DIR [tests] [sanitizer] [bench]]     default: build, and all three
 #
 # TSDB_CORPUS names a folder of long CSV files for the corpus tests and benchmarks. TSDB_FUZZ_CORPUS names a
-# folder that tools/fuzz.sh has filled, whose inputs then go through the GPU's decoder too.
+# folder that tools/fuzz.sh has filled, whose inputs then go through the GPU's decoder too. TSDB_CHECK_JOBS
+# checks run at once, 4 by default, and each fails after TSDB_CHECK_SECONDS, 600 by default.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -17,40 +18,41 @@ trap 'rm -rf "$logs"' EXIT
 export TSDB_REQUIRE_GPU=1
 [[ ! -d $corpus ]] || export TSDB_CORPUS=$corpus
 
-names=() jobs=() failures=0
+started=0 failures=0
 
-# start NAME COMMAND...: checks run side by side, since each leaves most of the machine idle.
-start() {
-    names+=("$1")
-    "${@:2}" >"$logs/${#jobs[@]}" 2>&1 &
-    jobs+=($!)
+# report NAME LOG COMMAND...
+report() {
+    local status=0 from=$SECONDS
+    timeout "${TSDB_CHECK_SECONDS:-600}" "${@:3}" >"$2" 2>&1 || status=$?
+    local took="$1, $((SECONDS - from)) s"
+    case $status in
+    0) echo "ok      $took $(grep -hE '^=+ .*SUMMARY' "$2" | tr -d = || true)" ;;
+    77) echo "skipped $took: $(tail -n 1 "$2")" ;;
+    *)
+        touch "$logs/failed"
+        printf 'FAILED  %s, status %s\n%s\n' "$took" "$status" "$(grep -vE '^\[ +OK +\]' "$2" | tail -n 20 || true)"
+        ;;
+    esac
 }
 
-finish() {
-    local i
-    for i in "${!jobs[@]}"; do
-        if wait "${jobs[i]}"; then
-            echo "ok      ${names[i]} $(grep -hE '^=+ .*SUMMARY' "$logs/$i" | tr -d = || true)"
-        elif (($? == 77)); then
-            echo "skipped ${names[i]}: $(tail -n 1 "$logs/$i")"
-        else
-            echo "FAILED  ${names[i]}"
-            grep -vE '^\[ +(RUN|OK) +\]' "$logs/$i" | head -n 30 || true
-            failures=$((failures + 1))
-        fi
+# start NAME COMMAND...: a few checks run side by side. Many would wait mostly for their turns on the GPU.
+start() {
+    while (($(jobs -rp | wc -l) >= ${TSDB_CHECK_JOBS:-4})); do
+        wait -n || true
     done
-    names=() jobs=()
+    started=$((started + 1))
+    report "$1" "$logs/$started" "${@:2}" &
 }
 
 run_tests() {
     local test
-    for test in codec schemes hostile real_data writing edge_cases histories requests selection aggregates histograms \
-        long_queries refusals masks deleting retention upkeep model scrapes forking full_disk failing_cuda; do
+    for test in failing_cuda model histories forking masks deleting retention upkeep scrapes full_disk requests \
+        selection aggregates histograms long_queries refusals codec schemes hostile real_data writing edge_cases; do
         start "$test" "$bin/test_$test" gpu
     done
     start "corpus, written on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" gpu cpu
     start "corpus, read on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" cpu gpu
-    finish
+    wait
 }
 
 run_sanitizer() {
@@ -61,7 +63,7 @@ run_sanitizer() {
                 compute-sanitizer --tool "$tool" --error-exitcode 1 "$bin/test_$test" gpu
         done
     done
-    finish
+    wait
 }
 
 run_bench() {
@@ -83,4 +85,4 @@ for step in "${steps[@]}"; do
     esac
     echo "$step done at $SECONDS s"
 done
-((failures == 0))
+((failures == 0)) && [[ ! -e $logs/failed ]]
