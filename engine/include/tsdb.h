@@ -414,7 +414,8 @@ typedef struct tsdb_watch {
 
 /* Commits, and merges all that is committed. Others may read and write meanwhile. It needs free space for what it
  * rewrites. If no other handle has the database open, and this one has no cursor or load, it then shrinks the file, and
- * says so in `shrunk`, which may be NULL. Else the freed space is kept for later writes. */
+ * says so in `shrunk`, which may be NULL. Else, or if that would gain very little, the freed space is kept for later
+ * writes. */
 TSDB_API tsdb_status tsdb_compact(tsdb_db *db, const tsdb_watch *watch, bool *shrunk);
 
 /* Copies the database, as of one commit, to a directory that is missing or empty. Others may write meanwhile. The copy
