@@ -38,10 +38,10 @@ require_packages() {
 # Puts the files of Debian packages under DIR without installing them, so that no service of theirs is set up or
 # started. It gets none of their dependencies.
 unpack_packages() (
-    local root downloads package
+    local target downloads package
 
     command -v apt-get >/dev/null && command -v dpkg-deb >/dev/null || return 1
-    root=$(realpath -m "$1") && downloads=$(mktemp -d) && cd "$downloads" || return 1
+    target=$(realpath -m "$1") && downloads=$(mktemp -d) && cd "$downloads" || return 1
     trap 'rm -rf "$downloads"' EXIT
 
     # Fresh images have no package lists. These are private, so that getting them needs no root.
@@ -51,8 +51,8 @@ unpack_packages() (
         apt-get "${lists[@]}" update || echo "apt-get update failed; trying the package lists as they are" >&2
         apt-get "${lists[@]}" download "${@:2}" || return 1
     fi
-    mkdir -p "$root" || return 1
+    mkdir -p "$target" || return 1
     for package in ./*.deb; do
-        dpkg-deb --extract "$package" "$root" || return 1
+        dpkg-deb --extract "$package" "$target" || return 1
     done
 )

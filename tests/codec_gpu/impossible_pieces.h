@@ -87,7 +87,7 @@ static const struct impossible_piece impossible_pieces[] = {
     {"a unary part longer than its piece", VALUES,
      {DECIMALS, STREAM(NARROW), ENTROPY(LEAF_RICE, 2), SELECTORS(0), EITHER(0, 8191, LEAF_TOTAL_BITS), FIELD(0xff, 8)}},
     {"a class too large for its own block's k", VALUES,
-     {DECIMALS, STREAM(NARROW), ENTROPY(LEAF_EXP_GOLOMB, 20), SELECTORS(3), TOTAL(5), TOTAL(4 * 7), FIELD(7, 3),
+     {DECIMALS, STREAM(NARROW), ENTROPY(LEAF_EXP_GOLOMB, 20), SELECTORS(3), TOTAL(5), TOTAL(UINT64_C(4) * 7), FIELD(7, 3),
       FIELD(0, 3), EITHER(0x1e0f, 0x00ff, 13)}},
     {"an Exp-Golomb class of 64", VALUES,
      {RAW, STREAM(WIDE), ENTROPY(LEAF_EXP_GOLOMB, 0), SELECTORS(0), EITHER(63, 64, LEAF_TOTAL_BITS), FIELD(0, 63),

@@ -147,7 +147,8 @@ static void gzip_members_join_and_must_be_whole(void **state)
     expect((struct slice){archive.bytes, archive.length}, UNIT_NS, "a|m|1|1;b|m|2|2;");
     expect((struct slice){archive.bytes, archive.length - 1}, UNIT_NS, "a|m|1|1;[the gzip data is truncated]");
 
-    archive.bytes[archive.length - 1] ^= 1;
+    if (archive.bytes)
+        archive.bytes[archive.length - 1] ^= 1;
     expect((struct slice){archive.bytes, archive.length}, UNIT_NS, "a|m|1|1;[the gzip data is damaged ]");
     buffer_free(&archive);
 }
