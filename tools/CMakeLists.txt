@@ -1,6 +1,7 @@
 # The programs around the library. tsdb-cli sees only tsdb.h.
 
 find_package(ZLIB REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 add_library(tsdb_text STATIC
   text/buffer.c text/calendar.c text/charconv.cpp text/escape.c text/number.c text/retention.c text/timestamp.c
@@ -19,11 +20,11 @@ add_library(tsdb_import STATIC
 target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
 
 add_executable(tsdb-cli
-  cli/arguments.c cli/charting.c cli/cmd_backup.c cli/cmd_check.c cli/cmd_compact.c cli/cmd_delete.c cli/cmd_hist.c
-  cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_retain.c cli/cmd_series.c cli/cmd_stats.c cli/command.c
-  cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/printer.c cli/removal.c cli/report.c
-  cli/result.c cli/safeguard.c cli/selection.c cli/signals.c cli/watch.c)
-target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static)
+  cli/arguments.c cli/charting.c cli/cmd_backup.c cli/cmd_check.c cli/cmd_compact.c cli/cmd_delete.c cli/cmd_export.c
+  cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_retain.c cli/cmd_series.c cli/cmd_stats.c
+  cli/command.c cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/outfile.c cli/printer.c
+  cli/removal.c cli/report.c cli/result.c cli/safeguard.c cli/selection.c cli/signals.c cli/watch.c)
+target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static ZLIB::ZLIB PkgConfig::ZSTD)
 
 add_subdirectory(bench)
 add_subdirectory(collectd)

@@ -2,8 +2,8 @@
 # The system packages that a build needs, and a way to get the missing ones. Scripts source this file.
 
 # shellcheck disable=SC2034  # the scripts that source this file use it
-build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev libpcre2-dev zlib1g-dev libcmocka-dev tzdata
-    libxml2-utils file git)
+build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev libpcre2-dev zlib1g-dev libzstd-dev
+    libcmocka-dev tzdata zstd libxml2-utils file git)
 
 # require_packages PKG...
 # Installs those that are missing on Debian and Ubuntu. Elsewhere the names differ, so it lists them and goes on.

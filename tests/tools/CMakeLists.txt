@@ -12,7 +12,7 @@ foreach(part text long_table plot)
   add_test(NAME tools_${part} COMMAND test_tools_${part})
 endforeach()
 
-foreach(area writing reading querying plotting bad_input keeping sharing manuals)
+foreach(area writing reading querying plotting exporting bad_input keeping sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()
 

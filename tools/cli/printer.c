@@ -26,6 +26,13 @@ cli_status stdout_check(void)
     return errno == EPIPE ? CLI_FAILED : FAIL(CLI_FAILED, "cannot write to stdout: %s", strerror(errno));
 }
 
+static cli_status stdout_write(struct slice text)
+{
+    report_progress_end();
+    (void)fwrite(text.bytes, 1, text.length, stdout);
+    return stdout_check();
+}
+
 bool stdout_is_abandoned(void)
 {
     struct pollfd output = {.fd = STDOUT_FILENO};
@@ -90,10 +97,10 @@ static void write_page(struct printer *printer)
         printer->status = FAIL_NO_MEMORY();
         return;
     }
-    report_progress_end();
-    (void)fwrite(buffer_text(&printer->text), 1, printer->text.length, stdout);
+
+    struct slice page = {buffer_text(&printer->text), printer->text.length};
+    printer->status = printer->style.file ? outfile_write(printer->style.file, page) : stdout_write(page);
     printer->text.length = 0;
-    printer->status = stdout_check();
 }
 
 /* Gives the buffer for the cell's text. */

@@ -69,14 +69,15 @@ cli_status selection_open(struct selection *selection, struct invocation *invoca
     const struct words *tags = &arguments->options[OPTION_TAG], *metrics = &arguments->options[OPTION_METRIC];
     tsdb_selection *points = &selection->points;
 
-    *selection =
-        (struct selection){.points = {.size = sizeof *points,
-                                      .tags = tags->items,
-                                      .tag_count = tags->count,
-                                      .metrics = metrics->items,
-                                      .metric_count = metrics->count,
-                                      .match = option_value(arguments, OPTION_MATCH),
-                                      .progress = drawing_file(arguments) ? show_progress : show_progress_while_read}};
+    *selection = (struct selection){.points = {.size = sizeof *points,
+                                               .tags = tags->items,
+                                               .tag_count = tags->count,
+                                               .metrics = metrics->items,
+                                               .metric_count = metrics->count,
+                                               .match = option_value(arguments, OPTION_MATCH),
+                                               .progress = invocation->style.file || drawing_file(arguments)
+                                                               ? show_progress
+                                                               : show_progress_while_read}};
     cli_status status = read_bound(invocation, OPTION_FROM, &selection->from, &points->from);
     if (status == CLI_OK)
         status = read_bound(invocation, OPTION_TO, &selection->to, &points->to);

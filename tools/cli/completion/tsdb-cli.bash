@@ -45,12 +45,13 @@ _tsdb_cli() {
     hist) offer='' options='--tag --metric --match --from --to --tz --every --bins --range --plot --format --epoch --device --timing --help --version' ;;
     series) offer='' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
     stats) offer='' options='--format --epoch --device --timing --help --version' ;;
+    export) offer='files' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
     delete) offer='' options='--tag --metric --match --from --to --tz --all --dry-run --format --epoch --device --timing --help --version' ;;
     retain) offer='forever default' options='--metric --dry-run --format --epoch --device --timing --help --version' ;;
     compact) offer='' options='--format --epoch --device --timing --help --version' ;;
     backup) offer='folders' options='--format --epoch --device --timing --help --version' ;;
     check) offer='' options='--format --epoch --device --timing --help --version' ;;
-    *) offer='insert import query hist series stats delete retain compact backup check' options='--format --epoch --device --timing --help --version' ;;
+    *) offer='insert import query hist series stats export delete retain compact backup check' options='--format --epoch --device --timing --help --version' ;;
     esac
     if [[ $option ]]; then
         case $option in

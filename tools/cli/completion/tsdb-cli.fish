@@ -74,6 +74,15 @@ complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l tz -x -d 'of times and
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a stats -d 'Show how much is stored, and in how much space'
 
+complete -c tsdb-cli -n '__tsdb_cli_after ""' -a export -d 'Write points to a file'
+complete -c tsdb-cli -n '__tsdb_cli_after "export .+"' -F
+complete -c tsdb-cli -n '__tsdb_cli_after "export .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'
+complete -c tsdb-cli -n '__tsdb_cli_after "export .*"' -l metric -x -d 'only this metric, or this glob; repeat it for more'
+complete -c tsdb-cli -n '__tsdb_cli_after "export .*"' -l match -x -d 'on labels, such as \'host=~"web.*",dc!="a"\''
+complete -c tsdb-cli -n '__tsdb_cli_after "export .*"' -l from -x -d 'only from this time on'
+complete -c tsdb-cli -n '__tsdb_cli_after "export .*"' -l to -x -d 'only before this time'
+complete -c tsdb-cli -n '__tsdb_cli_after "export .*"' -l tz -x -d 'of times and days, such as Europe/Berlin or +05:30'
+
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a delete -d 'Remove the selected points'
 complete -c tsdb-cli -n '__tsdb_cli_after "delete .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'
 complete -c tsdb-cli -n '__tsdb_cli_after "delete .*"' -l metric -x -d 'only this metric, or this glob; repeat it for more'
