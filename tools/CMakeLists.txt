@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 add_library(tsdb_text STATIC
-  text/buffer.c text/calendar.c text/charconv.cpp text/escape.c text/number.c text/retention.c text/timestamp.c
+  text/buffer.c text/calendar.c text/charconv.cpp text/escape.c text/label_set.c text/number.c text/retention.c text/timestamp.c
   text/utf8.c text/width.c)
 target_include_directories(tsdb_text PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tsdb_text PUBLIC m)
@@ -14,10 +14,7 @@ add_library(tsdb_plot STATIC
   plot/trace.c)
 target_link_libraries(tsdb_plot PUBLIC tsdb_text)
 
-add_library(tsdb_import STATIC
-  import/long_table.c import/name_index.c import/record.c import/rejects.c import/sink.c import/source.c
-  import/splitter.c import/status.c import/survey.c)
-target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
+add_subdirectory(import)
 
 add_executable(tsdb-cli
   cli/arguments.c cli/charting.c cli/cmd_backup.c cli/cmd_check.c cli/cmd_compact.c cli/cmd_delete.c cli/cmd_export.c

@@ -27,7 +27,7 @@ import_status long_table_open(struct long_table *table, int descriptor, struct l
                               struct problem *problem)
 {
     *table = (struct long_table){.options = options, .layout = plain_layout, .source = source_create(descriptor)};
-    table->splitter = splitter_create(table->source);
+    table->splitter = stream_splitter_create(table->source);
     return table->source && table->splitter ? IMPORT_OK : PROBLEM_NO_MEMORY(problem);
 }
 
@@ -182,7 +182,7 @@ import_status long_table_next(struct long_table *table, struct record *record, s
     while (status == IMPORT_OK) {
         bool missing = false;
 
-        status = splitter_next(table->splitter, &table->row, problem);
+        status = stream_splitter_next(table->splitter, &table->row, problem);
         if (status != IMPORT_OK)
             break;
         status = read_record(table, record, &missing, problem);
@@ -196,7 +196,7 @@ import_status long_table_next(struct long_table *table, struct record *record, s
 
 void long_table_close(struct long_table *table)
 {
-    splitter_free(table->splitter);
+    stream_splitter_free(table->splitter);
     source_free(table->source);
     table->splitter = NULL;
     table->source = NULL;

@@ -39,7 +39,7 @@ struct cell_counts {
 struct long_table {
     struct long_table_options options;
     struct source *source;
-    struct splitter *splitter;
+    struct stream_splitter *splitter;
     struct row row; /* the latest */
     struct layout layout;
     bool has_header;

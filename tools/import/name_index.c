@@ -46,6 +46,14 @@ static bool grow(struct name_index *index)
     return true;
 }
 
+bool name_index_find(const struct name_index *index, struct slice name, uint32_t *number)
+{
+    uint32_t slot = index->count > 0 ? *find_slot(index, name) : 0;
+
+    *number = slot - 1;
+    return slot != 0;
+}
+
 bool name_index_add(struct name_index *index, struct slice name, uint32_t *number)
 {
     if (index->count == index->slot_count / 2 && !grow(index))

@@ -14,6 +14,8 @@ struct name_index {
     uint32_t count;
 };
 
+bool name_index_find(const struct name_index *index, struct slice name, uint32_t *number);
+
 /* Gives the number of a name, adding it if it is new. False if memory runs out. */
 bool name_index_add(struct name_index *index, struct slice name, uint32_t *number);
 

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct splitter {
+struct stream_splitter {
     struct source *source;
     size_t start, end; /* of the unread bytes in the window */
     uint64_t line;     /* at `start` */
@@ -44,9 +44,9 @@ static const char *skip_blanks(const char *at)
     return at;
 }
 
-struct splitter *splitter_create(struct source *source)
+struct stream_splitter *stream_splitter_create(struct source *source)
 {
-    struct splitter *splitter = calloc(1, sizeof *splitter);
+    struct stream_splitter *splitter = calloc(1, sizeof *splitter);
 
     if (splitter) {
         splitter->source = source;
@@ -56,7 +56,7 @@ struct splitter *splitter_create(struct source *source)
     return splitter;
 }
 
-static import_status refill(struct splitter *splitter, struct problem *problem)
+static import_status refill(struct stream_splitter *splitter, struct problem *problem)
 {
     size_t kept = splitter->end - splitter->start, added = 0;
 
@@ -126,7 +126,7 @@ static import_status describe_fault(enum scan_result result, const struct row *r
                    faults[result]);
 }
 
-static import_status split_row(struct splitter *splitter, struct row *row, struct problem *problem)
+static import_status split_row(struct stream_splitter *splitter, struct row *row, struct problem *problem)
 {
     const char *first = splitter->window + splitter->start, *limit = splitter->window + splitter->end;
     bool full = splitter->end - splitter->start == ROW_BYTES_MAX, more_to_come = !splitter->at_end && !full;
@@ -171,7 +171,7 @@ static bool is_empty(const struct row *row)
     return true;
 }
 
-import_status splitter_next(struct splitter *splitter, struct row *row, struct problem *problem)
+import_status stream_splitter_next(struct stream_splitter *splitter, struct row *row, struct problem *problem)
 {
     import_status status = splitter->starved ? refill(splitter, problem) : IMPORT_OK;
 
@@ -188,7 +188,7 @@ import_status splitter_next(struct splitter *splitter, struct row *row, struct p
     return status;
 }
 
-void splitter_free(struct splitter *splitter)
+void stream_splitter_free(struct stream_splitter *splitter)
 {
     free(splitter);
 }

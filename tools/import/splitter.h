@@ -19,16 +19,16 @@ struct row {
     struct slice fields[ROW_FIELDS_MAX]; /* without their quotes, or the blanks outside them */
 };
 
-struct splitter;
+struct stream_splitter;
 
 /* The source stays the caller's. NULL if memory runs out. */
-struct splitter *splitter_create(struct source *source);
+struct stream_splitter *stream_splitter_create(struct source *source);
 
 /* Gives the next row that has something in a field. Lines end in LF, CRLF or CR, and may begin with a byte-order mark.
  * With IMPORT_BAD_ROW the row is one line, and its fields are not to be used. */
-import_status splitter_next(struct splitter *splitter, struct row *row, struct problem *problem);
+import_status stream_splitter_next(struct stream_splitter *splitter, struct row *row, struct problem *problem);
 
 /* NULL is allowed. */
-void splitter_free(struct splitter *splitter);
+void stream_splitter_free(struct stream_splitter *splitter);
 
 #endif

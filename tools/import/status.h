@@ -8,9 +8,12 @@ typedef enum import_status {
     IMPORT_OK,
     IMPORT_AGAIN, /* every whole row so far has been given out; the next call waits a moment for more */
     IMPORT_END,
-    IMPORT_BAD_ROW,  /* reading can go on with the next row */
-    IMPORT_BAD_FILE, /* the rest of this input cannot be read */
-    IMPORT_FAILED    /* the database or the host failed, and would for any other input too */
+    IMPORT_DOUBT,      /* the text so far can be read in two ways */
+    IMPORT_NEW_LAYOUT, /* another table begins */
+    IMPORT_REREAD,     /* the first rows misled */
+    IMPORT_BAD_ROW,    /* reading can go on with the next row */
+    IMPORT_BAD_FILE,   /* the rest of this input cannot be read */
+    IMPORT_FAILED      /* the database or the host failed, and would for any other input too */
 } import_status;
 
 /* Room for a message of the library's with some context around it. */

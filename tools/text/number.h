@@ -4,6 +4,7 @@
 
 #include "tools/text/slice.h"
 
+#include <float.h>
 #include <stdint.h>
 
 /* The longest text, such as -0.0000012345678901234567, takes 25 bytes and a terminator. */
@@ -18,6 +19,53 @@ enum number_reading {
 
 /* Reads a decimal number, inf or nan, with an optional sign, that fills the text. */
 enum number_reading number_parse(struct slice text, double *value);
+
+/* Reads the plain decimals that make up nearly all input, such as -12.5, with `mark` before the fraction. False for any
+ * other text, which may still be a number. Eight bytes after the text can be read. */
+static inline bool number_parse_plain(struct slice text, char mark, double *value)
+{
+    static const double powers[] = {1,   1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
+                                    1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
+    const uint64_t ones = UINT64_MAX / 0xff;
+    bool negative = text.bytes[0] == '-';
+    size_t length = text.length - negative, places = 0;
+    uint64_t whole = 0;
+
+    if (length - 1 < sizeof whole) {
+        /* The digits go to the top of a word and close up over the mark. Three products then add them. */
+        memcpy(&whole, text.bytes + negative, sizeof whole);
+        whole = (whole ^ ones * '0') << (64 - 8 * length);
+        uint64_t others = (whole | (whole + ones * (0x80 - 10))) & ones * 0x80;
+        if (others != 0) {
+            unsigned shift = (unsigned)__builtin_ctzll(others) - 7;
+            if ((others & (others - 1)) != 0 || (char)(whole >> shift) != (mark ^ '0') || length == 1)
+                return false;
+            places = 7 - shift / 8;
+            whole = (whole & (UINT64_MAX << 8 << shift)) | (whole & ~(UINT64_MAX << shift)) << 8;
+        }
+        whole = (whole * 10 + (whole >> 8)) & 0x00ff00ff00ff00ff;
+        whole = (whole * 100 + (whole >> 16)) & 0x0000ffff0000ffff;
+        whole = (uint32_t)(whole * 10000 + (whole >> 32));
+    } else if (length - 1 < sizeof powers / sizeof *powers) {
+        bool marked = false;
+        for (size_t i = negative; i < text.length; i++) {
+            if (is_digit(text.bytes[i]))
+                whole = whole * 10 + (uint64_t)(text.bytes[i] - '0');
+            else if (text.bytes[i] != mark || marked)
+                return false;
+            places += marked;
+            marked |= text.bytes[i] == mark;
+        }
+        if (whole >> DBL_MANT_DIG != 0)
+            return false;
+    } else {
+        return false;
+    }
+    /* Both operands are exact, so the quotient is rounded once, and rightly. */
+    double magnitude = (double)(int64_t)whole / powers[places];
+    *value = negative ? -magnitude : magnitude;
+    return true;
+}
 
 /* What is wrong with a number, worded to follow the quoted text. NULL if it has a value. */
 const char *number_fault(enum number_reading reading);

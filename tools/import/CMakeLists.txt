@@ -1,0 +1,7 @@
+# The importer. Each folder adds its own sources.
+
+add_library(tsdb_import STATIC
+  harvest.c long_table.c name_index.c record.c rejects.c sink.c source.c splitter.c status.c survey.c)
+target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
+
+target_sources(tsdb_import PRIVATE table/grid.c table/split.c)

@@ -1,0 +1,82 @@
+/* What a parser gets out of one block of text: points, counts and bad rows. A zeroed harvest is empty. */
+#ifndef TOOLS_IMPORT_HARVEST_H
+#define TOOLS_IMPORT_HARVEST_H
+
+#include "tools/import/name_index.h"
+#include "tools/import/status.h"
+
+#include <tsdb.h>
+
+struct cell_counts {
+    uint64_t missing; /* values */
+    uint64_t ignored; /* cells and fields of text */
+    uint64_t rounded; /* integers that no double equals */
+};
+
+struct fault {
+    struct slice row; /* in the block, without its line ending */
+    size_t column;    /* from 1: a field of a table, a byte of any other line, or 0 for the whole row */
+    bool cut_short;   /* more text could have made it good, as it would a torn last line */
+    size_t words;     /* where its message starts in harvest.words */
+};
+
+struct harvest {
+    /* These outlast a block, so that a name is numbered once. By tsdb_kind. */
+    struct name_index names[2];
+
+    size_t count, capacity;
+    uint32_t *tags, *metrics; /* numbers in `names` */
+    int64_t *times;
+    double *values;
+    struct cell_counts cells;
+
+    size_t consumed; /* the bytes of the block that were taken */
+    size_t fault_count, fault_limit;
+    struct fault *faults;
+    struct buffer words;
+    bool failed; /* memory ran out; it stays set, so that a parser may check once, at its end */
+};
+
+/* Empties it of all but the names. Parsers stop after `fault_limit` bad rows, which is at least 1. */
+void harvest_begin(struct harvest *harvest, size_t fault_limit);
+
+bool harvest_grow(struct harvest *harvest, size_t extra);
+
+static inline bool harvest_reserve(struct harvest *harvest, size_t extra)
+{
+    return extra <= harvest->capacity - harvest->count || harvest_grow(harvest, extra);
+}
+
+/* Into reserved room. A row that turns out bad takes its points back by lowering the count. */
+static inline void harvest_put(struct harvest *harvest, uint32_t tag, uint32_t metric, int64_t time, double value)
+{
+    size_t at = harvest->count++;
+
+    harvest->tags[at] = tag;
+    harvest->metrics[at] = metric;
+    harvest->times[at] = time;
+    harvest->values[at] = value;
+}
+
+/* Gives a name's number. Returns NULL, or why the name cannot be stored, worded to follow the quoted name. */
+const char *harvest_name(struct harvest *harvest, tsdb_kind kind, struct slice name, uint32_t *number);
+
+/* Notes a bad row; `fault.words` is ignored. The message follows "line 7, column 2: " and names the cause and the
+ * remedy. Returns false, for the parser to pass on. */
+bool harvest_reject(struct harvest *harvest, struct fault fault, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool harvest_is_stopped(const struct harvest *harvest)
+{
+    return harvest->failed || harvest->fault_count >= harvest->fault_limit;
+}
+
+static inline const char *harvest_fault_words(const struct harvest *harvest, const struct fault *fault)
+{
+    return harvest->words.bytes + fault->words;
+}
+
+/* Leaves it empty and usable. */
+void harvest_free(struct harvest *harvest);
+
+#endif

@@ -1,0 +1,92 @@
+/* What each format provides: a reader, which works out the layout once, and parsers, which turn blocks of text into
+ * points on many threads at once.
+ *
+ * Text is UTF-8 as far as the encoding is known, but parsers trust none of it. It begins at the start of a line and
+ * ends after an LF, unless it is the last of the input. Lines may end in CRLF. TEXT_PADDING bytes after it can be read,
+ * and hold anything. */
+#ifndef TOOLS_IMPORT_READER_H
+#define TOOLS_IMPORT_READER_H
+
+#include "tools/import/harvest.h"
+#include "tools/import/options.h"
+
+/* One vector load of the widest kind. */
+#define TEXT_PADDING 64
+
+/* Thousands of times a real row, and low enough to stop a runaway quote early. */
+#define ROW_BYTES_MAX ((size_t)8 << 20)
+
+/* Some ten thousand rows, which take a few milliseconds to examine. */
+#define SAMPLE_BYTES ((size_t)1 << 20)
+
+struct block {
+    struct slice text;
+    bool last; /* of the input */
+};
+
+/* The first member of each format's own reader. */
+struct reader {
+    const struct syntax *syntax;
+    bool tagged_by_stem;
+    enum date_order proven_order; /* if the dates themselves settled an order that could have been in doubt */
+    uint64_t signature;           /* the same for tables with the same columns, and else 0 */
+};
+
+struct reader_request {
+    const struct import_options *options;
+    struct block sample;           /* about SAMPLE_BYTES, or all that is left; it outlives only the call */
+    uint64_t line;                 /* of the sample's start, from 1 */
+    const struct reader *previous; /* that which gave IMPORT_NEW_LAYOUT, if any; it outlives only the call */
+};
+
+/* Members that are marked optional may be NULL. */
+struct syntax {
+    /* Whether the sample is surely in this format. The table, which takes whatever is left, has none. */
+    bool (*recognise)(struct block sample);
+
+    /* Fails with IMPORT_BAD_FILE, and a problem that names the option to use. IMPORT_DOUBT comes with such a problem
+     * too, and with a reader: it stands unless `study` settles the doubt. Parsing starts at the sample's start. */
+    import_status (*open)(const struct reader_request *request, struct reader **reader, struct problem *problem);
+
+    /* Optional. Takes the blocks after the sample, in order, for as long as it gives IMPORT_DOUBT. */
+    import_status (*study)(struct reader *reader, struct block block, struct problem *problem);
+
+    /* Optional. Gives a thread's own state, or NULL if memory runs out. It may remember the numbers of names, so it
+     * serves one harvest, and only until that forgets its names. */
+    void *(*parser_create)(const struct reader *reader);
+    void (*parser_free)(void *parser);
+
+    /* Adds the block's points and bad rows to a harvest that was begun on it. It changes nothing else, so a block that
+     * turns out to begin inside a row can be parsed again.
+     *
+     *   IMPORT_OK          All rows are taken, but for one whose quote is still open at the end of a block that is not
+     *                      the last. That begins at harvest.consumed. A harvest that has its fill of faults stops too.
+     *   IMPORT_NEW_LAYOUT  Another table begins at harvest.consumed, and needs another reader. This never comes at the
+     *                      very start of the reader's own sample.
+     *   IMPORT_REREAD      The sample misled. The harvest's last fault says how, and stands unless `revise` is called
+     *                      and the input is read again.
+     *   IMPORT_FAILED      Memory ran out. */
+    import_status (*parse)(const struct reader *reader, void *parser, struct block block, struct harvest *harvest);
+
+    /* Optional. Takes each harvest that is kept, in order, and mends what depends on earlier rows. It may run while
+     * other blocks are parsed. False if memory runs out. */
+    bool (*settle)(struct reader *reader, void *parser, struct harvest *harvest);
+
+    /* Optional. After IMPORT_REREAD from this parser, gives the --tag-column list with which to start again. */
+    void (*revise)(const struct reader *reader, const void *parser, struct buffer *tag_columns);
+
+    /* Adds one line, without its end, that tells what was chosen. Any further lines are hints. */
+    void (*describe)(const struct reader *reader, struct buffer *out);
+
+    /* Optional. Adds the lines that bad rows need above them to be imported again. */
+    void (*heading)(const struct reader *reader, struct buffer *out);
+
+    /* Optional. Lists the columns for a dry run, a line each. */
+    void (*list_columns)(const struct reader *reader, struct buffer *out);
+
+    void (*close)(struct reader *reader);
+};
+
+extern const struct syntax syntax_table, syntax_jsonl, syntax_influx, syntax_prometheus, syntax_graphite;
+
+#endif

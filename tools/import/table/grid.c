@@ -1,0 +1,124 @@
+/* Looks columns up by their names, and takes names apart. */
+#include "tools/import/table/grid.h"
+
+#include "tools/text/buffer.h"
+
+/* Enough to recognise a table by. */
+#define NAMES_LISTED 12
+
+static bool find_name(const struct grid *grid, struct slice name, size_t *column)
+{
+    name = slice_trim(name);
+    for (int exact = 1; exact >= 0 && name.length > 0; exact--)
+        for (*column = 0; *column < grid->width; ++*column) {
+            struct slice own = grid->names[*column];
+            if (own.length == name.length && (exact ? memcmp(own.bytes, name.bytes, name.length)
+                                                    : strncasecmp(own.bytes, name.bytes, name.length)) == 0)
+                return true;
+        }
+    return false;
+}
+
+static bool find_number(const struct grid *grid, struct slice text, size_t *column)
+{
+    size_t number = 0;
+
+    text = slice_trim(text);
+    for (size_t i = 0; i < text.length; i++) {
+        if (!is_digit(text.bytes[i]) || number > grid->width)
+            return false;
+        number = number * 10 + (size_t)(text.bytes[i] - '0');
+    }
+    *column = number - 1;
+    return number >= 1 && number <= grid->width;
+}
+
+/* Takes the longest start of the list that ends at a comma and names a column. */
+static bool take_column(const struct grid *grid, struct slice *list, size_t *column)
+{
+    for (size_t length = list->length; length > 0; length--) {
+        struct slice item = {list->bytes, length};
+        if ((length == list->length || list->bytes[length] == ',') &&
+            (find_name(grid, item, column) || find_number(grid, item, column))) {
+            *list = slice_from(*list, length + (length < list->length));
+            return true;
+        }
+    }
+    return false;
+}
+
+static import_status refuse_name(const struct grid *grid, const char *option, struct slice list,
+                                 struct problem *problem)
+{
+    struct buffer names = {0};
+
+    for (size_t i = 0; i < grid->width && i < NAMES_LISTED; i++)
+        if (grid->names[i].length > 0)
+            buffer_add_format(&names, "%s'%.*s%s'", names.length > 0 ? ", " : ", or one of ", EXCERPT(grid->names[i]));
+    problem_describe(problem, "%s names '%.*s', which is no column; give a number from 1 to %zu%s%s", option,
+                     (int)strcspn(list.bytes, ","), list.bytes, grid->width, buffer_text(&names),
+                     names.length > 0 && grid->width > NAMES_LISTED ? " and so on" : "");
+    buffer_free(&names);
+    return IMPORT_BAD_FILE;
+}
+
+import_status grid_choose(const struct grid *grid, const char *option, const char *list, size_t *columns, size_t room,
+                          size_t *count, struct problem *problem)
+{
+    struct slice rest = slice_of(list);
+
+    for (*count = 0; rest.length > 0; ++*count) {
+        if (*count == room)
+            return PROBLEM(problem, IMPORT_BAD_FILE, "%s names more than %zu columns", option, room);
+        if (!take_column(grid, &rest, &columns[*count]))
+            return refuse_name(grid, option, rest, problem);
+    }
+    return IMPORT_OK;
+}
+
+static bool is_upper(char byte)
+{
+    return byte >= 'A' && byte <= 'Z';
+}
+
+/* Bytes beyond ASCII count as letters in lower case. */
+static bool is_lower(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (unsigned char)byte >= 0x80;
+}
+
+struct slice name_next_word(struct slice *name)
+{
+    size_t length = 0;
+
+    while (name->length > 0 && !is_upper(name->bytes[0]) && !is_lower(name->bytes[0]))
+        *name = slice_from(*name, 1);
+    while (length < name->length && is_upper(name->bytes[length]))
+        length++;
+    while (length < name->length && is_lower(name->bytes[length]))
+        length++;
+
+    struct slice word = {name->bytes, length};
+    if (length > 0)
+        *name = slice_from(*name, length);
+    return word;
+}
+
+bool word_is_in(struct slice text, const char *words)
+{
+    while (*words && text.length > 0) {
+        size_t length = strcspn(words, " ");
+        if (length == text.length && strncasecmp(words, text.bytes, length) == 0)
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+bool name_has_word(struct slice name, const char *words)
+{
+    for (struct slice word = name_next_word(&name); word.length > 0; word = name_next_word(&name))
+        if (word_is_in(word, words))
+            return true;
+    return false;
+}
