@@ -5,3 +5,4 @@ add_library(tsdb_import STATIC
 target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
 
 target_sources(tsdb_import PRIVATE table/grid.c table/split.c)
+target_sources(tsdb_import PRIVATE time/dating.c time/folds.c)

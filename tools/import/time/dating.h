@@ -14,9 +14,14 @@ struct dating {
     size_t columns[DATING_COLUMNS_MAX];
     size_t column_count;
     enum date_order proven_order; /* if the dates themselves settled an order that could have been in doubt */
+    enum time_unit unit;
+
+    /* With IMPORT_OK: the order is open, but every date so far reads alike in each, as 01/01/2021 does. dating_read
+     * refuses a later one that does not, so it pays to give dating_study the rest of the input first. */
+    bool is_provisional;
 };
 
-/* What a thread remembers from row to row, for speed. Zero it at first. */
+/* What a thread remembers from row to row, for speed. Zero it at first, and for each new dating. */
 struct dating_memory {
     int64_t days;
 };
