@@ -22,10 +22,11 @@ struct tsdb_db {
     struct segment_set *latest_set;
     struct snapshot *resting;
 
-    pthread_mutex_t counters_lock; /* over the next three */
+    pthread_mutex_t counters_lock; /* over the next four */
     tsdb_counters counters;
     double gpu_retry_time;  /* before which `auto` leaves a GPU alone that has failed */
     double forgone_seconds; /* what the GPU would have saved on the jobs that did not start it */
+    bool gpu_start_tried;   /* by device_start_if_due */
 
     /* What the query layer keeps between queries. The engine only sees that it is freed. */
     pthread_mutex_t cache_lock;

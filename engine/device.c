@@ -40,11 +40,26 @@ static bool gpu_wanted(tsdb_db *db, struct job_size size)
         return false;
 
     pthread_mutex_lock(&db->counters_lock);
-    bool wanted = clock_seconds() >= db->gpu_retry_time &&
-                  (gpu_running() || db->forgone_seconds + gpu_saving(db, size.kind, size.all_rows) >= START_SECONDS);
+    bool repaid =
+        size.all_rows != NEVER_START && db->forgone_seconds + gpu_saving(db, size.kind, size.all_rows) >= START_SECONDS;
+    bool wanted = clock_seconds() >= db->gpu_retry_time && (gpu_running() || repaid);
     db->forgone_seconds += wanted ? 0 : saving;
     pthread_mutex_unlock(&db->counters_lock);
     return wanted;
+}
+
+void device_start_if_due(tsdb_db *db)
+{
+    pthread_mutex_lock(&db->counters_lock);
+    bool due = !db->gpu_start_tried && db->forgone_seconds >= START_SECONDS;
+    db->gpu_start_tried |= due;
+    pthread_mutex_unlock(&db->counters_lock);
+    if (due) {
+        struct timing timing = timing_start();
+        (void)gpu_start();
+        timing_charge(&timing, PHASE_ALLOCATE);
+        device_account(db, &timing);
+    }
 }
 
 void device_account(tsdb_db *db, const struct timing *timing)

@@ -18,6 +18,9 @@ struct job_size {
     uint64_t all_rows; /* with those of the jobs that belong with it, which share the cost of starting CUDA */
 };
 
+/* As `all_rows`: the job uses the GPU only if CUDA is running, and leaves starting it to device_start_if_due. */
+#define NEVER_START 0
+
 /* Must leave nothing behind when it fails, so that the other back end can start afresh. */
 typedef tsdb_status (*device_job)(enum backend backend, void *context, struct timing *timing);
 
@@ -27,6 +30,9 @@ tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *
 /* Encodes rows as one job, of `all_rows` that belong together. The chunks need freeing after a failure too. */
 tsdb_status device_encode(tsdb_db *db, const struct columns *rows, uint64_t all_rows, struct chunk_list *chunks,
                           enum backend *backend);
+
+/* Starts CUDA if jobs have lost as much time for want of it. Only one thread of a handle ever waits for that here. */
+void device_start_if_due(tsdb_db *db);
 
 void device_account(tsdb_db *db, const struct timing *timing);
 

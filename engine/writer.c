@@ -10,26 +10,38 @@
 #define RETRY_SECONDS 1
 /* Some milliseconds of encoding. */
 #define COSTLY_BATCH_ROWS 262144
+/* A load of several batches of this size leaves few segments, and merging them would take as long as loading them did.
+ * Its commit therefore calls for no more upkeep than that of a single record. */
+#define BULK_BATCH_ROWS ((size_t)1 << 20)
 
 void writer_init(struct tsdb_load *writer, tsdb_db *db)
 {
     *writer = (struct tsdb_load){.db = db};
+    pthread_mutex_init(&writer->encode_lock, NULL);
     pthread_mutex_init(&writer->store_lock, NULL);
     pthread_mutex_init(&writer->append_lock, NULL);
+    for (int i = 0; i < TURN_SIGNALS; i++)
+        pthread_cond_init(&writer->turn_passed[i], NULL);
+    pthread_cond_init(&writer->copied, NULL);
     staging_init(&writer->staging, db->store);
 }
 
 void writer_free(struct tsdb_load *writer)
 {
     staging_free(&writer->staging);
+    chunk_list_free(&writer->encoded);
     columns_free(&writer->sealed.rows);
     columns_free(&writer->filling.rows);
     for (int kind = 0; kind < KINDS; kind++) {
         name_table_free(&writer->names[kind]);
         free(writer->stored_ids[kind].items);
     }
+    pthread_cond_destroy(&writer->copied);
+    for (int i = 0; i < TURN_SIGNALS; i++)
+        pthread_cond_destroy(&writer->turn_passed[i]);
     pthread_mutex_destroy(&writer->append_lock);
     pthread_mutex_destroy(&writer->store_lock);
+    pthread_mutex_destroy(&writer->encode_lock);
 }
 
 /* ---- Under the append lock --------------------------------------------------------------------------------------- */
@@ -52,9 +64,27 @@ static tsdb_status name_to_id(struct tsdb_load *writer, tsdb_kind kind, const ch
     return TSDB_OK;
 }
 
+void writer_copiers_await(struct tsdb_load *writer)
+{
+    while (writer->copiers > 0)
+        pthread_cond_wait(&writer->copied, &writer->append_lock);
+}
+
+struct id_tables writer_id_tables(const struct tsdb_load *writer)
+{
+    struct id_tables tables;
+
+    for (int kind = 0; kind < KINDS; kind++) {
+        tables.ids[kind] = writer->stored_ids[kind].items;
+        tables.counts[kind] = (uint32_t)writer->stored_ids[kind].count;
+    }
+    return tables;
+}
+
 /* Stores the writer's new names, and puts their ids in the batch. */
 static tsdb_status names_store(struct tsdb_load *writer, struct batch *batch)
 {
+    writer_copiers_await(writer);
     for (int kind = 0; batch->provisional && kind < KINDS; kind++) {
         size_t stored = writer->stored_ids[kind].count, fresh = writer->names[kind].names.count - stored;
         tsdb_status status = LIST_RESERVE(&writer->stored_ids[kind], fresh);
@@ -66,12 +96,11 @@ static tsdb_status names_store(struct tsdb_load *writer, struct batch *batch)
             return status;
         writer->stored_ids[kind].count += fresh;
     }
-    batch_resolve(batch,
-                  (const uint32_t *[]){writer->stored_ids[TSDB_TAG].items, writer->stored_ids[TSDB_METRIC].items});
+    batch_resolve(batch, writer_id_tables(writer), writer->db->options.threads);
     return TSDB_OK;
 }
 
-static tsdb_status ids_check(struct tsdb_load *writer, const struct id_bounds *bounds, bool provisional_allowed)
+tsdb_status writer_ids_check(struct tsdb_load *writer, const struct id_bounds *bounds, bool provisional_allowed)
 {
     for (int kind = 0; kind < KINDS; kind++) {
         if (bounds->stored[kind] > writer->known_names[kind]) {
@@ -122,43 +151,107 @@ static tsdb_status records_add(struct tsdb_load *writer, struct batch *batch, co
                                bool provisional_allowed)
 {
     struct id_bounds bounds;
-    tsdb_status status = batch_copy(batch, records, writer->db->options.threads, &bounds);
+    struct id_tables tables = writer_id_tables(writer);
+    tsdb_status status = batch_copy(batch, records, tables, writer->db->options.threads, &bounds);
 
     if (status == TSDB_OK)
-        status = ids_check(writer, &bounds, provisional_allowed);
+        status = writer_ids_check(writer, &bounds, provisional_allowed);
     if (status == TSDB_OK)
-        batch_accept(batch, records->count, &bounds);
+        batch_accept(batch, records->count, &bounds, tables);
     return status;
 }
 
 /* ---- Under the store lock ---------------------------------------------------------------------------------------- */
 
-/* Encodes the sealed batch and hands its chunks to `store`. On failure the batch is kept for a retry. */
-static tsdb_status sealed_store(struct tsdb_load *writer,
-                                tsdb_status (*store)(struct staging *, const struct chunk_list *))
+typedef tsdb_status (*chunk_store)(struct staging *, const struct chunk_list *);
+
+static tsdb_status chunks_store(struct tsdb_load *writer, const struct chunk_list *chunks, chunk_store store)
 {
-    tsdb_db *db = writer->db;
-    struct chunk_list chunks = {0};
-    enum backend backend;
-    tsdb_status status = retention_filter(db, &writer->sealed.rows);
+    struct timing timing = timing_start();
+
+    snapshots_expire(writer->db);
+    tsdb_status status = store(&writer->staging, chunks);
+    timing_charge(&timing, PHASE_STORE);
+    device_account(writer->db, &timing);
+    return status;
+}
+
+static tsdb_status encoded_store(struct tsdb_load *writer, chunk_store store)
+{
+    tsdb_status status = chunks_store(writer, &writer->encoded, store);
 
     if (status == TSDB_OK)
-        status = device_encode(db, &writer->sealed.rows, writer->sealed.rows.count, &chunks, &backend);
-    if (status == TSDB_OK) {
-        struct timing timing = timing_start();
-        snapshots_expire(db);
-        status = store(&writer->staging, &chunks);
-        timing_charge(&timing, PHASE_STORE);
-        device_account(db, &timing);
-    }
+        chunk_list_free(&writer->encoded);
+    return status;
+}
+
+tsdb_status writer_stage(struct tsdb_load *writer)
+{
+    return writer->encoded.count ? encoded_store(writer, staging_add) : TSDB_OK;
+}
+
+/* ---- Under the encode lock --------------------------------------------------------------------------------------- */
+
+static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *chunks)
+{
+    tsdb_db *db = writer->db;
+    struct columns *rows = &writer->sealed.rows;
+    enum backend backend;
+    tsdb_status status = retention_filter(db, rows);
+
     if (status == TSDB_OK)
-        writer->sealed.rows.count = 0;
+        status = device_encode(db, rows, writer->overlapping ? NEVER_START : rows->count, chunks, &backend);
+    return status;
+}
+
+/* Empties the sealed batch, whose chunks are safe. */
+static void sealed_clear(struct tsdb_load *writer, const struct chunk_list *chunks)
+{
+    writer->repeats += writer->sealed.rows.count;
+    for (size_t i = 0; i < chunks->count; i++)
+        writer->repeats -= chunks->items[i].summary.rows;
+    writer->sealed.rows.count = 0;
+}
+
+/* Encodes the sealed batch and hands its chunks to `store`. On failure the batch is kept for a retry. */
+static tsdb_status sealed_store(struct tsdb_load *writer, chunk_store store)
+{
+    struct chunk_list chunks = {0};
+
+    pthread_mutex_lock(&writer->store_lock);
+    tsdb_status status = writer->sealed.rows.count ? writer_stage(writer) : TSDB_OK;
+    if (status == TSDB_OK)
+        status = sealed_encode(writer, &chunks);
+    if (status == TSDB_OK)
+        status = chunks.count ? chunks_store(writer, &chunks, store) : encoded_store(writer, store);
+    if (status == TSDB_OK)
+        sealed_clear(writer, &chunks);
+    pthread_mutex_unlock(&writer->store_lock);
     chunk_list_free(&chunks);
     return status;
 }
 
-/* Seals what has been appended, leaving an empty batch for further appends. */
-static tsdb_status filling_seal(struct tsdb_load *writer)
+tsdb_status writer_encode(struct tsdb_load *writer)
+{
+    struct chunk_list chunks = {0};
+
+    if (writer->sealed.rows.count == 0)
+        return TSDB_OK;
+    tsdb_status status = sealed_encode(writer, &chunks);
+    pthread_mutex_lock(&writer->store_lock);
+    if (status == TSDB_OK)
+        status = writer_stage(writer);
+    if (status == TSDB_OK) {
+        sealed_clear(writer, &chunks);
+        writer->encoded = chunks;
+    } else {
+        chunk_list_free(&chunks);
+    }
+    pthread_mutex_unlock(&writer->store_lock);
+    return status;
+}
+
+tsdb_status writer_seal(struct tsdb_load *writer)
 {
     tsdb_status status = writer->sealed.rows.count ? sealed_store(writer, staging_add) : TSDB_OK;
 
@@ -174,10 +267,9 @@ static tsdb_status filling_seal(struct tsdb_load *writer)
     return status;
 }
 
-static tsdb_status filling_store(struct tsdb_load *writer,
-                                 tsdb_status (*store)(struct staging *, const struct chunk_list *))
+static tsdb_status filling_store(struct tsdb_load *writer, chunk_store store)
 {
-    tsdb_status status = filling_seal(writer);
+    tsdb_status status = writer_seal(writer);
 
     if (status == TSDB_OK)
         status = sealed_store(writer, store);
@@ -194,11 +286,12 @@ static tsdb_status filling_store(struct tsdb_load *writer,
     return status;
 }
 
-/* Stages records that are more than a batch holds, all or none. */
+/* Stages records that are more than a batch holds, all or none. All earlier ones are staged already. */
 static tsdb_status oversized_stage(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
 {
     size_t limit = database_row_budget(writer->db);
     struct staging_mark mark = staging_mark(&writer->staging);
+    uint64_t repeats = writer->repeats;
     tsdb_status status = TSDB_OK;
 
     for (size_t done = 0; status == TSDB_OK && done < records->count; done += limit) {
@@ -215,12 +308,13 @@ static tsdb_status oversized_stage(struct tsdb_load *writer, const tsdb_records 
     }
     if (status != TSDB_OK) {
         writer->sealed.rows.count = 0;
+        writer->repeats = repeats;
         staging_rewind(&writer->staging, mark);
     }
     return status;
 }
 
-/* ---- Under neither ----------------------------------------------------------------------------------------------- */
+/* ---- Under no lock ----------------------------------------------------------------------------------------------- */
 
 tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
 {
@@ -230,12 +324,13 @@ tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
     *rows = 0;
     if (status != TSDB_OK)
         return status;
-    pthread_mutex_lock(&writer->store_lock);
+    pthread_mutex_lock(&writer->encode_lock);
     pthread_mutex_lock(&writer->append_lock);
     uint64_t taken = writer->waiting;
     writer->waiting = 0;
     pthread_mutex_unlock(&writer->append_lock);
     status = filling_store(writer, staging_publish);
+    writer->repeats = status == TSDB_OK ? 0 : writer->repeats;
     writer->full_until = status == TSDB_OK ? 0 : writer->full_until;
 
     pthread_mutex_lock(&writer->append_lock);
@@ -245,9 +340,10 @@ tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
         writer->waiting_since = 0;
     }
     pthread_mutex_unlock(&writer->append_lock);
-    pthread_mutex_unlock(&writer->store_lock);
+    pthread_mutex_unlock(&writer->encode_lock);
     if (status == TSDB_OK && taken > 0) {
-        *rows = taken;
+        size_t limit = database_row_budget(db);
+        *rows = writer != &db->writer && taken > limit && limit >= BULK_BATCH_ROWS ? 1 : taken;
         store_reserve_keep(db->store);
         pthread_mutex_lock(&db->counters_lock);
         db->counters.commits++;
@@ -276,10 +372,10 @@ static tsdb_status room_make(struct tsdb_load *writer, const tsdb_records *recor
     size_t limit = database_row_budget(writer->db);
     tsdb_status status = TSDB_OK;
 
-    pthread_mutex_lock(&writer->store_lock);
+    pthread_mutex_lock(&writer->encode_lock);
     double start = clock_seconds();
     if (start < writer->full_until) {
-        pthread_mutex_unlock(&writer->store_lock);
+        pthread_mutex_unlock(&writer->encode_lock);
         return FAIL(TSDB_FULL, "the memory for waiting records is used up, and the disk was full a moment ago");
     }
     /* Another thread may have made room while this one waited. */
@@ -293,13 +389,13 @@ static tsdb_status room_make(struct tsdb_load *writer, const tsdb_records *recor
     /* Each try encodes a whole batch, and a collector tries again with every point. */
     if (status == TSDB_FULL && limit >= COSTLY_BATCH_ROWS)
         writer->full_until = clock_seconds() + RETRY_SECONDS;
-    pthread_mutex_unlock(&writer->store_lock);
+    pthread_mutex_unlock(&writer->encode_lock);
     if (status == TSDB_FULL)
         upkeep_follow(writer->db, 0);
     return status;
 }
 
-static tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
+tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
 {
     tsdb_db *db = writer->db;
     size_t limit = database_row_budget(db);
@@ -326,15 +422,23 @@ static tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *r
     return status;
 }
 
-static tsdb_status writer_append_given(struct tsdb_load *writer, const tsdb_records *given, bool provisional_allowed)
+tsdb_status writer_records_read(const struct tsdb_load *writer, const tsdb_records *given, tsdb_records *records)
 {
-    tsdb_records records;
     tsdb_status status = database_check(writer->db, ACCESS_WRITE);
 
     if (status == TSDB_OK)
-        status = sized_read(&records, sizeof records, given, "tsdb_records");
-    if (status == TSDB_OK && records.count > 0 && !(records.tags && records.metrics && records.times && records.values))
+        status = sized_read(records, sizeof *records, given, "tsdb_records");
+    if (status == TSDB_OK && records->count > 0 &&
+        !(records->tags && records->metrics && records->times && records->values))
         status = FAIL(TSDB_INVALID, "tsdb_records needs all four arrays");
+    return status;
+}
+
+static tsdb_status writer_append_given(struct tsdb_load *writer, const tsdb_records *given, bool provisional_allowed)
+{
+    tsdb_records records;
+    tsdb_status status = writer_records_read(writer, given, &records);
+
     return status == TSDB_OK ? writer_append(writer, &records, provisional_allowed) : status;
 }
 

@@ -7,8 +7,9 @@
  * Errors.     A call that can fail returns a status, and tsdb_last_error() then says why. The library never prints,
  *             exits, or changes the locale.
  * Durability. What a successful commit stored survives a crash. A commit becomes visible whole or not at all.
- * Threads.    Many threads may use one tsdb_db at once. A cursor or a load belongs to one thread at a time. Threads
- *             that the library starts end before the call returns, unless you ask for TSDB_OPEN_BACKGROUND.
+ * Threads.    Many threads may use one tsdb_db at once. A cursor or a load belongs to one thread at a time, but see
+ *             tsdb_load_append_in_turn. Threads that the library starts end before the call returns, unless you ask for
+ *             TSDB_OPEN_BACKGROUND.
  * Processes.  Several processes may read and write one database on a local file system. Never open the files in a
  *             database's directory yourself: closing them drops the locks of the whole process.
  * Fork.       A child must open the database again; an inherited handle refuses every call but tsdb_close. A child has
@@ -191,6 +192,16 @@ TSDB_API tsdb_status tsdb_load_begin(tsdb_db *db, tsdb_load **load);
  * records that go there, and stays even if those are discarded. Ids from tsdb_intern are valid in a load too. */
 TSDB_API tsdb_status tsdb_load_intern(tsdb_load *load, tsdb_kind kind, const char *name, uint32_t *id);
 TSDB_API tsdb_status tsdb_load_append(tsdb_load *load, const tsdb_records *records);
+
+/* As tsdb_load_append, for many threads at once; they may call tsdb_load_intern too. Records count as written in the
+ * order of their turns, which run from 0 through the life of the load. A call waits until all earlier turns have been
+ * taken, so none may be left out. One that fails adds nothing, but has taken its turn. The call that fills a batch goes
+ * on to store it while others fill the next. If that fails it is logged, and the records are kept for another try. */
+TSDB_API tsdb_status tsdb_load_append_in_turn(tsdb_load *load, uint64_t turn, const tsdb_records *records);
+
+/* Counts the load's uncommitted records that a later one of them replaces, having the same tag, metric and time. Call
+ * it just before the commit, part of whose work it does. Records that retention leaves out are not counted. */
+TSDB_API tsdb_status tsdb_load_replaced(tsdb_load *load, uint64_t *count);
 
 /* As tsdb_commit. The load's records win over all that was committed before this call. The load can then be used again.
  */
