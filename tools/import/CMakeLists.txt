@@ -6,3 +6,5 @@ target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLI
 
 target_sources(tsdb_import PRIVATE table/grid.c table/split.c)
 target_sources(tsdb_import PRIVATE time/dating.c time/folds.c)
+target_sources(tsdb_import PRIVATE
+  lines/graphite.c lines/influx.c lines/memo.c lines/prometheus.c lines/reading.c lines/rows.c lines/series.c lines/words.c)

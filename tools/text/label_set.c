@@ -1,4 +1,4 @@
-/* Writes label sets. */
+/* Writes and reads label sets. */
 #include "tools/text/label_set.h"
 
 #include <stdlib.h>
@@ -14,14 +14,19 @@ static int compare_names(const void *left, const void *right)
 
 static void add_quoted(struct buffer *out, struct slice text)
 {
-    buffer_add_byte(out, '"');
+    if (!buffer_reserve(out, 2 * text.length + 2))
+        return;
+
+    char *end = out->bytes + out->length;
+    *end++ = '"';
     for (size_t i = 0; i < text.length; i++) {
         char byte = text.bytes[i];
         if (byte == '"' || byte == '\\' || byte == '\n')
-            buffer_add_byte(out, '\\');
-        buffer_add(out, byte == '\n' ? "n" : &byte, 1);
+            *end++ = '\\';
+        *end++ = (char)(byte == '\n' ? 'n' : byte);
     }
-    buffer_add_byte(out, '"');
+    *end++ = '"';
+    out->length = (size_t)(end - out->bytes);
 }
 
 static bool is_identifier(struct slice name)
@@ -32,6 +37,86 @@ static bool is_identifier(struct slice name)
             return false;
     }
     return true;
+}
+
+static bool take(struct slice *text, char byte)
+{
+    bool next = text->length > 0 && text->bytes[0] == byte;
+
+    *text = slice_from(*text, next);
+    return next;
+}
+
+/* Into reserved room. The content may not be empty, and has no escapes but those of add_quoted. */
+static bool take_quoted(struct slice *text, struct buffer *texts, struct slice *content)
+{
+    *content = (struct slice){texts->bytes + texts->length, 0};
+    if (!take(text, '"'))
+        return false;
+    for (; !take(text, '"'); content->length++) {
+        bool escaped = take(text, '\\');
+        if (text->length == 0 || text->bytes[0] == '\n')
+            return false;
+
+        char byte = text->bytes[0];
+        if (escaped && byte != 'n' && byte != '"' && byte != '\\')
+            return false;
+        buffer_add_byte(texts, (char)(escaped && byte == 'n' ? '\n' : byte));
+        *text = slice_from(*text, 1);
+    }
+    return content->length > 0;
+}
+
+/* With its equals sign. A name has quotes only if it needs them. */
+static bool take_name(struct slice *text, struct buffer *texts, struct slice *name)
+{
+    if (slice_starts_with(*text, "\""))
+        return take_quoted(text, texts, name) && !is_identifier(*name) && take(text, '=');
+
+    const char *equals = memchr(text->bytes, '=', text->length);
+    *name = (struct slice){text->bytes, equals ? (size_t)(equals - text->bytes) : 0};
+    *text = slice_from(*text, name->length);
+    return name->length > 0 && is_identifier(*name) && take(text, '=');
+}
+
+static bool set_split(struct slice tag, struct buffer *labels, struct buffer *texts)
+{
+    struct label previous = {0}, label;
+
+    if (!take(&tag, '{') || !buffer_reserve(texts, tag.length))
+        return false;
+    while (!take(&tag, '}')) {
+        if ((previous.name.length > 0 && !take(&tag, ',')) || !take_name(&tag, texts, &label.name) ||
+            compare_names(&previous, &label) >= 0 || !take_quoted(&tag, texts, &label.value))
+            return false;
+        buffer_add(labels, &label, sizeof label);
+        previous = label;
+    }
+    return tag.length == 0;
+}
+
+bool label_set_read(struct slice tag, struct buffer *labels, struct buffer *texts)
+{
+    const struct label plain = {slice_of(PLAIN_LABEL), tag};
+
+    labels->length = texts->length = 0;
+    if (!set_split(tag, labels, texts)) {
+        labels->length = 0;
+        buffer_add(labels, &plain, sizeof plain);
+    }
+    return !labels->failed && !texts->failed;
+}
+
+/* A want of memory is noted in `out`. */
+static bool is_set(struct slice text, struct buffer *out)
+{
+    struct buffer labels = {0}, texts = {0};
+    bool whole = set_split(text, &labels, &texts);
+
+    out->failed |= texts.failed;
+    buffer_free(&labels);
+    buffer_free(&texts);
+    return whole;
 }
 
 const struct label *label_set_write(struct buffer *out, struct label *labels, size_t count)
@@ -47,8 +132,7 @@ const struct label *label_set_write(struct buffer *out, struct label *labels, si
         filled += labels[i].value.length > 0;
         last = labels[i].value.length > 0 ? &labels[i] : last;
     }
-    /* A value that begins with a brace could read as a set itself. */
-    if (filled == 1 && compare_names(last, &plain) == 0 && last->value.bytes[0] != '{') {
+    if (filled == 1 && compare_names(last, &plain) == 0 && !is_set(last->value, out)) {
         buffer_add(out, last->value.bytes, last->value.length);
         return NULL;
     }

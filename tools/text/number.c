@@ -4,8 +4,10 @@
 #include "tools/text/charconv.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Every integer of smaller magnitude is a double. */
 #define EXACT_INTEGER_LIMIT 0x1p53
@@ -13,6 +15,27 @@
 /* Between these, plain notation has few enough zeros to count by eye, and no digits beyond a double's precision. */
 #define PLAIN_LEAST 1e-6
 #define PLAIN_LIMIT 1e16
+
+/* What "nan" reads as: positive, quiet, and with no payload. */
+#define ORDINARY_NAN_BITS UINT64_C(0x7ff8000000000000)
+#define NAN_BITS_START "nan(0x"
+#define NAN_BITS_DIGITS 16
+
+/* Other programs put other things in the brackets, and those leave the NaN as it is. */
+static void nan_read_bits(struct slice text, double *value)
+{
+    char digits[NAN_BITS_DIGITS + 1] = "";
+    double exact = 0;
+
+    if (text.length != strlen(NAN_BITS_START ")") + NAN_BITS_DIGITS || !slice_starts_with(text, NAN_BITS_START))
+        return;
+    memcpy(digits, text.bytes + strlen(NAN_BITS_START), NAN_BITS_DIGITS);
+
+    uint64_t bits = strtoull(digits, NULL, 16);
+    memcpy(&exact, &bits, sizeof exact);
+    if (isnan(exact))
+        *value = exact;
+}
 
 static bool is_rounded_integer(struct slice text, double value)
 {
@@ -39,6 +62,8 @@ enum number_reading number_parse(struct slice text, double *value)
         return NUMBER_MALFORMED;
     if (!in_range)
         return NUMBER_OUT_OF_RANGE;
+    if (isnan(*value))
+        nan_read_bits(text, value);
     return is_rounded_integer(text, *value) ? NUMBER_ROUNDED : NUMBER_OK;
 }
 
@@ -60,6 +85,16 @@ size_t number_format(double value, char text[NUMBER_TEXT_BYTES])
     size_t length = charconv_write(text, NUMBER_TEXT_BYTES - 1, isnan(value) ? magnitude : value, !plain);
     text[length] = '\0';
     return length;
+}
+
+size_t number_format_exact(double value, char text[NUMBER_TEXT_BYTES])
+{
+    uint64_t bits = 0;
+
+    memcpy(&bits, &value, sizeof bits);
+    if (!isnan(value) || bits == ORDINARY_NAN_BITS)
+        return number_format(value, text);
+    return (size_t)snprintf(text, NUMBER_TEXT_BYTES, NAN_BITS_START "%" PRIx64 ")", bits);
 }
 
 size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES])

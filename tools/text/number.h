@@ -17,8 +17,17 @@ enum number_reading {
     NUMBER_OUT_OF_RANGE
 };
 
-/* Reads a decimal number, inf or nan, with an optional sign, that fills the text. */
+/* Reads a decimal number, inf or nan, with an optional sign, that fills the text. It also reads the NaNs of
+ * number_format_exact. */
 enum number_reading number_parse(struct slice text, double *value);
+
+/* Adds up a word whose bytes are from 0 to 9, with the leading digit lowest. */
+static inline uint32_t number_of_eight_digits(uint64_t digits)
+{
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    return (uint32_t)(digits * 10000 + (digits >> 32));
+}
 
 /* Reads the plain decimals that make up nearly all input, such as -12.5, with `mark` before the fraction. False for any
  * other text, which may still be a number. Eight bytes after the text can be read. */
@@ -32,7 +41,7 @@ static inline bool number_parse_plain(struct slice text, char mark, double *valu
     uint64_t whole = 0;
 
     if (length - 1 < sizeof whole) {
-        /* The digits go to the top of a word and close up over the mark. Three products then add them. */
+        /* The digits go to the top of a word and close up over the mark. */
         memcpy(&whole, text.bytes + negative, sizeof whole);
         whole = (whole ^ ones * '0') << (64 - 8 * length);
         uint64_t others = (whole | (whole + ones * (0x80 - 10))) & ones * 0x80;
@@ -43,9 +52,7 @@ static inline bool number_parse_plain(struct slice text, char mark, double *valu
             places = 7 - shift / 8;
             whole = (whole & (UINT64_MAX << 8 << shift)) | (whole & ~(UINT64_MAX << shift)) << 8;
         }
-        whole = (whole * 10 + (whole >> 8)) & 0x00ff00ff00ff00ff;
-        whole = (whole * 100 + (whole >> 16)) & 0x0000ffff0000ffff;
-        whole = (uint32_t)(whole * 10000 + (whole >> 32));
+        whole = number_of_eight_digits(whole);
     } else if (length - 1 < sizeof powers / sizeof *powers) {
         bool marked = false;
         for (size_t i = negative; i < text.length; i++) {
@@ -72,6 +79,9 @@ const char *number_fault(enum number_reading reading);
 
 /* Writes the shortest text that reads back as `value`, and returns its length. Every NaN is "nan". */
 size_t number_format(double value, char text[NUMBER_TEXT_BYTES]);
+
+/* As number_format, but a NaN other than the ordinary one shows its 64 bits: nan(0x7ff0000000000002). */
+size_t number_format_exact(double value, char text[NUMBER_TEXT_BYTES]);
 
 size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES]);
 

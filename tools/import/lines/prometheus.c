@@ -1,0 +1,201 @@
+/* Prometheus's text format and OpenMetrics: metric[{label="value",...}] value [time] [# exemplar] */
+#include "tools/import/lines/words.h"
+
+#define METRIC_LABEL "__name__"
+
+static struct slice take_identifier(struct slice *text)
+{
+    size_t length = 0;
+
+    for (; length < text->length; length++) {
+        char byte = text->bytes[length];
+        if (!(byte >= 'a' && byte <= 'z') && !(byte >= 'A' && byte <= 'Z') && byte != '_' && byte != ':' &&
+            !(length > 0 && is_digit(byte)))
+            break;
+    }
+    return take_span(text, length);
+}
+
+/* The length of the metric and its labels. With an open brace or quote, that is all the text. */
+static size_t series_length(struct slice text)
+{
+    struct slice rest = text;
+    size_t name = take_identifier(&rest).length;
+    bool quoted = false;
+
+    rest = skip_blanks(rest);
+    if (!take_byte(&rest, '{'))
+        return name + span_until(slice_from(text, name), ' ', '\t');
+    while (rest.length > 0) {
+        rest = slice_from(rest, span_until(rest, '"', quoted ? '\\' : '}'));
+        if (take_byte(&rest, '}'))
+            break;
+        if (take_byte(&rest, '\\'))
+            rest = slice_from(rest, rest.length > 0);
+        else if (take_byte(&rest, '"'))
+            quoted = !quoted;
+    }
+    return text.length - rest.length;
+}
+
+/* As in Prometheus, a backslash that begins no escape stands for itself. */
+static bool quoted_take(struct line_parser *parser, struct slice *text, struct slice *content)
+{
+    struct buffer *out = &parser->unescaped;
+    struct slice whole = *text;
+    size_t start = out->length;
+
+    if (!take_byte(text, '"'))
+        return ROW_REJECT(parser, take_span(text, 0), "a label is written name=\"value\", with the quotes");
+    while (!take_byte(text, '"')) {
+        if (text->length == 0)
+            return ROW_REJECT(parser, whole, "the quote is not closed");
+        if (!take_byte(text, '\\')) {
+            struct slice run = take_span(text, span_until(*text, '"', '\\'));
+            buffer_add(out, run.bytes, run.length);
+        } else if (take_byte(text, 'n')) {
+            buffer_add_byte(out, '\n');
+        } else if (take_byte(text, '"')) {
+            buffer_add_byte(out, '"');
+        } else {
+            (void)take_byte(text, '\\');
+            buffer_add_byte(out, '\\');
+        }
+    }
+    *content = (struct slice){out->bytes + start, out->length - start};
+    return true;
+}
+
+/* Takes a label, or the metric in either of its forms within braces. */
+static bool item_take(struct line_parser *parser, struct slice *text, struct slice *metric)
+{
+    struct slice place = take_span(text, 0), name = take_identifier(text), value = {0};
+    bool quoted = name.length == 0;
+
+    if (quoted && !quoted_take(parser, text, &name))
+        return false;
+    *text = skip_blanks(*text);
+    if (take_byte(text, '=')) {
+        *text = skip_blanks(*text);
+        if (!quoted_take(parser, text, &value))
+            return false;
+        if (name.length != strlen(METRIC_LABEL) || !slice_starts_with(name, METRIC_LABEL)) {
+            series_add_label(parser, name, value);
+            return true;
+        }
+    } else if (quoted) {
+        value = name;
+    } else {
+        return ROW_REJECT(parser, take_span(text, 0), "the label '%.*s%s' lacks its =\"value\"", EXCERPT(name));
+    }
+    if (metric->length > 0)
+        return ROW_REJECT(parser, place, "the line names its metric twice; keep one");
+    *metric = value;
+    return true;
+}
+
+static bool labels_take(struct line_parser *parser, struct slice text, struct slice *metric)
+{
+    for (text = skip_blanks(text); !take_byte(&text, '}'); text = skip_blanks(text)) {
+        if (!item_take(parser, &text, metric))
+            return false;
+        text = skip_blanks(text);
+        if (!take_byte(&text, ',') && !slice_starts_with(text, "}"))
+            return ROW_REJECT(parser, take_span(&text, 0), "a comma or a closing brace must follow a label");
+    }
+    return true;
+}
+
+static uint32_t series_learn(struct line_parser *parser, struct slice raw)
+{
+    struct slice text = raw, metric = take_identifier(&text);
+    struct memo_entry entry = {0};
+    bool good = series_begin(parser, raw.length);
+
+    text = skip_blanks(text);
+    if (good && take_byte(&text, '{'))
+        good = labels_take(parser, text, &metric);
+    else if (good && text.length > 0)
+        good = ROW_REJECT(parser, take_span(&text, 0),
+                          "'%.*s%s' is not a metric's name; write one with other than letters, digits, _ and : as "
+                          "{\"name\"}",
+                          EXCERPT(raw));
+    return good && series_metric(parser, raw, metric, &entry.metric) ? series_end(parser, raw, entry) : MEMO_NONE;
+}
+
+static bool prometheus_take(struct line_parser *parser, struct slice text)
+{
+    size_t length = series_predict(parser, text);
+
+    if (length == 0) {
+        length = series_length(text);
+        if (!series_find(parser, (struct slice){text.bytes, length}, series_learn))
+            return false;
+    }
+    text = slice_from(text, length);
+
+    /* An exemplar's value and time are not the sample's. */
+    size_t exemplar = span_until(text, '#', '#');
+    if (exemplar > 0 && exemplar < text.length && is_blank(text.bytes[exemplar - 1]))
+        text.length = exemplar;
+    return words_take_point(parser, text, NULL);
+}
+
+static void prometheus_remark(struct slice comment, struct remarks *remarks)
+{
+    if (slice_is_word(comment, "# EOF")) {
+        remarks->usual = UNIT_S;
+        remarks->names_format = true;
+    }
+    if (!slice_starts_with(comment, "# TYPE ")) {
+        remarks->names_format |= slice_starts_with(comment, "# HELP ");
+        return;
+    }
+
+    /* A table's header may begin with TYPE too. */
+    static const char *const types[] = {"counter", "gauge",   "histogram", "gaugehistogram", "summary",
+                                        "untyped", "unknown", "info",      "stateset"};
+    comment = slice_from(comment, strlen("# TYPE "));
+    const char *blank = memrchr(comment.bytes, ' ', comment.length);
+    for (size_t i = 0; blank && i < sizeof types / sizeof *types; i++)
+        remarks->names_format |= slice_is_word(slice_from(comment, (size_t)(blank + 1 - comment.bytes)), types[i]);
+}
+
+static enum likeness prometheus_likeness(const struct line_parser *parser, struct slice text)
+{
+    struct slice series = take_span(&text, series_length(text));
+
+    if (has_any(series, "{"))
+        return LIKE_SURE;
+
+    /* Tabs and runs of spaces align a table. */
+    bool aligned = has_any(text, "\t") || memmem(text.bytes, text.length, "  ", 2);
+    bool dated = parser->stamp.length == 0 || word_plausible_unit(parser->stamp) != UNIT_NONE;
+    return has_any(series, "_") && dated && !aligned ? LIKE_TYPICAL : LIKE_ANY;
+}
+
+static const struct dialect prometheus = {.syntax = &syntax_prometheus,
+                                          .name = "Prometheus text",
+                                          .take = prometheus_take,
+                                          .remark = prometheus_remark,
+                                          .likeness = prometheus_likeness};
+
+static bool prometheus_recognise(struct block sample)
+{
+    return lines_recognise(&prometheus, sample);
+}
+
+static import_status prometheus_open(const struct reader_request *request, struct reader **reader,
+                                     struct problem *problem)
+{
+    return lines_open(&prometheus, request, reader, problem);
+}
+
+const struct syntax syntax_prometheus = {.recognise = prometheus_recognise,
+                                         .open = prometheus_open,
+                                         .study = lines_study,
+                                         .parser_create = lines_parser_create,
+                                         .parser_free = lines_parser_free,
+                                         .parse = lines_parse,
+                                         .describe = lines_describe,
+                                         .close = lines_close};

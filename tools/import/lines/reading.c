@@ -1,0 +1,272 @@
+/* Tries a sample's rows with the dialect's own parser, to recognise the format and find the unit of its times. */
+#include "tools/import/lines/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Enough rows to outvote a few bad ones, and few enough that a folder of small files is not parsed twice. */
+#define ROWS_TRIED 64
+
+/* So many more bad rows than good ones end the trial of another format's file early. */
+#define BAD_ROWS_AHEAD_MAX 8
+
+/* 1980-01-01 and 2101-01-01, as time_parse has them. */
+#define PLAUSIBLE_FROM (UINT64_C(315532800) * UNIT_S)
+#define PLAUSIBLE_TO (UINT64_C(4133980800) * UNIT_S)
+
+static const enum time_unit units[] = {UNIT_S, UNIT_MS, UNIT_US, UNIT_NS};
+#define UNIT_COUNT (sizeof units / sizeof *units)
+
+struct trial {
+    struct line_parser *parser;
+    struct harvest harvest;
+    struct walk walk;
+    struct remarks remarks;
+
+    struct slice text; /* of the latest row */
+    bool good;
+};
+
+static void unit_set(struct line_reader *reader, enum time_unit unit, bool guessed)
+{
+    reader->unit = unit;
+    reader->guessed = guessed;
+    reader->least = unit == UNIT_NONE ? 1 : guessed ? PLAUSIBLE_FROM / unit : 0;
+    reader->most = unit == UNIT_NONE ? 0 : (guessed ? PLAUSIBLE_TO - 1 : (uint64_t)INT64_MAX) / unit;
+}
+
+static struct line_reader *reader_create(const struct dialect *dialect, const struct import_options *options)
+{
+    struct line_reader *reader = calloc(1, sizeof *reader + options->missing_count * sizeof *reader->missing_values);
+
+    if (!reader)
+        return NULL;
+    reader->base.syntax = dialect->syntax;
+    reader->dialect = dialect;
+    reader->options = *options;
+    reader->at = options->at ? *options->at : 0;
+    for (size_t i = 0; i < options->missing_count; i++)
+        if (number_fault(number_parse(slice_of(options->missing[i]), &reader->missing_values[i])))
+            reader->missing_values[i] = NAN;
+    unit_set(reader, UNIT_NONE, false);
+    return reader;
+}
+
+void lines_close(struct reader *reader)
+{
+    free(reader);
+}
+
+/* ---- Trials ------------------------------------------------------------------------------------------------------ */
+
+static void trial_begin(struct trial *trial, struct line_reader *reader, struct block sample)
+{
+    *trial = (struct trial){.parser = reader ? lines_parser_create(&reader->base) : NULL, .walk.rest = sample};
+    trial->harvest.failed = !trial->parser;
+    if (trial->parser) {
+        trial->parser->harvest = &trial->harvest;
+        reader->on_trial = true;
+    }
+}
+
+/* Tries the next row that is no comment. */
+static bool trial_next(struct trial *trial)
+{
+    while (!trial->harvest.failed && row_next(trial->parser, &trial->walk)) {
+        const struct dialect *dialect = trial->parser->reader->dialect;
+
+        trial->text = slice_trim(trial->parser->row);
+        if (trial->text.length > 0 && trial->text.bytes[0] != '#') {
+            harvest_begin(&trial->harvest, 1);
+            trial->parser->stamp = (struct slice){0};
+            trial->good = row_take(trial->parser, trial->text);
+            /* A row that is good and has no stamp, not even an empty one, is a statement. */
+            if (!trial->good || trial->parser->stamp.bytes)
+                return true;
+        } else if (dialect->remark) {
+            dialect->remark(trial->text, &trial->remarks);
+        }
+    }
+    return false;
+}
+
+/* False if memory ran out. */
+static bool trial_end(struct trial *trial)
+{
+    bool failed = trial->harvest.failed;
+
+    lines_parser_free(trial->parser);
+    harvest_free(&trial->harvest);
+    return !failed;
+}
+
+/* ---- Recognising ------------------------------------------------------------------------------------------------- */
+
+static bool is_letter(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_' || (byte & 0x80) != 0;
+}
+
+bool lines_is_name(struct slice word)
+{
+    if (word.length == 0 || has_any(word, "\t,;|\"{["))
+        return false;
+    if (is_letter(word.bytes[0]) || word.bytes[0] == '/')
+        return true;
+    /* As 1wire and 10.0.0.1.load do, and no time of day. */
+    return word.length > 2 && is_letter(word.bytes[word.length - 1]) && is_letter(word.bytes[word.length - 2]) &&
+           !has_any(word, ":");
+}
+
+/* Several cells, and no number in the last. */
+static bool is_header(struct slice text)
+{
+    size_t start = text.length;
+    double number = 0;
+
+    while (start > 0 && !has_any((struct slice){text.bytes + start - 1, 1}, " \t,;|"))
+        start--;
+    return start > 0 && number_parse(slice_from(text, start), &number) == NUMBER_MALFORMED;
+}
+
+bool lines_recognise(const struct dialect *dialect, struct block sample)
+{
+    struct line_reader *reader = reader_create(dialect, &(struct import_options){.stem = ""});
+    size_t rows[LIKE_SURE + 1] = {0}, good = 0;
+    bool headed = false;
+    struct trial trial;
+
+    trial_begin(&trial, reader, sample);
+    while (good + rows[LIKE_OTHER] < ROWS_TRIED && rows[LIKE_OTHER] <= good + BAD_ROWS_AHEAD_MAX &&
+           trial_next(&trial)) {
+        enum likeness likeness = trial.good ? dialect->likeness(trial.parser, trial.text) : LIKE_OTHER;
+        headed |= good == 0 && !trial.good && is_header(trial.text);
+        good += likeness != LIKE_OTHER;
+        rows[likeness]++;
+    }
+    bool tried = trial_end(&trial);
+    free(reader);
+
+    if (!tried || trial.remarks.stated != UNIT_NONE)
+        return tried;
+    if (rows[LIKE_OTHER] > good)
+        return false;
+    return trial.remarks.names_format || rows[LIKE_SURE] > 0 ||
+           (!headed && rows[LIKE_TYPICAL] > 0 && rows[LIKE_TYPICAL] >= rows[LIKE_ANY]);
+}
+
+/* ---- Opening ----------------------------------------------------------------------------------------------------- */
+
+struct poll {
+    size_t untimed, timed, votes[UNIT_COUNT];
+    struct slice stray; /* a time that no unit makes plausible */
+};
+
+/* With the unit known, one time shows that the file has some. */
+static bool poll_take(struct line_reader *reader, struct block sample, struct poll *poll)
+{
+    size_t wanted = reader->options.time_unit == UNIT_NONE ? ROWS_TRIED : 1;
+    struct trial trial;
+
+    trial_begin(&trial, reader, sample);
+    while (poll->timed < wanted && trial_next(&trial)) {
+        struct slice stamp = trial.parser->stamp;
+        poll->untimed += trial.good && stamp.length == 0;
+        if (!trial.good || stamp.length == 0)
+            continue;
+
+        enum time_unit unit = word_plausible_unit(stamp);
+        poll->timed++;
+        for (size_t i = 0; i < UNIT_COUNT; i++)
+            poll->votes[i] += unit == units[i];
+        if (poll->stray.length == 0 || (unit == UNIT_NONE && word_plausible_unit(poll->stray) != UNIT_NONE))
+            poll->stray = stamp;
+    }
+    reader->on_trial = false;
+    reader->remarks = trial.remarks;
+    return trial_end(&trial);
+}
+
+/* A few times may dissent, such as that of a torn line. They become bad rows. */
+static enum time_unit poll_winner(const struct poll *poll)
+{
+    for (size_t i = 0; i < UNIT_COUNT; i++)
+        if (poll->votes[i] > 0 && 2 * poll->votes[i] >= poll->timed)
+            return units[i];
+    return UNIT_NONE;
+}
+
+static void remark_on_last_line(struct line_reader *reader, struct block block)
+{
+    struct slice text = block.text;
+
+    while (text.length > 0 && (text.bytes[text.length - 1] == '\n' || text.bytes[text.length - 1] == '\r'))
+        text.length--;
+    if (!block.last || text.length == 0 || !reader->dialect->remark)
+        return;
+
+    const char *newline = memrchr(text.bytes, '\n', text.length);
+    reader->dialect->remark(slice_trim(slice_from(text, newline ? (size_t)(newline + 1 - text.bytes) : 0)),
+                            &reader->remarks);
+}
+
+static import_status unit_choose(struct line_reader *reader, struct block sample, struct problem *problem)
+{
+    struct poll poll = {0};
+
+    if (sample.text.length > 0 && !poll_take(reader, sample, &poll))
+        return PROBLEM_NO_MEMORY(problem);
+    if (poll.timed == 0 && poll.untimed > 0 && !reader->options.at)
+        return PROBLEM(problem, IMPORT_BAD_FILE, "the lines have no times; give theirs with --at, such as --at now");
+    remark_on_last_line(reader, sample);
+
+    enum time_unit known = reader->options.time_unit != UNIT_NONE ? reader->options.time_unit : reader->remarks.stated;
+    enum time_unit winner = poll_winner(&poll), usual = reader->remarks.usual;
+    if (known != UNIT_NONE)
+        unit_set(reader, known, false);
+    else if (winner != UNIT_NONE)
+        unit_set(reader, winner, winner != usual);
+    else if (poll.timed == 0 || usual != UNIT_NONE)
+        unit_set(reader, usual, false);
+    else
+        return PROBLEM(problem, IMPORT_DOUBT,
+                       "no one unit puts the times, such as '%.*s%s', in 1980-2100; give --time-unit s, ms, us or ns",
+                       EXCERPT(poll.stray));
+    return IMPORT_OK;
+}
+
+import_status lines_open(const struct dialect *dialect, const struct reader_request *request, struct reader **reader,
+                         struct problem *problem)
+{
+    struct line_reader *opened = reader_create(dialect, request->options);
+    import_status status = opened ? unit_choose(opened, request->sample, problem) : PROBLEM_NO_MEMORY(problem);
+
+    if (status == IMPORT_DOUBT && (request->sample.last || !dialect->syntax->study))
+        status = IMPORT_BAD_FILE;
+    *reader = status == IMPORT_OK || status == IMPORT_DOUBT ? &opened->base : NULL;
+    if (!*reader)
+        free(opened);
+    return status;
+}
+
+import_status lines_study(struct reader *reader, struct block block, struct problem *problem)
+{
+    struct line_reader *lines = (struct line_reader *)reader;
+
+    (void)problem;
+    remark_on_last_line(lines, block);
+    unit_set(lines, lines->remarks.usual, false);
+    return lines->unit == UNIT_NONE ? IMPORT_DOUBT : IMPORT_OK;
+}
+
+void lines_describe(const struct reader *reader, struct buffer *out)
+{
+    const struct line_reader *lines = (const struct line_reader *)reader;
+    char at[TIME_TEXT_BYTES];
+
+    buffer_add_text(out, lines->dialect->name);
+    if (lines->unit != UNIT_NONE)
+        buffer_add_format(out, ", times in %s", time_unit_name(lines->unit));
+    if (lines->options.at && time_format(lines->at, UNIT_NONE, at) > 0)
+        buffer_add_format(out, ", %s for lines without a time", at);
+}

@@ -1,0 +1,106 @@
+/* Cuts a block into rows, and has the dialect take each whole or not at all. */
+#include "tools/import/lines/dialect.h"
+
+#include <stdlib.h>
+
+void *lines_parser_create(const struct reader *reader)
+{
+    struct line_parser *parser = calloc(1, sizeof *parser);
+
+    if (parser)
+        parser->reader = (const struct line_reader *)reader;
+    return parser;
+}
+
+static void forget(struct line_parser *parser)
+{
+    memo_free(&parser->series);
+    memo_free(&parser->fields);
+    name_index_free(&parser->measurements);
+    parser->latest = MEMO_NONE;
+}
+
+void lines_parser_free(void *state)
+{
+    struct line_parser *parser = state;
+
+    if (!parser)
+        return;
+    forget(parser);
+    buffer_free(&parser->labels);
+    buffer_free(&parser->unescaped);
+    buffer_free(&parser->name);
+    buffer_free(&parser->key);
+    free(parser);
+}
+
+static const char *find(const char *from, const char *end, char byte)
+{
+    const char *found = memchr(from, byte, (size_t)(end - from));
+
+    return found ? found : end;
+}
+
+bool row_next(struct line_parser *parser, struct walk *walk)
+{
+    if (walk->rest.text.length == 0)
+        return false;
+
+    const char *start = walk->rest.text.bytes, *end = start + walk->rest.text.length, *stop = find(start, end, '\n');
+    const struct dialect *dialect = parser->reader->dialect;
+    if (dialect->last_line && (!walk->quote || walk->quote < start))
+        walk->quote = find(start, end, '"');
+    if (dialect->last_line && walk->quote < stop) {
+        const char *last = dialect->last_line(walk->rest);
+        if (!last)
+            return false;
+        stop = last > stop ? find(last, end, '\n') : stop;
+    }
+    parser->torn = stop == end;
+    parser->row = (struct slice){start, (size_t)(stop - start) - (stop > start && stop[-1] == '\r')};
+    walk->rest.text = slice_from(walk->rest.text, (size_t)(stop - start) + !parser->torn);
+    return true;
+}
+
+struct fault row_fault(const struct line_parser *parser, struct slice part)
+{
+    struct slice text = slice_trim(parser->row);
+
+    return (struct fault){.row = parser->row,
+                          .column = (size_t)(part.bytes - parser->row.bytes) + 1,
+                          .cut_short = parser->torn && part.bytes + part.length >= text.bytes + text.length};
+}
+
+bool row_take(struct line_parser *parser, struct slice text)
+{
+    struct harvest *harvest = parser->harvest;
+    struct cell_counts cells = harvest->cells;
+    size_t count = harvest->count;
+
+    if (parser->row.length > ROW_BYTES_MAX)
+        return harvest_reject(harvest, (struct fault){.row = parser->row},
+                              "the line is longer than the limit of %zu MiB", ROW_BYTES_MAX >> 20);
+    if (memo_is_full(&parser->series) || memo_is_full(&parser->fields))
+        forget(parser);
+    if (parser->reader->dialect->take(parser, text))
+        return true;
+    harvest->count = count;
+    harvest->cells = cells;
+    return false;
+}
+
+import_status lines_parse(const struct reader *reader, void *state, struct block block, struct harvest *harvest)
+{
+    struct line_parser *parser = state;
+    struct walk walk = {.rest = block};
+
+    parser->reader = (const struct line_reader *)reader;
+    parser->harvest = harvest;
+    while (!harvest_is_stopped(harvest) && row_next(parser, &walk)) {
+        struct slice text = slice_trim(parser->row);
+        if (text.length > 0 && text.bytes[0] != '#')
+            (void)row_take(parser, text);
+    }
+    harvest->consumed = block.text.length - walk.rest.text.length;
+    return harvest->failed ? IMPORT_FAILED : IMPORT_OK;
+}

@@ -1,0 +1,182 @@
+/* Reads values, and epoch numbers without rounding. */
+#include "tools/import/lines/words.h"
+
+#include <math.h>
+
+/* Far more than the digits of a time and of its nanoseconds. */
+#define EPOCH_BYTES_MAX 64
+#define EXPONENT_DIGITS_MAX 2
+
+/* ---- Values ------------------------------------------------------------------------------------------------------ */
+
+static bool is_missing(const struct line_reader *reader, struct slice word, double value)
+{
+    for (size_t i = 0; i < reader->options.missing_count; i++)
+        if (value == reader->missing_values[i] || slice_is_word(word, reader->options.missing[i]))
+            return true;
+    return false;
+}
+
+bool word_put_any(struct line_parser *parser, struct slice word, struct slice number, uint32_t tag, uint32_t metric)
+{
+    struct harvest *harvest = parser->harvest;
+    double value = 0;
+    enum number_reading reading = number_parse(number, &value);
+    const char *fault = number_fault(reading);
+
+    if (is_missing(parser->reader, word, fault ? NAN : value) ||
+        (!fault && isnan(value) && !parser->reader->options.keep_nan)) {
+        harvest->cells.missing++;
+        return true;
+    }
+    if (word.length == 0)
+        return ROW_REJECT(parser, word, "the value is missing");
+    if (fault)
+        return ROW_REJECT(parser, word, "the value '%.*s%s' %s, or list it in --na", EXCERPT(word), fault);
+    harvest->cells.rounded += reading == NUMBER_ROUNDED;
+    harvest_put(harvest, tag, metric, 0, value);
+    return true;
+}
+
+/* ---- Times ------------------------------------------------------------------------------------------------------- */
+
+static bool digits_read(struct slice word, uint64_t *whole)
+{
+    size_t at = 0;
+
+    *whole = 0;
+    if (word.length - 1 >= EPOCH_DIGITS_MAX)
+        return false;
+    for (uint64_t eight = 0; at + sizeof eight <= word.length; at += sizeof eight) {
+        memcpy(&eight, word.bytes + at, sizeof eight);
+        eight ^= EACH_BYTE * '0';
+        if ((eight | (eight + EACH_BYTE * (0x80 - 10))) & EACH_BYTE * 0x80)
+            return false;
+        *whole = *whole * 100000000 + number_of_eight_digits(eight);
+    }
+    for (; at < word.length && is_digit(word.bytes[at]); at++)
+        *whole = *whole * 10 + (uint64_t)(word.bytes[at] - '0');
+    return at == word.length;
+}
+
+static struct slice take_digits(struct slice *text)
+{
+    size_t count = 0;
+
+    while (count < text->length && is_digit(text->bytes[count]))
+        count++;
+    return take_span(text, count);
+}
+
+static bool take_exponent(struct slice *text, int *exponent)
+{
+    uint64_t magnitude = 0;
+
+    if (!take_byte(text, 'e') && !take_byte(text, 'E'))
+        return true;
+
+    bool negative = !take_byte(text, '+') && take_byte(text, '-');
+    struct slice digits = take_digits(text);
+    if (digits.length > EXPONENT_DIGITS_MAX || !digits_read(digits, &magnitude))
+        return false;
+    *exponent = negative ? -(int)magnitude : (int)magnitude;
+    return true;
+}
+
+/* OpenMetrics writes seconds such as 1.7000000005e+09. Moving the point in the text loses none of their digits. */
+static enum time_reading epoch_read(struct slice word, enum time_unit unit, int64_t *time, enum time_unit *guessed)
+{
+    char plain[EPOCH_BYTES_MAX + 100 + sizeof "-0."];
+    size_t length = 0;
+    int exponent = 0;
+
+    if (word.length > EPOCH_BYTES_MAX)
+        return TIME_MALFORMED;
+    if (!take_byte(&word, '+') && take_byte(&word, '-'))
+        plain[length++] = '-';
+
+    struct slice whole = take_digits(&word), fraction = {word.bytes, 0};
+    if (take_byte(&word, '.'))
+        fraction = take_digits(&word);
+    if (whole.length == 0 || !take_exponent(&word, &exponent) || word.length > 0)
+        return TIME_MALFORMED;
+
+    int count = (int)(whole.length + fraction.length), point = (int)whole.length + exponent;
+    for (int i = point > 0 ? 0 : point - 1; i < count || i < point; i++) {
+        if (i == point)
+            plain[length++] = '.';
+        if (i < 0 || i >= count)
+            plain[length++] = '0';
+        else if ((size_t)i < whole.length)
+            plain[length++] = whole.bytes[i];
+        else
+            plain[length++] = fraction.bytes[(size_t)i - whole.length];
+    }
+    return time_parse((struct slice){plain, length}, unit, time, guessed);
+}
+
+enum time_unit word_plausible_unit(struct slice word)
+{
+    enum time_unit unit = UNIT_NONE;
+    int64_t time = 0;
+
+    (void)epoch_read(word, UNIT_NONE, &time, &unit);
+    return unit;
+}
+
+static bool any_time_read(struct line_parser *parser, struct slice word, int64_t *time)
+{
+    const struct line_reader *reader = parser->reader;
+    enum time_unit unit = UNIT_NONE;
+
+    parser->stamp = word;
+    *time = reader->at;
+    if (word.length == 0)
+        return reader->options.at || reader->on_trial ||
+               ROW_REJECT(parser, word, "the line has no time; give one with --at, such as --at now");
+
+    enum time_reading reading = epoch_read(word, reader->guessed ? UNIT_NONE : reader->unit, time, &unit);
+    if (reading == TIME_MALFORMED)
+        return ROW_REJECT(parser, word, "the time '%.*s%s' is not an epoch number", EXCERPT(word));
+    if (reader->on_trial)
+        return true;
+    if (reader->unit == UNIT_NONE)
+        return ROW_REJECT(parser, word, "the first lines have no time to show the unit of '%.*s%s'; give --time-unit",
+                          EXCERPT(word));
+    if (reader->guessed && unit != reader->unit)
+        return ROW_REJECT(parser, word,
+                          "the time '%.*s%s' is outside 1980-2100 in %s, the unit of other lines; if that is meant, "
+                          "give --time-unit %s",
+                          EXCERPT(word), time_unit_name(reader->unit), time_unit_name(reader->unit));
+    return reading == TIME_OK || ROW_REJECT(parser, word, "the time '%.*s%s', in %s, %s", EXCERPT(word),
+                                            time_unit_name(reader->unit), time_fault(reading));
+}
+
+bool word_time(struct line_parser *parser, struct slice word, size_t first)
+{
+    const struct line_reader *reader = parser->reader;
+    uint64_t whole = 0;
+    int64_t time = 0;
+
+    if (digits_read(word, &whole) && whole >= reader->least && whole <= reader->most)
+        time = (int64_t)whole * reader->unit;
+    else if (!any_time_read(parser, word, &time))
+        return false;
+    for (size_t i = first, count = parser->harvest->count; i < count; i++)
+        parser->harvest->times[i] = time;
+    return true;
+}
+
+bool words_take_point(struct line_parser *parser, struct slice text, const char *now)
+{
+    const struct memo_entry *series = memo_entry(&parser->series, parser->latest);
+    struct slice value = take_word(&text), time = take_word(&text), more = skip_blanks(text);
+    size_t first = parser->harvest->count;
+
+    if (now && slice_is_word(time, now))
+        time = slice_from(time, time.length);
+    if (!word_put(parser, value, value, series->tag, series->metric) || !word_time(parser, time, first))
+        return false;
+    return more.length == 0 ||
+           ROW_REJECT(parser, take_span(&text, 0), "'%.*s%s' follows the time, which ends a line", EXCERPT(more));
+}
