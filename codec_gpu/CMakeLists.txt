@@ -1,7 +1,7 @@
 add_library(tsdb_codec OBJECT
   codec.c
   cpu/dispatch.c cpu/encode.c cpu/sort.c cpu/sort_rows.c cpu/spans.c
-  encode/chunk_write.c encode/layout.c encode/tiling.c
+  encode/chunk_write.c encode/layout.c encode/room.c encode/tiling.c
   format/chunk.c
   runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c)
 target_include_directories(tsdb_codec PUBLIC ${PROJECT_SOURCE_DIR})

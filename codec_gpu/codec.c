@@ -3,9 +3,10 @@
 
 #include "codec_gpu/cpu/encode.h"
 #include "codec_gpu/cuda/encode.h"
+#include "codec_gpu/runtime/gpu.h"
 
-codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch,
-                          struct chunk_list *chunks, struct timing *timing)
+codec_status codec_encode_in(struct encoding_room *room, enum backend backend, unsigned threads,
+                             const struct columns *batch, struct chunk_list *chunks, struct timing *timing)
 {
     struct coded_batch coded = {0};
 
@@ -13,8 +14,10 @@ codec_status codec_encode(enum backend backend, unsigned threads, const struct c
     if (batch->count == 0)
         return CODEC_OK;
 
-    codec_status status =
-        backend == BACKEND_GPU ? gpu_encode(batch, threads, &coded, timing) : cpu_encode(batch, threads, &coded);
+    if (backend == BACKEND_GPU && gpu_running())
+        encoding_room_free_cpu(room);
+    codec_status status = backend == BACKEND_GPU ? gpu_encode(room, batch, threads, &coded, timing)
+                                                 : cpu_encode(room, batch, threads, &coded);
     if (status == CODEC_OK)
         status = tiling_make_chunks(&coded, threads, chunks);
     if (status != CODEC_OK)
@@ -22,6 +25,16 @@ codec_status codec_encode(enum backend backend, unsigned threads, const struct c
 
     coded_batch_free(&coded);
     timing_charge(timing, PHASE_RUN);
+    return status;
+}
+
+codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch,
+                          struct chunk_list *chunks, struct timing *timing)
+{
+    struct encoding_room room = {0};
+    codec_status status = codec_encode_in(&room, backend, threads, batch, chunks, timing);
+
+    encoding_room_free(&room);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CODEC_CODEC_H
 #define CODEC_CODEC_H
 
+#include "codec_gpu/encode/room.h"
 #include "codec_gpu/format/chunk.h"
 #include "codec_gpu/runtime/columns.h"
 #include "codec_gpu/runtime/timing.h"
@@ -26,6 +27,10 @@ enum backend { BACKEND_CPU, BACKEND_GPU };
 /* Sorts by series and time, keeps the last of duplicates, and encodes. The batch is not changed. */
 codec_status codec_encode(enum backend backend, unsigned threads, const struct columns *batch,
                           struct chunk_list *chunks, struct timing *timing);
+
+/* The same, for a caller that has more batches to come. */
+codec_status codec_encode_in(struct encoding_room *room, enum backend backend, unsigned threads,
+                             const struct columns *batch, struct chunk_list *chunks, struct timing *timing);
 
 void chunk_list_free(struct chunk_list *chunks);
 

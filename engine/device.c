@@ -98,6 +98,7 @@ tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *
 }
 
 struct encoding {
+    struct encoding_room *room;
     const struct columns *rows;
     unsigned threads;
     struct chunk_list *chunks;
@@ -109,13 +110,13 @@ static tsdb_status encode_on(enum backend backend, void *context, struct timing 
     struct encoding *encoding = context;
 
     *encoding->backend = backend;
-    return codec_encode(backend, encoding->threads, encoding->rows, encoding->chunks, timing);
+    return codec_encode_in(encoding->room, backend, encoding->threads, encoding->rows, encoding->chunks, timing);
 }
 
-tsdb_status device_encode(tsdb_db *db, const struct columns *rows, uint64_t all_rows, struct chunk_list *chunks,
-                          enum backend *backend)
+tsdb_status device_encode(tsdb_db *db, struct encoding_room *room, const struct columns *rows, uint64_t all_rows,
+                          struct chunk_list *chunks, enum backend *backend)
 {
-    struct encoding encoding = {rows, db->options.threads, chunks, backend};
+    struct encoding encoding = {room, rows, db->options.threads, chunks, backend};
 
     *chunks = (struct chunk_list){0};
     *backend = BACKEND_CPU;

@@ -30,6 +30,7 @@ void writer_free(struct tsdb_load *writer)
 {
     staging_free(&writer->staging);
     chunk_list_free(&writer->encoded);
+    encoding_room_free(&writer->room);
     columns_free(&writer->sealed.rows);
     columns_free(&writer->filling.rows);
     for (int kind = 0; kind < KINDS; kind++) {
@@ -200,7 +201,8 @@ static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *ch
     tsdb_status status = retention_filter(db, rows);
 
     if (status == TSDB_OK)
-        status = device_encode(db, rows, writer->overlapping ? NEVER_START : rows->count, chunks, &backend);
+        status =
+            device_encode(db, &writer->room, rows, writer->overlapping ? NEVER_START : rows->count, chunks, &backend);
     return status;
 }
 

@@ -16,11 +16,12 @@
 struct tsdb_load {
     tsdb_db *db;
 
-    pthread_mutex_t encode_lock; /* over the next four */
-    struct batch sealed;         /* being encoded, or kept after a failure */
-    uint64_t repeats;            /* the uncommitted records that a later one of the same batch has replaced */
-    double full_until;           /* before which an append that needs room takes the disk to be still full */
-    bool overlapping;            /* batches are filled while others are encoded, and none should wait for CUDA */
+    pthread_mutex_t encode_lock; /* over the next five */
+    struct encoding_room room;
+    struct batch sealed; /* being encoded, or kept after a failure */
+    uint64_t repeats;    /* the uncommitted records that a later one of the same batch has replaced */
+    double full_until;   /* before which an append that needs room takes the disk to be still full */
+    bool overlapping;    /* batches are filled while others are encoded, and none should wait for CUDA */
 
     pthread_mutex_t store_lock; /* over the next two */
     struct chunk_list encoded;  /* being stored, or kept for the commit or after a failure */

@@ -4,9 +4,11 @@
 
 #include "codec_gpu/encode/tiling.h"
 
-codec_status cpu_encode(const struct columns *batch, unsigned threads, struct coded_batch *coded);
+codec_status cpu_encode(struct encoding_room *room, const struct columns *batch, unsigned threads,
+                        struct coded_batch *coded);
 
 /* The same for rows that are already sorted and free of duplicates. */
-codec_status cpu_encode_sorted(const struct columns *rows, unsigned threads, struct coded_batch *coded);
+codec_status cpu_encode_sorted(struct encoding_room *room, const struct columns *rows, unsigned threads,
+                               struct coded_batch *coded);
 
 #endif

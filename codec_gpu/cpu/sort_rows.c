@@ -202,20 +202,23 @@ static codec_status group_by_sorting(struct grouping *grouping)
     return status;
 }
 
+codec_status cpu_sort_spans(const struct columns *rows, unsigned threads, struct spanned_rows *sorted)
+{
+    struct grouping grouping = {
+        .rows = rows, .grouped = sorted, .threads = threads_for(threads, rows->count, ROWS_PER_THREAD)};
+
+    sorted->count = rows->count;
+    codec_status status = series_number(&grouping) ? group_by_counting(&grouping) : group_by_sorting(&grouping);
+    return status == CODEC_OK ? spans_order_times(sorted, threads) : status;
+}
+
 codec_status cpu_sort_rows(const struct columns *rows, unsigned threads, struct columns *sorted)
 {
     struct spanned_rows grouped = {.times = array_new(rows->count, sizeof *rows->times),
-                                   .values = array_new(rows->count, sizeof *rows->values),
-                                   .count = rows->count};
-    struct grouping grouping = {
-        .rows = rows, .grouped = &grouped, .threads = threads_for(threads, rows->count, ROWS_PER_THREAD)};
-    codec_status status = grouped.times && grouped.values ? CODEC_OK : FAIL_NO_MEMORY();
+                                   .values = array_new(rows->count, sizeof *rows->values)};
+    codec_status status = grouped.times && grouped.values ? cpu_sort_spans(rows, threads, &grouped) : FAIL_NO_MEMORY();
 
     *sorted = (struct columns){0};
-    if (status == CODEC_OK)
-        status = series_number(&grouping) ? group_by_counting(&grouping) : group_by_sorting(&grouping);
-    if (status == CODEC_OK)
-        status = spans_order_times(&grouped, threads);
     if (status == CODEC_OK)
         status = spans_to_columns(&grouped, threads, sorted);
     spanned_rows_free(&grouped);

@@ -22,8 +22,9 @@ const char *gpu_name(void)
     return "";
 }
 
-codec_status gpu_encode(const struct columns *batch, unsigned threads, struct coded_batch *coded, struct timing *timing)
+codec_status gpu_encode(struct encoding_room *room, const struct columns *batch, unsigned threads,
+                        struct coded_batch *coded, struct timing *timing)
 {
-    (void)batch, (void)threads, (void)coded, (void)timing;
+    (void)room, (void)batch, (void)threads, (void)coded, (void)timing;
     return gpu_start();
 }

@@ -23,7 +23,7 @@ struct gpu_coded gpu_encode_sorted(struct gpu_job *job, const struct columns *ro
     return gpu_encode_vectors(job, rows, drafts->items, drafts->count);
 }
 
-static void batch_encode(struct gpu_job *job, const struct columns *batch, struct coded_batch *coded)
+static void batch_encode(struct gpu_job *job, word_list *words, const struct columns *batch, struct coded_batch *coded)
 {
     struct columns rows = gpu_upload_columns(job, batch);
 
@@ -32,18 +32,19 @@ static void batch_encode(struct gpu_job *job, const struct columns *batch, struc
 
     coded->coded = array_new(coded->drafts.count, sizeof *coded->coded);
     coded->word_count = result.word_count;
-    coded->words = array_new(result.word_count, sizeof *coded->words);
-    if (gpu_ok(job) && !(coded->coded && coded->words))
-        gpu_note(job, FAIL_NO_MEMORY());
+    if (gpu_ok(job))
+        gpu_note(job, coded->coded ? LIST_RENEW(words, result.word_count) : FAIL_NO_MEMORY());
+    coded->words = words->items;
     gpu_download(job, coded->coded, result.coded, coded->drafts.count * sizeof *coded->coded);
     gpu_download(job, coded->words, result.words, result.word_count * sizeof *coded->words);
 }
 
-codec_status gpu_encode(const struct columns *batch, unsigned threads, struct coded_batch *coded, struct timing *timing)
+codec_status gpu_encode(struct encoding_room *room, const struct columns *batch, unsigned threads,
+                        struct coded_batch *coded, struct timing *timing)
 {
     struct gpu_job job;
 
     if (gpu_job_begin(&job, threads, timing) == CODEC_OK)
-        batch_encode(&job, batch, coded);
+        batch_encode(&job, &room->words, batch, coded);
     return gpu_job_end(&job);
 }

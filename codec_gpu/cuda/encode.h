@@ -5,7 +5,7 @@
 #include "codec_gpu/encode/tiling.h"
 
 /* `threads` copy the batch into pinned buffers. */
-codec_status gpu_encode(const struct columns *batch, unsigned threads, struct coded_batch *coded,
-                        struct timing *timing);
+codec_status gpu_encode(struct encoding_room *room, const struct columns *batch, unsigned threads,
+                        struct coded_batch *coded, struct timing *timing);
 
 #endif

@@ -20,6 +20,8 @@
 #define TEAM_FUNCTION static __device__ __noinline__
 /* Skips one element in 33, so that lanes walking blocks of 32 rows hit different shared-memory banks. */
 #define TEAM_AT(row) ((row) + (row) / 32)
+/* Where a vector's series keys start. The GPU has a column of them, and the CPU only those of the strip in hand. */
+#define TEAM_SERIES_AT(first_row) (first_row)
 
 TEAM_INLINE uint32_t team_member(void)
 {
@@ -131,6 +133,7 @@ TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 #define TEAM_INLINE static inline __attribute__((always_inline, unused))
 #define TEAM_FUNCTION static __attribute__((unused))
 #define TEAM_AT(row) (row)
+#define TEAM_SERIES_AT(first_row) 0
 
 TEAM_INLINE uint32_t team_member(void)
 {

@@ -35,7 +35,6 @@ void coded_batch_free(struct coded_batch *batch)
 {
     free(batch->drafts.items);
     free(batch->coded);
-    free(batch->words);
     *batch = (struct coded_batch){0};
 }
 

@@ -9,7 +9,7 @@
 struct coded_batch {
     draft_list drafts;
     struct coded *coded; /* one for each draft */
-    uint32_t *words;
+    uint32_t *words;     /* in the room that it was coded in */
     size_t word_count;
 };
 

@@ -80,7 +80,8 @@ TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *en
 {
     enum { RAW_HEADER_BITS = 128 };
     const struct draft draft = encoder->drafts[index];
-    const uint64_t *series = encoder->rows.series + draft.first_row, *values = encoder->rows.values + draft.first_row;
+    const uint64_t *series = encoder->rows.series + TEAM_SERIES_AT(draft.first_row);
+    const uint64_t *values = encoder->rows.values + draft.first_row;
     const int64_t *times = encoder->rows.times + draft.first_row;
     uint32_t *words = encoder->scratch->piece;
     struct extent extent = times_extent(times, &draft);

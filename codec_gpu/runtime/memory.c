@@ -48,3 +48,19 @@ codec_status array_grow(void *array, size_t *capacity, size_t needed, size_t ele
     *capacity = wanted;
     return CODEC_OK;
 }
+
+codec_status array_renew(void *array, size_t *capacity, size_t needed, size_t element_size)
+{
+    enum { SPARE_PART = 16 }; /* the next need is often a little greater */
+    char *items;
+
+    memcpy(&items, array, sizeof items);
+    if (items && needed <= *capacity)
+        return CODEC_OK;
+    free(items);
+    needed += needed / SPARE_PART;
+    items = array_new(needed, element_size);
+    memcpy(array, &items, sizeof items);
+    *capacity = items ? needed : 0;
+    return items ? CODEC_OK : FAIL_NO_MEMORY();
+}

@@ -13,6 +13,9 @@ void *array_new(size_t count, size_t element_size);
  * the array is as it was. */
 codec_status array_grow(void *array, size_t *capacity, size_t needed, size_t element_size);
 
+/* The same for an array whose contents are not needed. On failure it is NULL. */
+codec_status array_renew(void *array, size_t *capacity, size_t needed, size_t element_size);
+
 #define LIST(type)                                                                                                     \
     struct {                                                                                                           \
         type *items; /* NOLINT(bugprone-macro-parentheses): a type cannot be parenthesised */                          \
@@ -25,6 +28,9 @@ codec_status array_grow(void *array, size_t *capacity, size_t needed, size_t ele
     ((list)->items && (list)->count + (more) <= (list)->capacity                                                       \
          ? CODEC_OK                                                                                                    \
          : array_grow(&(list)->items, &(list)->capacity, (list)->count + (more), sizeof *(list)->items))
+
+/* Makes room in a LIST for `needed` items, in place of those that it has. */
+#define LIST_RENEW(list, needed) array_renew(&(list)->items, &(list)->capacity, needed, sizeof *(list)->items)
 
 /* Appends an item, and yields the status. */
 #define LIST_PUSH(list, item)                                                                                          \

@@ -73,7 +73,10 @@ static tsdb_status step_write(struct merge *merge, const struct columns *rows)
     tsdb_db *db = merge->db;
     struct chunk_list chunks;
     enum backend backend;
-    tsdb_status status = device_encode(db, rows, merge_rows_left(merge) + rows->count, &chunks, &backend);
+    struct encoding_room room = {0};
+    tsdb_status status = device_encode(db, &room, rows, merge_rows_left(merge) + rows->count, &chunks, &backend);
+
+    encoding_room_free(&room);
     struct timing timing = timing_start();
 
     if (status == TSDB_OK)
