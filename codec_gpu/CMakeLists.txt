@@ -31,6 +31,7 @@ add_codec_variant(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_options -mavx2 -mbmi -mbmi2 -mfma -mlzcnt -mpopcnt)
   add_codec_variant(avx2 ${avx2_options})
-  add_codec_variant(avx512 ${avx2_options} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi2 -mavx512bitalg)
+  add_codec_variant(avx512 ${avx2_options} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi2 -mavx512bitalg
+    -mavx512vpopcntdq)
 endif()
 set(TSDB_CODEC_VARIANTS ${TSDB_CODEC_VARIANTS} PARENT_SCOPE)

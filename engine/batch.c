@@ -1,6 +1,7 @@
 /* Copies callers' records into columns. */
 #include "engine/batch.h"
 
+#include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/format/series.h"
 #include "codec_gpu/runtime/threads.h"
 #include "engine/catalog.h"
@@ -18,15 +19,12 @@ struct copying {
 
 static void ids_bound(const uint32_t *ids, size_t count, uint32_t *stored, uint32_t *provisional)
 {
-    /* As signed numbers, the other class's ids are negative. */
-    int32_t most_stored = -1, most_provisional = -1;
+    uint32_t most;
+    int32_t most_signed; /* Provisional ids are negative as signed numbers. */
 
-    for (size_t i = 0; i < count; i++) {
-        most_stored = MAX(most_stored, (int32_t)ids[i]);
-        most_provisional = MAX(most_provisional, (int32_t)(ids[i] ^ PROVISIONAL_ID));
-    }
-    *stored = MAX(*stored, (uint32_t)most_stored + 1);
-    *provisional = MAX(*provisional, (uint32_t)most_provisional + 1);
+    cpu_codec()->ids_greatest(ids, count, &most, &most_signed);
+    *stored = most_signed < 0 ? 0 : (uint32_t)most_signed + 1;
+    *provisional = most < PROVISIONAL_ID ? 0 : most - PROVISIONAL_ID + 1;
 }
 
 struct id_bounds records_bound(const tsdb_records *records)

@@ -7,7 +7,7 @@
 static tsdb_status set_of_staging(const struct staging *staging, struct segment_set *set)
 {
     size_t count = staging->segments.count;
-    tsdb_status status = LIST_RESERVE(&set->segments, count);
+    tsdb_status status = array_grow(&set->segments.items, &set->segments.capacity, count, sizeof(struct segment *));
 
     if (status == TSDB_OK && !(set->onward = array_new(count, sizeof *set->onward)))
         status = FAIL_NO_MEMORY();

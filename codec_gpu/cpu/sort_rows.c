@@ -3,6 +3,7 @@
 
 #include "codec_gpu/cpu/sort.h"
 #include "codec_gpu/cpu/spans.h"
+#include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/format/series.h"
 #include "codec_gpu/runtime/threads.h"
 
@@ -14,11 +15,11 @@
 #define ROWS_PER_THREAD 131072
 /* Each series' place is far from the last one's, so it is fetched this many series ahead. */
 #define PREFETCH_SERIES 8
-
-/* The ids that some series span. */
-struct id_box {
-    uint32_t first_tag, last_tag, first_metric, last_metric;
-};
+/* Beyond so many of a series' rows, the processor fetches ahead by itself. */
+#define PREFETCH_ROWS 32U
+#define LINE_ROWS 8
+/* Rows are fetched this far ahead in a block's order: past the series that share the cache lines in hand. */
+#define PREFETCH_ORDER 256
 
 struct grouping {
     const struct columns *rows;
@@ -33,25 +34,15 @@ struct grouping {
     size_t order_words;
 };
 
-static struct id_box id_box_union(struct id_box a, struct id_box b)
-{
-    return (struct id_box){MIN(a.first_tag, b.first_tag), MAX(a.last_tag, b.last_tag),
-                           MIN(a.first_metric, b.first_metric), MAX(a.last_metric, b.last_metric)};
-}
-
 static codec_status part_box(void *context, size_t part, unsigned worker)
 {
     struct grouping *grouping = context;
     const struct columns rows = *grouping->rows;
-    struct id_box box = {UINT32_MAX, 0, UINT32_MAX, 0};
-    size_t end = part_begin(rows.count, grouping->threads, part + 1);
+    size_t begin = part_begin(rows.count, grouping->threads, part);
 
     (void)worker;
-    for (size_t row = part_begin(rows.count, grouping->threads, part); row < end; row++) {
-        uint32_t tag = series_tag(rows.series[row]), metric = series_metric(rows.series[row]);
-        box = id_box_union(box, (struct id_box){tag, tag, metric, metric});
-    }
-    grouping->boxes[part] = box;
+    grouping->boxes[part] =
+        cpu_codec()->series_box(rows.series + begin, part_begin(rows.count, grouping->threads, part + 1) - begin);
     return CODEC_OK;
 }
 
@@ -74,7 +65,7 @@ static inline size_t number_of(struct id_box box, size_t metrics, uint64_t serie
     return (series_tag(series) - box.first_tag) * metrics + (series_metric(series) - box.first_metric);
 }
 
-static codec_status block_count(void *context, size_t block, unsigned worker)
+static codec_status block_tally(void *context, size_t block, unsigned worker)
 {
     const struct grouping *grouping = context;
     const struct columns rows = *grouping->rows;
@@ -132,11 +123,17 @@ static codec_status block_move(void *context, size_t block, unsigned worker)
     }
     for (size_t row = part_begin(rows.count, grouping->blocks, block); row < end; row++)
         order[next[number_of(box, metrics, rows.series[row])]++] = (uint32_t)row;
+    memset(order + listed, 0, PREFETCH_ORDER * sizeof *order);
     for (size_t number = 0; number < numbers; number++) {
-        size_t ahead = begins[MIN(number + PREFETCH_SERIES, numbers - 1)];
-        __builtin_prefetch(grouped.times + ahead, 1);
-        __builtin_prefetch(grouped.values + ahead, 1);
+        size_t ahead = MIN(number + PREFETCH_SERIES, numbers - 1),
+               last = MIN(ends[ahead], begins[ahead] + PREFETCH_ROWS);
+        for (size_t row = begins[ahead]; row < last + LINE_ROWS - 1; row += LINE_ROWS) {
+            __builtin_prefetch(grouped.times + MIN(row, last), 1);
+            __builtin_prefetch(grouped.values + MIN(row, last), 1);
+        }
         for (size_t to = begins[number], stop = ends[number]; to < stop; to++, order++) {
+            __builtin_prefetch(rows.times + order[PREFETCH_ORDER]);
+            __builtin_prefetch(rows.values + order[PREFETCH_ORDER]);
             grouped.times[to] = rows.times[*order];
             grouped.values[to] = rows.values[*order];
         }
@@ -150,13 +147,13 @@ static codec_status group_by_counting(struct grouping *grouping)
 
     grouping->blocks = MAX(1, count / MAX(BLOCK_ROWS, grouping->numbers * BLOCK_ROWS_PER_SERIES));
     unsigned threads = threads_for(grouping->threads, grouping->blocks, 1);
-    grouping->order_words = grouping->numbers + count / grouping->blocks + 1;
+    grouping->order_words = grouping->numbers + count / grouping->blocks + 1 + PREFETCH_ORDER;
     grouping->places = array_new((grouping->blocks + 1) * grouping->numbers, sizeof *grouping->places);
     grouping->orders = array_new(threads * grouping->order_words, sizeof *grouping->orders);
     codec_status status = grouping->places && grouping->orders ? CODEC_OK : FAIL_NO_MEMORY();
 
     if (status == CODEC_OK)
-        status = parallel_for(threads, grouping->blocks, block_count, grouping);
+        status = parallel_for(threads, grouping->blocks, block_tally, grouping);
     if (status == CODEC_OK)
         status = places_assign(grouping);
     if (status == CODEC_OK)

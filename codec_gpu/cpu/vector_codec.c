@@ -2,6 +2,7 @@
 #define XXH_INLINE_ALL /* The shared library is built for the oldest processors. */
 #include <xxhash.h>
 
+#include "codec_gpu/cpu/id_extents.h"
 #include "codec_gpu/cpu/keys_decode.h"
 #include "codec_gpu/cpu/values_decode.h"
 #include "codec_gpu/encode/vector_encode.h"
@@ -22,6 +23,7 @@ static uint64_t checksum(const uint8_t *bytes, size_t count)
 #define VARIANT_TABLE(variant) VARIANT_TABLE_NAMED(variant)
 #define VARIANT_TABLE_NAMED(variant)                                                                                   \
     const struct cpu_codec cpu_codec_##variant = {#variant,       encode,         decode_keys,       decode_values,    \
-                                                  values_to_bits, sums_summarize, doubles_summarize, checksum}
+                                                  values_to_bits, sums_summarize, doubles_summarize, checksum,         \
+                                                  series_box,     ids_greatest}
 
 VARIANT_TABLE(CPU_VARIANT);

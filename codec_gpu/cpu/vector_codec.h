@@ -41,6 +41,17 @@ struct decoded_values {
 
 /* The decoders trust nothing in the pieces, and return false if those are impossible. Outputs have room for
  * VECTOR_ROWS. */
+/* The ids that some series span. */
+struct id_box {
+    uint32_t first_tag, last_tag, first_metric, last_metric;
+};
+
+static inline struct id_box id_box_union(struct id_box a, struct id_box b)
+{
+    return (struct id_box){MIN(a.first_tag, b.first_tag), MAX(a.last_tag, b.last_tag),
+                           MIN(a.first_metric, b.first_metric), MAX(a.last_metric, b.last_metric)};
+}
+
 struct cpu_codec {
     const char *name;
     /* Encodes the strip that starts at draft `first`. */
@@ -57,6 +68,9 @@ struct cpu_codec {
                               struct doubles_summary *summary);
     /* XXH3, in 64 bits. */
     uint64_t (*checksum)(const uint8_t *bytes, size_t count);
+
+    struct id_box (*series_box)(const uint64_t *series, size_t count);
+    void (*ids_greatest)(const uint32_t *ids, size_t count, uint32_t *as_unsigned, int32_t *as_signed);
 };
 
 extern const struct cpu_codec cpu_codec_portable;

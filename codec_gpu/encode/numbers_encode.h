@@ -30,25 +30,27 @@ struct mapping_trial {
     uint32_t floor; /* the part of the cost that a larger exponent cannot lower */
 };
 
-TEAM_INLINE struct mapping_trial mapping_try(const struct mapping *mapping, const uint64_t *values, uint32_t count)
+/* Masks stand in for branches, so that with a constant kind the CPU's compiler vectorises this. */
+TEAM_INLINE struct mapping_trial mapping_try(struct mapping mapping, uint32_t kind, const uint64_t *values,
+                                             uint32_t count)
 {
-    uint32_t floor = 0, repairs = 0;
+    uint64_t floor = 0, repairs = 0;
 
+    mapping.kind = kind;
     TEAM_FOR (sample, MIN(count, (uint32_t)MAPPING_SAMPLES)) {
         uint64_t bits = sampled_value(values, count, sample);
         int64_t integer = 0;
-        bool mapped = mapping_encode(mapping, bits, &integer);
-        uint64_t error = mapping_error(mapping, bits, integer);
+        uint64_t mapped = 0 - (uint64_t)mapping_encode(&mapping, bits, &integer);
+        uint64_t error = mapping_error(&mapping, bits, integer), exception = 0 - (uint64_t)error_is_exception(error);
+        uint64_t as_correction = lanes_bit_length(error) + (COST_OF_CORRECTION & (0 - (uint64_t)(error != 0)));
+        /* All negative zeros share one stored exception. */
+        uint64_t as_exception = COST_OF_EXCEPTION & (0 - (uint64_t)(bits << 1 != 0));
 
-        floor += mapping_is_decimal(mapping) ? bit_length(magnitude(integer)) : COST_OF_FLOAT32;
-        if (!mapped)
-            floor += COST_OF_EXCEPTION;
-        else if (error_is_exception(error))
-            repairs += bits << 1 ? COST_OF_EXCEPTION : 0; /* All negative zeros share one stored exception. */
-        else if (error != 0)
-            repairs += COST_OF_CORRECTION + bit_length(error);
+        floor += mapping_is_decimal(&mapping) ? lanes_bit_length(magnitude(integer)) : COST_OF_FLOAT32;
+        floor += COST_OF_EXCEPTION & ~mapped;
+        repairs += mapped & ((as_exception & exception) | (as_correction & ~exception));
     }
-    struct mapping_trial trial = {team_sum(floor + repairs), team_sum(floor)};
+    struct mapping_trial trial = {team_sum((uint32_t)(floor + repairs)), team_sum((uint32_t)floor)};
     return trial;
 }
 
@@ -64,7 +66,9 @@ TEAM_FUNCTION struct mapping_choice mapping_search(uint32_t kind, uint32_t first
     TEAM_ROLLED
     for (uint32_t exponent = first; exponent <= last; exponent++) {
         struct mapping mapping = mapping_make(kind, exponent);
-        struct mapping_trial trial = mapping_try(&mapping, values, count);
+        struct mapping_trial trial = TEAM_SIZE == 1 && kind == MAPPING_DECIMAL && count <= MAPPING_SAMPLES
+                                         ? mapping_try(mapping, MAPPING_DECIMAL, values, count)
+                                         : mapping_try(mapping, kind, values, count);
         if (trial.cost < best.trial.cost) {
             best.kind = kind;
             best.exponent = exponent;
@@ -83,6 +87,13 @@ TEAM_INLINE struct mapping mapping_choose(const uint64_t *values, uint32_t count
     uint32_t samples = MIN(count, (uint32_t)MAPPING_SAMPLES), doubles = 0;
     struct mapping_choice best = {MAPPING_RAW, 0, {samples * COST_OF_RAW, 0}};
 
+#if TEAM_SIZE == 1
+    uint64_t picked[MAPPING_SAMPLES]; /* One thread tries samples faster if they lie together. */
+    for (uint32_t sample = 0; sample < samples; sample++)
+        picked[sample] = sampled_value(values, count, sample);
+    values = picked;
+    count = samples;
+#endif
     best = mapping_search(MAPPING_DECIMAL, 0, DECIMAL_MAX_EXPONENT, values, count, best);
     if (best.trial.cost > best.trial.floor + samples || best.trial.cost > samples * COST_OF_LONG_DECIMAL)
         best = mapping_search(MAPPING_DECIMAL, FRACTION_FIRST_EXPONENT, FRACTION_MAX_EXPONENT, values, count, best);

@@ -5,7 +5,7 @@
 #ifndef CODEC_ENCODE_TEAM_H
 #define CODEC_ENCODE_TEAM_H
 
-#include "codec_gpu/format/inline.h"
+#include "codec_gpu/format/mapping.h"
 
 #ifdef __CUDACC__
 
@@ -233,6 +233,18 @@ TEAM_INLINE uint32_t team_claim(uint32_t *next, uint32_t amount)
 }
 
 #endif
+
+/* As bit_length, for a loop that a compiler should vectorise, which it does for a conversion but not for a count of
+ * zeros. With no two neighbouring bits set, the conversion cannot round up. */
+TEAM_INLINE uint64_t lanes_bit_length(uint64_t value)
+{
+#if defined(__AVX512DQ__) && !defined(__CUDACC__)
+    const int64_t exponent_of_half = 1022;
+    return (uint64_t)MAX((int64_t)(double_bits((double)(value & ~(value >> 1))) >> 52) - exponent_of_half, 0);
+#else
+    return bit_length(value);
+#endif
+}
 
 /* Shares the indexes below `count` among the team. */
 #define TEAM_FOR(index, count)                                                                                         \

@@ -7,13 +7,13 @@
 
 TEAM_INLINE bool times_match(const int64_t *times, const int64_t *others, uint32_t count)
 {
-    bool differs = false;
+    uint64_t differs = 0;
 
     if (times[count - 1] != others[count - 1])
         return false;
     TEAM_FOR_LOADS (row, count)
-        differs |= times[row] != others[row];
-    return !team_any(differs);
+        differs |= (uint64_t)(times[row] ^ others[row]);
+    return !team_any(differs != 0);
 }
 
 TEAM_INLINE struct extent times_extent(const int64_t *times, const struct draft *draft)
