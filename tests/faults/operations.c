@@ -83,6 +83,26 @@ static tsdb_status load_run(struct trial *trial)
     return status == TSDB_OK ? tsdb_load_commit(trial->load) : status;
 }
 
+/* The first slice comes again at the end, so that the count has to compare batches. */
+static tsdb_status turns_run(struct trial *trial)
+{
+    size_t slices = patch_slices(trial->patch);
+    tsdb_status status = trial->load ? TSDB_OK : tsdb_load_begin(trial->db, &trial->load);
+
+    while (status == TSDB_OK && trial->appended <= slices) {
+        status = patch_append_slice(trial->load, trial->turns++, trial->sheet, trial->patch, trial->appended % slices);
+        trial->appended += status == TSDB_OK;
+    }
+    if (status == TSDB_OK)
+        status = tsdb_load_replaced(trial->load, &trial->answer.digest);
+    return status == TSDB_OK ? tsdb_load_commit(trial->load) : status;
+}
+
+static void turns_settle(struct trial *trial, tsdb_status status)
+{
+    assert_true(status != TSDB_OK || trial->answer.digest == SLICE_POINTS);
+}
+
 static tsdb_status delete_run(struct trial *trial)
 {
     return patch_delete(trial->db, trial->sheet, trial->patch);
@@ -153,6 +173,7 @@ const struct operation operations[OPERATIONS] = {
     {"commit", commit_run, CHANGE_WRITE, .encodes = true, .prepare = commit_prepare},
     {"commit_with_upkeep", commit_run, CHANGE_WRITE, .keeps_up = true, .prepare = commit_prepare},
     {"load", load_run, CHANGE_WRITE, .spills = true},
+    {"load_in_turns", turns_run, CHANGE_WRITE, .spills = true, .settle = turns_settle},
     {"delete", delete_run, .change = CHANGE_DELETE},
     {"retain", retain_run, CHANGE_EXPIRE, .settle = retain_settle},
     {"upkeep", upkeep_run, .settle = merge_settle},

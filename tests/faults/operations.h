@@ -14,6 +14,7 @@ struct trial {
     tsdb_load *load;
     struct patch patch;
     size_t appended;
+    uint64_t turns;
     struct answer answer;
 };
 
@@ -34,7 +35,7 @@ struct operation {
     const struct question *question;
 };
 
-#define OPERATIONS 15
+#define OPERATIONS 16
 extern const struct operation operations[OPERATIONS];
 
 struct operation operation_of_question(const struct question *question);

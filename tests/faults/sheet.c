@@ -269,6 +269,35 @@ tsdb_status patch_append_records(tsdb_db *db, tsdb_load *load, const struct shee
     return status;
 }
 
+size_t patch_slices(struct patch patch)
+{
+    return (patch_points(patch) + SLICE_POINTS - 1) / SLICE_POINTS;
+}
+
+tsdb_status patch_append_slice(tsdb_load *load, uint64_t turn, const struct sheet *sheet, struct patch patch,
+                               size_t slice)
+{
+    uint32_t tags[SLICE_POINTS], metrics[SLICE_POINTS];
+    int64_t times[SLICE_POINTS];
+    double values[SLICE_POINTS];
+    size_t count = 0;
+    tsdb_status status = TSDB_OK;
+
+    for (size_t i = slice * SLICE_POINTS; status == TSDB_OK && count < SLICE_POINTS && i < patch_points(patch); i++) {
+        struct patch_point point = patch_point_at(sheet, patch, i);
+        char name[SHEET_NAME_BYTES];
+        sheet_tag_name(point.tag, name);
+        status = tsdb_load_intern(load, TSDB_TAG, name, &tags[count]);
+        if (status == TSDB_OK)
+            status = tsdb_load_intern(load, TSDB_METRIC, sheet_metrics[point.metric], &metrics[count]);
+        times[count] = point.time;
+        values[count++] = point.value;
+    }
+    tsdb_records records = {sizeof records, status == TSDB_OK ? count : 0, tags, metrics, times, values};
+    tsdb_status appended = tsdb_load_append_in_turn(load, turn, &records);
+    return status == TSDB_OK ? appended : status;
+}
+
 tsdb_status patch_commit(tsdb_db *db, const struct sheet *sheet, struct patch patch)
 {
     tsdb_status status = patch_append_records(db, NULL, sheet, patch);

@@ -59,6 +59,12 @@ tsdb_status patch_append(tsdb_db *db, const struct sheet *sheet, struct patch pa
 /* Interns the names and appends all in one call: to the load if there is one, and else to the handle. */
 tsdb_status patch_append_records(tsdb_db *db, tsdb_load *load, const struct sheet *sheet, struct patch patch);
 
+/* Appends one slice of a patch's points as a turn, which it takes even if it fails. */
+#define SLICE_POINTS 150
+size_t patch_slices(struct patch patch);
+tsdb_status patch_append_slice(tsdb_load *load, uint64_t turn, const struct sheet *sheet, struct patch patch,
+                               size_t slice);
+
 /* These three make the change durable. */
 tsdb_status patch_commit(tsdb_db *db, const struct sheet *sheet, struct patch patch);
 tsdb_status patch_load(tsdb_db *db, const struct sheet *sheet, struct patch patch);

@@ -12,6 +12,8 @@
 #define TAGS_EACH 3
 #define HOURS 400
 #define STEPS 200
+#define FEEDERS 3
+#define FEED_PASSES 4
 /* Small, so that appends wait for room and merges take several steps. */
 #define MEMORY_BYTES (1 << 17)
 /* Between the rounds of the other threads, which would otherwise starve the writers on a small machine. */
@@ -36,11 +38,57 @@ static tsdb_db *handle_for(const struct racer *racer, unsigned round)
     return racer->race->handles[bits_mix((uint64_t)round << 8 | racer->number) % 2];
 }
 
+struct feed {
+    tsdb_load *load;
+    const struct sheet *sheet;
+    struct patch patch;
+    atomic_size_t next_turn;
+    atomic_int status;
+};
+
+/* Appends the patch several times over, with other versions until the last. */
+static void *feeder_run(void *argument)
+{
+    struct feed *feed = argument;
+    size_t slices = patch_slices(feed->patch);
+
+    for (size_t turn; (turn = feed->next_turn++) < FEED_PASSES * slices;) {
+        struct patch patch = feed->patch;
+        patch.version += (uint32_t)(FEED_PASSES - 1 - turn / slices);
+        tsdb_status status = patch_append_slice(feed->load, turn, feed->sheet, patch, turn % slices);
+        if (status != TSDB_OK)
+            feed->status = status;
+    }
+    return NULL;
+}
+
+static tsdb_status patch_feed(tsdb_db *db, const struct sheet *sheet, struct patch patch)
+{
+    struct feed feed = {.sheet = sheet, .patch = patch};
+    pthread_t feeders[FEEDERS];
+    uint64_t replaced = 0;
+    size_t started = 0;
+    tsdb_status status = tsdb_load_begin(db, &feed.load);
+
+    while (status == TSDB_OK && started < FEEDERS && pthread_create(&feeders[started], NULL, feeder_run, &feed) == 0)
+        started++;
+    while (started > 0)
+        pthread_join(feeders[--started], NULL);
+    if (status == TSDB_OK)
+        status = feed.status;
+    if (status == TSDB_OK)
+        status = tsdb_load_replaced(feed.load, &replaced);
+    if (status == TSDB_OK)
+        status = replaced == (FEED_PASSES - 1) * patch_points(patch) ? tsdb_load_commit(feed.load) : SHEET_WRONG_DATA;
+    tsdb_load_close(feed.load);
+    return status;
+}
+
 static tsdb_status patch_store(tsdb_db *db, const struct sheet *sheet, struct patch *patch, unsigned round)
 {
     size_t done = 0;
 
-    switch (round % 5) {
+    switch (round % 6) {
     case 0:
         return patch_load(db, sheet, *patch);
     case 1:
@@ -48,6 +96,8 @@ static tsdb_status patch_store(tsdb_db *db, const struct sheet *sheet, struct pa
     case 2:
         patch->version = 0;
         return patch_delete(db, sheet, *patch);
+    case 3:
+        return patch_feed(db, sheet, *patch);
     default: {
         tsdb_status status = patch_append(db, sheet, *patch, &done);
         return status == TSDB_OK ? tsdb_commit(db) : status;
