@@ -21,6 +21,8 @@ add_executable(tsdb-cli
   cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_retain.c cli/cmd_series.c cli/cmd_stats.c
   cli/command.c cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/outfile.c cli/printer.c
   cli/removal.c cli/report.c cli/result.c cli/safeguard.c cli/selection.c cli/signals.c cli/watch.c)
+target_sources(tsdb-cli PRIVATE cli/exporter.c cli/notation.c cli/packing.c)
+target_link_libraries(tsdb-cli PRIVATE Threads::Threads)
 target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static ZLIB::ZLIB PkgConfig::ZSTD)
 
 add_subdirectory(bench)

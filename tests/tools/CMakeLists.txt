@@ -12,6 +12,11 @@ foreach(part text long_table plot)
   add_test(NAME tools_${part} COMMAND test_tools_${part})
 endforeach()
 
+# It compares label sets with the engine's. The internal library comes first, so that it supplies tsdb.h.
+add_executable(test_tools_lines test_lines.c)
+target_link_libraries(test_tools_lines PRIVATE test_support tsdb_internal tsdb_import)
+add_test(NAME tools_lines COMMAND test_tools_lines)
+
 foreach(area writing reading querying plotting exporting bad_input keeping sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()

@@ -84,8 +84,8 @@ test_what_cannot_be_exported_is_refused() {
     given a,m,1,1
     mkdir folder.csv
     refuses 2 "needs DB and then a file" export db
-    refuses 2 "end it in .csv or .jsonl" export db p.txt
-    refuses 2 "end it in .csv or .jsonl" export db p.gz
+    refuses 2 "end it in .csv, .jsonl or .lp" export db p.txt
+    refuses 2 "end it in .csv, .jsonl or .lp" export db p.gz
     refuses 2 "use tsdb-cli query" export db -
     refuses 2 "drop --format" export db p.csv --format json
     refuses 1 "not a regular file" export db folder.csv

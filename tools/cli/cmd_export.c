@@ -1,5 +1,5 @@
 /* tsdb-cli export: writes points to a file, in the format that its name asks for. */
-#include "tools/cli/result.h"
+#include "tools/cli/exporter.h"
 #include "tools/cli/selection.h"
 
 /* Takes the ending off the name, if it has that one in any letter case. */
@@ -12,45 +12,44 @@ static bool ending_take(struct slice *name, const char *ending)
     return found;
 }
 
-static cli_status read_endings(const char *path, enum format *format, enum packing *packing)
+static cli_status read_endings(const char *path, struct export_plan *plan)
 {
     struct slice name = slice_of(path);
 
-    *packing = ending_take(&name, ".gz") ? PACKING_GZIP : ending_take(&name, ".zst") ? PACKING_ZSTD : PACKING_NONE;
-    if (ending_take(&name, ".csv"))
-        *format = FORMAT_CSV;
-    else if (ending_take(&name, ".jsonl"))
-        *format = FORMAT_JSON;
-    else
-        return FAIL(CLI_USAGE, "'%s' names no format; end it in .csv or .jsonl, and then optionally .gz or .zst%s",
-                    path, strcmp(path, "-") == 0 ? ". For stdout, use tsdb-cli query" : "");
-    return CLI_OK;
+    for (const struct packing *packing = packings; packing->ending && !plan->packing; packing++)
+        plan->packing = ending_take(&name, packing->ending) ? packing : NULL;
+    for (plan->notation = notations; plan->notation->ending; plan->notation++)
+        if (ending_take(&name, plan->notation->ending))
+            return CLI_OK;
+    return FAIL(CLI_USAGE, "'%s' names no format; end it in .csv, .jsonl or .lp, and then optionally .gz or .zst%s",
+                path, strcmp(path, "-") == 0 ? ". For stdout, use tsdb-cli query" : "");
 }
 
 static cli_status run_export(struct invocation *invocation)
 {
     struct result result = {.database = &invocation->database, .limit = NO_LIMIT};
-    struct style *style = &invocation->style;
-    enum packing packing = PACKING_NONE;
+    struct export_plan plan = {.style = invocation->style};
+    struct outfile *file = NULL;
     struct selection selection;
 
     if (invocation->operands.count == 0)
         return FAIL(CLI_USAGE, "export needs DB and then a file, such as points.csv.gz");
     if (option_value(invocation->arguments, OPTION_FORMAT))
         return FAIL(CLI_USAGE, "export takes its format from the file's ending; drop --format");
+    invocation->style.to_file = true;
 
     const char *path = invocation->operands.items[0];
-    cli_status status = read_endings(path, &style->format, &packing);
+    cli_status status = read_endings(path, &plan);
     if (status == CLI_OK)
-        status = outfile_open(path, packing, &style->file);
+        status = outfile_open(path, &file);
     if (status == CLI_OK)
         status = selection_open(&selection, invocation);
     if (status == CLI_OK)
         status =
             DATABASE_READ(result.database, tsdb_read(result.database->db, &selection.points, NULL, &result.cursor));
     if (status == CLI_OK)
-        status = result_print(&result, *style);
-    status = outfile_close(style->file, status);
+        status = exporter_run(plan, &result, file);
+    status = outfile_close(file, status);
     if (status == CLI_OK && result.rows_given == 0)
         selection_hint_at_match(&selection, result.database);
     if (status == CLI_OK)
@@ -64,9 +63,10 @@ const struct command command_export = {
     .name = "export",
     .summary = "Write points to a file",
     .usage = "  tsdb-cli export DB FILE [OPTION]...\n",
-    .details = "FILE ends in .csv or .jsonl, and then optionally in .gz or .zst. It holds the rows\n"
-               "that query prints, as of one commit. It appears whole or not at all, and replaces\n"
-               "any file of its name.\n",
+    .details = "FILE ends in .csv, .jsonl or .lp (Influx line protocol), and then optionally in .gz\n"
+               "or .zst. It holds the selected points, as of one commit. It appears whole or not at\n"
+               "all, and replaces any file of its name. import --keep-nan reads it back exactly.\n"
+               "A point that line protocol cannot hold, such as NaN, fails the export.\n",
     .examples = "  tsdb-cli export db points.csv.gz\n"
                 "  tsdb-cli export db --tag kitchen --from 2024-01-01 kitchen.jsonl.zst\n",
     .options = WITH_SELECTION,

@@ -1,4 +1,5 @@
-/* Compresses into a draft beside the file, and renames that. */
+/* Writes a draft beside the file, and renames that. Where the file system allows, the draft has no name until it is
+ * whole, so that nothing is left however the process ends. */
 #include "tools/cli/outfile.h"
 
 #include "tools/cli/signals.h"
@@ -10,16 +11,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
-#include <zstd.h>
 
-#define PACKED_BYTES 131072
-#define GZIP_LEVEL 3
-#define GZIP_WINDOW_BITS (16 + MAX_WBITS) /* the 16 asks for gzip's header */
-#define GZIP_MEMORY_LEVEL 8
 /* Hidden, so that an import of the directory passes over one that a crash has left. */
-#define DRAFT_NAME ".tsdb-export-XXXXXX"
+#define DRAFT_PREFIX ".tsdb-export-"
+
+/* Often enough that the disk works while the next bytes are made, and the last sync has little to wait for. */
+#define WRITEBACK_BYTES ((off_t)16 << 20)
 
 struct outfile {
     const char *path;    /* as given */
@@ -27,15 +24,41 @@ struct outfile {
     struct buffer draft; /* its path */
     size_t directory_length;
     int descriptor; /* -1 if there is no draft */
-    enum packing packing;
-    z_stream gzip;
-    ZSTD_CCtx *zstd;
-    unsigned char packed[PACKED_BYTES];
+    bool named;     /* the draft is in the directory */
+    char handle[sizeof "/proc/self/fd/2147483647"];
+    off_t length, written_back;
 };
 
 static cli_status fail_because(const struct outfile *file, const char *cause)
 {
     return FAIL(CLI_FAILED, "cannot write '%s': %s", file->path, cause);
+}
+
+/* Such a file can be named only through /proc, which may not be mounted. */
+static bool nameless_open(struct outfile *file, const char *directory)
+{
+    file->descriptor = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file->descriptor < 0)
+        return false;
+    (void)snprintf(file->handle, sizeof file->handle, "/proc/self/fd/%d", file->descriptor);
+    if (access(file->handle, F_OK) == 0)
+        return true;
+    close(file->descriptor);
+    file->descriptor = -1;
+    return false;
+}
+
+/* A link cannot replace a file, so it goes by the draft's name. No other file of this file system has its inode. */
+static bool nameless_link(struct outfile *file)
+{
+    struct stat draft;
+
+    if (fstat(file->descriptor, &draft) != 0)
+        return false;
+    file->draft.length = file->directory_length;
+    buffer_add_format(&file->draft, DRAFT_PREFIX "%jx", (uintmax_t)draft.st_ino);
+    file->named = linkat(AT_FDCWD, file->handle, AT_FDCWD, buffer_text(&file->draft), AT_SYMLINK_FOLLOW) == 0;
+    return file->named;
 }
 
 static cli_status draft_create(struct outfile *file)
@@ -56,10 +79,13 @@ static cli_status draft_create(struct outfile *file)
     const char *slash = strrchr(file->target, '/');
     file->directory_length = slash ? (size_t)(slash + 1 - file->target) : 0;
     buffer_add(&file->draft, file->target, file->directory_length);
-    buffer_add(&file->draft, DRAFT_NAME, sizeof DRAFT_NAME);
-    if (file->draft.failed)
-        return FAIL_NO_MEMORY();
-    file->descriptor = mkstemp(file->draft.bytes);
+    if (!nameless_open(file, slash ? buffer_text(&file->draft) : ".")) {
+        buffer_add(&file->draft, DRAFT_PREFIX "XXXXXX", sizeof DRAFT_PREFIX "XXXXXX");
+        if (file->draft.failed)
+            return FAIL_NO_MEMORY();
+        file->descriptor = mkstemp(file->draft.bytes);
+        file->named = file->descriptor >= 0;
+    }
     if (file->descriptor < 0)
         return fail_because(file, strerror(errno));
     /* Some file systems have no modes. */
@@ -67,84 +93,34 @@ static cli_status draft_create(struct outfile *file)
     return CLI_OK;
 }
 
-static bool packer_start(struct outfile *file)
-{
-    if (file->packing == PACKING_GZIP)
-        return deflateInit2(&file->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
-                            Z_DEFAULT_STRATEGY) == Z_OK;
-    if (file->packing == PACKING_ZSTD)
-        return (file->zstd = ZSTD_createCCtx()) &&
-               !ZSTD_isError(ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_checksumFlag, 1));
-    return true;
-}
-
-cli_status outfile_open(const char *path, enum packing packing, struct outfile **file)
+cli_status outfile_open(const char *path, struct outfile **file)
 {
     *file = calloc(1, sizeof **file);
     if (!*file)
         return FAIL_NO_MEMORY();
     (*file)->path = path;
-    (*file)->packing = packing;
     (*file)->descriptor = -1;
     signals_defer();
-    return packer_start(*file) ? draft_create(*file) : FAIL_NO_MEMORY();
-}
-
-static cli_status draft_write(struct outfile *file, const void *bytes, size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t written = write(file->descriptor, (const char *)bytes + done, length - done);
-        if (written < 0 && errno != EINTR)
-            return fail_because(file, strerror(errno));
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return CLI_OK;
-}
-
-static cli_status gzip_write(struct outfile *file, struct slice bytes, bool last)
-{
-    cli_status status = CLI_OK;
-
-    file->gzip.next_in = (const Bytef *)bytes.bytes;
-    file->gzip.avail_in = (uInt)bytes.length;
-    do {
-        file->gzip.next_out = file->packed;
-        file->gzip.avail_out = PACKED_BYTES;
-        if (deflate(&file->gzip, last ? Z_FINISH : Z_NO_FLUSH) == Z_STREAM_ERROR)
-            return fail_because(file, "gzip failed");
-        status = draft_write(file, file->packed, PACKED_BYTES - file->gzip.avail_out);
-    } while (status == CLI_OK && file->gzip.avail_out == 0);
-    return status;
-}
-
-static cli_status zstd_write(struct outfile *file, struct slice bytes, bool last)
-{
-    ZSTD_inBuffer in = {bytes.bytes, bytes.length, 0};
-    cli_status status = CLI_OK;
-    size_t unflushed = 0;
-
-    do {
-        ZSTD_outBuffer out = {file->packed, PACKED_BYTES, 0};
-        unflushed = ZSTD_compressStream2(file->zstd, &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
-        if (ZSTD_isError(unflushed))
-            return fail_because(file, ZSTD_getErrorName(unflushed));
-        status = draft_write(file, file->packed, out.pos);
-    } while (status == CLI_OK && (last ? unflushed > 0 : in.pos < in.size));
-    return status;
-}
-
-static cli_status packed_write(struct outfile *file, struct slice bytes, bool last)
-{
-    if (signals_pending())
-        return fail_because(file, "interrupted");
-    if (file->packing == PACKING_NONE)
-        return draft_write(file, bytes.bytes, bytes.length);
-    return file->packing == PACKING_GZIP ? gzip_write(file, bytes, last) : zstd_write(file, bytes, last);
+    return draft_create(*file);
 }
 
 cli_status outfile_write(struct outfile *file, struct slice bytes)
 {
-    return packed_write(file, bytes, false);
+    if (signals_pending())
+        return fail_because(file, "interrupted");
+    for (size_t done = 0; done < bytes.length;) {
+        ssize_t written = write(file->descriptor, bytes.bytes + done, bytes.length - done);
+        if (written < 0 && errno != EINTR)
+            return fail_because(file, strerror(errno));
+        done += written > 0 ? (size_t)written : 0;
+    }
+    file->length += (off_t)bytes.length;
+    if (file->length - file->written_back >= WRITEBACK_BYTES) {
+        /* Only a hint: fsync reports any failure. */
+        (void)sync_file_range(file->descriptor, file->written_back, 0, SYNC_FILE_RANGE_WRITE);
+        file->written_back = file->length;
+    }
+    return CLI_OK;
 }
 
 /* People delete what they have exported, so the new name too must outlast a crash. A directory that may not be read
@@ -165,19 +141,19 @@ cli_status outfile_close(struct outfile *file, cli_status status)
 {
     if (!file)
         return status;
-    if (status == CLI_OK)
-        status = packed_write(file, slice_of(""), true);
-    if (status == CLI_OK && (fsync(file->descriptor) != 0 || rename(file->draft.bytes, file->target) != 0))
+    if (status == CLI_OK && fsync(file->descriptor) != 0)
+        status = fail_because(file, strerror(errno));
+    if (status == CLI_OK && signals_pending())
+        status = fail_because(file, "interrupted");
+    if (status == CLI_OK && (!(file->named || nameless_link(file)) || rename(file->draft.bytes, file->target) != 0))
         status = fail_because(file, strerror(errno));
     if (status == CLI_OK)
         status = directory_sync(file);
-    else if (file->descriptor >= 0)
+    else if (file->named)
         (void)unlink(file->draft.bytes);
 
     if (file->descriptor >= 0)
         close(file->descriptor);
-    deflateEnd(&file->gzip);
-    ZSTD_freeCCtx(file->zstd);
     buffer_free(&file->draft);
     free(file->target);
     free(file);

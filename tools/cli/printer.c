@@ -99,7 +99,7 @@ static void write_page(struct printer *printer)
     }
 
     struct slice page = {buffer_text(&printer->text), printer->text.length};
-    printer->status = printer->style.file ? outfile_write(printer->style.file, page) : stdout_write(page);
+    printer->status = stdout_write(page);
     printer->text.length = 0;
 }
 

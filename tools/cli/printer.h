@@ -1,8 +1,8 @@
-/* Prints a result to stdout or a file, cell by cell, as a table, CSV or JSON. */
+/* Prints a result to stdout, cell by cell, as a table, CSV or JSON. */
 #ifndef TOOLS_CLI_PRINTER_H
 #define TOOLS_CLI_PRINTER_H
 
-#include "tools/cli/outfile.h"
+#include "tools/cli/report.h"
 #include "tools/text/buffer.h"
 #include "tools/text/timestamp.h"
 
@@ -12,7 +12,7 @@ struct style {
     enum format format;
     enum time_unit epoch; /* UNIT_NONE for RFC 3339 */
     const struct zone *zone;
-    struct outfile *file; /* NULL for stdout */
+    bool to_file; /* not to stdout */
 };
 
 struct printer_column {

@@ -75,7 +75,7 @@ cli_status selection_open(struct selection *selection, struct invocation *invoca
                                                .metrics = metrics->items,
                                                .metric_count = metrics->count,
                                                .match = option_value(arguments, OPTION_MATCH),
-                                               .progress = invocation->style.file || drawing_file(arguments)
+                                               .progress = invocation->style.to_file || drawing_file(arguments)
                                                                ? show_progress
                                                                : show_progress_while_read}};
     cli_status status = read_bound(invocation, OPTION_FROM, &selection->from, &points->from);

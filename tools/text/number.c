@@ -16,6 +16,10 @@
 #define PLAIN_LEAST 1e-6
 #define PLAIN_LIMIT 1e16
 
+/* Nine digits before the point and six after it make the 15 that a double always keeps. */
+#define SHORT_LIMIT 1e9
+#define SHORT_SCALE 1000000
+
 /* What "nan" reads as: positive, quiet, and with no payload. */
 #define ORDINARY_NAN_BITS UINT64_C(0x7ff8000000000000)
 #define NAN_BITS_START "nan(0x"
@@ -76,13 +80,38 @@ const char *number_fault(enum number_reading reading)
     return NULL;
 }
 
+/* Most readings have few decimals. No two decimals of up to 15 digits read as the same double, so one that reads back
+ * is the shortest. Returns 0 for any other value. */
+static size_t short_decimal_format(double value, char text[NUMBER_TEXT_BYTES])
+{
+    double magnitude = fabs(value);
+    if (!(magnitude < SHORT_LIMIT))
+        return 0;
+
+    int64_t scaled = (int64_t)(magnitude * SHORT_SCALE + 0.5); /* NOLINT(bugprone-incorrect-roundings): checked next */
+    if ((double)scaled / SHORT_SCALE != magnitude)
+        return 0;
+
+    size_t length = signbit(value) != 0;
+    uint32_t fraction = (uint32_t)(scaled % SHORT_SCALE);
+    text[0] = '-';
+    length += charconv_write_integer(text + length, NUMBER_TEXT_BYTES - 1 - length, scaled / SHORT_SCALE);
+    if (fraction != 0)
+        text[length++] = '.';
+    for (; fraction != 0; fraction = fraction * 10 % SHORT_SCALE)
+        text[length++] = (char)('0' + fraction * 10 / SHORT_SCALE);
+    return length;
+}
+
 size_t number_format(double value, char text[NUMBER_TEXT_BYTES])
 {
     double magnitude = fabs(value);
     bool plain = magnitude == 0 || (magnitude >= PLAIN_LEAST && magnitude < PLAIN_LIMIT);
+    size_t length = short_decimal_format(value, text);
 
     /* The sign of a computed NaN differs between processors, so it is not shown. */
-    size_t length = charconv_write(text, NUMBER_TEXT_BYTES - 1, isnan(value) ? magnitude : value, !plain);
+    if (length == 0)
+        length = charconv_write(text, NUMBER_TEXT_BYTES - 1, isnan(value) ? magnitude : value, !plain);
     text[length] = '\0';
     return length;
 }

@@ -159,7 +159,7 @@ bool lines_recognise(const struct dialect *dialect, struct block sample)
 
 struct poll {
     size_t untimed, timed, votes[UNIT_COUNT];
-    struct slice stray; /* a time that no unit makes plausible */
+    struct slice stray; /* the first time that no unit makes plausible, or else the first */
 };
 
 /* With the unit known, one time shows that the file has some. */
@@ -190,8 +190,12 @@ static bool poll_take(struct line_reader *reader, struct block sample, struct po
 /* A few times may dissent, such as that of a torn line. They become bad rows. */
 static enum time_unit poll_winner(const struct poll *poll)
 {
+    size_t plausible = 0;
+
     for (size_t i = 0; i < UNIT_COUNT; i++)
-        if (poll->votes[i] > 0 && 2 * poll->votes[i] >= poll->timed)
+        plausible += poll->votes[i];
+    for (size_t i = 0; i < UNIT_COUNT; i++)
+        if (2 * poll->votes[i] > plausible && 2 * poll->votes[i] >= poll->timed)
             return units[i];
     return UNIT_NONE;
 }
