@@ -4,7 +4,14 @@ add_library(tsdb_import STATIC
   harvest.c long_table.c name_index.c record.c rejects.c sink.c source.c splitter.c status.c survey.c)
 target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
 
-target_sources(tsdb_import PRIVATE table/grid.c table/split.c)
+target_sources(tsdb_import PRIVATE
+  table/aligned.c table/annotated.c table/cell.c table/census.c table/describe.c table/grid.c table/header.c
+  table/keys.c table/meaning.c table/outline.c table/recorder.c table/rows.c table/sample.c table/shape.c table/split.c
+  table/table.c)
+
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
+target_sources(tsdb_import PRIVATE json/flatten.c json/jsonl.c)
+target_link_libraries(tsdb_import PRIVATE PkgConfig::YAJL)
 target_sources(tsdb_import PRIVATE time/dating.c time/folds.c)
 target_sources(tsdb_import PRIVATE
   lines/graphite.c lines/influx.c lines/memo.c lines/prometheus.c lines/reading.c lines/rows.c lines/series.c lines/words.c)

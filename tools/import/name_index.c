@@ -7,12 +7,6 @@
 /* Holds the names of a typical file without growing. */
 #define FIRST_SLOT_COUNT 256
 
-struct slice name_index_at(const struct name_index *index, uint32_t number)
-{
-    size_t start = number > 0 ? index->ends[number - 1] + 1 : 0;
-    return (struct slice){index->text.bytes + start, index->ends[number] - start};
-}
-
 /* The slot that holds the name, or the empty one where it belongs. */
 static uint32_t *find_slot(const struct name_index *index, struct slice name)
 {
@@ -62,9 +56,10 @@ bool name_index_add(struct name_index *index, struct slice name, uint32_t *numbe
     uint32_t *slot = find_slot(index, name);
     if (*slot == 0) {
         buffer_add(&index->text, name.bytes, name.length);
-        buffer_add_byte(&index->text, '\0');
+        buffer_add(&index->text, &(uint64_t){0}, sizeof(uint64_t));
         if (index->text.failed)
             return false;
+        index->text.length -= sizeof(uint64_t) - 1;
         index->ends[index->count++] = index->text.length - 1;
         *slot = index->count;
     }

@@ -19,8 +19,12 @@ bool name_index_find(const struct name_index *index, struct slice name, uint32_t
 /* Gives the number of a name, adding it if it is new. False if memory runs out. */
 bool name_index_add(struct name_index *index, struct slice name, uint32_t *number);
 
-/* The name, with a NUL after it. Valid until the next addition. */
-struct slice name_index_at(const struct name_index *index, uint32_t number);
+/* The name, with a NUL after it and seven more bytes that can be read. Valid until the next addition. */
+static inline struct slice name_index_at(const struct name_index *index, uint32_t number)
+{
+    size_t start = number > 0 ? index->ends[number - 1] + 1 : 0;
+    return (struct slice){index->text.bytes + start, index->ends[number] - start};
+}
 
 /* Leaves the index empty and usable. */
 void name_index_free(struct name_index *index);

@@ -27,6 +27,8 @@ struct block {
 /* The first member of each format's own reader. */
 struct reader {
     const struct syntax *syntax;
+    size_t start;   /* the bytes of the sample that come before the data, in whole lines */
+    bool can_go_on; /* after IMPORT_DOUBT: the problem does not stand if `study` fails to settle it */
     bool tagged_by_stem;
     enum date_order proven_order; /* if the dates themselves settled an order that could have been in doubt */
     uint64_t signature;           /* the same for tables with the same columns, and else 0 */
@@ -45,7 +47,7 @@ struct syntax {
     bool (*recognise)(struct block sample);
 
     /* Fails with IMPORT_BAD_FILE, and a problem that names the option to use. IMPORT_DOUBT comes with such a problem
-     * too, and with a reader: it stands unless `study` settles the doubt. Parsing starts at the sample's start. */
+     * too, and with a reader: it stands unless `study` settles the doubt. Parsing begins at reader.start. */
     import_status (*open)(const struct reader_request *request, struct reader **reader, struct problem *problem);
 
     /* Optional. Takes the blocks after the sample, in order, for as long as it gives IMPORT_DOUBT. */
@@ -59,13 +61,11 @@ struct syntax {
     /* Adds the block's points and bad rows to a harvest that was begun on it. It changes nothing else, so a block that
      * turns out to begin inside a row can be parsed again.
      *
-     *   IMPORT_OK          All rows are taken, but for one whose quote is still open at the end of a block that is not
-     *                      the last. That begins at harvest.consumed. A harvest that has its fill of faults stops too.
-     *   IMPORT_NEW_LAYOUT  Another table begins at harvest.consumed, and needs another reader. This never comes at the
-     *                      very start of the reader's own sample.
-     *   IMPORT_REREAD      The sample misled. The harvest's last fault says how, and stands unless `revise` is called
-     *                      and the input is read again.
-     *   IMPORT_FAILED      Memory ran out. */
+     *   IMPORT_OK          All rows are taken, but for one that needs text beyond a block that is not the last, as an
+     *                      open quote does. That begins at harvest.consumed. A harvest that has its fill of faults
+     * stops too. IMPORT_NEW_LAYOUT  Another table begins at harvest.consumed, and needs another reader. This never
+     * comes at the very start of the sample. IMPORT_REREAD      The sample misled. The harvest's last fault says how,
+     * and stands unless `revise` is called and the input is read again. IMPORT_FAILED      Memory ran out. */
     import_status (*parse)(const struct reader *reader, void *parser, struct block block, struct harvest *harvest);
 
     /* Optional. Takes each harvest that is kept, in order, and mends what depends on earlier rows. It may run while

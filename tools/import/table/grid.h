@@ -4,6 +4,10 @@
 
 #include "tools/import/status.h"
 
+#include <stdint.h>
+
+#define NO_COLUMN SIZE_MAX
+
 /* Cells have lost their quotes and the blanks around them. A few rows may be bad ones, with anything in any cell. */
 struct grid {
     size_t width, rows;

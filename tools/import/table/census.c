@@ -1,0 +1,192 @@
+/* Tallies the cells of a sample. */
+#include "tools/import/table/census.h"
+
+#include "tools/text/number.h"
+
+#include <math.h>
+
+/* A word among numbers is a marker once it has come this often. Once or twice, it is more likely damage. */
+#define MARKER_REPEATS 3
+/* More kinds of word than this are a column of text with some numbers in it. */
+#define MARKERS_PER_COLUMN 3
+#define MARKER_BYTES_MAX 24
+
+/* Sentinels are such as -99, -200 and -9999.9, and lie far from any reading. */
+#define SENTINEL_DIGITS "09."
+#define SENTINEL_LEAST 99
+
+static void cell_count(struct census *census, struct slice cell, const struct import_options *options,
+                       struct slice *unit)
+{
+    struct slice own_unit = {0};
+    double value = 0;
+
+    if (options->missing_count > 0 && cell_is_named_missing(cell, NULL, options))
+        return;
+    if (cell_is_integer(cell)) {
+        census->integers++;
+        census->votes.whole++;
+    } else if (cell.length > 4 && cell.bytes[cell.length - 4] != '.' && is_digit(cell.bytes[cell.length - 1]) &&
+               number_parse_plain(cell, '.', &value)) {
+        census->votes.point++;
+    } else if (slice_is_word(cell, "nan") || cell_is_missing(cell)) {
+        return;
+    } else if (!mark_votes_add(&census->votes, cell) && !word_is_in(cell, "true false")) {
+        own_unit = cell_unit(cell);
+        if (own_unit.length == 0) {
+            census->filled++;
+            census->texts++;
+            return;
+        }
+        mark_votes_add(&census->votes, slice_trim((struct slice){cell.bytes, (size_t)(own_unit.bytes - cell.bytes)}));
+        *unit = unit->length > 0 ? *unit : own_unit;
+    }
+    census->filled++;
+    census->numbers++;
+}
+
+void census_take(struct meaning *meaning, const struct grid *grid)
+{
+    for (size_t row = 0; row < grid->rows; row++)
+        for (size_t i = 0; i < grid->width; i++) {
+            struct column *column = &meaning->columns[i];
+            struct slice cell = slice_trim(grid_row(grid, row)[i]), unit = {0};
+
+            if (cell.length == 0 || column->use == USE_TIME || column->use == USE_NONE)
+                continue;
+            cell_count(&column->census, cell, &meaning->options, &unit);
+            if (unit.length > 0 && column->notation.unit[0] == '\0')
+                memcpy(column->notation.unit, unit.bytes, unit.length);
+        }
+}
+
+static bool may_mark(struct slice word)
+{
+    for (size_t i = 0; i < word.length; i++)
+        if (is_digit(word.bytes[i]))
+            return false;
+    return word.length <= MARKER_BYTES_MAX;
+}
+
+/* Learns the words that recur among a column's numbers, and gives how many of its cells hold other text. */
+static size_t markers_learn(struct meaning *meaning, const struct grid *grid, size_t index)
+{
+    const struct column *column = &meaning->columns[index];
+    struct name_index words = {0};
+    size_t counts[MARKERS_PER_COLUMN] = {0}, others = column->census.texts;
+    uint32_t number = 0;
+    double value = 0;
+
+    for (size_t row = 0; row < grid->rows && words.count <= MARKERS_PER_COLUMN; row++) {
+        struct slice cell = slice_trim(grid_row(grid, row)[index]);
+        if (may_mark(cell) && cell_read(cell, &column->notation, &value) == CELL_TEXT &&
+            !cell_is_named_missing(cell, NULL, &meaning->options) && name_index_add(&words, cell, &number) &&
+            number < MARKERS_PER_COLUMN)
+            counts[number]++;
+    }
+    for (uint32_t i = 0; words.count <= MARKERS_PER_COLUMN && i < words.count; i++)
+        if (counts[i] >= MARKER_REPEATS && name_index_add(&meaning->markers, name_index_at(&words, i), &number))
+            others -= counts[i] < others ? counts[i] : others;
+    name_index_free(&words);
+    return others;
+}
+
+static bool is_sentinel(double value)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    if (!(fabs(value) >= SENTINEL_LEAST) || isinf(value))
+        return false;
+    number_format(fabs(value), text);
+    return value < 0 ? text[1 + strspn(text + 1, SENTINEL_DIGITS)] == '\0' : strncmp(text, "999", 3) == 0;
+}
+
+/* A value that recurs, and lies further from all the others than they do from each other. */
+static double sentinel_find(const struct meaning *meaning, const struct grid *grid, size_t index)
+{
+    const struct notation *notation = &meaning->columns[index].notation;
+    double sentinel = 0, least = INFINITY, greatest = -INFINITY, value = 0;
+    size_t count = 0;
+
+    for (size_t row = 0; row < grid->rows; row++) {
+        struct slice cell = grid_row(grid, row)[index];
+        if (cell.length == 0 || !number_parse_plain(cell, notation->mark == ',' ? ',' : '.', &value))
+            continue;
+        if (sentinel == 0 && (value < least || value > greatest) && is_sentinel(value) &&
+            !cell_is_named_missing(cell, &value, &meaning->options))
+            sentinel = value;
+        count += sentinel != 0 && value == sentinel;
+        if (sentinel == 0 || value != sentinel) {
+            least = fmin(least, value);
+            greatest = fmax(greatest, value);
+        }
+    }
+    bool apart = least < greatest && fmax(least - sentinel, sentinel - greatest) > greatest - least;
+    return count >= MARKER_REPEATS && apart ? sentinel : 0;
+}
+
+static import_status marks_choose(struct meaning *meaning, char delimiter, struct problem *problem)
+{
+    struct mark_votes all = {0};
+
+    for (size_t i = 0; i < meaning->width; i++) {
+        const struct column *column = &meaning->columns[i];
+        if (column->use != USE_VALUE || !census_is_numeric(&column->census))
+            continue;
+        all.point += column->census.votes.point;
+        all.comma += column->census.votes.comma;
+        all.unsure_point += column->census.votes.unsure_point;
+        all.unsure_comma += column->census.votes.unsure_comma;
+    }
+    for (size_t i = 0; i < meaning->width; i++) {
+        struct column *column = &meaning->columns[i];
+        if (meaning->options.decimal != 0)
+            column->notation.mark = meaning->options.decimal;
+        else if (column->use == USE_VALUE &&
+                 !notation_choose(&column->notation, &column->census.votes, &all, delimiter) &&
+                 census_is_numeric(&column->census))
+            return PROBLEM(problem, IMPORT_BAD_FILE,
+                           "in '%.*s%s' of the column '%.*s%s', the mark may set off thousands or a fraction; name the "
+                           "decimal mark with --decimal . or --decimal ,",
+                           EXCERPT(column->census.votes.unsure), EXCERPT(meaning_name(meaning, i)));
+    }
+    return IMPORT_OK;
+}
+
+static bool names_number(const struct import_options *options)
+{
+    for (size_t i = 0; i < options->missing_count; i++)
+        if (cell_is_number(slice_of(options->missing[i])))
+            return true;
+    return false;
+}
+
+import_status census_conclude(struct meaning *meaning, const struct meaning_request *request, struct problem *problem)
+{
+    import_status status = marks_choose(meaning, request->delimiter, problem);
+    size_t value_columns = 0;
+
+    for (size_t i = 0; i < meaning->width; i++)
+        value_columns += meaning->columns[i].use == USE_VALUE && meaning->columns[i].census.numbers > 0;
+
+    /* Where one column holds the values of every sensor or metric, some of those may be states or messages. */
+    bool is_long = value_columns == 1 && (meaning->key_count > 0 || meaning->metric != NO_COLUMN);
+    for (size_t i = 0; status == IMPORT_OK && i < meaning->width; i++) {
+        struct column *column = &meaning->columns[i];
+        if (column->use != USE_VALUE)
+            continue;
+        column->strict = meaning->is_native;
+        if (!names_number(&meaning->options))
+            column->plain_mark = column->notation.mark == ',' ? ',' : '.';
+        if (column->census.numbers == 0)
+            continue;
+        bool mixes = meaning->is_annotated || request->delimiter == 0 ||
+                     (is_long && (column->nameless || word_is_in(meaning_name(meaning, i), "state value")));
+        if (!meaning->is_native && !mixes)
+            column->strict =
+                column->census.texts == 0 || markers_learn(meaning, request->grid, i) <= column->census.numbers;
+        if (meaning->sentinel == 0 && !meaning->is_native && !meaning->is_annotated)
+            meaning->sentinel = sentinel_find(meaning, request->grid, i);
+    }
+    return status;
+}

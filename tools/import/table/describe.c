@@ -1,0 +1,99 @@
+/* Tells the user how a table is read. */
+#include "tools/import/table/meaning.h"
+
+#include "tools/text/number.h"
+
+#include <stdlib.h>
+
+/* Keeps the line of a table with many columns of text short. */
+#define NAMES_SHOWN 6
+
+static bool is_ignored_text(const struct column *column)
+{
+    return (column->use == USE_TEXT && column->census.filled > 0) ||
+           (column->use == USE_VALUE && column->census.numbers == 0 && column->census.texts > 0);
+}
+
+static bool is_key(const struct column *column)
+{
+    return column->use == USE_KEY;
+}
+
+static bool is_metric_name(const struct column *column)
+{
+    return column->use == USE_METRIC || column->use == USE_MEASUREMENT;
+}
+
+static void add_names(const struct meaning *meaning, const char *lead, bool (*wanted)(const struct column *),
+                      struct buffer *out)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < meaning->width; i++)
+        if (wanted(&meaning->columns[i]) && count++ < NAMES_SHOWN)
+            buffer_add_format(out, "%s'%.*s%s'", count == 1 ? lead : ", ", EXCERPT(meaning_name(meaning, i)));
+    if (count > NAMES_SHOWN)
+        buffer_add_format(out, " and %zu more", count - NAMES_SHOWN);
+}
+
+static void add_time(const struct meaning *meaning, struct buffer *out)
+{
+    struct slice *names = calloc(meaning->width + 1, sizeof *names);
+
+    for (size_t i = 0; names && i < meaning->width; i++)
+        names[i] = meaning_name(meaning, i);
+    buffer_add_text(out, "; ");
+    if (names)
+        dating_describe(&meaning->dating, names, out);
+    out->failed |= !names;
+    free(names);
+}
+
+void meaning_describe(const struct meaning *meaning, struct buffer *out)
+{
+    char number[NUMBER_TEXT_BYTES];
+    bool has_comma = false;
+
+    for (size_t i = 0; i < meaning->width; i++)
+        has_comma |= meaning->columns[i].use == USE_VALUE && meaning->columns[i].notation.mark == ',';
+    if (has_comma)
+        buffer_add_text(out, ", decimal comma");
+    add_time(meaning, out);
+    if (meaning->key_count == 0 && !meaning->options.tag && !meaning->is_annotated)
+        buffer_add_text(out, "; tag from the file's name");
+    if (!meaning->is_native || meaning->key_count > 1)
+        add_names(meaning, "; tag from ", is_key, out);
+    if (!meaning->is_native)
+        add_names(meaning, "; metric from ", is_metric_name, out);
+    add_names(meaning, "; ignoring ", is_ignored_text, out);
+    for (uint32_t i = 0; i < meaning->markers.count && i < NAMES_SHOWN; i++)
+        buffer_add_format(out, "%s'%.*s%s'", i == 0 ? "; missing values as " : ", ",
+                          EXCERPT(name_index_at(&meaning->markers, i)));
+    if (meaning->sentinel != 0) {
+        number_format(meaning->sentinel, number);
+        buffer_add_format(out, "\n%s recurs far from the other values and is kept; if it means no value, give --na %s",
+                          number, number);
+    }
+}
+
+void meaning_list_columns(const struct meaning *meaning, struct buffer *out)
+{
+    static const char *const uses[] = {[USE_OPEN] = "",
+                                       [USE_NONE] = "not used",
+                                       [USE_TIME] = "time",
+                                       [USE_KEY] = "tag",
+                                       [USE_MEASUREMENT] = "measurement",
+                                       [USE_METRIC] = "metric",
+                                       [USE_VALUE] = "values",
+                                       [USE_TEXT] = "ignored"};
+
+    for (size_t i = 0; i < meaning->width; i++) {
+        const struct column *column = &meaning->columns[i];
+        const char *use = column->use == USE_VALUE && is_ignored_text(column) ? "text, ignored" : uses[column->use];
+
+        buffer_add_format(out, "%zu '%.*s%s': %s", i + 1, EXCERPT(meaning_name(meaning, i)), use);
+        if (column->use == USE_VALUE && column->notation.unit[0] != '\0')
+            buffer_add_format(out, ", in %s", column->notation.unit);
+        buffer_add_text(out, column->use == USE_VALUE && column->census.filled == 0 ? ", none so far\n" : "\n");
+    }
+}

@@ -1,0 +1,93 @@
+/* What each column of a table means: the time, a part of the tag, the metric's name, or values. */
+#ifndef TOOLS_IMPORT_TABLE_MEANING_H
+#define TOOLS_IMPORT_TABLE_MEANING_H
+
+#include "tools/import/reader.h"
+#include "tools/import/table/cell.h"
+#include "tools/import/time/dating.h"
+
+/* Identifying columns: twice the labels that metrics systems allow by default. */
+#define KEYS_MAX 64
+
+enum use {
+    USE_OPEN, /* not yet decided */
+    USE_NONE,
+    USE_TIME,
+    USE_KEY,         /* identifies the sensor */
+    USE_MEASUREMENT, /* names the first part of the metric */
+    USE_METRIC,
+    USE_VALUE,
+    USE_TEXT /* is counted, and not read */
+};
+
+/* What the sample holds in a column. */
+struct census {
+    size_t filled, numbers, integers, texts; /* a missing value is none of these */
+    struct mark_votes votes;
+};
+
+struct column {
+    enum use use;
+    struct notation notation;
+    struct census census;
+    char plain_mark; /* with which its plain numbers can be taken without a further look, or 0 */
+    bool unnamed;
+    bool strict;       /* text in it makes a bad row */
+    bool nameless;     /* the metric does not take its name */
+    bool is_position;  /* a key that is spelled as a number, whatever the notation */
+    bool watched;      /* it holds one text throughout the sample, and may yet turn out to identify */
+    uint32_t constant; /* that text, in `texts` */
+};
+
+struct meaning {
+    struct import_options options;
+    struct dating dating;
+
+    size_t width;
+    struct column *columns;
+    struct name_index names;   /* distinct, and numbered as the columns are */
+    struct name_index markers; /* words that this table has in place of values */
+    struct name_index texts;
+
+    size_t keys[KEYS_MAX], key_count;
+    size_t metric, measurement; /* or NO_COLUMN */
+    bool is_native;             /* tag,metric,time,value, as query writes it */
+    bool is_annotated;          /* as InfluxDB writes it */
+    bool is_literal;            /* names have no guard against spreadsheets */
+    bool has_watched;
+
+    /* Of the sample's times. */
+    int64_t earliest, latest;
+    bool descending;
+    bool repeats; /* a sensor has several rows for one */
+
+    double sentinel; /* a number that seems to stand for no value, or 0 */
+};
+
+struct meaning_request {
+    const struct grid *grid;
+    const struct import_options *options;
+    const struct meaning *previous; /* of the table before in the same file, or NULL */
+    const bool *skipped;            /* for each column, or NULL */
+    char delimiter;                 /* 0 for JSON */
+    bool is_whole;                  /* the grid has every row */
+};
+
+/* Fails as a reader's `open` does. Free the meaning even then. */
+import_status meaning_find(struct meaning *meaning, const struct meaning_request *request, struct problem *problem);
+
+static inline struct slice meaning_name(const struct meaning *meaning, size_t column)
+{
+    return name_index_at(&meaning->names, (uint32_t)column);
+}
+
+/* Tells the reader's users what they need to know of it, and gives the status for `open`, which would be `found`. */
+import_status meaning_publish(const struct meaning *meaning, bool is_whole, import_status found, struct reader *reader);
+
+/* As the members of struct syntax with these names. */
+void meaning_describe(const struct meaning *meaning, struct buffer *out);
+void meaning_list_columns(const struct meaning *meaning, struct buffer *out);
+
+void meaning_free(struct meaning *meaning);
+
+#endif
