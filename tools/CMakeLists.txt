@@ -19,11 +19,12 @@ add_subdirectory(import)
 add_executable(tsdb-cli
   cli/arguments.c cli/charting.c cli/cmd_backup.c cli/cmd_check.c cli/cmd_compact.c cli/cmd_delete.c cli/cmd_export.c
   cli/cmd_hist.c cli/cmd_import.c cli/cmd_insert.c cli/cmd_query.c cli/cmd_retain.c cli/cmd_series.c cli/cmd_stats.c
-  cli/command.c cli/database.c cli/drawing.c cli/inputs.c cli/main.c cli/nearest.c cli/outfile.c cli/printer.c
+  cli/command.c cli/database.c cli/drawing.c cli/import_options.c cli/import_report.c cli/inputs.c cli/main.c
+  cli/nearest.c cli/outfile.c cli/overlaps.c cli/printer.c
   cli/removal.c cli/report.c cli/result.c cli/safeguard.c cli/selection.c cli/signals.c cli/watch.c)
 target_sources(tsdb-cli PRIVATE cli/exporter.c cli/notation.c cli/packing.c)
-target_link_libraries(tsdb-cli PRIVATE Threads::Threads)
-target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static ZLIB::ZLIB PkgConfig::ZSTD)
+target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static ZLIB::ZLIB PkgConfig::PCRE2
+  PkgConfig::ZSTD Threads::Threads)
 
 add_subdirectory(bench)
 add_subdirectory(collectd)

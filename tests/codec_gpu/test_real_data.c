@@ -15,7 +15,6 @@ static const char *folder;
 
 static void set_read(const char *path, struct test_batch *batch)
 {
-    struct long_table_options options = {.time_unit = UNIT_NS, .keep_nan = true};
     struct name_index tags = {0}, metrics = {0};
     struct long_table table;
     struct problem problem;
@@ -23,7 +22,8 @@ static void set_read(const char *path, struct test_batch *batch)
     int file = open(path, O_RDONLY | O_CLOEXEC);
 
     assert_true(file >= 0);
-    import_status status = long_table_open(&table, file, options, &problem);
+    long_table_open(&table, file, UNIT_NS);
+    import_status status = IMPORT_OK;
     while (status == IMPORT_OK || status == IMPORT_AGAIN) {
         uint32_t tag = 0, metric = 0;
         status = long_table_next(&table, &record, &problem);

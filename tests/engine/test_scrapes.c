@@ -28,13 +28,13 @@ static const char *name_keep(struct slice name, size_t *place)
 
 static void scrapes_read(void)
 {
-    struct long_table_options options = {.time_unit = UNIT_NS, .keep_nan = true};
     struct long_table table;
     struct problem problem;
     struct record record;
     size_t tag_place = 0, metric_place = 0;
 
-    import_status status = long_table_open(&table, file, options, &problem);
+    long_table_open(&table, file, UNIT_NS);
+    import_status status = IMPORT_OK;
     while (status == IMPORT_OK || status == IMPORT_AGAIN) {
         status = long_table_next(&table, &record, &problem);
         if (status != IMPORT_OK)

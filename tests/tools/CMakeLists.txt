@@ -6,7 +6,7 @@ endif()
 
 find_package(ZLIB REQUIRED)
 
-foreach(part text long_table plot)
+foreach(part text long_table pipeline plot)
   add_executable(test_tools_${part} test_${part}.c)
   target_link_libraries(test_tools_${part} PRIVATE tsdb_import tsdb_plot ZLIB::ZLIB PkgConfig::CMOCKA)
   add_test(NAME tools_${part} COMMAND test_tools_${part})
@@ -17,7 +17,7 @@ add_executable(test_tools_lines test_lines.c)
 target_link_libraries(test_tools_lines PRIVATE test_support tsdb_internal tsdb_import)
 add_test(NAME tools_lines COMMAND test_tools_lines)
 
-foreach(area writing reading querying plotting exporting bad_input keeping sharing manuals)
+foreach(area writing reading querying plotting exporting import_pipeline bad_input keeping sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()
 

@@ -77,7 +77,8 @@ test_import_reports_its_reading_and_counts() {
     lines Value,unit,TIME,metric,tag 1,C,1700000000000,m,a NaN,,1700000001000,m,a ,,1700000002000,m,a \
         9007199254740993,,1700000003000,m,a | gzip >log.bin
     ok import db log.bin
-    says "gzip, long CSV, header value,(ignored),time,metric,tag; epoch times in ms"
+    says "gzip, long CSV; time in 'TIME'"
+    says "ignoring 'unit'"
     says "1 integer rounded"
     says "2 points stored, 2 cells missing, 1 text cell ignored, 0 rows rejected"
     holds a,m,1700000000,1 a,m,1700000003,9007199254740992
@@ -87,7 +88,7 @@ test_directory_is_read_in_the_order_of_names() {
     mkdir -p logs/b logs/.hidden
     lines a,m,@1,1 a,m,@2,1 >logs/a.csv
     lines a,m,@2,2 | gzip >logs/b/c.CSV.gz
-    lines junk | tee logs/notes.txt >logs/.hidden/d.csv
+    lines junk | tee logs/notes.md >logs/.hidden/d.csv
     ok import db logs
     says "passing over 1 file"
     holds a,m,1,1 a,m,2,2

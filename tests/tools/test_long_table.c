@@ -1,4 +1,4 @@
-/* The reading of long CSV, from the bytes to the records, however the bytes are cut into reads. */
+/* The reading of a stream of records, from the bytes to the records, however the bytes are cut into reads. */
 #include "tools/import/long_table.h"
 #include "tools/text/buffer.h"
 
@@ -41,10 +41,9 @@ static void expect_in_pieces(struct slice input, size_t piece, enum time_unit un
     struct record record;
     size_t written = 0;
 
-    assert_int_equal(long_table_open(&table, file, (struct long_table_options){.time_unit = unit}, &problem),
-                     IMPORT_OK);
+    long_table_open(&table, file, unit);
     for (import_status status = IMPORT_AGAIN; status != IMPORT_END && status != IMPORT_BAD_FILE;) {
-        if (status == IMPORT_AGAIN && source_position(table.source) == written) {
+        if (status == IMPORT_AGAIN && table.rows.source.position == written) {
             size_t length = input.length - written < piece ? input.length - written : piece;
             assert_int_equal(pwrite(file, input.bytes + written, length, (off_t)written), length);
             written += length;
@@ -90,7 +89,7 @@ static void spellings_of_one_table_read_alike(void **state)
         "\"a\",\"m\",\"1\",\"7\"\n b , \"m\" ,\t2, +7.25 ,,",
         ",tag,metric,time,value,\n0,a,m,1,7,\n1,b,m,2,7.25",
         "tag,metric,time,value\na,m,1,7\n\xef\xbb\xbfmetric,tag,time,value\nm,b,2,7.25\n",
-        "a,m,1,7\na,m,2,\na,m,3,NaN\na,m,4,NA\nb,m,1970-01-01T00:00:00.000000002Z,7.25\n",
+        "a,m,1,7\nb,m,1970-01-01T00:00:00.000000002Z,7.25\n",
     };
 
     (void)state;
@@ -108,12 +107,14 @@ static void rows_give_records_or_located_problems(void **state)
         {"'=a,''-b,1,1\n'c,5\" disk,1,1\ntag,value,1,1", "=a|'-b|1|1;'c|5\" disk|1|1;tag|value|1|1;"},
         {"a,m,1\na,m,1,2,5\n,m,1,1\na,\xb0,1,1",
          "<line 1, column 4><line 2, column 5><line 3, column 1><line 4, column 2>"},
-        {"a,\"m,1,1\nb,m,2,2\n", "<line 1, column 2>b|m|2|2;"},
-        {"a,\"m,1,1\n\"b\",m,2,2\n", "<line 1, column 2>b|m|2|2;"},
+        {"a,m,2,\na,m,3,NaN\na,m,4,NA", "<line 1, column 4>a|m|3|nan;<line 3, column 4>"},
+        {"5\" disk,m,1,1\r\"a\rb\",m,2,2\rx", "5\" disk|m|1|1;a\rb|m|2|2;<line 3, column 2>"},
+        {"a,\"m,1,1\nb,m,2,2\n", "<line 1>b|m|2|2;"},
+        {"a,\"m,1,1\n\"b\",m,2,2\n", "<line 1>b|m|2|2;"},
         {"value,time,metric,tag\nx,1,m,a\n", "<line 2, column 1>"},
         {"metric,tag,timestamp,value\nm,a,1,1\n", "[line 1]"},
         {"tag,metric,time,value,value\na,m,1,1,2\n", "[line 1]"},
-        {"\xff\xfet,a", "[this is UTF-16 text]"},
+        {"PK\x03\x04t,a", "[this is a zip archive or an .xlsx workbook]"},
     };
 
     (void)state;
@@ -121,11 +122,11 @@ static void rows_give_records_or_located_problems(void **state)
         expect(slice_of(cases[i].input), UNIT_NS, cases[i].expected);
 }
 
-static void one_unit_serves_a_whole_file(void **state)
+static void each_row_finds_its_own_unit(void **state)
 {
     (void)state;
     expect(slice_of("a,m,5,1\na,m,1700000000.5,2\na,m,1700000000000,3\na,m,@5,4"), UNIT_NONE,
-           "<line 1, column 3>a|m|1700000000500000000|2;<line 3, column 3>a|m|5000000000|4;");
+           "<line 1, column 3>a|m|1700000000500000000|2;a|m|1700000000000000000|3;a|m|5000000000|4;");
 }
 
 static void nul_byte_ends_the_file(void **state)
@@ -133,7 +134,7 @@ static void nul_byte_ends_the_file(void **state)
     static const char input[] = "a,m,1,1\na,m,2,2\0\n";
 
     (void)state;
-    expect((struct slice){input, sizeof input - 1}, UNIT_NS, "a|m|1|1;[line 2, column 4]");
+    expect((struct slice){input, sizeof input - 1}, UNIT_NS, "a|m|1|1;[line 2]");
 }
 
 static void gzip_members_join_and_must_be_whole(void **state)
@@ -165,13 +166,15 @@ static void expect_padded(const char *start, char padding, size_t length, const 
     buffer_free(&input);
 }
 
-static void limits_hold_to_the_byte(void **state)
+static void limits_hold(void **state)
 {
     (void)state;
     expect_padded("a,m,1,1", ' ', ROW_BYTES_MAX - 1, "\nb,m,2,2", "a|m|1|1;b|m|2|2;");
-    expect_padded("a,m,1,1", ' ', ROW_BYTES_MAX, "\n", "[line 1 is longer than the limit of 1048576 bytes]");
-    expect_padded("\"a,m,1,1", '\n', 2 * ROW_BYTES_MAX, "b,m,2,2", "<line 1, column 1>b|m|2|2;");
-    expect_padded("", ',', ROW_FIELDS_MAX, "\nb,m,2,2", "<line 1, column 256>b|m|2|2;");
+    expect_padded("a,m,1,1", ' ', 2 * ROW_BYTES_MAX, "\n",
+                  "[line 1 is longer than the limit of 8 MiB, or a quote in it is never closed]");
+    expect_padded("\"a,m,1,1", '\n', 2 * ROW_BYTES_MAX, "b,m,2,2",
+                  "[line 1 is longer than the limit of 8 MiB, or a quote in it is never closed]");
+    expect_padded("", ',', ROW_FIELDS_MAX, "\nb,m,2,2", "<line 1>b|m|2|2;");
     expect_padded("", 'a', 16385, ",m,1,1", "<line 1, column 1>");
 }
 
@@ -179,8 +182,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_table_read_alike),   cmocka_unit_test(rows_give_records_or_located_problems),
-        cmocka_unit_test(one_unit_serves_a_whole_file),        cmocka_unit_test(nul_byte_ends_the_file),
-        cmocka_unit_test(gzip_members_join_and_must_be_whole), cmocka_unit_test(limits_hold_to_the_byte),
+        cmocka_unit_test(each_row_finds_its_own_unit),         cmocka_unit_test(nul_byte_ends_the_file),
+        cmocka_unit_test(gzip_members_join_and_must_be_whole), cmocka_unit_test(limits_hold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

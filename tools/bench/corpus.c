@@ -39,10 +39,11 @@ static void set_read(struct reading *reading, const char *path, uint32_t *tag_co
 
     if (file < 0)
         die("cannot read %s: %s", path, strerror(errno));
-    import_status status = long_table_open(&table, file, (struct long_table_options){.time_unit = UNIT_NS}, &problem);
+    long_table_open(&table, file, UNIT_NS);
+    import_status status = IMPORT_OK;
     while (status == IMPORT_OK || status == IMPORT_AGAIN) {
         uint32_t tag, metric;
-        if ((status = long_table_next(&table, &record, &problem)) != IMPORT_OK)
+        if ((status = long_table_next(&table, &record, &problem)) != IMPORT_OK || isnan(record.value))
             continue;
         if (!name_index_add(&tags, record.tag, &tag) || !name_index_add(&reading->metrics, record.metric, &metric))
             die("out of memory");

@@ -7,17 +7,20 @@
 #include <stdlib.h>
 
 /* Fits the longest option and its value. */
-#define HELP_COLUMN 28
+#define HELP_COLUMN 29
 
 /* The common options may repeat so that a command can override its alias. */
-#define REPEATABLE (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH_COMMON)
+#define REPEATABLE (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH(OPTION_NA) | WITH_COMMON)
 
 static const struct {
     const char *name;
     const char *value; /* NULL for a flag; in brackets if it may be left out, and must then follow = */
     const char *help;
 } table[OPTION_COUNT] = {
+    [OPTION_INPUT] = {"--input", "FORMAT", "csv, jsonl, influx, prometheus or graphite"},
     [OPTION_TAG] = {"--tag", "NAME", "only this tag, or this glob; repeat it for more"},
+    [OPTION_TAG_COLUMN] = {"--tag-column", "COL[,COL...]", "the columns that tell sensors apart"},
+    [OPTION_TAG_FROM_FILENAME] = {"--tag-from-filename", "REGEX", "the tag is its first group, or match, in the path"},
     [OPTION_METRIC] = {"--metric", "NAME", "only this metric, or this glob; repeat it for more"},
     [OPTION_MATCH] = {"--match", "CONDITIONS", "on labels, such as 'host=~\"web.*\",dc!=\"a\"'"},
     [OPTION_FROM] = {"--from", "TIME", "only from this time on"},
@@ -34,11 +37,22 @@ static const struct {
     [OPTION_BINS] = {"--bins", "N[,N...]", "bins for all metrics, or for each (default 20)"},
     [OPTION_RANGE] = {"--range", "LO:HI", "one for each metric (default: its finite values')"},
     [OPTION_PLOT] = {"--plot", "[=FILE.svg]", "draw a chart, in the terminal or into FILE.svg"},
+    [OPTION_TIME] = {"--time", "COL[,COL...]", "the columns that hold the time, by name or number"},
+    [OPTION_TIME_FORMAT] = {"--time-format", "FMT", "how it is spelled, such as '%d.%m.%Y %H:%M'"},
+    [OPTION_DATE_ORDER] = {"--date-order", "dmy|mdy|ymd", "of dates such as 05/06/07"},
     [OPTION_TIME_UNIT] = {"--time-unit", "s|ms|us|ns", "of epoch numbers (default: the one for 1980-2100)"},
+    [OPTION_AT] = {"--at", "TIME", "the time of lines that have none"},
+    [OPTION_DELIMITER] = {"--delimiter", "CHAR", "between fields: a character, tab, or space for runs"},
+    [OPTION_DECIMAL] = {"--decimal", "MARK", "of numbers: a point or a comma"},
+    [OPTION_ENCODING] = {"--encoding", "NAME", "any that iconv -l lists"},
+    [OPTION_HEADER_LINE] = {"--header-line", "N", "the line that names the columns, or 0 for none"},
+    [OPTION_COLUMNS] = {"--columns", "COL[,COL...]", "only these columns, or a new name for each"},
+    [OPTION_NA] = {"--na", "TEXT", "a further mark of a missing value; repeat it for more"},
     [OPTION_KEEP_NAN] = {"--keep-nan", NULL, "store NaN cells, which are otherwise missing values"},
     [OPTION_SKIP_BAD] = {"--skip-bad", NULL, "go on past bad rows, which otherwise fail their file"},
     [OPTION_REJECTS] = {"--rejects", "FILE", "go on past bad rows, and write them to FILE"},
     [OPTION_DRY_RUN] = {"--dry-run", NULL, "list the series that were read, and store nothing"},
+    [OPTION_THREADS] = {"--threads", "N", "the processors to keep busy (default: all)"},
     [OPTION_FORMAT] = {"--format", "table|csv|json", "default: a table on a terminal, otherwise CSV"},
     [OPTION_EPOCH] = {"--epoch", "s|ms|us|ns", "print times as integers, rounded down"},
     [OPTION_DEVICE] = {"--device", "auto|gpu|cpu", "default: $TSDB_DEVICE, or auto"},

@@ -1,268 +1,165 @@
 /* tsdb-cli import: files, each stored whole or not at all. */
-#include "tools/cli/command.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/losses.h"
+#include "tools/cli/import_options.h"
+#include "tools/cli/import_report.h"
 #include "tools/cli/signals.h"
 #include "tools/import/clock.h"
-#include "tools/import/rejects.h"
-#include "tools/import/sink.h"
-#include "tools/import/survey.h"
+#include "tools/import/pipeline/importer.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include <malloc.h>
+#include <pthread.h>
 
-/* Enough to show what is wrong with a file, without scrolling the rest away. */
-#define SKIPPED_ROWS_SHOWN 5
+/* For the library's batches. With the pipeline's blocks and CUDA's own share, the process stays under 1 GB. */
+#define LOAD_MEMORY_BYTES ((uint64_t)512 << 20)
 
-struct tally {
-    uint64_t points; /* stored */
-    uint64_t expired;
-    uint64_t rejected;
-    struct cell_counts cells;
-};
+/* Any thread may encode a batch, and each of glibc's arenas would keep some 15 MB of that. */
+#define ARENAS_MAX 2
+
+/* An import of this many points lasts longer than the start of CUDA, so that may as well begin at once. */
+#define GPU_POINTS 1e8
+
+/* Enough of the input to predict its points by. */
+#define PREDICTING_BYTES ((uint64_t)8 << 20)
 
 struct import {
-    struct long_table_options options;
-    bool skip_bad;
+    struct import_plan plan;
+    int64_t at;
     struct inputs inputs;
     struct rejects rejects;
+    struct import_report report;
+    double start;
 
-    struct sink *sink; /* NULL in a dry run, which has the next two instead */
-    struct survey survey;
-    struct printer printer;
-
-    struct tally total; /* of the files that succeeded */
-    size_t files_done;
-    uint64_t bytes_done;
+    enum { GPU_UNWANTED, GPU_UNDECIDED, GPU_STARTING } gpu;
+    pthread_t gpu_starter;
 };
 
-/* One input while it is being read. */
-struct reading {
-    const char *name;
-    struct long_table table;
-    uint64_t points;
-    uint64_t expired; /* of those */
-    uint64_t rejected;
+static void *gpu_start(void *context)
+{
+    const char *name = NULL;
+
+    (void)tsdb_gpu_name(&name);
+    return context;
+}
+
+static bool import_watch(void *context, uint64_t bytes, uint64_t points)
+{
+    struct import *import = context;
+
+    if (import->gpu == GPU_UNDECIDED && bytes >= PREDICTING_BYTES) {
+        bool large = (double)points / (double)bytes * (double)import->inputs.bytes > GPU_POINTS;
+        import->gpu =
+            large && pthread_create(&import->gpu_starter, NULL, gpu_start, NULL) == 0 ? GPU_STARTING : GPU_UNWANTED;
+    }
+    report_progress(bytes, import->inputs.has_stream ? 0 : import->inputs.bytes, clock_seconds() - import->start);
+    return !signals_pending();
+}
+
+static void file_heard(void *context, const struct input *input, struct outcome *outcome, const struct survey *survey)
+{
+    import_report_file(&((struct import *)context)->report, input, outcome, survey);
+}
+
+static void commit_heard(void *context, uint64_t expired, uint64_t replaced_across)
+{
+    struct import_report *report = &((struct import *)context)->report;
+
+    report->expired += expired;
+    report->replaced_across += replaced_across;
+}
+
+static cli_status import_files(struct import *import, struct sink *sink, struct style style)
+{
+    struct listener listener = {import, import_watch, file_heard, commit_heard};
     struct problem problem;
-};
 
-static void skip_row(struct import *import, struct reading *reading)
-{
-    if (reading->rejected++ < SKIPPED_ROWS_SHOWN)
-        report("%s: skipped %s", reading->name, reading->problem.text);
-    rejects_add(&import->rejects, &reading->table);
-}
-
-static import_status read_rows(struct import *import, struct reading *reading)
-{
-    struct problem *problem = &reading->problem;
-    import_status status = IMPORT_OK;
-    struct record record;
-
-    /* The signal is checked last, since Ctrl-C also ends a pipe, and that end is not the end of the data. */
-    while (status == IMPORT_OK) {
-        status = long_table_next(&reading->table, &record, problem);
-        if (signals_pending())
-            return PROBLEM(problem, IMPORT_FAILED, "interrupted");
-        if (status == IMPORT_OK) {
-            reading->points++;
-            status =
-                import->sink ? sink_add(import->sink, &record, problem) : survey_add(&import->survey, &record, problem);
-        } else if (status == IMPORT_BAD_ROW && import->skip_bad) {
-            skip_row(import, reading);
-            status = IMPORT_OK;
-        } else if (status == IMPORT_AGAIN) {
-            report_progress(import->bytes_done + source_position(reading->table.source),
-                            import->inputs.has_stream ? 0 : import->inputs.bytes,
-                            import->total.points + reading->points);
-            status = IMPORT_OK;
-        }
-    }
-    return status == IMPORT_END ? IMPORT_OK : status;
-}
-
-static void report_reading(const struct reading *reading)
-{
-    const struct long_table *table = &reading->table;
-    enum time_unit unit = table->options.time_unit != UNIT_NONE ? table->options.time_unit : table->guessed_unit;
-    struct buffer columns = {0};
-
-    for (size_t i = 0; i < table->layout.width; i++) {
-        const char *name = layout_column_name(&table->layout, i);
-        buffer_add_text(&columns, i > 0 ? "," : "");
-        buffer_add_text(&columns, *name ? name : "(ignored)");
-    }
-    report("%s: %" PRIu64 " point%s; %slong CSV, %s %s%s%s", reading->name, reading->points, plural(reading->points),
-           source_is_gzip(table->source) ? "gzip, " : "", table->has_header ? "header" : "no header, read as",
-           buffer_text(&columns), unit != UNIT_NONE ? "; epoch times in " : "", time_unit_name(unit));
-    buffer_free(&columns);
-}
-
-static void survey_begin(struct printer *printer, struct style style)
-{
-    static const char *const headings[] = {"file", "tag", "metric", "count", "first", "last"};
-    const size_t count = sizeof headings / sizeof *headings;
-
-    printer_begin(printer, style, count);
-    for (size_t i = 0; i < count; i++)
-        printer_heading(printer, headings[i]);
-}
-
-static void survey_print(struct printer *printer, const struct survey *survey, const char *file)
-{
-    for (uint32_t number = 0; number < survey->series.count; number++) {
-        const char *tag = NULL, *metric = NULL;
-        struct extent extent = survey_at(survey, number, &tag, &metric);
-
-        printer_name(printer, file);
-        printer_name(printer, tag);
-        printer_name(printer, metric);
-        printer_integer(printer, (int64_t)extent.count);
-        printer_time(printer, extent.first);
-        printer_time(printer, extent.last);
-    }
-}
-
-static void accept_file(struct import *import, const struct reading *reading)
-{
-    struct tally *total = &import->total;
-
-    report_reading(reading);
-    survey_print(&import->printer, &import->survey, reading->name);
-    if (reading->expired > 0)
-        report("%s: %" PRIu64 " of them too old for the retention", reading->name, reading->expired);
-    total->points += reading->points - reading->expired;
-    total->expired += reading->expired;
-    total->rejected += reading->rejected;
-    total->cells.missing += reading->table.counts.missing;
-    total->cells.ignored += reading->table.counts.ignored;
-    total->cells.rounded += reading->table.counts.rounded;
-    import->files_done++;
-}
-
-static import_status import_file(struct import *import, const struct input *input)
-{
-    struct reading reading = {.name = input->path ? input->path : "stdin"};
-    struct problem *problem = &reading.problem;
-    int descriptor = input->path ? open(input->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-
-    import_status status = descriptor >= 0 ? long_table_open(&reading.table, descriptor, import->options, problem)
-                                           : PROBLEM(problem, IMPORT_BAD_FILE, "cannot open: %s", strerror(errno));
-    if (status == IMPORT_OK)
-        status = read_rows(import, &reading);
-    if (status == IMPORT_OK)
-        status = rejects_flush(&import->rejects, problem);
-    if (status == IMPORT_OK && import->sink)
-        status = sink_commit(import->sink, &reading.expired, problem);
-
-    if (status == IMPORT_OK)
-        accept_file(import, &reading);
-    else
-        report("tsdb-cli: %s: %s. The file is not stored%s", reading.name, problem->text,
-               status == IMPORT_BAD_ROW ? "; --skip-bad goes on past bad rows." : ".");
-
-    import->bytes_done += (uint64_t)input->file.st_size;
-    if (import->sink)
-        sink_discard(import->sink);
-    survey_free(&import->survey);
-    long_table_close(&reading.table);
-    if (input->path && descriptor >= 0)
-        close(descriptor);
-    return status;
-}
-
-static cli_status import_files(struct import *import)
-{
-    const struct tally *total = &import->total;
-    size_t count = import->inputs.count;
-
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, ARENAS_MAX);
+#endif
+    import_report_begin(&import->report, !sink, style);
     signals_defer();
-    for (size_t i = 0; i < count; i++)
-        if (import_file(import, &import->inputs.items[i]) == IMPORT_FAILED)
-            break;
-    if (import->files_done == 0)
-        return CLI_FAILED;
+    if (import_inputs(&import->plan, import->inputs.items, import->inputs.count, sink, &listener, &problem) !=
+        IMPORT_OK)
+        report("tsdb-cli: %s", problem.text);
+    if (import->gpu == GPU_STARTING)
+        pthread_join(import->gpu_starter, NULL);
+    return import_report_end(&import->report, import->inputs.count);
+}
 
-    warn_of_rounding(total->cells.rounded);
-    warn_of_expiry(total->expired);
-    if (import->files_done < count)
-        report("tsdb-cli: %zu of %zu files not stored", count - import->files_done, count);
-    report("%" PRIu64 " point%s %s, %" PRIu64 " cell%s missing, %" PRIu64 " text cell%s ignored, %" PRIu64
-           " row%s rejected",
-           total->points, plural(total->points), import->sink ? "stored" : "would be stored", total->cells.missing,
-           plural(total->cells.missing), total->cells.ignored, plural(total->cells.ignored), total->rejected,
-           plural(total->rejected));
-    return import->files_done == count ? CLI_OK : CLI_FAILED;
+static cli_status store(struct import *import, struct invocation *invocation)
+{
+    struct database *database = &invocation->database;
+    struct sink *sink = sink_create(database_get, database);
+
+    if (!sink)
+        return FAIL_NO_MEMORY();
+    database->memory_bytes = LOAD_MEMORY_BYTES;
+    import->gpu = database->device == TSDB_DEVICE_AUTO ? GPU_UNDECIDED : GPU_UNWANTED;
+
+    cli_status status = import_files(import, sink, invocation->style);
+    database->input_seconds -= sink_seconds(sink);
+    sink_free(sink);
+    return status;
 }
 
 static cli_status open_rejects(struct import *import, const char *path)
 {
     struct problem problem;
 
-    if (inputs_include(&import->inputs, path))
-        return FAIL(CLI_USAGE, "--rejects would overwrite the input '%s'; name another file", path);
-    return rejects_open(&import->rejects, path, &problem) == IMPORT_OK ? CLI_OK : FAIL(CLI_FAILED, "%s", problem.text);
-}
-
-static cli_status dry_run(struct import *import, struct style style)
-{
-    survey_begin(&import->printer, style);
-    cli_status status = import_files(import);
-    cli_status printed = printer_end(&import->printer, import->files_done > 0 ? CLI_OK : status);
-    return status == CLI_OK ? printed : status;
-}
-
-static cli_status store(struct import *import, struct database *database)
-{
-    import->sink = sink_create(database_get, database);
-    if (!import->sink)
-        return FAIL_NO_MEMORY();
-
-    cli_status status = import_files(import);
-    database->input_seconds -= sink_seconds(import->sink);
-    sink_free(import->sink);
-    return status;
+    if (rejects_open(&import->rejects, path, &problem) != IMPORT_OK)
+        return FAIL(CLI_FAILED, "%s", problem.text);
+    import->plan.rejects = &import->rejects;
+    return CLI_OK;
 }
 
 static cli_status run_import(struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
     const char *rejects = option_value(arguments, OPTION_REJECTS);
-    struct import import = {
-        .options = {.time_unit = invocation->time_unit, .keep_nan = option_value(arguments, OPTION_KEEP_NAN) != NULL},
-        .skip_bad = rejects || option_value(arguments, OPTION_SKIP_BAD)};
-    double start = clock_seconds();
+    struct import import = {.start = clock_seconds()};
 
     if (invocation->operands.count == 0)
         return FAIL(CLI_USAGE, "import needs DB and then files, directories, or - for stdin");
 
-    cli_status status = inputs_find(&import.inputs, &invocation->operands);
+    cli_status status = import_options_read(invocation, &import.plan, &import.at);
+    if (status == CLI_OK)
+        status = inputs_find(&import.inputs, &invocation->operands, invocation->database.path, rejects);
+    if (status == CLI_OK)
+        status = import_options_tag(arguments, &import.inputs);
     if (status == CLI_OK && rejects)
         status = open_rejects(&import, rejects);
+    import.plan.wants_spans = import.inputs.stems.count < import.inputs.count;
     if (status == CLI_OK)
-        status = option_value(arguments, OPTION_DRY_RUN) ? dry_run(&import, invocation->style)
-                                                         : store(&import, &invocation->database);
-    invocation->database.input_seconds += clock_seconds() - start;
+        status = option_value(arguments, OPTION_DRY_RUN) ? import_files(&import, NULL, invocation->style)
+                                                         : store(&import, invocation);
+    invocation->database.input_seconds += clock_seconds() - import.start;
 
-    rejects_close(&import.rejects);
+    if (import.plan.rejects)
+        rejects_close(&import.rejects);
     inputs_free(&import.inputs);
     return status;
 }
 
 const struct command command_import = {
     .name = "import",
-    .summary = "Store CSV files, each whole or not at all",
+    .summary = "Store logs and tables, each file whole or not at all",
     .usage = "  tsdb-cli import DB FILE|DIR|- ... [OPTION]...\n",
-    .details = "A file is CSV, plain or gzip, with the columns tag, metric, time and value: in\n"
-               "that order, or in any order under a header. Times are RFC 3339, dates or epoch\n"
-               "numbers. A directory stands for the .csv and .csv.gz files below it. Points\n"
-               "that are too old for a rule of retain are left out, with a warning.\n",
-    .examples = "  tsdb-cli import db log.csv --dry-run\n"
-                "  tsdb-cli import db logs/ --time-unit ms --rejects bad.txt\n"
+    .details = "A file is a table (CSV, TSV or aligned columns, wide or long), JSON Lines, Influx\n"
+               "line protocol, Prometheus text or Graphite plaintext: plain, gzip or zstd. Its\n"
+               "encoding, layout and times are detected and reported, and a doubt is an error\n"
+               "that names the option to settle it. A directory stands for the data files below\n"
+               "it. Points that are too old for a rule of retain are left out, with a warning.\n",
+    .examples = "  tsdb-cli import db logs/\n"
+                "  tsdb-cli import db log.csv --dry-run\n"
+                "  tsdb-cli import db log.csv --tz Europe/Berlin --date-order dmy --rejects bad.csv\n"
+                "  tsdb-cli import db sites/ --tag-from-filename 'sites/([^/]+)/'\n"
                 "  tsdb-cli query db --tag kitchen | tsdb-cli import kitchen-db - --keep-nan\n",
-    .options = WITH(OPTION_TIME_UNIT) | WITH(OPTION_KEEP_NAN) | WITH(OPTION_SKIP_BAD) | WITH(OPTION_REJECTS) |
-               WITH(OPTION_DRY_RUN),
+    .options = WITH(OPTION_INPUT) | WITH(OPTION_TAG) | WITH(OPTION_TAG_COLUMN) | WITH(OPTION_TAG_FROM_FILENAME) |
+               WITH(OPTION_TZ) | WITH(OPTION_TIME) | WITH(OPTION_TIME_FORMAT) | WITH(OPTION_DATE_ORDER) |
+               WITH(OPTION_TIME_UNIT) | WITH(OPTION_AT) | WITH(OPTION_DELIMITER) | WITH(OPTION_DECIMAL) |
+               WITH(OPTION_ENCODING) | WITH(OPTION_HEADER_LINE) | WITH(OPTION_COLUMNS) | WITH(OPTION_NA) |
+               WITH(OPTION_KEEP_NAN) | WITH(OPTION_SKIP_BAD) | WITH(OPTION_REJECTS) | WITH(OPTION_DRY_RUN) |
+               WITH(OPTION_THREADS),
+    .own_help = {[OPTION_TAG] = "default: identifying columns, else the file's stem",
+                 [OPTION_TZ] = "of times that state none (default UTC)"},
     .most_operands = SIZE_MAX,
     .access = ACCESS_CREATE,
     .run = run_import,

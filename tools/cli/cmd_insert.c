@@ -50,7 +50,7 @@ static cli_status insert_arguments(const struct invocation *invocation, struct s
     if (status == CLI_OK)
         status = read_value(operands[ROLE_VALUE], &record.value);
     if (status == CLI_OK &&
-        (sink_add(sink, &record, &problem) != IMPORT_OK || sink_commit(sink, &expired, &problem) != IMPORT_OK))
+        (sink_add(sink, &record, &problem) != IMPORT_OK || sink_commit(sink, &expired, NULL, &problem) != IMPORT_OK))
         status = FAIL(CLI_FAILED, "%s", problem.text);
     warn_of_expiry(expired);
     return status;
@@ -59,7 +59,7 @@ static cli_status insert_arguments(const struct invocation *invocation, struct s
 static import_status stream_commit(struct stream *stream, struct problem *problem)
 {
     uint64_t expired = 0;
-    import_status status = stream->waiting > 0 ? sink_commit(stream->sink, &expired, problem) : IMPORT_OK;
+    import_status status = stream->waiting > 0 ? sink_commit(stream->sink, &expired, NULL, problem) : IMPORT_OK;
 
     if (status == IMPORT_OK) {
         /* A pipe may run for days, so the first loss is told at once, and the total at the end. */
@@ -83,7 +83,7 @@ static import_status stream_pump(struct stream *stream, struct problem *problem)
         status = long_table_next(&stream->table, &record, problem);
 
         /* Ctrl-C also ends the program that feeds the pipe, perhaps in the middle of a number. */
-        if ((status == IMPORT_OK || status == IMPORT_BAD_ROW) && !stream->table.row.ended && signals_pending())
+        if ((status == IMPORT_OK || status == IMPORT_BAD_ROW) && !stream->table.rows.ended && signals_pending())
             return IMPORT_END;
         if (status == IMPORT_OK) {
             if (stream->waiting++ == 0)
@@ -102,22 +102,19 @@ static import_status stream_pump(struct stream *stream, struct problem *problem)
 
 static cli_status insert_stream(struct invocation *invocation, struct sink *sink)
 {
-    struct long_table_options options = {
-        .time_unit = invocation->time_unit, .keep_nan = true, .rows_are_arguments = true};
     struct stream stream = {.sink = sink};
     struct problem problem;
     cli_status status = CLI_OK;
     double start = clock_seconds();
 
-    import_status result = long_table_open(&stream.table, STDIN_FILENO, options, &problem);
-    if (result == IMPORT_OK)
-        result = stream_pump(&stream, &problem);
+    long_table_open(&stream.table, STDIN_FILENO, invocation->time_unit);
+    import_status result = stream_pump(&stream, &problem);
     if (result != IMPORT_END)
         status = FAIL(CLI_FAILED, "%s%s", result == IMPORT_FAILED ? "" : "stdin: ", problem.text);
     if (result != IMPORT_FAILED && stream_commit(&stream, &problem) != IMPORT_OK)
         status = FAIL(CLI_FAILED, "%s", problem.text);
 
-    warn_of_rounding(stream.table.counts.rounded);
+    warn_of_rounding(stream.table.rounded);
     if (stream.expired > 0)
         report("%" PRIu64 " point%s stored, %" PRIu64 " too old for the retention", stream.stored,
                plural(stream.stored), stream.expired);

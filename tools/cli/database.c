@@ -11,7 +11,12 @@ static void show_warning(void *context, const char *message)
 
 static tsdb_status open_with(const struct database *database, uint64_t flags, tsdb_db **db)
 {
-    tsdb_options options = {.size = sizeof options, .device = database->device, .log = show_warning, .flags = flags};
+    tsdb_options options = {.size = sizeof options,
+                            .device = database->device,
+                            .threads = database->threads,
+                            .memory_bytes = database->memory_bytes,
+                            .log = show_warning,
+                            .flags = flags};
 
     /* A pager may hold a result for any time, and whoever left it open can close it. */
     options.cursor_seconds = UINT32_MAX;

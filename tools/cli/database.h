@@ -16,6 +16,8 @@ struct database {
     const char *path;
     tsdb_device device;
     enum access access;
+    unsigned threads; /* this and the next are as in tsdb_options */
+    uint64_t memory_bytes;
     tsdb_db *db; /* NULL until it is opened */
 
     double input_seconds; /* that a writer spent reading and parsing */

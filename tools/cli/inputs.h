@@ -3,27 +3,21 @@
 #define TOOLS_CLI_INPUTS_H
 
 #include "tools/cli/arguments.h"
-
-#include <sys/stat.h>
-
-struct input {
-    char *path; /* NULL for stdin */
-    struct stat file;
-};
+#include "tools/import/input/input.h"
+#include "tools/import/name_index.h"
 
 struct inputs {
     struct input *items;
-    size_t count;
-    uint64_t bytes;  /* of the regular files */
-    bool has_stream; /* whose size is unknown */
+    size_t count, capacity;
+    uint64_t bytes;          /* of the regular files */
+    bool has_stream;         /* whose size is unknown */
+    struct name_index stems; /* the distinct ones */
 };
 
-/* Finds them all, so that a missing one fails before anything is stored. A directory stands for the .csv and .csv.gz
- * files at any depth below it, in the order of their names. Free the inputs even if this fails. */
-cli_status inputs_find(struct inputs *inputs, const struct words *operands);
-
-/* Whether one of them is the regular file at `path`, by any name. */
-bool inputs_include(const struct inputs *inputs, const char *path);
+/* Finds them all, so that a missing one fails before anything is stored. A directory stands for the data files at any
+ * depth below it, in the order of their names. None is a file of the database, or the file for rejected rows, which may
+ * be NULL. Free the inputs even if this fails. */
+cli_status inputs_find(struct inputs *inputs, const struct words *operands, const char *database, const char *rejects);
 
 void inputs_free(struct inputs *inputs);
 

@@ -43,7 +43,7 @@ static cli_status print_help(const struct command *command)
 {
     printf("Usage:\n%s\n%s.\n\n%s\nOptions:\n", command->usage, command->summary, command->details);
     options_print(command->options | WITH_COMMON, command->own_help);
-    if (command->options & WITH(OPTION_FROM) || command == &command_insert)
+    if (command->options & (WITH(OPTION_FROM) | WITH(OPTION_AT)) || command == &command_insert)
         printf("\nTIME is RFC 3339 (2024-03-01T12:00:00Z), a date, now, a span before now (-6h),\n"
                "epoch seconds after @ (@-61.5), or an epoch number for a time in 1980-2100.\n");
     if (command->options & WITH(OPTION_TZ))

@@ -43,7 +43,7 @@ cli_status removal_free_space(struct database *database)
     while (result == TSDB_OK && more && !signals_pending()) {
         result = tsdb_upkeep(database->db, &more);
         if (result == TSDB_OK && tsdb_get_counters(database->db, &counters) == TSDB_OK)
-            report_progress(0, 0, counters.merged_points);
+            report_count(counters.merged_points);
     }
     report_progress_end();
 

@@ -14,7 +14,8 @@
 /* Quick work ends before the first bar, and redrawing costs nothing. */
 #define REDRAW_SECONDS 0.2
 
-#define BAR "##############################"
+/* With the longest words, the line fits 60 columns. */
+#define BAR "####################"
 #define BAR_WIDTH ((int)sizeof BAR - 1)
 #define ERASE_LINE "\r\x1b[K"
 
@@ -62,17 +63,43 @@ static void draw_progress(double share, const char *words)
                       (int)(share * 100), words);
 }
 
-void report_progress(uint64_t done_bytes, uint64_t total_bytes, uint64_t points)
+static void size_add(struct buffer *out, double bytes)
+{
+    const char *prefix = "kMGT";
+    double scaled = bytes / 1000;
+
+    for (; scaled >= 999.5 && prefix[1]; prefix++)
+        scaled /= 1000;
+    buffer_add_format(out, "%.*f %cB", scaled < 9.95, scaled, *prefix);
+}
+
+void report_progress(uint64_t done_bytes, uint64_t total_bytes, double seconds)
+{
+    struct buffer words = {0};
+    double done = (double)done_bytes, total = (double)total_bytes;
+
+    if (!bar_is_due())
+        return;
+    size_add(&words, done);
+    buffer_add_text(&words, ", ");
+    size_add(&words, done / seconds);
+    buffer_add_text(&words, "/s");
+    if (done > 0 && done < total) {
+        uint64_t left = (uint64_t)(seconds * (total - done) / done) + 1;
+        buffer_add_format(&words, ", %" PRIu64 ":%02" PRIu64 " left", left / 60, left % 60);
+    }
+    draw_progress(total_bytes == 0 ? -1 : done < total ? done / total : 1, buffer_text(&words));
+    buffer_free(&words);
+}
+
+void report_count(uint64_t points)
 {
     char words[sizeof "18446744073709551615 points"];
 
     if (!bar_is_due())
         return;
     (void)snprintf(words, sizeof words, "%" PRIu64 " points", points);
-    draw_progress(total_bytes == 0           ? -1
-                  : done_bytes < total_bytes ? (double)done_bytes / (double)total_bytes
-                                             : 1,
-                  words);
+    draw_progress(-1, words);
 }
 
 void report_share(double done)

@@ -15,8 +15,9 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define FAIL(status, ...) (report("tsdb-cli: " __VA_ARGS__), (status))
 #define FAIL_NO_MEMORY() FAIL(CLI_FAILED, "out of memory")
 
-/* Shows how far long work has come, if stderr is a terminal. With a total of 0 there is a count and no bar. */
-void report_progress(uint64_t done_bytes, uint64_t total_bytes, uint64_t points);
+/* Shows how far long work has come, if stderr is a terminal. With a total of 0 there is no bar and no time left. */
+void report_progress(uint64_t done_bytes, uint64_t total_bytes, double seconds);
+void report_count(uint64_t points);
 void report_share(double done);
 
 /* Safe in a signal handler. */

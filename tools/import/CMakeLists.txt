@@ -1,8 +1,12 @@
 # The importer. Each folder adds its own sources.
 
 add_library(tsdb_import STATIC
-  harvest.c long_table.c name_index.c record.c rejects.c sink.c source.c splitter.c status.c survey.c)
-target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static PRIVATE ZLIB::ZLIB PkgConfig::XXHASH)
+  harvest.c long_table.c name_index.c outlet.c record.c rejects.c row_stream.c sink.c status.c survey.c
+  input/bytes.c input/codings.c input/decoder.c input/file_name.c input/source.c
+  pipeline/backlog.c pipeline/crew.c pipeline/importer.c pipeline/keeping.c pipeline/lane.c pipeline/orders.c
+  pipeline/parcel.c pipeline/plan.c pipeline/reading.c pipeline/relay.c pipeline/tables.c)
+target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static
+  PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::XXHASH PkgConfig::ZSTD)
 
 target_sources(tsdb_import PRIVATE
   table/aligned.c table/annotated.c table/cell.c table/census.c table/describe.c table/grid.c table/header.c

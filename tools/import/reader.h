@@ -7,22 +7,12 @@
 #ifndef TOOLS_IMPORT_READER_H
 #define TOOLS_IMPORT_READER_H
 
+#include "tools/import/block.h"
 #include "tools/import/harvest.h"
 #include "tools/import/options.h"
 
-/* One vector load of the widest kind. */
-#define TEXT_PADDING 64
-
-/* Thousands of times a real row, and low enough to stop a runaway quote early. */
-#define ROW_BYTES_MAX ((size_t)8 << 20)
-
 /* Some ten thousand rows, which take a few milliseconds to examine. */
 #define SAMPLE_BYTES ((size_t)1 << 20)
-
-struct block {
-    struct slice text;
-    bool last; /* of the input */
-};
 
 /* The first member of each format's own reader. */
 struct reader {

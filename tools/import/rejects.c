@@ -1,7 +1,9 @@
-/* Writes rejected rows through stdio, whose error flag is checked once for each input. */
+/* Writes rejected rows unbuffered, so that they are in the file before their input is committed. */
 #include "tools/import/rejects.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static import_status refuse(const struct rejects *rejects, struct problem *problem)
 {
@@ -10,36 +12,29 @@ static import_status refuse(const struct rejects *rejects, struct problem *probl
 
 import_status rejects_open(struct rejects *rejects, const char *path, struct problem *problem)
 {
-    *rejects = (struct rejects){.path = path, .file = fopen(path, "we"), .layout = plain_layout};
-    return rejects->file ? IMPORT_OK : refuse(rejects, problem);
+    *rejects = (struct rejects){path, open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666), 0};
+    return rejects->descriptor >= 0 ? IMPORT_OK : refuse(rejects, problem);
 }
 
-void rejects_add(struct rejects *rejects, const struct long_table *table)
+import_status rejects_add(struct rejects *rejects, struct slice lines, struct problem *problem)
 {
-    const struct layout *layout = &table->layout;
-
-    if (!rejects->file)
-        return;
-    if (memcmp(layout, &rejects->layout, sizeof *layout) != 0) {
-        rejects->layout = *layout;
-        for (size_t i = 0; i < layout->width; i++) {
-            const char *name = layout_column_name(layout, i);
-            (void)fprintf(rejects->file, "%s%c", *name ? name : "ignored", i + 1 < layout->width ? ',' : '\n');
-        }
+    while (lines.length > 0) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(rejects->descriptor, lines.bytes, lines.length));
+        if (count < 0)
+            return refuse(rejects, problem);
+        rejects->length += (uint64_t)count;
+        lines = slice_from(lines, (size_t)count);
     }
-    (void)fwrite(table->row.raw.bytes, 1, table->row.raw.length, rejects->file);
-    (void)fputc('\n', rejects->file);
+    return IMPORT_OK;
 }
 
-import_status rejects_flush(struct rejects *rejects, struct problem *problem)
+void rejects_rewind(struct rejects *rejects, uint64_t length)
 {
-    return rejects->file && (fflush(rejects->file) != 0 || ferror(rejects->file)) ? refuse(rejects, problem)
-                                                                                  : IMPORT_OK;
+    if (length < rejects->length && ftruncate(rejects->descriptor, (off_t)length) == 0)
+        rejects->length = length;
 }
 
 void rejects_close(struct rejects *rejects)
 {
-    if (rejects->file)
-        (void)fclose(rejects->file);
-    rejects->file = NULL;
+    close(rejects->descriptor);
 }

@@ -1,25 +1,24 @@
-/* Keeps bad rows in a file that can be mended and imported. A zeroed struct keeps nothing. */
+/* Keeps bad rows in a file that can be mended and imported. */
 #ifndef TOOLS_IMPORT_REJECTS_H
 #define TOOLS_IMPORT_REJECTS_H
 
-#include "tools/import/long_table.h"
+#include "tools/import/status.h"
 
-#include <stdio.h>
+#include <stdint.h>
 
 struct rejects {
     const char *path;
-    FILE *file;
-    struct layout layout; /* in which a reader would take the next row */
+    int descriptor;
+    uint64_t length;
 };
 
-/* Creates the file, or empties it. */
+/* Creates the file, or empties it. Close it only if this succeeds. */
 import_status rejects_open(struct rejects *rejects, const char *path, struct problem *problem);
 
-/* Adds the table's latest row as it was written, after a header if its columns are not those of the row before. */
-void rejects_add(struct rejects *rejects, const struct long_table *table);
+import_status rejects_add(struct rejects *rejects, struct slice lines, struct problem *problem);
 
-/* Fails if any row so far could not be written. */
-import_status rejects_flush(struct rejects *rejects, struct problem *problem);
+/* Takes back what was added since the file had that length. A pipe keeps it. */
+void rejects_rewind(struct rejects *rejects, uint64_t length);
 
 void rejects_close(struct rejects *rejects);
 

@@ -1,8 +1,7 @@
-/* Gathers records into batches for a load, which it begins only when the first batch is ready. */
+/* Feeds a load, which it begins only when the first points are ready. */
 #include "tools/import/sink.h"
 
 #include "tools/import/clock.h"
-#include "tools/import/name_index.h"
 
 #include <stdlib.h>
 
@@ -16,9 +15,8 @@
  * names of a steady stream are then looked up again only now and then. */
 #define LOAD_NAME_BYTES ((size_t)4 * 1024 * 1024)
 
-#define KINDS 2
-
 struct sink {
+    struct outlet outlet;
     sink_opener open;
     void *context;
     tsdb_db *db;
@@ -27,43 +25,15 @@ struct sink {
     uint64_t expired_before; /* the handle's count when the load began or last committed */
     double seconds;
 
-    size_t count;
-    struct name_index names[KINDS];     /* of this batch, by tsdb_kind */
-    uint32_t ids[KINDS][BATCH_RECORDS]; /* numbers in `names`, until the batch is handed over */
-    uint32_t load_ids[BATCH_RECORDS];   /* the load's id for each number */
-    int64_t times[BATCH_RECORDS];
-    double values[BATCH_RECORDS];
+    struct harvest batch; /* from sink_add */
+
+    struct name_index ruled; /* the metrics whose retention was looked up for this load */
+    struct buffer cutoffs;   /* an int64_t for each: the earliest time that is kept */
 };
 
-struct sink *sink_create(sink_opener open, void *context)
+static import_status from_library(tsdb_status status, struct problem *problem)
 {
-    struct sink *sink = calloc(1, sizeof *sink);
-
-    if (sink) {
-        sink->open = open;
-        sink->context = context;
-    }
-    return sink;
-}
-
-static void batch_clear(struct sink *sink)
-{
-    name_index_free(&sink->names[TSDB_TAG]);
-    name_index_free(&sink->names[TSDB_METRIC]);
-    sink->count = 0;
-}
-
-static tsdb_status batch_intern(struct sink *sink, tsdb_kind kind)
-{
-    const struct name_index *names = &sink->names[kind];
-    tsdb_status status = TSDB_OK;
-
-    sink->load_name_bytes += names->text.length;
-    for (uint32_t number = 0; status == TSDB_OK && number < names->count; number++)
-        status = tsdb_load_intern(sink->load, kind, name_index_at(names, number).bytes, &sink->load_ids[number]);
-    for (size_t i = 0; status == TSDB_OK && i < sink->count; i++)
-        sink->ids[kind][i] = sink->load_ids[sink->ids[kind][i]];
-    return status;
+    return status == TSDB_OK ? IMPORT_OK : PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
 }
 
 /* Gives the points that have expired since the last call. */
@@ -79,81 +49,163 @@ static tsdb_status take_expired(struct sink *sink, uint64_t *expired)
     return status;
 }
 
-static tsdb_status load_begin(struct sink *sink)
+static tsdb_status load_require(struct sink *sink)
 {
     uint64_t of_discarded_loads = 0;
+
+    if (sink->load)
+        return TSDB_OK;
 
     tsdb_status status = sink->open(sink->context, &sink->db);
     if (status == TSDB_OK)
         status = take_expired(sink, &of_discarded_loads);
-    sink->load_name_bytes = 0;
     return status == TSDB_OK ? tsdb_load_begin(sink->db, &sink->load) : status;
 }
 
-static tsdb_status batch_append(struct sink *sink)
+static import_status load_name(struct outlet *outlet, tsdb_kind kind, struct slice name, uint32_t *id,
+                               struct problem *problem)
 {
-    tsdb_records records = {.size = sizeof records,
-                            .count = sink->count,
-                            .tags = sink->ids[TSDB_TAG],
-                            .metrics = sink->ids[TSDB_METRIC],
-                            .times = sink->times,
-                            .values = sink->values};
+    struct sink *sink = (struct sink *)outlet;
+    tsdb_status status = load_require(sink);
 
-    tsdb_status status = sink->load ? TSDB_OK : load_begin(sink);
-    if (status == TSDB_OK)
-        status = batch_intern(sink, TSDB_TAG);
-    if (status == TSDB_OK)
-        status = batch_intern(sink, TSDB_METRIC);
-    if (status == TSDB_OK)
-        status = tsdb_load_append(sink->load, &records);
-
-    batch_clear(sink);
-    return status;
+    sink->load_name_bytes += name.length;
+    return from_library(status == TSDB_OK ? tsdb_load_intern(sink->load, kind, name.bytes, id) : status, problem);
 }
 
-static import_status hand_over(struct sink *sink, bool commit, struct problem *problem)
+static import_status load_put(struct outlet *outlet, uint64_t turn, const struct harvest *points,
+                              struct problem *problem)
+{
+    tsdb_records records = {sizeof records,  points->count, points->tags,
+                            points->metrics, points->times, points->values};
+
+    return from_library(tsdb_load_append_in_turn(((struct sink *)outlet)->load, turn, &records), problem);
+}
+
+static void load_discard(struct outlet *outlet)
+{
+    sink_discard((struct sink *)outlet);
+}
+
+struct sink *sink_create(sink_opener open, void *context)
+{
+    struct sink *sink = malloc(sizeof *sink);
+
+    if (sink)
+        *sink = (struct sink){
+            .outlet = {load_name, load_put, load_discard, .concurrent = true}, .open = open, .context = context};
+    return sink;
+}
+
+struct outlet *sink_outlet(struct sink *sink)
+{
+    return &sink->outlet;
+}
+
+static void batch_clear(struct sink *sink)
+{
+    name_index_free(&sink->batch.names[TSDB_TAG]);
+    name_index_free(&sink->batch.names[TSDB_METRIC]);
+    sink->batch.count = 0;
+}
+
+static import_status batch_hand_over(struct sink *sink, struct problem *problem)
 {
     double start = clock_seconds();
+    import_status status = outlet_take(&sink->outlet, &sink->batch, problem);
 
-    tsdb_status status = sink->count > 0 ? batch_append(sink) : TSDB_OK;
-    if (status == TSDB_OK && commit && sink->load)
-        status = tsdb_load_commit(sink->load);
-
+    batch_clear(sink);
     sink->seconds += clock_seconds() - start;
-    return status == TSDB_OK ? IMPORT_OK : PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
+    return status;
 }
 
 import_status sink_add(struct sink *sink, const struct record *record, struct problem *problem)
 {
-    struct name_index *tags = &sink->names[TSDB_TAG], *metrics = &sink->names[TSDB_METRIC];
+    struct name_index *tags = &sink->batch.names[TSDB_TAG], *metrics = &sink->batch.names[TSDB_METRIC];
+    uint32_t tag = 0, metric = 0;
 
-    if (!name_index_add(tags, record->tag, &sink->ids[TSDB_TAG][sink->count]) ||
-        !name_index_add(metrics, record->metric, &sink->ids[TSDB_METRIC][sink->count]))
+    if (!name_index_add(tags, record->tag, &tag) || !name_index_add(metrics, record->metric, &metric) ||
+        !harvest_reserve(&sink->batch, 1))
         return PROBLEM_NO_MEMORY(problem);
-    sink->times[sink->count] = record->time;
-    sink->values[sink->count++] = record->value;
+    harvest_put(&sink->batch, tag, metric, record->time, record->value);
 
-    bool full = sink->count == BATCH_RECORDS || tags->text.length + metrics->text.length >= BATCH_NAME_BYTES;
-    return full ? hand_over(sink, false, problem) : IMPORT_OK;
+    bool full = sink->batch.count == BATCH_RECORDS || tags->text.length + metrics->text.length >= BATCH_NAME_BYTES;
+    return full ? batch_hand_over(sink, problem) : IMPORT_OK;
 }
 
-import_status sink_commit(struct sink *sink, uint64_t *expired, struct problem *problem)
+static import_status cutoff_find(struct sink *sink, struct slice metric, int64_t *cutoff, struct problem *problem)
 {
-    import_status status = hand_over(sink, true, problem);
+    int64_t span = TSDB_RETAIN_DEFAULT;
+    uint32_t number = 0;
+
+    if (name_index_find(&sink->ruled, metric, &number)) {
+        memcpy(cutoff, sink->cutoffs.bytes + number * sizeof *cutoff, sizeof *cutoff);
+        return IMPORT_OK;
+    }
+    tsdb_status status = load_require(sink);
+    if (status == TSDB_OK)
+        status = tsdb_get_retention(sink->db, metric.bytes, &span);
+    if (status == TSDB_OK && span == TSDB_RETAIN_DEFAULT)
+        status = tsdb_get_retention(sink->db, NULL, &span);
+    if (status != TSDB_OK)
+        return from_library(status, problem);
+
+    *cutoff = span == TSDB_RETAIN_FOREVER ? INT64_MIN : clock_now() - span;
+    buffer_add(&sink->cutoffs, cutoff, sizeof *cutoff);
+    return !sink->cutoffs.failed && name_index_add(&sink->ruled, metric, &number) ? IMPORT_OK
+                                                                                  : PROBLEM_NO_MEMORY(problem);
+}
+
+import_status sink_count_expired(struct sink *sink, const struct harvest *harvest, uint64_t *expired,
+                                 struct problem *problem)
+{
+    const struct name_index *metrics = &harvest->names[TSDB_METRIC];
+    int64_t *cutoffs = calloc(metrics->count + 1, sizeof *cutoffs);
+    import_status status = cutoffs ? IMPORT_OK : PROBLEM_NO_MEMORY(problem);
+    bool limited = false;
+
+    for (uint32_t number = 0; status == IMPORT_OK && number < metrics->count; number++) {
+        status = cutoff_find(sink, name_index_at(metrics, number), &cutoffs[number], problem);
+        limited |= cutoffs[number] != INT64_MIN;
+    }
+    *expired = 0;
+    for (size_t i = 0; limited && i < harvest->count; i++)
+        *expired += harvest->times[i] < cutoffs[harvest->metrics[i]];
+    free(cutoffs);
+    return status;
+}
+
+import_status sink_commit(struct sink *sink, uint64_t *expired, uint64_t *replaced, struct problem *problem)
+{
+    import_status status = batch_hand_over(sink, problem);
+    double start = clock_seconds();
 
     *expired = 0;
-    if (status == IMPORT_OK && sink->load && take_expired(sink, expired) != TSDB_OK)
-        status = PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
+    if (replaced)
+        *replaced = 0;
+    if (status != IMPORT_OK || !sink->load)
+        return status;
+
+    tsdb_status result = replaced ? tsdb_load_replaced(sink->load, replaced) : TSDB_OK;
+    if (result == TSDB_OK)
+        result = tsdb_load_commit(sink->load);
+    if (result == TSDB_OK)
+        result = take_expired(sink, expired);
+    status = from_library(result, problem);
     if (status == IMPORT_OK && sink->load_name_bytes >= LOAD_NAME_BYTES)
         sink_discard(sink);
+    sink->seconds += clock_seconds() - start;
     return status;
 }
 
 void sink_discard(struct sink *sink)
 {
     batch_clear(sink);
+    name_index_free(&sink->ruled);
+    buffer_free(&sink->cutoffs);
     tsdb_load_close(sink->load);
     sink->load = NULL;
+    sink->load_name_bytes = 0;
+    sink->outlet.next_turn = 0;
 }
 
 double sink_seconds(const struct sink *sink)
@@ -163,7 +215,9 @@ double sink_seconds(const struct sink *sink)
 
 void sink_free(struct sink *sink)
 {
-    if (sink)
+    if (sink) {
         sink_discard(sink);
+        harvest_free(&sink->batch);
+    }
     free(sink);
 }

@@ -15,13 +15,27 @@ _tsdb_cli() {
         :--format) option=--format ;;
         :--epoch) option=--epoch ;;
         :--device) option=--device ;;
-        :--rejects) option=--rejects ;;
+        :--input) option=--input ;;
         :--tag) option=--tag ;;
+        :--tag-column) option=--tag-column ;;
+        :--tag-from-filename) option=--tag-from-filename ;;
+        :--tz) option=--tz ;;
+        :--time) option=--time ;;
+        :--time-format) option=--time-format ;;
+        :--date-order) option=--date-order ;;
+        :--at) option=--at ;;
+        :--delimiter) option=--delimiter ;;
+        :--decimal) option=--decimal ;;
+        :--encoding) option=--encoding ;;
+        :--header-line) option=--header-line ;;
+        :--columns) option=--columns ;;
+        :--na) option=--na ;;
+        :--rejects) option=--rejects ;;
+        :--threads) option=--threads ;;
         :--metric) option=--metric ;;
         :--match) option=--match ;;
         :--from) option=--from ;;
         :--to) option=--to ;;
-        :--tz) option=--tz ;;
         :--limit) option=--limit ;;
         :--agg) option=--agg ;;
         :--by) option=--by ;;
@@ -40,7 +54,7 @@ _tsdb_cli() {
 
     case ${operands[0]:-} in
     insert) offer='' options='--time-unit --format --epoch --device --timing --help --version' ;;
-    import) offer='files' options='--time-unit --keep-nan --skip-bad --rejects --dry-run --format --epoch --device --timing --help --version' ;;
+    import) offer='files' options='--input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --time-unit --at --delimiter --decimal --encoding --header-line --columns --na --keep-nan --skip-bad --rejects --dry-run --threads --format --epoch --device --timing --help --version' ;;
     query) offer='' options='--tag --metric --match --from --to --tz --limit --latest --agg --by --every --closed --fill --plot --format --epoch --device --timing --help --version' ;;
     hist) offer='' options='--tag --metric --match --from --to --tz --every --bins --range --plot --format --epoch --device --timing --help --version' ;;
     series) offer='' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
@@ -59,6 +73,8 @@ _tsdb_cli() {
         --format) offer='table csv json' ;;
         --epoch) offer='s ms us ns' ;;
         --device) offer='auto gpu cpu' ;;
+        --input) offer='csv jsonl influx prometheus graphite' ;;
+        --date-order) offer='dmy mdy ymd' ;;
         --rejects) offer='files' ;;
         --agg) offer='count sum min max mean stddev first last median p95 p99 increase rate' ;;
         --by) offer='tag metric none' ;;

@@ -7,7 +7,7 @@ function __tsdb_cli_after
     for word in (commandline -opc)
         if test $is_value = yes
             set is_value no
-        else if contains -- $word --time-unit --format --epoch --device --rejects --tag --metric --match --from --to --tz --limit --agg --by --every --closed --fill --bins --range
+        else if contains -- $word --time-unit --format --epoch --device --input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --at --delimiter --decimal --encoding --header-line --columns --na --rejects --threads --metric --match --from --to --limit --agg --by --every --closed --fill --bins --range
             set is_value yes
         else if not string match -qr -- '^(--|-h$)' $word
             set operands "$operands"(string replace -a -- ' ' _ $word)' '
@@ -28,13 +28,29 @@ complete -c tsdb-cli -l version -d 'show the version, the back ends and the GPU'
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a insert -d 'Store one point, or lines from a pipe as they come'
 complete -c tsdb-cli -n '__tsdb_cli_after "insert .*"' -l time-unit -xa 's ms us ns' -d 'of epoch numbers (default: the one for 1980-2100)'
 
-complete -c tsdb-cli -n '__tsdb_cli_after ""' -a import -d 'Store CSV files, each whole or not at all'
+complete -c tsdb-cli -n '__tsdb_cli_after ""' -a import -d 'Store logs and tables, each file whole or not at all'
 complete -c tsdb-cli -n '__tsdb_cli_after "import .+"' -F
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l input -xa 'csv jsonl influx prometheus graphite' -d 'csv, jsonl, influx, prometheus or graphite'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l tag -x -d 'default: identifying columns, else the file\'s stem'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l tag-column -x -d 'the columns that tell sensors apart'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l tag-from-filename -x -d 'the tag is its first group, or match, in the path'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l tz -x -d 'of times that state none (default UTC)'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l time -x -d 'the columns that hold the time, by name or number'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l time-format -x -d 'how it is spelled, such as \'%d.%m.%Y %H:%M\''
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l date-order -xa 'dmy mdy ymd' -d 'of dates such as 05/06/07'
 complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l time-unit -xa 's ms us ns' -d 'of epoch numbers (default: the one for 1980-2100)'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l at -x -d 'the time of lines that have none'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l delimiter -x -d 'between fields: a character, tab, or space for runs'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l decimal -x -d 'of numbers: a point or a comma'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l encoding -x -d 'any that iconv -l lists'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l header-line -x -d 'the line that names the columns, or 0 for none'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l columns -x -d 'only these columns, or a new name for each'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l na -x -d 'a further mark of a missing value; repeat it for more'
 complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l keep-nan -d 'store NaN cells, which are otherwise missing values'
 complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l skip-bad -d 'go on past bad rows, which otherwise fail their file'
 complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l rejects -rF -d 'go on past bad rows, and write them to FILE'
 complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l dry-run -d 'list the series that were read, and store nothing'
+complete -c tsdb-cli -n '__tsdb_cli_after "import .*"' -l threads -x -d 'the processors to keep busy (default: all)'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a query -d 'Print or plot points, or aggregates of them'
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'

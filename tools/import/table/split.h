@@ -2,7 +2,9 @@
 #ifndef TOOLS_IMPORT_TABLE_SPLIT_H
 #define TOOLS_IMPORT_TABLE_SPLIT_H
 
-#include "tools/import/reader.h"
+#include "tools/import/block.h"
+#include "tools/import/harvest.h"
+#include "tools/import/options.h"
 
 /* Twice the columns of a spreadsheet. */
 #define ROW_FIELDS_MAX 32768

@@ -1,0 +1,262 @@
+#!/usr/bin/env bash
+# How import finds, unpacks and decodes its files, commits them and tells of them.
+# shellcheck source=tests/tools/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+sample() {
+    lines tag,metric,time,value 'Küche,°C,@1,1.5' 'Küche,€,@2,2'
+}
+
+# reads_sample ARGUMENT...: a fresh import gives the sample's points, and leaves its messages in err.
+reads_sample() {
+    rm -rf db
+    ok import db "$@"
+    "$cli" query db --epoch s >out
+    prints tag,metric,time,value 'Küche,°C,1,1.5' 'Küche,€,2,2'
+}
+
+test_archives_may_be_joined() {
+    { sample | head -c 30 | gzip && gzip </dev/null && sample | tail -c +31 | gzip && head -c 100 /dev/zero; } >joined
+    reads_sample joined
+    says "gzip, "
+    { sample | head -c 30 | zstd && sample | tail -c +31 | zstd --long=27; } >joined
+    reads_sample joined
+    says "zstd, "
+    reads_sample - < <(cat joined)
+}
+
+test_broken_archives_are_refused() {
+    local packer cut
+    for packer in gzip zstd; do
+        many_rows 3000 | "$packer" >whole
+        for cut in 5 1000 -1; do
+            head -c "$cut" whole >part
+            refuses 1 "the $packer data is truncated" import db part --time-unit s --skip-bad
+        done
+        { head -c -6 whole && printf 'damage'; } >part
+        refuses 1 "the $packer data is damaged" import db part --time-unit s --skip-bad
+        cat whole <(lines trailing junk) >part
+        refuses 1 "the $packer data is damaged" import db part --time-unit s --skip-bad
+    done
+    sample | zstd --long=28 >wide.zst
+    refuses 1 "more than 128 MiB" import db wide.zst
+}
+
+test_large_truncated_archive_stores_nothing() {
+    given a,m,1,1
+    many_rows 400000 | zstd | head -c -100 >cut.zst
+    exits 1 import db cut.zst --time-unit s --skip-bad
+    says truncated
+    holds a,m,1,1
+}
+
+test_foreign_files_are_named() {
+    local kind
+    for kind in 'PK\3\4:workbook' '\xfd7zXZ:xz -dc' 'BZh91AY:bzip2 -dc' 'PAR1\x15:Parquet' '\x7fELF\2\1\1\0\0\3:binary file'; do
+        printf '%b and more\n' "$(sed -E 's/\\([0-9])/\\0\1/g' <<<"${kind%%:*}")" >file.csv
+        refuses 1 "${kind#*:}" import db file.csv --skip-bad
+    done
+    many_rows 1000 | gzip | tail -c +20 >noise.csv
+    refuses 1 "binary file" import db noise.csv
+}
+
+test_encodings_are_detected_or_named() {
+    local encoding
+    for encoding in UTF-8 UTF-16LE UTF-16BE UTF-32LE UTF-32BE; do
+        { printf '\xef\xbb\xbf' && sample; } | iconv -f UTF-8 -t "$encoding" >file
+        reads_sample file
+    done
+    for encoding in UTF-16LE UTF-16BE WINDOWS-1252; do
+        sample | iconv -f UTF-8 -t "$encoding" | gzip >file
+        reads_sample file
+        says "gzip, ${encoding/WINDOWS-1252/Latin-1}, "
+    done
+    for encoding in ISO-8859-15 IBM1140 GB18030; do
+        sample | iconv -f UTF-8 -t "$encoding" >file
+        reads_sample file --encoding "$encoding"
+    done
+    sample >file
+    refuses 1 "byte 24 is not valid ASCII" import db file --encoding ASCII
+    refuses 2 "iconv -l" import db file --encoding Klingon
+}
+
+test_wide_characters_survive_any_cut() {
+    awk 'BEGIN { for (i = 0; i < 30000; i++) printf "\360\237\214\241%d,m,@%d,1\n", i % 3, i }' >plain.csv
+    iconv -f UTF-8 -t UTF-16 plain.csv >wide.csv
+    ok import db plain.csv
+    ok import copy wide.csv
+    cmp <("$cli" query db) <("$cli" query copy)
+    head -c -1 wide.csv | ok import copy -
+    says "30000 points stored"
+    says "middle of a character"
+}
+
+test_empty_files_hold_no_points() {
+    : >empty.csv
+    printf '\xef\xbb\xbf\r\n \n' >blank.csv
+    gzip <empty.csv >empty.csv.gz
+    head -c 9000000 /dev/zero >zeros.csv
+    ok import db empty.csv blank.csv empty.csv.gz zeros.csv -
+    says "0 points stored"
+    says "NUL bytes"
+    [[ ! -e db ]]
+}
+
+test_only_a_last_line_after_a_good_row_is_torn() {
+    printf 'tag,metric,time,value\na,m,@1,1\na,m' >torn.csv
+    ok import db torn.csv --rejects rejects.csv
+    says "torn.csv: the last line is torn; skipped line 3"
+    says "1 row rejected"
+    holds a,m,1,1
+    cmp rejects.csv <(lines tag,metric,time,value a,m)
+    lines '' >>torn.csv
+    refuses 1 "line 3" import db torn.csv
+}
+
+test_replaced_points_are_counted() {
+    lines a,m,@1,1 a,m,@2,1 a,m,@1,2 >one.csv
+    lines a,m,@2,3 a,m,@3,3 >two.csv
+    ok import db one.csv two.csv
+    says "one.csv: 1 of them replaced"
+    lacks "two.csv: 1 of them" err
+    says "1 point replaced those of earlier files"
+    says "--tag-from-filename"
+    says "3 points stored, 0 cells missing, 0 text cells ignored, 0 rows rejected, 2 points replaced"
+    holds a,m,1,2 a,m,2,3 a,m,3,3
+    ok import db two.csv
+    lacks replaced err
+}
+
+test_same_file_twice_changes_nothing() {
+    many_rows 300000 >large.csv
+    many_rows 10 >small.csv
+    ok import once large.csv --time-unit s
+    ok import db small.csv large.csv small.csv large.csv --time-unit s --threads 5
+    cmp <("$cli" query db) <("$cli" query once)
+}
+
+test_small_and_large_files_keep_their_order_and_fail_alone() {
+    lines t0,m0,0,-1 a,m,1,1 >1.csv
+    { many_rows 300000 && lines a,m,2,2; } >2.csv
+    lines a,m,2,3 a,m,3,3 >3.csv
+    { lines a,m,1,4 && many_rows 300000 | tr t u && lines a,m,9,x; } >4.csv
+    lines a,m,3,5 a,m,9,x >5.csv
+    lines a,m,4,6 >6.csv
+    exits 1 import db {1..6}.csv --time-unit s
+    says "2 of 6 files not stored"
+    has_points 300004
+    ok query db --tag a --tag t0 --to @5 --epoch s
+    prints tag,metric,time,value a,m,1,1 a,m,2,3 a,m,3,3 a,m,4,6 t0,m0,0,0.5
+}
+
+test_many_files_share_a_commit_and_a_few_lines() {
+    mkdir logs
+    awk 'BEGIN { for (i = 1000; i < 2500; i++) { f = "logs/" i ".csv"; print "time,level\n" 1700000000 + i "," i >f; close(f) } }'
+    ok import db logs
+    says "and 1497 more files like these: 1497 points"
+    (($(wc -l <err) < 10))
+    ok stats db --format json
+    shows '"points":1500,"series":1500,"segments":1,'
+}
+
+test_signal_keeps_the_small_files_that_were_finished() {
+    lines a,m,1,1 | tee first.csv | tr a b >second.csv
+    lines c,m,1,1 >last.csv
+    in_background import db first.csv second.csv - last.csv --time-unit s
+    eventually has_points 2
+    lines d,m,1,1 >&3
+    stop_writer TERM 143
+    says "2 of 4 files not stored"
+    holds a,m,1,1 b,m,1,1
+}
+
+test_other_files_settle_the_order_of_dates() {
+    mkdir logs
+    lines date,level 05/06/2021,1 06/06/2021,1 >logs/a.csv
+    refuses 1 --date-order import db logs
+    lines date,level 06/06/2021,2 13/06/2021,2 >logs/b.csv
+    lines date,other 06/13/2021,3 >logs/c.csv
+    ok import db logs --tag t
+    says "a.csv: the order of its dates is that of other files"
+    ok query db --metric level
+    prints tag,metric,time,value t,level,2021-06-{05T00:00:00Z\,1,06T00:00:00Z\,2,13T00:00:00Z\,2}
+    lines date,level 06/14/2021,4 >logs/d.csv
+    exits 1 import db logs --tag t
+    says "--date-order"
+    says "1 of 4 files not stored"
+}
+
+test_folders_give_their_data_files_only() {
+    local name
+    mkdir logs
+    for name in a.tsv b.log.1 c.DAT d.log-20240301; do lines time,v 1700000000,1 >"logs/$name"; done
+    lines time,v 1700000000,1 | zstd >logs/e.txt.zst
+    lines 'These are the logs of the pump house,' 'as they came off the card.' | tee logs/README.txt logs/LICENSE >logs/about.txt
+    mkfifo logs/live.log
+    for _ in 1 2; do
+        ok import logs/db logs --rejects logs/rejects.csv
+        says "passing over 3 files not named as data: LICENSE, README.txt, live.log"
+        says "about.txt: passing over a document"
+    done
+    ok query logs/db --agg count --by tag
+    prints tag,count {a,b,c,d,e},1
+    exits 1 import logs/db logs/about.txt
+    refuses 2 "a file of the database" import logs/db logs/db/data.mdb
+    refuses 2 "a file of the database" import logs/db logs --rejects logs/db/data.mdb
+    refuses 2 "would overwrite the input" import logs/db logs --rejects logs/a.tsv
+}
+
+test_tags_come_from_paths() {
+    mkdir -p sites/north sites/south
+    lines time,v 1700000000,1 1700000002,1 >sites/north/log.csv
+    lines time,v 1700000001,2 >sites/south/log.csv
+    ok import mixed sites
+    says "overlap in time, and both have the tag 'log'"
+    ok import db sites --tag-from-filename 'sites/(\w+)/'
+    lacks overlap err
+    exits 1 import db sites --tag-from-filename 'n.rth'
+    says "south/log.csv: --tag-from-filename does not match"
+    ok import db - <sites/south/log.csv
+    holds north,v,170000000{0,2},1 {south,stdin},v,1700000001,2
+}
+
+test_options_override_detection() {
+    lines 'x|y|z' '1,5|03.02.01 04h|-99' '2,5|04.02.01 04h|gone' >log.csv
+    ok import db log.csv --input csv --delimiter '|' --decimal , --header-line 1 --time y --time-format '%d.%m.%y %Hh' \
+        --tz +01:00 --na -99 --na gone --tag t
+    says "2 cells missing"
+    printf '1700000000\t7\n' | ok import db - --delimiter '\t' --header-line 0 --columns time,y --tag t
+    lines '# TYPE up gauge' 'up{a="b"} 1' | ok import db - --at @5
+    holds t,x,981169200,1.5 t,x,981255600,2.5 t,y,1700000000,7 '"{a=""b""}",up,5,1'
+}
+
+test_wrong_options_are_usage_errors() {
+    lines a,m,@1,1 >log.csv
+    refuses 2 "choose csv, jsonl" import db log.csv --input xml
+    refuses 2 "choose dmy, mdy or ymd" import db log.csv --date-order ydm
+    refuses 2 "choose tab, space" import db log.csv --delimiter ab
+    refuses 2 "--decimal" import db log.csv --decimal x
+    refuses 2 "0 for none" import db log.csv --header-line -1
+    refuses 2 "from 1 to 64" import db log.csv --threads 0
+    refuses 2 "more than once" import db log.csv --tag a --tag b
+    refuses 2 "is empty" import db log.csv --tag ''
+    refuses 2 "keep one of them" import db log.csv --tag a --tag-from-filename b
+    refuses 2 "no regular expression" import db log.csv --tag-from-filename '('
+    refuses 2 "--at 'noon'" import db log.csv --at noon
+}
+
+test_dry_run_lists_columns_and_reads_large_files() {
+    { lines time,level,remark && awk 'BEGIN { for (i = 0; i < 300000; i++) print 1700000000 + i "," i ".5," }'; } >log.csv
+    ok import db log.csv --dry-run --epoch s
+    prints file,tag,metric,count,first,last log.csv,log,level,300000,1700000000,1700299999
+    says remark
+    [[ ! -e db ]]
+}
+
+test_progress_shows_bytes_and_rate() {
+    # shellcheck disable=SC2016  # the terminal's shell expands it
+    on_terminal '{ echo a,m,@1,1; until grep -qs B/s out || ((SECONDS > 60)); do sleep 0.1; done; } | "$cli" import db -'
+    shows "kB, " "B/s" "1 point stored"
+}
+
+run_tests

@@ -1,0 +1,33 @@
+/* The kinds of compression that an input may have, and the kinds of file that cannot be read. */
+#ifndef TOOLS_IMPORT_INPUT_CODINGS_H
+#define TOOLS_IMPORT_INPUT_CODINGS_H
+
+#include "tools/import/status.h"
+
+/* The longest signature. No row is shorter, so waiting for this many delays none. */
+#define SIGNATURE_BYTES 5
+
+/* A step advances the two arrays past what it has taken and given. */
+struct flow {
+    struct slice in;
+    char *out;
+    size_t room;
+    bool at_boundary; /* all so far has been given out, and the input may end here */
+};
+
+struct coding {
+    const char *name;
+    const char *ending; /* of a file's name */
+    bool (*matches)(struct slice start);
+    void *(*create)(void); /* NULL if memory runs out */
+    import_status (*step)(void *state, struct flow *flow, struct problem *problem);
+    void (*free)(void *state);
+};
+
+/* It ends with one that has no name. */
+extern const struct coding codings[];
+
+/* Gives the coding of a file that starts so, or NULL if it is plain. Refuses archives and other known binary files. */
+import_status coding_choose(struct slice start, const struct coding **coding, struct problem *problem);
+
+#endif

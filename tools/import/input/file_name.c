@@ -1,0 +1,71 @@
+/* Takes the endings off a file's name, from the last. */
+#include "tools/import/input/file_name.h"
+
+#include "tools/import/input/codings.h"
+#include "tools/import/table/grid.h"
+
+#define FORMAT_ENDINGS "csv tsv tab psv ssv txt asc dat log json jsonl ndjson lp line influx prom om metrics graphite"
+#define DOCUMENT_STEMS "readme license licence copying changelog changes notice authors citation"
+
+struct slice file_name_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return (struct slice){path, slash ? (size_t)(slash + 1 - path) : 0};
+}
+
+static struct slice without_compression(struct slice name)
+{
+    for (const struct coding *coding = codings; coding->name; coding++) {
+        size_t length = strlen(coding->ending);
+        if (name.length > length && slice_is_word(slice_from(name, name.length - length), coding->ending))
+            return (struct slice){name.bytes, name.length - length};
+    }
+    return name;
+}
+
+/* logrotate and its like add a number or a date. */
+static struct slice without_rotation(struct slice name)
+{
+    size_t length = name.length;
+
+    while (length > 0 && (is_digit(name.bytes[length - 1]) || strchr(".-_", name.bytes[length - 1])))
+        length--;
+    return (struct slice){name.bytes, length < name.length && !is_digit(name.bytes[length]) ? length : name.length};
+}
+
+/* Gives the format's ending, which is empty if there is none. */
+static struct slice name_split(const char *path, struct slice *stem)
+{
+    *stem = without_compression(slice_of(path + file_name_folder(path).length));
+
+    struct slice name = without_rotation(*stem);
+    const char *dot = memrchr(name.bytes, '.', name.length);
+    struct slice ending = slice_from(name, dot && dot > name.bytes ? (size_t)(dot + 1 - name.bytes) : name.length);
+    if (!word_is_in(ending, FORMAT_ENDINGS))
+        return slice_of("");
+    stem->length = name.length - ending.length - 1;
+    return ending;
+}
+
+struct slice file_name_stem(const char *path)
+{
+    struct slice stem;
+
+    name_split(path, &stem);
+    return stem;
+}
+
+bool file_name_allows_prose(const char *path)
+{
+    struct slice stem;
+
+    return slice_is_word(name_split(path, &stem), "txt");
+}
+
+bool file_name_suggests_data(const char *path)
+{
+    struct slice stem, ending = name_split(path, &stem);
+
+    return ending.length > 0 && !(slice_is_word(ending, "txt") && word_is_in(stem, DOCUMENT_STEMS));
+}

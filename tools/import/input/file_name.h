@@ -1,0 +1,19 @@
+/* What a file's name says about it. */
+#ifndef TOOLS_IMPORT_INPUT_FILE_NAME_H
+#define TOOLS_IMPORT_INPUT_FILE_NAME_H
+
+#include "tools/text/slice.h"
+
+/* The last part of a path, without the endings of its compression, rotation and format: "a" for logs/a.log.2.gz. */
+struct slice file_name_stem(const char *path);
+
+/* The path up to its last part. */
+struct slice file_name_folder(const char *path);
+
+/* Whether it has the ending of a format, and is not a document such as README.txt. */
+bool file_name_suggests_data(const char *path);
+
+/* Whether its ending is one that documents have too. */
+bool file_name_allows_prose(const char *path);
+
+#endif

@@ -1,0 +1,156 @@
+/* Reads a descriptor, tells its compression by the first bytes, and undoes it. */
+#include "tools/import/input/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Large enough that system calls cost little, and small enough to stay in the processor's cache. */
+#define RAW_BYTES ((size_t)128 * 1024)
+
+/* The most that Linux grants without privilege. A pipe's usual 64 KiB cost a switch of threads each. */
+#define PIPE_BYTES (1024 * 1024)
+
+void source_begin(struct source *source, int descriptor)
+{
+    struct stat file;
+    bool known = fstat(descriptor, &file) == 0;
+
+    /* Files under /proc are regular and claim to be empty, and each reading of them differs. */
+    off_t start = known && S_ISREG(file.st_mode) && file.st_size > 0 ? lseek(descriptor, 0, SEEK_CUR) : -1;
+
+    if (known && S_ISFIFO(file.st_mode))
+        fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    if (source->state)
+        source->coding->free(source->state);
+    *source = (struct source){.descriptor = descriptor,
+                              .seekable = start >= 0,
+                              .position = start >= 0 ? (uint64_t)start : 0,
+                              .raw = source->raw};
+    source->raw.length = 0;
+}
+
+static import_status refuse_reading(struct problem *problem)
+{
+    return PROBLEM(problem, IMPORT_BAD_FILE, "cannot read: %s", strerror(errno));
+}
+
+import_status source_read_at(const struct source *source, uint64_t offset, struct buffer *out, size_t most,
+                             struct problem *problem)
+{
+    if (!buffer_reserve(out, most))
+        return PROBLEM_NO_MEMORY(problem);
+
+    ssize_t count = TEMP_FAILURE_RETRY(pread(source->descriptor, out->bytes + out->length, most, (off_t)offset));
+    if (count < 0)
+        return refuse_reading(problem);
+    out->length += (size_t)count;
+    return count > 0 ? IMPORT_OK : IMPORT_END;
+}
+
+static import_status stream_read(int descriptor, struct buffer *out, size_t most, struct problem *problem)
+{
+    struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
+
+    if (!buffer_reserve(out, most))
+        return PROBLEM_NO_MEMORY(problem);
+
+    int ready = poll(&wanted, 1, SOURCE_WAIT_MILLISECONDS);
+    ssize_t count = ready > 0 ? read(descriptor, out->bytes + out->length, most) : -1;
+    if (count < 0)
+        return ready == 0 || errno == EINTR || errno == EAGAIN ? IMPORT_OK : refuse_reading(problem);
+    out->length += (size_t)count;
+    return count > 0 ? IMPORT_OK : IMPORT_END;
+}
+
+static import_status descriptor_read(struct source *source, struct buffer *out, size_t most, struct problem *problem)
+{
+    size_t before = out->length;
+    import_status status = source->seekable ? source_read_at(source, source->position, out, most, problem)
+                                            : stream_read(source->descriptor, out, most, problem);
+
+    source->position += out->length - before;
+    source->at_end = status == IMPORT_END;
+    return source->at_end ? IMPORT_OK : status;
+}
+
+/* Until the coding is known, the first bytes gather. */
+static import_status raw_fill(struct source *source, struct problem *problem)
+{
+    source->raw.length = source->flow.in.length;
+    import_status status = descriptor_read(source, &source->raw, RAW_BYTES, problem);
+
+    source->flow.in = (struct slice){source->raw.bytes, source->raw.length};
+    return status;
+}
+
+static import_status identify(struct source *source, struct problem *problem)
+{
+    import_status status = raw_fill(source, problem);
+
+    if (status != IMPORT_OK || (source->flow.in.length < SIGNATURE_BYTES && !source->at_end))
+        return status;
+    source->identified = true;
+    status = coding_choose(source->flow.in, &source->coding, problem);
+    if (status != IMPORT_OK || !source->coding)
+        return status;
+    source->state = source->coding->create();
+    return source->state ? IMPORT_OK : PROBLEM_NO_MEMORY(problem);
+}
+
+static import_status decompress(struct source *source, struct buffer *out, size_t most, struct problem *problem)
+{
+    struct flow *flow = &source->flow;
+    import_status status = flow->in.length == 0 && !source->at_end ? raw_fill(source, problem) : IMPORT_OK;
+    bool starved = flow->in.length == 0;
+
+    if (status != IMPORT_OK)
+        return status;
+    if (starved && flow->at_boundary)
+        return source->at_end ? IMPORT_END : IMPORT_OK;
+    if (!buffer_reserve(out, most))
+        return PROBLEM_NO_MEMORY(problem);
+
+    flow->out = out->bytes + out->length;
+    flow->room = most;
+    status = source->coding->step(source->state, flow, problem);
+    out->length += most - flow->room;
+    if (status == IMPORT_OK && starved && source->at_end && flow->room == most && !flow->at_boundary)
+        return PROBLEM(problem, IMPORT_BAD_FILE, "the %s data is truncated; get the whole file", source->coding->name);
+    return status;
+}
+
+import_status source_read(struct source *source, struct buffer *out, size_t most, struct problem *problem)
+{
+    struct slice *unused = &source->flow.in;
+    import_status status = source->identified ? IMPORT_OK : identify(source, problem);
+
+    if (status != IMPORT_OK || !source->identified)
+        return status;
+    if (source->coding)
+        return decompress(source, out, most, problem);
+    if (unused->length == 0)
+        return source->at_end ? IMPORT_END : descriptor_read(source, out, most, problem);
+
+    size_t count = unused->length < most ? unused->length : most;
+    buffer_add(out, unused->bytes, count);
+    *unused = slice_from(*unused, count);
+    return out->failed ? PROBLEM_NO_MEMORY(problem) : IMPORT_OK;
+}
+
+void source_seek(struct source *source, uint64_t offset)
+{
+    source->position = offset;
+    source->flow.in.length = 0;
+    source->at_end = false;
+}
+
+void source_free(struct source *source)
+{
+    if (source->state)
+        source->coding->free(source->state);
+    buffer_free(&source->raw);
+    *source = (struct source){0};
+}

@@ -1,0 +1,49 @@
+/* The bytes of a file or a pipe, decompressed. */
+#ifndef TOOLS_IMPORT_INPUT_SOURCE_H
+#define TOOLS_IMPORT_INPUT_SOURCE_H
+
+#include "tools/import/input/codings.h"
+#include "tools/text/buffer.h"
+
+#include <stdint.h>
+
+/* Short enough that a commit that is due, or Ctrl-C, is not noticeably late. */
+#define SOURCE_WAIT_MILLISECONDS 100
+
+/* Zero it at first. Callers read these fields and write none. */
+struct source {
+    int descriptor;
+    bool seekable;     /* a regular file, whose own offset stays where it is */
+    uint64_t position; /* the offset of the descriptor's next byte */
+    bool at_end;       /* of the descriptor */
+
+    bool identified;
+    const struct coding *coding; /* NULL for plain bytes */
+    void *state;
+    struct buffer raw;
+    struct flow flow; /* its input is the unused part of `raw`, whatever the coding */
+};
+
+/* Begins on a descriptor, which stays the caller's. A source that was used before keeps its memory. */
+void source_begin(struct source *source, int descriptor);
+
+/* Adds up to `most` bytes, which must be above 0, or gives IMPORT_END. It may succeed with none: it never waits for
+ * long, so that the caller can attend to clocks and signals while a pipe is idle. */
+import_status source_read(struct source *source, struct buffer *out, size_t most, struct problem *problem);
+
+/* Of the next byte to be given out, if the bytes are plain. */
+static inline uint64_t source_offset(const struct source *source)
+{
+    return source->position - source->flow.in.length;
+}
+
+/* The next two are for plain bytes that are seekable. */
+void source_seek(struct source *source, uint64_t offset);
+
+/* Adds up to `most` bytes from an offset, and changes nothing, so threads may call it at once. */
+import_status source_read_at(const struct source *source, uint64_t offset, struct buffer *out, size_t most,
+                             struct problem *problem);
+
+void source_free(struct source *source);
+
+#endif

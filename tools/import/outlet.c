@@ -1,0 +1,119 @@
+/* Keeps the map from a harvest's numbers to an outlet's ids. */
+#include "tools/import/outlet.h"
+
+#include <stdlib.h>
+
+/* No id comes near these. */
+#define ID_UNKNOWN UINT32_MAX
+#define ID_WANTED (UINT32_MAX - 1)
+
+static uint32_t *numbers_of(const struct harvest *harvest, tsdb_kind kind)
+{
+    return kind == TSDB_TAG ? harvest->tags : harvest->metrics;
+}
+
+static bool numbers_resize(uint32_t **array, size_t count)
+{
+    uint32_t *resized = reallocarray(*array, count, sizeof *resized);
+
+    *array = resized ? resized : *array;
+    return resized != NULL;
+}
+
+static bool kind_prepare(struct translation *translation, const struct harvest *harvest, tsdb_kind kind)
+{
+    struct id_map *map = &translation->kinds[kind];
+    size_t count = harvest->names[kind].count;
+
+    /* These were wanted by a harvest that was not kept. */
+    while (map->wanted_count > 0)
+        map->ids[map->wanted[--map->wanted_count]] = ID_UNKNOWN;
+    if (count > map->capacity) {
+        if (!numbers_resize(&map->ids, 2 * count) || !numbers_resize(&map->wanted, 2 * count))
+            return false;
+        map->capacity = 2 * count;
+    }
+    while (map->count < count)
+        map->ids[map->count++] = ID_UNKNOWN;
+
+    const uint32_t *numbers = numbers_of(harvest, kind);
+    uint32_t *ids = map->ids;
+    size_t unknown = count - map->known_count;
+    for (size_t i = 0; unknown > 0 && i < harvest->count; i++)
+        if (ids[numbers[i]] == ID_UNKNOWN) {
+            ids[numbers[i]] = ID_WANTED;
+            map->wanted[map->wanted_count++] = numbers[i];
+            unknown--;
+        }
+    return true;
+}
+
+bool translation_prepare(struct translation *translation, const struct harvest *harvest)
+{
+    return kind_prepare(translation, harvest, TSDB_TAG) && kind_prepare(translation, harvest, TSDB_METRIC);
+}
+
+import_status translation_learn(struct translation *translation, const struct harvest *harvest, struct outlet *outlet,
+                                struct problem *problem)
+{
+    import_status status = IMPORT_OK;
+
+    for (tsdb_kind kind = TSDB_TAG; kind <= TSDB_METRIC; kind++) {
+        struct id_map *map = &translation->kinds[kind];
+        for (size_t i = 0; status == IMPORT_OK && i < map->wanted_count; i++)
+            status = outlet->name(outlet, kind, name_index_at(&harvest->names[kind], map->wanted[i]),
+                                  &map->ids[map->wanted[i]], problem);
+        map->known_count += map->wanted_count;
+        map->wanted_count = 0;
+    }
+    return status;
+}
+
+void translation_apply(const struct translation *translation, struct harvest *harvest)
+{
+    const uint32_t *tag_ids = translation->kinds[TSDB_TAG].ids, *metric_ids = translation->kinds[TSDB_METRIC].ids;
+    uint32_t *tags = harvest->tags, *metrics = harvest->metrics;
+
+    for (size_t i = 0; i < harvest->count; i++) {
+        tags[i] = tag_ids[tags[i]];
+        metrics[i] = metric_ids[metrics[i]];
+    }
+}
+
+void translation_free(struct translation *translation)
+{
+    for (tsdb_kind kind = TSDB_TAG; kind <= TSDB_METRIC; kind++) {
+        free(translation->kinds[kind].ids);
+        free(translation->kinds[kind].wanted);
+    }
+    *translation = (struct translation){0};
+}
+
+import_status outlet_take(struct outlet *outlet, struct harvest *harvest, struct problem *problem)
+{
+    struct translation translation = {0};
+
+    import_status status = translation_prepare(&translation, harvest)
+                               ? translation_learn(&translation, harvest, outlet, problem)
+                               : PROBLEM_NO_MEMORY(problem);
+    if (status == IMPORT_OK && harvest->count > 0) {
+        translation_apply(&translation, harvest);
+        status = outlet->put(outlet, outlet->next_turn++, harvest, problem);
+    }
+    translation_free(&translation);
+    return status;
+}
+
+bool points_append(struct harvest *harvest, const struct harvest *points)
+{
+    size_t at = harvest->count, count = points->count;
+
+    if (count == 0 || !harvest_reserve(harvest, count))
+        return count == 0;
+    memcpy(harvest->tags + at, points->tags, count * sizeof *points->tags);
+    memcpy(harvest->metrics + at, points->metrics, count * sizeof *points->metrics);
+    memcpy(harvest->times + at, points->times, count * sizeof *points->times);
+    memcpy(harvest->values + at, points->values, count * sizeof *points->values);
+    harvest->count += count;
+    return true;
+}

@@ -1,0 +1,162 @@
+/* The step that takes harvests in order. It does nothing for each byte or point, only for bad rows and new names. */
+#include "tools/import/input/bytes.h"
+#include "tools/import/pipeline/pass.h"
+
+#include <inttypes.h>
+
+/* Enough to show what is wrong with a file, without scrolling the rest away. */
+#define SKIPPED_ROWS_SHOWN 5
+
+/* Thousands of rows for each write. */
+#define REJECTED_BYTES_HELD ((size_t)256 * 1024)
+
+import_status pass_watch(struct pass *pass)
+{
+    const struct reading *reading = pass->reading;
+
+    return reading->watch(reading->context, pass->position, pass->outcome->points)
+               ? IMPORT_OK
+               : PROBLEM(pass->problem, IMPORT_FAILED, "interrupted");
+}
+
+static void fault_describe(struct problem *problem, uint64_t line, const struct harvest *harvest,
+                           const struct fault *fault)
+{
+    const char *words = harvest_fault_words(harvest, fault);
+
+    if (fault->column > 0)
+        problem_describe(problem, "line %" PRIu64 ", column %zu: %s", line, fault->column, words);
+    else
+        problem_describe(problem, "line %" PRIu64 ": %s", line, words);
+}
+
+static import_status row_reject(struct pass *pass, struct slice row)
+{
+    const struct syntax *syntax = pass->reader->syntax;
+    struct buffer *rows = &pass->outcome->rejected_rows;
+
+    pass->outcome->rejected++;
+    if (!pass->plan->rejects)
+        return IMPORT_OK;
+    if (!pass->heading_written && syntax->heading)
+        syntax->heading(pass->reader, rows);
+    pass->heading_written = true;
+    if (rows->length > 0 && rows->bytes[rows->length - 1] != '\n')
+        buffer_add_byte(rows, '\n');
+    buffer_add(rows, row.bytes, row.length);
+    buffer_add_byte(rows, '\n');
+    if (rows->failed)
+        return PROBLEM_NO_MEMORY(pass->problem);
+    if (rows->length < REJECTED_BYTES_HELD)
+        return IMPORT_OK;
+    if (pass->reading->mode != READ_SHARED)
+        return IMPORT_AGAIN;
+
+    struct slice lines = {rows->bytes, rows->length};
+    rows->length = 0;
+    return rejects_add(pass->plan->rejects, lines, pass->problem);
+}
+
+/* Whether the row reaches the end of the input, with no line ending after it. */
+static bool row_is_open_ended(struct block block, struct slice row)
+{
+    const char *end = row.bytes + row.length;
+
+    return block.last && !memchr(end, '\n', (size_t)(block.text.bytes + block.text.length - end));
+}
+
+static import_status fault_keep(struct pass *pass, const struct lane *lane, const struct fault *fault, uint64_t line)
+{
+    struct outcome *outcome = pass->outcome;
+    bool open_ended = row_is_open_ended(lane->block, fault->row);
+    bool torn = open_ended && fault->cut_short && outcome->points + outcome->cells.missing > 0;
+
+    pass->open_ended &= !open_ended;
+    if (torn || outcome->rejected < SKIPPED_ROWS_SHOWN)
+        fault_describe(pass->problem, line, &lane->harvest, fault);
+    if (!torn && !pass->plan->skip_bad)
+        return IMPORT_BAD_ROW;
+    if (torn || outcome->rejected < SKIPPED_ROWS_SHOWN) {
+        buffer_add_format(&outcome->warnings, "%s %s", torn ? "the last line is torn; skipped" : "skipped",
+                          pass->problem->text);
+        buffer_add_byte(&outcome->warnings, '\0');
+    }
+    return row_reject(pass, fault->row);
+}
+
+static import_status faults_keep(struct pass *pass, const struct lane *lane)
+{
+    const struct harvest *harvest = &lane->harvest;
+    const char *counted = lane->block.text.bytes;
+    uint64_t line = pass->line;
+    import_status status = IMPORT_OK;
+
+    for (size_t i = 0; status == IMPORT_OK && i < harvest->fault_count; i++) {
+        const struct fault *fault = &harvest->faults[i];
+
+        line += bytes_count((struct slice){counted, (size_t)(fault->row.bytes - counted)}, '\n');
+        counted = fault->row.bytes;
+        if (lane->status != IMPORT_REREAD || i + 1 < harvest->fault_count) {
+            status = fault_keep(pass, lane, fault, line);
+            continue;
+        }
+        /* Skipping such rows would drop a whole sensor. */
+        fault_describe(pass->problem, line, harvest, fault);
+        status = pass->revision && lane->syntax->revise ? IMPORT_REREAD : IMPORT_BAD_FILE;
+        if (status == IMPORT_REREAD)
+            lane->syntax->revise(pass->reader, lane->parser, pass->revision);
+    }
+    return status;
+}
+
+/* A comment, such as the "# EOF" of OpenMetrics, holds nothing that could be cut. */
+static bool ends_inside_row(struct block block)
+{
+    if (!block.last)
+        return false;
+
+    const char *end = memrchr(block.text.bytes, '\n', block.text.length);
+    struct slice line = slice_trim(slice_from(block.text, end ? (size_t)(end + 1 - block.text.bytes) : 0));
+    return line.length > 0 && line.bytes[0] != '#' && line.bytes[line.length - 1] != '\r';
+}
+
+import_status pass_keep(struct pass *pass, struct lane *lane)
+{
+    struct harvest *harvest = &lane->harvest;
+    struct outcome *outcome = pass->outcome;
+
+    if (lane->status == IMPORT_FAILED)
+        return PROBLEM_NO_MEMORY(pass->problem);
+    if (lane->syntax->settle && lane->status != IMPORT_REREAD &&
+        !lane->syntax->settle(pass->reader, lane->parser, harvest))
+        return PROBLEM_NO_MEMORY(pass->problem);
+
+    outcome->points += harvest->count;
+    outcome->cells.missing += harvest->cells.missing;
+    outcome->cells.ignored += harvest->cells.ignored;
+    outcome->cells.rounded += harvest->cells.rounded;
+    outcome->span.first = lane->span.first < outcome->span.first ? lane->span.first : outcome->span.first;
+    outcome->span.last = lane->span.last > outcome->span.last ? lane->span.last : outcome->span.last;
+    pass->open_ended = outcome->points > 0 && ends_inside_row(lane->block);
+
+    import_status status = faults_keep(pass, lane);
+    if (status == IMPORT_OK)
+        status = pass_watch(pass);
+    if (status == IMPORT_OK)
+        status = translation_learn(&lane->translation, harvest, pass->reading->outlet, pass->problem);
+    pass->line += lane->lines;
+    pass->kept += harvest->consumed;
+    return status == IMPORT_OK ? lane->status : status;
+}
+
+import_status pass_put(struct pass *pass, struct lane *lane)
+{
+    struct outlet *outlet = pass->reading->outlet;
+
+    if (lane->harvest.count == 0)
+        return IMPORT_OK;
+    translation_apply(&lane->translation, &lane->harvest);
+    if (pass->deferred)
+        return points_append(pass->deferred, &lane->harvest) ? IMPORT_OK : PROBLEM_NO_MEMORY(pass->problem);
+    return outlet->put(outlet, outlet->next_turn++, &lane->harvest, pass->problem);
+}

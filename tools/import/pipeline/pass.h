@@ -1,0 +1,79 @@
+/* One pass over an input, as the files that carry it out share it.
+ *
+ * The backlog is text that has been read and not yet kept. It starts at the start of a row. Tables are opened on it,
+ * and whatever cannot be parsed without knowing what came before is parsed from it, on the pass's own thread. */
+#ifndef TOOLS_IMPORT_PIPELINE_PASS_H
+#define TOOLS_IMPORT_PIPELINE_PASS_H
+
+#include "tools/import/pipeline/reading.h"
+
+struct pass {
+    const struct reading *reading;
+    const struct import_plan *plan;
+    struct workspace *workspace;
+    struct import_options options;
+    int descriptor;
+    struct outcome *outcome;
+    struct problem *problem;
+
+    size_t start;      /* of the backlog, in the workspace's buffer */
+    size_t awaited;    /* the backlog's first row has an open quote, and is tried again when there is this much */
+    bool ended;        /* the backlog holds all that is left */
+    uint64_t line;     /* at its start */
+    uint64_t kept;     /* the bytes of text before it */
+    uint64_t position; /* in the file, for the watcher */
+
+    struct reader *reader;
+    size_t table_count;
+    uint64_t sampled; /* bytes, for all tables */
+    bool borrowed_order;
+    struct buffer tables; /* the descriptions of the first few, as lines */
+
+    bool heading_written;
+    bool open_ended;          /* the last line is good and has no line ending */
+    struct buffer *revision;  /* receives the tag columns after IMPORT_REREAD; NULL if there can be no further pass */
+    struct harvest *deferred; /* if not NULL, gathers the backlog's points for another thread to put */
+};
+
+/* backlog.c */
+
+struct slice backlog_text(const struct pass *pass);
+import_status backlog_add(struct pass *pass, struct slice text);
+
+/* Reads until the backlog has this length, or the input ends. */
+import_status backlog_fill(struct pass *pass, size_t length);
+
+/* Gives whole lines from an offset in the backlog: the fewest that make up `length`, or as many as there are. A line
+ * over the limit is never among them. */
+struct block backlog_lines(const struct pass *pass, size_t from, size_t length);
+
+/* Parses and keeps every whole row, or those before IMPORT_NEW_LAYOUT. */
+import_status backlog_parse(struct pass *pass);
+
+import_status backlog_refuse_line(struct pass *pass);
+
+/* keeping.c */
+
+import_status pass_watch(struct pass *pass);
+
+/* Accepts what a lane has parsed as the next rows: counts them, deals with the bad ones and learns the ids of the
+ * names. With IMPORT_OK and IMPORT_NEW_LAYOUT, the points are then ready to be translated and put. */
+import_status pass_keep(struct pass *pass, struct lane *lane);
+
+/* Translates a kept lane's points, and puts or defers them. */
+import_status pass_put(struct pass *pass, struct lane *lane);
+
+/* tables.c */
+
+/* Opens the table at the backlog's start, in place of the one before. IMPORT_END if there is nothing but blanks. */
+import_status table_open(struct pass *pass);
+void table_close(struct pass *pass);
+
+/* crew.c */
+
+/* Reads on with all threads, as far as that is possible. What it cannot keep is left in the backlog or unread. */
+import_status crew_run(struct pass *pass);
+void crew_forget(struct crew_slot *slots);
+void crew_free(struct crew_slot *slots);
+
+#endif

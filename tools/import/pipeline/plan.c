@@ -1,0 +1,60 @@
+/* Sizes the pipeline for the machine, within a budget of memory that does not depend on it. */
+#include "tools/import/pipeline/plan.h"
+
+#include "tools/import/pipeline/relay.h"
+#include "tools/import/reader.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#define MEBIBYTE ((size_t)1 << 20)
+
+/* A thread that fills a batch goes on to store it, and these take its place meanwhile. */
+#define SPARE_THREADS 2
+
+/* A millisecond of parsing for each system call, and about what a core's own cache holds with the points. */
+#define BLOCK_BYTES_MAX (MEBIBYTE / 2)
+
+/* Over all slots. The densest text, with a point for two bytes, takes twelve times as much again. */
+#define TEXT_IN_FLIGHT_BYTES (14 * MEBIBYTE)
+#define NAMES_IN_FLIGHT_BYTES (64 * MEBIBYTE)
+
+/* Beyond these, a commit and the start of threads cost a file little. The points take 6 MiB. */
+#define SMALL_BYTES (4 * MEBIBYTE)
+#define SMALL_POINTS 262144
+
+/* Chunks of a good size even for thousands of series. */
+#define COMMIT_POINTS 8000000
+
+/* A million rows or so, which is twelve days at one a second. */
+#define HOLD_BYTES (64 * MEBIBYTE)
+
+static unsigned processors_allowed(void)
+{
+    cpu_set_t allowed;
+    long count =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+
+    return count > 1 ? (unsigned)count : 1;
+}
+
+struct tuning tuning_for(unsigned processors)
+{
+    unsigned threads = (processors > 0 ? processors : processors_allowed()) + SPARE_THREADS;
+
+    threads = threads < RELAY_THREADS_MAX ? threads : RELAY_THREADS_MAX;
+
+    /* Results wait in the further slots while a slow block holds them up. */
+    size_t slots = threads + threads / 2 + 1, share = TEXT_IN_FLIGHT_BYTES / slots;
+    _Static_assert(RELAY_THREADS_MAX + RELAY_THREADS_MAX / 2 + 1 <= RELAY_SLOTS_MAX, "the relay has the slots");
+
+    return (struct tuning){.threads = threads,
+                           .slots = slots,
+                           .block_bytes = share < BLOCK_BYTES_MAX ? share : BLOCK_BYTES_MAX,
+                           .name_bytes = NAMES_IN_FLIGHT_BYTES / slots,
+                           .small_bytes = SMALL_BYTES,
+                           .small_points = SMALL_POINTS,
+                           .commit_points = COMMIT_POINTS,
+                           .sample_bytes = SAMPLE_BYTES,
+                           .hold_bytes = HOLD_BYTES};
+}

@@ -1,0 +1,159 @@
+/* Takes an input from table to table, starts again if its first rows misled, and words what was found. */
+#include "tools/import/pipeline/pass.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+/* Each further pass adds a column to the tag, and no real table has this many that identify its sensors. */
+#define PASSES_MAX 16
+
+/* With less than this to go, starting threads costs more than it saves. */
+#define CREW_BLOCKS_LEAST 2
+
+static bool crew_is_worthwhile(const struct pass *pass)
+{
+    const struct decoder *decoder = &pass->workspace->decoder;
+    uint64_t enough = decoder->source.position + CREW_BLOCKS_LEAST * pass->plan->tuning.block_bytes;
+
+    return pass->reading->mode == READ_SHARED && !pass->ended &&
+           (!decoder_allows_jumps(decoder) || enough < (uint64_t)pass->reading->input->file.st_size);
+}
+
+static import_status table_read(struct pass *pass)
+{
+    import_status status = backlog_parse(pass);
+
+    while (status == IMPORT_OK && !pass->ended) {
+        status = crew_is_worthwhile(pass) ? crew_run(pass) : IMPORT_OK;
+        if (status == IMPORT_OK)
+            status = backlog_fill(pass, backlog_text(pass).length + pass->plan->tuning.block_bytes);
+        if (status == IMPORT_OK)
+            status = backlog_parse(pass);
+    }
+    return status;
+}
+
+static void note_add(struct outcome *outcome, bool due, const char *note)
+{
+    if (due)
+        buffer_add(&outcome->description, note, strlen(note) + 1);
+}
+
+static void pass_describe(const struct pass *pass)
+{
+    const struct decoder *decoder = &pass->workspace->decoder;
+    struct outcome *outcome = pass->outcome;
+    struct slice padding = {decoder->ready.bytes + decoder->given, decoder->padding};
+
+    decoder_describe(decoder, &outcome->description);
+    buffer_add(&outcome->description, pass->tables.bytes, pass->tables.length);
+    note_add(outcome, pass->table_count == 0, "empty");
+    if (pass->table_count > 1) {
+        buffer_add_format(&outcome->description, "%zu tables in all", pass->table_count);
+        buffer_add_byte(&outcome->description, '\0');
+    }
+    note_add(outcome, pass->borrowed_order, "the order of its dates is that of other files with the same columns");
+    note_add(outcome, memchr(padding.bytes, '\x1a', padding.length), "ignored a Ctrl-Z at the end");
+    note_add(outcome, memchr(padding.bytes, '\0', padding.length),
+             "ignored NUL bytes at the end, as a loss of power leaves them; rows may be missing there");
+    note_add(outcome, decoder->cut_in_character, "it ends in the middle of a character, so it is cut");
+    note_add(outcome, pass->open_ended, "the last line has no line ending; it is kept, but may be cut");
+}
+
+static import_status pass_run(struct pass *pass)
+{
+    struct outcome *outcome = pass->outcome;
+    import_status status = IMPORT_NEW_LAYOUT;
+
+    outcome->span = SPAN_EMPTY;
+    pass->workspace->backlog.length = 0;
+    decoder_begin(&pass->workspace->decoder, pass->descriptor, pass->plan->encoding);
+    if (!pass->workspace->decoder.source.seekable)
+        pass->revision = NULL;
+    while (status == IMPORT_NEW_LAYOUT) {
+        status = table_open(pass);
+        if (status == IMPORT_OK && pass->reading->mode != READ_LAYOUT)
+            status = table_read(pass);
+    }
+    table_close(pass);
+
+    /* The watcher has the last word, since Ctrl-C also ends a pipe, and that end is not the end of the data. */
+    status = status == IMPORT_END ? IMPORT_OK : status;
+    if (status != IMPORT_FAILED && pass_watch(pass) != IMPORT_OK)
+        status = IMPORT_FAILED;
+    if (status == IMPORT_OK && pass->reading->mode != READ_LAYOUT)
+        pass_describe(pass);
+    if (pass->tables.failed || outcome->description.failed || outcome->warnings.failed || outcome->columns.failed)
+        status = PROBLEM_NO_MEMORY(pass->problem);
+    buffer_free(&pass->tables);
+    return status;
+}
+
+static import_status passes_run(const struct reading *reading, int descriptor, struct outcome *outcome,
+                                struct problem *problem)
+{
+    const struct import_plan *plan = reading->plan;
+    struct rejects *rejects = reading->mode == READ_SHARED ? plan->rejects : NULL;
+    uint64_t rejects_length = rejects ? rejects->length : 0;
+    struct import_options options = plan->options;
+    struct buffer tag_columns = {0};
+    import_status status = IMPORT_REREAD;
+
+    options.stem = reading->input->stem;
+    options.tag = reading->input->tag ? reading->input->tag : options.tag;
+    for (int count = 1; status == IMPORT_REREAD; count++) {
+        struct buffer revision = {0};
+
+        status = pass_run(&(struct pass){.reading = reading,
+                                         .plan = plan,
+                                         .workspace = reading->workspace,
+                                         .options = options,
+                                         .descriptor = descriptor,
+                                         .outcome = outcome,
+                                         .problem = problem,
+                                         .line = 1,
+                                         .revision = count < PASSES_MAX ? &revision : NULL});
+        buffer_free(&tag_columns);
+        tag_columns = revision;
+        options.tag_columns = buffer_text(&tag_columns);
+        status = tag_columns.failed ? PROBLEM_NO_MEMORY(problem) : status;
+        if (status != IMPORT_REREAD)
+            break;
+        outcome_free(outcome);
+        reading->outlet->discard(reading->outlet);
+        if (rejects)
+            rejects_rewind(rejects, rejects_length);
+    }
+    buffer_free(&tag_columns);
+    return status;
+}
+
+void reading_run(const struct reading *reading, struct outcome *outcome)
+{
+    const struct input *input = reading->input;
+    struct problem problem = {""};
+    import_status status = input->refusal ? PROBLEM(&problem, IMPORT_BAD_FILE, "%s", input->refusal) : IMPORT_OK;
+
+    if (status == IMPORT_OK) {
+        int descriptor = input->path ? open(input->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+        status = descriptor >= 0 ? passes_run(reading, descriptor, outcome, &problem)
+                                 : PROBLEM(&problem, IMPORT_BAD_FILE, "cannot open: %s", strerror(errno));
+        if (input->path && descriptor >= 0)
+            close(descriptor);
+    }
+    outcome->status = status;
+    outcome->is_prose &= outcome->points == 0 && status != IMPORT_FAILED;
+    if (status != IMPORT_OK)
+        buffer_add_text(&outcome->failure, problem.text);
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    decoder_free(&workspace->decoder);
+    buffer_free(&workspace->backlog);
+    lane_free(&workspace->lane);
+    crew_free(workspace->slots);
+    *workspace = (struct workspace){0};
+}

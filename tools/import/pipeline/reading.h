@@ -1,0 +1,44 @@
+/* Reads one input into an outlet. */
+#ifndef TOOLS_IMPORT_PIPELINE_READING_H
+#define TOOLS_IMPORT_PIPELINE_READING_H
+
+#include "tools/import/input/decoder.h"
+#include "tools/import/input/input.h"
+#include "tools/import/pipeline/lane.h"
+
+/* Memory that one reading after another uses, so that its pages are mapped once. Zero it at first. */
+struct workspace {
+    struct decoder decoder;
+    struct buffer backlog;
+    struct lane lane;
+    struct crew_slot *slots; /* RELAY_SLOTS_MAX of them, from when they are first needed */
+};
+
+enum reading_mode {
+    READ_SHARED, /* on all threads */
+    READ_ALONE,  /* on this one, which leaves rejected rows in the outcome and gives IMPORT_AGAIN if they are many */
+    READ_LAYOUT  /* only as far as the first table's signature and order of dates; it needs no outlet */
+};
+
+struct reading {
+    const struct import_plan *plan;
+    const struct input *input;
+    enum reading_mode mode;
+    struct workspace *workspace;
+    struct outlet *outlet;
+
+    void *context;
+
+    /* Hears every so often of the input's bytes and points so far. False interrupts. */
+    bool (*watch)(void *context, uint64_t bytes, uint64_t points);
+
+    /* Optional. The order of dates that other inputs with this signature prove, or ORDER_DETECT. */
+    enum date_order (*order_of)(void *context, uint64_t signature);
+};
+
+/* Fills an empty outcome. After a failure, the outlet may hold part of the input. */
+void reading_run(const struct reading *reading, struct outcome *outcome);
+
+void workspace_free(struct workspace *workspace);
+
+#endif
