@@ -2,6 +2,8 @@ add_executable(tsdb-bench
   aggregates.c bench.c codec_rates.c codec_sizes.c corpus.c cpu_scans.c crossovers.c fleet.c hourly.c joint.c
   last_hour.c late_fleet.c live_scans.c main.c peer_duckdb.c peer_lmdb.c peer_pcodec.c peer_script.c repeated_corpus.c
   report.c request.c runs.c scans.c scrapes.c workload.c writes.c)
+target_sources(tsdb-bench PRIVATE fleet_csv.c imports.c process.c)
+add_dependencies(tsdb-bench tsdb-cli)
 # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
 target_link_libraries(tsdb-bench PRIVATE tsdb_internal tsdb_import PkgConfig::LMDB m)
 if(TSDB_HAS_CUDA)

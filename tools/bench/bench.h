@@ -10,6 +10,7 @@ struct settings {
     const char *directory; /* for scratch databases */
     uint64_t points;       /* 0 for each row's own size */
     uint64_t scrapes;      /* likewise, for the rows that commit each scrape */
+    uint64_t megabytes;    /* of each of W3's files; 0 to go by the points */
     double peer_seconds;   /* after which W2's peer stops */
     unsigned writers;      /* in W1's second run */
     unsigned repeats;
@@ -83,5 +84,6 @@ void aggregates_run(void);
 void live_scans_run(void);
 void writes_run(void);
 void scrapes_run(void);
+void imports_run(void);
 
 #endif

@@ -8,6 +8,7 @@
 #include "codec_gpu/runtime/threads.h"
 #include "codec_gpu/runtime/timing.h"
 #include "tools/bench/bench.h"
+#include "tools/bench/process.h"
 #include "tools/bench/report.h"
 
 #define EXIT_USAGE 2
@@ -29,6 +30,7 @@ static const char usage[] =
     "  Q4  histogram of 256 bins              Q9  one series' last hour, on the device that tsdb picks\n"
     "  W1  append arrays and commit           Q10 Q1 after a commit for each scrape, with late points\n"
     "  W2  commit each scrape, on the CPU     S2  the file's size over its chunks', once Q10's is compacted\n"
+    "  W3  tsdb-cli imports the fleet from a long CSV file and from a wide one, as a whole process\n"
     "\n"
     "These run only when named. They repeat a slow job less often, and take the CPU's answer as their oracle:\n"
     "\n"
@@ -39,6 +41,7 @@ static const char usage[] =
     "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
     "                      W1 holds 16 bytes of memory for each; W2, if named, has its full size on the CPU too\n"
     "  --scrapes N         the commits of W2, Q10 and S2; default: by --points, up to 2,000 for W2 and else 4,320\n"
+    "  --megabytes N       of each of W3's files, whose full size is 2000; default: by --points\n"
     "  --writers N         threads with a load each, in W1's second run; default 4\n"
     "  --peer-seconds N    stop W2's peer after so long, which flatters it; default: never, and it takes minutes\n"
     "  --device gpu|cpu    default: the GPU if there is one\n"
@@ -47,10 +50,10 @@ static const char usage[] =
     "  --dir DIR           for scratch databases; default $TMPDIR or /tmp\n"
     "  --format table|json\n"
     "\n"
-    "S1, C1 and C2 have Pcodec as a peer, and Q8 has DuckDB, if python3 can import them and NumPy.\n";
+    "S1, C1 and C2 have Pcodec as a peer, and Q8 and W3 have DuckDB, if python3 can import them and NumPy.\n";
 
 static const char *const row_ids[] = {"S1", "C1", "C2", "Q0",  "Q1", "Q2", "Q3", "Q4", "Q5", "Q6",
-                                      "Q7", "Q8", "Q9", "Q10", "S2", "W1", "W2", "A",  "X"};
+                                      "Q7", "Q8", "Q9", "Q10", "S2", "W1", "W2", "W3", "A",  "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -106,6 +109,7 @@ static void options_parse(int argc, char **argv)
         {"corpus", required_argument, NULL, 'c'},
         {"points", required_argument, NULL, 'p'},
         {"scrapes", required_argument, NULL, 's'},
+        {"megabytes", required_argument, NULL, 'm'},
         {"writers", required_argument, NULL, 'w'},
         {"peer-seconds", required_argument, NULL, 'l'},
         {"device", required_argument, NULL, 'g'},
@@ -125,6 +129,8 @@ static void options_parse(int argc, char **argv)
             settings.points = number_parse("--points", optarg, 1e12);
         else if (option == 's')
             settings.scrapes = number_parse("--scrapes", optarg, 1e6);
+        else if (option == 'm')
+            settings.megabytes = number_parse("--megabytes", optarg, 1e6);
         else if (option == 'w')
             settings.writers = (unsigned)number_parse("--writers", optarg, MAX_THREADS);
         else if (option == 'l')
@@ -156,6 +162,8 @@ int main(int argc, char **argv)
 {
     const char *temporary = getenv("TMPDIR");
 
+    if (argc > 2 && strcmp(argv[1], PROCESS_MEASURE_ARGUMENT) == 0)
+        return process_measure_main(argv + 2);
     settings = (struct settings){.directory = temporary ? temporary : "/tmp",
                                  .peer_seconds = INFINITY,
                                  .writers = DEFAULT_WRITERS,
@@ -174,5 +182,6 @@ int main(int argc, char **argv)
     live_scans_run();
     writes_run();
     scrapes_run();
+    imports_run();
     return EXIT_SUCCESS;
 }

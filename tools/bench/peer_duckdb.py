@@ -3,6 +3,9 @@
 The arguments are a folder for the database, the threads and the repeats; without them, this only tells whether DuckDB
 is installed. Standard input is a file of four columns, one after another: times and values of 64 bits, then tags and
 metrics of 32. The output is doubles: the median seconds, and then each series' tag, metric, count, sum, min and max.
+
+With a CSV file and an allowance of seconds as further arguments, it loads that file instead. The output is then the
+median seconds, and the count, sum, min and max of all values.
 """
 
 import mmap
@@ -12,6 +15,7 @@ import tempfile
 import time
 
 DUCKDB_ABSENT = 3
+IMPORT_ARGUMENTS = 5
 
 try:
     import duckdb
@@ -59,5 +63,34 @@ def main(folder: str, threads: int, repeats: int) -> None:
     sys.stdout.buffer.write(np.float64(statistics.median_high(seconds)).tobytes() + table.tobytes())
 
 
-if __name__ == "__main__" and len(sys.argv) > 1:
+def totals(database: duckdb.DuckDBPyConnection) -> list[float]:
+    columns = database.execute("SELECT column_name, column_type FROM (DESCRIBE points)").fetchall()
+    if not any(kind.startswith("TIMESTAMP") for _, kind in columns):
+        sys.exit("DuckDB did not parse the times")
+    queries = [f'SELECT "{name}" AS v FROM points' for name, kind in columns if kind == "DOUBLE"]
+    values = " UNION ALL ".join(queries)
+    return list(database.execute(f"SELECT count(v), sum(v), min(v), max(v) FROM ({values})").fetchall()[0])
+
+
+def import_main(folder: str, threads: int, repeats: int, path: str, allowance: float) -> None:
+    seconds: list[float] = []
+    answer: list[float] = []
+    while len(seconds) < repeats and sum(seconds) < allowance:
+        with (
+            tempfile.TemporaryDirectory(prefix="tsdb-bench-", dir=folder) as scratch,
+            duckdb.connect(f"{scratch}/points.duckdb", config={"threads": threads}) as database,
+        ):
+            database.execute("SET enable_progress_bar = false")
+            started = time.perf_counter()
+            database.execute("CREATE TABLE points AS FROM read_csv(?)", [path])
+            database.execute("CHECKPOINT")
+            seconds.append(time.perf_counter() - started)
+            answer = answer or totals(database)
+
+    sys.stdout.buffer.write(np.array([statistics.median_high(seconds), *answer], dtype=np.float64).tobytes())
+
+
+if __name__ == "__main__" and len(sys.argv) > IMPORT_ARGUMENTS:
+    import_main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4], float(sys.argv[5]))
+elif __name__ == "__main__" and len(sys.argv) > 1:
     main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -1,0 +1,74 @@
+/* Runs a command under a small parent, which reports what the command cost. */
+#include "tools/bench/process.h"
+
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "codec_gpu/runtime/timing.h"
+#include "tools/bench/bench.h"
+
+/* More than any command has, with the three words before its arguments and the closing NULL. */
+#define COMMAND_WORDS 16
+
+/* Returns whether the command succeeded. */
+static bool command_run(char **command, int output, int errors, struct rusage *usage)
+{
+    posix_spawn_file_actions_t actions;
+    pid_t child;
+    int status = 0;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    int error = posix_spawn(&child, command[0], &actions, NULL, command, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return !error && wait4(child, &status, 0, usage) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+int process_measure_main(char **command)
+{
+    struct rusage usage;
+    double start = clock_seconds();
+
+    if (!command_run(command, STDERR_FILENO, STDERR_FILENO, &usage))
+        return EXIT_FAILURE;
+    struct process_cost cost = {clock_seconds() - start, seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
+                                (double)usage.ru_maxrss * 1024};
+    return fwrite(&cost, sizeof cost, 1, stdout) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+struct process_cost process_measure(const char *program, const char *const *arguments)
+{
+    char self[PATH_MAX] = "", path[2 * PATH_MAX], *command[COMMAND_WORDS] = {self, PROCESS_MEASURE_ARGUMENT, path};
+    FILE *output = tmpfile(), *errors = tmpfile();
+    const char *slash = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
+    struct process_cost cost;
+    struct rusage unused;
+
+    if (!output || !errors || !slash)
+        die("cannot prepare to run %s", program);
+    (void)snprintf(path, sizeof path, "%.*s/%s", (int)(slash - self), self, program);
+    for (size_t i = 3; *arguments && i < COMMAND_WORDS - 1; i++)
+        command[i] = (char *)*arguments++;
+    if (!command_run(command, fileno(output), fileno(errors), &unused) || fseek(output, 0, SEEK_SET) != 0 ||
+        fread(&cost, sizeof cost, 1, output) != 1) {
+        rewind(errors);
+        for (int byte; (byte = getc(errors)) != EOF;)
+            (void)putc(byte, stderr);
+        die("%s failed, or is missing", path);
+    }
+    (void)fclose(output);
+    (void)fclose(errors);
+    return cost;
+}

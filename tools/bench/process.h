@@ -1,0 +1,19 @@
+/* Measures a whole process. */
+#ifndef TOOLS_BENCH_PROCESS_H
+#define TOOLS_BENCH_PROCESS_H
+
+/* A child's peak memory starts from its parent's, so the parent is a fresh copy of this program, run with this as its
+ * first argument and the command after it. */
+#define PROCESS_MEASURE_ARGUMENT "--measure-process"
+
+struct process_cost {
+    double seconds, cpu_seconds, peak_bytes;
+};
+
+/* Runs a program that lies beside this one, with arguments up to a NULL. If it fails, shows its output and dies. */
+struct process_cost process_measure(const char *program, const char *const *arguments);
+
+/* The main function of that copy. */
+int process_measure_main(char **command);
+
+#endif
