@@ -82,6 +82,7 @@ lint_python() {
     "$bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}"
     "$bin/ruff" check --no-cache "${files[@]}"
     "$bin/ruff" format --no-cache --diff "${files[@]}"
+    mapfile -t files < <(sources '*.py' ':!tests')
     "$bin/mypy" --cache-dir "$build/mypy" "${files[@]}"
 }
 

@@ -21,6 +21,13 @@ foreach(area writing reading querying plotting exporting import_pipeline bad_inp
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()
 
+foreach(area layouts respellings)
+  add_test(NAME import_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_${area}.py $<TARGET_FILE:tsdb-cli>)
+endforeach()
+add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_loggers.py $<TARGET_FILE:tsdb-cli>
+  ${PROJECT_SOURCE_DIR}/../shared/loggers)
+set_tests_properties(import_loggers PROPERTIES SKIP_RETURN_CODE 77)
+
 # The shell reads TSDB_CORPUS when the test runs, so that changing it needs no new build.
 function(add_corpus_test name write_device read_device)
   add_test(NAME ${name}

@@ -3,6 +3,7 @@
 
 #include "tools/import/table/split.h"
 #include "tools/text/number.h"
+#include "tools/text/utf8.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -220,6 +221,7 @@ static bool specials_quote(struct slice line, struct buffer *out)
 /* A list with an object on each line reads as JSON Lines. RFC 7464 puts a record separator first. */
 static struct slice without_list_marks(struct slice line)
 {
+    line = slice_from(line, slice_starts_with(line, UTF8_BYTE_ORDER_MARK) ? strlen(UTF8_BYTE_ORDER_MARK) : 0);
     while (line.length > 0 && line.bytes[0] != '\0' && strchr(" \t\r[,\x1e", line.bytes[0]))
         line = slice_from(line, 1);
     while (line.length > 0 && line.bytes[line.length - 1] != '\0' && strchr(" \t\r],", line.bytes[line.length - 1]))

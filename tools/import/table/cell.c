@@ -140,7 +140,7 @@ struct slice cell_unit(struct slice text)
     struct slice number = {text.bytes, length}, unit = slice_from(text, length);
     size_t gap = space_length(unit);
     unit = slice_from(unit, gap);
-    if (unit.length == 0 || unit.length >= UNIT_BYTES || !cell_is_number(number))
+    if (unit.length == 0 || unit.length >= UNIT_BYTES || !cell_is_number(number) || !is_digit(text.bytes[length - 1]))
         return none;
     for (size_t i = 0; i < unit.length; i++)
         if ((unsigned char)unit.bytes[i] <= ' ' || strchr(".,;:+-_", unit.bytes[i]) ||

@@ -39,7 +39,8 @@ static void cell_count(struct census *census, struct slice cell, const struct im
             return;
         }
         mark_votes_add(&census->votes, slice_trim((struct slice){cell.bytes, (size_t)(own_unit.bytes - cell.bytes)}));
-        *unit = unit->length > 0 ? *unit : own_unit;
+        *unit = own_unit;
+        census->with_unit++;
     }
     census->filled++;
     census->numbers++;
@@ -58,6 +59,11 @@ void census_take(struct meaning *meaning, const struct grid *grid)
             if (unit.length > 0 && column->notation.unit[0] == '\0')
                 memcpy(column->notation.unit, unit.bytes, unit.length);
         }
+    /* A few numbers with letters after them are damage. */
+    for (struct column *column = meaning->columns; column < meaning->columns + meaning->width; column++)
+        if (column->census.with_unit < 2 ? column->census.numbers > column->census.with_unit || meaning->is_native
+                                         : 2 * column->census.with_unit <= column->census.numbers)
+            memset(column->notation.unit, 0, sizeof column->notation.unit);
 }
 
 static bool may_mark(struct slice word)

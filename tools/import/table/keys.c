@@ -16,6 +16,9 @@ static const char sensor_words[] =
     "vehicle plant building area buoy well turbine inverter equipment topic protocol port deveui sensorid deviceid "
     "stationid siteid nodeid moteid stn raum ort standort messstelle ger\xc3\xa4t geraet kanal capteur estacion";
 static const char id_words[] = "id uuid guid sn eui imei";
+/* Those of the sensor's words that no one would call a column of readings. */
+static const char bare_id_words[] =
+    "device station host site location serial channel node model instance address addr mote protocol";
 static const char number_words[] = "no nr num number code index";
 static const char state_words[] = "status state flag flags quality qc qa comment comments note notes remark remarks "
                                   "description condition conditions weather direction dir event message msg error "
@@ -60,6 +63,8 @@ static enum naming naming_of(struct slice name, bool is_text)
         return NAMED_ID;
     bool bare = words > 0 && word_is_in(last, sensor_words) && last.bytes + last.length == name.bytes + name.length &&
                 (words == 1 || memchr(name.bytes, '.', name.length));
+    if (bare && !is_text && word_is_in(last, bare_id_words))
+        return NAMED_ID;
     return (is_text ? sensor || slice_starts_with(name, "tags.") || slice_starts_with(name, "labels.") : bare)
                ? NAMED_SENSOR
                : NAMED_NOTHING;

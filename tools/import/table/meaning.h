@@ -23,6 +23,7 @@ enum use {
 /* What the sample holds in a column. */
 struct census {
     size_t filled, numbers, integers, texts; /* a missing value is none of these */
+    size_t with_unit;                        /* of the numbers */
     struct mark_votes votes;
 };
 

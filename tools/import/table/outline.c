@@ -137,7 +137,8 @@ static bool may_head(const struct rows *rows, const struct shape *shape, const s
     if (!shape_is_heading(shape) || 2 * shape->count < typical->extent)
         return false;
     row_split(rows, shape);
-    if (rows->splitter->count > 0 && word_is_in(rows->splitter->fields[0], "#group #datatype #default"))
+    struct slice rest = rows->splitter->raw;
+    if (shape->is_comment && word_is_in(name_next_word(&rest), "group datatype default"))
         return false;
     if (shape->is_comment || rows->splitter->delimiter == DELIMITER_BLANKS)
         return shape->names_time || shape->count == typical->count;

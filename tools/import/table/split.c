@@ -1,6 +1,8 @@
 /* Finds the delimiters of rows without quotes 64 bytes at a time, and walks the other rows. */
 #include "tools/import/table/split.h"
 
+#include "tools/text/utf8.h"
+
 #include <stdlib.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -229,6 +231,9 @@ static inline bool row_scan(struct splitter *splitter)
 
 enum split splitter_next(struct splitter *splitter)
 {
+    /* Joined files may each have one. */
+    if (slice_starts_with(slice_from(splitter->block.text, splitter->at), UTF8_BYTE_ORDER_MARK))
+        splitter_seek(splitter, splitter->at + strlen(UTF8_BYTE_ORDER_MARK));
     if (splitter->at >= splitter->block.text.length)
         return SPLIT_END;
     if (!fields_reserve(splitter, splitter->count + WINDOW_BYTES + 1))
