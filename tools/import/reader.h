@@ -58,7 +58,7 @@ struct syntax {
      * and stands unless `revise` is called and the input is read again. IMPORT_FAILED      Memory ran out. */
     import_status (*parse)(const struct reader *reader, void *parser, struct block block, struct harvest *harvest);
 
-    /* Optional. Takes each harvest that is kept, in order, and mends what depends on earlier rows. It may run while
+    /* Optional. Takes each harvest that is kept, in order, and mends the times that depend on earlier rows. It may run while
      * other blocks are parsed. False if memory runs out. */
     bool (*settle)(struct reader *reader, void *parser, struct harvest *harvest);
 

@@ -48,7 +48,8 @@ static import_status lines_read(struct pass *pass, size_t from, size_t length, s
         size_t held = backlog_text(pass).length - from;
         if (pass->ended || (block->text.length >= length && block->text.length < held) || held > length + ROW_BYTES_MAX)
             break;
-        status = backlog_fill(pass, from + 2 * held);
+        /* This doubles the unfinished line. */
+        status = backlog_fill(pass, from + 2 * held - block->text.length + 1);
     }
     return status;
 }
