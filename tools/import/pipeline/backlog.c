@@ -1,7 +1,10 @@
-/* Holds text until its rows are whole, and parses it a block at a time. */
+/* Holds text until its rows are whole, and parses it a piece at a time. */
 #include "tools/import/pipeline/pass.h"
 
 #include <inttypes.h>
+
+/* Many small files are parsed at once, each with a harvest of its own, which this keeps under 1 MiB. */
+#define PIECE_BYTES_MAX ((size_t)64 * 1024)
 
 struct slice backlog_text(const struct pass *pass)
 {
@@ -102,11 +105,11 @@ static import_status runaway_parse(struct pass *pass)
 
 import_status backlog_parse(struct pass *pass)
 {
+    size_t piece = pass->plan->tuning.block_bytes < PIECE_BYTES_MAX ? pass->plan->tuning.block_bytes : PIECE_BYTES_MAX;
     import_status status = IMPORT_OK;
 
     while (status == IMPORT_OK) {
-        size_t left = backlog_text(pass).length, block_bytes = pass->plan->tuning.block_bytes;
-        size_t wanted = pass->awaited > block_bytes ? pass->awaited : block_bytes;
+        size_t left = backlog_text(pass).length, wanted = pass->awaited > piece ? pass->awaited : piece;
         uint64_t kept = pass->kept;
 
         if (left == 0 || (left < pass->awaited && !pass->ended))

@@ -16,6 +16,9 @@
 /* Thousands of ordinary rows. The room for more is not kept from block to block. */
 #define SEAM_POINTS_KEPT 65536
 
+/* Blocks of dense text are cut to about this many points, which take 1.5 MiB. */
+#define BLOCK_POINTS 65536
+
 struct crew_slot {
     _Alignas(SLOT_ALIGNMENT) struct buffer text;
     struct buffer scratch;
@@ -34,6 +37,7 @@ struct crew {
     struct pass *pass;
     const struct reader *reader;
     struct crew_slot *slots;
+    size_t block_bytes;
     bool jumping;    /* each worker reads its own block */
     uint64_t offset; /* of the first block, if so */
 
@@ -48,7 +52,7 @@ static bool block_fetch(void *context, size_t index)
     struct decoder *decoder = &crew->pass->workspace->decoder;
 
     slot->text.length = 0;
-    slot->status = decoder_read(decoder, &slot->text, crew->pass->plan->tuning.block_bytes, &slot->problem);
+    slot->status = decoder_read(decoder, &slot->text, crew->block_bytes, &slot->problem);
     slot->position = decoder->source.position;
     return slot->status == IMPORT_OK;
 }
@@ -60,7 +64,7 @@ static void block_work(void *context, size_t index, uint64_t job)
     const struct import_plan *plan = crew->pass->plan;
 
     if (crew->jumping) {
-        size_t length = plan->tuning.block_bytes;
+        size_t length = crew->block_bytes;
         slot->text.length = 0;
         slot->position = crew->offset + (job + 1) * length;
         slot->status = decoder_read_at(&crew->pass->workspace->decoder, slot->position - length, length, &slot->text,
@@ -190,6 +194,14 @@ static import_status blocks_keep(struct crew *crew, struct relay *relay)
     return status == IMPORT_NEW_LAYOUT && !crew->jumping ? fetched_save(crew, relay) : status;
 }
 
+static size_t block_size(const struct pass *pass)
+{
+    uint64_t points = pass->outcome->points, most = pass->plan->tuning.block_bytes;
+    uint64_t fitting = points > BLOCK_POINTS ? pass->kept / (points / BLOCK_POINTS + 1) : most;
+
+    return fitting < most ? fitting : most;
+}
+
 import_status crew_run(struct pass *pass)
 {
     struct workspace *workspace = pass->workspace;
@@ -202,6 +214,7 @@ import_status crew_run(struct pass *pass)
     struct crew crew = {.pass = pass,
                         .reader = pass->reader,
                         .slots = workspace->slots,
+                        .block_bytes = block_size(pass),
                         .jumping = decoder_allows_jumps(&workspace->decoder)};
     if (crew.jumping)
         pass->position = crew.offset = decoder_flush(&workspace->decoder, &workspace->backlog);

@@ -87,9 +87,11 @@ static void small_file_read(void *context, size_t slot, uint64_t job)
     if (small->outcome.status == IMPORT_OK && !parcel_count_replaced(&small->parcel, &small->outcome.replaced))
         outcome_fail(&small->outcome, "out of memory");
 
-    /* A small archive can need a large window, or hold a very long line. */
-    if (small->workspace.decoder.source.coding && small->outcome.status != IMPORT_OK)
+    /* A file that was not small may have needed a large window or a long line, and now needs the memory elsewhere. */
+    if (small->outcome.status == IMPORT_AGAIN) {
         workspace_free(&small->workspace);
+        parcel_free(&small->parcel);
+    }
 }
 
 /* The library's counts are exact, but of the whole commit. */

@@ -16,6 +16,7 @@ struct parcel parcel_empty(size_t point_limit);
 /* Counts the points that a later one replaces. False if memory runs out. */
 bool parcel_count_replaced(struct parcel *parcel, uint64_t *count);
 
+/* Leaves it empty and usable. */
 void parcel_free(struct parcel *parcel);
 
 #endif
