@@ -28,10 +28,10 @@ static bool kind_prepare(struct translation *translation, const struct harvest *
     /* These were wanted by a harvest that was not kept. */
     while (map->wanted_count > 0)
         map->ids[map->wanted[--map->wanted_count]] = ID_UNKNOWN;
-    if (count > map->capacity) {
-        if (!numbers_resize(&map->ids, 2 * count) || !numbers_resize(&map->wanted, 2 * count))
+    if (count >= map->capacity) {
+        if (!numbers_resize(&map->ids, 2 * count + 1) || !numbers_resize(&map->wanted, 2 * count + 1))
             return false;
-        map->capacity = 2 * count;
+        map->capacity = 2 * count + 1;
     }
     while (map->count < count)
         map->ids[map->count++] = ID_UNKNOWN;

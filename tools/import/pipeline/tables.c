@@ -153,17 +153,18 @@ import_status table_open(struct pass *pass)
     struct reader *reader = NULL;
 
     import_status status = reader_open(pass, sample_bytes, &reader);
-    while (status == IMPORT_DOUBT) {
+    while (reader && status == IMPORT_DOUBT) {
         uint64_t signature = reader->signature;
 
         reader->syntax->close(reader);
+        reader = NULL;
         if (pass->options.date_order != ORDER_DETECT || signature == 0 || !reading->order_of)
             return IMPORT_BAD_FILE;
         pass->options.date_order = reading->order_of(reading->context, signature);
         pass->borrowed_order = pass->options.date_order != ORDER_DETECT;
         status = pass->borrowed_order ? reader_open(pass, sample_bytes, &reader) : IMPORT_BAD_FILE;
     }
-    if (status != IMPORT_OK)
+    if (!reader || status != IMPORT_OK)
         return status;
 
     table_close(pass);
