@@ -107,7 +107,7 @@ static bool column_find(const struct name_index *columns, struct slice name, uin
 
 /* Of two fields with one name, the later counts. */
 static struct cells cells_place(const struct jsonl *jsonl, struct jsonl_parser *parser, const struct flat_line *flat,
-                                struct slice line)
+                                const struct slice *line)
 {
     uint32_t column = 0;
 
@@ -146,7 +146,7 @@ static import_status jsonl_parse(const struct reader *reader, void *parser, stru
                            (struct fault){.row = line, .column = flat.fault_column, .cut_short = flat.cut_short}, "%s",
                            flat.fault);
         } else if (flat.count > 0) {
-            struct cells cells = cells_place((const struct jsonl *)reader, own, &flat, line);
+            struct cells cells = cells_place((const struct jsonl *)reader, own, &flat, &line);
             enum recording recording = recorder_take(&own->recorder, &cells);
             harvest->failed |= own->extras.failed;
             if (recording == RECORD_TIMELESS)
@@ -170,7 +170,7 @@ static import_status jsonl_study(struct reader *reader, struct block block, stru
         struct slice line = line_take(&block.text);
         failed = !flatten(parser->flattener, line, &flat);
         settled =
-            flat.count > 0 && dating_study(&jsonl->meaning.dating, cells_place(jsonl, parser, &flat, line).fields);
+            flat.count > 0 && dating_study(&jsonl->meaning.dating, cells_place(jsonl, parser, &flat, &line).fields);
     }
     jsonl_parser_free(parser);
     reader->proven_order = jsonl->meaning.dating.proven_order;

@@ -6,6 +6,8 @@
 /* Enough to recognise a table by. */
 #define NAMES_LISTED 12
 
+#define CASE_BIT ('a' - 'A')
+
 static bool find_name(const struct grid *grid, struct slice name, size_t *column)
 {
     name = slice_trim(name);
@@ -106,12 +108,14 @@ struct slice name_next_word(struct slice *name)
 
 bool word_is_in(struct slice text, const char *words)
 {
-    while (*words && text.length > 0) {
-        size_t length = strcspn(words, " ");
-        if (length == text.length && strncasecmp(words, text.bytes, length) == 0)
-            return true;
-        words += length + (words[length] == ' ');
-    }
+    if (text.length == 0)
+        return false;
+    /* Only the places that have the first letter are looked at. */
+    for (int flip = 0; flip <= is_upper((char)(text.bytes[0] & ~CASE_BIT)); flip++)
+        for (const char *at = words; (at = strchr(at, text.bytes[0] ^ (flip ? CASE_BIT : 0))) && *at; at++)
+            if ((at == words || at[-1] == ' ') && strcspn(at, " ") == text.length &&
+                strncasecmp(at, text.bytes, text.length) == 0)
+                return true;
     return false;
 }
 

@@ -74,7 +74,7 @@ static inline bool time_take(struct recorder *recorder, const struct slice *fiel
 
 static struct fault fault_at(const struct recorder *recorder, const struct cells *row, size_t column)
 {
-    return (struct fault){.row = row->raw, .column = recorder->meaning->is_literal ? 0 : column + 1};
+    return (struct fault){.row = *row->raw, .column = recorder->meaning->is_literal ? 0 : column + 1};
 }
 
 void recorder_reject_time(struct recorder *recorder, const struct cells *row, bool cut_short)

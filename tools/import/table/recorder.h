@@ -9,7 +9,7 @@
 
 /* Each cell has TEXT_PADDING after it. */
 struct cells {
-    struct slice raw;
+    const struct slice *raw;
     const struct slice *fields; /* as many as the meaning has columns */
 
     /* Only in JSON: the columns that the row has, and its fields that are no column. */

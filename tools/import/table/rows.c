@@ -172,7 +172,7 @@ static import_status row_sort_out(const struct table *table, struct table_parser
         reject_width(table, splitter, harvest);
     } else {
         const struct dating *dating = &table->meaning.dating;
-        struct cells row = {.raw = splitter->raw, .fields = splitter->fields};
+        struct cells row = {.raw = &splitter->raw, .fields = splitter->fields};
         recorder_reject_time(&parser->recorder, &row, dating->columns[dating->column_count - 1] + 1 >= splitter->count);
     }
     return IMPORT_OK;
@@ -196,7 +196,7 @@ import_status table_parse(const struct reader *reader, void *parser, struct bloc
             break;
         if (split == SPLIT_ROW && table_fit(table, splitter, &harvest->failed))
             recording =
-                recorder_take(&own->recorder, &(struct cells){.raw = splitter->raw, .fields = splitter->fields});
+                recorder_take(&own->recorder, &(struct cells){.raw = &splitter->raw, .fields = splitter->fields});
         if (recording == RECORD_TIMELESS)
             status = row_sort_out(table, own, split, harvest->consumed);
         if (recording == RECORD_MISLED)
