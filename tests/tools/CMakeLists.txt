@@ -6,7 +6,7 @@ endif()
 
 find_package(ZLIB REQUIRED)
 
-foreach(part text long_table pipeline plot)
+foreach(part text dating long_table pipeline plot)
   add_executable(test_tools_${part} test_${part}.c)
   target_link_libraries(test_tools_${part} PRIVATE tsdb_import tsdb_plot ZLIB::ZLIB PkgConfig::CMOCKA)
   add_test(NAME tools_${part} COMMAND test_tools_${part})

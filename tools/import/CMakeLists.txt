@@ -16,6 +16,9 @@ target_sources(tsdb_import PRIVATE
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 target_sources(tsdb_import PRIVATE json/flatten.c json/jsonl.c)
 target_link_libraries(tsdb_import PRIVATE PkgConfig::YAJL)
-target_sources(tsdb_import PRIVATE time/dating.c time/folds.c)
+target_sources(tsdb_import PRIVATE
+  time/candidate.c time/companions.c time/count.c time/finding.c time/folds.c time/heading.c time/lexicon.c time/order.c
+  time/parts.c time/pattern.c time/preamble.c time/row.c time/sample.c time/shortcut.c time/spelling.c time/stamp.c
+  time/twins.c time/wording.c time/words.c time/zones.c)
 target_sources(tsdb_import PRIVATE
   lines/graphite.c lines/influx.c lines/memo.c lines/prometheus.c lines/reading.c lines/rows.c lines/series.c lines/words.c)

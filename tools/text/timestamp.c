@@ -2,25 +2,9 @@
 #include "tools/text/timestamp.h"
 
 #include "tools/text/number.h"
+#include "tools/text/scan.h"
 
 #include <stdlib.h>
-
-#define BILLION INT64_C(1000000000)
-#define FRACTION_DIGITS 9
-
-/* 1980-01-01 and 2101-01-01. They are less than a factor of 1,000 apart, so at most one unit fits a number. */
-#define PLAUSIBLE_FROM_SECONDS INT64_C(315532800)
-#define PLAUSIBLE_TO_SECONDS INT64_C(4133980800)
-
-/* Holds any product of two 64-bit numbers, so that the range is checked once, at the end. */
-typedef __int128 wide_time;
-
-/* An unsigned number with a fraction. */
-struct decimal {
-    uint64_t whole; /* UINT64_MAX for any that is out of range in every unit */
-    int64_t billionths;
-    bool finer; /* a later digit is not 0 */
-};
 
 /* The units of spans. The first four are those of epoch numbers too. */
 static const struct {
@@ -55,62 +39,18 @@ const char *time_fault(enum time_reading reading)
         [TIME_OUT_OF_RANGE] = "is out of range; times run from 1677-09-21 to 2262-04-11",
         [TIME_TOO_FINE] = "is finer than a nanosecond; round it",
         [TIME_NEEDS_UNIT] = "falls in 1980-2100 in none of s, ms, us and ns",
+        [TIME_SKIPPED] = "never showed on the zone's clocks, which were put forward past it",
+        [TIME_NEEDS_ORDER] = "has its day, month and year in an order that nothing settles",
+        [TIME_NEEDS_YEAR] = "has no year",
+        [TIME_NEEDS_DATE] = "has no date",
+        [TIME_PAST_MIDNIGHT] = "has no date, and the clock has gone back or past midnight",
     };
     return faults[reading];
 }
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */
 
-static bool take(struct slice *text, char byte)
-{
-    if (text->length == 0 || text->bytes[0] != byte)
-        return false;
-    *text = slice_from(*text, 1);
-    return true;
-}
-
-static bool take_digits(struct slice *text, size_t count, int *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i == text->length || !is_digit(text->bytes[i]))
-            return false;
-        *number = *number * 10 + (text->bytes[i] - '0');
-    }
-    *text = slice_from(*text, count);
-    return true;
-}
-
-/* Succeeds if there is no fraction, too. */
-static bool take_fraction(struct slice *text, struct decimal *number)
-{
-    int64_t weight = BILLION;
-    int digit = 0;
-
-    if (!take(text, '.'))
-        return true;
-    while (take_digits(text, 1, &digit)) {
-        weight /= 10;
-        number->billionths += digit * weight;
-        number->finer |= weight == 0 && digit != 0;
-    }
-    return weight != BILLION;
-}
-
-static bool take_decimal(struct slice *text, struct decimal *number)
-{
-    uint64_t whole = 0;
-    size_t count = 0;
-
-    for (; count < text->length && is_digit(text->bytes[count]); count++)
-        whole = whole < UINT64_MAX / 10 ? whole * 10 + (uint64_t)(text->bytes[count] - '0') : UINT64_MAX;
-    *text = slice_from(*text, count);
-    *number = (struct decimal){.whole = whole};
-    return count > 0 && take_fraction(text, number);
-}
-
-/* Gives origin + number * step. */
-static enum time_reading offset_time(wide_time origin, struct decimal number, int64_t step, int64_t *time)
+enum time_reading time_add(wide_time origin, struct decimal number, int64_t step, int64_t *time)
 {
     wide_time sum = origin + (wide_time)number.whole * step;
 
@@ -125,7 +65,7 @@ static enum time_reading offset_time(wide_time origin, struct decimal number, in
     return number.finer ? TIME_TOO_FINE : TIME_OK;
 }
 
-static enum time_unit plausible_unit(uint64_t whole)
+enum time_unit time_plausible_unit(uint64_t whole)
 {
     for (size_t i = 0; i < EPOCH_UNITS; i++) {
         wide_time time = (wide_time)whole * units[i].nanoseconds;
@@ -143,12 +83,12 @@ static enum time_reading parse_epoch(struct slice text, enum time_unit unit, int
     if (!take_decimal(&text, &number) || text.length > 0)
         return TIME_MALFORMED;
     if (unit == UNIT_NONE) {
-        unit = negative ? UNIT_NONE : plausible_unit(number.whole);
+        unit = negative ? UNIT_NONE : time_plausible_unit(number.whole);
         if (unit == UNIT_NONE)
             return TIME_NEEDS_UNIT;
         *guessed = unit;
     }
-    return offset_time(0, number, negative ? -(int64_t)unit : (int64_t)unit, time);
+    return time_add(0, number, negative ? -(int64_t)unit : (int64_t)unit, time);
 }
 
 /* Abbreviations other than UTC's are refused, since several zones share most of them. */
@@ -194,7 +134,7 @@ static enum time_reading parse_calendar(struct slice text, const struct zone *zo
     int of_day = (hour * 60 + minute) * 60 + second;
     int64_t reading = date_to_days(date) * DAY_SECONDS + of_day;
     int64_t seconds = has_offset ? reading - east_seconds : zone_instant(zone, reading);
-    return offset_time((wide_time)seconds * BILLION, fraction, BILLION, time);
+    return time_add((wide_time)seconds * BILLION, fraction, BILLION, time);
 }
 
 static enum time_reading parse_absolute(struct slice text, enum time_unit unit, const struct zone *zone, int64_t *time,
@@ -232,7 +172,7 @@ enum time_reading time_parse_in_zone(struct slice text, enum time_unit unit, int
     if (take(&rest, '-') && take_decimal(&rest, &count))
         for (size_t i = 0; i < sizeof units / sizeof *units; i++)
             if (rest.length == strlen(units[i].name) && slice_starts_with(rest, units[i].name))
-                return offset_time(now, count, -units[i].nanoseconds, time);
+                return time_add(now, count, -units[i].nanoseconds, time);
     return parse_absolute(text, unit, zone, time, &guessed);
 }
 

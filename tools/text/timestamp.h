@@ -24,11 +24,36 @@ enum time_reading {
     TIME_UNKNOWN_ZONE,
     TIME_OUT_OF_RANGE,
     TIME_TOO_FINE,
-    TIME_NEEDS_UNIT
+    TIME_NEEDS_UNIT,
+    TIME_SKIPPED, /* this and the rest arise only in imports, whose options are the remedy */
+    TIME_NEEDS_ORDER,
+    TIME_NEEDS_YEAR,
+    TIME_NEEDS_DATE,
+    TIME_PAST_MIDNIGHT
 };
 
 /* What is wrong with a time, worded to follow the quoted text. TIME_NEEDS_UNIT leaves the remedy to the caller. */
 const char *time_fault(enum time_reading reading);
+
+/* 1980-01-01 and 2101-01-01. They are less than a factor of 1,000 apart, so at most one unit fits a number. */
+#define PLAUSIBLE_FROM_SECONDS INT64_C(315532800)
+#define PLAUSIBLE_TO_SECONDS INT64_C(4133980800)
+
+/* The unit that puts an epoch number in 1980-2100, or UNIT_NONE. */
+enum time_unit time_plausible_unit(uint64_t whole);
+
+/* An unsigned number with a fraction. */
+struct decimal {
+    uint64_t whole; /* UINT64_MAX for any that is out of range in every unit */
+    int64_t billionths;
+    bool finer; /* a later digit is not 0 */
+};
+
+/* Holds any product of two 64-bit numbers, so that the range is checked once, at the end. */
+typedef __int128 wide_time;
+
+/* Gives origin + number * step. With TIME_TOO_FINE it gives that too, less what is finer than a nanosecond. */
+enum time_reading time_add(wide_time origin, struct decimal number, int64_t step, int64_t *time);
 
 /* Reads RFC 3339, a date, epoch seconds after @, or a bare epoch number. A time with no zone is in UTC. A bare number
  * is in `unit`; with UNIT_NONE it is in the unit that puts it in 1980-2100, which is then stored in `guessed`. */

@@ -4,26 +4,67 @@
 
 #include "tools/import/options.h"
 #include "tools/import/table/grid.h"
+#include "tools/import/time/order.h"
+#include "tools/import/time/parts.h"
 #include "tools/text/buffer.h"
 
 /* Year, month, day, hour, minute, second, fraction, AM or PM, and zone, with some to spare. */
 #define DATING_COLUMNS_MAX 12
 
-/* It holds no pointer into the grid, and needs no freeing. */
+/* What a bare number in the main column is. */
+enum numbering {
+    NUMBERS_EPOCH,   /* with a step of 0, each is in the unit that puts it in 1980-2100 */
+    NUMBERS_GUESSED, /* as NUMBERS_EPOCH, in a unit that holds only within those years */
+    NUMBERS_ELAPSED, /* since the origin */
+    NUMBERS_COMPACT, /* such as 20210605 */
+    NUMBERS_SERIAL   /* a spreadsheet's days */
+};
+
+/* Where the date comes from, if the rows have none. */
+enum anchor { ANCHOR_NONE, ANCHOR_DAY, ANCHOR_ORIGIN };
+
+/* Which layout dating_read has a short cut for. */
+enum shortcut { SHORTCUT_NONE, SHORTCUT_WHOLE, SHORTCUT_SPLIT, SHORTCUT_EPOCH };
+
+/* It holds no pointer into the grid, and needs no freeing. With no columns, every row has the time of --at. */
 struct dating {
     size_t columns[DATING_COLUMNS_MAX];
     size_t column_count;
     enum date_order proven_order; /* if the dates themselves settled an order that could have been in doubt */
-    enum time_unit unit;
 
     /* With IMPORT_OK: the order is open, but every date so far reads alike in each, as 01/01/2021 does. dating_read
      * refuses a later one that does not, so it pays to give dating_study the rest of the input first. */
     bool is_provisional;
+
+    uint8_t parts[DATING_COLUMNS_MAX]; /* an enum part for each column */
+    size_t main_count;                 /* the first columns, which are PART_MAIN and are read as one text */
+    const char *pattern;
+    enum numbering numbering;
+    int64_t step;    /* the nanoseconds that a number counts */
+    bool is_counted; /* the main column holds mostly such numbers */
+    enum shortcut shortcut;
+
+    enum anchor anchor;
+    int64_t origin;  /* in nanoseconds; for ANCHOR_DAY, in days */
+    int first_clock; /* seconds; with ANCHOR_DAY, no row may be much earlier, or later if the rows descend */
+    bool descends;
+
+    struct ordering ordering;
+    struct stated_zone zone; /* of times that state none */
+    const tsdb_zone *given_zone;
+    bool states_zone; /* in its cells */
 };
 
-/* What a thread remembers from row to row, for speed. Zero it at first, and for each new dating. */
+/* Enough for "Wednesday, September 29, 2021 at ". */
+#define DATE_WORDS 5
+
+/* What a thread remembers from row to row. Zero it for each dating, and for each pass over the rows. */
 struct dating_memory {
-    int64_t days;
+    uint64_t date[DATE_WORDS], date_mask[DATE_WORDS]; /* the spelling of the last date */
+    size_t date_length;
+    int64_t midnight; /* its reading, in seconds */
+    struct zone_span span;
+    int progress; /* with ANCHOR_DAY, the most seconds since the first row */
 };
 
 struct moment {
@@ -42,7 +83,7 @@ bool names_time(struct slice name);
 import_status dating_find(struct dating *dating, const struct grid *grid, const struct import_options *options,
                           const struct dating *inherited, struct problem *problem);
 
-/* After IMPORT_DOUBT, takes a further row. Returns whether the doubt is now settled. */
+/* After IMPORT_DOUBT or while provisional, takes a further row. Returns whether the doubt is now settled. */
 bool dating_study(struct dating *dating, const struct slice *row);
 
 /* Whether a column that is not among the dating's only spells a time too, and so is neither a metric nor a name. */

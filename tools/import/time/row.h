@@ -1,0 +1,26 @@
+/* Reads a row's time in the general way, which serves every layout. */
+#ifndef TOOLS_IMPORT_TIME_ROW_H
+#define TOOLS_IMPORT_TIME_ROW_H
+
+#include "tools/import/time/dating.h"
+
+/* Several times the longest spelling of a time. */
+#define JOINED_BYTES 256
+
+/* The first `count` of the dating's cells, with spaces between them. It may be in `room`, and is cut to fit. */
+struct slice row_text(const struct dating *dating, const struct slice *row, size_t count, char room[JOINED_BYTES]);
+
+/* Reads just the main columns. */
+enum time_reading row_main_stamp(const struct dating *dating, const struct slice *row, struct stamp *stamp);
+
+enum time_reading row_stamp(const struct dating *dating, const struct slice *row, struct stamp *stamp);
+
+/* Places a reading, in seconds and nanoseconds, in a zone, or in the dating's if none is stated. */
+enum time_reading row_place(const struct dating *dating, struct dating_memory *memory, struct stated_zone zone,
+                            int64_t reading, int64_t nanoseconds, struct moment *moment);
+
+/* As dating_read, from a stamp. */
+enum time_reading row_moment(const struct dating *dating, struct dating_memory *memory, const struct stamp *stamp,
+                             struct moment *moment);
+
+#endif

@@ -1,0 +1,229 @@
+/* Reads the times of most rows a word at a time. A short cut declines whatever is unusual, and never fails a row. */
+#include "tools/import/time/count.h"
+#include "tools/import/time/row.h"
+
+#define ONES (UINT64_MAX / 0xff)
+
+/* The bytes of "00:00:00" and of "00:00", first byte lowest. */
+#define CLOCK_ZEROS UINT64_C(0x30303a30303a3030)
+#define CLOCK_MARKS UINT64_C(0x0000ff0000ff0000)
+#define SHORT_CLOCK_MASK UINT64_C(0xffffffffff)
+
+/* Readings between these, in seconds, stay in range whatever their offset: the years 1685 to 2255. */
+#define SAFE_SECONDS INT64_C(9000000000)
+
+/* Those of the largest int64_t. */
+#define EPOCH_DIGITS_MAX 19
+
+static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
+
+static inline uint64_t load(const char *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Marks the bytes above 9, up to the first at least. */
+static inline uint64_t non_digits(uint64_t values)
+{
+    return (values | (values + ONES * (0x80 - 10))) & ONES * 0x80;
+}
+
+/* Takes up to eight digits, and returns how many. */
+static inline size_t take_eight(struct slice *text, uint64_t *number)
+{
+    uint64_t values = load(text->bytes) ^ ONES * '0', others = non_digits(values);
+    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+
+    count = count < text->length ? count : text->length;
+    values = count > 0 ? values << (64 - 8 * count) : 0;
+    values = (values * 10 + (values >> 8)) & 0x00ff00ff00ff00ff;
+    values = (values * 100 + (values >> 16)) & 0x0000ffff0000ffff;
+    *number = (uint32_t)(values * 10000 + (values >> 32));
+    *text = slice_from(*text, count);
+    return count;
+}
+
+/* Takes one to nine digits. */
+static inline bool take_billionths(struct slice *text, int64_t *billionths)
+{
+    uint64_t digits = 0;
+    size_t count = take_eight(text, &digits);
+
+    *billionths = (int64_t)(digits * powers[FRACTION_DIGITS - count]);
+    if (count == 8 && starts_with_digit(*text)) {
+        *billionths += text->bytes[0] - '0';
+        *text = slice_from(*text, 1);
+    }
+    return count > 0;
+}
+
+/* Reads hh:mm:ss from bytes that are XORed with CLOCK_ZEROS. */
+static inline bool clock_of(uint64_t values, int *seconds)
+{
+    uint64_t pairs = values * 10 + (values >> 8);
+    unsigned hour = pairs & 0xff, minute = pairs >> 24 & 0xff, second = pairs >> 48 & 0xff;
+
+    *seconds = (int)(hour * 3600 + minute * 60 + second);
+    return (non_digits(values) | (values & CLOCK_MARKS)) == 0 && hour < 24 && minute < 60 && second < 60;
+}
+
+/* Takes h:mm, hh:mm or either with seconds and any fraction. */
+static inline bool take_clock(struct slice *text, int *seconds, int64_t *billionths)
+{
+    uint64_t word = load(text->bytes);
+    size_t lacking = (char)(word >> 8) == ':';
+
+    word = (lacking ? word << 8 | '0' : word) ^ CLOCK_ZEROS;
+    if (text->length + lacking >= 8 && clock_of(word, seconds)) {
+        *text = slice_from(*text, 8 - lacking);
+        return !take(text, '.') || take_billionths(text, billionths);
+    }
+    if (text->length + lacking < 5)
+        return false;
+    *text = slice_from(*text, 5 - lacking);
+    return clock_of(word & SHORT_CLOCK_MASK, seconds);
+}
+
+/* Applies " AM", " PM", "Z" or "+hh:mm". `is_placed` tells whether the seconds are then in UTC. */
+static inline bool apply_ending(struct slice text, bool is_dated, int *seconds, bool *is_placed)
+{
+    const int noon = DAY_SECONDS / 2;
+    char first = text.bytes[0];
+    int east = 0;
+
+    if (text.length == 3 && first == ' ' && text.bytes[2] == 'M' && (text.bytes[1] == 'A' || text.bytes[1] == 'P')) {
+        bool fits = *seconds < noon + 3600;
+        *seconds += (text.bytes[1] == 'P' ? noon : 0) - (*seconds >= noon ? noon : 0);
+        return fits;
+    }
+    *is_placed = true;
+    if (text.length == 1)
+        return first == 'Z';
+    if (text.length != 6 || !is_dated || (first != '+' && first != '-') ||
+        !clock_of((load(text.bytes + 1) ^ CLOCK_ZEROS) & SHORT_CLOCK_MASK, &east))
+        return false;
+    *seconds += first == '+' ? -east : east;
+    return true;
+}
+
+static inline bool read_clock(const struct dating *dating, const struct dating_memory *memory, struct slice text,
+                              bool is_dated, struct moment *moment)
+{
+    int64_t billionths = 0;
+    int seconds = 0;
+    bool is_placed = false;
+
+    if (!take_clock(&text, &seconds, &billionths) ||
+        (text.length > 0 && !apply_ending(text, is_dated, &seconds, &is_placed)))
+        return false;
+
+    int64_t reading = memory->midnight + seconds;
+    if (!is_placed && dating->zone.kind == ZONE_RULES) {
+        if (memory->span.rules != dating->zone.rules || reading < memory->span.from || reading >= memory->span.until)
+            return false;
+        reading -= memory->span.east;
+    } else if (!is_placed) {
+        reading -= dating->zone.east;
+    }
+    *moment = (struct moment){reading * BILLION + billionths, 0};
+    return dating->zone.kind != ZONE_UNCLEAR;
+}
+
+/* The text is at least as long as the date. */
+static inline bool starts_with_last_date(const struct dating_memory *memory, const char *text)
+{
+    uint64_t difference = (load(text) ^ memory->date[0]) & memory->date_mask[0];
+
+    for (size_t i = 1; i * 8 < memory->date_length; i++)
+        difference |= (load(text + i * 8) ^ memory->date[i]) & memory->date_mask[i];
+    return difference == 0;
+}
+
+static inline bool read_epoch(const struct dating *dating, struct slice text, struct moment *moment)
+{
+    size_t length = text.length;
+    uint64_t whole = 0, digits = 0;
+    int64_t billionths = 0, time = 0;
+
+    if (take_eight(&text, &whole) != 8)
+        return false;
+    size_t count = take_eight(&text, &digits);
+    whole = whole * powers[count] + digits;
+    if (count == 8 && text.length > 0) {
+        count = take_eight(&text, &digits);
+        whole = whole * powers[count] + digits;
+    }
+    if (length - text.length > EPOCH_DIGITS_MAX || __builtin_mul_overflow(whole, dating->step, &time))
+        return false;
+    if (text.length > 0 &&
+        (dating->step != UNIT_S || !take(&text, '.') || !take_billionths(&text, &billionths) || text.length > 0))
+        return false;
+    if (time < PLAUSIBLE_FROM_SECONDS * BILLION || time >= PLAUSIBLE_TO_SECONDS * BILLION)
+        return false;
+    *moment = (struct moment){time + billionths, 0};
+    return true;
+}
+
+static void remember_date(const struct dating *dating, struct dating_memory *memory, struct slice date,
+                          const struct stamp *stamp)
+{
+    int64_t days = 0;
+
+    if (date.length == 0 || date.length > sizeof memory->date ||
+        ordering_days(dating->ordering.orders, stamp, &days) != TIME_OK || days * DAY_SECONDS < -SAFE_SECONDS ||
+        days * DAY_SECONDS > SAFE_SECONDS)
+        return;
+    for (size_t i = 0; i * 8 < date.length; i++) {
+        memory->date[i] = load(date.bytes + i * 8);
+        memory->date_mask[i] = date.length - i * 8 >= 8 ? UINT64_MAX : ~(UINT64_MAX << date.length % 8 * 8);
+    }
+    memory->date_length = date.length;
+    memory->midnight = days * DAY_SECONDS;
+}
+
+/* Out of line, so that the short cuts need no stack frame. */
+__attribute__((noinline)) static enum time_reading read_in_general(const struct dating *dating,
+                                                                   struct dating_memory *memory,
+                                                                   const struct slice *row, struct moment *moment)
+{
+    struct stamp stamp;
+
+    if (dating->column_count == 0) {
+        *moment = (struct moment){dating->origin, 0};
+        return TIME_OK;
+    }
+
+    struct slice cell = row[dating->columns[0]];
+    enum time_reading reading = row_stamp(dating, row, &stamp);
+    if (reading == TIME_OK)
+        reading = row_moment(dating, memory, &stamp, moment);
+    if (reading != TIME_OK || stamp.orders == 0)
+        return reading;
+    if (dating->shortcut == SHORTCUT_WHOLE)
+        remember_date(dating, memory, (struct slice){cell.bytes, stamp.clock_start}, &stamp);
+    else if (dating->shortcut == SHORTCUT_SPLIT && stamp.zone.kind == ZONE_UNSTATED)
+        remember_date(dating, memory, cell, &stamp);
+    return TIME_OK;
+}
+
+enum time_reading dating_read(const struct dating *dating, struct dating_memory *memory, const struct slice *row,
+                              struct moment *moment)
+{
+    struct slice cell = row[dating->columns[0]];
+    bool is_whole = dating->shortcut == SHORTCUT_WHOLE;
+
+    if (dating->shortcut == SHORTCUT_EPOCH)
+        return cell.length > 0 && read_epoch(dating, cell, moment) ? TIME_OK
+                                                                   : read_in_general(dating, memory, row, moment);
+    if (memory->date_length > 0 &&
+        (is_whole ? cell.length > memory->date_length : cell.length == memory->date_length) &&
+        starts_with_last_date(memory, cell.bytes)) {
+        struct slice clock = is_whole ? slice_from(cell, memory->date_length) : row[dating->columns[1]];
+        if (clock.length > 0 && read_clock(dating, memory, clock, is_whole, moment))
+            return TIME_OK;
+    }
+    return read_in_general(dating, memory, row, moment);
+}
