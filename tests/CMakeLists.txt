@@ -87,7 +87,7 @@ foreach(library tsdb tsdb_static)
 endforeach()
 
 # Every build compiles the fuzz target, so that it cannot go stale. Linking it takes clang; see tools/fuzz.sh.
-option(TSDB_FUZZ "Instrument the codec for libFuzzer, and build fuzz_chunk" OFF)
+option(TSDB_FUZZ "Instrument the codec and the importer for libFuzzer, and build fuzz_chunk and fuzz_import" OFF)
 add_library(fuzz_chunk_target OBJECT codec_gpu/fuzz_chunk.c)
 target_link_libraries(fuzz_chunk_target PUBLIC tsdb_internal)
 add_executable(fuzz_seeds codec_gpu/fuzz_seeds.c)

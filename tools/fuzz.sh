@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Fuzzes the CPU's chunk decoders with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer.
+# Fuzzes the CPU's chunk decoders and the importer's readers with libFuzzer, under AddressSanitizer and
+# UndefinedBehaviorSanitizer.
 #
-#   tools/fuzz.sh [SECONDS [CORPUS_DIR]]     default: 60 seconds, and a corpus that is kept in the build folder
+#   tools/fuzz.sh [SECONDS [TARGET]...]     default: 60 seconds for each of chunk table jsonl influx prometheus graphite
 #
-# TSDB_FUZZ_SEED fixes the random seed, and TSDB_FUZZ_BUILD moves the build folder from build-fuzz. An input that fails
-# is saved there, and `build-fuzz/bin/fuzz_chunk FILE` replays it. To put the corpus through the GPU's decoders too, run
-# `TSDB_FUZZ_CORPUS=CORPUS_DIR build/bin/test_hostile gpu`.
+# One target runs on each core. TSDB_FUZZ_SEED fixes the random seed, and TSDB_FUZZ_BUILD moves the build folder from
+# build-fuzz. That keeps each target's corpus and log, and any input that fails. To put the chunks through the GPU's
+# decoders too, run `TSDB_FUZZ_CORPUS=build-fuzz/corpus/chunk build/bin/test_hostile gpu`.
 set -euo pipefail
 
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
@@ -14,14 +15,42 @@ source "$root/tools/packages.sh"
 
 seconds=${1:-60}
 build=${TSDB_FUZZ_BUILD:-$root/build-fuzz}
-corpus=${2:-$build/corpus}
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+all_targets=(chunk table jsonl influx prometheus graphite)
+targets=("${@:2}")
+((${#targets[@]} > 0)) || targets=("${all_targets[@]}")
 # Room for a full vector of 64-bit values and its headers. Longer chunks only repeat what shorter ones hold.
-max_bytes=8448
+chunk_bytes=8448
+# Some fifty rows.
+text_bytes=2048
 
-if (($# > 2)) || [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
-    echo "usage: tools/fuzz.sh [SECONDS [CORPUS_DIR]]" >&2
-    exit 2
-fi
+for target in "${targets[@]}"; do
+    if [[ ! $seconds =~ ^[1-9][0-9]*$ || " ${all_targets[*]} " != *" $target "* ]]; then
+        echo "usage: tools/fuzz.sh [SECONDS [TARGET]...], with targets from: ${all_targets[*]}" >&2
+        exit 2
+    fi
+done
+
+# fuzz TARGET
+fuzz() {
+    local corpus=$build/corpus/$1 log=$build/$1.log program=("$build/bin/fuzz_chunk") bytes=$chunk_bytes
+
+    mkdir -p "$corpus"
+    if [[ $1 == chunk ]]; then
+        "$build/bin/fuzz_seeds" "$corpus"
+    else
+        program=("$build/bin/fuzz_import" "--syntax=$1")
+        bytes=$text_bytes
+        bash "$root/tests/tools/fuzz_import_seeds.sh" "$1" "$corpus"
+    fi
+    if ! "${program[@]}" "$corpus" -max_total_time="$seconds" -max_len="$bytes" -seed="${TSDB_FUZZ_SEED:-0}" \
+        -timeout=10 -artifact_prefix="$build/$1-" -print_final_stats=1 >"$log" 2>&1; then
+        grep -av '^#[0-9]' "$log" | tail -n 80 >&2
+        echo "$1 FAILED; see $log, and replay the input with: ${program[*]} FILE" >&2
+        return 1
+    fi
+    echo "$1: $(grep -a '^Done ' "$log")"
+}
 
 require_packages "${build_packages[@]}" clang
 # Some releases pack the sanitizers' runtime apart from the compiler, under a name with its version.
@@ -29,11 +58,21 @@ if ! echo 'int main(void) { return 0; }' | clang -fsanitize=address -x c - -o /d
     require_packages "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
 fi
 
-cmake -S "$root" -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 \
-    -DTSDB_CUDA=OFF -DTSDB_TOOLS=OFF -DTSDB_FUZZ=ON -DTSDB_SANITIZE=address,undefined
-cmake --build "$build" --target fuzz_chunk fuzz_seeds --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+cmake -S "$root" -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DTSDB_CUDA=OFF \
+    -DTSDB_TOOLS=ON -DTSDB_FUZZ=ON -DTSDB_SANITIZE=address,undefined
+cmake --build "$build" --target fuzz_chunk fuzz_seeds fuzz_import --parallel "$jobs"
 
-mkdir -p "$corpus"
-"$build/bin/fuzz_seeds" "$corpus"
-exec "$build/bin/fuzz_chunk" "$corpus" -max_total_time="$seconds" -max_len="$max_bytes" -seed="${TSDB_FUZZ_SEED:-0}" \
-    -timeout=10 -artifact_prefix="$build/" -print_final_stats=1
+status=0
+for ((first = 0; first < ${#targets[@]}; first += jobs)); do
+    running=()
+    for target in "${targets[@]:first:jobs}"; do
+        fuzz "$target" &
+        running+=($!)
+    done
+    # Background jobs ignore Ctrl-C, but libFuzzer sets a handler of its own.
+    for job in "${running[@]}"; do
+        wait "$job" || status=1
+    done
+done
+exit "$status"

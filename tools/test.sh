@@ -2,7 +2,7 @@
 # Builds and runs the tests: optimised, with CUDA if nvcc exists, and then under the sanitizers.
 #
 #   tools/test.sh [--slow]     --slow adds ten times the random rounds, 5,000 kills, the soak, a comparison with DuckDB,
-#                              which it gets from PyPI, and ten minutes of fuzzing
+#                              which it gets from PyPI, and ten minutes of fuzzing for each target
 #
 # Tests that need a GPU, or the folder of CSV files that TSDB_CORPUS names, are listed as skipped without it.
 set -euo pipefail

@@ -17,6 +17,18 @@ add_executable(test_tools_lines test_lines.c)
 target_link_libraries(test_tools_lines PRIVATE test_support tsdb_internal tsdb_import)
 add_test(NAME tools_lines COMMAND test_tools_lines)
 
+# As with fuzz_chunk, every build compiles the target and only tools/fuzz.sh links it.
+add_library(fuzz_import_target OBJECT fuzz_import.c)
+target_link_libraries(fuzz_import_target PUBLIC tsdb_import)
+if(TSDB_FUZZ)
+  foreach(target tsdb_import tsdb_text)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+  endforeach()
+  add_executable(fuzz_import)
+  target_link_libraries(fuzz_import PRIVATE fuzz_import_target)
+  target_link_options(fuzz_import PRIVATE -fsanitize=fuzzer)
+endif()
+
 foreach(area writing reading querying plotting exporting import_pipeline bad_input keeping sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()

@@ -7,19 +7,99 @@ no_draft_is_left() {
     [[ -z $(find . -name '.tsdb-export*') ]] || fail "a draft is left"
 }
 
-test_csv_comes_back_exactly() {
-    given a,m,1,0.3 a,m,2,0.30000000000000004 a,m,3,-0 a,m,4,nan a,m,5,-inf a,m,6,5e-324 '"x,""y""",=m,7,1'
-    ok insert db ' é' m @-0.000000001 1.7976931348623157e308
-    ok query db
-    mv out expected
-    for file in points.csv points.CSV.gz; do
+# comes_back FILE...: importing an export of db gives the same bits, which an export to CSV shows.
+comes_back() {
+    local file
+    ok export db expected.csv
+    for file; do
         ok export db "$file"
-        says "8 points written to '$file'"
         [[ ! -s out ]] || fail "export printed a result"
         ok import "copy-$file" "$file" --keep-nan
-        ok query "copy-$file"
-        cmp -s out expected || fail "$file came back changed"
+        ok export "copy-$file" again.csv
+        cmp -s again.csv expected.csv || fail "$file came back changed:" "$(diff expected.csv again.csv)"
     done
+}
+
+# with_names NAME...: stores each as a tag and as a metric.
+with_names() {
+    local name
+    for name; do
+        ok insert db -- "$name" m @1 1
+        ok insert db -- t "$name" @2 2
+    done
+}
+
+odd_names=('x,"y"' '=m' "'=m" "'" ' é ' '#a_b' 'a b_c d' 'a=b_c=d' 'a\,b_c\ d' 'a\_b' _ __ ___ _a a_ a__b cpu_time time
+    tsdb_metric tsdb_metric_x x_value 'CREATE_DATABASE x' '{' '{}' '{a="b"}' '{"c d"="\\\",",tag="e"}' '{b="1",a="2"}'
+    '{tag="{}"}' $'a_\tb' $'\xef\xbb\xbfa_b' $'\e[31m' 12 NA nan null tag 2024-03-01 'a;b|c')
+
+test_values_and_times_come_back_exactly() {
+    given a,m,1,0.3 a,m,2,0.30000000000000004 a,m,3,-0 a,m,4,5e-324 a,m,5,1.7976931348623157e308 a,m,6,-999 \
+        a,m,7,9007199254740994 a,m,-0.000000001,1 a,m,9223372036.854775807,1 a,m,-9223372036.854775808,1
+    comes_back p.lp p.lp.gz
+    says "10 points written to 'again.csv'"
+    given a,m,8,nan a,m,9,-inf a,m,10,inf 'a,m,11,nan(0x7ff0000000000002)' 'a,m,12,nan(0xfff8000000000000)'
+    comes_back p.csv p.CSV.gz p.jsonl p.jsonl.zst
+    tail -n 6 again.csv | head -n 5 | cut -d, -f4 >out
+    prints nan -inf inf 'nan(0x7ff0000000000002)' 'nan(0xfff8000000000000)'
+}
+
+test_names_come_back_exactly() {
+    with_names "${odd_names[@]}"
+    comes_back p.lp
+    with_names $'a\nb' $'a\r\nb' $'a\rb' $'\ta' $'E:\\' '{tag="t"}'
+    comes_back p.csv p.jsonl
+}
+
+test_many_pieces_and_none_come_back() {
+    many_rows 200000 | ok import db - --time-unit s
+    comes_back p.lp.zst p.jsonl.gz p.csv.zst
+    for file in none.lp none.csv; do
+        ok export db --to @-1 "$file"
+        ok import db "$file"
+    done
+}
+
+test_line_protocol_splits_metrics_and_states_its_unit() {
+    given kitchen,temp,1,21.5 '"{dc=""a b"",host=""c""}",cpu_usage_user,2,1e19' '{},cpu_time,3,7'
+    ok export db p.lp --epoch ms
+    cp p.lp out
+    prints "# tsdb: times are in ms, and each field of tsdb_metric is a metric's whole name" \
+        'tsdb_metric,tag=kitchen temp=21.5 1000' 'cpu,dc=a\ b,host=c usage_user=1e+19 2000' 'tsdb_metric cpu_time=7 3000'
+}
+
+# cannot_hold WHAT TAG METRIC VALUE
+cannot_hold() {
+    rm -rf db
+    ok insert db -- "$2" "$3" @1 "$4"
+    refuses 1 ".lp cannot hold $1" export db p.lp.gz
+    says "at 1970-01-01T00:00:01Z; export to .csv"
+}
+
+test_line_protocol_refuses_what_it_cannot_hold() {
+    cannot_hold "NaN: tag 'a', metric 'm'" a m nan
+    cannot_hold "an infinity" a m -inf
+    cannot_hold "a line break" '{a="\n"}' m 1
+    cannot_hold "a line break" a $'m\r' 1
+    cannot_hold "a backslash" $'E:\\' m 1
+    cannot_hold "a backslash" a $'m_n\\' 1
+    cannot_hold "a tab" a $'\tm' 1
+    cannot_hold "a set of the one label" '{tag="a"}' m 1
+    many_rows 200000 | ok import db - --time-unit s
+    given t5,m5,5,nan
+    refuses 1 "NaN: tag 't5', metric 'm5', at 1970-01-01T00:00:05Z" export db p.lp
+}
+
+# The limit on processor time ends it by SIGKILL, long before it has compressed its 30 GB.
+test_a_killed_export_leaves_nothing() {
+    python3 -c 'import os; os.open(".", os.O_TMPFILE | os.O_WRONLY)' 2>/dev/null || skip "no O_TMPFILE, or no python3"
+    seq 2000000 | sed 's/.*/m v=1 &/' | ok import db - --time-unit s --tag "$(printf '%015000d' 0)"
+    (
+        ulimit -t 1
+        exits 137 export db p.csv.gz
+    ) 2>/dev/null
+    [[ ! -e p.csv.gz ]] || fail "a part of the file is left"
+    no_draft_is_left
 }
 
 test_json_lines_of_a_selection() {

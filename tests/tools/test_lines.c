@@ -278,7 +278,7 @@ static void a_parser_outlasts_its_memory_of_series(void **state)
 
 static void each_format_claims_its_own_and_no_table(void **state)
 {
-    static const struct syntax *const syntaxes[] = {&syntax_influx, &syntax_prometheus, &syntax_graphite};
+    static const struct syntax *const syntaxes[] = {&syntax_influx, &syntax_prometheus, &syntax_graphite, NULL};
     static const struct {
         const struct syntax *syntax;
         const char *text;
@@ -316,7 +316,7 @@ static void each_format_claims_its_own_and_no_table(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct block block = block_of(cases[i].text, true);
-        for (size_t s = 0; s < COUNT_OF(syntaxes); s++)
+        for (size_t s = 0; syntaxes[s]; s++)
             if (syntaxes[s]->recognise(block) != (syntaxes[s] == cases[i].syntax))
                 fail_msg("syntax %zu misjudges\n%s", s, cases[i].text);
         block_free(block);

@@ -81,7 +81,7 @@ static bool take_name(struct slice *text, struct buffer *texts, struct slice *na
 
 static bool set_split(struct slice tag, struct buffer *labels, struct buffer *texts)
 {
-    struct label previous = {0}, label;
+    struct label previous = {.name = slice_of("")}, label;
 
     if (!take(&tag, '{') || !buffer_reserve(texts, tag.length))
         return false;

@@ -91,8 +91,8 @@ bool lines_is_name(struct slice word);
 /* ---- rows.c ------------------------------------------------------------------------------------------------------ */
 
 void *lines_parser_create(const struct reader *reader);
-void lines_parser_free(void *parser);
-import_status lines_parse(const struct reader *reader, void *parser, struct block block, struct harvest *harvest);
+void lines_parser_free(void *state);
+import_status lines_parse(const struct reader *reader, void *state, struct block block, struct harvest *harvest);
 
 /* A way through a block's rows. Set `rest` and zero the others. */
 struct walk {

@@ -96,7 +96,6 @@ static bool label_take(struct line_parser *parser, struct slice *text)
 static uint32_t series_learn(struct line_parser *parser, struct slice raw)
 {
     struct slice text = raw, measurement = take_span(&text, span_unescaped(text, ',', ','));
-    struct memo_entry entry = {0};
 
     if (measurement.length == 0) {
         (void)ROW_REJECT(parser, measurement, "the line has no measurement before its comma");
@@ -110,7 +109,7 @@ static uint32_t series_learn(struct line_parser *parser, struct slice raw)
             return MEMO_NONE;
 
     /* Only a series that is remembered may leave its measurement behind, for that keeps their number bounded. */
-    uint32_t number = series_end(parser, raw, entry);
+    uint32_t number = series_end(parser, raw, (struct memo_entry){0});
     if (number == MEMO_NONE ||
         name_index_add(&parser->measurements, measurement, &memo_entry(&parser->series, number)->measurement))
         return number;

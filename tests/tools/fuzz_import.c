@@ -1,0 +1,330 @@
+/* A libFuzzer target for the importer's readers; --syntax=NAME chooses one. It reads a text as one block and as many,
+ * and demands the same points and faults of both.
+ *
+ * An input's first line holds choices, a byte each, in the order of `enum choice`. '0' or no byte is the default. */
+#include "tools/import/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define CHOOSE(choices, choice, array) ((array)[choose(choices, choice) % COUNT_OF(array)])
+
+/* Each opens a reader on all that is left, so more would make a run quadratic. */
+#define LAYOUTS_MAX 8
+
+/* They take blocks in turn, as threads would. */
+#define HANDS 2
+
+enum choice {
+    CHOICE_BLOCK_LINES,
+    CHOICE_SAMPLE_LINES,
+    CHOICE_UNIT,
+    CHOICE_AT,
+    CHOICE_TAG,
+    CHOICE_KEEP_NAN,
+    CHOICE_MISSING,
+    CHOICE_ZONE,
+    CHOICE_DATE_ORDER,
+    CHOICE_DELIMITER,
+    CHOICE_DECIMAL,
+    CHOICE_HEADER_LINE,
+    CHOICE_TIME_COLUMNS,
+    CHOICE_TIME_FORMAT,
+    CHOICE_TAG_COLUMNS,
+    CHOICE_COLUMNS
+};
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const struct syntax *syntax;
+static tsdb_zone *berlin;
+
+/* All that reading a text gave, in a form that does not depend on its blocks. */
+struct outcome {
+    struct buffer points, faults, course;
+    struct cell_counts cells;
+};
+
+struct pass {
+    struct import_options options;
+    struct slice text;
+    size_t at, sample_lines, block_lines; /* 0 lines stand for all */
+    struct reader *reader;
+    struct outcome outcome;
+};
+
+#define DEMAND(condition) ((condition) ? (void)0 : give_up(#condition))
+static _Noreturn void give_up(const char *condition)
+{
+    (void)fprintf(stderr, "fuzz_import: this does not hold: %s\n", condition);
+    abort();
+}
+
+static size_t choose(struct slice choices, enum choice choice)
+{
+    return choice < choices.length ? (uint8_t)(choices.bytes[choice] - '0') : 0;
+}
+
+static struct import_options options_choose(struct slice choices)
+{
+    static const enum time_unit units[] = {UNIT_NONE, UNIT_S, UNIT_MS, UNIT_US, UNIT_NS};
+    static const enum date_order orders[] = {ORDER_DETECT, ORDER_DMY, ORDER_MDY, ORDER_YMD};
+    static const char *const missing[] = {"-999", "none", "n a"}, *const tags[] = {NULL, "given", "{a=\"b\"}"};
+    static const char *const times[] = {NULL, "1", "time", "1,2", "date,time"};
+    static const char *const tag_columns[] = {NULL, "", "2", "id", "2,3"}, *const columns[] = {NULL, "3", "a,b"};
+    static const char *const formats[] = {NULL, "%Y-%m-%d %H:%M:%S", "%d/%m/%y %I:%M %p", "%Y %j %H%M", "%s", "%"};
+    static const char delimiters[] = {0, ',', ';', '\t', '|', DELIMITER_BLANKS}, decimals[] = {0, '.', ','};
+    static const uint64_t headers[] = {0, 1, 2, 5, HEADER_NONE};
+    static const int64_t at = INT64_C(1700000000000000000);
+
+    return (struct import_options){.time_columns = CHOOSE(choices, CHOICE_TIME_COLUMNS, times),
+                                   .time_format = CHOOSE(choices, CHOICE_TIME_FORMAT, formats),
+                                   .date_order = CHOOSE(choices, CHOICE_DATE_ORDER, orders),
+                                   .time_unit = CHOOSE(choices, CHOICE_UNIT, units),
+                                   .zone = choose(choices, CHOICE_ZONE) % 2 ? berlin : NULL,
+                                   .at = choose(choices, CHOICE_AT) % 2 ? &at : NULL,
+                                   .tag = CHOOSE(choices, CHOICE_TAG, tags),
+                                   .tag_columns = CHOOSE(choices, CHOICE_TAG_COLUMNS, tag_columns),
+                                   .stem = "stem",
+                                   .delimiter = CHOOSE(choices, CHOICE_DELIMITER, delimiters),
+                                   .decimal = CHOOSE(choices, CHOICE_DECIMAL, decimals),
+                                   .header_line = CHOOSE(choices, CHOICE_HEADER_LINE, headers),
+                                   .columns = CHOOSE(choices, CHOICE_COLUMNS, columns),
+                                   .missing = missing,
+                                   .missing_count = choose(choices, CHOICE_MISSING) % (COUNT_OF(missing) + 1),
+                                   .keep_nan = choose(choices, CHOICE_KEEP_NAN) % 2};
+}
+
+/* ---- Blocks ------------------------------------------------------------------------------------------------------ */
+
+static size_t after_lines(struct slice text, size_t at, size_t lines)
+{
+    for (; lines > 0 && at < text.length; lines--) {
+        const char *end = memchr(text.bytes + at, '\n', text.length - at);
+        at = end ? (size_t)(end + 1 - text.bytes) : text.length;
+        if (lines == 1)
+            return at;
+    }
+    return text.length;
+}
+
+/* A copy with just the promised padding, whose bytes differ from block to block and would matter if they were read. */
+static struct block block_cut(struct slice text, size_t start, size_t end)
+{
+    static const char fillers[] = "7\"\n,\\ -.";
+    char *copy = malloc(end - start + TEXT_PADDING);
+
+    DEMAND(copy != NULL);
+    memset(mempcpy(copy, text.bytes + start, end - start), fillers[(start + end) % strlen(fillers)], TEXT_PADDING);
+    return (struct block){{copy, end - start}, end == text.length};
+}
+
+static void block_free(struct block block)
+{
+    free((char *)block.text.bytes);
+}
+
+/* ---- One pass over the text -------------------------------------------------------------------------------------- */
+
+static void name_note(struct buffer *out, const struct harvest *harvest, tsdb_kind kind, uint32_t number)
+{
+    DEMAND(number < harvest->names[kind].count);
+
+    struct slice name = name_index_at(&harvest->names[kind], number);
+    DEMAND(name.length > 0 && name.length == strlen(name.bytes));
+    buffer_add(out, name.bytes, name.length + 1);
+}
+
+static void harvest_note(struct pass *pass, struct block block, const struct harvest *harvest)
+{
+    struct outcome *outcome = &pass->outcome;
+
+    DEMAND(harvest->consumed <= block.text.length);
+    for (size_t i = 0; i < harvest->count; i++) {
+        name_note(&outcome->points, harvest, TSDB_TAG, harvest->tags[i]);
+        name_note(&outcome->points, harvest, TSDB_METRIC, harvest->metrics[i]);
+        buffer_add(&outcome->points, &harvest->times[i], sizeof *harvest->times);
+        buffer_add(&outcome->points, &harvest->values[i], sizeof *harvest->values);
+    }
+    for (size_t i = 0; i < harvest->fault_count; i++) {
+        const struct fault *fault = &harvest->faults[i];
+        size_t offset = (size_t)(fault->row.bytes - block.text.bytes);
+        DEMAND(offset <= block.text.length && fault->row.length <= block.text.length - offset);
+        buffer_add_format(&outcome->faults, "%zu+%zu, column %zu: %s\n", pass->at + offset, fault->row.length,
+                          fault->column, harvest_fault_words(harvest, fault));
+    }
+    outcome->cells.missing += harvest->cells.missing;
+    outcome->cells.ignored += harvest->cells.ignored;
+    outcome->cells.rounded += harvest->cells.rounded;
+}
+
+static import_status reader_open(struct pass *pass)
+{
+    size_t end = after_lines(pass->text, pass->at, pass->sample_lines);
+    struct reader *previous = pass->reader;
+    struct reader_request request = {&pass->options, block_cut(pass->text, pass->at, end), 1, previous};
+    struct problem problem = {""};
+
+    for (size_t i = 0; i < pass->at; i++)
+        request.line += pass->text.bytes[i] == '\n';
+    if (syntax->recognise)
+        (void)syntax->recognise(request.sample);
+    pass->reader = NULL;
+
+    import_status status = syntax->open(&request, &pass->reader, &problem);
+    DEMAND(status == IMPORT_OK || ((status == IMPORT_BAD_FILE || status == IMPORT_DOUBT) && problem.text[0] != '\0'));
+    pass->reader = status == IMPORT_BAD_FILE ? NULL : pass->reader;
+    block_free(request.sample);
+    if (previous)
+        syntax->close(previous);
+
+    /* Both passes study the same blocks, so that they parse with the same reader. */
+    for (size_t start = end; status == IMPORT_DOUBT && syntax->study && start < pass->text.length; start = end) {
+        end = after_lines(pass->text, start, pass->sample_lines);
+        struct block block = block_cut(pass->text, start, end);
+        status = syntax->study(pass->reader, block, &problem);
+        block_free(block);
+    }
+    return status;
+}
+
+/* The words may tell what was seen in each block, so they are not compared. */
+static void reader_describe(const struct reader *reader)
+{
+    struct buffer words = {0};
+
+    syntax->describe(reader, &words);
+    DEMAND(words.length > 0);
+    if (syntax->heading)
+        syntax->heading(reader, &words);
+    if (syntax->list_columns)
+        syntax->list_columns(reader, &words);
+    buffer_free(&words);
+}
+
+static import_status block_parse(struct pass *pass, void *parser, struct harvest *harvest, size_t end)
+{
+    struct block block = block_cut(pass->text, pass->at, end);
+    struct buffer tag_columns = {0};
+
+    harvest_begin(harvest, SIZE_MAX);
+    import_status status = syntax->parse(pass->reader, parser, block, harvest);
+    DEMAND(status == IMPORT_OK || status == IMPORT_NEW_LAYOUT || status == IMPORT_REREAD);
+    DEMAND(status != IMPORT_OK || !block.last || harvest->consumed == block.text.length);
+    DEMAND(!syntax->settle || syntax->settle(pass->reader, parser, harvest));
+    harvest_note(pass, block, harvest);
+    if (status == IMPORT_REREAD) {
+        DEMAND(harvest->fault_count > 0);
+        if (syntax->revise)
+            syntax->revise(pass->reader, parser, &tag_columns);
+    }
+    pass->at += harvest->consumed;
+    buffer_free(&tag_columns);
+    block_free(block);
+    return status;
+}
+
+static import_status layout_parse(struct pass *pass)
+{
+    struct harvest harvests[HANDS] = {0};
+    void *parsers[HANDS] = {0};
+    import_status status = IMPORT_OK;
+    size_t start = pass->at;
+
+    for (size_t i = 0; i < HANDS && syntax->parser_create; i++)
+        parsers[i] = syntax->parser_create(pass->reader);
+    for (size_t turn = 0, end = start, lines = pass->block_lines; status == IMPORT_OK && end < pass->text.length;
+         turn++) {
+        end = after_lines(pass->text, end, lines);
+        status = block_parse(pass, parsers[turn % HANDS], &harvests[turn % HANDS], end);
+        /* An open quote has its text parsed again, so the blocks grow until it closes. */
+        lines = pass->at < end ? 2 * lines : pass->block_lines;
+    }
+    DEMAND(status != IMPORT_NEW_LAYOUT || pass->at > start);
+    for (size_t i = 0; i < HANDS; i++) {
+        harvest_free(&harvests[i]);
+        if (parsers[i])
+            syntax->parser_free(parsers[i]);
+    }
+    return status;
+}
+
+static struct outcome pass_run(struct pass pass)
+{
+    import_status status = IMPORT_NEW_LAYOUT;
+
+    for (size_t layouts = 0; status == IMPORT_NEW_LAYOUT && layouts < LAYOUTS_MAX; layouts++) {
+        status = reader_open(&pass);
+        if (status == IMPORT_OK) {
+            status = layout_parse(&pass);
+            reader_describe(pass.reader);
+        }
+        buffer_add_format(&pass.outcome.course, "status %d at %zu\n", status, status == IMPORT_REREAD ? 0 : pass.at);
+    }
+    if (pass.reader)
+        syntax->close(pass.reader);
+    buffer_add_format(&pass.outcome.course, "%" PRIu64 " missing, %" PRIu64 " ignored, %" PRIu64 " rounded\n",
+                      pass.outcome.cells.missing, pass.outcome.cells.ignored, pass.outcome.cells.rounded);
+    return pass.outcome;
+}
+
+/* Frees both. */
+static void demand_same(const char *what, struct buffer *whole, struct buffer *cut)
+{
+    bool same = whole->length == cut->length && memcmp(buffer_text(whole), buffer_text(cut), cut->length) == 0;
+
+    if (!same)
+        (void)fprintf(stderr, "The %s differ. As one block, %zu bytes:\n%s\nAs many, %zu bytes:\n%s\n", what,
+                      whole->length, buffer_text(whole), cut->length, buffer_text(cut));
+    DEMAND(same);
+    buffer_free(whole);
+    buffer_free(cut);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct slice input = {(const char *)data, size};
+    const char *newline = size > 0 ? memchr(data, '\n', size) : NULL;
+
+    if (!newline)
+        return 0;
+
+    struct slice choices = {input.bytes, (size_t)(newline - input.bytes)};
+    struct pass pass = {.options = options_choose(choices),
+                        .text = slice_from(input, choices.length + 1),
+                        .sample_lines = choose(choices, CHOICE_SAMPLE_LINES)};
+    struct outcome whole = pass_run(pass);
+    pass.block_lines = 1 + choose(choices, CHOICE_BLOCK_LINES);
+
+    struct outcome cut = pass_run(pass);
+    demand_same("faults", &whole.faults, &cut.faults);
+    demand_same("statuses and counts", &whole.course, &cut.course);
+    demand_same("points", &whole.points, &cut.points);
+    return 0;
+}
+
+/* libFuzzer leaves alone the arguments that begin with two dashes. */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    static const struct {
+        const char *argument;
+        const struct syntax *syntax;
+    } syntaxes[] = {{"--syntax=table", &syntax_table},
+                    {"--syntax=jsonl", &syntax_jsonl},
+                    {"--syntax=influx", &syntax_influx},
+                    {"--syntax=prometheus", &syntax_prometheus},
+                    {"--syntax=graphite", &syntax_graphite}};
+
+    for (int i = 1; i < *argc; i++)
+        for (size_t s = 0; s < COUNT_OF(syntaxes); s++)
+            syntax = strcmp((*argv)[i], syntaxes[s].argument) == 0 ? syntaxes[s].syntax : syntax;
+    if (!syntax) {
+        (void)fprintf(stderr, "fuzz_import: give --syntax=table, jsonl, influx, prometheus or graphite\n");
+        exit(2);
+    }
+    DEMAND(tsdb_zone_open("Europe/Berlin", &berlin) == TSDB_OK);
+    return 0;
+}
