@@ -68,6 +68,15 @@ test_line_protocol_splits_metrics_and_states_its_unit() {
         'tsdb_metric,tag=kitchen temp=21.5 1000' 'cpu,dc=a\ b,host=c usage_user=1e+19 2000' 'tsdb_metric cpu_time=7 3000'
 }
 
+test_joined_exports_keep_their_own_units() {
+    given a,m,1,1 b,m,2,2
+    ok export db --tag a a.lp --epoch s
+    ok export db --tag b b.lp --epoch ms
+    rm -r db
+    { echo 'm,tag=c v=3 1700000000' && cat a.lp && printf '\xef\xbb\xbf' && cat b.lp; } | ok import db -
+    holds a,m,1,1 b,m,2,2 c,m_v,1700000000,3
+}
+
 # cannot_hold WHAT TAG METRIC VALUE
 cannot_hold() {
     rm -rf db

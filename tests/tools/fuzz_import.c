@@ -188,6 +188,8 @@ static import_status reader_open(struct pass *pass)
         status = syntax->study(pass->reader, block, &problem);
         block_free(block);
     }
+    if (status == IMPORT_DOUBT && pass->reader->can_go_on)
+        status = IMPORT_OK;
     return status;
 }
 
@@ -234,9 +236,11 @@ static import_status layout_parse(struct pass *pass)
     import_status status = IMPORT_OK;
     size_t start = pass->at;
 
+    DEMAND(pass->reader->start <= pass->text.length - start);
+    pass->at += pass->reader->start;
     for (size_t i = 0; i < HANDS && syntax->parser_create; i++)
         parsers[i] = syntax->parser_create(pass->reader);
-    for (size_t turn = 0, end = start, lines = pass->block_lines; status == IMPORT_OK && end < pass->text.length;
+    for (size_t turn = 0, end = pass->at, lines = pass->block_lines; status == IMPORT_OK && end < pass->text.length;
          turn++) {
         end = after_lines(pass->text, end, lines);
         status = block_parse(pass, parsers[turn % HANDS], &harvests[turn % HANDS], end);

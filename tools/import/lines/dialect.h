@@ -20,6 +20,7 @@ struct line_reader {
     const struct dialect *dialect;
     struct import_options options;
     struct remarks remarks;
+    bool sampled; /* so a comment that overturns the remarks begins a new layout */
 
     enum time_unit unit;
     bool guessed;            /* so a time outside 1980-2100 is likely to be in another unit */
@@ -102,6 +103,9 @@ struct walk {
 
 /* Moves parser->row on. False at the block's end, and at a row that goes on beyond it. */
 bool row_next(struct line_parser *parser, struct walk *walk);
+
+/* Whether a comment states a unit other than these remarks do, as where two exports are joined. */
+bool comment_overturns(const struct dialect *dialect, struct slice comment, const struct remarks *remarks);
 
 /* Takes all of a row that is no comment, or none of it. `text` is as for dialect.take. */
 bool row_take(struct line_parser *parser, struct slice text);

@@ -22,6 +22,7 @@ struct trial {
     struct harvest harvest;
     struct walk walk;
     struct remarks remarks;
+    bool past_comments; /* those at the start */
 
     struct slice text; /* of the latest row */
     bool good;
@@ -77,12 +78,16 @@ static bool trial_next(struct trial *trial)
 
         trial->text = slice_trim(trial->parser->row);
         if (trial->text.length > 0 && trial->text.bytes[0] != '#') {
+            trial->past_comments = true;
             harvest_begin(&trial->harvest, 1);
             trial->parser->stamp = (struct slice){0};
             trial->good = row_take(trial->parser, trial->text);
             /* A row that is good and has no stamp, not even an empty one, is a statement. */
             if (!trial->good || trial->parser->stamp.bytes)
                 return true;
+        } else if ((trial->past_comments || trial->remarks.stated != UNIT_NONE) &&
+                   comment_overturns(dialect, trial->text, &trial->remarks)) {
+            return false;
         } else if (dialect->remark) {
             dialect->remark(trial->text, &trial->remarks);
         }
@@ -210,15 +215,17 @@ static void remark_on_last_line(struct line_reader *reader, struct block block)
         return;
 
     const char *newline = memrchr(text.bytes, '\n', text.length);
-    reader->dialect->remark(slice_trim(slice_from(text, newline ? (size_t)(newline + 1 - text.bytes) : 0)),
-                            &reader->remarks);
+    struct remarks last = reader->remarks;
+    reader->dialect->remark(slice_trim(slice_from(text, newline ? (size_t)(newline + 1 - text.bytes) : 0)), &last);
+    reader->remarks.usual = last.usual;
 }
 
 static import_status unit_choose(struct line_reader *reader, struct block sample, struct problem *problem)
 {
     struct poll poll = {0};
 
-    if (sample.text.length > 0 && !poll_take(reader, sample, &poll))
+    reader->sampled = sample.text.length > 0;
+    if (reader->sampled && !poll_take(reader, sample, &poll))
         return PROBLEM_NO_MEMORY(problem);
     if (poll.timed == 0 && poll.untimed > 0 && !reader->options.at)
         return PROBLEM(problem, IMPORT_BAD_FILE, "the lines have no times; give theirs with --at, such as --at now");

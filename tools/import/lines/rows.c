@@ -1,6 +1,8 @@
 /* Cuts a block into rows, and has the dialect take each whole or not at all. */
 #include "tools/import/lines/dialect.h"
 
+#include "tools/text/utf8.h"
+
 #include <stdlib.h>
 
 void *lines_parser_create(const struct reader *reader)
@@ -43,6 +45,9 @@ static const char *find(const char *from, const char *end, char byte)
 
 bool row_next(struct line_parser *parser, struct walk *walk)
 {
+    /* Joined files have one at each seam. */
+    if (slice_starts_with(walk->rest.text, UTF8_BYTE_ORDER_MARK))
+        walk->rest.text = slice_from(walk->rest.text, strlen(UTF8_BYTE_ORDER_MARK));
     if (walk->rest.text.length == 0)
         return false;
 
@@ -71,6 +76,15 @@ struct fault row_fault(const struct line_parser *parser, struct slice part)
                           .cut_short = parser->torn && part.bytes + part.length >= text.bytes + text.length};
 }
 
+bool comment_overturns(const struct dialect *dialect, struct slice comment, const struct remarks *remarks)
+{
+    struct remarks own = {0};
+
+    if (dialect->remark)
+        dialect->remark(comment, &own);
+    return own.stated != UNIT_NONE && own.stated != remarks->stated;
+}
+
 bool row_take(struct line_parser *parser, struct slice text)
 {
     struct harvest *harvest = parser->harvest;
@@ -92,14 +106,19 @@ bool row_take(struct line_parser *parser, struct slice text)
 import_status lines_parse(const struct reader *reader, void *state, struct block block, struct harvest *harvest)
 {
     struct line_parser *parser = state;
+    const struct line_reader *lines = (const struct line_reader *)reader;
     struct walk walk = {.rest = block};
 
-    parser->reader = (const struct line_reader *)reader;
+    parser->reader = lines;
     parser->harvest = harvest;
     while (!harvest_is_stopped(harvest) && row_next(parser, &walk)) {
         struct slice text = slice_trim(parser->row);
-        if (text.length > 0 && text.bytes[0] != '#')
+        if (text.length > 0 && text.bytes[0] != '#') {
             (void)row_take(parser, text);
+        } else if (lines->sampled && comment_overturns(lines->dialect, text, &lines->remarks)) {
+            harvest->consumed = (size_t)(parser->row.bytes - block.text.bytes);
+            return IMPORT_NEW_LAYOUT;
+        }
     }
     harvest->consumed = block.text.length - walk.rest.text.length;
     return harvest->failed ? IMPORT_FAILED : IMPORT_OK;
