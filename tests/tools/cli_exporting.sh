@@ -65,7 +65,8 @@ test_line_protocol_splits_metrics_and_states_its_unit() {
     ok export db p.lp --epoch ms
     cp p.lp out
     prints "# tsdb: times are in ms, and each field of tsdb_metric is a metric's whole name" \
-        'tsdb_metric,tag=kitchen temp=21.5 1000' 'cpu,dc=a\ b,host=c usage_user=1e+19 2000' 'tsdb_metric cpu_time=7 3000'
+        'tsdb_metric,tag=kitchen temp=21.5 1000' 'cpu,dc=a\ b,host=c usage_user=1e+19 2000' \
+        'tsdb_metric cpu_time=7 3000'
 }
 
 test_joined_exports_keep_their_own_units() {

@@ -21,7 +21,8 @@ table)
         '2,01/22/19 02:00:00 PM,41.9'
     seed 0 '"LOG","site","model"' '"TIMESTAMP","RECORD","a"' '"TS","RN","V"' '"","","Avg"' \
         '"2020-01-01 23:50:00",1,"NAN"' '"2020-01-01 24:00:00",2,12.5'
-    seed 0 '#YY  MM DD hh mm  a    b' '#yr  mo dy hr mn m/s  degC' '2022 07 01 00 10 4.0   MM' '2022 07 01 00 20 3.5 18.2'
+    seed 0 '#YY  MM DD hh mm  a    b' '#yr  mo dy hr mn m/s  degC' '2022 07 01 00 10 4.0   MM' \
+        '2022 07 01 00 20 3.5 18.2'
     seed 00000001 'time\ta' '2023-10-29 02:30\t1' '2023-10-29 02:45\t2' '2023-10-29 02:30\t3' '2024-03-31 02:30\t4'
     seed 0 '#group,false,false,false,true,true,true' '#datatype,string,dateTime:RFC3339,double,string,string,string' \
         '#default,_result,,,,,' ,result,_time,_value,_field,_measurement,host ,,2024-03-01T12:00:00Z,1,f,m,h '' \
