@@ -212,6 +212,8 @@ static const char *const spellings[][2] = {{"2021-06-25T15:04:05Z", FULL},
                                            {"1.7e9", "2023-11-14T22:13:20"},
                                            {"1624633445000000001", FULL ".000000001"},
                                            {"1624633445.1229999065", FULL ".122999907"},
+                                           {"/Date(1624633445000+0200)/", FULL},
+                                           {"1624633445.", FULL},
                                            {"@-1.5", "1969-12-31T23:59:58.5"},
                                            {"44372.62783564815", FULL}};
 
@@ -330,6 +332,15 @@ static const struct example split_times[] = {
     {"a|b;15:04|2021-06-25", MINUTE, {.time_columns = "a,b"}},
     {"Date|Time;2021-06-25|15:04", DAY, {.time_columns = "date"}},
     {"a|b;2021-06-25|pear", "? --time-format", {.time_columns = "a,b"}},
+    {"Date|Hour Ending|v;2021-06-25|1|5", "2021-06-25T01:00:00"},
+    {"DATE|START TIME|END TIME;2021-06-25|15:04|16:00", MINUTE},
+    {"Date|Time;2021-06-25|35;2021-06-26|122", "? '35'"},
+    {"date|hour|min|max;2021-06-25|15|3|7", "2021-06-25T15:00:00"},
+    {"time|sec;2021-06-25 15:04|3", MINUTE},
+    {"time|shift;2021-06-25 00:00:00|PM;" FULL "|PM", DAY " " FULL},
+    {"time|room;2021-06-25 00:00:00|a;2021-06-25 00:00:00|b", DAY " " DAY},
+    {"time|pollutant;2021-06-25 03:04|PM", "2021-06-25T03:04:00"},
+    {"year|week|v;2021|6|1", "? weeks"},
     {"Date|Time|v", ""},
     {"a|b", "? --time"}};
 
@@ -356,7 +367,7 @@ static void the_time_of_the_sample_is_preferred(void **state)
                                               {"v|pressure;1|1624633440;2|1624633445", "? no column"},
                                               {"time|calibration date;1|2020-01-01;2|2020-01-01", "? --time-unit"},
                                               {"time|v;junk|1;" FULL "|2", "!malformed " FULL},
-                                              {"time|a|time|b;" FULL "|1|" MINUTE "|2", "? --time"},
+                                              {"Date Time 1|a|Date Time 2|b;" FULL "|1|" MINUTE "|2", "? --time"},
                                               {"time|a|time|b;" FULL "|1|" FULL "|2", FULL},
                                               {"a|b;1|2", DAY, .at = "2021-06-25"}};
 
@@ -471,7 +482,11 @@ static void zones_are_applied_or_refused(void **state)
         {"datetime|tz_cd;2021-06-25 11:04:05|EDT;" LOCAL "|CDT", FULL " !zone"},
         {"time|v|timezone;" LOCAL "|1|Europe/Berlin", FULL},
         {"time|utc_offset;" LOCAL "|120;" LOCAL "|7200;" LOCAL "|+2", FULL " " FULL " " FULL},
-        {"time|zone|offset;" FULL "|2|1", FULL},
+        {"time|zone|offset|tz|time_offset;" FULL "|2|1|1|60", FULL},
+        {"time|zone;" FULL "|WEST;" FULL "|EAST", FULL " " FULL},
+        {"time|Time Zone;" LOCAL "|Central", "!zone"},
+        {"time|Time Zone;" LOCAL "|Central", FULL, .zone = "Europe/Berlin"},
+        {"Time (Eastern Time);" LOCAL, "? --tz"},
         {"time;2021-11-07 01:30 CDT;2021-11-07 01:30 CST;2021-11-07 01:30 IST",
          "2021-11-07T06:30:00 2021-11-07T07:30:00 !zone", .zone = "America/Chicago"},
         {"time;2023-10-29 01:59:59;2023-10-29 02:30:00;2023-10-29 03:00:00;2023-03-26 02:30:00",
@@ -529,7 +544,7 @@ static void repeated_hours_follow_the_order_of_the_file(void **state)
 {
     /* Minutes into the fold, with a year between hundreds; and which rows are in the later pass. */
     static const struct {
-        int minutes[5];
+        int64_t minutes[5];
         uint64_t keys[5];
         bool descending, repeats;
         const char *later;
@@ -636,6 +651,10 @@ static void short_cuts_agree_with_the_general_way_and_the_c_library(void **state
                    {"%d.%m.%Y|%T#"},
                    {"%F|%I:%M:%S %p"},
                    {"%Y%m%d|%TZ"},
+                   {"%F %T#+00"},
+                   {"%F %T# +0200 CEST", -7200},
+                   {"%F %T JST", -32400},
+                   {"%F %T-0500", 18000},
                    {"=#"},
                    {"=000"},
                    {"=000000000"}};
@@ -646,6 +665,49 @@ static void short_cuts_agree_with_the_general_way_and_the_c_library(void **state
         check_layout(layouts[i].layout, NULL, layouts[i].shift, &seed);
         check_layout(layouts[i].layout, "Europe/Berlin", 0, &seed);
     }
+}
+
+/* Tables of spellings, names and numbers, mixed and damaged at random, either fail with a reason or can be read. */
+static void any_table_is_read_or_refused(void **state)
+{
+    static const char *const names[] = {"",    "",     "time", "Date",     "year", "mm",
+                                        "day", "hour", "ms",   "timezone", "v",    "doy"};
+    static const char *const cells[] = {"",      "2021", "6",     "25",   "0.5",      "1504",
+                                        "15:04", "PM",   "-0500", "1e99", "05/06/21", "366"};
+    uint64_t seed = 2;
+    size_t found = 0;
+
+    (void)state;
+    for (size_t round = 0; round < 20000; round++) {
+        size_t width = 1 + next_random(&seed) % 5, rows = next_random(&seed) % 3;
+        struct buffer table = {0}, out = {0};
+        struct fixture fixture;
+
+        for (size_t i = 0; i < width * (rows + 1); i++) {
+            uint64_t pick = next_random(&seed);
+            const char *text = i < width         ? names[pick % COUNT(names)]
+                               : pick / 1000 % 3 ? cells[pick % COUNT(cells)]
+                                                 : spellings[pick % COUNT(spellings)][0];
+            size_t length = next_random(&seed) % 8 ? strlen(text) : pick % (strlen(text) + 1);
+            buffer_add(&table, text, length);
+            buffer_add_byte(&table, (i + 1) % width ? '|' : ';');
+        }
+
+        struct example example = {buffer_text(&table), .at = round % 5 ? NULL : MINUTE};
+        example.options.time_columns = round % 7 == 0 && width > 2 ? "3,1,2" : NULL;
+        if (find(&fixture, &example, NULL) == IMPORT_OK) {
+            found++;
+            transcribe(&fixture, &out);
+            dating_describe(&fixture.dating, fixture.grid.names, &out);
+            for (size_t i = 0; i < fixture.dating.column_count; i++)
+                assert_false(dating_covers(&fixture.dating, &fixture.grid, fixture.dating.columns[i]));
+        } else if (!strstr(fixture.problem.text, "the time") && !strstr(fixture.problem.text, "--")) {
+            fail_msg("%s: %s", example.table, fixture.problem.text);
+        }
+        buffer_free(&table);
+        buffer_free(&out);
+    }
+    assert_true(found > 5000);
 }
 
 static void a_time_is_found_in_a_wide_and_sparse_grid(void **state)
@@ -684,6 +746,7 @@ int main(void)
                                        cmocka_unit_test(other_times_are_covered_and_the_choice_is_told),
                                        cmocka_unit_test(repeated_hours_follow_the_order_of_the_file),
                                        cmocka_unit_test(short_cuts_agree_with_the_general_way_and_the_c_library),
+                                       cmocka_unit_test(any_table_is_read_or_refused),
                                        cmocka_unit_test(a_time_is_found_in_a_wide_and_sparse_grid)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);

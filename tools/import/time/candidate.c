@@ -205,12 +205,13 @@ static void judge_cells(const struct trial *trial, struct candidate *candidate)
     size_t dated = profile->dated + profile->at_signs;
     bool expects_clock = (trial->heading.traits & (NAMES_TIME | NAMES_DATE)) == NAMES_TIME;
 
-    if (sample_mostly(sample, profile->dotted) && (profile->dotted > dated || (expects_clock && profile->timed == 0)))
+    if ((sample_mostly(sample, profile->dotted) &&
+         (profile->dotted > dated || (expects_clock && profile->timed == 0))) ||
+        (sample_mostly(sample, profile->clocks) && profile->clocks > dated))
         judge_clock(trial, candidate);
     else if (dated > 0 && dated >= profile->epochs && sample_mostly(sample, dated + profile->epochs))
         judge_dates(trial, candidate);
-    else if (sample_mostly(sample, profile->clocks))
-        judge_clock(trial, candidate);
+
     else if (profile->numbers > 0 && sample_mostly(sample, profile->numbers + dated))
         judge_numbers(trial, candidate);
     else if (trial->is_plain && sample->count > 0)

@@ -1,5 +1,6 @@
 /* Finds the columns that hold the parts of a time: by their names, or else by their places and ranges. */
 #include "tools/import/time/count.h"
+#include "tools/import/time/row.h"
 #include "tools/import/time/search.h"
 
 /* A measurement seldom stays the same for so many rows. */
@@ -95,6 +96,10 @@ static size_t distance(const struct search *search, const struct candidate *cand
 
 static bool is_nearer(const struct search *search, const struct candidate *candidate, size_t column, size_t best)
 {
+    /* The columns of --time come in the user's order. */
+    if (search->listed_count > 0 && best != NO_COLUMN &&
+        search->headings[column].traits == search->headings[best].traits)
+        return column == next_by_place(search, candidate);
     return best == NO_COLUMN || distance(search, candidate, column) < distance(search, candidate, best);
 }
 
@@ -126,7 +131,9 @@ static bool add_named(const struct search *search, struct candidate *candidate, 
         bool is_beside = dating_uses(&candidate->dating, column - 1) ||
                          (part <= PART_DAY &&
                           (dating_uses(&candidate->dating, column + 1) || dating_uses(&candidate->dating, column + 2)));
-        if ((is_terse && !is_beside) || !is_nearer(search, candidate, column, best))
+        bool is_minimum = field == NAMES_MINUTE && column + 1 < search->grid->width &&
+                          name_has_word(search->grid->names[column + 1], "max");
+        if ((is_terse && (!is_beside || is_minimum)) || !is_nearer(search, candidate, column, best))
             continue;
         if (fits(search, column, part))
             best = column;
@@ -327,17 +334,18 @@ static enum part read_numeric_clock(const struct search *search, const struct ca
     }
     if (step != 0 && step < 3600 * BILLION)
         return PART_MAIN;
+    /* Beside dates that differ, a number that varies may be a duration. */
+    if (!(fields & NAMES_HOUR) && search->listed_count == 0 && candidate->dating.main_count > 0 &&
+        profile->padded == 0 && profile->least != profile->most && !candidate_repeats(search, candidate))
+        return PART_MAIN;
     if (longest > strlen("hhmm") || (longest > 2 && (fields & NAMES_SECOND)))
         return PART_HHMMSS;
-    if (longest > 2 || fields == (NAMES_HOUR | NAMES_MINUTE))
+    if (longest > 2 || (profile->most > 24 && !(fields & NAMES_HOUR)) || fields == (NAMES_HOUR | NAMES_MINUTE))
         return PART_HHMM;
     if (profile->fractional > 0)
         return profile->most == 0 && candidate->dating.numbering == NUMBERS_SERIAL ? PART_DAY_FRACTION
                                                                                    : read_fractional_clock(next);
-    return (fields & NAMES_HOUR) || search->listed_count > 0 || profile->padded > 0 || profile->most == 0 ||
-                   candidate_repeats(search, candidate)
-               ? PART_HOUR
-               : PART_MAIN;
+    return PART_HOUR;
 }
 
 /* The part that a column is, or PART_MAIN if it is none. */
@@ -359,37 +367,65 @@ static bool names_clock(struct heading heading)
            ((heading.traits & (NAMES_TIME | NAMES_HOUR)) || (heading.stem == 0 && (heading.traits & NAMES_UTC)));
 }
 
+/* Whether a column may be the date's clock, by its name or its place. */
+static bool may_be_clock(const struct search *search, const struct candidate *candidate, size_t column, bool repeats)
+{
+    struct heading heading = search->headings[column];
+    bool is_beside = dating_uses(&candidate->dating, column - 1) || dating_uses(&candidate->dating, column + 1);
+    bool is_next = column == last_column(candidate) + 1;
+
+    /* A date that never changes may be that of a calibration. */
+    if (!is_free(search, candidate, column) ||
+        (candidate->is_doubtful && !is_next && heading.stem != search->headings[last_column(candidate)].stem))
+        return false;
+    if (names_clock(heading))
+        return repeats || is_kin(search, candidate, heading) || (is_next && (heading.traits & NAMES_SECONDARY));
+    return search->listed_count > 0 || (is_beside && (heading.is_blank || repeats));
+}
+
+/* Whether its numbers may be, which takes more than it does for cells with colons. */
+static bool numbers_may_be_clock(const struct search *search, const struct candidate *candidate,
+                                 const struct companion *next, bool repeats)
+{
+    uint32_t traits = next->heading.traits;
+
+    if (search->listed_count > 0)
+        return true;
+    if (next->heading.is_blank && !names_clock(next->heading))
+        return next->is_next && is_plainly_time(search, candidate, next->column);
+    if (!names_clock(next->heading) || !is_kin(search, candidate, next->heading))
+        return false;
+    return !(traits & NAMES_TERSELY) || (traits & NAMES_TIME) ||
+           (next->is_next && (repeats || candidate->dating.main_count == 0));
+}
+
+/* Whether it must be: leaving it out would put a day's rows at one time. */
+static bool must_be_clock(const struct search *search, const struct candidate *candidate, const struct companion *next)
+{
+    uint32_t traits = next->heading.traits;
+
+    return names_clock(next->heading) && is_kin(search, candidate, next->heading) && next->sample.count > 0 &&
+           (!(traits & NAMES_TERSELY) || ((traits & NAMES_TIME) && candidate_repeats(search, candidate))) &&
+           !sample_mostly(&next->sample, next->profile.dated) && !sample_mostly(&next->sample, next->profile.epochs);
+}
+
 static void add_clock(const struct search *search, struct candidate *candidate)
 {
-    size_t best = NO_COLUMN, misfit = NO_COLUMN, placed = next_by_place(search, candidate);
+    size_t best = NO_COLUMN, misfit = NO_COLUMN;
     enum part best_part = PART_MAIN;
     bool repeats = candidate_repeats(search, candidate);
     struct companion next;
 
     for (size_t column = 0; column < search->grid->width; column++) {
-        struct heading heading = search->headings[column];
-        bool is_beside = dating_uses(&candidate->dating, column - 1) || dating_uses(&candidate->dating, column + 1);
-        bool is_named = names_clock(heading), is_own = is_named && is_kin(search, candidate, heading);
-        bool is_terse = (heading.traits & NAMES_TERSELY) && !(heading.traits & NAMES_TIME);
-
-        if (!(is_own || column == placed || (is_beside && heading.is_blank) || (repeats && (is_named || is_beside))) ||
-            !is_free(search, candidate, column) || !is_nearer(search, candidate, column, best))
-            continue;
-        /* A date that never changes may be that of a calibration. */
-        if (candidate->is_doubtful && column != last_column(candidate) + 1 &&
-            heading.stem != search->headings[last_column(candidate)].stem)
+        if (!may_be_clock(search, candidate, column, repeats) || !is_nearer(search, candidate, column, best))
             continue;
         examine(search, candidate, column, &next);
 
-        bool takes_numbers = search->listed_count > 0 ||
-                             (is_own && (!is_terse || (next.is_next && (repeats || !candidate->dating.main_count)))) ||
-                             (column == placed && is_plainly_time(search, candidate, column));
-        enum part part = read_clock(search, candidate, &next, takes_numbers);
+        enum part part = read_clock(search, candidate, &next, numbers_may_be_clock(search, candidate, &next, repeats));
         if (part != PART_MAIN) {
             best = column;
             best_part = part;
-        } else if (is_own && !is_terse && next.sample.count > 0 && !sample_mostly(&next.sample, next.profile.dated) &&
-                   !sample_mostly(&next.sample, next.profile.epochs)) {
+        } else if (must_be_clock(search, candidate, &next)) {
             misfit = column;
         }
     }
@@ -438,6 +474,11 @@ void companions_add_clock(const struct search *search, struct candidate *candida
 {
     if (candidate->obstacle != OBSTACLE_NONE || (candidate->is_dateless && candidate->dating.anchor == ANCHOR_NONE))
         return;
+    for (size_t column = 0; column < search->grid->width && candidate->grain == GRAIN_YEAR; column++)
+        if ((search->headings[column].traits & NAMES_WEEK) && is_free(search, candidate, column)) {
+            candidate->obstacle = OBSTACLE_WEEK;
+            candidate->culprit = column;
+        }
     if (candidate->grain == GRAIN_DAY)
         add_clock(search, candidate);
     if (candidate->grain == GRAIN_HOUR && !add_named(search, candidate, NAMES_MINUTE, PART_MINUTE) &&
@@ -445,15 +486,17 @@ void companions_add_clock(const struct search *search, struct candidate *candida
         add_by_place(search, candidate, PART_MINUTE);
     if (candidate->grain == GRAIN_MINUTE && (candidate->dating.main_count == 0 || search->listed_count > 0))
         add_field(search, candidate, NAMES_SECOND, PART_SECOND);
-    else if (candidate->grain == GRAIN_MINUTE)
+    else if (candidate->grain == GRAIN_MINUTE &&
+             (candidate->dating.parts[candidate->dating.column_count - 1] == PART_MINUTE ||
+              candidate_repeats(search, candidate)))
         add_named(search, candidate, NAMES_SECOND, PART_SECOND);
     add_fraction(search, candidate);
 }
 
 /* ---- Marks ------------------------------------------------------------------------------------------------------- */
 
-/* Whether most cells are zones by their own looks, which -5 and +1.5 are not. */
-static bool spells_zone(const struct sample *sample, bool is_named)
+/* Counts the cells that are zones by their own looks, which -5 and +1.5 are not. */
+static size_t count_zones(const struct sample *sample)
 {
     size_t count = 0;
 
@@ -461,26 +504,61 @@ static bool spells_zone(const struct sample *sample, bool is_named)
         struct slice cell = sample_cell(sample, i);
         struct stated_zone zone;
         struct count number;
-        bool is_number = count_parse(slice_from(cell, cell.bytes[0] == '+'), &number);
 
-        if (is_number)
+        if (count_parse(slice_from(cell, cell.bytes[0] == '+'), &number))
             count += cell.length == strlen("+0100") && (cell.bytes[0] == '+' || cell.bytes[1] == '0') &&
                      number.digits == 4 && zone_parse(cell, &zone);
         else
-            count += cell.length > 2 &&
-                     (is_named || cell.bytes[cell.length - 1] < 'a' || memchr(cell.bytes, '/', cell.length)) &&
-                     !is_digit(cell.bytes[0]) && zone_take(&cell, &zone) && cell.length == 0;
+            count += cell.length > 2 && (cell.bytes[cell.length - 1] < 'a' || memchr(cell.bytes, '/', cell.length)) &&
+                     zone_take(&cell, &zone) && cell.length == 0;
     }
-    return sample_mostly(sample, count);
+    return count;
+}
+
+/* Without a name that says so, every cell must be a zone: WEST is one, but not beside EAST. */
+static bool spells_zones(const struct sample *sample)
+{
+    return sample->count > 0 && count_zones(sample) == sample->count;
 }
 
 bool holds_zone(struct heading heading, const struct sample *sample)
 {
-    if (!(heading.traits & NAMES_ZONE))
+    uint32_t traits = heading.traits;
+    bool is_offset = traits & NAMES_OFFSET;
+    struct count number;
+
+    if (!(traits & NAMES_ZONE) || sample->count == 0)
         return false;
-    if (heading.traits & (NAMES_TIME | NAMES_UTC | NAMES_TIME_ZONE))
-        return heading.stem == 0 ? sample_fits(sample, PART_ZONE) : spells_zone(sample, true);
-    return spells_zone(sample, true);
+    if (!(traits & (NAMES_UTC | NAMES_TIME_ZONE)) && (is_offset || !(traits & NAMES_TIME)))
+        return spells_zones(sample);
+    /* "tz" may follow "tx" and "ty". */
+    if (heading.stem != 0 || ((traits & NAMES_TERSELY) && !is_offset))
+        return sample_mostly(sample, count_zones(sample));
+    /* A zone that cannot be read is still one, and its rows ask for --tz. */
+    return sample_fits(sample, PART_ZONE) ||
+           (!count_parse(sample_cell(sample, 0), &number) && !word_is_in(sample_cell(sample, 0), ZONE_ABSENT_WORDS));
+}
+
+/* Under a name such as "shift" or "pollutant", PM is no part of the time. With none, the clock must not pass 12. */
+static bool holds_meridiem(const struct search *search, const struct candidate *candidate, size_t column)
+{
+    struct sample sample;
+
+    sample_take(&sample, search->grid, column);
+    if (sample.count == 0 || !sample_fits(&sample, PART_MERIDIEM))
+        return false;
+    if ((search->headings[column].traits & NAMES_MERIDIEM) ||
+        (search->listed_count > 0 && search_allows(search, column)))
+        return true;
+    if (search->headings[column].stem != 0)
+        return false;
+    for (size_t i = 0; i < sample.count; i++) {
+        struct stamp stamp;
+        if (row_stamp(&candidate->dating, sample.rows[i], &stamp) == TIME_OK &&
+            (stamp.hour > 12 || stamp.meridiem != 0 || sample_cell(&sample, i).length == 1))
+            return false;
+    }
+    return true;
 }
 
 void companions_add_marks(const struct search *search, struct candidate *candidate)
@@ -494,8 +572,7 @@ void companions_add_marks(const struct search *search, struct candidate *candida
     for (size_t column = 0; column < search->grid->width && candidate->grain > GRAIN_DAY; column++)
         if ((column == last_column(candidate) + 1 || (search->headings[column].traits & NAMES_MERIDIEM) ||
              (search->listed_count > 0 && search_allows(search, column))) &&
-            !dating_uses(dating, column) && search->grid->rows > 0 && !dating->states_zone &&
-            fits(search, column, PART_MERIDIEM)) {
+            !dating_uses(dating, column) && !dating->states_zone && holds_meridiem(search, candidate, column)) {
             add(candidate, PART_MERIDIEM, column);
             break;
         }
@@ -509,7 +586,7 @@ void companions_add_marks(const struct search *search, struct candidate *candida
             continue;
         sample_take(&sample, search->grid, column);
         if (is_listed ? sample_fits(&sample, PART_ZONE)
-            : is_next ? spells_zone(&sample, false)
+            : is_next ? spells_zones(&sample)
                       : holds_zone(heading, &sample)) {
             add(candidate, PART_ZONE, column);
             candidate->dating.states_zone = true;

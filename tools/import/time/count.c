@@ -41,8 +41,8 @@ static bool take_unsigned(struct slice *text, struct count *count)
     count->trillionths = 0;
     take_whole(text, &count->size);
     count->digits = length - text->length;
-    if (take(text, '.') || take(text, ','))
-        return count_take_places(text, count);
+    if (take_before_digit(text, ',') || take(text, '.'))
+        return count_take_places(text, count) || count->digits > 0;
     return count->digits > 0;
 }
 
@@ -85,6 +85,23 @@ bool count_parse(struct slice text, struct count *count)
     count->has_exponent = true;
     exponent = exponent < EXPONENT_MAX ? exponent : EXPONENT_MAX;
     return shift_mark(mantissa, shrinks ? -exponent : exponent, count);
+}
+
+bool count_parse_marked(struct slice text, struct count *count, int64_t *step)
+{
+    *step = UNIT_S;
+    if (take(&text, '@'))
+        return count_parse(text, count);
+    *step = UNIT_MS;
+    *count = (struct count){0};
+    if (!take_text(&text, "/Date("))
+        return false;
+    count->is_negative = take(&text, '-');
+
+    /* An offset after the number only tells where it was written. */
+    struct decimal offset;
+    return take_whole(&text, &count->size) && (!(take(&text, '+') || take(&text, '-')) || take_whole(&text, &offset)) &&
+           take_text(&text, ")/") && text.length == 0;
 }
 
 /* Whether the places are those of a double, where doubles are too far apart for that to be chance. */

@@ -23,6 +23,9 @@ bool count_take_places(struct slice *text, struct count *count);
 /* Reads a whole cell such as 1700000000, -2,5 or 1.7E+12. */
 bool count_parse(struct slice text, struct count *count);
 
+/* Reads a number that says its own unit: @1700000000, or /Date(1700000000000)/ as .NET writes in JSON. */
+bool count_parse_marked(struct slice text, struct count *count, int64_t *step);
+
 static inline bool count_is_whole(const struct count *count)
 {
     return count->size.billionths == 0 && !count->size.finer;

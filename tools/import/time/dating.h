@@ -62,7 +62,10 @@ struct dating {
 struct dating_memory {
     uint64_t date[DATE_WORDS], date_mask[DATE_WORDS]; /* the spelling of the last date */
     size_t date_length;
-    int64_t midnight; /* its reading, in seconds */
+    int64_t midnight;   /* its reading, in seconds */
+    uint64_t ending[2]; /* the spelling of the last offset, if it is an unusual one */
+    size_t ending_length;
+    int32_t ending_east;
     struct zone_span span;
     int progress; /* with ANCHOR_DAY, the most seconds since the first row */
 };

@@ -1,6 +1,5 @@
 /* Chooses among the ways to date a table, and settles the order of its dates, its zone and its origin. */
 #include "tools/import/time/count.h"
-#include "tools/import/time/lexicon.h"
 #include "tools/import/time/pattern.h"
 #include "tools/import/time/preamble.h"
 #include "tools/import/time/row.h"
@@ -105,6 +104,14 @@ static size_t first_unused(const struct search *search, const struct dating *dat
     return NO_COLUMN;
 }
 
+static bool have_same_words(struct slice one, struct slice other)
+{
+    while (one.length > 0 || other.length > 0)
+        if (!cells_are_equal(name_next_word(&one), name_next_word(&other)))
+            return false;
+    return true;
+}
+
 /* In "time, value, time, value" each value has a time of its own, and the first would misdate the rest. */
 static void look_for_rival(const struct search *search, struct candidate *candidate)
 {
@@ -115,14 +122,11 @@ static void look_for_rival(const struct search *search, struct candidate *candid
 
     for (size_t column = own + 2; column + 1 < search->grid->width && (heading.traits & NAMES_MOMENT); column++) {
         struct heading other = search->headings[column];
-        struct slice other_name = search->grid->names[column];
         struct candidate rival;
         size_t differences = 0;
 
         if (other.traits != heading.traits || other.stem != heading.stem || dating_uses(&candidate->dating, column) ||
-            word_hash(name_next_word(&other_name)) !=
-                word_hash(name_next_word(&(struct slice){name.bytes, name.length})) ||
-            name_next_word(&other_name).length > 0)
+            !have_same_words(name, search->grid->names[column]))
             continue;
         candidate_judge(search, column, &rival);
         sample_take(&sample, search->grid, column);

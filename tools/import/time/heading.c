@@ -6,12 +6,14 @@
 #include "tools/import/time/lexicon.h"
 
 static const struct lexicon_entry entries[] = {
-    {NAMES_DATE, "date dates datum fecha dato päivämäärä pvm dátum tarih дата 日付 日期 날짜 yyyymmdd yymmdd ddmmyy "
+    {NAMES_DATE, "date aaaammjj aaaammdd jjjjmmtt dates datum fecha dato päivämäärä pvm dátum tarih дата 日付 日期 "
+                 "날짜 yyyymmdd yymmdd ddmmyy "
                  "ddmmyyyy mmddyy mmddyyyy ymd"},
-    {NAMES_TIME, "time times clock zeit uhrzeit temps horaire tiempo tempo orario tijd tid klokkeslett klockslag aika "
-                 "czas čas cas idő saat время 時刻 時間 时间 시간 heure hora ora godzina hhmm hhmmss hrmn"},
+    {NAMES_TIME,
+     "time klo times clock zeit uhrzeit temps horaire tiempo tempo orario tijd tid klokkeslett klockslag aika "
+     "czas čas cas idő saat время 時刻 時間 时间 시간 heure hora ora godzina hhmm hhmmss hrmn"},
     {NAMES_DATE | NAMES_TIME,
-     "datetime datatime datumzeit zeitpunkt messzeitpunkt dateheure fechahora datahora dataora "
+     "datetime aaaammjjhh aaaammjjhhmn datatime datumzeit zeitpunkt messzeitpunkt dateheure fechahora datahora dataora "
      "tijdstip tidpunkt tidspunkt when 日時 日期时间 일시 yyyymmddhh yyyymmddhhmm "
      "yyyymmddhhmmss"},
     {NAMES_TIME, "timestamp timestamps stamp tstamp ts zeitstempel horodatage horodate tijdstempel tidsstämpel "
@@ -30,13 +32,13 @@ static const struct lexicon_entry entries[] = {
     {NAMES_HOUR | NAMES_MINUTE, "hhmm hrmn"},
     {NAMES_HOUR | NAMES_MINUTE | NAMES_SECOND, "hhmmss"},
     {NAMES_FRACTION, "fract frac fraction fractional subsec subsecond subseconds"},
-    {NAMES_MILLI, "millisecond milliseconds millisec msec msecs millisekunden milli"},
+    {NAMES_MILLI, "millisecond millitm milliseconds millisec msec msecs millisekunden milli"},
     {NAMES_MICRO, "microsecond microseconds microsec usec usecs"},
     {NAMES_NANO, "nanosecond nanoseconds nanosec nsec nsecs nanos"},
     {NAMES_TERSELY | NAMES_YEAR, "y an"},
     {NAMES_TERSELY | NAMES_MONTH | NAMES_MINUTE, "m mm mn"},
     {NAMES_TERSELY | NAMES_DAY, "d days tag tt jj"},
-    {NAMES_TERSELY | NAMES_HOUR, "h hours hrs std"},
+    {NAMES_TERSELY | NAMES_HOUR, "h he hours hrs std"},
     {NAMES_TERSELY | NAMES_MINUTE, "min mi mins minutes minuten"},
     {NAMES_TERSELY | NAMES_SECOND, "s sec secs sek seconds sekunden"},
     {NAMES_TERSELY | NAMES_MILLI, "ms millis"},
@@ -48,14 +50,16 @@ static const struct lexicon_entry entries[] = {
      "from beginn von"},
     {NAMES_SECONDARY | NAMES_END, "stop end until to ende bis"},
     {NAMES_UTC, "utc gmt z zulu"},
-    {NAMES_ZONE, "zone zona offset"},
+    {NAMES_ZONE, "zone zona"},
+    {NAMES_ZONE | NAMES_OFFSET, "offset"},
+    {NAMES_ZONE | NAMES_TIME_ZONE | NAMES_TERSELY, "tz"},
     {NAMES_ZONE | NAMES_TIME_ZONE,
-     "timezone tz utcoffset gmtoffset gmtoff zeitzone fuseau fuso horaria tijdzone tidszon"},
+     "timezone aikavyöhyke utcoffset gmtoffset gmtoff zeitzone fuseau fuso horaria tijdzone tidszon"},
     {NAMES_MERIDIEM, "am pm ampm meridiem"},
-    {NAMES_WEEK, "week weekday dow wday dayofweek wochentag woche"},
+    {NAMES_WEEK, "week quarter weekday dow wday dayofweek wochentag woche"},
     {NAMES_IDENTITY, "id uid uuid serial sn mac address addr imei version firmware count counter index number no"},
     {NAMES_NOTHING_NEW,
-     "local lst lt ldt std standard iso rfc of the and in und et y de du la e sample sampled sampling "
+     "ending beginning local lst lt ldt std standard iso rfc of the and in und et y de du la e sample sampled sampling "
      "measured measurement mess obs observed observation reading record recorded log logged logger "
      "event valid device sensor gps rtc system last header cd name abbreviation since rtm formatted "
      "string text abbr"},
@@ -206,7 +210,7 @@ static bool zones_differ(struct stated_zone one, struct stated_zone other)
 /* Takes a zone if one starts here, and else a word or a byte. */
 static bool take_zone_or_pass(struct slice *text, struct stated_zone *zone)
 {
-    struct slice start = *text, word = {text->bytes, 0};
+    struct slice start = *text;
 
     if (!is_ascii_letter(text->bytes[0])) {
         /* A shorter number after a hyphen may just number the column. */
@@ -217,10 +221,17 @@ static bool take_zone_or_pass(struct slice *text, struct stated_zone *zone)
             *text = slice_from(*text, 1);
         return false;
     }
-    word = name_next_word(text);
+
+    struct slice word = name_next_word(text);
     /* In "TimeUTC" and "UTCTime", the case of the letters tells where the zone is. */
     if (word.length > 3 && (slice_starts_with(word, "UTC") || slice_starts_with(word, "GMT"))) {
         *zone = (struct stated_zone){.kind = ZONE_OFFSET};
+        return true;
+    }
+    if (word_is_in(word, "eastern central mountain pacific atlantic alaska european europe") &&
+        !slice_starts_with(*text, "/") &&
+        word_is_in(name_next_word(&(struct slice){text->bytes, text->length}), "time standard daylight summer")) {
+        *zone = (struct stated_zone){.kind = ZONE_LETTERS};
         return true;
     }
     if (is_common_word(word) || !zone_take(&start, zone))

@@ -33,8 +33,9 @@ enum trait {
     NAMES_MERIDIEM = 1 << 21,
     NAMES_WEEK = 1 << 22,
     NAMES_IDENTITY = 1 << 23,
-    NAMES_TIME_ZONE = 1 << 24,   /* and not just a zone or an offset */
-    NAMES_NOTHING_NEW = 1 << 25, /* a word that leaves a name's meaning as it is */
+    NAMES_TIME_ZONE = 1 << 24, /* and not just a zone or an offset */
+    NAMES_OFFSET = 1 << 25,
+    NAMES_NOTHING_NEW = 1 << 26, /* a word that leaves a name's meaning as it is */
 
     NAMES_MOMENT = NAMES_DATE | NAMES_TIME | NAMES_EPOCH
 };

@@ -43,7 +43,7 @@ static struct stated_zone read_value(struct slice value)
 {
     struct stated_zone zone = {0};
 
-    if (value.length == 0 || word_is_in(value, "local lst none unknown n/a na null -"))
+    if (value.length == 0 || word_is_in(value, ZONE_ABSENT_WORDS))
         return zone;
     if (zone_parse(value, &zone))
         return zone_settle(zone);

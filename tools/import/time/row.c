@@ -57,11 +57,12 @@ enum time_reading row_main_stamp(const struct dating *dating, const struct slice
     char room[JOINED_BYTES];
     struct slice text = row_text(dating, row, dating->main_count, room);
     struct count count;
+    int64_t step = 0;
 
     if (dating->pattern)
         return pattern_parse(dating->pattern, text, stamp);
-    if (take(&text, '@'))
-        return count_parse(text, &count) ? set_instant(&count, 0, UNIT_S, stamp) : TIME_MALFORMED;
+    if (count_parse_marked(text, &count, &step))
+        return set_instant(&count, 0, step, stamp);
     if (dating->anchor != ANCHOR_NONE)
         return count_parse(text, &count) ? TIME_MALFORMED : stamp_parse_clock(text, stamp);
     if (dating->numbering != NUMBERS_COMPACT && count_parse(text, &count))
@@ -87,6 +88,10 @@ enum time_reading row_stamp(const struct dating *dating, const struct slice *row
         if (sets_clock)
             stamp->meridiem = 0;
         reading = part_apply(part, row[dating->columns[i]], stamp);
+        if (part == PART_ZONE && reading != TIME_OK) {
+            stamp->zone = (struct stated_zone){.kind = ZONE_UNCLEAR};
+            reading = TIME_OK;
+        }
     }
     return reading;
 }

@@ -50,8 +50,9 @@ bool sample_may_be_time(const struct sample *sample, bool wants_numbers)
         struct count count;
         struct stamp stamp;
 
-        if (count_parse(cell, &count) ? wants_numbers && count.digits >= COMPACT_DIGITS
-                                      : cell.bytes[0] == '@' || stamp_parse_clock(cell, &stamp) != TIME_MALFORMED)
+        if (count_parse(cell, &count)
+                ? wants_numbers && count.digits >= COMPACT_DIGITS
+                : count_parse_marked(cell, &count, &(int64_t){0}) || stamp_parse_clock(cell, &stamp) != TIME_MALFORMED)
             return true;
     }
     return false;
@@ -87,8 +88,8 @@ static void add_text(struct profile *profile, struct slice cell)
         if (stamp.orders == 0 || !stamp.has_short_year)
             return;
     }
-    if (take(&cell, '@'))
-        profile->at_signs += count_parse(cell, &count);
+    if (count_parse_marked(cell, &count, &(int64_t){0}))
+        profile->at_signs++;
     else
         profile->dotted += memchr(cell.bytes, '.', cell.length) && stamp_parse_clock(cell, &stamp) == TIME_OK &&
                            stamp.orders == 0 && stamp_is_valid(&stamp);

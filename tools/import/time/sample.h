@@ -47,7 +47,7 @@ struct profile {
     size_t dotted;              /* that are times of day if one is expected, as 18.00.00 is */
     size_t timed, zoned, brief; /* of the dated: not at midnight, with a zone, with a year of two digits */
     size_t spans;               /* such as "2021-06-05 10:00-11:00" */
-    size_t at_signs;            /* epoch seconds after @ */
+    size_t at_signs;            /* epoch numbers that say their unit */
     size_t numbers;
     size_t epochs;               /* that fall in 1980-2100 in `unit` */
     size_t compact, serial;      /* that could be 20210605 and 44352 */

@@ -25,6 +25,7 @@ enum obstacle {
     OBSTACLE_SERIAL,  /* both a spreadsheet's days and a count */
     OBSTACLE_ROUNDED,
     OBSTACLE_SPAN,
+    OBSTACLE_WEEK,
     OBSTACLE_COMPANION, /* a column that is named as a finer part is not one */
     OBSTACLE_RIVAL      /* values may each have a time column of their own */
 };

@@ -9,6 +9,10 @@
 #define CLOCK_MARKS UINT64_C(0x0000ff0000ff0000)
 #define SHORT_CLOCK_MASK UINT64_C(0xffffffffff)
 
+/* Those of "0000-00-". */
+#define DATE_ZEROS UINT64_C(0x2d30302d30303030)
+#define DATE_MARKS UINT64_C(0xff0000ff00000000)
+
 /* Readings between these, in seconds, stay in range whatever their offset: the years 1685 to 2255. */
 #define SAFE_SECONDS INT64_C(9000000000)
 
@@ -79,7 +83,7 @@ static inline bool take_clock(struct slice *text, int *seconds, int64_t *billion
     word = (lacking ? word << 8 | '0' : word) ^ CLOCK_ZEROS;
     if (text->length + lacking >= 8 && clock_of(word, seconds)) {
         *text = slice_from(*text, 8 - lacking);
-        return !take(text, '.') || take_billionths(text, billionths);
+        return !(take(text, '.') || take_before_digit(text, ',')) || take_billionths(text, billionths);
     }
     if (text->length + lacking < 5)
         return false;
@@ -109,6 +113,14 @@ static inline bool apply_ending(struct slice text, bool is_dated, int *seconds, 
     return true;
 }
 
+/* The bytes of a text from `offset` on that a word holds, and zeros after its end. */
+static inline uint64_t word_at(struct slice text, size_t offset)
+{
+    if (offset >= text.length)
+        return 0;
+    return load(text.bytes + offset) & (text.length - offset >= 8 ? UINT64_MAX : ~(UINT64_MAX << text.length % 8 * 8));
+}
+
 static inline bool read_clock(const struct dating *dating, const struct dating_memory *memory, struct slice text,
                               bool is_dated, struct moment *moment)
 {
@@ -116,9 +128,15 @@ static inline bool read_clock(const struct dating *dating, const struct dating_m
     int seconds = 0;
     bool is_placed = false;
 
-    if (!take_clock(&text, &seconds, &billionths) ||
-        (text.length > 0 && !apply_ending(text, is_dated, &seconds, &is_placed)))
+    if (!take_clock(&text, &seconds, &billionths))
         return false;
+    if (text.length > 0 && text.length == memory->ending_length && word_at(text, 0) == memory->ending[0] &&
+        word_at(text, 8) == memory->ending[1]) {
+        seconds -= memory->ending_east;
+        is_placed = true;
+    } else if (text.length > 0 && !apply_ending(text, is_dated, &seconds, &is_placed)) {
+        return false;
+    }
 
     int64_t reading = memory->midnight + seconds;
     if (!is_placed && dating->zone.kind == ZONE_RULES) {
@@ -129,7 +147,7 @@ static inline bool read_clock(const struct dating *dating, const struct dating_m
         reading -= dating->zone.east;
     }
     *moment = (struct moment){reading * BILLION + billionths, 0};
-    return dating->zone.kind != ZONE_UNCLEAR;
+    return is_placed || dating->zone.kind != ZONE_UNCLEAR;
 }
 
 /* The text is at least as long as the date. */
@@ -167,21 +185,70 @@ static inline bool read_epoch(const struct dating *dating, struct slice text, st
     return true;
 }
 
-static void remember_date(const struct dating *dating, struct dating_memory *memory, struct slice date,
-                          const struct stamp *stamp)
+static inline bool remember_day(struct dating_memory *memory, struct slice date, int64_t days)
 {
-    int64_t days = 0;
-
-    if (date.length == 0 || date.length > sizeof memory->date ||
-        ordering_days(dating->ordering.orders, stamp, &days) != TIME_OK || days * DAY_SECONDS < -SAFE_SECONDS ||
+    if (date.length == 0 || date.length > sizeof memory->date || days * DAY_SECONDS < -SAFE_SECONDS ||
         days * DAY_SECONDS > SAFE_SECONDS)
-        return;
+        return false;
     for (size_t i = 0; i * 8 < date.length; i++) {
         memory->date[i] = load(date.bytes + i * 8);
         memory->date_mask[i] = date.length - i * 8 >= 8 ? UINT64_MAX : ~(UINT64_MAX << date.length % 8 * 8);
     }
     memory->date_length = date.length;
     memory->midnight = days * DAY_SECONDS;
+    return true;
+}
+
+static void remember_date(const struct dating *dating, struct dating_memory *memory, struct slice date,
+                          const struct stamp *stamp)
+{
+    int64_t days = 0;
+
+    if (date.length > 0 && ordering_days(dating->ordering.orders, stamp, &days) == TIME_OK)
+        remember_day(memory, date, days);
+}
+
+/* Such as "+00", " UTC" or " +0200 CEST", where that is all that follows the clock. */
+static void remember_ending(const struct dating *dating, struct dating_memory *memory, struct slice cell,
+                            const struct stamp *stamp)
+{
+    struct stated_zone zone = dating->given_zone ? stamp->zone : zone_settle(stamp->zone);
+    struct slice text = slice_from(cell, stamp->clock_start);
+    int64_t billionths = 0;
+    int seconds = 0;
+
+    if (zone.kind != ZONE_OFFSET || stamp->meridiem != 0 || stamp->clock_start == 0 ||
+        !take_clock(&text, &seconds, &billionths) || text.length == 0 || text.length > sizeof memory->ending ||
+        (text.bytes[0] != ' ' && text.bytes[0] != '+' && text.bytes[0] != '-'))
+        return;
+    memory->ending[0] = word_at(text, 0);
+    memory->ending[1] = word_at(text, 8);
+    memory->ending_length = text.length;
+    memory->ending_east = zone.east;
+}
+
+/* Reads a cell that starts with a new date in ISO's spelling, as every row of daily or unsorted data does. */
+static bool read_new_date(const struct dating *dating, struct dating_memory *memory, struct slice cell,
+                          struct moment *moment)
+{
+    static const char midnight[2 * sizeof(uint64_t)] = "00:00";
+    const size_t length = strlen("2021-06-05");
+
+    if (cell.length < length || cell.length == length + 1 ||
+        (cell.length > length && cell.bytes[length] != 'T' && cell.bytes[length] != ' '))
+        return false;
+
+    uint64_t head = load(cell.bytes) ^ DATE_ZEROS, pairs = head * 10 + (head >> 8);
+    struct date date = {(int)((pairs & 0xff) * 100 + (pairs >> 16 & 0xff)), (int)(pairs >> 40 & 0xff),
+                        (cell.bytes[8] - '0') * 10 + cell.bytes[9] - '0'};
+    if ((non_digits(head) | (head & DATE_MARKS)) != 0 || !is_digit(cell.bytes[8]) || !is_digit(cell.bytes[9]) ||
+        date.year == 0 || !date_exists(date) ||
+        !remember_day(memory, (struct slice){cell.bytes, length + 1}, date_to_days(date)))
+        return false;
+    if (cell.length > length)
+        return read_clock(dating, memory, slice_from(cell, length + 1), true, moment);
+    memory->date_length = 0;
+    return read_clock(dating, memory, slice_of(midnight), true, moment);
 }
 
 /* Out of line, so that the short cuts need no stack frame. */
@@ -197,15 +264,20 @@ __attribute__((noinline)) static enum time_reading read_in_general(const struct 
     }
 
     struct slice cell = row[dating->columns[0]];
+    if (dating->shortcut == SHORTCUT_WHOLE && read_new_date(dating, memory, cell, moment))
+        return TIME_OK;
+
     enum time_reading reading = row_stamp(dating, row, &stamp);
     if (reading == TIME_OK)
         reading = row_moment(dating, memory, &stamp, moment);
     if (reading != TIME_OK || stamp.orders == 0)
         return reading;
-    if (dating->shortcut == SHORTCUT_WHOLE)
+    if (dating->shortcut == SHORTCUT_WHOLE) {
         remember_date(dating, memory, (struct slice){cell.bytes, stamp.clock_start}, &stamp);
-    else if (dating->shortcut == SHORTCUT_SPLIT && stamp.zone.kind == ZONE_UNSTATED)
+        remember_ending(dating, memory, cell, &stamp);
+    } else if (dating->shortcut == SHORTCUT_SPLIT && stamp.zone.kind == ZONE_UNSTATED) {
         remember_date(dating, memory, cell, &stamp);
+    }
     return TIME_OK;
 }
 

@@ -427,8 +427,8 @@ bool looks_like_time(struct slice cell)
 
     if (cell.length == 0 || count_parse(cell, &count))
         return false;
-    if (cell.bytes[0] == '@')
-        return count_parse(slice_from(cell, 1), &count);
+    if (count_parse_marked(cell, &count, &(int64_t){0}))
+        return true;
 
     enum time_reading reading = stamp_parse(cell, &stamp);
     if (reading == TIME_NEEDS_YEAR || spells_time(reading, &stamp))

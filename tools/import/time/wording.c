@@ -110,6 +110,8 @@ static const char *const obstacles[] = {
     [OBSTACLE_ROUNDED] = "was rounded by a spreadsheet, so that rows share it; export it in full, or give --time-unit "
                          "to take it as it is",
     [OBSTACLE_SPAN] = "may end in an offset or be an interval; if it is an offset, give --time-format with %z",
+    [OBSTACLE_WEEK] = "counts weeks or quarters, whose first days are not known; add a column of dates, or name the "
+                      "year alone with --time",
     [OBSTACLE_COMPANION] = "is not the part of the time that its name says; name the time's columns with --time, and "
                            "give their pattern with --time-format",
     [OBSTACLE_RIVAL] =

@@ -6,6 +6,9 @@
 
 #include <tsdb.h>
 
+/* What files put where they have no zone to state. */
+#define ZONE_ABSENT_WORDS "local lst none unknown n/a na null -"
+
 enum zone_kind {
     ZONE_UNSTATED,
     ZONE_OFFSET,
