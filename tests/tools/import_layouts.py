@@ -78,6 +78,7 @@ READINGS = {
         "time,x,t\n<0>,a,1\n<2>,a,3\n<1>,b,2\n<3>,b,4\n",
         "a t 0 1; a t 2 3; b t 1 2; b t 3 4",
     ),
+    "id_with_a_fraction": ("time,station,t\n<0>,7.0,1.5\n<1>,7.0,2.5\n", "7 t 0 1.5; 7 t 1 2.5"),
     "several_keys": ("time,site,sensor_id,t\n<0>,x,7,1.5\n", '{sensor_id="7",site="x"} t 0 1.5'),
     "station_position": (
         "time;id;lat;lon;t\n<0>;7;51,50;7,25;1,5\n<1>;7;51,50;7,25;2,5\n",
@@ -136,6 +137,8 @@ WITH_OPTIONS = {
 
 REFUSALS = {
     "mark_in_doubt": ("time\tt\n<0>\t1,234\n", "--decimal"),
+    "thousands_or_fraction": ("time;t;n\n<0>;1,5;955\n<1>;2,5;1,046\n", "'1,046'.*--decimal"),
+    "json_open_string": ('{"time":"<0>","t":1}"x}\n{"time":"<1>","t":2}\n', "line 1"),
     "marks_mixed": ("time;t\n<0>;1,5\n<1>;2,5\n<2>;2.5\n", "line 4, column 2.*--decimal"),
     "unquoted_decimal_commas": ("time,t\n<0>,1,5\n<1>,2,5\n", "line 2, column 3"),
     "damaged_number": ("time,t\n<0>,1.5\n<1>,2.x\n", "line 3, column 2.*--na"),

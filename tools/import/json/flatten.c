@@ -177,6 +177,9 @@ static bool line_parse(struct flattener *flattener, struct slice line, struct fl
 
     yajl_status status = yajl_parse(flattener->parser, (const unsigned char *)line.bytes, line.length);
     size_t consumed = yajl_get_bytes_consumed(flattener->parser);
+    /* A string that is still open would run on into the next line. It cannot hold the line's end. */
+    if (status == yajl_status_ok && flattener->depth == 0)
+        status = yajl_parse(flattener->parser, (const unsigned char *)"\n", 1);
     if (status == yajl_status_error)
         fault_word(flattener, line);
     *flat = (struct flat_line){.cut_short = status == yajl_status_ok && flattener->depth > 0};
@@ -235,7 +238,7 @@ bool flatten(struct flattener *flattener, struct slice line, struct flat_line *f
     struct slice object = without_list_marks(line);
 
     *flat = (struct flat_line){0};
-    if (object.length == 0 || object.bytes[0] == '#')
+    if (object.length == 0 || object.bytes[0] == '#' || slice_starts_with(object, "//"))
         return true;
     if (!line_parse(flattener, object, flat) ||
         (flat->fault && specials_quote(object, &flattener->respelled) &&

@@ -128,6 +128,16 @@ bool cell_is_integer(struct slice text)
     return text.length > 0 && digits_length(text) == text.length;
 }
 
+struct slice cell_without_zeros(struct slice text)
+{
+    size_t digits = digits_length(text);
+
+    if (digits > 0 && text.length == digits + strlen(".0") && text.bytes[digits + 1] == '0' &&
+        (text.bytes[digits] == '.' || text.bytes[digits] == ','))
+        text.length = digits;
+    return text;
+}
+
 struct slice cell_unit(struct slice text)
 {
     size_t length = text.length > 0 && (text.bytes[0] == '-' || text.bytes[0] == '+');
@@ -182,6 +192,7 @@ bool mark_votes_add(struct mark_votes *votes, struct slice text)
         return false;
     if (cell_is_integer(text)) {
         votes->whole++;
+        votes->hundreds += text.length == GROUP_DIGITS && is_digit(text.bytes[0]);
         return true;
     }
 
@@ -199,8 +210,8 @@ bool mark_votes_add(struct mark_votes *votes, struct slice text)
     return by_point || by_comma;
 }
 
-bool notation_choose(struct notation *notation, const struct mark_votes *column, const struct mark_votes *table,
-                     char delimiter)
+static bool mark_choose(struct notation *notation, const struct mark_votes *column, const struct mark_votes *table,
+                        char delimiter)
 {
     /* Semicolons separate fields where the comma is taken. */
     notation->likely_mark = delimiter == ';' ? ',' : 0;
@@ -221,4 +232,14 @@ bool notation_choose(struct notation *notation, const struct mark_votes *column,
         notation->mark = '.';
     return column->unsure_comma + column->unsure_point == 0 || table->unsure_comma == 0 ||
            (table->unsure_point == 0 && notation->likely_mark == ',');
+}
+
+bool notation_choose(struct notation *notation, const struct mark_votes *column, const struct mark_votes *table,
+                     char delimiter)
+{
+    bool chosen = mark_choose(notation, column, table, delimiter);
+    size_t unsure = notation->mark == ',' ? column->unsure_comma : delimiter == ';' ? column->unsure_point : 0;
+
+    /* Whatever the other columns do, 1,046 beside 955 may be a count. */
+    return chosen && (column->point + column->comma > 0 || unsure == 0 || column->hundreds == 0);
 }

@@ -32,6 +32,9 @@ bool cell_is_number(struct slice text);
 /* Whether it is digits alone, with a sign at most. */
 bool cell_is_integer(struct slice text);
 
+/* An integer without the ".0" that data frames give it in a column with gaps. Other text is left as it is. */
+struct slice cell_without_zeros(struct slice text);
+
 /* The unit after a number, as in "21.5 °C" and "40%", or nothing. */
 struct slice cell_unit(struct slice text);
 
@@ -46,6 +49,7 @@ struct mark_votes {
     size_t point, comma;               /* those that can be read in one way only */
     size_t unsure_point, unsure_comma; /* those such as 1.234, and 1,234 */
     size_t whole;                      /* those with neither sign */
+    size_t hundreds;                   /* those of them that have three digits */
     struct slice unsure;               /* an example */
 };
 

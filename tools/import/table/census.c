@@ -23,9 +23,9 @@ static void cell_count(struct census *census, struct slice cell, const struct im
 
     if (options->missing_count > 0 && cell_is_named_missing(cell, NULL, options))
         return;
+    census->integers += cell_is_integer(cell_without_zeros(cell));
     if (cell_is_integer(cell)) {
-        census->integers++;
-        census->votes.whole++;
+        mark_votes_add(&census->votes, cell);
     } else if (cell.length > 4 && cell.bytes[cell.length - 4] != '.' && is_digit(cell.bytes[cell.length - 1]) &&
                number_parse_plain(cell, '.', &value)) {
         census->votes.point++;

@@ -89,9 +89,10 @@ static void comment_strip(struct splitter *splitter)
 }
 
 /* Between blanks, a name may have several words: those in brackets, or all that one space joins. */
-static void words_join(struct splitter *splitter, size_t wanted)
+static void words_join(struct splitter *splitter, size_t wanted, bool is_names)
 {
-    for (int by_gap = 0; by_gap <= 1 && splitter->count > wanted; by_gap++) {
+    for (int by_gap = 0; by_gap <= 1 && (splitter->count > wanted || (!by_gap && is_names && splitter->count > 0));
+         by_gap++) {
         struct slice *fields = splitter->fields;
         size_t count = 1;
         for (size_t i = 1; i < splitter->count; i++) {
@@ -107,13 +108,15 @@ static void words_join(struct splitter *splitter, size_t wanted)
     }
 }
 
-static void heading_load(struct splitter *splitter, const struct shape *heading, size_t data_count)
+static void heading_load(struct splitter *splitter, const struct outline *outline, size_t row)
 {
-    row_load(splitter, heading);
+    size_t data_count = outline->typical.count;
+
+    row_load(splitter, row == SAMPLE_NAMES ? &outline->header : &outline->units);
     if (splitter->delimiter != DELIMITER_BLANKS || splitter->count != data_count || splitter->fields[0].length > 1)
         comment_strip(splitter);
     if (splitter->delimiter == DELIMITER_BLANKS && data_count > 0)
-        words_join(splitter, data_count);
+        words_join(splitter, data_count, row == SAMPLE_NAMES);
 }
 
 /* The data's fields that the header has no name for. */
@@ -182,7 +185,7 @@ static import_status header_match(struct table *table, const struct outline *out
 
     table->width = data_count;
     if (outline->has_header) {
-        heading_load(splitter, &outline->header, data_count);
+        heading_load(splitter, outline, SAMPLE_NAMES);
         table->width = splitter->count;
         gap = gap_find(outline, splitter, table->width);
         table->width += gap.count;
@@ -207,7 +210,7 @@ static import_status header_match(struct table *table, const struct outline *out
     table->least_width = least_width_of(measure, table->width, table->delimiter);
     sample_begin(sample, splitter->block.text, table->width);
     for (size_t row = SAMPLE_NAMES; row < heading_rows; row++) {
-        heading_load(splitter, row == SAMPLE_NAMES ? &outline->header : &outline->units, data_count);
+        heading_load(splitter, outline, row);
         heading_store(sample, row, splitter, gap);
     }
     return IMPORT_OK;

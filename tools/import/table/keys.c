@@ -52,6 +52,10 @@ static enum naming naming_of(struct slice name, bool is_text)
 
     for (struct slice word = name_next_word(&rest); word.length > 0; word = name_next_word(&rest), words++)
         last = word;
+    /* The items of a list in JSON describe parts of the row, and not the row. */
+    for (size_t i = 2; i < name.length; i++)
+        if (name.bytes[i] == '.' && is_digit(name.bytes[i - 1]))
+            return NAMED_STATE;
     if (name_has_word(name, state_words))
         return NAMED_STATE;
 
@@ -74,7 +78,7 @@ bool name_identifies(struct slice name, struct slice cell)
 {
     bool is_text = !cell_is_number(cell);
 
-    return naming_of(name, is_text) >= NAMED_SENSOR && (is_text || cell_is_integer(cell));
+    return naming_of(name, is_text) >= NAMED_SENSOR && (is_text || cell_is_integer(cell_without_zeros(cell)));
 }
 
 static uint64_t hash_with(uint64_t hash, struct slice cell)
@@ -117,8 +121,7 @@ static bool evidence_gather(struct evidence *evidence, const struct grid *grid)
         evidence->slots *= 2;
     evidence->rows = calloc(grid->rows + 1, sizeof *evidence->rows);
     evidence->set = calloc(evidence->slots, sizeof *evidence->set);
-    meaning->earliest = INT64_MAX;
-    meaning->latest = INT64_MIN;
+
     for (size_t row = 0; evidence->rows && evidence->set && row < grid->rows; row++) {
         const struct slice *cells = grid_row(grid, row);
         struct moment moment;
@@ -134,8 +137,6 @@ static bool evidence_gather(struct evidence *evidence, const struct grid *grid)
         }
         ups += evidence->count > 0 && moment.time > evidence->rows[evidence->count - 1].time;
         downs += evidence->count > 0 && moment.time < evidence->rows[evidence->count - 1].time;
-        meaning->earliest = moment.time < meaning->earliest ? moment.time : meaning->earliest;
-        meaning->latest = moment.time > meaning->latest ? moment.time : meaning->latest;
         evidence->rows[evidence->count++] = (struct timed_row){cells, moment.time, 0};
     }
     meaning->descending = downs > ups;
@@ -153,6 +154,8 @@ static void key_add(const struct evidence *evidence, size_t column)
     struct meaning *meaning = evidence->meaning;
 
     meaning->columns[column].use = USE_KEY;
+    meaning->columns[column].is_serial =
+        meaning->columns[column].census.integers == meaning->columns[column].census.filled;
     meaning->keys[meaning->key_count++] = column;
     sensors_refine(evidence, column);
 }
@@ -243,7 +246,7 @@ static bool settles_clashes(const struct evidence *evidence, size_t column, size
     size_t rows = evidence->count, distinct = count_distinct(evidence, column, 0);
 
     if (is_text(meaning, column) && naming_of(meaning_name(meaning, column), true) != NAMED_STATE)
-        return 4 * (before - after) >= before &&
+        return 4 * (before - after) >= before && (meaning->key_count == 0 || 8 * (before - after) >= rows) &&
                (distinct < rows ? 2 * distinct <= rows || 4 * before >= rows : before + 2 >= rows);
     return after == 0 && 4 * before >= rows && 2 * distinct <= rows && leaves_values(meaning, column) &&
            distinct * (rows - before) <= 2 * rows;

@@ -36,6 +36,7 @@ struct column {
     bool strict;       /* text in it makes a bad row */
     bool nameless;     /* the metric does not take its name */
     bool is_position;  /* a key that is spelled as a number, whatever the notation */
+    bool is_serial;    /* a key that is a whole number, which may have gained a fraction of 0 */
     bool watched;      /* it holds one text throughout the sample, and may yet turn out to identify */
     uint32_t constant; /* that text, in `texts` */
 };
@@ -58,7 +59,7 @@ struct meaning {
     bool has_watched;
 
     /* Of the sample's times. */
-    int64_t earliest, latest;
+
     bool descending;
     bool repeats; /* a sensor has several rows for one */
 

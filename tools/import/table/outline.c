@@ -159,7 +159,10 @@ static bool shares_word(const struct rows *rows, const struct shape *shape, cons
         buffer_add(&word, rows->splitter->fields[column].bytes, rows->splitter->fields[column].length);
     row_split(rows, shape);
 
-    bool shared = word.length > 0 && column < rows->splitter->count && !cell_is_missing(slice_of(buffer_text(&word))) &&
+    bool has_unit = typical->anchor < rows->splitter->count && rows->splitter->fields[typical->anchor].length > 0 &&
+                    looks_like_unit(rows->splitter->fields[typical->anchor]);
+    bool shared = !has_unit && word.length > 0 && column < rows->splitter->count &&
+                  !cell_is_missing(slice_of(buffer_text(&word))) &&
                   slice_is_word(rows->splitter->fields[column], buffer_text(&word));
     buffer_free(&word);
     return shared;

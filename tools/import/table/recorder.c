@@ -39,7 +39,7 @@ bool recorder_init(struct recorder *recorder, const struct meaning *meaning)
 void recorder_begin(struct recorder *recorder, struct harvest *harvest)
 {
     recorder->harvest = harvest;
-    recorder->has_before = false;
+
     recorder->folded.length = 0;
 }
 
@@ -142,7 +142,7 @@ static struct slice key_value(const struct recorder *recorder, const struct cell
 
     if (column->is_position && cell_read(row->fields[index], &notation, &value) == CELL_NUMBER)
         return (struct slice){spelling, number_format(value, spelling)};
-    return name_cell(recorder, row, index);
+    return column->is_serial ? cell_without_zeros(row->fields[index]) : name_cell(recorder, row, index);
 }
 
 /* One key is a plain tag, several are a label set, and with none filled the tag is the file's. */
@@ -219,6 +219,7 @@ static inline bool tag_take(struct recorder *recorder, const struct cells *row, 
     const struct meaning *meaning = recorder->meaning;
 
     if (meaning->key_count == 1 && row->extra_count == 0 && !meaning->options.tag && !meaning->is_annotated &&
+        !meaning->columns[meaning->keys[0]].is_serial &&
         (row->fields[meaning->keys[0]].length > 0 || meaning->is_native))
         return name_take(recorder, TSDB_TAG, row, meaning->keys[0], tag);
     return tag_recall(recorder, row, tag);
@@ -361,24 +362,19 @@ static bool extras_take(struct recorder *recorder, struct taking *taking)
 
 /* ---- Rows -------------------------------------------------------------------------------------------------------- */
 
-/* A column that changes where the time does not move on belongs to another sensor. */
+/* A text that held for a MiB and then changes is more likely a second sensor than a state. */
 static bool is_misled(struct recorder *recorder, const struct cells *row)
 {
     const struct meaning *meaning = recorder->meaning;
-    int64_t time = recorder->moment.time, before = recorder->time_before;
-    bool stalls = (time >= meaning->earliest && time <= meaning->latest) ||
-                  (recorder->has_before && (meaning->descending ? time > before : time < before));
 
-    recorder->has_before = true;
-    recorder->time_before = time;
-    for (size_t i = 0; stalls && recorder->moment.repeat == 0 && i < meaning->width; i++) {
+    for (size_t i = 0; i < meaning->width; i++) {
         const struct column *column = &meaning->columns[i];
         if (!column->watched || row->fields[i].length == 0 ||
             name_is(&meaning->texts, column->constant, row->fields[i]))
             continue;
         recorder->misleading = i;
         harvest_reject(recorder->harvest, fault_at(recorder, row, i),
-                       "'%.*s%s' seems to be another sensor, whose times overlap the first one's; keep them apart with "
+                       "'%.*s%s' seems to be a second sensor; keep them apart with "
                        "--tag-column '%.*s%s', or merge them with --tag-column ''",
                        EXCERPT(row->fields[i]), EXCERPT(meaning_name(meaning, i)));
         return true;

@@ -48,8 +48,6 @@ struct recorder {
     char time_text[TIME_MEMORY_BYTES];
     size_t time_length;
 
-    bool has_before; /* in this block */
-    int64_t time_before;
     size_t misleading; /* the column of RECORD_MISLED */
 
     struct buffer folded; /* the block's rows in an hour that the clocks showed twice */
