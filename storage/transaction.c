@@ -25,6 +25,12 @@ static store_status write_fail(struct store *store, int code)
     return store_fail_with(store, code, "write to");
 }
 
+static void handle_leave(const struct transaction *transaction)
+{
+    atomic_fetch_sub(&transaction->store->writers, transaction->writes);
+    transactions_leave(transaction->store);
+}
+
 /* Returns an LMDB code, which is MDB_MAP_RESIZED whenever the map needs attention first. A `choosy` write wants room to
  * spare, and says MDB_MAP_FULL without it. */
 static int handle_begin(struct transaction *transaction, bool choosy)
@@ -34,6 +40,7 @@ static int handle_begin(struct transaction *transaction, bool choosy)
     int code = 0, dead = 0;
 
     transactions_enter(store);
+atomic_fetch_add(&store->writers, transaction->writes);
     if (!store->environment)
         code = MDB_MAP_RESIZED;
     else if (choosy && transaction->writes && map_is_tight(store))
@@ -47,7 +54,7 @@ static int handle_begin(struct transaction *transaction, bool choosy)
         code = mdb_txn_begin(store->environment, NULL, flags, &transaction->handle);
     if (code != 0) {
         transaction->handle = NULL;
-        transactions_leave(store);
+        handle_leave(transaction);
     }
     return code;
 }
@@ -65,6 +72,12 @@ static store_status environment_revive(struct store *store)
     return status;
 }
 
+/* Waiting is in vain if a cursor is what holds the map. Writes do end, but may follow each other without a gap. */
+static bool growth_should_wait(struct store *store, int code)
+{
+    return code == MDB_MAP_RESIZED || atomic_load(&store->map_filled) || atomic_load(&store->writers) > 0;
+}
+
 store_status store_begin(struct store *store, enum access access, struct transaction *transaction)
 {
     /* One to make room for a write, and one to follow another process that grew the file meanwhile. */
@@ -77,7 +90,7 @@ store_status store_begin(struct store *store, enum access access, struct transac
         if (code == MDB_PANIC)
             status = environment_revive(store);
         else if (code == MDB_MAP_FULL || code == MDB_MAP_RESIZED)
-            status = map_grow(store, code == MDB_MAP_RESIZED || atomic_load(&store->map_filled));
+            status = map_grow(store, growth_should_wait(store, code));
         else
             break;
         code = status == STORE_OK ? handle_begin(transaction, false) : 0;
@@ -106,7 +119,7 @@ store_status store_commit(struct transaction *transaction)
         file_complete(store);
     if (code != 0 && transaction->writes)
         atomic_store(&store->commit_failed, true);
-    transactions_leave(store);
+    handle_leave(transaction);
     return code ? write_fail(store, code) : STORE_OK;
 }
 
@@ -115,7 +128,7 @@ void store_abort(struct transaction *transaction)
     /* In a child, aborting would release the parent's hold on its snapshot. */
     if (transaction->handle && !store_inherited(transaction->store)) {
         mdb_txn_abort(transaction->handle);
-        transactions_leave(transaction->store);
+        handle_leave(transaction);
     }
     transaction->handle = NULL;
 }

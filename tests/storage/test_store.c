@@ -470,6 +470,38 @@ static void a_full_map_grows_once_no_reader_is_open(void **state)
     store_close(store);
 }
 
+/* Returns NULL if 100 MiB went in. Writing over the same records would need no more room. */
+static void *write_without_pause(void *store)
+{
+    enum { COMMITS = 50, RECORDS = 32 };
+    store_status status = STORE_OK;
+    static atomic_ullong next;
+
+    for (int i = 0; status == STORE_OK && i < COMMITS; i++)
+        status = records_put(store, atomic_fetch_add(&next, RECORDS), RECORDS);
+    return status == STORE_OK ? NULL : store;
+}
+
+static void the_map_grows_though_some_writer_is_always_at_work(void **state)
+{
+    enum { WRITERS = 4 };
+    struct store *store = store_with(writing, (uint64_t)300 << 20);
+    pthread_t threads[WRITERS];
+    int failures = 0;
+
+    (void)state;
+assert_int_equal(map_bytes_now(store), (uint64_t)300 << 20);
+    for (int i = 0; i < WRITERS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, write_without_pause, store), 0);
+    for (int i = 0; i < WRITERS; i++) {
+        void *failed = NULL;
+        pthread_join(threads[i], &failed);
+        failures += failed != NULL;
+    }
+    store_close(store);
+    assert_int_equal(failures, 0);
+}
+
 static int write_within_limits(void *unused)
 {
     struct store *store;
@@ -598,6 +630,7 @@ int main(void)
         scratch_test(a_killed_shrink_loses_nothing_and_is_tidied_up),
         scratch_test(claims_show_their_highest_sequence_and_no_child_keeps_a_lock_alive),
         scratch_test(a_full_map_grows_once_no_reader_is_open),
+        scratch_test(the_map_grows_though_some_writer_is_always_at_work),
         scratch_test(the_map_grows_under_a_limit_on_address_space_and_a_short_write_means_full),
         scratch_test(a_file_that_lacks_only_free_pages_opens),
         scratch_test(a_full_disk_opens_and_takes_deletes_and_a_read_only_one_reads),
