@@ -241,7 +241,9 @@ class LateSurprises(unittest.TestCase):
     def test_late_json_fields_are_kept(self):
         text = rows(self.ROWS, lambda t: f'{{"time":{t},"t":1}}') + '{"time":1700000000,"device":"d","h":2,"t":3}\n'
         points = imported(text).points
-        self.assertEqual(([(p[0], p[1], p[3]) for p in points[:2]], len(points)), ([("d", "h", "2"), ("d", "t", "3")], self.ROWS + 2))
+        self.assertEqual(
+            ([(p[0], p[1], p[3]) for p in points[:2]], len(points)), ([("d", "h", "2"), ("d", "t", "3")], self.ROWS + 2)
+        )
 
 
 class EdgeCases(unittest.TestCase):

@@ -59,7 +59,9 @@ def save(rng, points, has_rooms, is_long):
 
     text = io.StringIO()
     quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=rng.choice(["\n", "\r\n", "\r"])).writerows(table)
+    csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=rng.choice(["\n", "\r\n", "\r"])).writerows(
+        table
+    )
     data = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "latin-1"]))
     return text.getvalue(), rng.choice([bytes, gzip.compress])(data)
 

@@ -173,7 +173,8 @@ static import_status row_sort_out(const struct table *table, struct table_parser
     } else {
         const struct dating *dating = &table->meaning.dating;
         struct cells row = {.raw = &splitter->raw, .fields = splitter->fields};
-        recorder_reject_time(&parser->recorder, &row, dating->columns[dating->column_count - 1] + 1 >= splitter->count);
+        recorder_reject_time(&parser->recorder, &row,
+                             dating->columns[dating->column_count - (dating->column_count > 0)] + 1 >= splitter->count);
     }
     return IMPORT_OK;
 }
