@@ -101,6 +101,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LMDB REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(SNAPPY REQUIRED IMPORTED_TARGET snappy)
 
 # ---- Layers, from the bottom -----------------------------------------------------------------------------------------
 
@@ -116,7 +117,7 @@ foreach(layer ${layers})
 endforeach()
 
 # What the libraries link, as plain flags that an installed package can repeat without looking for anything.
-set(system_libraries ${LMDB_LDFLAGS} ${XXHASH_LDFLAGS} ${PCRE2_LDFLAGS} -lpthread -lm)
+set(system_libraries ${LMDB_LDFLAGS} ${XXHASH_LDFLAGS} ${PCRE2_LDFLAGS} ${SNAPPY_LDFLAGS} -lpthread -lm)
 set(cuda_runtime "")
 if(TSDB_HAS_CUDA)
   set(cuda_runtime $<TARGET_FILE:CUDA::cudart_static>)
@@ -153,7 +154,7 @@ foreach(library tsdb tsdb_static tsdb_internal)
     target_link_libraries(${library} PRIVATE CUDA::cudart_static)
   endif()
   # Unlike flags, these give a program in the build tree the run path of a library in an unusual place.
-  foreach(dependency LMDB XXHASH PCRE2)
+  foreach(dependency LMDB XXHASH PCRE2 SNAPPY)
     target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:PkgConfig::${dependency}>)
   endforeach()
   target_link_libraries(${library} PRIVATE ${system_libraries})

@@ -3,15 +3,17 @@ add_library(tsdb_codec OBJECT
   cpu/dispatch.c cpu/encode.c cpu/sort.c cpu/sort_rows.c cpu/spans.c
   encode/chunk_write.c encode/layout.c encode/room.c encode/tiling.c
   format/chunk.c
-  runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c)
+  runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c
+  snappy/blocks.c snappy/crc32c.c snappy/frames.c)
 target_include_directories(tsdb_codec PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tsdb_codec PUBLIC PkgConfig::XXHASH Threads::Threads)
+target_link_libraries(tsdb_codec PUBLIC PkgConfig::SNAPPY PkgConfig::XXHASH Threads::Threads)
 
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_codec PRIVATE
     cuda/decode.cu cuda/encode.c cuda/encode_vectors.cu cuda/primitives.cu cuda/resident.c
     cuda/sort.c cuda/sort_kernels.cu cuda/verify.cu
-    runtime/gpu.c runtime/gpu_job.c runtime/gpu_transfer.c)
+    runtime/gpu.c runtime/gpu_job.c runtime/gpu_transfer.c
+    snappy/blocks_gpu.c snappy/kernels.cu)
   target_link_libraries(tsdb_codec PUBLIC CUDA::cudart_static)
 else()
   target_sources(tsdb_codec PRIVATE cuda/absent.c)

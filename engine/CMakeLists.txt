@@ -6,7 +6,7 @@ target_sources(tsdb_engine PRIVATE
   deletion.c entry.c retention.c shadow.c shadow_cast.c tombstone.c
   upkeep/background.c upkeep/compact.c upkeep/cuts.c upkeep/merge.c upkeep/policy.c upkeep/publish.c upkeep/rewrite.c
   upkeep/survey.c upkeep/upkeep.c)
-target_sources(tsdb_engine PRIVATE replaced.c turns.c)
+target_sources(tsdb_engine PRIVATE archive.c options.c replaced.c turns.c)
 target_sources(tsdb_engine PRIVATE backup.c check.c check_names.c check_segments.c)
 target_include_directories(tsdb_engine PUBLIC include)
 target_link_libraries(tsdb_engine PUBLIC tsdb_storage tsdb_codec)

@@ -4,12 +4,9 @@
 #include <stdio.h>
 
 #include "codec_gpu/runtime/gpu.h"
-#include "codec_gpu/runtime/threads.h"
 #include "engine/arguments.h"
+#include "engine/options.h"
 
-#define DEFAULT_MEMORY_BYTES ((uint64_t)1 << 30)
-#define LEAST_MEMORY_BYTES ((uint64_t)1 << 16)
-#define DEFAULT_CURSOR_SECONDS 600
 /* A row takes 24 bytes as it arrives, as many again once sorted, and its share of the sort's indexes and the chunks. */
 #define BYTES_PER_ROW 64
 
@@ -39,31 +36,7 @@ size_t database_row_budget(const tsdb_db *db)
 
 void database_warn(const tsdb_db *db, const char *situation)
 {
-    char message[2 * FAILURE_MESSAGE_BYTES];
-
-    if (db->options.log) {
-        (void)snprintf(message, sizeof message, "%s: %s", situation, failure_message());
-        db->options.log(db->options.log_context, message);
-    }
-}
-
-static tsdb_status options_read(const tsdb_options *given, tsdb_options *options)
-{
-    tsdb_status status = sized_read(options, sizeof *options, given, "tsdb_options");
-
-    if (status != TSDB_OK)
-        return status;
-    if ((unsigned)options->device > TSDB_DEVICE_GPU ||
-        (options->flags & ~(uint64_t)(TSDB_OPEN_READ_ONLY | TSDB_OPEN_BACKGROUND | TSDB_OPEN_NO_UPKEEP)))
-        return FAIL(TSDB_INVALID, "tsdb_options has an unknown device or flag");
-    if ((options->flags & TSDB_OPEN_READ_ONLY) && (options->flags & TSDB_OPEN_BACKGROUND))
-        return FAIL(TSDB_INVALID, "a handle that only reads has no work for a background thread");
-    if (options->memory_bytes != 0 && options->memory_bytes < LEAST_MEMORY_BYTES)
-        return FAIL(TSDB_INVALID, "memory_bytes must be at least %llu", (unsigned long long)LEAST_MEMORY_BYTES);
-    options->threads = options->threads ? MIN(options->threads, MAX_THREADS) : threads_available();
-    options->memory_bytes = options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
-    options->cursor_seconds = options->cursor_seconds ? options->cursor_seconds : DEFAULT_CURSOR_SECONDS;
-    return TSDB_OK;
+    options_warn(&db->options, situation);
 }
 
 static tsdb_status store_open_for(const char *path, const tsdb_options *options, struct store **store)
@@ -88,7 +61,7 @@ static void database_free(tsdb_db *db)
     catalog_free(&db->catalog);
     store_close(db->store);
     pthread_mutex_destroy(&db->cache_lock);
-    pthread_mutex_destroy(&db->counters_lock);
+    devices_free(&db->devices);
     pthread_mutex_destroy(&db->snapshots_lock);
     pthread_mutex_destroy(&db->shadows_lock);
     free(db);
@@ -115,13 +88,13 @@ tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **d
         return status;
     }
 
-    fresh->counters.allocate_seconds = timing.seconds[PHASE_ALLOCATE];
+    devices_init(&fresh->devices, &fresh->options);
+    device_account(&fresh->devices, &timing);
     catalog_init(&fresh->catalog, fresh->store);
     writer_init(&fresh->writer, fresh);
     upkeep_init(&fresh->upkeep);
     pthread_mutex_init(&fresh->shadows_lock, NULL);
     pthread_mutex_init(&fresh->snapshots_lock, NULL);
-    pthread_mutex_init(&fresh->counters_lock, NULL);
     pthread_mutex_init(&fresh->cache_lock, NULL);
     if (!(fresh->options.flags & TSDB_OPEN_READ_ONLY) && staging_reclaim(fresh->store) != TSDB_OK)
         database_warn(fresh, "could not reclaim the space of an unfinished load");

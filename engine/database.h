@@ -3,6 +3,7 @@
 #define ENGINE_DATABASE_H
 
 #include "engine/catalog.h"
+#include "engine/device.h"
 #include "engine/snapshot.h"
 #include "engine/upkeep/background.h"
 #include "engine/upkeep/upkeep.h"
@@ -10,6 +11,7 @@
 
 struct tsdb_db {
     tsdb_options options; /* with the defaults filled in */
+    struct devices devices;
     struct store *store;
     struct catalog catalog;
     struct tsdb_load writer;
@@ -21,12 +23,6 @@ struct tsdb_db {
     pthread_mutex_t snapshots_lock; /* over the next two */
     struct segment_set *latest_set;
     struct snapshot *resting;
-
-    pthread_mutex_t counters_lock; /* over the next four */
-    tsdb_counters counters;
-    double gpu_retry_time;  /* before which `auto` leaves a GPU alone that has failed */
-    double forgone_seconds; /* what the GPU would have saved on the jobs that did not start it */
-    bool gpu_start_tried;   /* by device_start_if_due */
 
     /* What the query layer keeps between queries. The engine only sees that it is freed. */
     pthread_mutex_t cache_lock;

@@ -2,15 +2,33 @@
 #ifndef ENGINE_DEVICE_H
 #define ENGINE_DEVICE_H
 
+#include <pthread.h>
+
 #include "codec_gpu/codec.h"
 #include "engine/status.h"
 
 enum job_kind {
     JOB_ENCODE,
-    JOB_REDUCE, /* a query that aggregates or counts as it decodes */
-    JOB_SORT,   /* one that sorts its values */
-    JOB_READ,   /* one that returns its rows */
+    JOB_REDUCE,   /* a query that aggregates or counts as it decodes */
+    JOB_SORT,     /* one that sorts its values */
+    JOB_READ,     /* one that returns its rows */
+    JOB_COMPRESS, /* to Snappy, and for this and the next the rows are plain bytes */
+    JOB_DECOMPRESS,
 };
+
+/* What a handle knows of its jobs so far. */
+struct devices {
+    const tsdb_options *options;
+
+    pthread_mutex_t lock; /* over the rest */
+    tsdb_counters counters;
+    double gpu_retry_time;  /* before which `auto` leaves a GPU alone that has failed */
+    double forgone_seconds; /* what the GPU would have saved on the jobs that did not start it */
+    bool gpu_start_tried;   /* by device_start_if_due */
+};
+
+void devices_init(struct devices *devices, const tsdb_options *options);
+void devices_free(struct devices *devices);
 
 struct job_size {
     enum job_kind kind;
@@ -25,15 +43,15 @@ struct job_size {
 typedef tsdb_status (*device_job)(enum backend backend, void *context, struct timing *timing);
 
 /* Runs a job on the device that the options, or else its size, call for. */
-tsdb_status device_run(tsdb_db *db, struct job_size size, device_job job, void *context);
+tsdb_status device_run(struct devices *devices, struct job_size size, device_job job, void *context);
 
 /* Encodes rows as one job, of `all_rows` that belong together. The chunks need freeing after a failure too. */
 tsdb_status device_encode(tsdb_db *db, struct encoding_room *room, const struct columns *rows, uint64_t all_rows,
                           struct chunk_list *chunks, enum backend *backend);
 
 /* Starts CUDA if jobs have lost as much time for want of it. Only one thread of a handle ever waits for that here. */
-void device_start_if_due(tsdb_db *db);
+void device_start_if_due(struct devices *devices);
 
-void device_account(tsdb_db *db, const struct timing *timing);
+void device_account(struct devices *devices, const struct timing *timing);
 
 #endif

@@ -178,9 +178,9 @@ tsdb_status retention_filter(tsdb_db *db, struct columns *rows)
     free(rules.items);
     if (latest_cutoff != INT64_MIN && kept < count) {
         rows->count = kept;
-        pthread_mutex_lock(&db->counters_lock);
-        db->counters.expired_points += count - kept;
-        pthread_mutex_unlock(&db->counters_lock);
+        pthread_mutex_lock(&db->devices.lock);
+        db->devices.counters.expired_points += count - kept;
+        pthread_mutex_unlock(&db->devices.lock);
         failure_record("%zu of a batch's %zu records are older than the retention", count - kept, count);
         database_warn(db, "not stored");
     }

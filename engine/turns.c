@@ -103,7 +103,7 @@ static void sealed_stage(tsdb_load *load)
         status = writer_stage(load);
     pthread_mutex_unlock(&load->store_lock);
     if (status == TSDB_OK)
-        device_start_if_due(load->db);
+        device_start_if_due(&load->db->devices);
     else
         database_warn(load->db, "a full batch could not be stored, and is kept for another try");
 }

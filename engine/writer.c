@@ -173,7 +173,7 @@ static tsdb_status chunks_store(struct tsdb_load *writer, const struct chunk_lis
     snapshots_expire(writer->db);
     tsdb_status status = store(&writer->staging, chunks);
     timing_charge(&timing, PHASE_STORE);
-    device_account(writer->db, &timing);
+    device_account(&writer->db->devices, &timing);
     return status;
 }
 
@@ -347,9 +347,9 @@ tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
         size_t limit = database_row_budget(db);
         *rows = writer != &db->writer && taken > limit && limit >= BULK_BATCH_ROWS ? 1 : taken;
         store_reserve_keep(db->store);
-        pthread_mutex_lock(&db->counters_lock);
-        db->counters.commits++;
-        pthread_mutex_unlock(&db->counters_lock);
+        pthread_mutex_lock(&db->devices.lock);
+        db->devices.counters.commits++;
+        pthread_mutex_unlock(&db->devices.lock);
     }
     return status;
 }

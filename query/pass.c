@@ -205,5 +205,5 @@ tsdb_status pass_run(const struct scope *window, const struct goal *goal, struct
         .pass = {db, window->plan, *goal, cell_budget(db, goal->details)}, .window = window, .result = result};
 
     driver.pass.goal.grid = scope_grid(window, goal->grid.buckets);
-    return device_run(db, pass_size(window, goal), pass_run_on, &driver);
+    return device_run(&db->devices, pass_size(window, goal), pass_run_on, &driver);
 }

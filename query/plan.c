@@ -148,9 +148,9 @@ void plan_count_reads(const struct plan *plan, size_t chunks)
 {
     tsdb_db *db = plan->snapshot->db;
 
-    pthread_mutex_lock(&db->counters_lock);
-    db->counters.chunks_read += chunks;
-    pthread_mutex_unlock(&db->counters_lock);
+    pthread_mutex_lock(&db->devices.lock);
+    db->devices.counters.chunks_read += chunks;
+    pthread_mutex_unlock(&db->devices.lock);
 }
 
 void plan_free(struct plan *plan)

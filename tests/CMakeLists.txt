@@ -24,6 +24,7 @@ add_cmocka_test(codec_gpu/arithmetic)
 add_cmocka_test(codec_gpu/codec ON_BOTH_DEVICES)
 add_cmocka_test(codec_gpu/hostile ON_BOTH_DEVICES)
 add_cmocka_test(codec_gpu/schemes ON_BOTH_DEVICES)
+add_cmocka_test(codec_gpu/snappy ON_BOTH_DEVICES)
 add_cmocka_test(codec_gpu/sort)
 add_cmocka_test(storage/store)
 add_cmocka_test(engine/check)
@@ -53,13 +54,12 @@ add_cmocka_test(query/threads)
 
 if(TSDB_TOOLS)
   add_cmocka_test(codec_gpu/real_data ON_BOTH_DEVICES)
-  # The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
-  target_link_libraries(test_real_data PRIVATE tsdb_internal tsdb_import)
+  target_link_libraries(test_real_data PRIVATE tsdb_import tsdb_internal)
   set_tests_properties(real_data real_data_gpu PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT TSDB_DEFAULT_CORPUS=${PROJECT_SOURCE_DIR}/../shared/corpus)
 
   add_cmocka_test(engine/scrapes ON_BOTH_DEVICES)
-  target_link_libraries(test_scrapes PRIVATE tsdb_internal tsdb_import)
+  target_link_libraries(test_scrapes PRIVATE tsdb_import tsdb_internal)
   set_tests_properties(scrapes scrapes_gpu PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT TSDB_DEFAULT_CORPUS=${PROJECT_SOURCE_DIR}/../shared/corpus)
 

@@ -47,9 +47,12 @@ start() {
 run_tests() {
     local test
     for test in failing_cuda model histories forking masks deleting retention upkeep scrapes full_disk requests \
-        selection aggregates histograms long_queries refusals codec schemes hostile real_data writing edge_cases; do
+        selection aggregates histograms long_queries refusals codec schemes hostile real_data writing edge_cases \
+        turns snappy; do
         start "$test" "$bin/test_$test" gpu
     done
+    start "Snappy, against cramjam" python3 -B "$root/tests/tools/snappy_agreement.py" "$bin/tsdb-cli" \
+        "$bin/../lib/libtsdb.so" "$corpus" gpu
     start "corpus, written on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" gpu cpu
     start "corpus, read on the GPU" bash "$root/tests/tools/corpus.sh" "$bin/tsdb-cli" "$corpus" cpu gpu
     wait
@@ -58,7 +61,7 @@ run_tests() {
 run_sanitizer() {
     local tool test
     for tool in memcheck racecheck; do
-        for test in codec hostile edge_cases histories histograms masks; do
+        for test in codec hostile snappy edge_cases histories histograms masks; do
             start "$tool $test" env TSDB_TEST_PERCENT="${TSDB_TEST_PERCENT:-10}" \
                 compute-sanitizer --tool "$tool" --error-exitcode 1 "$bin/test_$test" gpu
         done

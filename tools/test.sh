@@ -49,17 +49,19 @@ test_preset() {
     ctest --preset "$1" --parallel "$jobs" --no-tests=error
 }
 
-# Puts a Python that has DuckDB first in the path.
-provide_duckdb() {
-    local environment=$PWD/build-duckdb
+# provide_python PACKAGE...: puts a Python that has them first in the path.
+provide_python() {
+    local environment=$PWD/build-python
     require_packages python3 python3-venv
     [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
-    "$environment/bin/pip" install --quiet --disable-pip-version-check 'duckdb>=1.1'
     PATH=$environment/bin:$PATH
+    pip install --quiet --disable-pip-version-check "$@" || echo "pip failed, so the tests that need $* are skipped" >&2
 }
 
 require_packages "${build_packages[@]}"
-! $slow || provide_duckdb
+python_packages=('cramjam>=2.7')
+! $slow || python_packages+=('duckdb>=1.1')
+provide_python "${python_packages[@]}"
 
 architecture=$(local_architecture)
 test_preset one-gpu --no-warn-unused-cli ${architecture:+"-DCMAKE_CUDA_ARCHITECTURES=$architecture"}

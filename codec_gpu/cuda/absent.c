@@ -1,6 +1,7 @@
 /* Stands in for the GPU back end in a build without CUDA. */
 #include "codec_gpu/cuda/encode.h"
 #include "codec_gpu/runtime/gpu.h"
+#include "codec_gpu/snappy/blocks.h"
 
 bool gpu_built_in(void)
 {
@@ -28,3 +29,19 @@ codec_status gpu_encode(struct encoding_room *room, const struct columns *batch,
     (void)room, (void)batch, (void)threads, (void)coded, (void)timing;
     return gpu_start();
 }
+
+/* NOLINTBEGIN(readability-non-const-parameter): the GPU's versions write there */
+codec_status gpu_snappy_compress(struct snappy_batch *batch, const uint8_t *plain, uint8_t *packed, size_t room,
+                                 struct timing *timing)
+{
+    (void)batch, (void)plain, (void)packed, (void)room, (void)timing;
+    return gpu_start();
+}
+
+codec_status gpu_snappy_decompress(struct snappy_batch *batch, const uint8_t *packed, uint8_t *plain,
+                                   struct timing *timing)
+{
+    (void)batch, (void)packed, (void)plain, (void)timing;
+    return gpu_start();
+}
+/* NOLINTEND(readability-non-const-parameter) */

@@ -10,6 +10,7 @@ typedef int codec_status;
 #define CODEC_NEWER_FORMAT 6
 #define CODEC_NO_GPU 9
 #define CODEC_GPU_FAILED 10
+#define CODEC_TOO_SMALL 14
 
 #define FAILURE_MESSAGE_BYTES 1024
 

@@ -40,7 +40,7 @@ typedef enum tsdb_status {
     TSDB_NO_MEMORY = 2,    /* on the host */
     TSDB_NOT_FOUND = 3,    /* no such database, name or id */
     TSDB_FOREIGN = 4,      /* the path holds something that is not a tsdb database */
-    TSDB_DAMAGED = 5,      /* stored bytes fail their checks */
+    TSDB_DAMAGED = 5,      /* stored or compressed bytes fail their checks */
     TSDB_NEWER_FORMAT = 6, /* a later version of tsdb wrote this */
     TSDB_IO = 7,           /* the operating system refused */
     TSDB_FULL = 8,         /* the disk, or the address space for the database, is full */
@@ -48,7 +48,8 @@ typedef enum tsdb_status {
     TSDB_GPU_FAILED = 10,  /* the demanded GPU failed, or ran out of memory */
     TSDB_READ_ONLY = 11,   /* a write to a database that is open for reading */
     TSDB_EXPIRED = 12,     /* a cursor was left unused for longer than tsdb_options.cursor_seconds */
-    TSDB_CANCELLED = 13    /* the caller's progress function asked for it */
+    TSDB_CANCELLED = 13,   /* the caller's progress function asked for it */
+    TSDB_TOO_SMALL = 14    /* the caller's buffer cannot hold the result */
 } tsdb_status;
 
 /* The cause of this thread's last failure. It may quote names and paths as they are, control characters included.
@@ -474,6 +475,53 @@ typedef struct tsdb_counters {
 } tsdb_counters;
 
 TSDB_API tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters);
+
+/* ---- Snappy ------------------------------------------------------------------------------------------------------ */
+
+/* Compresses any bytes to the framed Snappy of .sz files, and back. It needs no database, and many threads may use one
+ * at once. The GPU and the CPU read each other's streams and anyone else's, but do not write the same bytes. */
+typedef struct tsdb_snappy tsdb_snappy;
+
+/* Of the options, which may be NULL, it takes the device, the threads and the log. A GPU that is demanded and is not
+ * there fails the first call that needs it. */
+TSDB_API tsdb_status tsdb_snappy_open(const tsdb_options *options, tsdb_snappy **snappy);
+
+/* A call advances `in` and `out`, and lowers their sizes. One that fails changes no field, but may write to `out`. */
+typedef struct tsdb_snappy_stream {
+    size_t size;
+    const void *in;
+    size_t in_bytes;
+    void *out;
+    size_t room;
+    uint64_t flags;    /* TSDB_SNAPPY_ flags */
+    uint64_t state[2]; /* zero at the start of a stream, and then the library's */
+} tsdb_snappy_stream;
+
+/* The input begins the stream. Only compressing needs to be told. */
+#define TSDB_SNAPPY_FIRST 1U
+/* The input ends it. */
+#define TSDB_SNAPPY_LAST 2U
+
+/* The most that a frame decompresses to, and the most input that one can need. */
+#define TSDB_SNAPPY_BLOCK_MAX 65536
+#define TSDB_SNAPPY_FRAME_MAX 524288
+
+/* Compresses all of the input, or fails with TSDB_TOO_SMALL; room for its bound is always enough. It keeps no state, so
+ * the pieces of a stream may be compressed in any order. With both flags given, a reader here knows a cut stream from a
+ * whole one even between two frames. */
+TSDB_API tsdb_status tsdb_snappy_compress(tsdb_snappy *snappy, tsdb_snappy_stream *stream);
+TSDB_API size_t tsdb_snappy_bound(size_t bytes);
+
+/* Decompresses the input's whole frames, as far as they fit, and leaves the rest for a later call. Joined streams read
+ * as one. It fails with TSDB_TOO_SMALL if not even one frame fits, and with TSDB_DAMAGED, and the offset in the stream,
+ * if the input is invalid or is the last and ends too soon. */
+TSDB_API tsdb_status tsdb_snappy_decompress(tsdb_snappy *snappy, tsdb_snappy_stream *stream);
+
+/* The jobs and their seconds. The other counters stay 0. */
+TSDB_API tsdb_status tsdb_snappy_get_counters(tsdb_snappy *snappy, tsdb_counters *counters);
+
+/* NULL is allowed. */
+TSDB_API void tsdb_snappy_close(tsdb_snappy *snappy);
 
 #ifdef __cplusplus
 }

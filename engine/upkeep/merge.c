@@ -83,14 +83,14 @@ static tsdb_status step_write(struct merge *merge, const struct columns *rows)
         status = merge->next_window < merge->cuts.windows.count ? staging_add(&merge->staging, &chunks)
                                                                 : merge_publish(merge, &chunks);
     timing_charge(&timing, PHASE_STORE);
-    device_account(db, &timing);
+    device_account(&db->devices, &timing);
     chunk_list_free(&chunks);
     if (status == TSDB_OK) {
-        pthread_mutex_lock(&db->counters_lock);
-        db->counters.merged_points += rows->count;
-        db->counters.gpu_merge_jobs += backend == BACKEND_GPU;
-        db->counters.merges += merge->state == MERGE_PUBLISHED;
-        pthread_mutex_unlock(&db->counters_lock);
+        pthread_mutex_lock(&db->devices.lock);
+        db->devices.counters.merged_points += rows->count;
+        db->devices.counters.gpu_merge_jobs += backend == BACKEND_GPU;
+        db->devices.counters.merges += merge->state == MERGE_PUBLISHED;
+        pthread_mutex_unlock(&db->devices.lock);
     }
     return status;
 }

@@ -211,9 +211,9 @@ static void batch_list(tsdb_db *db, struct gpu_job *job, struct admission *admis
     tsdb_status status = admission->chunks ? chunks_find(admission) : FAIL_NO_MEMORY();
     if (gpu_note(job, status) && admission->missing.count > 0) {
         missing_bring(admission, job, cache_budget(db));
-        pthread_mutex_lock(&db->counters_lock);
-        db->counters.gpu_cache_bytes = admission->cache->bytes;
-        pthread_mutex_unlock(&db->counters_lock);
+        pthread_mutex_lock(&db->devices.lock);
+        db->devices.counters.gpu_cache_bytes = admission->cache->bytes;
+        pthread_mutex_unlock(&db->devices.lock);
     }
     list_upload(admission->cache, job, admission->chunks, count);
     free(admission->chunks);

@@ -8,18 +8,18 @@ find_package(ZLIB REQUIRED)
 
 foreach(part text dating long_table pipeline plot)
   add_executable(test_tools_${part} test_${part}.c)
-  target_link_libraries(test_tools_${part} PRIVATE tsdb_import tsdb_plot ZLIB::ZLIB PkgConfig::CMOCKA)
+  target_link_libraries(test_tools_${part} PRIVATE tsdb_import tsdb_plot tsdb_static ZLIB::ZLIB PkgConfig::CMOCKA)
   add_test(NAME tools_${part} COMMAND test_tools_${part})
 endforeach()
 
-# It compares label sets with the engine's. The internal library comes first, so that it supplies tsdb.h.
+# It compares label sets with the engine's.
 add_executable(test_tools_lines test_lines.c)
-target_link_libraries(test_tools_lines PRIVATE test_support tsdb_internal tsdb_import)
+target_link_libraries(test_tools_lines PRIVATE test_support tsdb_import tsdb_internal)
 add_test(NAME tools_lines COMMAND test_tools_lines)
 
 # As with fuzz_chunk, every build compiles the target and only tools/fuzz.sh links it.
 add_library(fuzz_import_target OBJECT fuzz_import.c)
-target_link_libraries(fuzz_import_target PUBLIC tsdb_import)
+target_link_libraries(fuzz_import_target PUBLIC tsdb_import tsdb_static)
 if(TSDB_FUZZ)
   foreach(target tsdb_import tsdb_text)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
@@ -39,6 +39,16 @@ endforeach()
 add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_loggers.py $<TARGET_FILE:tsdb-cli>
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES SKIP_RETURN_CODE 77)
+
+# Python cannot load a library that was built with sanitizers.
+if(NOT TSDB_SANITIZE)
+  foreach(device cpu gpu)
+    add_test(NAME snappy_agreement_${device} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/snappy_agreement.py
+      $<TARGET_FILE:tsdb-cli> $<TARGET_FILE:tsdb> ${PROJECT_SOURCE_DIR}/../shared/corpus ${device})
+    set_tests_properties(snappy_agreement_${device} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+  set_tests_properties(snappy_agreement_gpu PROPERTIES LABELS gpu)
+endif()
 
 # The shell reads TSDB_CORPUS when the test runs, so that changing it needs no new build.
 function(add_corpus_test name write_device read_device)

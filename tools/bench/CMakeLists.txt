@@ -1,13 +1,12 @@
 add_executable(tsdb-bench
   aggregates.c bench.c codec_rates.c codec_sizes.c corpus.c cpu_scans.c crossovers.c fleet.c hourly.c joint.c
   last_hour.c late_fleet.c live_scans.c main.c peer_duckdb.c peer_lmdb.c peer_pcodec.c peer_script.c repeated_corpus.c
-  report.c request.c runs.c scans.c scrapes.c workload.c writes.c)
+  report.c request.c runs.c scans.c scrapes.c snappy_rates.c workload.c writes.c)
 target_sources(tsdb-bench PRIVATE fleet_csv.c imports.c process.c)
 add_dependencies(tsdb-bench tsdb-cli)
-# The internal library comes first, so that it, not the importer's own dependency, supplies tsdb.h.
-target_link_libraries(tsdb-bench PRIVATE tsdb_internal tsdb_import PkgConfig::LMDB m)
+target_link_libraries(tsdb-bench PRIVATE tsdb_import tsdb_internal PkgConfig::LMDB m)
 if(TSDB_HAS_CUDA)
-  target_sources(tsdb-bench PRIVATE codec_rates_gpu.c peer_cub.cu peer_thrust.cu)
+  target_sources(tsdb-bench PRIVATE codec_rates_gpu.c peer_cub.cu peer_thrust.cu snappy_rates_gpu.c)
 endif()
 
 # Optional peers. DuckDB and Pcodec are Python packages, which the benchmark reaches through scripts beside it.

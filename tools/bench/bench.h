@@ -76,6 +76,7 @@ double upkeep_finish(tsdb_db *db);
 void crossovers_run(void);
 void codec_sizes_run(void);
 void codec_rates_run(void);
+void snappy_rates_run(void);
 void scans_run(void);
 void hourly_means_run(void);
 void runs_run(void);

@@ -23,6 +23,7 @@ static const char usage[] =
     "\n"
     "  S1  bits a point, for each set         C1  decode values\n"
     "  C2  encode sorted columns              codec: these three, which need a corpus\n"
+    "  C3  Snappy on the corpus, as raw doubles and as CSV\n"
     "  Q0  sum of everything                  Q5  joint histograms\n"
     "  Q1  count, sum, min, max by series     Q6  the kernels that reduce by key; needs a GPU\n"
     "  Q2  the same by metric and hour        Q7  Q1 through a fresh handle\n"
@@ -52,7 +53,7 @@ static const char usage[] =
     "\n"
     "S1, C1 and C2 have Pcodec as a peer, and Q8 and W3 have DuckDB, if python3 can import them and NumPy.\n";
 
-static const char *const row_ids[] = {"S1", "C1", "C2", "Q0",  "Q1", "Q2", "Q3", "Q4", "Q5", "Q6",
+static const char *const row_ids[] = {"S1", "C1", "C2", "C3",  "Q0", "Q1", "Q2", "Q3", "Q4", "Q5", "Q6",
                                       "Q7", "Q8", "Q9", "Q10", "S2", "W1", "W2", "W3", "A",  "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
@@ -89,8 +90,8 @@ static void rows_check(void)
         known += row_wanted(row_ids[i]);
     if (known != listed)
         usage_error("rows", "one is unknown or repeated");
-    if (!settings.corpus && (row_wanted("S1") || row_wanted("C1") || row_wanted("C2")))
-        usage_error("rows", "S1, C1 and C2 need --corpus");
+    if (!settings.corpus && (row_wanted("S1") || row_wanted("C1") || row_wanted("C2") || row_wanted("C3")))
+        usage_error("rows", "S1 and C1 to C3 need --corpus");
 }
 
 static bool gpu_find(void)
@@ -174,6 +175,7 @@ int main(int argc, char **argv)
     crossovers_run(); /* First, while no kernel has been loaded. */
     codec_sizes_run();
     codec_rates_run();
+    snappy_rates_run();
     scans_run();
     hourly_means_run();
     runs_run();

@@ -21,14 +21,15 @@ static cli_status read_endings(const char *path, struct export_plan *plan)
     for (plan->notation = notations; plan->notation->ending; plan->notation++)
         if (ending_take(&name, plan->notation->ending))
             return CLI_OK;
-    return FAIL(CLI_USAGE, "'%s' names no format; end it in .csv, .jsonl or .lp, and then optionally .gz or .zst%s",
-                path, strcmp(path, "-") == 0 ? ". For stdout, use tsdb-cli query" : "");
+    return FAIL(CLI_USAGE,
+                "'%s' names no format; end it in .csv, .jsonl or .lp, and then optionally .gz, .zst or .sz%s", path,
+                strcmp(path, "-") == 0 ? ". For stdout, use tsdb-cli query" : "");
 }
 
 static cli_status run_export(struct invocation *invocation)
 {
     struct result result = {.database = &invocation->database, .limit = NO_LIMIT};
-    struct export_plan plan = {.style = invocation->style};
+    struct export_plan plan = {.snappy = invocation->database.snappy, .style = invocation->style};
     struct outfile *file = NULL;
     struct selection selection;
 
@@ -63,10 +64,11 @@ const struct command command_export = {
     .name = "export",
     .summary = "Write points to a file",
     .usage = "  tsdb-cli export DB FILE [OPTION]...\n",
-    .details = "FILE ends in .csv, .jsonl or .lp (Influx line protocol), and then optionally in .gz\n"
-               "or .zst. It holds the selected points, as of one commit. It appears whole or not at\n"
-               "all, and replaces any file of its name. import --keep-nan reads it back exactly.\n"
-               "A point that line protocol cannot hold, such as NaN, fails the export.\n",
+    .details = "FILE ends in .csv, .jsonl or .lp (Influx line protocol), and then optionally in .gz,\n"
+               ".zst or .sz (framed Snappy). It holds the selected points, as of one commit. It\n"
+               "appears whole or not at all, and replaces any file of its name. import --keep-nan\n"
+               "reads it back exactly. A point that line protocol cannot hold, such as NaN, fails\n"
+               "the export.\n",
     .examples = "  tsdb-cli export db points.csv.gz\n"
                 "  tsdb-cli export db --tag kitchen --from 2024-01-01 kitchen.jsonl.zst\n",
     .options = WITH_SELECTION,

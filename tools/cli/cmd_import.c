@@ -124,6 +124,7 @@ static cli_status run_import(struct invocation *invocation)
         status = inputs_find(&import.inputs, &invocation->operands, invocation->database.path, rejects);
     if (status == CLI_OK)
         status = import_options_tag(arguments, &import.inputs);
+    import.plan.snappy = invocation->database.snappy;
     if (status == CLI_OK && rejects)
         status = open_rejects(&import, rejects);
     import.plan.wants_spans = import.inputs.stems.count < import.inputs.count;
@@ -143,10 +144,10 @@ const struct command command_import = {
     .summary = "Store logs and tables, each file whole or not at all",
     .usage = "  tsdb-cli import DB FILE|DIR|- ... [OPTION]...\n",
     .details = "A file is a table (CSV, TSV or aligned columns, wide or long), JSON Lines, Influx\n"
-               "line protocol, Prometheus text or Graphite plaintext: plain, gzip or zstd. Its\n"
-               "encoding, layout and times are detected and reported, and a doubt is an error\n"
-               "that names the option to settle it. A directory stands for the data files below\n"
-               "it. Points that are too old for a rule of retain are left out, with a warning.\n",
+               "line protocol, Prometheus text or Graphite plaintext: plain, gzip, zstd or framed\n"
+               "Snappy. Its encoding, layout and times are detected and reported, and a doubt is\n"
+               "an error that names the option to settle it. A directory stands for the data files\n"
+               "below it. Points that are too old for a rule of retain are left out, with a warning.\n",
     .examples = "  tsdb-cli import db logs/\n"
                 "  tsdb-cli import db log.csv --dry-run\n"
                 "  tsdb-cli import db log.csv --tz Europe/Berlin --date-order dmy --rejects bad.csv\n"

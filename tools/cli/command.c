@@ -109,6 +109,8 @@ cli_status invocation_prepare(struct invocation *invocation, const struct comman
                                       .now = clock_now()};
     cli_status status = read_device(arguments, &invocation->database.device);
     if (status == CLI_OK)
+        status = database_prepare(&invocation->database);
+    if (status == CLI_OK)
         status = read_format(arguments, &invocation->style.format);
     if (status == CLI_OK)
         status = read_unit(arguments, OPTION_EPOCH, &invocation->style.epoch);

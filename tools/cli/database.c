@@ -32,6 +32,14 @@ static tsdb_status require_existing(const struct database *database)
     return result == TSDB_OK ? tsdb_close(probe.db) : result;
 }
 
+cli_status database_prepare(struct database *database)
+{
+    tsdb_options options = {.size = sizeof options, .device = database->device, .log = show_warning};
+
+    return tsdb_snappy_open(&options, &database->snappy) == TSDB_OK ? CLI_OK
+                                                                    : FAIL(CLI_FAILED, "%s", tsdb_last_error());
+}
+
 tsdb_status database_get(void *context, tsdb_db **db)
 {
     struct database *database = context;
@@ -88,6 +96,20 @@ static void report_device(const tsdb_counters *counters)
                counters->cpu_jobs > 0 ? " and cpu" : "");
 }
 
+/* On a line of its own, since it overlaps the other phases and may be on the other device. */
+static void report_snappy(tsdb_snappy *snappy)
+{
+    tsdb_counters counters = {.size = sizeof counters};
+
+    if (!snappy || tsdb_snappy_get_counters(snappy, &counters) != TSDB_OK || counters.gpu_jobs + counters.cpu_jobs == 0)
+        return;
+    report("snappy    %s: allocate %.6f s, copy in %.6f s, run %.6f s, copy out %.6f s",
+           counters.gpu_jobs == 0   ? "cpu"
+           : counters.cpu_jobs == 0 ? "gpu"
+                                    : "gpu and cpu",
+           counters.allocate_seconds, counters.copy_in_seconds, counters.run_seconds, counters.copy_out_seconds);
+}
+
 void database_report_timing(const struct database *database, double total_seconds)
 {
     tsdb_counters counters = {.size = sizeof counters};
@@ -114,12 +136,15 @@ void database_report_timing(const struct database *database, double total_second
     report_device(&counters);
     for (size_t i = 0; i < sizeof phases / sizeof *phases; i++)
         report("%-9s %.6f s", phases[i].name, phases[i].seconds);
+    report_snappy(database->snappy);
 }
 
 cli_status database_close(struct database *database)
 {
     tsdb_status result = tsdb_close(database->db);
 
+    tsdb_snappy_close(database->snappy);
+    database->snappy = NULL;
     database->db = NULL;
     return result == TSDB_OK ? CLI_OK : FAIL(CLI_FAILED, "%s", tsdb_last_error());
 }

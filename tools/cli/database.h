@@ -18,12 +18,16 @@ struct database {
     enum access access;
     unsigned threads; /* this and the next are as in tsdb_options */
     uint64_t memory_bytes;
-    tsdb_db *db; /* NULL until it is opened */
+    tsdb_db *db;         /* NULL until it is opened */
+    tsdb_snappy *snappy; /* for .sz files, on the same device */
 
     double input_seconds; /* that a writer spent reading and parsing */
     double query_seconds; /* that a reader spent in the library, all phases together */
     double call_start;
 };
+
+/* Once the device is set. */
+cli_status database_prepare(struct database *database);
 
 /* A sink_opener, whose context is the struct database. */
 tsdb_status database_get(void *context, tsdb_db **db);

@@ -25,11 +25,12 @@ enum { COLUMN_TAG, COLUMN_METRIC, COLUMN_TIME, COLUMN_VALUE };
 struct piece {
     struct buffer runs; /* of struct run, whose points are in the arrays below */
     size_t count, estimate;
-    bool first, done;
+    bool first, last, done;
 
     struct buffer bytes;
     const char *fault; /* what the notation cannot hold */
     struct run refused;
+    struct problem why; /* packing failed, if it is not empty */
 
     int64_t times[PIECE_POINTS];
     double values[PIECE_POINTS];
@@ -40,7 +41,7 @@ struct worker {
     pthread_t thread;
     struct scribe scribe;
     struct buffer text;
-    void *packer;
+    struct packer packer;
 };
 
 struct exporter {
@@ -80,10 +81,10 @@ static void piece_work(struct worker *worker, struct piece *piece)
         piece->refused = runs[i];
         piece->refused.times += refused;
     }
+    worker->packer = (struct packer){
+        {buffer_text(text), text->length}, piece->first, piece->last, plan->snappy, worker->packer.state, &piece->why};
     if (plan->packing && !piece->fault)
-        piece->bytes.failed |=
-            text->failed ||
-            !plan->packing->pack(&worker->packer, (struct slice){buffer_text(text), text->length}, &piece->bytes);
+        piece->bytes.failed |= text->failed || !plan->packing->pack(&worker->packer, &piece->bytes);
 }
 
 static void *worker_run(void *argument)
@@ -136,7 +137,7 @@ static void workers_end(struct exporter *exporter)
         scribe_free(&worker->scribe);
         buffer_free(&worker->text);
         if (exporter->plan.packing && exporter->plan.packing->free)
-            exporter->plan.packing->free(worker->packer);
+            exporter->plan.packing->free(worker->packer.state);
     }
 }
 
@@ -165,6 +166,8 @@ static cli_status piece_write(struct exporter *exporter)
 
     if (piece->fault)
         return refuse(exporter, piece);
+    if (piece->why.text[0] != '\0')
+        return FAIL(CLI_FAILED, "%s", piece->why.text);
     if (piece->runs.failed || piece->bytes.failed)
         return FAIL_NO_MEMORY();
     piece->runs.length = piece->count = piece->estimate = 0;
@@ -172,8 +175,9 @@ static cli_status piece_write(struct exporter *exporter)
 }
 
 /* Hands over the piece that is being filled, and makes sure that the next is free. */
-static cli_status piece_submit(struct exporter *exporter)
+static cli_status piece_submit(struct exporter *exporter, bool last)
 {
+    piece_at(exporter, exporter->submitted)->last = last;
     piece_at(exporter, exporter->submitted)->first = exporter->submitted == 0;
     pthread_mutex_lock(&exporter->lock);
     exporter->submitted++;
@@ -198,7 +202,7 @@ static cli_status run_add(struct exporter *exporter, struct run rest)
                           rest.count < room ? rest.count : room};
 
         if (room == 0) {
-            status = piece_submit(exporter);
+            status = piece_submit(exporter, false);
             continue;
         }
         memcpy(piece->times + piece->count, rest.times, run.count * sizeof *rest.times);
@@ -263,7 +267,7 @@ cli_status exporter_run(struct export_plan plan, struct result *result, struct o
     do {
         status = result_next(result, &rows);
         if (status == CLI_OK)
-            status = rows > 0 ? batch_add(&exporter, result, rows) : piece_submit(&exporter);
+            status = rows > 0 ? batch_add(&exporter, result, rows) : piece_submit(&exporter, true);
     } while (status == CLI_OK && rows > 0);
     while (status == CLI_OK && exporter.written < exporter.submitted)
         status = piece_write(&exporter);

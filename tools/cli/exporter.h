@@ -10,6 +10,7 @@
 struct export_plan {
     const struct notation *notation;
     const struct packing *packing; /* NULL for none */
+    tsdb_snappy *snappy;
     struct style style;
 };
 

@@ -2,13 +2,25 @@
 #ifndef TOOLS_CLI_PACKING_H
 #define TOOLS_CLI_PACKING_H
 
+#include "tools/import/status.h"
 #include "tools/text/buffer.h"
+
+#include <tsdb.h>
+
+/* A piece of the text, and what a thread packs it with. */
+struct packer {
+    struct slice text;
+    bool first, last; /* of the file */
+    tsdb_snappy *snappy;
+    void *state;         /* the thread's own, and NULL at first */
+    struct problem *why; /* receives the cause of a failure other than want of memory */
+};
 
 struct packing {
     const char *ending;
 
-    /* Adds the piece to `out`, or fails for want of memory. `state` is a thread's own, and NULL at first. */
-    bool (*pack)(void **state, struct slice piece, struct buffer *out);
+    /* Adds the piece to `out`. */
+    bool (*pack)(struct packer *packer, struct buffer *out);
 
     /* Optional. The state may be NULL. */
     void (*free)(void *state);

@@ -2,10 +2,12 @@
 
 add_library(tsdb_import STATIC
   harvest.c long_table.c name_index.c outlet.c record.c rejects.c row_stream.c sink.c status.c survey.c
-  input/bytes.c input/codings.c input/decoder.c input/file_name.c input/source.c
+  input/bytes.c input/codings.c input/decoder.c input/file_name.c input/snappy.c input/source.c
   pipeline/backlog.c pipeline/crew.c pipeline/importer.c pipeline/keeping.c pipeline/lane.c pipeline/orders.c
   pipeline/parcel.c pipeline/plan.c pipeline/reading.c pipeline/relay.c pipeline/tables.c)
-target_link_libraries(tsdb_import PUBLIC tsdb_text tsdb_static
+# Whoever links it chooses the form of the library, and names that after it.
+target_include_directories(tsdb_import PUBLIC ${PROJECT_SOURCE_DIR}/engine/include)
+target_link_libraries(tsdb_import PUBLIC tsdb_text
   PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::XXHASH PkgConfig::ZSTD)
 
 target_sources(tsdb_import PRIVATE

@@ -12,7 +12,9 @@
 void row_stream_open(struct row_stream *stream, int descriptor)
 {
     *stream = (struct row_stream){.next_line = 1, .starved = true};
-    source_begin(&stream->source, descriptor);
+    /* If this fails for want of memory, so does Snappy input. */
+    (void)tsdb_snappy_open(&(tsdb_options){.size = sizeof(tsdb_options), .device = TSDB_DEVICE_CPU}, &stream->snappy);
+    source_begin(&stream->source, descriptor, stream->snappy);
 }
 
 /* Turns a CR that ends a line by itself into LF, and leaves those in quotes. The window begins with a row. */
@@ -115,5 +117,7 @@ void row_stream_close(struct row_stream *stream)
 {
     splitter_free(&stream->row);
     source_free(&stream->source);
+    tsdb_snappy_close(stream->snappy);
+    stream->snappy = NULL;
     buffer_free(&stream->window);
 }

@@ -11,6 +11,7 @@ struct row_stream {
     uint64_t line;       /* where it begins, from 1 */
     bool ended;          /* by a line ending, not by the end of the input */
 
+    tsdb_snappy *snappy;
     struct source source;
     struct buffer window;
     uint64_t next_line;

@@ -1,6 +1,8 @@
 /* Decompresses through zlib and libzstd. Another coding needs its four functions and a row in `codings`. */
 #include "tools/import/input/codings.h"
 
+#include "tools/import/input/snappy.h"
+
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -13,22 +15,16 @@
 /* 128 MiB, which covers zstd --long and --ultra -22. The window is held in memory. */
 #define ZSTD_WINDOW_BITS_MAX 27
 
-static void flow_advance(struct flow *flow, size_t taken, size_t given)
-{
-    flow->in = slice_from(flow->in, taken);
-    flow->out += given;
-    flow->room -= given;
-}
-
 static bool gzip_matches(struct slice start)
 {
     return slice_starts_with(start, "\x1f\x8b");
 }
 
-static void *gzip_create(void)
+static void *gzip_create(tsdb_snappy *snappy, bool is_file)
 {
     z_stream *stream = calloc(1, sizeof *stream);
 
+    (void)snappy, (void)is_file;
     if (stream && inflateInit2(stream, GZIP_WINDOW_BITS) == Z_OK)
         return stream;
     free(stream);
@@ -75,10 +71,11 @@ static bool zstd_matches(struct slice start)
            (start.length > 0 && (start.bytes[0] & 0xf0) == 0x50 && slice_starts_with(slice_from(start, 1), "*M\x18"));
 }
 
-static void *zstd_create(void)
+static void *zstd_create(tsdb_snappy *snappy, bool is_file)
 {
     ZSTD_DCtx *context = ZSTD_createDCtx();
 
+    (void)snappy, (void)is_file;
     if (context)
         ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS_MAX);
     return context;
@@ -113,6 +110,7 @@ static void zstd_free(void *state)
 const struct coding codings[] = {
     {"gzip", ".gz", gzip_matches, gzip_create, gzip_step, gzip_free},
     {"zstd", ".zst", zstd_matches, zstd_create, zstd_step, zstd_free},
+    {"Snappy", ".sz", snappy_matches, snappy_create, snappy_step, snappy_free},
     {0},
 };
 

@@ -4,6 +4,8 @@
 
 #include "tools/import/status.h"
 
+#include <tsdb.h>
+
 /* The longest signature. No row is shorter, so waiting for this many delays none. */
 #define SIGNATURE_BYTES 5
 
@@ -12,14 +14,22 @@ struct flow {
     struct slice in;
     char *out;
     size_t room;
+    bool in_ends;     /* nothing follows `in` */
     bool at_boundary; /* all so far has been given out, and the input may end here */
 };
+
+static inline void flow_advance(struct flow *flow, size_t taken, size_t given)
+{
+    flow->in = slice_from(flow->in, taken);
+    flow->out += given;
+    flow->room -= given;
+}
 
 struct coding {
     const char *name;
     const char *ending; /* of a file's name */
     bool (*matches)(struct slice start);
-    void *(*create)(void); /* NULL if memory runs out */
+    void *(*create)(tsdb_snappy *snappy, bool is_file); /* NULL if memory runs out */
     import_status (*step)(void *state, struct flow *flow, struct problem *problem);
     void (*free)(void *state);
 };

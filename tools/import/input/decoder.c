@@ -44,7 +44,7 @@ bool decoder_knows(const char *encoding)
     return converter != NULL;
 }
 
-void decoder_begin(struct decoder *decoder, int descriptor, const char *encoding)
+void decoder_begin(struct decoder *decoder, int descriptor, tsdb_snappy *snappy, const char *encoding)
 {
     if (decoder->converter)
         iconv_close(decoder->converter);
@@ -54,7 +54,7 @@ void decoder_begin(struct decoder *decoder, int descriptor, const char *encoding
                                 .raw = decoder->raw,
                                 .ready = decoder->ready};
     decoder->raw.length = decoder->ready.length = 0;
-    source_begin(&decoder->source, descriptor);
+    source_begin(&decoder->source, descriptor, snappy);
 }
 
 static import_status encoding_choose(struct decoder *decoder, struct slice start, struct problem *problem)

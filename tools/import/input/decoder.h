@@ -36,7 +36,7 @@ struct decoder {
 bool decoder_knows(const char *encoding);
 
 /* As source_begin. With NULL, the encoding is detected. */
-void decoder_begin(struct decoder *decoder, int descriptor, const char *encoding);
+void decoder_begin(struct decoder *decoder, int descriptor, tsdb_snappy *snappy, const char *encoding);
 
 /* Adds `most` bytes, or fewer if they are slow to come. IMPORT_END comes with the last of them. */
 import_status decoder_read(struct decoder *decoder, struct buffer *out, size_t most, struct problem *problem);

@@ -13,7 +13,7 @@
 /* The most that Linux grants without privilege. A pipe's usual 64 KiB cost a switch of threads each. */
 #define PIPE_BYTES (1024 * 1024)
 
-void source_begin(struct source *source, int descriptor)
+void source_begin(struct source *source, int descriptor, tsdb_snappy *snappy)
 {
     struct stat file;
     bool known = fstat(descriptor, &file) == 0;
@@ -26,6 +26,7 @@ void source_begin(struct source *source, int descriptor)
     if (source->state)
         source->coding->free(source->state);
     *source = (struct source){.descriptor = descriptor,
+                              .snappy = snappy,
                               .seekable = start >= 0,
                               .position = start >= 0 ? (uint64_t)start : 0,
                               .raw = source->raw};
@@ -96,7 +97,7 @@ static import_status identify(struct source *source, struct problem *problem)
     status = coding_choose(source->flow.in, &source->coding, problem);
     if (status != IMPORT_OK || !source->coding)
         return status;
-    source->state = source->coding->create();
+    source->state = source->coding->create(source->snappy, source->seekable);
     return source->state ? IMPORT_OK : PROBLEM_NO_MEMORY(problem);
 }
 
@@ -115,6 +116,7 @@ static import_status decompress(struct source *source, struct buffer *out, size_
 
     flow->out = out->bytes + out->length;
     flow->room = most;
+    flow->in_ends = source->at_end;
     status = source->coding->step(source->state, flow, problem);
     out->length += most - flow->room;
     if (status == IMPORT_OK && starved && source->at_end && flow->room == most && !flow->at_boundary)

@@ -17,6 +17,7 @@ struct source {
     uint64_t position; /* the offset of the descriptor's next byte */
     bool at_end;       /* of the descriptor */
 
+    tsdb_snappy *snappy;
     bool identified;
     const struct coding *coding; /* NULL for plain bytes */
     void *state;
@@ -24,8 +25,8 @@ struct source {
     struct flow flow; /* its input is the unused part of `raw`, whatever the coding */
 };
 
-/* Begins on a descriptor, which stays the caller's. A source that was used before keeps its memory. */
-void source_begin(struct source *source, int descriptor);
+/* The descriptor and the codec stay the caller's. A source that was used before keeps its memory. */
+void source_begin(struct source *source, int descriptor, tsdb_snappy *snappy);
 
 /* Adds up to `most` bytes, which must be above 0, or gives IMPORT_END. It may succeed with none: it never waits for
  * long, so that the caller can attend to clocks and signals while a pipe is idle. */

@@ -24,6 +24,7 @@ struct tuning tuning_for(unsigned processors);
 struct import_plan {
     struct import_options options; /* each input supplies the stem */
     const char *encoding;          /* NULL to detect it */
+    tsdb_snappy *snappy;           /* without it, Snappy input fails */
     bool skip_bad;
     struct rejects *rejects; /* or NULL */
     bool wants_columns, wants_spans;

@@ -69,7 +69,7 @@ static import_status pass_run(struct pass *pass)
 
     outcome->span = SPAN_EMPTY;
     pass->workspace->backlog.length = 0;
-    decoder_begin(&pass->workspace->decoder, pass->descriptor, pass->plan->encoding);
+    decoder_begin(&pass->workspace->decoder, pass->descriptor, pass->plan->snappy, pass->plan->encoding);
     if (!pass->workspace->decoder.source.seekable)
         pass->revision = NULL;
     while (status == IMPORT_NEW_LAYOUT) {

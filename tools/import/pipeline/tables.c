@@ -84,7 +84,7 @@ static import_status study_ahead(const struct pass *pass, struct reader *reader,
     import_status status = IMPORT_OK;
     size_t from = 0;
 
-    decoder_begin(&workspace.decoder, pass->descriptor, pass->plan->encoding);
+    decoder_begin(&workspace.decoder, pass->descriptor, pass->plan->snappy, pass->plan->encoding);
     while (status == IMPORT_OK && skipped > 0 && !scout.ended) {
         status = backlog_fill(&scout, skipped < SAMPLE_BYTES ? skipped : SAMPLE_BYTES);
         skipped -= workspace.backlog.length;
