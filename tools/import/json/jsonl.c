@@ -1,7 +1,6 @@
 /* The reader of JSON Lines: a table whose columns are the fields that the sample has. */
 #include "tools/import/json/flatten.h"
-#include "tools/import/table/recorder.h"
-#include "tools/import/table/sample.h"
+#include "tools/import/table/header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -243,15 +242,20 @@ static import_status jsonl_open(const struct reader_request *request, struct rea
     struct jsonl *jsonl = calloc(1, sizeof *jsonl);
     struct flattener *flattener = flattener_create();
     struct sample sample = {0};
-    struct meaning_request wanted = {.grid = &sample.grid, .options = request->options};
+    bool skipped[COLUMNS_MAX] = {false};
+    struct meaning_request wanted = {.grid = &sample.grid, .options = request->options, .skipped = skipped};
 
     *reader = NULL;
     import_status status =
         jsonl && flattener ? columns_find(jsonl, flattener, request, problem) : PROBLEM_NO_MEMORY(problem);
     if (status == IMPORT_OK) {
         wanted.is_whole = sample_fill(jsonl, flattener, request->sample.text, &sample) && request->sample.last;
-        status = sample.failed ? PROBLEM_NO_MEMORY(problem) : meaning_find(&jsonl->meaning, &wanted, problem);
+        status = sample.failed ? PROBLEM_NO_MEMORY(problem) : IMPORT_OK;
     }
+    if (status == IMPORT_OK && request->options->columns)
+        status = columns_override(&sample, request->options->columns, skipped, problem);
+    if (status == IMPORT_OK)
+        status = meaning_find(&jsonl->meaning, &wanted, problem);
     sample_free(&sample);
     flattener_free(flattener);
     if (status != IMPORT_OK && status != IMPORT_DOUBT) {

@@ -13,9 +13,10 @@
 #define NARROW_SPACE "\xe2\x80\xaf"
 
 /* From R, SQL, Python, spreadsheets, weather services and home automation, and what sensors print when they fail. */
-static const char missing_words[] = "NA N/A n.a. n.a #N/A #NV <NA> NaT null (null) none nil \\N undefined missing M MM "
-                                    "unknown unavailable nodata n.d. ND k.A. err error fault invalid offline ovf "
-                                    "#DIV/0! #VALUE! #NUM! #REF! #NULL! #WERT! \xe2\x80\x93 \xe2\x80\x94";
+static const char missing_words[] =
+    "NA N/A n.a. n.a #N/A [N/A] #NV <NA> NaT null (null) none nil \\N undefined missing M MM "
+    "unknown unavailable nodata n.d. ND k.A. err error fault invalid offline ovf "
+    "#DIV/0! #VALUE! #NUM! #REF! #NULL! #WERT! \xe2\x80\x93 \xe2\x80\x94";
 
 static size_t space_length(struct slice text)
 {
@@ -40,6 +41,16 @@ static size_t separator_length(struct slice text, char mark)
                : space_length(text);
 }
 
+static size_t currency_length(struct slice text)
+{
+    static const char *const signs[] = {"$", "£", "€", "¥"};
+
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (slice_starts_with(text, signs[i]))
+            return strlen(signs[i]);
+    return 0;
+}
+
 /* Respells the number as the C locale has it. */
 static enum number_reading marked_parse(struct slice text, char mark, double *value)
 {
@@ -52,6 +63,7 @@ static enum number_reading marked_parse(struct slice text, char mark, double *va
         plain[length++] = text.bytes[0] == '+' ? '+' : '-';
         text = slice_from(text, slice_starts_with(text, MINUS_SIGN) ? strlen(MINUS_SIGN) : 1);
     }
+    text = slice_from(text, currency_length(text));
 
     size_t digits = digits_length(text), gap = 0;
     bool may_group = digits > 0 && digits <= GROUP_DIGITS && text.bytes[0] != '0';
@@ -91,7 +103,7 @@ static enum cell cell_of(enum number_reading reading)
     return reading == NUMBER_OK ? CELL_NUMBER : reading == NUMBER_ROUNDED ? CELL_ROUNDED : CELL_OUT_OF_RANGE;
 }
 
-enum cell cell_read(struct slice text, const struct notation *notation, double *value)
+static enum cell number_read(struct slice text, const struct notation *notation, double *value)
 {
     struct slice number = without_unit(slice_trim(text), slice_of(notation->unit));
     char mark = notation->mark == ',' ? ',' : '.';
@@ -113,6 +125,17 @@ enum cell cell_read(struct slice text, const struct notation *notation, double *
     if (*value != 0 || slice_is_word(number, "false"))
         return CELL_NUMBER;
     return cell_is_missing(slice_trim(text)) ? CELL_MISSING : CELL_TEXT;
+}
+
+enum cell cell_read(struct slice text, const struct notation *notation, double *value)
+{
+    if (!notation->has_hemisphere || text.length < 2 || !is_digit(text.bytes[0]) ||
+        !word_is_in(slice_from(text, text.length - 1), HEMISPHERES))
+        return number_read(text, notation, value);
+
+    enum cell cell = number_read((struct slice){text.bytes, text.length - 1}, notation, value);
+    *value = word_is_in(slice_from(text, text.length - 1), "S W") ? -*value : *value;
+    return cell;
 }
 
 bool cell_is_number(struct slice text)
@@ -184,6 +207,12 @@ bool cell_is_named_missing(struct slice text, const double *value, const struct 
     return false;
 }
 
+static bool is_padded(struct slice number)
+{
+    number = slice_from(number, number.bytes[0] == '+' || number.bytes[0] == '-');
+    return digits_length(number) > 1 && number.bytes[0] == '0';
+}
+
 bool mark_votes_add(struct mark_votes *votes, struct slice text)
 {
     double value = 0;
@@ -206,6 +235,8 @@ bool mark_votes_add(struct mark_votes *votes, struct slice text)
     } else if (has_point || has_comma) {
         votes->point += by_point;
         votes->comma += by_comma;
+        if (by_comma && is_padded(text))
+            votes->padded = text;
     }
     return by_point || by_comma;
 }

@@ -7,10 +7,13 @@
 /* Fits "µg/m³" or " mmHg" and a terminator, but no phrase. */
 #define UNIT_BYTES 12
 
+#define HEMISPHERES "N E S W"
+
 /* How a column writes its numbers. */
 struct notation {
     char mark;             /* before the fraction; 0 if nothing has shown it */
     char likely_mark;      /* for 1,234 or 1.234 where `mark` is 0; 0 if the comma is in doubt */
+    bool has_hemisphere;   /* N, E, S or W follows each number, and gives its sign */
     char unit[UNIT_BYTES]; /* that may follow each number */
 };
 
@@ -23,7 +26,7 @@ enum cell {
     CELL_OUT_OF_RANGE
 };
 
-/* Digits may be in groups of three. True and false are 1 and 0, and NaN is a number. */
+/* Digits may be in groups of three, and follow a currency's sign. True and false are 1 and 0, and NaN is a number. */
 enum cell cell_read(struct slice text, const struct notation *notation, double *value);
 
 /* Whether it is a number with either mark, and no unit. */
@@ -51,6 +54,7 @@ struct mark_votes {
     size_t whole;                      /* those with neither sign */
     size_t hundreds;                   /* those of them that have three digits */
     struct slice unsure;               /* an example */
+    struct slice padded;               /* an example with zeros in front and a comma, such as 0122,1 */
 };
 
 /* Returns whether the text is a number. */

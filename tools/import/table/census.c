@@ -46,6 +46,14 @@ static void cell_count(struct census *census, struct slice cell, const struct im
     census->numbers++;
 }
 
+/* After a coordinate, W is no unit. */
+static void unit_learn(struct notation *notation, struct slice unit, struct slice name)
+{
+    notation->has_hemisphere = word_is_in(slice_from(unit, unit.length - 1), HEMISPHERES) &&
+                               name_has_word(name, "lat latitude lon lng long longitude");
+    memcpy(notation->unit, unit.bytes, unit.length - notation->has_hemisphere);
+}
+
 void census_take(struct meaning *meaning, const struct grid *grid)
 {
     for (size_t row = 0; row < grid->rows; row++)
@@ -56,8 +64,8 @@ void census_take(struct meaning *meaning, const struct grid *grid)
             if (cell.length == 0 || column->use == USE_TIME || column->use == USE_NONE)
                 continue;
             cell_count(&column->census, cell, &meaning->options, &unit);
-            if (unit.length > 0 && column->notation.unit[0] == '\0')
-                memcpy(column->notation.unit, unit.bytes, unit.length);
+            if (unit.length > 0 && column->census.with_unit == 1)
+                unit_learn(&column->notation, unit, grid->names[i]);
         }
     /* A few numbers with letters after them are damage. */
     for (struct column *column = meaning->columns; column < meaning->columns + meaning->width; column++)
@@ -148,6 +156,13 @@ static import_status marks_choose(struct meaning *meaning, char delimiter, struc
         struct column *column = &meaning->columns[i];
         if (meaning->options.decimal != 0)
             column->notation.mark = meaning->options.decimal;
+        else if (column->use == USE_VALUE && delimiter == ',' && column->census.votes.padded.length > 0 &&
+                 census_is_numeric(&column->census))
+            return PROBLEM(
+                problem, IMPORT_BAD_FILE,
+                "in '%.*s%s' of the column '%.*s%s', the comma may join two codes; choose other columns with "
+                "--columns, or give --decimal , if it sets off a fraction",
+                EXCERPT(column->census.votes.padded), EXCERPT(meaning_name(meaning, i)));
         else if (column->use == USE_VALUE &&
                  !notation_choose(&column->notation, &column->census.votes, &all, delimiter) &&
                  census_is_numeric(&column->census))

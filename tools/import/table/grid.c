@@ -8,14 +8,24 @@
 
 #define CASE_BIT ('a' - 'A')
 
+/* Takes the column's group off the front of a name, if it is there. */
+static struct slice without_group(const struct grid *grid, size_t column, struct slice name)
+{
+    struct slice group = grid->groups ? grid->groups[column] : (struct slice){0};
+    bool has_group = group.length > 0 && name.length == group.length + 1 + grid->names[column].length &&
+                     memcmp(name.bytes, group.bytes, group.length) == 0;
+
+    return has_group ? slice_from(name, group.length + 1) : name;
+}
+
 static bool find_name(const struct grid *grid, struct slice name, size_t *column)
 {
     name = slice_trim(name);
     for (int exact = 1; exact >= 0 && name.length > 0; exact--)
         for (*column = 0; *column < grid->width; ++*column) {
-            struct slice own = grid->names[*column];
-            if (own.length == name.length && (exact ? memcmp(own.bytes, name.bytes, name.length)
-                                                    : strncasecmp(own.bytes, name.bytes, name.length)) == 0)
+            struct slice own = grid->names[*column], wanted = without_group(grid, *column, name);
+            if (own.length == wanted.length && (exact ? memcmp(own.bytes, wanted.bytes, own.length)
+                                                      : strncasecmp(own.bytes, wanted.bytes, own.length)) == 0)
                 return true;
         }
     return false;
@@ -26,6 +36,8 @@ static bool find_number(const struct grid *grid, struct slice text, size_t *colu
     size_t number = 0;
 
     text = slice_trim(text);
+    if (slice_starts_with(text, UNNAMED_PREFIX))
+        text = slice_from(text, strlen(UNNAMED_PREFIX));
     for (size_t i = 0; i < text.length; i++) {
         if (!is_digit(text.bytes[i]) || number > grid->width)
             return false;

@@ -8,14 +8,20 @@
 
 #define NO_COLUMN SIZE_MAX
 
+/* The name with which --columns drops a column. */
+#define SKIPPED_NAME "-"
+/* With its number from 1, the name of a column that has none. */
+#define UNNAMED_PREFIX "column"
+
 /* Cells have lost their quotes and the blanks around them. A few rows may be bad ones, with anything in any cell. */
 struct grid {
     size_t width, rows;
-    const struct slice *cells; /* row by row; empty where a row lacks one */
-    const struct slice *names; /* for each column; all empty without a header */
-    const struct slice *units; /* for each column, from the row below the header; empty if there is none */
-    struct slice preamble;     /* the lines above the header */
-    bool is_sparse;            /* rows of different kinds fill different columns, as in JSON Lines */
+    const struct slice *cells;  /* row by row; empty where a row lacks one */
+    const struct slice *names;  /* for each column; all empty without a header */
+    const struct slice *units;  /* for each column, from the row below the header; empty if there is none */
+    const struct slice *groups; /* for each column, from the row above the header; empty if there is none */
+    struct slice preamble;      /* the lines above the header */
+    bool is_sparse;             /* rows of different kinds fill different columns, as in JSON Lines */
 };
 
 static inline const struct slice *grid_row(const struct grid *grid, size_t row)

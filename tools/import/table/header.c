@@ -146,6 +146,21 @@ static void heading_store(struct sample *sample, size_t row, const struct splitt
         sample_set(sample, row, i + (i >= gap.at ? gap.count : 0), splitter->fields[i]);
 }
 
+/* A group's name stands over its first column, or over each. A title or a setting has too few cells to be one. */
+static void groups_store(struct sample *sample, const struct outline *outline, struct splitter *splitter)
+{
+    struct slice group = {0};
+
+    if (outline->above.count != sample->grid.width || outline->above.extent <= 2 || outline->above.times > 0 ||
+        splitter->delimiter == DELIMITER_BLANKS)
+        return;
+    row_load(splitter, &outline->above);
+    for (size_t i = 1; i < splitter->count; i++) {
+        group = splitter->fields[i].length > 0 ? splitter->fields[i] : group;
+        sample_set(sample, SAMPLE_GROUPS, i, group);
+    }
+}
+
 static void aligned_store(const struct table *table, struct sample *sample, size_t row, struct slice line)
 {
     struct slice cells[ALIGNED_COLUMNS];
@@ -181,7 +196,7 @@ static import_status header_match(struct table *table, const struct outline *out
 {
     struct gap gap = {0, 0};
     size_t data_count = outline->typical.count;
-    size_t heading_rows = outline->has_header ? SAMPLE_ROWS - (size_t)outline->units.is_blank : 0;
+    size_t heading_rows = outline->has_header ? SAMPLE_GROUPS - (size_t)outline->units.is_blank : 0;
 
     table->width = data_count;
     if (outline->has_header) {
@@ -213,6 +228,7 @@ static import_status header_match(struct table *table, const struct outline *out
         heading_load(splitter, outline, row);
         heading_store(sample, row, splitter, gap);
     }
+    groups_store(sample, outline, splitter);
     return IMPORT_OK;
 }
 
@@ -251,8 +267,8 @@ import_status columns_override(struct sample *sample, const char *list, bool *sk
         struct slice name = {list, strcspn(list, ",")};
         list += name.length + (list[name.length] == ',');
         name = slice_trim(name);
-        skipped[i] = name.length == 0 || slice_is_word(name, "-");
-        sample_set(sample, SAMPLE_NAMES, i, skipped[i] ? slice_of("-") : name);
+        skipped[i] = name.length == 0 || slice_is_word(name, SKIPPED_NAME);
+        sample_set(sample, SAMPLE_NAMES, i, skipped[i] ? slice_of(SKIPPED_NAME) : name);
     }
     return IMPORT_OK;
 }

@@ -4,11 +4,19 @@
 
 #include "tools/import/table/census.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 /* With this many rows, a column that never repeats itself numbers the rows and not the sensors. */
 #define UNIQUE_ROWS 32
+/* The ids of so many sensors seldom come in order by chance. */
+#define ORDERED_ROWS 4
+/* A logger's step may differ from the one before by this part of it. Steps between unrelated sensors seldom agree so.
+ */
+#define JITTER_PARTS 4
+/* More columns of numbers than a row's own number, a position and the like. */
+#define BURYING_COLUMNS 6
 
 static const char sensor_words[] =
     "sensor device station host hostname site location serial channel node model entity tag series probe room name "
@@ -20,9 +28,11 @@ static const char id_words[] = "id uuid guid sn eui imei";
 static const char bare_id_words[] =
     "device station host site location serial channel node model instance address addr mote protocol";
 static const char number_words[] = "no nr num number code index";
-static const char state_words[] = "status state flag flags quality qc qa comment comments note notes remark remarks "
-                                  "description condition conditions weather direction dir event message msg error "
-                                  "alarm mode unit units uom version firmware text summary bemerkung einheit";
+/* These describe a row, or the way that it came. */
+static const char state_words[] =
+    "entry file thread session wifi status state flag flags quality qc qa comment comments note notes remark remarks "
+    "description condition conditions weather direction dir event message msg error "
+    "alarm mode units uom version firmware text summary bemerkung einheit";
 static const char state_values[] = "ok good bad fail failed warn warning normal on off open closed yes no up down high "
                                    "low idle running active N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW";
 static const char position_names[] = "lat latitude lon lng long longitude elev elevation alt altitude";
@@ -56,6 +66,8 @@ static enum naming naming_of(struct slice name, bool is_text)
     for (size_t i = 2; i < name.length; i++)
         if (name.bytes[i] == '.' && is_digit(name.bytes[i - 1]))
             return NAMED_STATE;
+    if (slice_starts_with(name, "tags.") || slice_starts_with(name, "labels."))
+        return NAMED_SENSOR_ID;
     if (name_has_word(name, state_words))
         return NAMED_STATE;
 
@@ -69,9 +81,7 @@ static enum naming naming_of(struct slice name, bool is_text)
                 (words == 1 || memchr(name.bytes, '.', name.length));
     if (bare && !is_text && word_is_in(last, bare_id_words))
         return NAMED_ID;
-    return (is_text ? sensor || slice_starts_with(name, "tags.") || slice_starts_with(name, "labels.") : bare)
-               ? NAMED_SENSOR
-               : NAMED_NOTHING;
+    return (is_text ? sensor : bare) ? NAMED_SENSOR : NAMED_NOTHING;
 }
 
 bool name_identifies(struct slice name, struct slice cell)
@@ -204,15 +214,75 @@ static bool leaves_values(const struct meaning *meaning, size_t column)
     return meaning->columns[column].census.numbers == 0;
 }
 
+static bool same_cell(const struct timed_row *a, const struct timed_row *b, size_t column)
+{
+    return a->cells[column].length == b->cells[column].length &&
+           memcmp(a->cells[column].bytes, b->cells[column].bytes, a->cells[column].length) == 0;
+}
+
+/* Whether the step to a row from the one before is about as long as the step to that. */
+static bool keeps_step(const struct timed_row *row)
+{
+    double step = (double)row[0].time - (double)row[-1].time, before = (double)row[-1].time - (double)row[-2].time;
+
+    return JITTER_PARTS * fabs(step - before) <= fabs(before);
+}
+
+/* Whether the rows come as one logger writes them: each at a time of its own, in order, and most at even steps. */
+static bool has_one_clock(const struct evidence *evidence)
+{
+    const struct timed_row *rows = evidence->rows;
+    size_t ticks = 0;
+
+    for (size_t i = 1; i < evidence->count; i++) {
+        if (rows[i].time == rows[i - 1].time || (rows[i].time < rows[i - 1].time) != evidence->meaning->descending)
+            return false;
+        ticks += i > 1 && keeps_step(&rows[i]);
+    }
+    return evidence->count >= ORDERED_ROWS && 2 * (ticks + 1) >= evidence->count;
+}
+
+/* Sensors that share one clock take turns, while a reading often stays as it was. */
+static bool drifts(const struct evidence *evidence, size_t column)
+{
+    size_t changes = 0;
+
+    for (size_t i = 1; i < evidence->count; i++)
+        changes += !same_cell(&evidence->rows[i - 1], &evidence->rows[i], column);
+    return changes > 0 && 4 * changes < 3 * evidence->count && has_one_clock(evidence);
+}
+
+/* Ids that a database hands out keep in order, though with gaps. A few rows must have none to show it. */
 static bool counts_rows(const struct evidence *evidence, size_t column)
 {
     const struct notation whole = {.mark = '.'};
-    double before = 0, value = 0;
+    size_t rises = 0, successors = 0, steps = evidence->count - 1;
 
-    for (size_t i = 0; i < evidence->count; i++, before = value)
-        if (cell_read(evidence->rows[i].cells[column], &whole, &value) != CELL_NUMBER || (i > 0 && value != before + 1))
-            return false;
-    return evidence->count > 1;
+    for (size_t i = 1; i < evidence->count; i++) {
+        struct slice a = evidence->rows[i - 1].cells[column], b = evidence->rows[i].cells[column];
+        double before = 0, value = 0;
+        rises += a.length != b.length ? a.length < b.length : memcmp(a.bytes, b.bytes, a.length) < 0;
+        successors += cell_read(a, &whole, &before) == CELL_NUMBER && cell_read(b, &whole, &value) == CELL_NUMBER &&
+                      value == before + 1;
+    }
+    if (evidence->count < ORDERED_ROWS)
+        return evidence->count > 1 && successors == steps;
+    return rises == steps || (rises == 0 && evidence->meaning->descending);
+}
+
+/* Names come before a row's readings or after them. Deep among them, "id" abbreviates something else, such as idle. */
+static bool is_buried_id(const struct meaning *meaning, size_t column)
+{
+    size_t before = 0, after = 0;
+
+    if (meaning->is_literal || !slice_is_word(meaning_name(meaning, column), "id"))
+        return false;
+    for (size_t i = 0; i < meaning->width; i++)
+        if (meaning->columns[i].use == USE_OPEN && !is_text(meaning, i)) {
+            before += i < column;
+            after += i > column;
+        }
+    return !is_text(meaning, column) && before >= BURYING_COLUMNS && after > 0;
 }
 
 static bool is_named_key(const struct evidence *evidence, size_t column)
@@ -223,14 +293,22 @@ static bool is_named_key(const struct evidence *evidence, size_t column)
     enum naming naming = naming_of(meaning_name(meaning, column), text);
 
     if (naming < NAMED_SENSOR || (!text && census->integers < census->filled && naming != NAMED_SENSOR_ID) ||
-        !leaves_values(meaning, column))
+        !leaves_values(meaning, column) || is_buried_id(meaning, column))
+        return false;
+
+    size_t distinct = count_distinct(evidence, column, 0), rows = evidence->count;
+    /* One value in a few rows is a remark, such as a serial number in the first. Beside a station, a source is only
+     * the way that a row came. */
+    if (meaning->key_count == 0 ? !meaning->is_literal && distinct == 2 && 2 * census->filled < rows
+                                : slice_is_word(meaning_name(meaning, column), "source"))
         return false;
     if (naming == NAMED_SENSOR_ID || (text && naming == NAMED_SENSOR))
         return true;
-
-    size_t distinct = count_distinct(evidence, column, 0), rows = evidence->count;
-    if (naming == NAMED_ID && (distinct < rows || (rows < UNIQUE_ROWS && !counts_rows(evidence, column))))
+    if (naming == NAMED_ID && (distinct < rows || (rows < UNIQUE_ROWS && !counts_rows(evidence, column) &&
+                                                   (!text || !has_one_clock(evidence)))))
         return true;
+    if (drifts(evidence, column))
+        return false;
     /* Whole numbers under "sensor" may be its readings, which are many, or its name, which rows share. */
     return 2 * distinct <= rows + 1
                ? distinct <= UNIQUE_ROWS || 2 * distinct * distinct <= rows ||
@@ -273,12 +351,6 @@ static bool key_add_by_clashes(const struct evidence *evidence)
     return best != NO_COLUMN;
 }
 
-static bool same_cell(const struct timed_row *a, const struct timed_row *b, size_t column)
-{
-    return a->cells[column].length == b->cells[column].length &&
-           memcmp(a->cells[column].bytes, b->cells[column].bytes, a->cells[column].length) == 0;
-}
-
 static bool may_be_name(const struct evidence *evidence, size_t column)
 {
     const struct meaning *meaning = evidence->meaning;
@@ -291,6 +363,16 @@ static bool may_be_name(const struct evidence *evidence, size_t column)
     for (size_t i = 0; i < evidence->count; i++)
         states += word_is_in(evidence->rows[i].cells[column], state_values);
     return 2 * states <= evidence->count;
+}
+
+/* A column such as "index" or "no", which may number the sensors as well as the rows. */
+static bool may_be_serial(const struct evidence *evidence, size_t column)
+{
+    const struct meaning *meaning = evidence->meaning;
+    struct slice name = meaning_name(meaning, column);
+
+    return is_open(evidence, column) && meaning->columns[column].census.integers >= evidence->count &&
+           (word_is_in(name, number_words) || word_is_in(name, id_words)) && leaves_values(meaning, column);
 }
 
 /* Sensors that never share a time still show: the time starts again with each, or they take turns, or they interleave
@@ -308,15 +390,14 @@ static bool moves_like_name(const struct evidence *evidence, size_t column)
         restarts += back && same_sensor && changed;
         other_restarts += back && same_sensor && !changed;
         turns += i >= distinct && same_cell(&rows[i - distinct], &rows[i], column);
-        ticks += i > 1 && (uint64_t)rows[i].time - (uint64_t)rows[i - 1].time ==
-                              (uint64_t)rows[i - 1].time - (uint64_t)rows[i - 2].time;
+        ticks += i > 1 && keeps_step(&rows[i]);
     }
     if (distinct < 2 || 2 * distinct > count)
         return false;
     if (restarts > other_restarts && 2 * restarts >= changes)
         return true;
     return evidence->meaning->key_count == 0 && 3 * changes >= count &&
-           (turns + distinct == count || 2 * ticks < count);
+           (turns + distinct == count || (is_text(evidence->meaning, column) && 2 * (ticks + 1) < count));
 }
 
 /* A station's coordinates identify it, and a vehicle's are measured. */
@@ -352,7 +433,7 @@ static void keys_detect(const struct evidence *evidence)
     while (key_add_by_clashes(evidence))
         continue;
     for (size_t column = 0; column < meaning->width; column++)
-        if (may_be_name(evidence, column) && moves_like_name(evidence, column))
+        if ((may_be_name(evidence, column) || may_be_serial(evidence, column)) && moves_like_name(evidence, column))
             key_add(evidence, column);
 }
 

@@ -62,17 +62,21 @@ static bool native_find(const struct grid *grid, size_t columns[NATIVE_COLUMNS])
     return 2 * alike >= grid->rows;
 }
 
-/* A column that has no name gets its number. One whose name is taken gets its unit, or else its number too. */
-static bool name_add(struct meaning *meaning, const struct grid *grid, size_t column, struct buffer *name)
+/* A column that has no name gets its number, and one that shares its name gets its group before it. If that is taken,
+ * it gets its unit, or else its number too. */
+static bool name_add(struct meaning *meaning, const struct grid *grid, size_t column, const struct name_index *shared,
+                     struct buffer *name)
 {
     struct slice own = meaning->is_literal ? grid->names[column] : csv_unguard(grid->names[column]);
     uint32_t number = 0;
 
     meaning->columns[column].unnamed = own.length == 0;
     name->length = 0;
+    if (own.length > 0 && grid->groups[column].length > 0 && name_index_find(shared, grid->names[column], &number))
+        buffer_add_format(name, "%.*s ", (int)grid->groups[column].length, grid->groups[column].bytes);
     buffer_add(name, own.bytes, own.length);
     if (own.length == 0)
-        buffer_add_format(name, "column%zu", column + 1);
+        buffer_add_format(name, UNNAMED_PREFIX "%zu", column + 1);
     for (bool by_unit = grid->units[column].length > 0;
          !name->failed && name_index_find(&meaning->names, (struct slice){name->bytes, name->length}, &number);
          by_unit = false)
@@ -81,6 +85,24 @@ static bool name_add(struct meaning *meaning, const struct grid *grid, size_t co
         else
             buffer_add_format(name, " (column %zu)", column + 1);
     return !name->failed && name_index_add(&meaning->names, (struct slice){name->bytes, name->length}, &number);
+}
+
+static bool names_add(struct meaning *meaning, const struct grid *grid)
+{
+    struct name_index seen = {0}, shared = {0};
+    struct buffer name = {0};
+    uint32_t number = 0;
+    bool named = true;
+
+    for (size_t i = 0; named && i < grid->width; i++)
+        named =
+            name_index_add(name_index_find(&seen, grid->names[i], &number) ? &shared : &seen, grid->names[i], &number);
+    for (size_t i = 0; named && i < grid->width; i++)
+        named = name_add(meaning, grid, i, &shared, &name);
+    name_index_free(&seen);
+    name_index_free(&shared);
+    buffer_free(&name);
+    return named;
 }
 
 static import_status time_find(struct meaning *meaning, const struct meaning_request *request,
@@ -98,7 +120,7 @@ static import_status time_find(struct meaning *meaning, const struct meaning_req
     if (status != IMPORT_OK && status != IMPORT_DOUBT)
         return status;
     for (size_t i = 0; i < meaning->width; i++)
-        if ((request->skipped && request->skipped[i]) ||
+        if ((request->skipped && request->skipped[i] && slice_is_word(request->grid->names[i], SKIPPED_NAME)) ||
             (!meaning->is_native && dating_covers(&meaning->dating, request->grid, i)))
             meaning->columns[i].use = USE_NONE;
     for (size_t i = 0; i < meaning->dating.column_count; i++)
@@ -230,6 +252,10 @@ static import_status uses_find(struct meaning *meaning, const struct meaning_req
         status = uses_collect(meaning, problem);
     if (status == IMPORT_OK)
         status = keys_choose(meaning, request, problem);
+    /* Columns that --columns leaves out still keep sensors and metrics apart. */
+    for (size_t i = 0; request->skipped && i < meaning->width; i++)
+        if (request->skipped[i] && (meaning->columns[i].use == USE_OPEN || meaning->columns[i].use == USE_VALUE))
+            meaning->columns[i].use = USE_NONE;
     if (status == IMPORT_OK)
         status = values_find(meaning, request->grid, problem);
     return status == IMPORT_OK ? census_conclude(meaning, request, problem) : status;
@@ -239,7 +265,6 @@ import_status meaning_find(struct meaning *meaning, const struct meaning_request
 {
     const struct grid *grid = request->grid;
     size_t native[NATIVE_COLUMNS] = {0};
-    struct buffer name = {0};
     struct problem doubt;
 
     *meaning = (struct meaning){.options = *request->options,
@@ -249,11 +274,7 @@ import_status meaning_find(struct meaning *meaning, const struct meaning_request
                                 .measurement = NO_COLUMN,
                                 .is_native = native_find(grid, native),
                                 .is_literal = request->delimiter == 0};
-    bool named = meaning->columns != NULL;
-    for (size_t i = 0; named && i < grid->width; i++)
-        named = name_add(meaning, grid, i, &name);
-    buffer_free(&name);
-    if (!named)
+    if (!meaning->columns || !names_add(meaning, grid))
         return PROBLEM_NO_MEMORY(problem);
 
     import_status dated = time_find(meaning, request, native, &doubt);

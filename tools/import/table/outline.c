@@ -103,8 +103,9 @@ static void row_split(const struct rows *rows, const struct shape *shape)
 
 static bool looks_like_unit(struct slice cell)
 {
-    static const char units[] = "s ms sec min h hr m mm cm km ft m/s km/h kg g V mV A mA W kW Wh kWh Hz Pa hPa kPa bar "
-                                "mbar psi K C F deg degC degF ppm ppb lux TS RN smp avg tot UTC unit units";
+    static const char units[] =
+        "s ms sec min h hr m mm cm km ft m/s km/h kg g V mV A mA W kW Wh kWh Hz Pa hPa kPa bar "
+        "mbar psi K C F deg degC degF ppm ppb lux TS RN smp avg tot counter analog UTC unit units";
 
     return cell.bytes[0] == '[' || cell.bytes[0] == '(' || cell.bytes[0] == '%' ||
            slice_starts_with(cell, "\xc2\xb0") || word_is_in(cell, units) || name_has_word(cell, "yyyy");
@@ -140,8 +141,10 @@ static bool may_head(const struct rows *rows, const struct shape *shape, const s
     struct slice rest = rows->splitter->raw;
     if (shape->is_comment && word_is_in(name_next_word(&rest), "group datatype default"))
         return false;
+    /* Between blanks, one name may stand over a date and its time of day. */
     if (shape->is_comment || rows->splitter->delimiter == DELIMITER_BLANKS)
-        return shape->names_time || shape->count == typical->count;
+        return shape->names_time || shape->count == typical->count ||
+               (!shape->is_comment && shape->numbers == 0 && typical->times == 2 && shape->count + 1 == typical->count);
     return shape->names_time || shape->count + 1 >= typical->extent;
 }
 
@@ -159,9 +162,12 @@ static bool shares_word(const struct rows *rows, const struct shape *shape, cons
         buffer_add(&word, rows->splitter->fields[column].bytes, rows->splitter->fields[column].length);
     row_split(rows, shape);
 
-    bool has_unit = typical->anchor < rows->splitter->count && rows->splitter->fields[typical->anchor].length > 0 &&
-                    looks_like_unit(rows->splitter->fields[typical->anchor]);
-    bool shared = !has_unit && word.length > 0 && column < rows->splitter->count &&
+    struct slice over_time =
+        typical->anchor < rows->splitter->count ? rows->splitter->fields[typical->anchor] : slice_of("");
+    bool heads_time = typical->anchor == NO_COLUMN
+                          ? shape->names_time
+                          : over_time.length > 0 && (looks_like_unit(over_time) || names_time(over_time));
+    bool shared = !heads_time && word.length > 0 && column < rows->splitter->count &&
                   !cell_is_missing(slice_of(buffer_text(&word))) &&
                   slice_is_word(rows->splitter->fields[column], buffer_text(&word));
     buffer_free(&word);
@@ -198,8 +204,12 @@ static void below_header(struct outline *outline, const struct rows *rows, size_
     outline->data = outline->header.end;
     for (size_t i = from; i < first && i < from + HEADING_ROWS_MAX; i++) {
         const struct shape *shape = &rows->items[i];
-        bool describes = shape->times == 0 && shape->count > 1 &&
-                         (shape->numbers == 0 || shape->words > 2 * shape->numbers + outline->typical.words);
+        /* As in "S/N,,4711", a word stands where the data has its row numbers, and no number up to the time. */
+        bool is_labelled =
+            outline->typical.first_number == 0 && shape->words > 0 && shape->first_number > outline->typical.anchor;
+        bool describes =
+            shape->times == 0 && shape->count > 1 &&
+            (shape->numbers == 0 || is_labelled || shape->words > 2 * shape->numbers + outline->typical.words);
         if (!describes || shares_word(rows, shape, &outline->typical))
             break;
         outline->units = i == from ? *shape : outline->units;
@@ -271,6 +281,8 @@ static void outline_of_data(struct outline *outline, const struct rows *rows, bo
         outline->has_header = true;
         outline->header = rows->items[header];
         outline->preamble_rows = header;
+        if (header > 0 && rows->items[header - 1].end == outline->header.at)
+            outline->above = rows->items[header - 1];
     }
     if (outline->has_header) {
         below_header(outline, rows, header < first ? header + 1 : 0, first);

@@ -8,6 +8,7 @@
 struct outline {
     bool has_header;
     struct shape header;
+    struct shape above;   /* the line before the header; with a count of 0 if there is none */
     struct shape units;   /* blank if there is no such row */
     struct shape typical; /* a row of the data; with a count of 0 if there is none */
     size_t data;          /* where the data starts */

@@ -295,16 +295,21 @@ static enum value_reading value_read(struct recorder *recorder, struct taking *t
     taking->counts.rounded += cell == CELL_ROUNDED;
     if (is_number)
         return VALUE_TAKEN;
-    if (!column->strict && (cell == CELL_TEXT || column->census.texts > column->census.numbers)) {
+
+    bool has_other_unit =
+        column->notation.unit[0] != '\0' && cell == CELL_TEXT && cell_unit(slice_trim(text)).length > 0;
+    if (!column->strict && ((cell == CELL_TEXT && !has_other_unit) || column->census.texts > column->census.numbers)) {
         taking->counts.ignored++;
         return VALUE_NONE;
     }
 
     struct fault fault = fault_at(recorder, taking->row, index);
-    const char *words = cell == CELL_OTHER_MARK
-                            ? "has another decimal mark than the rows before; name it with --decimal"
-                        : cell == CELL_TEXT ? "is not a number; if it stands for no value, name it with --na"
-                                            : number_fault(NUMBER_OUT_OF_RANGE);
+    const char *words =
+        cell == CELL_OTHER_MARK ? "has another decimal mark than the rows before; name it with --decimal"
+        : has_other_unit
+            ? "has another unit than the rows before; export plain numbers, or choose other columns with --columns"
+        : cell == CELL_TEXT ? "is not a number; if it stands for no value, name it with --na"
+                            : number_fault(NUMBER_OUT_OF_RANGE);
     harvest_reject(recorder->harvest, fault, "the value '%.*s%s' %s", EXCERPT(text), words);
     return VALUE_BAD;
 }
@@ -348,7 +353,8 @@ static bool extras_take(struct recorder *recorder, struct taking *taking)
         uint32_t metric = 0;
         double value = 0;
 
-        if (!meaning->options.tag_columns && !meaning->is_native && name_identifies(field.name, field.value))
+        if (meaning->options.columns ||
+            (!meaning->options.tag_columns && !meaning->is_native && name_identifies(field.name, field.value)))
             continue;
         enum value_reading reading = value_read(recorder, taking, NO_COLUMN, field.value, &value);
         if (reading == VALUE_BAD ||

@@ -80,10 +80,14 @@ static enum aside heading_kind(const struct table *table, const struct splitter 
 
     if (name_index_find(&table->heading_rows, splitter->raw, &number))
         return ASIDE_SKIPPED;
-    return table->may_change && shape_is_heading(shape) && shape->names_time && shape->numbers == 0 &&
-                   !shape->is_comment
-               ? ASIDE_HEADER
-               : ASIDE_NOT;
+    if (!table->may_change || !shape_is_heading(shape) || !shape->names_time || shape->numbers > 0)
+        return ASIDE_NOT;
+
+    /* A comment is a header only if it begins as this table's does. */
+    struct slice first = splitter->fields[0];
+    bool begins_alike = first.length > comment_length(first) && first.length < table->heading.length &&
+                        memcmp(first.bytes, table->heading.bytes, first.length) == 0;
+    return !shape->is_comment || begins_alike ? ASIDE_HEADER : ASIDE_NOT;
 }
 
 /* A row that begins as a time does is data, however damaged. */
@@ -128,7 +132,7 @@ enum aside table_aside(const struct table *table, struct splitter *splitter, siz
 
     struct shape shape = shape_of(splitter, at);
     enum aside aside = shape.is_blank ? ASIDE_SKIPPED : heading_kind(table, splitter, &shape);
-    if (aside == ASIDE_SKIPPED || (shape.is_comment && !table->meaning.is_annotated))
+    if (aside == ASIDE_SKIPPED || (aside == ASIDE_NOT && shape.is_comment && !table->meaning.is_annotated))
         return ASIDE_SKIPPED;
 
     /* A title may look like a header, so the one that follows it decides. */
@@ -138,8 +142,13 @@ enum aside table_aside(const struct table *table, struct splitter *splitter, siz
     row_reload(splitter, at);
     if (later != ASIDE_NOT || aside != ASIDE_NOT)
         return later != ASIDE_NOT ? later : aside;
-    return shape.is_comment || (shape.times == 0 && !table->meaning.is_native && is_summary(splitter)) ? ASIDE_SKIPPED
-                                                                                                       : ASIDE_NOT;
+
+    /* With nothing for a time and no number, a row only describes the columns. */
+    bool is_legend =
+        shape.numbers == 0 && table->anchor < splitter->count && splitter->fields[table->anchor].length == 0;
+    return shape.is_comment || (shape.times == 0 && !table->meaning.is_native && (is_legend || is_summary(splitter)))
+               ? ASIDE_SKIPPED
+               : ASIDE_NOT;
 }
 
 static void reject_width(const struct table *table, const struct splitter *splitter, struct harvest *harvest)

@@ -16,6 +16,7 @@ static void cells_add(struct sample *sample, size_t count)
         return;
     sample->grid.names = (const struct slice *)sample->cells.bytes;
     sample->grid.units = sample->grid.names + SAMPLE_UNITS * sample->grid.width;
+    sample->grid.groups = sample->grid.names + SAMPLE_GROUPS * sample->grid.width;
     sample->grid.cells = sample->grid.names + SAMPLE_ROWS * sample->grid.width;
 }
 

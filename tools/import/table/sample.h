@@ -11,14 +11,14 @@
 struct sample {
     struct grid grid;
     struct slice text;    /* which outlasts the sample */
-    struct buffer cells;  /* slices: the names, the units, and then the rows */
+    struct buffer cells;  /* slices: the names, the units, the groups, and then the rows */
     struct buffer copies; /* of cells that are not in the text; each is a pointer to its own memory */
     bool failed;
 };
 
-enum { SAMPLE_NAMES, SAMPLE_UNITS, SAMPLE_ROWS };
+enum { SAMPLE_NAMES, SAMPLE_UNITS, SAMPLE_GROUPS, SAMPLE_ROWS };
 
-/* Starts with empty names and units. */
+/* Starts with empty names, units and groups. */
 void sample_begin(struct sample *sample, struct slice text, size_t width);
 
 static inline bool sample_is_full(const struct sample *sample)

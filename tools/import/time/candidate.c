@@ -327,6 +327,16 @@ static unsigned rank_name(struct heading heading, size_t column)
     return column == 0 ? 2 : 0;
 }
 
+/* In JSON, a time that lies in an object within an object dates only that part, as a gateway's counter does. */
+static bool is_deep(const struct grid *grid, size_t column)
+{
+    size_t dots = 0;
+
+    for (size_t i = 0; grid->is_sparse && i < grid->names[column].length; i++)
+        dots += grid->names[column].bytes[i] == '.';
+    return dots > 1;
+}
+
 unsigned candidate_rank(const struct search *search, const struct candidate *candidate)
 {
     if (candidate->grain == GRAIN_NONE)
@@ -339,6 +349,7 @@ unsigned candidate_rank(const struct search *search, const struct candidate *can
                     candidate->obstacle != OBSTACLE_SERIAL && candidate->grain > GRAIN_YEAR;
     const unsigned merits[] = {is_whole ? (candidate->is_doubtful ? 2 : 4) : (is_plain && !heading.is_blank ? 3 : 1),
                                !candidate->is_scarce,
+                               !is_deep(search->grid, column),
                                rank_name(heading, column),
                                candidate->grain > GRAIN_DAY || !candidate_repeats(search, candidate),
                                is_plain,

@@ -365,12 +365,26 @@ static enum shortcut choose_shortcut(const struct dating *dating)
     return dating->is_counted ? SHORTCUT_EPOCH : SHORTCUT_WHOLE;
 }
 
+/* As in "10:00:00 -> 21.5". One time for all rows would misdate these. */
+static bool leads_with_time(const struct grid *grid)
+{
+    if (grid->rows == 0 || grid->width == 0)
+        return false;
+
+    struct slice cell = grid_row(grid, grid->rows / 2)[0];
+    const char *blank = cell.length > 0 ? memchr(cell.bytes, ' ', cell.length) : NULL;
+    return blank && looks_like_time((struct slice){cell.bytes, (size_t)(blank - cell.bytes)});
+}
+
 static import_status search_grid(const struct search *search, const struct dating *inherited, struct dating *dating,
                                  struct problem *problem)
 {
     struct candidate chosen;
 
     choose(search, &chosen);
+    if (chosen.grain == GRAIN_NONE && !search->options->time_format && leads_with_time(search->grid))
+        return PROBLEM(problem, IMPORT_BAD_FILE, "the time '%.*s%s' has more in its cell; put the delimiter after it",
+                       EXCERPT(grid_row(search->grid, search->grid->rows / 2)[0]));
     if (chosen.grain == GRAIN_NONE && search->options->at && !search->options->time_format &&
         search->listed_count == 0) {
         *dating = (struct dating){.origin = *search->options->at, .ordering.orders = ORDERS_ALL};
