@@ -17,10 +17,14 @@ static const struct {
     double serial_ns, parallel_ns; /* for each row on the CPU: the part that threads do not share, and the rest */
     double gpu_ns;                 /* for each row, with its upload */
     double gpu_fixed_ns;
+    double gpu_parallel_ns; /* for each row, where the threads that copy are what limits the GPU */
 } costs[] = {
-    [JOB_ENCODE] = {3.5, 37, 1.3, 450e3},      [JOB_REDUCE] = {0.09, 0.57, 0.06, 450e3},
-    [JOB_SORT] = {0.55, 8.3, 0.29, 700e3},     [JOB_READ] = {3.2, 8.6, 3.9, 400e3},
-    [JOB_COMPRESS] = {0.02, 1.2, 0.1, 3000e3}, [JOB_DECOMPRESS] = {0.02, 0.5, 0.1, 1500e3},
+    [JOB_ENCODE] = {3.5, 37, 1.3, 450e3, 0},
+    [JOB_REDUCE] = {0.09, 0.57, 0.06, 450e3, 0},
+    [JOB_SORT] = {0.55, 8.3, 0.29, 700e3, 0},
+    [JOB_READ] = {3.2, 8.6, 3.9, 400e3, 0},
+    [JOB_COMPRESS] = {0.065, 1.44, 0.075, 1600e3, 0.54},
+    [JOB_DECOMPRESS] = {0.027, 0.96, 0.065, 800e3, 0.56},
 };
 
 void devices_init(struct devices *devices, const tsdb_options *options)
@@ -37,7 +41,9 @@ void devices_free(struct devices *devices)
 /* Negative if the CPU is quicker. */
 static double gpu_saving(const struct devices *devices, enum job_kind kind, uint64_t rows)
 {
-    double each = costs[kind].serial_ns + costs[kind].parallel_ns / devices->options->threads - costs[kind].gpu_ns;
+    double each = costs[kind].serial_ns +
+                  (costs[kind].parallel_ns - costs[kind].gpu_parallel_ns) / devices->options->threads -
+                  costs[kind].gpu_ns;
     return ((double)rows * each - costs[kind].gpu_fixed_ns) * 1e-9;
 }
 

@@ -163,6 +163,7 @@ DEVICE_INLINE uint32_t block_compress(const uint8_t *in, uint32_t size, uint8_t 
         table[i] = 0;
     __syncwarp();
     for (uint32_t base = 0; base < size;) {
+        input_prefetch(in + base);
         match own = match_find(in, size, base + warp_lane(), table);
         uint32_t found = __ballot_sync(WARP_ALL, own.length > 0);
         if (found == 0) {

@@ -71,6 +71,7 @@ DEVICE_INLINE bool block_decompress(const uint8_t *in, uint32_t left, uint8_t *o
     uint32_t lane = warp_lane(), made = 0;
 
     while (left > 0) {
+        input_prefetch(in);
         const element own(in + lane);
         uint32_t next = lane + own.head + (own.is_literal ? own.length : 0);
         uint32_t longs = __ballot_sync(WARP_ALL, own.is_long()), taken, total;

@@ -27,6 +27,14 @@ struct word_reader {
     }
 };
 
+/* Asks for the input some steps ahead, which is harmless past its end. */
+DEVICE_INLINE void input_prefetch(const uint8_t *at)
+{
+    constexpr uint32_t AHEAD_BYTES = 512;
+
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(at + AHEAD_BYTES));
+}
+
 DEVICE_INLINE uint32_t lanes_below()
 {
     return (1U << warp_lane()) - 1;
