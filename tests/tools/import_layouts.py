@@ -77,7 +77,10 @@ READINGS = {
         "hall air_t 0 2.5; living_room air_t 0 1.5",
     ),
     "groups_of_digits": ('time,t\n<0>,"1,234.5"\n<1>,"1,234"\n', "log t 0 1234.5; log t 1 1234"),
-    "groups_with_a_comma": ("time;t\n<0>;1.234,5\n<1>;1 234\n<2>;−2,5\n", "log t 0 1234.5; log t 1 1234; log t 2 -2.5"),
+    "groups_with_a_comma": (
+        "time;t\n<0>;1.234,5\n<1>;1 234\n<2>;\u22122,5\n",
+        "log t 0 1234.5; log t 1 1234; log t 2 -2.5",
+    ),
     "three_places_between_semicolons": ("time;t\n<0>;1,234\n", "log t 0 1.234"),
     "units_in_cells": ("time,t,h\n<0>,1.5 °C,40%\n<1>,2.5 °C,41%\n", TWO),
     "truth": ("time,on\n<0>,TRUE\n<1>,false\n", "log on 0 1; log on 1 0"),
@@ -88,6 +91,11 @@ READINGS = {
     "numbered_sensor_found_by_clashes": (
         "time,x,t\n<0>,7,1.5\n<0>,9,2.5\n<1>,7,3.5\n<1>,9,4.5\n",
         "7 t 0 1.5; 7 t 1 3.5; 9 t 0 2.5; 9 t 1 4.5",
+    ),
+    "two_numbers_name_a_sensor": (
+        "time,x,y,t\n<0>,1,1,1\n<0>,1,2,2\n<0>,2,1,3\n<1>,1,1,4\n<1>,1,2,5\n<1>,2,1,6\n",
+        '{x="1",y="1"} t 0 1; {x="1",y="1"} t 1 4; {x="1",y="2"} t 0 2; {x="1",y="2"} t 1 5; '
+        '{x="2",y="1"} t 0 3; {x="2",y="1"} t 1 6',
     ),
     "sensors_take_turns": (
         "time,x,t\n<0>,a,1\n<1>,b,2\n<2>,a,3\n<3>,b,4\n",

@@ -50,7 +50,7 @@ def save(rng, points, has_rooms, is_long):
     for room, time, values in points:
         start = [case(time.strftime(p)) if p else str(int(time.timestamp())) for p in patterns] + [room] * has_rooms
         cells = [str(value).replace(".", mark) for value in values]
-        table += [start + [*pair] for pair in zip(["t °C", "rh"], cells)] if is_long else [start + cells]
+        table += [[*start, *pair] for pair in zip(["t °C", "rh"], cells, strict=True)] if is_long else [start + cells]
 
     padding = [""] * rng.choice([0, len(table[0]) - 1])
     for _ in range(rng.choice([0, 0, 3])):
@@ -76,7 +76,7 @@ class Respellings(unittest.TestCase):
             expected = sorted(
                 (room, metric, time.strftime("%Y-%m-%dT%H:%M:%SZ"), value)
                 for room, time, values in points
-                for metric, value in zip(["t °C", "rh"], values)
+                for metric, value in zip(["t °C", "rh"], values, strict=True)
             )
             with self.subTest(seed=seed):
                 outcome = imported(data)

@@ -265,7 +265,7 @@ static import_status jsonl_open(const struct reader_request *request, struct rea
     jsonl->reader.syntax = &syntax_jsonl;
     jsonl->reader.signature = XXH3_64bits(jsonl->columns.text.bytes, jsonl->columns.text.length);
     *reader = &jsonl->reader;
-    return meaning_publish(&jsonl->meaning, request->sample.last, status, *reader);
+    return meaning_publish(&jsonl->meaning, request->sample.last, status, *reader, problem);
 }
 
 static bool jsonl_settle(struct reader *reader, void *parser, struct harvest *harvest)

@@ -93,6 +93,8 @@ bool alignment_cut(const struct alignment *alignment, struct slice line, struct 
 {
     size_t column = 0;
 
+    if (alignment->width == 0)
+        return false;
     for (size_t i = 0; i < alignment->width; i++)
         cells[i] = (struct slice){line.bytes, 0};
     for (struct word word = {.rest = line}; word_next(&word);) {

@@ -170,7 +170,7 @@ static void key_add(const struct evidence *evidence, size_t column)
     sensors_refine(evidence, column);
 }
 
-enum { BY_SENSOR = 1, BY_TIME = 2 };
+enum { BY_SENSOR = 1, BY_TIME = 2, BY_NEXT_COLUMN = 4 };
 
 /* How many different rows there are, going by the column, which may be NO_COLUMN, and by the flags. */
 static size_t count_distinct(const struct evidence *evidence, size_t column, unsigned by)
@@ -180,6 +180,7 @@ static size_t count_distinct(const struct evidence *evidence, size_t column, uns
     set_clear(evidence);
     for (const struct timed_row *row = evidence->rows; row < evidence->rows + evidence->count; row++) {
         uint64_t hash = hash_with_time(by & BY_SENSOR ? row->sensor : 0, by & BY_TIME ? row->time : 0);
+        hash = by & BY_NEXT_COLUMN ? hash_with(hash, row->cells[column + 1]) : hash;
         distinct += set_add(evidence, column == NO_COLUMN ? hash : hash_with(hash, row->cells[column]));
     }
     return distinct;
@@ -351,6 +352,33 @@ static bool key_add_by_clashes(const struct evidence *evidence)
     return best != NO_COLUMN;
 }
 
+static bool is_open_and_whole(const struct evidence *evidence, size_t column)
+{
+    return is_open(evidence, column) && evidence->meaning->columns[column].census.integers >= evidence->count;
+}
+
+/* Two neighbours, such as the numbers of a rack and a slot, may settle every clash together though neither does. */
+static void pair_add_by_clashes(const struct evidence *evidence)
+{
+    const struct meaning *meaning = evidence->meaning;
+    size_t rows = evidence->count, before = count_clashes(evidence, NO_COLUMN);
+
+    for (size_t column = 0; before > 0 && 4 * before >= rows && column + 2 < meaning->width; column++) {
+        if (!is_open_and_whole(evidence, column) || !is_open_and_whole(evidence, column + 1) ||
+            meaning->columns[column + 2].use != USE_OPEN || is_text(meaning, column + 2) ||
+            meaning->key_count + 2 > KEYS_MAX)
+            continue;
+
+        size_t distinct = count_distinct(evidence, column, BY_NEXT_COLUMN);
+        if (2 * distinct <= rows && distinct * (rows - before) <= 2 * rows &&
+            count_distinct(evidence, column, BY_SENSOR | BY_TIME | BY_NEXT_COLUMN) == rows) {
+            key_add(evidence, column);
+            key_add(evidence, column + 1);
+            return;
+        }
+    }
+}
+
 static bool may_be_name(const struct evidence *evidence, size_t column)
 {
     const struct meaning *meaning = evidence->meaning;
@@ -371,8 +399,8 @@ static bool may_be_serial(const struct evidence *evidence, size_t column)
     const struct meaning *meaning = evidence->meaning;
     struct slice name = meaning_name(meaning, column);
 
-    return is_open(evidence, column) && meaning->columns[column].census.integers >= evidence->count &&
-           (word_is_in(name, number_words) || word_is_in(name, id_words)) && leaves_values(meaning, column);
+    return is_open_and_whole(evidence, column) && (word_is_in(name, number_words) || word_is_in(name, id_words)) &&
+           leaves_values(meaning, column);
 }
 
 /* Sensors that never share a time still show: the time starts again with each, or they take turns, or they interleave
@@ -432,6 +460,7 @@ static void keys_detect(const struct evidence *evidence)
         positions_add(evidence);
     while (key_add_by_clashes(evidence))
         continue;
+    pair_add_by_clashes(evidence);
     for (size_t column = 0; column < meaning->width; column++)
         if ((may_be_name(evidence, column) || may_be_serial(evidence, column)) && moves_like_name(evidence, column))
             key_add(evidence, column);

@@ -286,12 +286,15 @@ import_status meaning_find(struct meaning *meaning, const struct meaning_request
     return dated;
 }
 
-import_status meaning_publish(const struct meaning *meaning, bool is_whole, import_status found, struct reader *reader)
+import_status meaning_publish(const struct meaning *meaning, bool is_whole, import_status found, struct reader *reader,
+                              struct problem *problem)
 {
     reader->tagged_by_stem = meaning->key_count == 0 && !meaning->options.tag && !meaning->is_annotated;
     reader->proven_order = meaning->dating.proven_order;
     reader->can_go_on = found == IMPORT_OK && meaning->dating.is_provisional && !is_whole;
-    return reader->can_go_on ? IMPORT_DOUBT : found;
+    return reader->can_go_on
+               ? PROBLEM(problem, IMPORT_DOUBT, "the dates do not show their order yet; give --date-order")
+               : found;
 }
 
 void meaning_free(struct meaning *meaning)

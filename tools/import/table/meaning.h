@@ -84,7 +84,8 @@ static inline struct slice meaning_name(const struct meaning *meaning, size_t co
 }
 
 /* Tells the reader's users what they need to know of it, and gives the status for `open`, which would be `found`. */
-import_status meaning_publish(const struct meaning *meaning, bool is_whole, import_status found, struct reader *reader);
+import_status meaning_publish(const struct meaning *meaning, bool is_whole, import_status found, struct reader *reader,
+                              struct problem *problem);
 
 /* As the members of struct syntax with these names. */
 void meaning_describe(const struct meaning *meaning, struct buffer *out);

@@ -166,7 +166,7 @@ static import_status table_open(const struct reader_request *request, struct rea
     table->anchor = table->meaning.dating.columns[0];
     table->reader.syntax = &syntax_table;
     *reader = &table->reader;
-    return meaning_publish(&table->meaning, request->sample.last, status, *reader);
+    return meaning_publish(&table->meaning, request->sample.last, status, *reader, problem);
 }
 
 static void table_describe(const struct reader *reader, struct buffer *out)
