@@ -117,11 +117,11 @@ foreach(layer ${layers})
 endforeach()
 
 # What the libraries link, as plain flags that an installed package can repeat without looking for anything.
-set(system_libraries ${LMDB_LDFLAGS} ${XXHASH_LDFLAGS} ${PCRE2_LDFLAGS} ${SNAPPY_LDFLAGS} -lpthread -lm)
+set(system_libraries ${LMDB_LDFLAGS} ${XXHASH_LDFLAGS} ${PCRE2_LDFLAGS} ${SNAPPY_LDFLAGS} -lstdc++ -lpthread -lm)
 set(cuda_runtime "")
 if(TSDB_HAS_CUDA)
   set(cuda_runtime $<TARGET_FILE:CUDA::cudart_static>)
-  list(APPEND system_libraries -lstdc++ -ldl -lrt)
+  list(APPEND system_libraries -ldl -lrt)
 endif()
 list(TRANSFORM CMAKE_C_IMPLICIT_LINK_DIRECTORIES PREPEND -L OUTPUT_VARIABLE implicit_flags)
 list(REMOVE_ITEM system_libraries ${implicit_flags})

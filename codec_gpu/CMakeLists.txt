@@ -4,7 +4,7 @@ add_library(tsdb_codec OBJECT
   encode/chunk_write.c encode/layout.c encode/room.c encode/tiling.c
   format/chunk.c
   runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c
-  snappy/blocks.c snappy/crc32c.c snappy/frames.c)
+  snappy/blocks.c snappy/crc32c.c snappy/frames.c snappy/guarded.cpp)
 target_include_directories(tsdb_codec PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tsdb_codec PUBLIC PkgConfig::SNAPPY PkgConfig::XXHASH Threads::Threads)
 

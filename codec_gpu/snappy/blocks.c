@@ -1,10 +1,10 @@
 /* Lays compressed blocks out, and runs libsnappy on threads. */
 #include "codec_gpu/snappy/blocks.h"
 
-#include <snappy-c.h>
 #include <string.h>
 
 #include "codec_gpu/runtime/threads.h"
+#include "codec_gpu/snappy/guarded.h"
 
 /* A fifth of a millisecond at the least, against the cost of starting a thread. */
 #define BLOCKS_PER_THREAD 8
@@ -40,10 +40,12 @@ static codec_status block_compress(void *context, size_t index, unsigned worker)
     const struct work *work = context;
     struct snappy_block *block = &work->batch->blocks[index];
     size_t size = SNAPPY_SLOT_BYTES;
+    snappy_status status;
 
     (void)worker;
-    snappy_status status = snappy_compress((const char *)work->from + block->plain_at, block->plain_bytes,
-                                           (char *)work->scratch + index * SNAPPY_SLOT_BYTES, &size);
+    if (!guarded_snappy_compress((const char *)work->from + block->plain_at, block->plain_bytes,
+                                 (char *)work->scratch + index * SNAPPY_SLOT_BYTES, &size, &status))
+        return FAIL_NO_MEMORY();
     block->packed_bytes = status == SNAPPY_OK ? (uint32_t)size : block->plain_bytes;
     return CODEC_OK;
 }

@@ -4,7 +4,7 @@
 find_library(LMDB_ARCHIVE liblmdb.a HINTS ${LMDB_LIBDIR})
 find_library(PCRE2_ARCHIVE libpcre2-8.a HINTS ${PCRE2_LIBDIR})
 
-add_library(fault_support STATIC countdown.c operations.c questions.c sheet.c specimen.c sweep.c)
+add_library(fault_support STATIC countdown.c operations.c questions.c sheet.c snappy_sweep.c specimen.c sweep.c)
 target_link_libraries(fault_support PUBLIC test_support)
 
 # A hang is a failure. This leaves room for the slow suite under the sanitizers.
@@ -40,6 +40,7 @@ if(NOT LMDB_ARCHIVE OR NOT PCRE2_ARCHIVE)
 endif()
 
 add_fault_test(failing_calls)
+target_sources(test_failing_calls PRIVATE wrap_new.cpp)
 add_fault_test(kills)
 foreach(name failing_calls flipped_bits kills)
   wrap_system(test_${name})

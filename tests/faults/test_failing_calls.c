@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "tests/faults/sweep.h"
+#include "tests/faults/snappy_sweep.h"
 
 /* Enough for a write to spill twice with the least memory. */
 #define HOURS 200
@@ -10,6 +10,8 @@
 #define PARALLEL_HOURS 3000
 /* The runs of a sweep that mostly repeats another. The slow suite has room for ten times as many. */
 #define SAMPLE 64
+/* Enough for three threads to share. */
+#define SNAPPY_BLOCKS 24
 
 static struct sweep_totals sweep_report(const char *what, struct sweep sweep)
 {
@@ -82,6 +84,35 @@ static void threads_fail(void **state)
     specimen_free(&specimen);
 }
 
+static void snappy_calls_fail(enum snappy_call call, unsigned least_failures)
+{
+    const size_t bytes = (size_t)SNAPPY_BLOCKS * TSDB_SNAPPY_BLOCK_MAX;
+    struct sweep sweep = {.options.device = TSDB_DEVICE_CPU, .fault.kind = CALL_ALLOCATION, .failure = TSDB_NO_MEMORY};
+
+    for (sweep.options.threads = 1; sweep.options.threads <= 3; sweep.options.threads += 2) {
+        sweep.fault.lasting = false;
+        assert_true(snappy_sweep_run(sweep, call, bytes).failed >= least_failures);
+        sweep.fault.lasting = true;
+        assert_true(snappy_sweep_run(sweep, call, bytes).failed >= least_failures);
+    }
+    sweep.fault.kind = CALL_THREAD;
+    sweep.failure = TSDB_OK;
+    assert_true(snappy_sweep_run(sweep, call, bytes).struck > 0);
+}
+
+/* libsnappy allocates for each block, so this also shows that its allocations fail. */
+static void snappy_compress_fails(void **state)
+{
+    (void)state;
+    snappy_calls_fail(SNAPPY_CALL_COMPRESS, SNAPPY_BLOCKS);
+}
+
+static void snappy_decompress_fails(void **state)
+{
+    (void)state;
+    snappy_calls_fail(SNAPPY_CALL_DECOMPRESS, 1);
+}
+
 static bool uses_files(const struct operation *operation)
 {
     return !operation->question || operation->question->grouping.zone;
@@ -96,8 +127,11 @@ static bool uses_threads(const struct operation *operation)
 
 int main(int argc, char **argv)
 {
+    const struct CMUnitTest snappy[] = {cmocka_unit_test(snappy_compress_fails),
+                                        cmocka_unit_test(snappy_decompress_fails)};
+
     harness_start(argc, argv);
-    return sweep_tests_run("allocations", allocations_fail, NULL) +
+    return cmocka_run_group_tests(snappy, NULL, NULL) + sweep_tests_run("allocations", allocations_fail, NULL) +
                sweep_tests_run("files", file_calls_fail, uses_files) +
                sweep_tests_run("threads", threads_fail, uses_threads) !=
            0;

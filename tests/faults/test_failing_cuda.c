@@ -2,7 +2,7 @@
  * the failure and has the CPU answer. */
 #include <inttypes.h>
 
-#include "tests/faults/sweep.h"
+#include "tests/faults/snappy_sweep.h"
 #include "tests/faults/wrap_cuda.h"
 
 /* With one thread, `auto` gives the GPU a batch of 12,000 points and a reduction of 750,000. An hour has 12 or more. */
@@ -12,16 +12,21 @@
 /* The runs of the main sweep, and of each other. The slow suite has room for every call in the main one. */
 #define MOST_RUNS 120
 #define SAMPLE 4
+/* With one thread, `auto` gives the GPU this much in either direction. */
+#define SNAPPY_BYTES ((size_t)8 << 20)
 
-static struct sweep_totals sweep_report(const char *what, struct sweep sweep)
+static struct sweep_totals totals_report(const char *what, struct sweep_totals totals)
 {
-    struct sweep_totals totals = sweep_run(sweep);
-
     print_message("%-24s %4" PRIu64 " calls, %4u struck, %4u failed, %4u logged\n", what, totals.calls, totals.struck,
                   totals.failed, totals.logged);
     assert_int_equal(gpu_allocations_held(), 0);
     assert_int_equal(gpu_events_held(), 0);
     return totals;
+}
+
+static struct sweep_totals sweep_report(const char *what, struct sweep sweep)
+{
+    return totals_report(what, sweep_run(sweep));
 }
 
 /* The others read too little for the GPU to pay. */
@@ -64,6 +69,27 @@ static void cuda_calls_fail(void **state)
     specimen_free(&specimen);
 }
 
+static void snappy_calls_fail(void **state)
+{
+    (void)state;
+    for (enum snappy_call call = SNAPPY_CALL_COMPRESS; call <= SNAPPY_CALL_DECOMPRESS; call++) {
+        struct sweep sweep = {.options = {.device = TSDB_DEVICE_GPU, .threads = 1},
+                              .fault.kind = CALL_CUDA,
+                              .failure = TSDB_GPU_FAILED,
+                              .most = test_rounds(MOST_RUNS)};
+        long launches = gpu_launches();
+
+        assert_true(totals_report("one call", snappy_sweep_run(sweep, call, SNAPPY_BYTES)).failed > 0);
+        assert_true(gpu_launches() > launches);
+        sweep.most = test_rounds(SAMPLE);
+        sweep.fault.lasting = true;
+        assert_true(totals_report("all later calls", snappy_sweep_run(sweep, call, SNAPPY_BYTES)).failed > 0);
+        sweep.options.device = TSDB_DEVICE_AUTO;
+        sweep.failure = TSDB_OK;
+        assert_true(totals_report("all later, under auto", snappy_sweep_run(sweep, call, SNAPPY_BYTES)).logged > 0);
+    }
+}
+
 static bool uses_the_gpu(const struct operation *operation)
 {
     return operation->question ? !operation->question->about_names : operation->encodes;
@@ -72,6 +98,8 @@ static bool uses_the_gpu(const struct operation *operation)
 /* Looking for the GPU starts CUDA, so `auto` has no such cost to weigh. */
 int main(int argc, char **argv)
 {
+    const struct CMUnitTest snappy[] = {cmocka_unit_test(snappy_calls_fail)};
+
     harness_start(2 + (argc > 2), (char *[]){argv[0], "gpu", argc > 2 ? argv[2] : NULL});
-    return sweep_tests_run("cuda", cuda_calls_fail, uses_the_gpu);
+    return sweep_tests_run("cuda", cuda_calls_fail, uses_the_gpu) + cmocka_run_group_tests(snappy, NULL, NULL) != 0;
 }
