@@ -15,6 +15,7 @@ add_library(tsdb_plot STATIC
 target_link_libraries(tsdb_plot PUBLIC tsdb_text)
 
 add_subdirectory(import)
+add_subdirectory(server)
 
 add_executable(tsdb-cli
   cli/arguments.c cli/charting.c cli/cmd_backup.c cli/cmd_check.c cli/cmd_compact.c cli/cmd_delete.c cli/cmd_export.c
@@ -22,8 +23,8 @@ add_executable(tsdb-cli
   cli/command.c cli/database.c cli/drawing.c cli/import_options.c cli/import_report.c cli/inputs.c cli/main.c
   cli/nearest.c cli/outfile.c cli/overlaps.c cli/printer.c
   cli/removal.c cli/report.c cli/result.c cli/safeguard.c cli/selection.c cli/signals.c cli/watch.c)
-target_sources(tsdb-cli PRIVATE cli/exporter.c cli/notation.c cli/packing.c)
-target_link_libraries(tsdb-cli PRIVATE tsdb_import tsdb_plot tsdb_text tsdb_static ZLIB::ZLIB PkgConfig::PCRE2
+target_sources(tsdb-cli PRIVATE cli/cmd_serve.c cli/token.c cli/exporter.c cli/notation.c cli/packing.c)
+target_link_libraries(tsdb-cli PRIVATE tsdb_server tsdb_import tsdb_plot tsdb_text tsdb_static ZLIB::ZLIB PkgConfig::PCRE2
   PkgConfig::ZSTD Threads::Threads)
 
 add_subdirectory(bench)

@@ -40,6 +40,10 @@ add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/impo
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES SKIP_RETURN_CODE 77)
 
+foreach(area influx)
+  add_test(NAME serve_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_${area}.py $<TARGET_FILE:tsdb-cli>)
+endforeach()
+
 # Python cannot load a library that was built with sanitizers.
 if(NOT TSDB_SANITIZE)
   foreach(device cpu gpu)

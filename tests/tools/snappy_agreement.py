@@ -26,11 +26,11 @@ ROWS = "tag,metric,time,value\n" + "".join(f"roof,wind,{1700000000 + i},{i % 977
 
 
 class Options(ctypes.Structure):
-    _fields_ = [("size", ctypes.c_size_t), ("device", ctypes.c_int), ("threads", ctypes.c_uint)]
+    _fields_ = (("size", ctypes.c_size_t), ("device", ctypes.c_int), ("threads", ctypes.c_uint))
 
 
 class Stream(ctypes.Structure):
-    _fields_ = [(name, ctypes.c_size_t) for name in ("size", "input", "in_bytes", "out", "room", "flags", "a", "b")]
+    _fields_ = tuple((name, ctypes.c_size_t) for name in ("size", "in", "in_bytes", "out", "room", "flags", "a", "b"))
 
 
 def ours(call, data, room):

@@ -10,7 +10,9 @@
 #define HELP_COLUMN 29
 
 /* The common options may repeat so that a command can override its alias. */
-#define REPEATABLE (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH(OPTION_NA) | WITH_COMMON)
+#define REPEATABLE                                                                                                     \
+    (WITH(OPTION_ALLOW_HOST) | WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH(OPTION_NA) |         \
+     WITH_COMMON)
 
 static const struct {
     const char *name;
@@ -53,6 +55,14 @@ static const struct {
     [OPTION_REJECTS] = {"--rejects", "FILE", "go on past bad rows, and write them to FILE"},
     [OPTION_DRY_RUN] = {"--dry-run", NULL, "list the series that were read, and store nothing"},
     [OPTION_THREADS] = {"--threads", "N", "the processors to keep busy (default: all)"},
+    [OPTION_LISTEN] = {"--listen", "ADDRESS:PORT", "default 127.0.0.1:8086; port 0 takes a free one"},
+    [OPTION_TOKEN_FILE] = {"--token-file", "FILE", "holds the secret that clients must send"},
+    [OPTION_NO_AUTH] = {"--no-auth", NULL, "serve other machines without a token"},
+    [OPTION_ALLOW_HOST] = {"--allow-host", "NAME", "a domain name that clients without a token use"},
+    [OPTION_MAX_BODY] = {"--max-body", "BYTES", "of a request (default 33554432)"},
+    [OPTION_MAX_CONNECTIONS] = {"--max-connections", "N", "open at once (default 512)"},
+    [OPTION_MAX_QUERIES] = {"--max-queries", "N", "running at once (default 16)"},
+    [OPTION_QUERY_TIMEOUT] = {"--query-timeout", "SPAN", "the longest that a query may take (default 60s)"},
     [OPTION_FORMAT] = {"--format", "table|csv|json", "default: a table on a terminal, otherwise CSV"},
     [OPTION_EPOCH] = {"--epoch", "s|ms|us|ns", "print times as integers, rounded down"},
     [OPTION_DEVICE] = {"--device", "auto|gpu|cpu", "default: $TSDB_DEVICE, or auto"},

@@ -46,7 +46,11 @@ tsdb_status database_get(void *context, tsdb_db **db)
 
     tsdb_status result = !database->db && database->access == ACCESS_CHANGE ? require_existing(database) : TSDB_OK;
     if (result == TSDB_OK && !database->db)
-        result = open_with(database, database->access == ACCESS_READ ? TSDB_OPEN_READ_ONLY : 0, &database->db);
+        result = open_with(database,
+                           database->access == ACCESS_READ ? TSDB_OPEN_READ_ONLY
+                           : database->has_background      ? TSDB_OPEN_BACKGROUND
+                                                           : 0,
+                           &database->db);
     *db = database->db;
     return result;
 }

@@ -16,7 +16,8 @@ struct database {
     const char *path;
     tsdb_device device;
     enum access access;
-    unsigned threads; /* this and the next are as in tsdb_options */
+    bool has_background; /* a thread for upkeep */
+    unsigned threads;    /* this and the next are as in tsdb_options */
     uint64_t memory_bytes;
     tsdb_db *db;         /* NULL until it is opened */
     tsdb_snappy *snappy; /* for .sz files, on the same device */

@@ -44,7 +44,10 @@ const char *harvest_name(struct harvest *harvest, tsdb_kind kind, struct slice n
         return NULL;
 
     const char *fault = record_name_fault(name);
-    if (fault || name_index_add(&harvest->names[kind], name, number))
+    harvest->names_are_full |=
+        harvest->name_bytes_max > 0 &&
+        harvest->names[TSDB_TAG].text.length + harvest->names[TSDB_METRIC].text.length > harvest->name_bytes_max;
+    if (fault || (!harvest->names_are_full && name_index_add(&harvest->names[kind], name, number)))
         return fault;
     harvest->failed = true;
     return "does not fit in memory";

@@ -23,6 +23,8 @@ struct fault {
 struct harvest {
     /* These outlast a block, so that a name is numbered once. By tsdb_kind. */
     struct name_index names[2];
+    size_t name_bytes_max; /* of both together, or 0; passing it sets the next, and `failed` */
+    bool names_are_full;
 
     size_t count, capacity;
     uint32_t *tags, *metrics; /* numbers in `names` */

@@ -20,7 +20,7 @@ struct desk {
 };
 
 /* NULL if memory runs out, or a thread cannot start. */
-struct intake *intake_create(tsdb_db *db, unsigned desks);
+struct intake *intake_create(tsdb_db *db, unsigned desks, void (*log)(const char *message));
 
 /* Waits for a desk, whose harvest is empty of points. If none comes soon, it answers 503 and returns NULL. */
 struct desk *intake_desk(struct exchange *exchange);

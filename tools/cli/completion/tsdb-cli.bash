@@ -44,6 +44,13 @@ _tsdb_cli() {
         :--fill) option=--fill ;;
         :--bins) option=--bins ;;
         :--range) option=--range ;;
+        :--listen) option=--listen ;;
+        :--token-file) option=--token-file ;;
+        :--allow-host) option=--allow-host ;;
+        :--max-body) option=--max-body ;;
+        :--max-connections) option=--max-connections ;;
+        :--max-queries) option=--max-queries ;;
+        :--query-timeout) option=--query-timeout ;;
         :--* | :-h) ;;
         *) operands+=("${COMP_WORDS[i]}") ;;
         esac
@@ -65,7 +72,8 @@ _tsdb_cli() {
     compact) offer='' options='--format --epoch --device --timing --help --version' ;;
     backup) offer='folders' options='--format --epoch --device --timing --help --version' ;;
     check) offer='' options='--format --epoch --device --timing --help --version' ;;
-    *) offer='insert import query hist series stats export delete retain compact backup check' options='--format --epoch --device --timing --help --version' ;;
+    serve) offer='' options='--listen --token-file --no-auth --allow-host --max-body --max-connections --max-queries --query-timeout --format --epoch --device --timing --help --version' ;;
+    *) offer='insert import query hist series stats export delete retain compact backup check serve' options='--format --epoch --device --timing --help --version' ;;
     esac
     if [[ $option ]]; then
         case $option in
@@ -81,6 +89,7 @@ _tsdb_cli() {
         --closed) offer='left right' ;;
         --fill) offer='none null zero previous linear' ;;
         --plot) offer='files' ;;
+        --token-file) offer='files' ;;
         *) offer='' ;;
         esac
     elif [[ $word == -* ]]; then

@@ -7,7 +7,7 @@ function __tsdb_cli_after
     for word in (commandline -opc)
         if test $is_value = yes
             set is_value no
-        else if contains -- $word --time-unit --format --epoch --device --input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --at --delimiter --decimal --encoding --header-line --columns --na --rejects --threads --metric --match --from --to --limit --agg --by --every --closed --fill --bins --range
+        else if contains -- $word --time-unit --format --epoch --device --input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --at --delimiter --decimal --encoding --header-line --columns --na --rejects --threads --metric --match --from --to --limit --agg --by --every --closed --fill --bins --range --listen --token-file --allow-host --max-body --max-connections --max-queries --query-timeout
             set is_value yes
         else if not string match -qr -- '^(--|-h$)' $word
             set operands "$operands"(string replace -a -- ' ' _ $word)' '
@@ -120,3 +120,13 @@ complete -c tsdb-cli -n '__tsdb_cli_after ""' -a backup -d 'Copy the database, e
 complete -c tsdb-cli -n '__tsdb_cli_after "backup \S+ "' -a '(__fish_complete_directories)'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a check -d 'Verify everything, and name what is damaged'
+
+complete -c tsdb-cli -n '__tsdb_cli_after ""' -a serve -d 'Take writes and answer queries over HTTP, with the GPU kept warm'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l listen -x -d 'default 127.0.0.1:8086; port 0 takes a free one'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l token-file -rF -d 'holds the secret that clients must send'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l no-auth -d 'serve other machines without a token'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l allow-host -x -d 'a domain name that clients without a token use'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l max-body -x -d 'of a request (default 33554432)'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l max-connections -x -d 'open at once (default 512)'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l max-queries -x -d 'running at once (default 16)'
+complete -c tsdb-cli -n '__tsdb_cli_after "serve .*"' -l query-timeout -x -d 'the longest that a query may take (default 60s)'

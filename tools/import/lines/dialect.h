@@ -83,6 +83,9 @@ import_status lines_open(const struct dialect *dialect, const struct reader_requ
 /* For a dialect in which the last line can tell the unit of the times. */
 import_status lines_study(struct reader *reader, struct block block, struct problem *problem);
 
+/* For text that comes with its unit, as a request does. The reader was opened with an `at`, and is not parsing. */
+void lines_set_times(struct reader *reader, enum time_unit unit, int64_t at);
+
 void lines_describe(const struct reader *reader, struct buffer *out);
 void lines_close(struct reader *reader);
 

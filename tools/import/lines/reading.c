@@ -53,6 +53,12 @@ static struct line_reader *reader_create(const struct dialect *dialect, const st
     return reader;
 }
 
+void lines_set_times(struct reader *reader, enum time_unit unit, int64_t at)
+{
+    unit_set((struct line_reader *)reader, unit, false);
+    ((struct line_reader *)reader)->at = at;
+}
+
 void lines_close(struct reader *reader)
 {
     free(reader);

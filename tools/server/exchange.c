@@ -1,0 +1,155 @@
+/* What a route may ask of its request, and the making of answers. */
+#include "tools/server/request.h"
+
+#include "tools/import/clock.h"
+#include "tools/text/escape.h"
+
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Of a stream: what one chunk holds at most. */
+#define CHUNK_BYTES ((size_t)64 << 10)
+
+const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(((const struct request *)exchange)->connection, MHD_HEADER_KIND, name);
+}
+
+bool exchange_hold(struct exchange *exchange, size_t bytes)
+{
+    struct request *request = (struct request *)exchange;
+    size_t before = atomic_fetch_add(&request->server->held_bytes, bytes);
+
+    /* One request alone always goes on, or a large one could be retried for ever. */
+    bool fits = before + bytes <= exchange->limits->held_bytes || before == request->held_bytes;
+    if (fits) {
+        request->held_bytes += bytes;
+    } else {
+        atomic_fetch_sub(&request->server->held_bytes, bytes);
+        exchange_refuse(exchange, HTTP_UNAVAILABLE, "the server holds as many requests as its memory allows");
+    }
+    return fits;
+}
+
+const char *exchange_interruption(const struct exchange *exchange)
+{
+    const struct request *request = (const struct request *)exchange;
+    struct pollfd client = {.fd = request->socket, .events = POLLRDHUP};
+
+    if (clock_seconds() > request->deadline)
+        return "the query has passed the server's limit on time; narrow it, or see --query-timeout";
+    if (atomic_load(&request->server->is_out_of_time))
+        return "the server is ending";
+    return poll(&client, 1, 0) > 0 ? "the client has closed the connection" : NULL;
+}
+
+void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
+{
+    struct buffer *headers = &((struct request *)exchange)->headers;
+
+    buffer_add(headers, name, strlen(name) + 1);
+    buffer_add(headers, value, strlen(value) + 1);
+}
+
+/* The first answer stands. Without a response, for want of memory, the connection is closed. */
+static void response_set(struct request *request, enum http_status status, const char *type,
+                         struct MHD_Response *response)
+{
+    if (request->status != 0) {
+        if (response)
+            MHD_destroy_response(response);
+        return;
+    }
+    request->status = status;
+    request->response = response;
+    if (type)
+        exchange_add_header(&request->exchange, "Content-Type", type);
+    if (status == HTTP_UNAVAILABLE)
+        exchange_add_header(&request->exchange, "Retry-After", "1");
+}
+
+void exchange_answer(struct exchange *exchange, enum http_status status, const char *type, struct buffer *body)
+{
+    struct buffer none = {0};
+
+    body = body ? body : &none;
+    struct MHD_Response *response =
+        body->failed ? NULL : MHD_create_response_from_buffer(body->length, body->bytes, MHD_RESPMEM_MUST_FREE);
+    if (response)
+        *body = (struct buffer){0};
+    buffer_free(body);
+    response_set((struct request *)exchange, status, type, response);
+}
+
+/* As InfluxDB 2 names them. */
+static const char *code_of(enum http_status status)
+{
+    static const struct {
+        enum http_status status;
+        const char *code;
+    } codes[] = {{HTTP_UNAUTHORIZED, "unauthorized"},
+                 {HTTP_FORBIDDEN, "forbidden"},
+                 {HTTP_NOT_FOUND, "not found"},
+                 {HTTP_WRONG_METHOD, "method not allowed"},
+                 {HTTP_TOO_LARGE, "request too large"},
+                 {HTTP_WRONG_TYPE, "unsupported media type"},
+                 {HTTP_UNPROCESSABLE, "unprocessable entity"},
+                 {HTTP_FAILED, "internal error"},
+                 {HTTP_UNAVAILABLE, "unavailable"}};
+
+    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+        if (codes[i].status == status)
+            return codes[i].code;
+    return "invalid";
+}
+
+void exchange_refuse(struct exchange *exchange, enum http_status status, const char *format, ...)
+{
+    char message[PROBLEM_BYTES];
+    struct buffer body = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    buffer_add_text(&body, "{\"error\":");
+    escape_json(&body, slice_of(message));
+    buffer_add_format(&body, ",\"code\":\"%s\",\"message\":", code_of(status));
+    escape_json(&body, slice_of(message));
+    buffer_add_text(&body, "}\n");
+    exchange_answer(exchange, status, "application/json", &body);
+}
+
+static ssize_t stream_read(void *context, uint64_t position, char *bytes, size_t room)
+{
+    const struct stream *stream = &((struct request *)context)->stream;
+    ssize_t count = stream->read(stream->context, bytes, room);
+
+    (void)position;
+    return count > 0             ? count
+           : count == STREAM_END ? MHD_CONTENT_READER_END_OF_STREAM
+                                 : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static void stream_close(void *context)
+{
+    struct request *request = context;
+
+    request->stream.close(request->stream.context);
+    request_release(request);
+}
+
+void exchange_stream(struct exchange *exchange, const char *type, struct stream stream)
+{
+    struct request *request = (struct request *)exchange;
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, CHUNK_BYTES, stream_read, request, stream_close);
+
+    request->stream = stream;
+    request->holds++;
+    if (!response)
+        stream_close(request);
+    response_set(request, HTTP_OK, type, response);
+}
