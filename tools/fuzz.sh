@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Fuzzes the CPU's chunk decoders and the importer's readers with libFuzzer, under AddressSanitizer and
-# UndefinedBehaviorSanitizer.
+# Fuzzes the CPU's chunk decoders, the importer's readers and Prometheus's remote protocols with libFuzzer, under
+# AddressSanitizer and UndefinedBehaviorSanitizer.
 #
-#   tools/fuzz.sh [SECONDS [TARGET]...]     default: 60 seconds for each of chunk table jsonl influx prometheus graphite
+#   tools/fuzz.sh [SECONDS [TARGET]...]     default: 60 seconds for each of all_targets below
 #
 # One target runs on each core. TSDB_FUZZ_SEED fixes the random seed, and TSDB_FUZZ_BUILD moves the build folder from
 # build-fuzz. That keeps each target's corpus and log, and any input that fails. To put the chunks through the GPU's
@@ -16,7 +16,7 @@ source "$root/tools/packages.sh"
 seconds=${1:-60}
 build=${TSDB_FUZZ_BUILD:-$root/build-fuzz}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-all_targets=(chunk table jsonl influx prometheus graphite)
+all_targets=(chunk table jsonl influx prometheus graphite remote)
 targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=("${all_targets[@]}")
 # Room for a full vector of 64-bit values and its headers. Longer chunks only repeat what shorter ones hold.
@@ -38,6 +38,10 @@ fuzz() {
     mkdir -p "$corpus"
     if [[ $1 == chunk ]]; then
         "$build/bin/fuzz_seeds" "$corpus"
+    elif [[ $1 == remote ]]; then
+        program=("$build/bin/fuzz_remote")
+        bytes=$text_bytes
+        python3 -B "$root/tests/tools/fuzz_remote_seeds.py" "$corpus"
     else
         program=("$build/bin/fuzz_import" "--syntax=$1")
         bytes=$text_bytes
@@ -62,7 +66,7 @@ fi
 cmake -S "$root" -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DTSDB_CUDA=OFF -DCMAKE_LINKER="$(command -v ld)" \
     -DTSDB_TOOLS=ON -DTSDB_FUZZ=ON -DTSDB_SANITIZE=address,undefined
-cmake --build "$build" --target fuzz_chunk fuzz_seeds fuzz_import --parallel "$jobs"
+cmake --build "$build" --target fuzz_chunk fuzz_seeds fuzz_import fuzz_remote --parallel "$jobs"
 
 status=0
 for ((first = 0; first < ${#targets[@]}; first += jobs)); do

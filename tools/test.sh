@@ -58,7 +58,18 @@ provide_python() {
     pip install --quiet --disable-pip-version-check "$@" || echo "pip failed, so the tests that need $* are skipped" >&2
 }
 
+# The server's real clients. They are only unpacked, so no service of theirs starts.
+provide_clients() {
+    local bin=build-clients/usr/bin
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get, so the test with Prometheus, vmagent and influx is skipped" >&2
+    elif [[ ! -x $bin/prometheus || ! -x $bin/vmagent || ! -x $bin/influx ]]; then
+        unpack_packages build-clients prometheus victoria-metrics influxdb-client
+    fi
+}
+
 require_packages "${build_packages[@]}"
+provide_clients
 python_packages=('cramjam>=2.7')
 ! $slow || python_packages+=('duckdb>=1.1')
 provide_python "${python_packages[@]}"

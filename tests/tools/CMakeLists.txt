@@ -29,6 +29,15 @@ if(TSDB_FUZZ)
   target_link_options(fuzz_import PRIVATE -fsanitize=fuzzer)
 endif()
 
+add_library(fuzz_remote_target OBJECT fuzz_remote.c)
+target_link_libraries(fuzz_remote_target PUBLIC tsdb_server tsdb_static PkgConfig::SNAPPY)
+if(TSDB_FUZZ)
+  target_compile_options(tsdb_server PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(fuzz_remote)
+  target_link_libraries(fuzz_remote PRIVATE fuzz_remote_target)
+  target_link_options(fuzz_remote PRIVATE -fsanitize=fuzzer)
+endif()
+
 foreach(area writing reading querying plotting exporting import_pipeline bad_input keeping sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()
@@ -40,9 +49,15 @@ add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/impo
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES SKIP_RETURN_CODE 77)
 
-foreach(area influx)
+foreach(area influx prometheus)
   add_test(NAME serve_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_${area}.py $<TARGET_FILE:tsdb-cli>)
 endforeach()
+# It spends its time waiting for other programs, so once is enough. tools/test.sh gets them.
+if(NOT TSDB_SANITIZE)
+  add_test(NAME serve_clients COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_clients.py $<TARGET_FILE:tsdb-cli>
+    ${PROJECT_SOURCE_DIR}/build-clients/usr/bin)
+  set_tests_properties(serve_clients PROPERTIES SKIP_RETURN_CODE 77)
+endif()
 
 # Python cannot load a library that was built with sanitizers.
 if(NOT TSDB_SANITIZE)

@@ -3,6 +3,7 @@
 #include "tools/cli/token.h"
 #include "tools/import/pipeline/plan.h"
 #include "tools/server/listener.h"
+#include "tools/server/prometheus/remote.h"
 #include "tools/server/server.h"
 
 #include <errno.h>
@@ -36,6 +37,9 @@ static const struct route routes[] = {
     {"/query", METHOD_GET | METHOD_POST, ROUTE_STATE, influx_query},
     {"/write", METHOD_POST, ROUTE_WRITE, influx_write_v1},
     {"/api/v2/write", METHOD_POST, ROUTE_WRITE, influx_write_v2},
+    {"/api/v1/write", METHOD_POST, ROUTE_WRITE, prometheus_write},
+    {"/api/v1/prom/write", METHOD_POST, ROUTE_WRITE, prometheus_write},
+    {"/api/v1/read", METHOD_POST, ROUTE_QUERY, prometheus_read},
     {0},
 };
 

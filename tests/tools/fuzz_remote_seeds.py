@@ -1,0 +1,17 @@
+"""Writes the first inputs of fuzz_remote: fuzz_remote_seeds.py DIR."""
+
+import sys
+from pathlib import Path
+
+from serve_prometheus import EQ, EVERYTHING, NEQ, NRE, RE, STALE, field, named, query, series
+
+SEEDS = [
+    b"w" + series(named("up", job="a", dc='"é\n'), (1, STALE), (-1, 0)) * 2 + field(3, b""),
+    b"w" + series(named("a.b", tag="{}"), (2**62, 1), more=field(3, b"") + field(4, b"")),
+    b"r" + query(EVERYTHING, (NEQ, "tag", "y"), first=-5, last=5) + field(2, b"\x01\x00"),
+    b"r" + query((EQ, "__name__", "a_b"), (EQ, "a_b", "3")) + query((RE, "tsdb_series", "a.*"), (NRE, "c_d", "|x")),
+]
+
+if __name__ == "__main__":
+    for number, seed in enumerate(SEEDS):
+        Path(sys.argv[1], f"seed-{number}").write_bytes(seed)

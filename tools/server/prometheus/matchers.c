@@ -1,0 +1,184 @@
+/* Tries matchers on labels, and words them for the library's index. */
+#include "tools/server/prometheus/matchers.h"
+
+#include "tools/import/status.h"
+#include "tools/server/prometheus/arena.h"
+#include "tools/text/utf8.h"
+
+#include <stdlib.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+/* These four are as in tsdb_selection.match, so that the index and the last word here agree. */
+#define MATCHERS_MAX 64
+#define MATCH_STEPS 1000000
+#define MATCH_HEAP_KIB 32768
+#define COMPILE_OPTIONS                                                                                                \
+    (PCRE2_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C)
+
+/* Holds any of PCRE2's messages. */
+#define REASON_BYTES 160
+
+enum kind { EQUAL, UNEQUAL, LIKE, UNLIKE }; /* as numbered on the wire */
+
+struct matcher {
+    enum kind kind;
+    struct slice name, value;
+    pcre2_code *regex;
+    bool passes_missing;
+};
+
+struct matchers {
+    struct allowance *allowance;
+    pcre2_match_context *limits;
+    pcre2_match_data *match;
+    size_t count;
+    struct matcher list[MATCHERS_MAX];
+};
+
+static bool is_negated(const struct matcher *matcher)
+{
+    return matcher->kind == UNEQUAL || matcher->kind == UNLIKE;
+}
+
+static bool refuse_regex(const struct matchers *matchers, const struct matcher *matcher, const char *fault, int code)
+{
+    PCRE2_UCHAR reason[REASON_BYTES];
+
+    pcre2_get_error_message(code, reason, sizeof reason);
+    exchange_refuse(matchers->allowance->exchange, HTTP_BAD_REQUEST, "the regular expression for %.*s%s is %s: %s",
+                    EXCERPT(matcher->name), fault, (const char *)reason);
+    return false;
+}
+
+static bool matcher_try(struct matchers *matchers, const struct matcher *matcher, struct slice value, bool *pass)
+{
+    bool fits = value.length == matcher->value.length && memcmp(value.bytes, matcher->value.bytes, value.length) == 0;
+
+    if (matcher->regex) {
+        int code =
+            pcre2_match(matcher->regex, (PCRE2_SPTR)value.bytes, value.length, 0, 0, matchers->match, matchers->limits);
+        if (code < 0 && code != PCRE2_ERROR_NOMATCH)
+            return refuse_regex(matchers, matcher, "too costly", code);
+        fits = code >= 0;
+    }
+    *pass = fits != is_negated(matcher);
+    return true;
+}
+
+static bool matcher_add(struct matchers *matchers, const Wire__Matcher *sent)
+{
+    if (sent->kind < EQUAL || sent->kind > UNLIKE) {
+        exchange_refuse(matchers->allowance->exchange, HTTP_BAD_REQUEST, "a matcher has the unknown type %d",
+                        sent->kind);
+        return false;
+    }
+
+    struct matcher *matcher = &matchers->list[matchers->count++];
+    *matcher =
+        (struct matcher){.kind = sent->kind, .name = slice_of_field(sent->name), .value = slice_of_field(sent->value)};
+    if (matcher->kind == LIKE || matcher->kind == UNLIKE) {
+        PCRE2_SIZE offset;
+        int code;
+        matcher->regex = pcre2_compile((PCRE2_SPTR)matcher->value.bytes, matcher->value.length, COMPILE_OPTIONS, &code,
+                                       &offset, NULL);
+        if (!matcher->regex)
+            return refuse_regex(matchers, matcher, "invalid", code);
+    }
+    return matcher_try(matchers, matcher, slice_of(""), &matcher->passes_missing);
+}
+
+bool matchers_create(struct allowance *allowance, const Wire__Query *query, struct matchers **made)
+{
+    struct matchers *matchers = *made = calloc(1, sizeof *matchers);
+    bool going = true;
+
+    if (!matchers)
+        return allowance_fail(allowance);
+    matchers->allowance = allowance;
+    matchers->limits = pcre2_match_context_create(NULL);
+    matchers->match = pcre2_match_data_create(1, NULL);
+    if (!matchers->limits || !matchers->match)
+        return allowance_fail(allowance);
+    pcre2_set_match_limit(matchers->limits, MATCH_STEPS);
+    pcre2_set_heap_limit(matchers->limits, MATCH_HEAP_KIB);
+    if (query->n_matchers > MATCHERS_MAX) {
+        exchange_refuse(allowance->exchange, HTTP_BAD_REQUEST, "a query may have up to %d matchers", MATCHERS_MAX);
+        return false;
+    }
+    for (size_t i = 0; going && i < query->n_matchers; i++)
+        going = matcher_add(matchers, query->matchers[i]);
+    return going;
+}
+
+bool matchers_try(struct matchers *matchers, const struct naming *naming, bool on_metric, bool *pass)
+{
+    bool going = true;
+
+    *pass = true;
+    for (size_t i = 0; going && *pass && i < matchers->count; i++) {
+        const struct matcher *matcher = &matchers->list[i];
+        if (is_metric_label(matcher->name) == on_metric)
+            going = matcher_try(matchers, matcher, naming_value(naming, matcher->name), pass);
+    }
+    return going;
+}
+
+/* ---- For the library --------------------------------------------------------------------------------------------- */
+
+static bool can_be_spelled(struct slice text)
+{
+    return text.length <= TSDB_NAME_MAX && !memchr(text.bytes, '\0', text.length) && utf8_is_valid(text);
+}
+
+/* The inside of a string in double quotes. As a pattern, it is one that matches only the text. */
+static void add_escaped(struct buffer *out, struct slice text, bool as_pattern)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.bytes[i];
+        if (as_pattern && strchr("\\.+*?()|[]{}^$", byte))
+            buffer_add_text(out, "\\\\");
+        if (byte == '"' || byte == '\\')
+            buffer_add_byte(out, '\\');
+        buffer_add_byte(out, byte);
+    }
+}
+
+bool matchers_spell(const struct matchers *matchers, const struct naming *naming, struct buffer *out)
+{
+    static const char *const operators[] = {[EQUAL] = "=", [UNEQUAL] = "!=", [LIKE] = "=~", [UNLIKE] = "!~"};
+    bool loose = false;
+
+    for (size_t i = 0; i < matchers->count; i++) {
+        const struct matcher *matcher = &matchers->list[i];
+        if (is_metric_label(matcher->name))
+            continue;
+
+        /* A tag that lacks the label may yet show it, so it must get through. */
+        bool widened = naming_may_invent(matcher->name) && !matcher->passes_missing;
+        bool left_out = (widened && is_negated(matcher)) || matcher->name.length == 0 ||
+                        !naming_suits(naming, matcher->name, false) || !can_be_spelled(matcher->name) ||
+                        !can_be_spelled(matcher->value);
+        loose |= widened || left_out;
+        if (left_out)
+            continue;
+        buffer_add_byte(out, '"');
+        add_escaped(out, matcher->name, false);
+        buffer_add_format(out, "\"%s\"%s", operators[widened ? LIKE : matcher->kind], widened ? "|" : "");
+        add_escaped(out, matcher->value, widened && matcher->kind == EQUAL);
+        buffer_add_text(out, "\",");
+    }
+    return loose;
+}
+
+void matchers_free(struct matchers *matchers)
+{
+    if (!matchers)
+        return;
+    for (size_t i = 0; i < matchers->count; i++)
+        pcre2_code_free(matchers->list[i].regex);
+    pcre2_match_data_free(matchers->match);
+    pcre2_match_context_free(matchers->limits);
+    free(matchers);
+}

@@ -1,0 +1,259 @@
+/* Remote read: finds each query's series and reads their points. */
+#include "tools/server/prometheus/answer.h"
+#include "tools/server/prometheus/envelope.h"
+#include "tools/server/prometheus/matchers.h"
+#include "tools/server/prometheus/remote.h"
+
+#include <stdlib.h>
+
+/* The form of answer that has plain samples, as numbered on the wire. */
+#define FORM_SAMPLES 0
+/* The first Prometheus that takes any UTF-8 in names. */
+#define VERBATIM_VERSION 3
+/* Asking about an interruption may cost a system call, which is about as much as trying this many names. */
+#define NAMES_PER_CHECK 16
+
+enum { TAG_COLUMN, METRIC_COLUMN, TIME_COLUMN, VALUE_COLUMN };
+
+struct reading {
+    struct exchange *exchange;
+    struct allowance allowance;
+    struct naming naming;
+    struct answer answer;
+    size_t names_tried;
+
+    /* Of the current query. */
+    struct matchers *matchers;
+    struct buffer tags, metrics; /* of the library's own strings */
+    struct buffer match;
+    int64_t from, to;
+    tsdb_selection selection;
+};
+
+/* The series that a cursor is in. */
+struct position {
+    uint32_t tag_id, metric_id;
+    const char *tag, *metric;
+    bool wanted;
+};
+
+static bool keeps_going(void *exchange, double done)
+{
+    (void)done;
+    return !exchange_interruption(exchange);
+}
+
+static bool uninterrupted(struct reading *reading)
+{
+    const char *reason = exchange_interruption(reading->exchange);
+
+    if (reason)
+        exchange_refuse(reading->exchange, HTTP_UNAVAILABLE, "%s", reason);
+    return !reason;
+}
+
+static bool succeeded(struct reading *reading, tsdb_status status)
+{
+    if (status == TSDB_OK)
+        return true;
+    if (status == TSDB_CANCELLED && !uninterrupted(reading))
+        return false;
+
+    enum http_status code = status == TSDB_NO_MEMORY ? HTTP_UNAVAILABLE : HTTP_FAILED;
+    exchange_refuse(reading->exchange, status == TSDB_INVALID ? HTTP_BAD_REQUEST : code, "%s", tsdb_last_error());
+    return false;
+}
+
+/* ---- Selecting --------------------------------------------------------------------------------------------------- */
+
+/* Returns whether any time can lie between the bounds. */
+static bool times_select(struct reading *reading, int64_t first, int64_t last)
+{
+    bool from_fits = !__builtin_mul_overflow(first, NANOSECONDS_PER_MILLISECOND, &reading->from);
+    bool to_fits = last < INT64_MAX && !__builtin_mul_overflow(last + 1, NANOSECONDS_PER_MILLISECOND, &reading->to);
+
+    reading->selection.from = from_fits ? &reading->from : NULL;
+    reading->selection.to = to_fits ? &reading->to : NULL;
+    return first <= last && (from_fits || first < 0) && (to_fits || last > 0);
+}
+
+/* Tries the matchers on what has just been shown. */
+static bool name_try(struct reading *reading, bool shown, bool on_metric, bool *pass)
+{
+    if (!shown)
+        return allowance_fail(&reading->allowance);
+    return (++reading->names_tried % NAMES_PER_CHECK != 0 || uninterrupted(reading)) &&
+           matchers_try(reading->matchers, &reading->naming, on_metric, pass);
+}
+
+static bool name_list(struct reading *reading, struct buffer *list, const char *name)
+{
+    buffer_add(list, &name, sizeof name);
+    return !list->failed || allowance_fail(&reading->allowance);
+}
+
+/* Every metric is tried, since any may be respelled as the one that is asked for. */
+static bool metrics_select(struct reading *reading)
+{
+    bool going = true;
+
+    for (uint32_t id = 0; going; id++) {
+        const char *metric;
+        bool pass = false;
+        tsdb_status status = tsdb_name(reading->exchange->db, TSDB_METRIC, id, &metric);
+
+        if (status == TSDB_NOT_FOUND)
+            break;
+        going = succeeded(reading, status) &&
+                name_try(reading, naming_show_metric(&reading->naming, metric), true, &pass) &&
+                (!pass || name_list(reading, &reading->metrics, metric));
+    }
+    reading->selection.metrics = (const char *const *)reading->metrics.bytes;
+    reading->selection.metric_count = reading->metrics.length / sizeof(const char *);
+    return going;
+}
+
+static bool position_move(struct reading *reading, struct position *at, uint32_t tag_id, uint32_t metric_id)
+{
+    tsdb_db *db = reading->exchange->db;
+
+    *at = (struct position){.tag_id = tag_id, .metric_id = metric_id};
+    return succeeded(reading, tsdb_name(db, TSDB_TAG, tag_id, &at->tag)) &&
+           succeeded(reading, tsdb_name(db, TSDB_METRIC, metric_id, &at->metric)) &&
+           name_try(reading, naming_show(&reading->naming, at->tag, at->metric, true), false, &at->wanted);
+}
+
+/* Lists the tags that are wanted, so that the points of the others are not read. */
+static bool tags_select(struct reading *reading)
+{
+    tsdb_cursor *cursor = NULL;
+    struct position at = {0};
+    size_t rows = 0;
+    bool going = succeeded(reading, tsdb_series(reading->exchange->db, &reading->selection, &cursor));
+
+    while (going && (going = succeeded(reading, tsdb_next(cursor, &rows))) && rows > 0) {
+        const uint32_t *tags = tsdb_column_at(cursor, TAG_COLUMN)->ids;
+        const uint32_t *metrics = tsdb_column_at(cursor, METRIC_COLUMN)->ids;
+
+        for (size_t row = 0; going && row < rows; row++) {
+            if (!at.wanted || tags[row] != at.tag_id)
+                going = position_move(reading, &at, tags[row], metrics[row]) &&
+                        (!at.wanted || name_list(reading, &reading->tags, at.tag));
+        }
+    }
+    tsdb_cursor_close(cursor);
+    reading->selection.tags = (const char *const *)reading->tags.bytes;
+    reading->selection.tag_count = reading->tags.length / sizeof(const char *);
+    reading->selection.match = NULL;
+    return going;
+}
+
+/* ---- Reading ----------------------------------------------------------------------------------------------------- */
+
+static bool batch_take(struct reading *reading, const tsdb_cursor *cursor, size_t rows, struct position *at)
+{
+    const uint32_t *tags = tsdb_column_at(cursor, TAG_COLUMN)->ids;
+    const uint32_t *metrics = tsdb_column_at(cursor, METRIC_COLUMN)->ids;
+    const int64_t *times = tsdb_column_at(cursor, TIME_COLUMN)->integers;
+    const double *values = tsdb_column_at(cursor, VALUE_COLUMN)->doubles;
+    bool going = uninterrupted(reading);
+
+    for (size_t first = 0, end = 1; going && first < rows; first = end++) {
+        while (end < rows && tags[end] == tags[first] && metrics[end] == metrics[first])
+            end++;
+        if (!at->tag || tags[first] != at->tag_id || metrics[first] != at->metric_id)
+            going = position_move(reading, at, tags[first], metrics[first]) &&
+                    (!at->wanted || answer_begin_series(&reading->answer, at->tag, at->metric));
+        if (going && at->wanted)
+            going = answer_add_points(&reading->answer, times + first, values + first, end - first);
+    }
+    return going;
+}
+
+static bool points_read(struct reading *reading)
+{
+    tsdb_cursor *cursor = NULL;
+    struct position at = {0};
+    size_t rows = 0;
+    bool going = succeeded(reading, tsdb_read(reading->exchange->db, &reading->selection, NULL, &cursor));
+
+    while (going && (going = succeeded(reading, tsdb_next(cursor, &rows))) && rows > 0)
+        going = batch_take(reading, cursor, rows, &at);
+    tsdb_cursor_close(cursor);
+    return going;
+}
+
+/* To the library an empty list of names means all, so each step ends the query if it finds none. */
+static bool query_read(struct reading *reading, const Wire__Query *query)
+{
+    tsdb_selection *selection = &reading->selection;
+
+    *selection = (tsdb_selection){.size = sizeof *selection,
+                                  .flags = TSDB_SELECT_EXACT,
+                                  .progress = keeps_going,
+                                  .progress_context = reading->exchange};
+    reading->tags.length = reading->metrics.length = reading->match.length = 0;
+    if (!times_select(reading, query->first_millisecond, query->last_millisecond))
+        return true;
+    if (!metrics_select(reading))
+        return false;
+    if (selection->metric_count == 0)
+        return true;
+
+    bool loose = matchers_spell(reading->matchers, &reading->naming, &reading->match);
+    selection->match = buffer_text(&reading->match);
+    if (reading->match.failed)
+        return allowance_fail(&reading->allowance);
+    if (loose && !tags_select(reading))
+        return false;
+    return (loose && selection->tag_count == 0) || points_read(reading);
+}
+
+/* ---- The request ------------------------------------------------------------------------------------------------- */
+
+static bool takes_samples(struct exchange *exchange, const Wire__Read *request)
+{
+    bool takes = request->n_forms == 0;
+
+    for (size_t i = 0; i < request->n_forms; i++)
+        takes |= request->forms[i] == FORM_SAMPLES;
+    if (!takes)
+        exchange_refuse(exchange, HTTP_BAD_REQUEST, "the only response type here is SAMPLES, which the request omits");
+    return takes;
+}
+
+static bool takes_any_name(const struct exchange *exchange)
+{
+    static const char product[] = "Prometheus/";
+    const char *agent = exchange_header(exchange, "User-Agent");
+
+    return agent && slice_starts_with(slice_of(agent), product) &&
+           strtol(agent + strlen(product), NULL, 10) >= VERBATIM_VERSION;
+}
+
+void prometheus_read(struct exchange *exchange)
+{
+    struct reading reading = {.exchange = exchange,
+                              .allowance = {.exchange = exchange, .remedy = "select fewer series or a shorter time"},
+                              .naming = {.verbatim = takes_any_name(exchange)},
+                              .answer = {.allowance = &reading.allowance, .naming = &reading.naming}};
+    struct arena arena = {.allowance = &reading.allowance};
+    const Wire__Read *request = envelope_open(&arena, &wire__read__descriptor);
+    bool going = request && takes_samples(exchange, request);
+
+    for (size_t i = 0; going && i < request->n_queries; i++) {
+        going = matchers_create(&reading.allowance, request->queries[i], &reading.matchers) &&
+                uninterrupted(&reading) && query_read(&reading, request->queries[i]) &&
+                answer_end_query(&reading.answer);
+        matchers_free(reading.matchers);
+    }
+    if (going)
+        answer_send(&reading.answer);
+
+    answer_free(&reading.answer);
+    naming_free(&reading.naming);
+    buffer_free(&reading.tags);
+    buffer_free(&reading.metrics);
+    buffer_free(&reading.match);
+    arena_free(&arena);
+}

@@ -1,0 +1,273 @@
+/* Remote write 1.0: turns series into points, and keeps the valid ones whatever the others are. */
+#include "tools/import/lines/memo.h"
+#include "tools/server/intake.h"
+#include "tools/server/prometheus/envelope.h"
+#include "tools/server/prometheus/naming.h"
+#include "tools/server/prometheus/remote.h"
+#include "tools/text/utf8.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <wire.pb-c.h>
+
+/* What a point takes in a harvest. */
+#define POINT_BYTES (2 * sizeof(uint32_t) + sizeof(int64_t) + sizeof(double))
+
+struct writing {
+    struct allowance allowance;
+    struct arena request, series;
+    struct harvest *harvest;
+    struct memo *memo; /* from a series' labels, as they were sent, to its tag and metric */
+    struct buffer key, labels, tag;
+
+    size_t place; /* of the current series, from 1 */
+    size_t invalid;
+    struct problem first_invalid;
+};
+
+/* ---- One series -------------------------------------------------------------------------------------------------- */
+
+__attribute__((format(printf, 3, 4))) static void reject(struct writing *writing, struct slice metric,
+                                                         const char *format, ...)
+{
+    char cause[PROBLEM_BYTES];
+    va_list arguments;
+
+    if (writing->invalid++ > 0)
+        return;
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    problem_describe(&writing->first_invalid, "series %zu (%.*s%s) %s", writing->place,
+                     EXCERPT(metric.length > 0 ? metric : slice_of("unnamed")), cause);
+}
+
+/* Sets the metric apart from the other labels, and counts how often it is given. */
+static bool labels_unpack(struct writing *writing, const Wire__Series *series, struct slice *metric, size_t *namings)
+{
+    writing->labels.length = 0;
+    for (size_t i = 0; i < series->n_labels; i++) {
+        const Wire__Label *sent =
+            arena_unpack(&writing->series, &wire__label__descriptor, slice_of_field(series->labels[i]));
+        if (!sent)
+            return false;
+
+        struct label label = {slice_of_field(sent->name), slice_of_field(sent->value)};
+        if (is_metric_label(label.name)) {
+            *metric = label.value;
+            ++*namings;
+        } else {
+            buffer_add(&writing->labels, &label, sizeof label);
+        }
+    }
+    return !writing->labels.failed || allowance_fail(&writing->allowance);
+}
+
+/* The importer's words for these faults give remedies for files. */
+static const char *name_fault(struct slice name)
+{
+    if (name.length > TSDB_NAME_MAX)
+        return "too many bytes";
+    if (memchr(name.bytes, '\0', name.length))
+        return "a NUL byte";
+    return utf8_is_valid(name) ? NULL : "bytes that are not UTF-8";
+}
+
+static bool name_check(struct writing *writing, struct slice metric, struct slice name, const char *what)
+{
+    const char *fault = name_fault(name);
+
+    if (fault)
+        reject(writing, metric, "has %s in its %s, which must be UTF-8 of at most %d bytes", fault, what,
+               TSDB_NAME_MAX);
+    return !fault;
+}
+
+/* Leaves the entry as MEMO_NONE if the series is invalid. */
+static bool series_learn(struct writing *writing, const Wire__Series *series, uint32_t *entry)
+{
+    struct slice metric = slice_of("");
+    struct memo_entry names = {0};
+    size_t namings = 0;
+
+    /* The memo and the harvest each keep a copy, and the tag's escapes may double it. */
+    if (!allowance_take(&writing->allowance, 3 * writing->key.length) ||
+        !labels_unpack(writing, series, &metric, &namings))
+        return false;
+    writing->tag.length = 0;
+
+    const struct label *bad = label_set_write(&writing->tag, (struct label *)writing->labels.bytes,
+                                              writing->labels.length / sizeof(struct label));
+    struct slice tag = {writing->tag.bytes, writing->tag.length};
+    if (writing->tag.failed)
+        return allowance_fail(&writing->allowance);
+
+    if (namings > 1) {
+        reject(writing, metric, "repeats the label " METRIC_LABEL);
+    } else if (metric.length == 0) {
+        reject(writing, metric, "lacks the label " METRIC_LABEL);
+    } else if (bad && bad->name.length == 0) {
+        reject(writing, metric, "has a label with an empty name");
+    } else if (bad) {
+        reject(writing, metric, "repeats the label %.*s%s", EXCERPT(bad->name));
+    } else if (name_check(writing, metric, metric, "name") && name_check(writing, metric, tag, "labels")) {
+        if (!harvest_name(writing->harvest, TSDB_METRIC, metric, &names.metric) &&
+            !harvest_name(writing->harvest, TSDB_TAG, tag, &names.tag))
+            *entry = memo_add(writing->memo, (struct slice){writing->key.bytes, writing->key.length}, names);
+        /* The intake explains a harvest that has failed. */
+        return *entry != MEMO_NONE || writing->harvest->failed || allowance_fail(&writing->allowance);
+    }
+    return true;
+}
+
+static bool series_find(struct writing *writing, const Wire__Series *series, uint32_t *entry)
+{
+    writing->key.length = 0;
+    for (size_t i = 0; i < series->n_labels; i++) {
+        uint32_t length = (uint32_t)series->labels[i].len;
+        buffer_add(&writing->key, &length, sizeof length);
+        buffer_add(&writing->key, series->labels[i].data, length);
+    }
+    if (writing->key.failed)
+        return allowance_fail(&writing->allowance);
+    if (writing->key.length > 0)
+        *entry = memo_find(writing->memo, (struct slice){writing->key.bytes, writing->key.length});
+    return *entry != MEMO_NONE || series_learn(writing, series, entry);
+}
+
+static bool samples_take(struct writing *writing, const Wire__Series *series, const struct memo_entry *names)
+{
+    struct harvest *harvest = writing->harvest;
+    const Wire__Sample *stray = NULL;
+
+    if (!allowance_take(&writing->allowance, series->n_samples * POINT_BYTES) ||
+        !harvest_reserve(harvest, series->n_samples))
+        return allowance_fail(&writing->allowance);
+    for (size_t i = 0; i < series->n_samples; i++) {
+        const Wire__Sample *sample = series->samples[i];
+        int64_t time;
+        double value;
+
+        memcpy(&value, &sample->bits, sizeof value);
+        if (!__builtin_mul_overflow(sample->milliseconds, NANOSECONDS_PER_MILLISECOND, &time))
+            harvest_put(harvest, names->tag, names->metric, time, value);
+        else if (!stray)
+            stray = sample;
+    }
+    if (stray)
+        reject(writing, name_index_at(&harvest->names[TSDB_METRIC], names->metric),
+               "has the time %" PRId64 ", which in milliseconds is outside the years 1678 to 2261",
+               stray->milliseconds);
+    return true;
+}
+
+static bool series_take(struct writing *writing, struct slice packed)
+{
+    uint32_t entry = MEMO_NONE;
+
+    arena_rewind(&writing->series);
+
+    const Wire__Series *series = arena_unpack(&writing->series, &wire__series__descriptor, packed);
+    if (!series)
+        return false;
+    writing->harvest->cells.ignored += series->n_exemplars + series->n_histograms;
+    if (series->n_samples == 0)
+        return true;
+    return series_find(writing, series, &entry) &&
+           (entry == MEMO_NONE || samples_take(writing, series, memo_entry(writing->memo, entry)));
+}
+
+/* ---- The request ------------------------------------------------------------------------------------------------- */
+
+static void memo_release(void *memo)
+{
+    memo_free(memo);
+    free(memo);
+}
+
+static bool harvest_fill(struct writing *writing, struct desk *desk, const Wire__Write *request)
+{
+    struct desk_memo *kept = &desk->memos[MEMO_PROMETHEUS];
+    bool going = true;
+
+    if (!kept->state) {
+        writing->memo = calloc(1, sizeof *writing->memo);
+        if (!writing->memo)
+            return allowance_fail(&writing->allowance);
+        *kept = (struct desk_memo){writing->memo, memo_release};
+    }
+    writing->memo = kept->state;
+    writing->harvest = &desk->harvest;
+    writing->harvest->cells.ignored += request->n_metadata;
+    for (writing->place = 1; going && !desk->harvest.failed && writing->place <= request->n_series; writing->place++)
+        going = series_take(writing, slice_of_field(request->series[writing->place - 1]));
+    /* A memo that ran out of memory would go on failing. */
+    if (writing->allowance.refused || memo_is_full(writing->memo))
+        memo_free(writing->memo);
+    return going;
+}
+
+static void store(struct writing *writing, const Wire__Write *request)
+{
+    struct exchange *exchange = writing->allowance.exchange;
+    struct desk *desk = intake_desk(exchange);
+    uint64_t expired = 0;
+
+    if (!desk)
+        return;
+    if (!harvest_fill(writing, desk, request)) {
+        intake_discard(exchange, desk);
+        return;
+    }
+    if (!intake_store(exchange, desk, &expired))
+        return;
+    if (writing->invalid > 0)
+        exchange_refuse(exchange, HTTP_BAD_REQUEST,
+                        "partial write: %s; invalid series: %zu of %zu; samples too old for the retention: %" PRIu64
+                        "; the rest is stored",
+                        writing->first_invalid.text, writing->invalid, request->n_series, expired);
+    else if (expired > 0)
+        exchange_refuse(exchange, HTTP_BAD_REQUEST,
+                        "partial write: samples too old for the retention: %" PRIu64 "; the rest is stored", expired);
+    else
+        exchange_answer(exchange, HTTP_NO_CONTENT, NULL, NULL);
+}
+
+/* Version 1.0 names its message in the type, or names none. */
+static bool announces_other_message(const struct exchange *exchange)
+{
+    const char *type = exchange_header(exchange, "Content-Type");
+
+    return type && strcasestr(type, "proto=") && !strstr(type, "prometheus.WriteRequest");
+}
+
+static void refuse_version(struct exchange *exchange)
+{
+    exchange_refuse(exchange, HTTP_WRONG_TYPE,
+                    "only remote write 1.0 is taken; set protobuf_message to prometheus.WriteRequest");
+}
+
+void prometheus_write(struct exchange *exchange)
+{
+    struct writing writing = {.allowance = {.exchange = exchange, .remedy = "send fewer samples at a time"}};
+
+    if (announces_other_message(exchange)) {
+        refuse_version(exchange);
+        return;
+    }
+    writing.request.allowance = writing.series.allowance = &writing.allowance;
+
+    const Wire__Write *request = envelope_open(&writing.request, &wire__write__descriptor);
+    if (request && request->n_later_series > 0)
+        refuse_version(exchange);
+    else if (request)
+        store(&writing, request);
+
+    arena_free(&writing.request);
+    arena_free(&writing.series);
+    buffer_free(&writing.key);
+    buffer_free(&writing.labels);
+    buffer_free(&writing.tag);
+}
