@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034  # the scripts that source this file use it
 build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev libpcre2-dev zlib1g-dev libzstd-dev
-    libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler libsnappy-dev libyajl-dev
+    libmicrohttpd-dev libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler libsnappy-dev libyajl-dev
     libcmocka-dev tzdata zstd libxml2-utils file git python3)
 
 # require_packages PKG...

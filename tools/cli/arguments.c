@@ -104,6 +104,11 @@ static cli_status words_add(struct words *words, const char *word)
     return CLI_OK;
 }
 
+cli_status arguments_add(struct arguments *arguments, enum option option, const char *value)
+{
+    return words_add(&arguments->options[option], value);
+}
+
 static bool is_operand(const char *word)
 {
     if (word[0] != '-' || word[1] == '\0' || word[1] == '.' || is_digit(word[1]))

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_ARGUMENTS_H
 #define TOOLS_CLI_ARGUMENTS_H
 
-#include "tools/cli/report.h"
+#include "tools/cli/output/report.h"
 #include "tools/text/slice.h"
 
 #include <stdbool.h>
@@ -86,6 +86,9 @@ struct arguments {
 
 /* Free the arguments even if this fails. */
 cli_status arguments_parse(struct arguments *arguments, int argc, char **argv);
+
+/* The value must outlive the arguments. A flag's is its option_name. */
+cli_status arguments_add(struct arguments *arguments, enum option option, const char *value);
 
 /* Refuses unknown options, those that the command does not take, and repeats that would contradict each other. */
 cli_status arguments_check(const struct arguments *arguments, const char *command, option_set allowed);

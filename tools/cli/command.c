@@ -1,7 +1,8 @@
 /* Reads the options and operands that all commands share. */
 #include "tools/cli/command.h"
 
-#include "tools/cli/drawing.h"
+#include "tools/cli/output/drawing.h"
+#include "tools/cli/remote/url.h"
 #include "tools/import/clock.h"
 
 #include <stdlib.h>
@@ -42,10 +43,9 @@ static cli_status read_device(const struct arguments *arguments, tsdb_device *de
 
 static cli_status read_format(const struct arguments *arguments, enum format *format)
 {
-    static const char *const names[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    int choice = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV;
+    int choice = (int)*format;
 
-    cli_status status = choose("--format", option_value(arguments, OPTION_FORMAT), names, &choice);
+    cli_status status = choose("--format", option_value(arguments, OPTION_FORMAT), format_names, &choice);
     *format = (enum format)choice;
     return status;
 }
@@ -89,6 +89,43 @@ static cli_status read_zone(struct invocation *invocation)
     return CLI_OK;
 }
 
+cli_status invocation_read_style(struct invocation *invocation)
+{
+    const struct arguments *arguments = invocation->arguments;
+
+    invocation->now = clock_now();
+
+    cli_status status = read_format(arguments, &invocation->style.format);
+    if (status == CLI_OK)
+        status = read_unit(arguments, OPTION_EPOCH, &invocation->style.epoch);
+    if (status == CLI_OK)
+        status = read_unit(arguments, OPTION_TIME_UNIT, &invocation->time_unit);
+    return status == CLI_OK ? read_zone(invocation) : status;
+}
+
+static cli_status prepare_local(struct invocation *invocation, const struct command *command)
+{
+    if (command->is_served && option_value(invocation->arguments, OPTION_TOKEN_FILE))
+        return FAIL(CLI_USAGE, "--token-file is for a server; give its URL in place of '%s', or drop the option",
+                    invocation->database.path);
+
+    cli_status status = read_device(invocation->arguments, &invocation->database.device);
+    if (status == CLI_OK)
+        status = database_prepare(&invocation->database);
+    return status == CLI_OK ? invocation_read_style(invocation) : status;
+}
+
+/* The server reads the other options, by its own clock and time zones. */
+static cli_status prepare_remote(struct invocation *invocation, const struct command *command)
+{
+    if (!command->is_served)
+        return FAIL(CLI_USAGE, "%s needs a database directory; only query, hist and series take a URL", command->name);
+    if (option_value(invocation->arguments, OPTION_DEVICE))
+        return FAIL(CLI_USAGE, "with a URL the server chooses the device; give --device to tsdb-cli serve");
+    invocation->url = invocation->database.path;
+    return read_format(invocation->arguments, &invocation->style.format);
+}
+
 cli_status invocation_prepare(struct invocation *invocation, const struct command *command,
                               const struct arguments *arguments)
 {
@@ -103,20 +140,14 @@ cli_status invocation_prepare(struct invocation *invocation, const struct comman
         return FAIL(CLI_USAGE, "unexpected argument '%s'; see tsdb-cli %s --help",
                     operands->items[2 + command->most_operands], command->name);
 
-    *invocation = (struct invocation){.arguments = arguments,
-                                      .operands = {operands->items + 2, operands->count - 2},
-                                      .database = {.path = operands->items[1], .access = command->access},
-                                      .now = clock_now()};
-    cli_status status = read_device(arguments, &invocation->database.device);
-    if (status == CLI_OK)
-        status = database_prepare(&invocation->database);
-    if (status == CLI_OK)
-        status = read_format(arguments, &invocation->style.format);
-    if (status == CLI_OK)
-        status = read_unit(arguments, OPTION_EPOCH, &invocation->style.epoch);
-    if (status == CLI_OK)
-        status = read_unit(arguments, OPTION_TIME_UNIT, &invocation->time_unit);
-    return status == CLI_OK ? read_zone(invocation) : status;
+    *invocation =
+        (struct invocation){.arguments = arguments,
+                            .operands = {operands->items + 2, operands->count - 2},
+                            .database = {.path = operands->items[1], .access = command->access},
+                            .style = {.format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
+                                      .channel = drawing_file(arguments) ? &channel_unwatched : &channel_stdout},
+                            .canvas = drawing_canvas(arguments)};
+    return is_url(operands->items[1]) ? prepare_remote(invocation, command) : prepare_local(invocation, command);
 }
 
 cli_status invocation_end(struct invocation *invocation)

@@ -4,17 +4,32 @@
 
 #include "tools/cli/arguments.h"
 #include "tools/cli/database.h"
-#include "tools/cli/printer.h"
+#include "tools/cli/output/printer.h"
+
+/* For a pipe or a file, which has no width of its own. */
+#define CANVAS_USUAL_WIDTH 80
+
+/* What a chart is drawn as. */
+struct canvas {
+    bool svg;
+    int width; /* this and the next are of text */
+    bool colour;
+};
 
 struct invocation {
     const struct arguments *arguments;
     struct words operands; /* those after DB */
     struct database database;
+    const char *url; /* of a server, if DB is one; the database is then never opened */
     struct style style;
+    struct canvas canvas;
     struct zone zone; /* of --tz, if style.zone points here */
     enum time_unit time_unit;
     int64_t now; /* read once, so that --from and --to agree on it */
 };
+
+/* For the commands that take a URL. */
+#define TOKEN_FILE_HELP "holds the secret for a URL (default: $TSDB_TOKEN)"
 
 struct command {
     const char *name;
@@ -26,6 +41,7 @@ struct command {
     const char *own_help[OPTION_COUNT]; /* for options that mean something else here */
     size_t most_operands;               /* after DB */
     enum access access;
+    bool is_served; /* a server runs it too, so it writes only to its channel, and DB may be a URL */
     cli_status (*run)(struct invocation *invocation);
 };
 
@@ -36,6 +52,10 @@ extern const struct command command_insert, command_import, command_query, comma
  * invocation even if this fails. */
 cli_status invocation_prepare(struct invocation *invocation, const struct command *command,
                               const struct arguments *arguments);
+
+/* The part of that which asks nothing of the process: the format, units, zone and time. The format is left as it is
+ * unless an option names one. */
+cli_status invocation_read_style(struct invocation *invocation);
 
 cli_status invocation_end(struct invocation *invocation);
 

@@ -83,7 +83,7 @@ cli_status database_read_end(struct database *database, tsdb_status result)
     if (result == TSDB_OK)
         return CLI_OK;
 
-    /* Only a closed pipe cancels a query, and a reader that has had enough needs no message. */
+    /* A reader that has had enough needs no message, and a server knows why it cancelled. */
     if (result == TSDB_CANCELLED)
         return CLI_FAILED;
     return FAIL(result == TSDB_INVALID ? CLI_USAGE : CLI_FAILED, "%s", tsdb_last_error());

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_DATABASE_H
 #define TOOLS_CLI_DATABASE_H
 
-#include "tools/cli/report.h"
+#include "tools/cli/output/report.h"
 
 #include <tsdb.h>
 

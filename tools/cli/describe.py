@@ -23,6 +23,12 @@ MAN_ENDING = r""".SH ENVIRONMENT
 .B TSDB_DEVICE
 The default of \fB\-\-device\fR.
 .TP
+.B TSDB_TOKEN
+The secret for a server's URL, without \fB\-\-token\-file\fR.
+.TP
+.B CURL_CA_BUNDLE
+A file of the certificates to trust for an https URL.
+.TP
 .B TZDIR
 Where time zones are looked up, in place of /usr/share/zoneinfo.
 .TP

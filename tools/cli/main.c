@@ -1,6 +1,7 @@
 /* tsdb-cli: finds the command and runs it, or answers --help and --version. */
 #include "tools/cli/command.h"
 #include "tools/cli/nearest.h"
+#include "tools/cli/remote/client.h"
 #include "tools/cli/signals.h"
 #include "tools/import/clock.h"
 
@@ -20,7 +21,7 @@ static cli_status print_overview(void)
 {
     printf("Usage:\n  tsdb-cli COMMAND DB [OPTION]...\n\n"
            "Stores and queries time series, on the GPU or the CPU. DB is a directory, which\n"
-           "the first write creates.\n\nCommands:\n");
+           "the first write creates. query, hist and series also take the URL of a server.\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s%s\n", (*command)->name, (*command)->summary);
     printf("\nOptions of every command:\n");
@@ -83,8 +84,9 @@ static cli_status run_command(const struct command *command, const struct argume
 
     cli_status status = invocation_prepare(&invocation, command, arguments);
     if (status == CLI_OK)
-        status = command->run(&invocation);
-    if (status == CLI_OK && option_value(arguments, OPTION_TIMING))
+        status = invocation.url ? client_run(command, &invocation) : command->run(&invocation);
+    report_closing_remarks(status);
+    if (status == CLI_OK && !invocation.url && option_value(arguments, OPTION_TIMING))
         database_report_timing(&invocation.database, clock_seconds() - start);
 
     cli_status closed = invocation_end(&invocation);

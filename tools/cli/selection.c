@@ -1,8 +1,14 @@
 /* Builds a selection from the options, with hints where they select nothing. */
 #include "tools/cli/selection.h"
 
-#include "tools/cli/drawing.h"
 #include "tools/cli/nearest.h"
+#include "tools/text/label_set.h"
+
+/* The search for the nearest names asks whether it is still wanted after so many, which take a few milliseconds. */
+#define NAMES_IN_A_STEP 1024
+
+/* Where tsdb_series puts it. */
+#define TAG_COLUMN 0
 
 static cli_status read_bound(const struct invocation *invocation, enum option option, int64_t *time,
                              const int64_t **bound)
@@ -15,7 +21,12 @@ static cli_status read_bound(const struct invocation *invocation, enum option op
     return invocation_time(invocation, option_name(option), text, time);
 }
 
-void selection_hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted)
+static bool is_wanted(const struct channel *channel)
+{
+    return channel->progress(channel->context, PROGRESS_UNKNOWN);
+}
+
+void selection_hint_at_name(const struct invocation *invocation, tsdb_kind kind, const char *wanted)
 {
     struct buffer letters = {0};
 
@@ -28,8 +39,11 @@ void selection_hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted)
     struct buffer names = {0};
     const char *name = NULL;
 
-    for (uint32_t id = 0; tsdb_name(db, kind, id, &name) == TSDB_OK; id++)
+    for (uint32_t id = 0; tsdb_name(invocation->database.db, kind, id, &name) == TSDB_OK; id++) {
         nearest_offer(&nearest, name);
+        if ((id + 1) % NAMES_IN_A_STEP == 0 && !is_wanted(invocation->style.channel))
+            break;
+    }
     for (size_t i = 0; i < nearest.count; i++) {
         buffer_add_text(&names, i == 0 ? "; nearest: '" : ", '");
         buffer_add_text(&names, nearest.names[i]);
@@ -42,31 +56,20 @@ void selection_hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted)
 }
 
 /* Any other failure of the lookup is the query's to report. */
-static void hint_at_names(tsdb_db *db, tsdb_kind kind, const struct words *names)
+static void hint_at_names(const struct invocation *invocation, tsdb_kind kind, const struct words *names)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < names->count; i++)
-        if (tsdb_find(db, kind, names->items[i], NULL, 0, &count) == TSDB_OK && count == 0)
-            selection_hint_at_name(db, kind, names->items[i]);
-}
-
-static bool show_progress(void *context, double done)
-{
-    (void)context;
-    report_share(done);
-    return true;
-}
-
-static bool show_progress_while_read(void *context, double done)
-{
-    return show_progress(context, done) && !stdout_is_abandoned();
+    for (size_t i = 0; i < names->count && is_wanted(invocation->style.channel); i++)
+        if (tsdb_find(invocation->database.db, kind, names->items[i], NULL, 0, &count) == TSDB_OK && count == 0)
+            selection_hint_at_name(invocation, kind, names->items[i]);
 }
 
 cli_status selection_open(struct selection *selection, struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
     const struct words *tags = &arguments->options[OPTION_TAG], *metrics = &arguments->options[OPTION_METRIC];
+    const struct channel *channel = invocation->style.channel;
     tsdb_selection *points = &selection->points;
 
     *selection = (struct selection){.points = {.size = sizeof *points,
@@ -75,9 +78,8 @@ cli_status selection_open(struct selection *selection, struct invocation *invoca
                                                .metrics = metrics->items,
                                                .metric_count = metrics->count,
                                                .match = option_value(arguments, OPTION_MATCH),
-                                               .progress = invocation->style.to_file || drawing_file(arguments)
-                                                               ? show_progress
-                                                               : show_progress_while_read}};
+                                               .progress = channel->progress,
+                                               .progress_context = channel->context}};
     cli_status status = read_bound(invocation, OPTION_FROM, &selection->from, &points->from);
     if (status == CLI_OK)
         status = read_bound(invocation, OPTION_TO, &selection->to, &points->to);
@@ -89,8 +91,8 @@ cli_status selection_open(struct selection *selection, struct invocation *invoca
     if (status != CLI_OK)
         return status;
 
-    hint_at_names(invocation->database.db, TSDB_TAG, tags);
-    hint_at_names(invocation->database.db, TSDB_METRIC, metrics);
+    hint_at_names(invocation, TSDB_TAG, tags);
+    hint_at_names(invocation, TSDB_METRIC, metrics);
     if (points->from && points->to && selection->from == selection->to)
         report("tsdb-cli: --from equals --to, which is exclusive, so nothing is selected");
     return CLI_OK;
@@ -112,7 +114,7 @@ tsdb_status selection_first_tag(tsdb_db *db, const tsdb_selection *points, const
     return status;
 }
 
-/* The result is already out, so a failure here costs only the hint. */
+/* A failure here costs only the hint. */
 void selection_hint_at_match(const struct selection *selection, struct database *database)
 {
     tsdb_selection unmatched = selection->points;
@@ -122,6 +124,62 @@ void selection_hint_at_match(const struct selection *selection, struct database 
         return;
     unmatched.match = NULL;
     if (selection_first_tag(database->db, &unmatched, &tag) == TSDB_OK && tag)
-        report("tsdb-cli: --match '%s' selects nothing; without it there are tags such as '%s'%s",
-               selection->points.match, tag, *tag == '{' ? "" : ", whose one label is named tag");
+        report_as(REMARK_CLOSING, "tsdb-cli: --match '%s' selects nothing; without it there are tags such as '%s'%s",
+                  selection->points.match, tag, *tag == '{' ? "" : ", whose one label is named tag");
+}
+
+static bool tag_has_label(const char *tag, const char *name, struct buffer *labels, struct buffer *texts)
+{
+    if (!label_set_read(slice_of(tag), labels, texts))
+        return true;
+    for (size_t i = 0; i < labels->length / sizeof(struct label); i++) {
+        struct slice own = ((const struct label *)labels->bytes)[i].name;
+        if (own.length == strlen(name) && slice_starts_with(own, name))
+            return true;
+    }
+    return false;
+}
+
+/* A failure here costs only the hint. */
+static bool no_tag_has_label(tsdb_db *db, const tsdb_selection *points, const char *name)
+{
+    struct buffer labels = {0}, texts = {0};
+    tsdb_cursor *cursor = NULL;
+    const char *tag = NULL;
+    size_t rows = 1;
+
+    bool none = tsdb_series(db, points, &cursor) == TSDB_OK;
+    while (none && rows > 0) {
+        none = tsdb_next(cursor, &rows) == TSDB_OK;
+
+        const uint32_t *ids = tsdb_column_at(cursor, TAG_COLUMN)->ids;
+        for (size_t row = 0; none && row < rows; row++)
+            if (row == 0 || ids[row] != ids[row - 1])
+                none = tsdb_name(db, TSDB_TAG, ids[row], &tag) == TSDB_OK && !tag_has_label(tag, name, &labels, &texts);
+    }
+    tsdb_cursor_close(cursor);
+    buffer_free(&labels);
+    buffer_free(&texts);
+    return none;
+}
+
+static bool is_blank_label(const tsdb_column *column, size_t rows)
+{
+    for (size_t row = 0; column->type == TSDB_TYPE_LABEL && row < rows; row++)
+        if (*column->texts[row] != '\0')
+            return false;
+    return column->type == TSDB_TYPE_LABEL;
+}
+
+void selection_hint_at_labels(const struct selection *selection, const struct result *result)
+{
+    const tsdb_column *column = NULL;
+
+    if (result->rows_ahead == 0 || result->rows_ahead == result->limit)
+        return;
+    for (size_t i = 0; (column = tsdb_column_at(result->cursor, i)); i++)
+        if (is_blank_label(column, result->rows_ahead) &&
+            no_tag_has_label(result->database->db, &selection->points, column->name))
+            report_as(REMARK_CLOSING, "tsdb-cli: no selected tag has the label '%s'; tsdb-cli series lists the tags",
+                      column->name);
 }

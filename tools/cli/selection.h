@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_SELECTION_H
 #define TOOLS_CLI_SELECTION_H
 
-#include "tools/cli/command.h"
+#include "tools/cli/output/result.h"
 
 /* `points` refers to the other fields, so a selection cannot be copied. */
 struct selection {
@@ -14,12 +14,15 @@ struct selection {
 cli_status selection_open(struct selection *selection, struct invocation *invocation);
 
 /* Says that no stored name is `wanted`, and which are nearest. */
-void selection_hint_at_name(tsdb_db *db, tsdb_kind kind, const char *wanted);
+void selection_hint_at_name(const struct invocation *invocation, tsdb_kind kind, const char *wanted);
 
 /* Gives the tag of the first point selected, or NULL if there is none. */
 tsdb_status selection_first_tag(tsdb_db *db, const tsdb_selection *points, const char **tag);
 
 /* For an empty result: says so if it is --match that leaves nothing. */
 void selection_hint_at_match(const struct selection *selection, struct database *database);
+
+/* After result_peek: names the labels of --by that no selected tag has, which are likely to be mistyped. */
+void selection_hint_at_labels(const struct selection *selection, const struct result *result);
 
 #endif

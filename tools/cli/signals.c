@@ -1,7 +1,7 @@
 /* Catches a signal to stop, and raises it again. */
 #include "tools/cli/signals.h"
 
-#include "tools/cli/report.h"
+#include "tools/cli/output/report.h"
 
 #include <signal.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* Joins the library's progress calls to the bar and to signals. */
 #include "tools/cli/watch.h"
 
-#include "tools/cli/report.h"
+#include "tools/cli/output/report.h"
 #include "tools/cli/signals.h"
 
 static bool show_until_signal(void *context, double done)

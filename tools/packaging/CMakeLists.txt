@@ -49,9 +49,9 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "embeddable time-series store that compres
 set(CPACK_PACKAGE_DESCRIPTION "The C library, its header and tsdb-cli. Without a GPU, they use the CPU.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
-# dpkg-shlibdeps finds the libraries. Time zones are read from files, which it cannot see.
+# dpkg-shlibdeps finds the libraries. It cannot see the files of time zones, or libcurl, which is loaded late.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.62), tzdata")
 # Only linking the static library takes these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "liblmdb-dev, libxxhash-dev, libpcre2-dev, libsnappy-dev")
 if(TSDB_HAS_CUDA)

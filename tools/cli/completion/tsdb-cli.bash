@@ -42,10 +42,10 @@ _tsdb_cli() {
         :--every) option=--every ;;
         :--closed) option=--closed ;;
         :--fill) option=--fill ;;
+        :--token-file) option=--token-file ;;
         :--bins) option=--bins ;;
         :--range) option=--range ;;
         :--listen) option=--listen ;;
-        :--token-file) option=--token-file ;;
         :--allow-host) option=--allow-host ;;
         :--max-body) option=--max-body ;;
         :--max-connections) option=--max-connections ;;
@@ -62,9 +62,9 @@ _tsdb_cli() {
     case ${operands[0]:-} in
     insert) offer='' options='--time-unit --format --epoch --device --timing --help --version' ;;
     import) offer='files' options='--input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --time-unit --at --delimiter --decimal --encoding --header-line --columns --na --keep-nan --skip-bad --rejects --dry-run --threads --format --epoch --device --timing --help --version' ;;
-    query) offer='' options='--tag --metric --match --from --to --tz --limit --latest --agg --by --every --closed --fill --plot --format --epoch --device --timing --help --version' ;;
-    hist) offer='' options='--tag --metric --match --from --to --tz --every --bins --range --plot --format --epoch --device --timing --help --version' ;;
-    series) offer='' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
+    query) offer='' options='--tag --metric --match --from --to --tz --limit --latest --agg --by --every --closed --fill --plot --token-file --format --epoch --device --timing --help --version' ;;
+    hist) offer='' options='--tag --metric --match --from --to --tz --every --bins --range --plot --token-file --format --epoch --device --timing --help --version' ;;
+    series) offer='' options='--tag --metric --match --from --to --tz --token-file --format --epoch --device --timing --help --version' ;;
     stats) offer='' options='--format --epoch --device --timing --help --version' ;;
     export) offer='files' options='--tag --metric --match --from --to --tz --format --epoch --device --timing --help --version' ;;
     delete) offer='' options='--tag --metric --match --from --to --tz --all --dry-run --format --epoch --device --timing --help --version' ;;

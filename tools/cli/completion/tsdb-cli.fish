@@ -7,7 +7,7 @@ function __tsdb_cli_after
     for word in (commandline -opc)
         if test $is_value = yes
             set is_value no
-        else if contains -- $word --time-unit --format --epoch --device --input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --at --delimiter --decimal --encoding --header-line --columns --na --rejects --threads --metric --match --from --to --limit --agg --by --every --closed --fill --bins --range --listen --token-file --allow-host --max-body --max-connections --max-queries --query-timeout
+        else if contains -- $word --time-unit --format --epoch --device --input --tag --tag-column --tag-from-filename --tz --time --time-format --date-order --at --delimiter --decimal --encoding --header-line --columns --na --rejects --threads --metric --match --from --to --limit --agg --by --every --closed --fill --token-file --bins --range --listen --allow-host --max-body --max-connections --max-queries --query-timeout
             set is_value yes
         else if not string match -qr -- '^(--|-h$)' $word
             set operands "$operands"(string replace -a -- ' ' _ $word)' '
@@ -67,6 +67,7 @@ complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l every -x -d 'time bucke
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l closed -xa 'left right' -d 'the edge that a bucket includes (default left)'
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l fill -xa 'none null zero previous linear' -d 'none (default), null, zero, previous or linear'
 complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l plot -d 'draw a chart, in the terminal or into FILE.svg'
+complete -c tsdb-cli -n '__tsdb_cli_after "query .*"' -l token-file -rF -d 'holds the secret for a URL (default: $TSDB_TOKEN)'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a hist -d 'Print or plot a histogram of one metric, or a joint one of several'
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'
@@ -79,6 +80,7 @@ complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l every -x -d 'time bucket
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l bins -x -d 'bins for all metrics, or for each (default 20)'
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l range -x -d 'one for each metric (default: its finite values\')'
 complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l plot -d 'draw a chart, in the terminal or into FILE.svg'
+complete -c tsdb-cli -n '__tsdb_cli_after "hist .*"' -l token-file -rF -d 'holds the secret for a URL (default: $TSDB_TOKEN)'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a series -d 'List the series that have points'
 complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l tag -x -d 'only this tag, or this glob; repeat it for more'
@@ -87,6 +89,7 @@ complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l match -x -d 'on labels
 complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l from -x -d 'only from this time on'
 complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l to -x -d 'only before this time'
 complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l tz -x -d 'of times and days, such as Europe/Berlin or +05:30'
+complete -c tsdb-cli -n '__tsdb_cli_after "series .*"' -l token-file -rF -d 'holds the secret for a URL (default: $TSDB_TOKEN)'
 
 complete -c tsdb-cli -n '__tsdb_cli_after ""' -a stats -d 'Show how much is stored, and in how much space'
 

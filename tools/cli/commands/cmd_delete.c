@@ -1,0 +1,79 @@
+/* tsdb-cli delete: removes the selected points. */
+#include "tools/cli/output/result.h"
+#include "tools/cli/safeguard.h"
+#include "tools/cli/signals.h"
+
+#include <inttypes.h>
+
+static void report_removal(const char *verb, struct removal removal)
+{
+    report("%s %" PRIu64 " point%s of %" PRIu64 " series", verb, removal.points, plural(removal.points),
+           removal.series);
+}
+
+static cli_status list_selected(struct invocation *invocation, const tsdb_selection *points, struct removal selected)
+{
+    struct database *database = &invocation->database;
+    struct result result = {.database = database, .limit = NO_LIMIT};
+
+    cli_status status = DATABASE_READ(database, tsdb_series(database->db, points, &result.cursor));
+    if (status == CLI_OK)
+        status = result_print(&result, invocation->style);
+    if (status == CLI_OK)
+        report_removal("would remove", selected);
+    tsdb_cursor_close(result.cursor);
+    return status;
+}
+
+static cli_status remove_selected(struct database *database, tsdb_selection points, struct removal selected)
+{
+    /* The delete is one short commit, and its outcome must be told. */
+    signals_defer();
+    points.progress = NULL;
+    if (selected.points > 0 && tsdb_delete(database->db, &points) != TSDB_OK)
+        return FAIL(CLI_FAILED, "nothing is removed: %s", tsdb_last_error());
+    report_removal("removed", selected);
+    return selected.points > 0 ? removal_free_space(database) : CLI_OK;
+}
+
+static cli_status run_delete(struct invocation *invocation)
+{
+    struct database *database = &invocation->database;
+    bool dry_run = option_value(invocation->arguments, OPTION_DRY_RUN) != NULL;
+    struct selection selection;
+    struct removal selected = {0};
+
+    if (dry_run)
+        database->access = ACCESS_READ;
+    cli_status status = safeguard_arguments(invocation->arguments);
+    if (status == CLI_OK)
+        status = selection_open(&selection, invocation);
+    if (status == CLI_OK)
+        status = removal_count(database, &selection.points, &selected);
+    if (status == CLI_OK && selected.points > 0)
+        status = safeguard_selection(database, &selection.points, selected);
+    if (status != CLI_OK)
+        return status;
+
+    if (selected.points == 0)
+        selection_hint_at_match(&selection, database);
+    return dry_run ? list_selected(invocation, &selection.points, selected)
+                   : remove_selected(database, selection.points, selected);
+}
+
+const struct command command_delete = {
+    .name = "delete",
+    .summary = "Remove the selected points",
+    .usage = "  tsdb-cli delete DB OPTION...\n"
+             "  tsdb-cli delete DB --all\n",
+    .details = "Give any of --tag, --metric, --match, --from and --to, or else --all. There is no\n"
+               "undo, so try --dry-run first. Points written later stay. Later writes reuse the\n"
+               "space, and compact shrinks the file.\n",
+    .examples = "  tsdb-cli delete db --tag kitchen --to 2024-03-01 --dry-run\n"
+                "  tsdb-cli delete db --metric 'debug_*'\n"
+                "  tsdb-cli delete db --match 'host=\"retired\"'\n",
+    .options = WITH_SELECTION | WITH(OPTION_ALL) | WITH(OPTION_DRY_RUN),
+    .own_help = {[OPTION_DRY_RUN] = "list what is selected, and remove nothing"},
+    .access = ACCESS_CHANGE,
+    .run = run_delete,
+};

@@ -1,0 +1,77 @@
+/* tsdb-cli export: writes points to a file, in the format that its name asks for. */
+#include "tools/cli/exporting/exporter.h"
+#include "tools/cli/selection.h"
+
+/* Takes the ending off the name, if it has that one in any letter case. */
+static bool ending_take(struct slice *name, const char *ending)
+{
+    size_t length = strlen(ending);
+    bool found = name->length >= length && slice_is_word(slice_from(*name, name->length - length), ending);
+
+    name->length -= found ? length : 0;
+    return found;
+}
+
+static cli_status read_endings(const char *path, struct export_plan *plan)
+{
+    struct slice name = slice_of(path);
+
+    for (const struct packing *packing = packings; packing->ending && !plan->packing; packing++)
+        plan->packing = ending_take(&name, packing->ending) ? packing : NULL;
+    for (plan->notation = notations; plan->notation->ending; plan->notation++)
+        if (ending_take(&name, plan->notation->ending))
+            return CLI_OK;
+    return FAIL(CLI_USAGE,
+                "'%s' names no format; end it in .csv, .jsonl or .lp, and then optionally .gz, .zst or .sz%s", path,
+                strcmp(path, "-") == 0 ? ". For stdout, use tsdb-cli query" : "");
+}
+
+static cli_status run_export(struct invocation *invocation)
+{
+    struct result result = {.database = &invocation->database, .limit = NO_LIMIT};
+    struct export_plan plan = {.snappy = invocation->database.snappy, .style = invocation->style};
+    struct outfile *file = NULL;
+    struct selection selection;
+
+    if (invocation->operands.count == 0)
+        return FAIL(CLI_USAGE, "export needs DB and then a file, such as points.csv.gz");
+    if (option_value(invocation->arguments, OPTION_FORMAT))
+        return FAIL(CLI_USAGE, "export takes its format from the file's ending; drop --format");
+    invocation->style.channel = &channel_unwatched;
+
+    const char *path = invocation->operands.items[0];
+    cli_status status = read_endings(path, &plan);
+    if (status == CLI_OK)
+        status = outfile_open(path, &file);
+    if (status == CLI_OK)
+        status = selection_open(&selection, invocation);
+    if (status == CLI_OK)
+        status =
+            DATABASE_READ(result.database, tsdb_read(result.database->db, &selection.points, NULL, &result.cursor));
+    if (status == CLI_OK)
+        status = exporter_run(plan, &result, file);
+    status = outfile_close(file, status);
+    if (status == CLI_OK && result.rows_given == 0)
+        selection_hint_at_match(&selection, result.database);
+    if (status == CLI_OK)
+        report("%llu point%s written to '%s'", (unsigned long long)result.rows_given, plural(result.rows_given), path);
+
+    tsdb_cursor_close(result.cursor);
+    return status;
+}
+
+const struct command command_export = {
+    .name = "export",
+    .summary = "Write points to a file",
+    .usage = "  tsdb-cli export DB FILE [OPTION]...\n",
+    .details = "FILE ends in .csv, .jsonl or .lp (Influx line protocol), and then optionally in .gz,\n"
+               ".zst or .sz (framed Snappy). It holds the selected points, as of one commit. It\n"
+               "appears whole or not at all, and replaces any file of its name. import --keep-nan\n"
+               "reads it back exactly. A point that line protocol cannot hold, such as NaN, fails\n"
+               "the export.\n",
+    .examples = "  tsdb-cli export db points.csv.gz\n"
+                "  tsdb-cli export db --tag kitchen --from 2024-01-01 kitchen.jsonl.zst\n",
+    .options = WITH_SELECTION,
+    .most_operands = 1,
+    .run = run_export,
+};

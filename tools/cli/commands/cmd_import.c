@@ -1,0 +1,167 @@
+/* tsdb-cli import: files, each stored whole or not at all. */
+#include "tools/cli/importing/import_options.h"
+#include "tools/cli/importing/import_report.h"
+#include "tools/cli/signals.h"
+#include "tools/import/clock.h"
+#include "tools/import/pipeline/importer.h"
+
+#include <malloc.h>
+#include <pthread.h>
+
+/* For the library's batches. With the pipeline's blocks and CUDA's own share, the process stays under 1 GB. */
+#define LOAD_MEMORY_BYTES ((uint64_t)512 << 20)
+
+/* Any thread may encode a batch, and each of glibc's arenas would keep some 15 MB of that. */
+#define ARENAS_MAX 2
+
+/* An import of this many points lasts longer than the start of CUDA, so that may as well begin at once. */
+#define GPU_POINTS 1e8
+
+/* Enough of the input to predict its points by. */
+#define PREDICTING_BYTES ((uint64_t)8 << 20)
+
+struct import {
+    struct import_plan plan;
+    int64_t at;
+    struct inputs inputs;
+    struct rejects rejects;
+    struct import_report report;
+    double start;
+
+    enum { GPU_UNWANTED, GPU_UNDECIDED, GPU_STARTING } gpu;
+    pthread_t gpu_starter;
+};
+
+static void *gpu_start(void *context)
+{
+    const char *name = NULL;
+
+    (void)tsdb_gpu_name(&name);
+    return context;
+}
+
+static bool import_watch(void *context, uint64_t bytes, uint64_t points)
+{
+    struct import *import = context;
+
+    if (import->gpu == GPU_UNDECIDED && bytes >= PREDICTING_BYTES) {
+        bool large = (double)points / (double)bytes * (double)import->inputs.bytes > GPU_POINTS;
+        import->gpu =
+            large && pthread_create(&import->gpu_starter, NULL, gpu_start, NULL) == 0 ? GPU_STARTING : GPU_UNWANTED;
+    }
+    report_progress(bytes, import->inputs.has_stream ? 0 : import->inputs.bytes, clock_seconds() - import->start);
+    return !signals_pending();
+}
+
+static void file_heard(void *context, const struct input *input, struct outcome *outcome, const struct survey *survey)
+{
+    import_report_file(&((struct import *)context)->report, input, outcome, survey);
+}
+
+static void commit_heard(void *context, uint64_t expired, uint64_t replaced_across)
+{
+    struct import_report *report = &((struct import *)context)->report;
+
+    report->expired += expired;
+    report->replaced_across += replaced_across;
+}
+
+static cli_status import_files(struct import *import, struct sink *sink, struct style style)
+{
+    struct listener listener = {import, import_watch, file_heard, commit_heard};
+    struct problem problem;
+
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, ARENAS_MAX);
+#endif
+    import_report_begin(&import->report, !sink, style);
+    signals_defer();
+    if (import_inputs(&import->plan, import->inputs.items, import->inputs.count, sink, &listener, &problem) !=
+        IMPORT_OK)
+        report("tsdb-cli: %s", problem.text);
+    if (import->gpu == GPU_STARTING)
+        pthread_join(import->gpu_starter, NULL);
+    return import_report_end(&import->report, import->inputs.count);
+}
+
+static cli_status store(struct import *import, struct invocation *invocation)
+{
+    struct database *database = &invocation->database;
+    struct sink *sink = sink_create(database_get, database);
+
+    if (!sink)
+        return FAIL_NO_MEMORY();
+    database->memory_bytes = LOAD_MEMORY_BYTES;
+    import->gpu = database->device == TSDB_DEVICE_AUTO ? GPU_UNDECIDED : GPU_UNWANTED;
+
+    cli_status status = import_files(import, sink, invocation->style);
+    database->input_seconds -= sink_seconds(sink);
+    sink_free(sink);
+    return status;
+}
+
+static cli_status open_rejects(struct import *import, const char *path)
+{
+    struct problem problem;
+
+    if (rejects_open(&import->rejects, path, &problem) != IMPORT_OK)
+        return FAIL(CLI_FAILED, "%s", problem.text);
+    import->plan.rejects = &import->rejects;
+    return CLI_OK;
+}
+
+static cli_status run_import(struct invocation *invocation)
+{
+    const struct arguments *arguments = invocation->arguments;
+    const char *rejects = option_value(arguments, OPTION_REJECTS);
+    struct import import = {.start = clock_seconds()};
+
+    if (invocation->operands.count == 0)
+        return FAIL(CLI_USAGE, "import needs DB and then files, directories, or - for stdin");
+
+    cli_status status = import_options_read(invocation, &import.plan, &import.at);
+    if (status == CLI_OK)
+        status = inputs_find(&import.inputs, &invocation->operands, invocation->database.path, rejects);
+    if (status == CLI_OK)
+        status = import_options_tag(arguments, &import.inputs);
+    import.plan.snappy = invocation->database.snappy;
+    if (status == CLI_OK && rejects)
+        status = open_rejects(&import, rejects);
+    import.plan.wants_spans = import.inputs.stems.count < import.inputs.count;
+    if (status == CLI_OK)
+        status = option_value(arguments, OPTION_DRY_RUN) ? import_files(&import, NULL, invocation->style)
+                                                         : store(&import, invocation);
+    invocation->database.input_seconds += clock_seconds() - import.start;
+
+    if (import.plan.rejects)
+        rejects_close(&import.rejects);
+    inputs_free(&import.inputs);
+    return status;
+}
+
+const struct command command_import = {
+    .name = "import",
+    .summary = "Store logs and tables, each file whole or not at all",
+    .usage = "  tsdb-cli import DB FILE|DIR|- ... [OPTION]...\n",
+    .details = "A file is a table (CSV, TSV or aligned columns, wide or long), JSON Lines, Influx\n"
+               "line protocol, Prometheus text or Graphite plaintext: plain, gzip, zstd or framed\n"
+               "Snappy. Its encoding, layout and times are detected and reported, and a doubt is\n"
+               "an error that names the option to settle it. A directory stands for the data files\n"
+               "below it. Points that are too old for a rule of retain are left out, with a warning.\n",
+    .examples = "  tsdb-cli import db logs/\n"
+                "  tsdb-cli import db log.csv --dry-run\n"
+                "  tsdb-cli import db log.csv --tz Europe/Berlin --date-order dmy --rejects bad.csv\n"
+                "  tsdb-cli import db sites/ --tag-from-filename 'sites/([^/]+)/'\n"
+                "  tsdb-cli query db --tag kitchen | tsdb-cli import kitchen-db - --keep-nan\n",
+    .options = WITH(OPTION_INPUT) | WITH(OPTION_TAG) | WITH(OPTION_TAG_COLUMN) | WITH(OPTION_TAG_FROM_FILENAME) |
+               WITH(OPTION_TZ) | WITH(OPTION_TIME) | WITH(OPTION_TIME_FORMAT) | WITH(OPTION_DATE_ORDER) |
+               WITH(OPTION_TIME_UNIT) | WITH(OPTION_AT) | WITH(OPTION_DELIMITER) | WITH(OPTION_DECIMAL) |
+               WITH(OPTION_ENCODING) | WITH(OPTION_HEADER_LINE) | WITH(OPTION_COLUMNS) | WITH(OPTION_NA) |
+               WITH(OPTION_KEEP_NAN) | WITH(OPTION_SKIP_BAD) | WITH(OPTION_REJECTS) | WITH(OPTION_DRY_RUN) |
+               WITH(OPTION_THREADS),
+    .own_help = {[OPTION_TAG] = "default: identifying columns, else the file's stem",
+                 [OPTION_TZ] = "of times that state none (default UTC)"},
+    .most_operands = SIZE_MAX,
+    .access = ACCESS_CREATE,
+    .run = run_import,
+};

@@ -1,0 +1,189 @@
+/* tsdb-cli serve: keeps the database open and the GPU warm, for collectors and queries over HTTP. */
+#include "tools/cli/command.h"
+#include "tools/cli/remote/routes.h"
+#include "tools/cli/remote/token.h"
+#include "tools/import/pipeline/plan.h"
+#include "tools/server/listener.h"
+#include "tools/server/prometheus/remote.h"
+#include "tools/server/server.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define DEFAULT_ADDRESS "127.0.0.1:8086"
+
+/* Above InfluxDB's 25 MB, so that whatever it takes is taken here. */
+#define DEFAULT_BODY_BYTES ((uint64_t)32 << 20)
+#define BODY_BYTES_MAX ((uint64_t)1 << 30)
+/* A body may be so many times the limit once decompressed, and all requests together so many times the default. */
+#define PLAIN_FACTOR 4
+#define HELD_FACTOR 32
+
+/* Within the usual limit of 1,024 open files. */
+#define DEFAULT_CONNECTIONS 512
+#define CONNECTIONS_MAX 10000
+/* Each may use the library's memory budget. */
+#define DEFAULT_QUERIES 16
+#define DEFAULT_QUERY_SECONDS 60
+
+/* Each remembers the names that it has seen. */
+#define DESKS_MAX 16
+
+static const struct route routes[] = {
+    {"/ping", METHOD_GET, ROUTE_OPEN, influx_ping},
+    {"/health", METHOD_GET, ROUTE_OPEN, influx_health},
+    {"/metrics", METHOD_GET, ROUTE_STATE, metrics_answer},
+    {"/query", METHOD_GET | METHOD_POST, ROUTE_STATE, influx_query},
+    {"/write", METHOD_POST, ROUTE_WRITE, influx_write_v1},
+    {"/api/v2/write", METHOD_POST, ROUTE_WRITE, influx_write_v2},
+    {"/api/v1/write", METHOD_POST, ROUTE_WRITE, prometheus_write},
+    {"/api/v1/prom/write", METHOD_POST, ROUTE_WRITE, prometheus_write},
+    {"/api/v1/read", METHOD_POST, ROUTE_QUERY, prometheus_read},
+    {COMMANDS_PATH "query", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_query},
+    {COMMANDS_PATH "hist", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_hist},
+    {COMMANDS_PATH "series", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_series},
+    {0},
+};
+
+/* Leaves the number as it is without the option. */
+static cli_status read_number(const struct arguments *arguments, enum option option, uint64_t most, uint64_t *number)
+{
+    const char *text = option_value(arguments, option);
+
+    if (text && (!parse_count(slice_of(text), number) || *number < 1 || *number > most))
+        return FAIL(CLI_USAGE, "%s is '%s'; give a whole number from 1 to %llu", option_name(option), text,
+                    (unsigned long long)most);
+    return CLI_OK;
+}
+
+static cli_status read_limits(const struct arguments *arguments, struct limits *limits)
+{
+    const char *timeout = option_value(arguments, OPTION_QUERY_TIMEOUT);
+    uint64_t body = DEFAULT_BODY_BYTES, connections = DEFAULT_CONNECTIONS, queries = DEFAULT_QUERIES;
+
+    cli_status status = read_number(arguments, OPTION_MAX_BODY, BODY_BYTES_MAX, &body);
+    if (status == CLI_OK)
+        status = read_number(arguments, OPTION_MAX_CONNECTIONS, CONNECTIONS_MAX, &connections);
+    if (status == CLI_OK)
+        status = read_number(arguments, OPTION_MAX_QUERIES, CONNECTIONS_MAX, &queries);
+    *limits = (struct limits){.body_bytes = body,
+                              .plain_bytes = PLAIN_FACTOR * body,
+                              .held_bytes = HELD_FACTOR * (body > DEFAULT_BODY_BYTES ? body : DEFAULT_BODY_BYTES),
+                              .connections = (unsigned)connections,
+                              .queries = (unsigned)queries,
+                              .query_seconds = timeout ? span_typical_length(timeout) / UNIT_S : DEFAULT_QUERY_SECONDS};
+    if (status == CLI_OK && limits->query_seconds <= 0)
+        return FAIL(CLI_USAGE, "--query-timeout is '%s'; give a span such as 500ms, 30s or 5m", timeout);
+    return status;
+}
+
+static cli_status read_access(const struct arguments *arguments, struct address *address, char token[TOKEN_BYTES])
+{
+    const char *text = option_value(arguments, OPTION_LISTEN), *path = option_value(arguments, OPTION_TOKEN_FILE);
+    bool is_open = option_value(arguments, OPTION_NO_AUTH) != NULL;
+    struct problem problem;
+
+    if (!address_parse(text ? text : DEFAULT_ADDRESS, address, &problem))
+        return FAIL(CLI_USAGE, "--listen: %s", problem.text);
+    if (path && is_open)
+        return FAIL(CLI_USAGE, "--no-auth contradicts --token-file; keep one");
+    if (!address->is_loopback && !path && !is_open)
+        return FAIL(CLI_USAGE,
+                    "other machines can reach %s; give --token-file, or --no-auth to let them all read and write",
+                    text);
+    return path ? token_read(path, token) : CLI_OK;
+}
+
+static void log_failure(const char *message)
+{
+    report("tsdb-cli: %s", message);
+}
+
+/* Threads that start later inherit the mask, so only this one hears them. nohup works by leaving SIGHUP ignored. */
+static void endings_block(sigset_t *endings)
+{
+    struct sigaction hangup;
+
+    sigemptyset(endings);
+    sigaddset(endings, SIGINT);
+    sigaddset(endings, SIGTERM);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(endings, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, endings, NULL);
+}
+
+static cli_status serve(struct invocation *invocation, struct server_settings *settings, const char *url)
+{
+    struct database *database = &invocation->database;
+    const char *gpu = NULL;
+    struct problem problem;
+    sigset_t endings;
+    int ending = 0;
+
+    endings_block(&endings);
+    database->has_background = true;
+    tsdb_status opened = database_get(database, &settings->db);
+    if (opened != TSDB_OK) {
+        close(settings->listener);
+        return database_failure(opened);
+    }
+    if (database->device != TSDB_DEVICE_CPU)
+        (void)tsdb_gpu_name(&gpu);
+
+    struct server *server = server_start(settings, &problem);
+    if (!server)
+        return FAIL(CLI_FAILED, "%s", problem.text);
+    report("listening on %s", url);
+    report("serving '%s' on the %s", database->path, gpu ? gpu : "CPU");
+    sigwait(&endings, &ending);
+
+    /* A second signal ends the process at once, which loses nothing that was acknowledged. */
+    pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
+    server_stop(server);
+    return CLI_OK;
+}
+
+static cli_status run_serve(struct invocation *invocation)
+{
+    const struct arguments *arguments = invocation->arguments;
+    unsigned processors = tuning_for(0).threads;
+    char token[TOKEN_BYTES] = "", url[URL_BYTES];
+    struct address address;
+    struct server_settings settings = {.routes = routes,
+                                       .threads = processors < DESKS_MAX ? processors : DESKS_MAX,
+                                       .hosts = arguments->options[OPTION_ALLOW_HOST].items,
+                                       .host_count = arguments->options[OPTION_ALLOW_HOST].count,
+                                       .log = log_failure};
+
+    cli_status status = read_limits(arguments, &settings.limits);
+    if (status == CLI_OK)
+        status = read_access(arguments, &address, token);
+    if (status != CLI_OK)
+        return status;
+    settings.token = token[0] != '\0' ? token : NULL;
+    settings.listener = listener_open(&address, url);
+    if (settings.listener < 0) {
+        const char *text = option_value(arguments, OPTION_LISTEN);
+        return FAIL(CLI_FAILED, "cannot listen on %s: %s; choose another address with --listen",
+                    text ? text : DEFAULT_ADDRESS, strerror(errno));
+    }
+    return serve(invocation, &settings, url);
+}
+
+const struct command command_serve = {
+    .name = "serve",
+    .summary = "Take writes and answer queries over HTTP, with the GPU kept warm",
+    .usage = "  tsdb-cli serve DB [--listen ADDRESS:PORT] [OPTION]...\n",
+    .details = "It takes Influx writes (v1 and v2) and Prometheus remote write, and answers remote\n"
+               "read. query, hist and series take its URL in place of DB. A write is acknowledged\n"
+               "once it is on disk. SIGTERM finishes the requests that were accepted.\n",
+    .examples = "  tsdb-cli serve db\n"
+                "  tsdb-cli serve db --listen :8086 --token-file token.txt\n",
+    .options = WITH(OPTION_LISTEN) | WITH(OPTION_TOKEN_FILE) | WITH(OPTION_NO_AUTH) | WITH(OPTION_ALLOW_HOST) |
+               WITH(OPTION_MAX_BODY) | WITH(OPTION_MAX_CONNECTIONS) | WITH(OPTION_MAX_QUERIES) |
+               WITH(OPTION_QUERY_TIMEOUT),
+    .access = ACCESS_CREATE,
+    .run = run_serve,
+};

@@ -1,0 +1,199 @@
+/* Writes points as CSV, JSON Lines and line protocol, so that import reads the same points back. */
+#include "tools/cli/exporting/notation.h"
+
+#include "tools/text/escape.h"
+#include "tools/text/label_set.h"
+#include "tools/text/line_protocol.h"
+#include "tools/text/number.h"
+#include "tools/text/utf8.h"
+
+#include <math.h>
+
+/* All of a line that follows its prefix. JSON's is the longest. */
+#define LINE_REST_BYTES (TIME_TEXT_BYTES + NUMBER_TEXT_BYTES + sizeof "\"\",\"value\":\"\"}\n")
+
+void scribe_free(struct scribe *scribe)
+{
+    buffer_free(&scribe->prefix);
+    buffer_free(&scribe->labels);
+    buffer_free(&scribe->label_texts);
+}
+
+/* Makes room for a line and writes its prefix. Gives the place after that, or NULL if memory has run out. */
+static char *line_begin(const struct scribe *scribe, struct buffer *out)
+{
+    out->failed |= scribe->prefix.failed;
+    if (out->failed || !buffer_reserve(out, scribe->prefix.length + LINE_REST_BYTES))
+        return NULL;
+    return mempcpy(out->bytes + out->length, scribe->prefix.bytes, scribe->prefix.length);
+}
+
+static void line_end(struct buffer *out, char *at)
+{
+    *at++ = '\n';
+    out->length = (size_t)(at - out->bytes);
+}
+
+static char *put_time(char *at, struct style style, int64_t time)
+{
+    return at +
+           (style.epoch != UNIT_NONE ? time_format(time, style.epoch, at) : time_format_in_zone(time, style.zone, at));
+}
+
+static char *put_quote_if(char *at, bool quoted)
+{
+    *at = '"';
+    return at + quoted;
+}
+
+/* ---- CSV and JSON Lines ------------------------------------------------------------------------------------------ */
+
+static void csv_heading(struct style style, struct buffer *out)
+{
+    (void)style;
+    buffer_add_text(out, "tag,metric,time,value\n");
+}
+
+static const char *csv_write(struct scribe *scribe, struct run run, struct buffer *out, size_t *refused)
+{
+    char *at = NULL;
+
+    (void)refused;
+    scribe->prefix.length = 0;
+    escape_csv(&scribe->prefix, slice_of(run.tag));
+    buffer_add_byte(&scribe->prefix, ',');
+    escape_csv(&scribe->prefix, slice_of(run.metric));
+    buffer_add_byte(&scribe->prefix, ',');
+    for (size_t i = 0; i < run.count && (at = line_begin(scribe, out)); i++) {
+        at = put_time(at, scribe->style, run.times[i]);
+        *at++ = ',';
+        line_end(out, at + number_format_exact(run.values[i], at));
+    }
+    return NULL;
+}
+
+/* JSON has no number for NaN or infinity, so those are strings. */
+static const char *json_write(struct scribe *scribe, struct run run, struct buffer *out, size_t *refused)
+{
+    bool dated = scribe->style.epoch == UNIT_NONE;
+    char *at = NULL;
+
+    (void)refused;
+    scribe->prefix.length = 0;
+    buffer_add_text(&scribe->prefix, "{\"tag\":");
+    escape_json(&scribe->prefix, slice_of(run.tag));
+    buffer_add_text(&scribe->prefix, ",\"metric\":");
+    escape_json(&scribe->prefix, slice_of(run.metric));
+    buffer_add_text(&scribe->prefix, ",\"time\":");
+    for (size_t i = 0; i < run.count && (at = line_begin(scribe, out)); i++) {
+        bool quoted = !isfinite(run.values[i]);
+        at = put_quote_if(put_time(put_quote_if(at, dated), scribe->style, run.times[i]), dated);
+        at = put_quote_if(stpcpy(at, ",\"value\":"), quoted);
+        at = put_quote_if(at + number_format_exact(run.values[i], at), quoted);
+        *at++ = '}';
+        line_end(out, at);
+    }
+    return NULL;
+}
+
+/* ---- Line protocol ----------------------------------------------------------------------------------------------- */
+
+static enum time_unit influx_unit(struct style style)
+{
+    return style.epoch != UNIT_NONE ? style.epoch : UNIT_NS;
+}
+
+static void influx_heading(struct style style, struct buffer *out)
+{
+    buffer_add_format(out, EXPORT_COMMENT_START "%s" EXPORT_COMMENT_END "\n", time_unit_name(influx_unit(style)));
+}
+
+/* The name is not empty. Returns NULL, or what keeps it from being written. */
+static const char *name_add(struct buffer *out, char before, struct slice name, const char *escaped)
+{
+    if (before != '\0')
+        buffer_add_byte(out, before);
+    for (size_t i = 0; i < name.length; i++) {
+        if (name.bytes[i] == '\n' || name.bytes[i] == '\r')
+            return "a line break in a name";
+        if (strchr(escaped, name.bytes[i]))
+            buffer_add_byte(out, '\\');
+        buffer_add_byte(out, name.bytes[i]);
+    }
+    return name.bytes[name.length - 1] == '\\' ? "a backslash at the end of a name" : NULL;
+}
+
+/* Splits at the first underscore that is at neither end, unless a reader would not take both halves as they are.
+ * InfluxDB refuses a field named time. */
+static bool metric_split(struct slice metric, struct slice *measurement, struct slice *field)
+{
+    const char *underscore = metric.length > 2 ? memchr(metric.bytes + 1, '_', metric.length - 2) : NULL;
+
+    if (!underscore || metric.bytes[0] == '#' || metric.bytes[0] == '\t' || underscore[-1] == '\\' ||
+        underscore[1] == '\t' || strcmp(underscore + 1, "time") == 0 || slice_starts_with(metric, UTF8_BYTE_ORDER_MARK))
+        return false;
+    *measurement = (struct slice){metric.bytes, (size_t)(underscore - metric.bytes)};
+    *field = slice_from(metric, measurement->length + 1);
+    return true;
+}
+
+static const char *labels_add(struct scribe *scribe, struct slice tag)
+{
+    struct buffer *prefix = &scribe->prefix;
+
+    prefix->failed |= !label_set_read(tag, &scribe->labels, &scribe->label_texts);
+    if (prefix->failed)
+        return NULL;
+
+    struct label *labels = (struct label *)scribe->labels.bytes;
+    size_t count = scribe->labels.length / sizeof *labels, start = prefix->length;
+
+    /* {tag="a"} has the labels of the plain tag a, and would come back as that. */
+    (void)label_set_write(prefix, labels, count);
+    if (!prefix->failed && prefix->length - start != tag.length)
+        return "a set of the one label " PLAIN_LABEL " apart from a plain tag";
+    prefix->length = start;
+
+    const char *fault = NULL;
+    for (size_t i = 0; !fault && i < count; i++) {
+        fault = name_add(prefix, ',', labels[i].name, KEY_ESCAPED);
+        fault = fault ? fault : name_add(prefix, '=', labels[i].value, KEY_ESCAPED);
+    }
+    return fault;
+}
+
+static const char *influx_prefix(struct scribe *scribe, struct run run)
+{
+    struct slice measurement = slice_of(WHOLE_NAMES_MEASUREMENT), field = slice_of(run.metric);
+
+    if (!metric_split(field, &measurement, &field) && field.bytes[0] == '\t')
+        return "a tab at the start of a metric";
+    scribe->prefix.length = 0;
+
+    const char *fault = name_add(&scribe->prefix, '\0', measurement, MEASUREMENT_ESCAPED);
+    fault = fault ? fault : labels_add(scribe, slice_of(run.tag));
+    fault = fault ? fault : name_add(&scribe->prefix, ' ', field, KEY_ESCAPED);
+    buffer_add_byte(&scribe->prefix, '=');
+    return fault;
+}
+
+static const char *influx_write(struct scribe *scribe, struct run run, struct buffer *out, size_t *refused)
+{
+    const char *fault = influx_prefix(scribe, run);
+    char *at = NULL;
+
+    *refused = 0;
+    for (size_t i = 0; !fault && i < run.count && (at = line_begin(scribe, out)); i++) {
+        if (!isfinite(run.values[i])) {
+            *refused = i;
+            return isnan(run.values[i]) ? "NaN" : "an infinity";
+        }
+        at += number_format(run.values[i], at);
+        *at++ = ' ';
+        line_end(out, at + time_format(run.times[i], influx_unit(scribe->style), at));
+    }
+    return fault;
+}
+
+const struct notation notations[] = {
+    {".csv", csv_heading, csv_write}, {".jsonl", NULL, json_write}, {".lp", influx_heading, influx_write}, {0}};

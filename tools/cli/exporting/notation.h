@@ -1,0 +1,37 @@
+/* The text formats that export writes. A thread can write any run of a series' points without knowing the others. */
+#ifndef TOOLS_CLI_EXPORTING_NOTATION_H
+#define TOOLS_CLI_EXPORTING_NOTATION_H
+
+#include "tools/cli/output/printer.h"
+
+struct run {
+    const char *tag, *metric;
+    const int64_t *times;
+    const double *values;
+    size_t count; /* at least 1 */
+};
+
+/* A thread's own room to work in. It starts zeroed, but for the style. */
+struct scribe {
+    struct style style;
+    struct buffer prefix; /* of each line of the run */
+    struct buffer labels, label_texts;
+};
+
+struct notation {
+    const char *ending;
+
+    /* Optional. Adds what comes before the first point. */
+    void (*heading)(struct style style, struct buffer *out);
+
+    /* Adds the run's lines. Returns NULL, or what it cannot hold, and then the first such point. A want of memory is
+     * noted in `out`. */
+    const char *(*write)(struct scribe *scribe, struct run run, struct buffer *out, size_t *refused);
+};
+
+/* The last has no ending. */
+extern const struct notation notations[];
+
+void scribe_free(struct scribe *scribe);
+
+#endif

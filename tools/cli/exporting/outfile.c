@@ -1,0 +1,161 @@
+/* Writes a draft beside the file, and renames that. Where the file system allows, the draft has no name until it is
+ * whole, so that nothing is left however the process ends. */
+#include "tools/cli/exporting/outfile.h"
+
+#include "tools/cli/signals.h"
+#include "tools/text/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Hidden, so that an import of the directory passes over one that a crash has left. */
+#define DRAFT_PREFIX ".tsdb-export-"
+
+/* Often enough that the disk works while the next bytes are made, and the last sync has little to wait for. */
+#define WRITEBACK_BYTES ((off_t)16 << 20)
+
+struct outfile {
+    const char *path;    /* as given */
+    char *target;        /* with links followed */
+    struct buffer draft; /* its path */
+    size_t directory_length;
+    int descriptor; /* -1 if there is no draft */
+    bool named;     /* the draft is in the directory */
+    char handle[sizeof "/proc/self/fd/2147483647"];
+    off_t length, written_back;
+};
+
+static cli_status fail_because(const struct outfile *file, const char *cause)
+{
+    return FAIL(CLI_FAILED, "cannot write '%s': %s", file->path, cause);
+}
+
+/* Such a file can be named only through /proc, which may not be mounted. */
+static bool nameless_open(struct outfile *file, const char *directory)
+{
+    file->descriptor = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file->descriptor < 0)
+        return false;
+    (void)snprintf(file->handle, sizeof file->handle, "/proc/self/fd/%d", file->descriptor);
+    if (access(file->handle, F_OK) == 0)
+        return true;
+    close(file->descriptor);
+    file->descriptor = -1;
+    return false;
+}
+
+/* A link cannot replace a file, so it goes by the draft's name. No other file of this file system has its inode. */
+static bool nameless_link(struct outfile *file)
+{
+    struct stat draft;
+
+    if (fstat(file->descriptor, &draft) != 0)
+        return false;
+    file->draft.length = file->directory_length;
+    buffer_add_format(&file->draft, DRAFT_PREFIX "%jx", (uintmax_t)draft.st_ino);
+    file->named = linkat(AT_FDCWD, file->handle, AT_FDCWD, buffer_text(&file->draft), AT_SYMLINK_FOLLOW) == 0;
+    return file->named;
+}
+
+static cli_status draft_create(struct outfile *file)
+{
+    struct stat old;
+    bool exists = stat(file->path, &old) == 0;
+    mode_t mask = umask(0);
+
+    umask(mask);
+    if (exists && !S_ISREG(old.st_mode))
+        return fail_because(file, "it exists, and is not a regular file");
+    if (exists ? access(file->path, W_OK) != 0 : errno != ENOENT)
+        return fail_because(file, strerror(errno));
+    file->target = exists ? realpath(file->path, NULL) : strdup(file->path);
+    if (!file->target)
+        return fail_because(file, strerror(errno));
+
+    const char *slash = strrchr(file->target, '/');
+    file->directory_length = slash ? (size_t)(slash + 1 - file->target) : 0;
+    buffer_add(&file->draft, file->target, file->directory_length);
+    if (!nameless_open(file, slash ? buffer_text(&file->draft) : ".")) {
+        buffer_add(&file->draft, DRAFT_PREFIX "XXXXXX", sizeof DRAFT_PREFIX "XXXXXX");
+        if (file->draft.failed)
+            return FAIL_NO_MEMORY();
+        file->descriptor = mkstemp(file->draft.bytes);
+        file->named = file->descriptor >= 0;
+    }
+    if (file->descriptor < 0)
+        return fail_because(file, strerror(errno));
+    /* Some file systems have no modes. */
+    (void)fchmod(file->descriptor, exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE & ~mask);
+    return CLI_OK;
+}
+
+cli_status outfile_open(const char *path, struct outfile **file)
+{
+    *file = calloc(1, sizeof **file);
+    if (!*file)
+        return FAIL_NO_MEMORY();
+    (*file)->path = path;
+    (*file)->descriptor = -1;
+    signals_defer();
+    return draft_create(*file);
+}
+
+cli_status outfile_write(struct outfile *file, struct slice bytes)
+{
+    if (signals_pending())
+        return fail_because(file, "interrupted");
+    for (size_t done = 0; done < bytes.length;) {
+        ssize_t written = write(file->descriptor, bytes.bytes + done, bytes.length - done);
+        if (written < 0 && errno != EINTR)
+            return fail_because(file, strerror(errno));
+        done += written > 0 ? (size_t)written : 0;
+    }
+    file->length += (off_t)bytes.length;
+    if (file->length - file->written_back >= WRITEBACK_BYTES) {
+        /* Only a hint: fsync reports any failure. */
+        (void)sync_file_range(file->descriptor, file->written_back, 0, SYNC_FILE_RANGE_WRITE);
+        file->written_back = file->length;
+    }
+    return CLI_OK;
+}
+
+/* People delete what they have exported, so the new name too must outlast a crash. A directory that may not be read
+ * cannot be synced. */
+static cli_status directory_sync(struct outfile *file)
+{
+    file->target[file->directory_length] = '\0';
+
+    int directory = open(file->directory_length > 0 ? file->target : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return CLI_OK;
+    cli_status status = fsync(directory) == 0 || errno == EINVAL ? CLI_OK : fail_because(file, strerror(errno));
+    close(directory);
+    return status;
+}
+
+cli_status outfile_close(struct outfile *file, cli_status status)
+{
+    if (!file)
+        return status;
+    if (status == CLI_OK && fsync(file->descriptor) != 0)
+        status = fail_because(file, strerror(errno));
+    if (status == CLI_OK && signals_pending())
+        status = fail_because(file, "interrupted");
+    if (status == CLI_OK && (!(file->named || nameless_link(file)) || rename(file->draft.bytes, file->target) != 0))
+        status = fail_because(file, strerror(errno));
+    if (status == CLI_OK)
+        status = directory_sync(file);
+    else if (file->named)
+        (void)unlink(file->draft.bytes);
+
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    buffer_free(&file->draft);
+    free(file->target);
+    free(file);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* A file that takes its name only when it is whole. */
+#ifndef TOOLS_CLI_EXPORTING_OUTFILE_H
+#define TOOLS_CLI_EXPORTING_OUTFILE_H
+
+#include "tools/cli/output/report.h"
+#include "tools/text/slice.h"
+
+struct outfile;
+
+/* Defers signals: once one has come, writes fail. Close the file even if this fails. */
+cli_status outfile_open(const char *path, struct outfile **file);
+
+cli_status outfile_write(struct outfile *file, struct slice bytes);
+
+/* If `status`, the outcome of the work so far, is CLI_OK, the file replaces any of its name, durably. Else it vanishes.
+ */
+cli_status outfile_close(struct outfile *file, cli_status status);
+
+#endif

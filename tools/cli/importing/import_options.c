@@ -1,0 +1,180 @@
+/* Reads the options of import, so that a wrong one is refused before any file is read. */
+#include "tools/cli/importing/import_options.h"
+
+#include "tools/import/input/decoder.h"
+#include "tools/import/record.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+/* The library's limit. */
+#define THREADS_MAX 64
+
+/* PCRE2's longest message takes less than half. */
+#define PATTERN_ERROR_BYTES 256
+
+struct choice {
+    const char *word;
+    int value;
+};
+
+/* The choices end with one that has no word. The value stays as it is if the option is not given. */
+static cli_status choice_read(const struct arguments *arguments, enum option option, const struct choice *choices,
+                              const char *listing, int *value)
+{
+    const char *text = option_value(arguments, option);
+
+    for (const struct choice *choice = choices; text && choice->word; choice++)
+        if (strcmp(text, choice->word) == 0) {
+            *value = choice->value;
+            return CLI_OK;
+        }
+    return text ? FAIL(CLI_USAGE, "%s is '%s'; choose %s", option_name(option), text, listing) : CLI_OK;
+}
+
+static cli_status delimiter_read(const struct arguments *arguments, int *delimiter)
+{
+    static const struct choice names[] = {{"tab", '\t'}, {"\\t", '\t'}, {"space", DELIMITER_BLANKS}, {0}};
+    const char *text = option_value(arguments, OPTION_DELIMITER);
+
+    if (text && strlen(text) == 1 && (unsigned char)text[0] < 0x80 && !is_digit(text[0]) &&
+        !strchr("\"\r\n", text[0])) {
+        *delimiter = (unsigned char)text[0];
+        return CLI_OK;
+    }
+    return choice_read(arguments, OPTION_DELIMITER, names,
+                       "tab, space, or one ASCII character that is no digit, quote or line ending", delimiter);
+}
+
+static cli_status choices_read(const struct arguments *arguments, struct import_options *options)
+{
+    static const struct choice formats[] = {{"csv", INPUT_CSV},           {"jsonl", INPUT_JSONL},
+                                            {"influx", INPUT_INFLUX},     {"prometheus", INPUT_PROMETHEUS},
+                                            {"graphite", INPUT_GRAPHITE}, {0}};
+    static const struct choice orders[] = {{"dmy", ORDER_DMY}, {"mdy", ORDER_MDY}, {"ymd", ORDER_YMD}, {0}};
+    static const struct choice marks[] = {{".", '.'}, {"point", '.'}, {",", ','}, {"comma", ','}, {0}};
+    int format = INPUT_DETECT, order = ORDER_DETECT, decimal = 0, delimiter = 0;
+
+    cli_status status =
+        choice_read(arguments, OPTION_INPUT, formats, "csv, jsonl, influx, prometheus or graphite", &format);
+    if (status == CLI_OK)
+        status = choice_read(arguments, OPTION_DATE_ORDER, orders, "dmy, mdy or ymd", &order);
+    if (status == CLI_OK)
+        status = choice_read(arguments, OPTION_DECIMAL, marks, "'.' or ','", &decimal);
+    if (status == CLI_OK)
+        status = delimiter_read(arguments, &delimiter);
+    options->input = (enum input_format)format;
+    options->date_order = (enum date_order)order;
+    options->decimal = (char)decimal;
+    options->delimiter = (char)delimiter;
+    return status;
+}
+
+static cli_status numbers_read(struct invocation *invocation, struct import_plan *plan)
+{
+    const char *header = option_value(invocation->arguments, OPTION_HEADER_LINE);
+    const char *threads = option_value(invocation->arguments, OPTION_THREADS);
+    uint64_t line = 0, count = 0;
+
+    if (header && (!parse_count(slice_of(header), &line) || line == HEADER_NONE))
+        return FAIL(CLI_USAGE, "--header-line is '%s'; give the number of a line, or 0 for none", header);
+    if (threads && (!parse_count(slice_of(threads), &count) || count < 1 || count > THREADS_MAX))
+        return FAIL(CLI_USAGE, "--threads is '%s'; give a number from 1 to %d", threads, THREADS_MAX);
+    plan->options.header_line = header && line == 0 ? HEADER_NONE : line;
+    invocation->database.threads = (unsigned)count;
+    plan->tuning = tuning_for((unsigned)count);
+    return CLI_OK;
+}
+
+static cli_status texts_check(const struct arguments *arguments, const struct import_plan *plan)
+{
+    static const enum option filled[] = {OPTION_TIME, OPTION_TIME_FORMAT, OPTION_COLUMNS, OPTION_TAG_FROM_FILENAME};
+    const char *tag = plan->options.tag, *fault = tag ? record_name_fault(slice_of(tag)) : NULL;
+
+    for (size_t i = 0; i < sizeof filled / sizeof *filled; i++)
+        if (option_value(arguments, filled[i]) && *option_value(arguments, filled[i]) == '\0')
+            return FAIL(CLI_USAGE, "%s is empty; give it a value, or leave it out", option_name(filled[i]));
+    if (arguments->options[OPTION_TAG].count > 1)
+        return FAIL(CLI_USAGE, "--tag is given more than once; keep one");
+    if (fault)
+        return FAIL(CLI_USAGE, "--tag '%.*s%s' %s", EXCERPT(slice_of(tag)), fault);
+    if (tag && option_value(arguments, OPTION_TAG_FROM_FILENAME))
+        return FAIL(CLI_USAGE, "--tag and --tag-from-filename both give the tag; keep one of them");
+    if (plan->encoding && !decoder_knows(plan->encoding))
+        return FAIL(CLI_USAGE, "--encoding is '%s'; choose one that iconv -l lists, such as UTF-16LE or CP850",
+                    plan->encoding);
+    return CLI_OK;
+}
+
+cli_status import_options_read(struct invocation *invocation, struct import_plan *plan, int64_t *at)
+{
+    const struct arguments *arguments = invocation->arguments;
+    const char *at_text = option_value(arguments, OPTION_AT);
+
+    *plan = (struct import_plan){.options = {.time_columns = option_value(arguments, OPTION_TIME),
+                                             .time_format = option_value(arguments, OPTION_TIME_FORMAT),
+                                             .time_unit = invocation->time_unit,
+                                             .zone = invocation->zone.rules,
+                                             .at = at_text ? at : NULL,
+                                             .tag = option_value(arguments, OPTION_TAG),
+                                             .tag_columns = option_value(arguments, OPTION_TAG_COLUMN),
+                                             .columns = option_value(arguments, OPTION_COLUMNS),
+                                             .missing = arguments->options[OPTION_NA].items,
+                                             .missing_count = arguments->options[OPTION_NA].count,
+                                             .keep_nan = option_value(arguments, OPTION_KEEP_NAN) != NULL},
+                                 .encoding = option_value(arguments, OPTION_ENCODING),
+                                 .skip_bad = option_value(arguments, OPTION_REJECTS) ||
+                                             option_value(arguments, OPTION_SKIP_BAD),
+                                 .wants_columns = option_value(arguments, OPTION_DRY_RUN) != NULL};
+
+    cli_status status = choices_read(arguments, &plan->options);
+    if (status == CLI_OK)
+        status = numbers_read(invocation, plan);
+    if (status == CLI_OK)
+        status = texts_check(arguments, plan);
+    return status == CLI_OK && at_text ? invocation_time(invocation, "--at", at_text, at) : status;
+}
+
+static cli_status tag_match(const pcre2_code *pattern, pcre2_match_data *match, struct input *input)
+{
+    const char *path = input_name(input);
+    int found = pcre2_match(pattern, (PCRE2_SPTR)path, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
+    const size_t *span = pcre2_get_ovector_pointer(match) + (pcre2_get_ovector_count(match) > 1 ? 2 : 0);
+
+    if (found < 0 && found != PCRE2_ERROR_NOMATCH)
+        input->refusal = "--tag-from-filename takes too many steps on this path; simplify the pattern";
+    else if (found < 0)
+        input->refusal = "--tag-from-filename does not match this path; mend the pattern";
+    else if (span[0] >= span[1] || record_name_fault((struct slice){path + span[0], span[1] - span[0]}))
+        input->refusal = "--tag-from-filename gives a tag that is empty or not UTF-8; mend the pattern";
+    else
+        input->tag = strndup(path + span[0], span[1] - span[0]);
+    return input->refusal || input->tag ? CLI_OK : FAIL_NO_MEMORY();
+}
+
+cli_status import_options_tag(const struct arguments *arguments, struct inputs *inputs)
+{
+    const char *text = option_value(arguments, OPTION_TAG_FROM_FILENAME);
+    int error = 0;
+    size_t offset = 0;
+
+    if (!text)
+        return CLI_OK;
+
+    pcre2_code *pattern = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
+                                        PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, &error, &offset, NULL);
+    if (!pattern) {
+        PCRE2_UCHAR why[PATTERN_ERROR_BYTES];
+        pcre2_get_error_message(error, why, sizeof why);
+        return FAIL(CLI_USAGE, "--tag-from-filename '%s' is no regular expression: %s, at byte %zu", text,
+                    (const char *)why, offset);
+    }
+
+    pcre2_match_data *match = pcre2_match_data_create_from_pattern(pattern, NULL);
+    cli_status status = match ? CLI_OK : FAIL_NO_MEMORY();
+    for (size_t i = 0; status == CLI_OK && i < inputs->count; i++)
+        status = tag_match(pattern, match, &inputs->items[i]);
+    pcre2_match_data_free(match);
+    pcre2_code_free(pattern);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* What import tells of its files, and its totals. */
+#ifndef TOOLS_CLI_IMPORTING_IMPORT_REPORT_H
+#define TOOLS_CLI_IMPORTING_IMPORT_REPORT_H
+
+#include "tools/cli/importing/overlaps.h"
+#include "tools/cli/output/printer.h"
+#include "tools/import/survey.h"
+
+struct import_report {
+    bool is_dry_run;
+    struct printer printer;
+
+    /* Of the files that succeeded. */
+    uint64_t points, rejected, replaced;
+    uint64_t expired, replaced_across; /* the caller adds to these two, as commits tell of them */
+    struct cell_counts cells;
+    size_t stored, passed_over, failed;
+
+    struct name_index descriptions;
+    struct buffer likenesses; /* a count of files for each */
+    size_t troubled;          /* files that have lines of their own besides */
+    size_t folded;            /* files that were not shown */
+    uint64_t folded_points;
+    struct overlaps overlaps;
+};
+
+void import_report_begin(struct import_report *account, bool is_dry_run, struct style style);
+
+/* The input must outlive the report. */
+void import_report_file(struct import_report *account, const struct input *input, struct outcome *outcome,
+                        const struct survey *survey);
+
+/* Prints the totals, frees the report, and fails unless each of the inputs was stored or passed over. */
+cli_status import_report_end(struct import_report *account, size_t input_count);
+
+#endif

@@ -1,0 +1,24 @@
+/* The files that the operands of import stand for. */
+#ifndef TOOLS_CLI_IMPORTING_INPUTS_H
+#define TOOLS_CLI_IMPORTING_INPUTS_H
+
+#include "tools/cli/arguments.h"
+#include "tools/import/input/input.h"
+#include "tools/import/name_index.h"
+
+struct inputs {
+    struct input *items;
+    size_t count, capacity;
+    uint64_t bytes;          /* of the regular files */
+    bool has_stream;         /* whose size is unknown */
+    struct name_index stems; /* the distinct ones */
+};
+
+/* Finds them all, so that a missing one fails before anything is stored. A directory stands for the data files at any
+ * depth below it, in the order of their names. None is a file of the database, or the file for rejected rows, which may
+ * be NULL. Free the inputs even if this fails. */
+cli_status inputs_find(struct inputs *inputs, const struct words *operands, const char *database, const char *rejects);
+
+void inputs_free(struct inputs *inputs);
+
+#endif

@@ -1,0 +1,125 @@
+/* Finds the terminal's width and colours, or writes the file. */
+#include "tools/cli/output/drawing.h"
+
+#include "tools/plot/svg.h"
+#include "tools/plot/terminal.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+bool names_svg_file(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+
+    return ending && strcasecmp(ending, ".svg") == 0;
+}
+
+const char *drawing_file(const struct arguments *arguments)
+{
+    const char *value = option_value(arguments, OPTION_PLOT);
+
+    return value == option_name(OPTION_PLOT) ? NULL : value;
+}
+
+static cli_status refuse_file(const char *path)
+{
+    return FAIL(CLI_FAILED, "cannot write the chart to '%s': %s", path, strerror(errno));
+}
+
+static cli_status check_writable(const char *path)
+{
+    if (access(path, W_OK) == 0)
+        return CLI_OK;
+    if (errno != ENOENT)
+        return refuse_file(path);
+
+    char *copy = strdup(path);
+    if (!copy)
+        return FAIL_NO_MEMORY();
+
+    cli_status status = access(dirname(copy), W_OK) == 0 ? CLI_OK : refuse_file(path);
+    free(copy);
+    return status;
+}
+
+cli_status drawing_check(const struct arguments *arguments)
+{
+    const char *path = drawing_file(arguments), *format = option_value(arguments, OPTION_FORMAT);
+
+    if (path && !names_svg_file(path))
+        return FAIL(CLI_USAGE, "--plot names '%s', but it writes only SVG; end the name in .svg", path);
+    if (path)
+        return check_writable(path);
+    if (option_value(arguments, OPTION_PLOT) && format && strcmp(format, "table") != 0)
+        return FAIL(CLI_USAGE, "--plot prints a chart in place of --format %s; keep one of them", format);
+    return CLI_OK;
+}
+
+static int terminal_width(void)
+{
+    const char *text = getenv("COLUMNS");
+    struct winsize size;
+    uint64_t columns = 0;
+
+    if (text && parse_count(slice_of(text), &columns) && columns > 0)
+        return columns < TERMINAL_WIDTH_MOST ? (int)columns : TERMINAL_WIDTH_MOST;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : CANVAS_USUAL_WIDTH;
+}
+
+static bool wants_colour(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    return takes_escapes(STDOUT_FILENO) && !(refusal && *refusal);
+}
+
+struct canvas drawing_canvas(const struct arguments *arguments)
+{
+    if (!option_value(arguments, OPTION_PLOT))
+        return (struct canvas){0};
+    return drawing_file(arguments) ? (struct canvas){.svg = true}
+                                   : (struct canvas){.width = terminal_width(), .colour = wants_colour()};
+}
+
+cli_status drawing_save(const char *path, const struct buffer *text)
+{
+    FILE *file = fopen(path, "w");
+
+    if (!file)
+        return refuse_file(path);
+
+    cli_status status = fwrite(text->bytes, 1, text->length, file) == text->length ? CLI_OK : refuse_file(path);
+    return fclose(file) == 0 || status != CLI_OK ? status : refuse_file(path);
+}
+
+cli_status drawing_put(const struct invocation *invocation, const struct chart *chart)
+{
+    const char *path = drawing_file(invocation->arguments);
+    bool lines = chart->kind == CHART_LINES;
+    struct buffer text = {0};
+    cli_status status = CLI_OK;
+
+    if (invocation->canvas.svg)
+        svg_draw(chart, &text);
+    else
+        terminal_draw(chart, invocation->canvas.width, invocation->canvas.colour, &text);
+
+    if (chart->left_out > 0)
+        report_as(
+            REMARK_CLOSING,
+            "tsdb-cli: %" PRIu64 " %s%s left out, since a chart holds %d panels of %d; select fewer series, or group "
+            "them with --by",
+            chart->left_out, lines ? "line" : "bar", plural(chart->left_out), PANELS_MAX, lines ? LINES_MAX : BARS_MAX);
+    if (text.failed || chart->failed || chart->title.failed || chart->remark.failed)
+        status = FAIL_NO_MEMORY();
+    else
+        status = path ? drawing_save(path, &text)
+                      : channel_write(invocation->style.channel, (struct slice){text.bytes, text.length});
+    buffer_free(&text);
+    return status;
+}

@@ -1,0 +1,96 @@
+/* Hands each cell of a cursor to the printer, by its column's type. */
+#include "tools/cli/output/result.h"
+
+static cli_status fetch(struct result *result, size_t *rows)
+{
+    uint64_t wanted = result->limit - result->rows_given;
+
+    *rows = 0;
+    cli_status status = wanted > 0 ? DATABASE_READ(result->database, tsdb_next(result->cursor, rows)) : CLI_OK;
+    if (*rows > wanted)
+        *rows = wanted;
+    return status;
+}
+
+cli_status result_peek(struct result *result)
+{
+    result->has_peeked = true;
+    return fetch(result, &result->rows_ahead);
+}
+
+cli_status result_next(struct result *result, size_t *rows)
+{
+    *rows = result->rows_ahead;
+
+    cli_status status = result->has_peeked ? CLI_OK : fetch(result, rows);
+    result->has_peeked = false;
+    result->rows_given += *rows;
+    return status;
+}
+
+cli_status result_name(struct result *result, const tsdb_column *column, size_t row, const char **name)
+{
+    if (column->type == TSDB_TYPE_LABEL) {
+        *name = column->texts[row];
+        return CLI_OK;
+    }
+
+    tsdb_kind kind = column->type == TSDB_TYPE_TAG ? TSDB_TAG : TSDB_METRIC;
+    uint32_t id = column->ids[row];
+    struct name_slot *slot = &result->names[kind][id % NAME_SLOTS];
+    if ((!slot->name || slot->id != id) && tsdb_name(result->database->db, kind, id, &slot->name) != TSDB_OK)
+        return FAIL(CLI_FAILED, "%s", tsdb_last_error());
+    slot->id = id;
+    *name = slot->name;
+    return CLI_OK;
+}
+
+static cli_status print_cell(struct result *result, struct printer *printer, const tsdb_column *column, size_t row)
+{
+    const char *name = NULL;
+
+    switch (column->type) {
+    case TSDB_TYPE_TAG:
+    case TSDB_TYPE_METRIC:
+    case TSDB_TYPE_LABEL:
+        if (result_name(result, column, row, &name) != CLI_OK)
+            return CLI_FAILED;
+        printer_lasting_name(printer, name);
+        break;
+    case TSDB_TYPE_TIME:
+        printer_time(printer, column->integers[row]);
+        break;
+    case TSDB_TYPE_INTEGER:
+        printer_integer(printer, column->integers[row]);
+        break;
+    case TSDB_TYPE_VALUE:
+    case TSDB_TYPE_RESULT:
+        if (column->type == TSDB_TYPE_RESULT && tsdb_is_undefined(column->doubles[row]))
+            printer_undefined(printer);
+        else
+            printer_value(printer, column->doubles[row]);
+        break;
+    }
+    return printer->status;
+}
+
+cli_status result_print(struct result *result, struct style style)
+{
+    const tsdb_column *columns[RESULT_COLUMNS_MAX];
+    size_t count = tsdb_column_count(result->cursor), rows = 0;
+    struct printer printer;
+    cli_status status = CLI_OK;
+
+    printer_begin(&printer, style, count);
+    for (size_t i = 0; i < count; i++) {
+        columns[i] = tsdb_column_at(result->cursor, i);
+        printer_heading(&printer, columns[i]->name);
+    }
+    do {
+        status = result_next(result, &rows);
+        for (size_t row = 0; status == CLI_OK && row < rows; row++)
+            for (size_t i = 0; status == CLI_OK && i < count; i++)
+                status = print_cell(result, &printer, columns[i], row);
+    } while (status == CLI_OK && rows > 0);
+    return printer_end(&printer, status);
+}
