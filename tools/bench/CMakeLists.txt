@@ -3,8 +3,10 @@ add_executable(tsdb-bench
   last_hour.c late_fleet.c live_scans.c main.c peer_duckdb.c peer_lmdb.c peer_pcodec.c peer_script.c repeated_corpus.c
   report.c request.c runs.c scans.c scrapes.c snappy_rates.c workload.c writes.c)
 target_sources(tsdb-bench PRIVATE fleet_csv.c imports.c process.c)
+target_sources(tsdb-bench PRIVATE
+  daemon.c fleet_lines.c http_client.c peer_victoria.c senders.c served_queries.c served_writes.c)
 add_dependencies(tsdb-bench tsdb-cli)
-target_link_libraries(tsdb-bench PRIVATE tsdb_import tsdb_internal PkgConfig::LMDB m)
+target_link_libraries(tsdb-bench PRIVATE tsdb_import tsdb_internal PkgConfig::LMDB ZLIB::ZLIB m)
 if(TSDB_HAS_CUDA)
   target_sources(tsdb-bench PRIVATE codec_rates_gpu.c peer_cub.cu peer_thrust.cu snappy_rates_gpu.c)
 endif()

@@ -156,6 +156,11 @@ const char *scratch_make(void)
     return scratch_path;
 }
 
+const char *scratch_folder(void)
+{
+    return scratch_path;
+}
+
 tsdb_db *scratch_handle_with(tsdb_options options)
 {
     tsdb_db *db;

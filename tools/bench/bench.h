@@ -67,6 +67,7 @@ tsdb_db *scratch_handle_with(tsdb_options options);
 
 /* The scratch folder alone, for a peer's files. */
 const char *scratch_make(void);
+const char *scratch_folder(void);
 void scratch_remove(void);
 
 /* Takes steps of upkeep until no more is due, and gives their seconds. */
@@ -86,5 +87,7 @@ void live_scans_run(void);
 void writes_run(void);
 void scrapes_run(void);
 void imports_run(void);
+void served_writes_run(void);
+void served_queries_run(void);
 
 #endif

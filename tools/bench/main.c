@@ -32,6 +32,7 @@ static const char usage[] =
     "  W1  append arrays and commit           Q10 Q1 after a commit for each scrape, with late points\n"
     "  W2  commit each scrape, on the CPU     S2  the file's size over its chunks', once Q10's is compacted\n"
     "  W3  tsdb-cli imports the fleet from a long CSV file and from a wide one, as a whole process\n"
+    "  H1  line protocol to tsdb-cli serve    H2  Q1 from tsdb-cli serve, as CSV\n"
     "\n"
     "These run only when named. They repeat a slow job less often, and take the CPU's answer as their oracle:\n"
     "\n"
@@ -51,10 +52,11 @@ static const char usage[] =
     "  --dir DIR           for scratch databases; default $TMPDIR or /tmp\n"
     "  --format table|json\n"
     "\n"
-    "S1, C1 and C2 have Pcodec as a peer, and Q8 and W3 have DuckDB, if python3 can import them and NumPy.\n";
+    "S1, C1 and C2 have Pcodec as a peer, and Q8 and W3 have DuckDB, if python3 can import them and NumPy.\n"
+    "H1 has VictoriaMetrics, if victoria-metrics is on PATH, and holds 22 bytes of memory for each point.\n";
 
-static const char *const row_ids[] = {"S1", "C1", "C2", "C3",  "Q0", "Q1", "Q2", "Q3", "Q4", "Q5", "Q6",
-                                      "Q7", "Q8", "Q9", "Q10", "S2", "W1", "W2", "W3", "A",  "X"};
+static const char *const row_ids[] = {"S1", "C1", "C2",  "C3", "Q0", "Q1", "Q2", "Q3", "Q4", "Q5", "Q6", "Q7",
+                                      "Q8", "Q9", "Q10", "S2", "W1", "W2", "W3", "H1", "H2", "A",  "X"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -185,5 +187,7 @@ int main(int argc, char **argv)
     writes_run();
     scrapes_run();
     imports_run();
+    served_writes_run();
+    served_queries_run();
     return EXIT_SUCCESS;
 }

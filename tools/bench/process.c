@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 
 /* More than any command has, with the three words before its arguments and the closing NULL. */
 #define COMMAND_WORDS 16
+#define SELF_PATH "/proc/self/exe"
 
 /* Returns whether the command succeeded. */
 static bool command_run(char **command, int output, int errors, struct rusage *usage)
@@ -36,6 +36,23 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
+double process_cpu_seconds(const struct rusage *usage)
+{
+    return seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
+}
+
+const char *process_sibling(const char *program)
+{
+    static char path[2 * PATH_MAX];
+    char self[PATH_MAX] = "";
+    const char *slash = readlink(SELF_PATH, self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
+
+    if (!slash)
+        die("cannot find the folder of %s", program);
+    (void)snprintf(path, sizeof path, "%.*s/%s", (int)(slash - self), self, program);
+    return path;
+}
+
 int process_measure_main(char **command)
 {
     struct rusage usage;
@@ -43,22 +60,20 @@ int process_measure_main(char **command)
 
     if (!command_run(command, STDERR_FILENO, STDERR_FILENO, &usage))
         return EXIT_FAILURE;
-    struct process_cost cost = {clock_seconds() - start, seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-                                (double)usage.ru_maxrss * 1024};
+    struct process_cost cost = {clock_seconds() - start, process_cpu_seconds(&usage), (double)usage.ru_maxrss * 1024};
     return fwrite(&cost, sizeof cost, 1, stdout) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 struct process_cost process_measure(const char *program, const char *const *arguments)
 {
-    char self[PATH_MAX] = "", path[2 * PATH_MAX], *command[COMMAND_WORDS] = {self, PROCESS_MEASURE_ARGUMENT, path};
+    const char *path = process_sibling(program);
+    char *command[COMMAND_WORDS] = {SELF_PATH, PROCESS_MEASURE_ARGUMENT, (char *)path};
     FILE *output = tmpfile(), *errors = tmpfile();
-    const char *slash = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
     struct process_cost cost;
     struct rusage unused;
 
-    if (!output || !errors || !slash)
+    if (!output || !errors)
         die("cannot prepare to run %s", program);
-    (void)snprintf(path, sizeof path, "%.*s/%s", (int)(slash - self), self, program);
     for (size_t i = 3; *arguments && i < COMMAND_WORDS - 1; i++)
         command[i] = (char *)*arguments++;
     if (!command_run(command, fileno(output), fileno(errors), &unused) || fseek(output, 0, SEEK_SET) != 0 ||

@@ -2,6 +2,8 @@
 #ifndef TOOLS_BENCH_PROCESS_H
 #define TOOLS_BENCH_PROCESS_H
 
+#include <sys/resource.h>
+
 /* A child's peak memory starts from its parent's, so the parent is a fresh copy of this program, run with this as its
  * first argument and the command after it. */
 #define PROCESS_MEASURE_ARGUMENT "--measure-process"
@@ -9,6 +11,11 @@
 struct process_cost {
     double seconds, cpu_seconds, peak_bytes;
 };
+
+/* The path of a program that lies beside this one, valid until the next call. */
+const char *process_sibling(const char *program);
+
+double process_cpu_seconds(const struct rusage *usage);
 
 /* Runs a program that lies beside this one, with arguments up to a NULL. If it fails, shows its output and dies. */
 struct process_cost process_measure(const char *program, const char *const *arguments);

@@ -1,0 +1,18 @@
+/* The fleet as the bodies of requests in line protocol: a line for each host and scrape, in time order. */
+#ifndef TOOLS_BENCH_FLEET_LINES_H
+#define TOOLS_BENCH_FLEET_LINES_H
+
+#include "tools/bench/fleet.h"
+#include "tools/text/buffer.h"
+
+struct bodies {
+    struct buffer *items;
+    size_t count;
+    bool gzipped;
+};
+
+/* Uses up a new fleet. Each batch must hold a whole number of bodies, unless it is the last. */
+struct bodies fleet_lines_make(struct workload *fleet, size_t body_lines, bool gzipped);
+void bodies_free(struct bodies *bodies);
+
+#endif

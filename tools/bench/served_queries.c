@@ -1,0 +1,96 @@
+/* Row H2: Q1 over HTTP, as CSV, from the request's first byte to the answer's last. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "codec_gpu/runtime/timing.h"
+#include "tools/bench/daemon.h"
+#include "tools/bench/fleet.h"
+#include "tools/bench/http_client.h"
+#include "tools/bench/report.h"
+
+#define FULL_POINTS UINT64_C(1000000000)
+
+struct asking {
+    const struct workload *fleet;
+    struct client client;
+};
+
+/* Reads a number that has this text before it, and moves past both. */
+static double number_after(const char **at, const char *before)
+{
+    char *end;
+
+    if (strncmp(*at, before, strlen(before)) != 0)
+        die("the server's answer has \"%.40s\" where \"%s\" should be", *at, before);
+    double number = strtod(*at + strlen(before), &end);
+    *at = end;
+    return number;
+}
+
+static void answer_verify(const struct workload *fleet, const char *answer)
+{
+    bool *seen = memset(must_allocate(fleet->series_count, sizeof *seen), 0, fleet->series_count * sizeof *seen);
+    const char *at = answer + strcspn(answer, "\n");
+
+    for (size_t row = 0; row < fleet->series_count; row++) {
+        uint32_t tag = (uint32_t)number_after(&at, "\nhost-"), metric = (uint32_t)number_after(&at, ",metric-");
+        if (tag >= fleet->tag_count || metric >= FLEET_METRICS || seen[tag * FLEET_METRICS + metric])
+            die("the server's answer has an unknown or repeated series");
+        seen[tag * FLEET_METRICS + metric] = true;
+
+        struct truth truth = fleet->truth(fleet, tag, metric);
+        double count = number_after(&at, ","), sum = number_after(&at, ",");
+        double min = number_after(&at, ","), max = number_after(&at, ",");
+        if (!truth_agrees(&truth, (uint64_t)count, sum, min, max, SUM_TOLERANCE))
+            die("the server gave wrong aggregates for tag %u, metric %u", tag, metric);
+    }
+    if (strcmp(at, "\n") != 0)
+        die("the server's answer goes on after its last series");
+    free(seen);
+}
+
+static double query_trial(void *context)
+{
+    struct asking *asking = context;
+    double start = clock_seconds();
+    const char *answer = client_get(&asking->client, "/api/v1/tsdb/query?agg=count,sum,min,max&by=tag,metric");
+    double seconds = clock_seconds() - start;
+
+    answer_verify(asking->fleet, answer);
+    return seconds;
+}
+
+static void device_measure(const struct workload *fleet, const char *device)
+{
+    struct asking asking = {fleet, client_open(daemon_start_tsdb(scratch_folder(), device))};
+    double first = query_trial(&asking), repeated = median_within(INFINITY, query_trial, &asking);
+    char what[48], note[64];
+
+    (void)snprintf(note, sizeof note, "%zu rows, %.2f MB of CSV", fleet->series_count,
+                   (double)asking.client.answer.length / 1e6);
+    client_close(&asking.client);
+    daemon_stop();
+    (void)snprintf(what, sizeof what, "first, --device %s", device);
+    report_milliseconds((struct timed){"H2", fleet->name, what, fleet->points, first, .note = note});
+    (void)snprintf(what, sizeof what, "repeated, --device %s", device);
+    report_milliseconds((struct timed){"H2", fleet->name, what, fleet->points, repeated, .note = note});
+}
+
+void served_queries_run(void)
+{
+    if (!row_wanted("H2"))
+        return;
+    struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES);
+    tsdb_db *db = workload_load(fleet, NULL, NULL);
+
+    /* Otherwise the server would be merging while it answers. */
+    upkeep_finish(db);
+    must(tsdb_close(db));
+    if (settings.gpu) {
+        device_measure(fleet, "gpu");
+        device_measure(fleet, "auto");
+    }
+    device_measure(fleet, "cpu");
+    scratch_remove();
+    workload_free(fleet);
+}

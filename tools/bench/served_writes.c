@@ -1,0 +1,134 @@
+/* Row H1: the fleet as line protocol over HTTP, to tsdb-cli serve and to VictoriaMetrics. */
+#include <stdlib.h>
+
+#include "codec_gpu/runtime/timing.h"
+#include "tools/bench/daemon.h"
+#include "tools/bench/http_client.h"
+#include "tools/bench/peer_victoria.h"
+#include "tools/bench/report.h"
+
+/* Their text takes 4.5 GB of memory. */
+#define FULL_POINTS UINT64_C(200000000)
+/* A whole number of bodies of either size, and enough of them for all threads. */
+#define BATCH_SCRAPES 100
+
+static const struct shape {
+    size_t lines;
+    bool gzipped;
+    unsigned connections[2];
+} shapes[] = {{5000, false, {4, CONNECTIONS_MAX}}, {1000, true, {CONNECTIONS_MAX}}};
+
+struct outcome {
+    struct delivery delivery;
+    double commits;
+    uint64_t segments;    /* when the server had ended */
+    double merge_seconds; /* for its ending, and for the merges that it left */
+    double cpu_seconds;   /* with those */
+    double bits;
+};
+
+/* The number that follows a word in a stored name. */
+static uint32_t name_number(tsdb_db *db, tsdb_kind kind, uint32_t id, const char *word, uint32_t count)
+{
+    const char *name;
+
+    must(tsdb_name(db, kind, id, &name));
+    const char *found = strstr(name, word);
+    unsigned long number = found ? strtoul(found + strlen(word), NULL, 10) : count;
+    if (number >= count)
+        die("the server stored the unknown name %s", name);
+    return (uint32_t)number;
+}
+
+/* The fleet, by the ids that the server gave out as the requests came. */
+struct renumbered {
+    struct workload workload;
+    const struct workload *fleet;
+    tsdb_db *db;
+};
+
+static struct truth renumbered_truth(const struct workload *workload, uint32_t tag, uint32_t metric)
+{
+    const struct renumbered *own = (const struct renumbered *)workload;
+
+    return own->fleet->truth(own->fleet, name_number(own->db, TSDB_TAG, tag, "host-", workload->tag_count),
+                             name_number(own->db, TSDB_METRIC, metric, "metric-", workload->metric_count));
+}
+
+static double commits_ask(unsigned port)
+{
+    static const char name[] = "\ntsdb_commits_total ";
+    struct client client = client_open(port);
+    const char *found = strstr(client_get(&client, "/metrics"), name);
+
+    if (!found)
+        die("the server does not count its commits");
+    double commits = strtod(found + sizeof name - 1, NULL);
+    client_close(&client);
+    return commits;
+}
+
+static struct outcome tsdb_outcome(const struct workload *fleet, const struct bodies *bodies, unsigned connections)
+{
+    unsigned port = daemon_start_tsdb(scratch_make(), settings.gpu ? "auto" : "cpu");
+    struct outcome outcome = {.delivery = bodies_send(bodies, port, connections)};
+    double start = clock_seconds();
+
+    outcome.commits = commits_ask(port);
+    outcome.cpu_seconds = daemon_stop();
+    outcome.merge_seconds = clock_seconds() - start;
+
+    tsdb_db *db = scratch_handle(settings.gpu ? TSDB_DEVICE_AUTO : TSDB_DEVICE_CPU, settings.threads, 0);
+    outcome.segments = workload_stats(fleet, db).segments;
+    clock_t cpu_start = clock();
+    outcome.merge_seconds += upkeep_finish(db);
+    outcome.cpu_seconds += (double)(clock() - cpu_start) / CLOCKS_PER_SEC;
+
+    struct renumbered renumbered = {*fleet, fleet, db};
+    tsdb_stats stats = workload_stats(fleet, db);
+    renumbered.workload.truth = renumbered_truth;
+    workload_verify(&renumbered.workload, db);
+    outcome.bits = stats_bits(&stats);
+    scratch_close(db);
+    return outcome;
+}
+
+static void connections_measure(const struct workload *fleet, const struct shape *shape, const struct bodies *bodies,
+                                unsigned connections)
+{
+    struct outcome own = tsdb_outcome(fleet, bodies, connections);
+    struct delivery peer = victoria_delivery(fleet, bodies, connections);
+    double millions = (double)fleet->points / 1e6;
+    struct buffer detail = {0};
+    char what[48];
+
+    (void)snprintf(what, sizeof what, "%zu lines%s, %u at once", shape->lines, shape->gzipped ? " gz" : "",
+                   connections);
+    if (peer.seconds > 0)
+        buffer_add_format(&detail, "its p99 %.0f ms, %.3g s of CPU. tsdb: ", peer.p99_seconds * 1e3, peer.cpu_seconds);
+    buffer_add_format(
+        &detail,
+        "p99 %.0f ms, %.3g s of CPU; %zu requests in %.0f commits, %u refused; %.3g s to the last answer, "
+        "which left %llu segments, and %.3g s, also counted, to end and finish merging; %.2f bits a point",
+        own.delivery.p99_seconds * 1e3, own.cpu_seconds, bodies->count, own.commits, own.delivery.retries,
+        own.delivery.seconds, (unsigned long long)own.segments, own.merge_seconds, own.bits);
+    report((struct measurement){"H1", fleet->name, what, fleet->points,
+                                millions / (own.delivery.seconds + own.merge_seconds), "M/s",
+                                peer.seconds > 0 ? "VictoriaMetrics" : NULL,
+                                peer.seconds > 0 ? millions / peer.seconds : 0, buffer_text(&detail)});
+    buffer_free(&detail);
+}
+
+void served_writes_run(void)
+{
+    for (const struct shape *shape = shapes; row_wanted("H1") && shape < shapes + sizeof shapes / sizeof *shapes;
+         shape++) {
+        struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), BATCH_SCRAPES);
+        struct bodies bodies = fleet_lines_make(fleet, shape->lines, shape->gzipped);
+
+        for (size_t i = 0; i < 2 && shape->connections[i] > 0; i++)
+            connections_measure(fleet, shape, &bodies, shape->connections[i]);
+        bodies_free(&bodies);
+        workload_free(fleet);
+    }
+}
