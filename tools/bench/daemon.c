@@ -75,11 +75,9 @@ unsigned daemon_start_tsdb(const char *database, const char *device)
 {
     static const char announcement[] = "listening on http://127.0.0.1:";
     const char *program = process_sibling("tsdb-cli"), *found;
-    char threads[16];
 
-    (void)snprintf(threads, sizeof threads, "%u", settings.threads);
-    if (!daemon_start((const char *[]){program, "serve", database, "--listen", "127.0.0.1:0", "--device", device,
-                                       "--threads", threads, NULL}))
+    if (!daemon_start(
+            (const char *[]){program, "serve", database, "--listen", "127.0.0.1:0", "--device", device, NULL}))
         die("cannot run %s", program);
     while (!(found = strstr(output_text(), announcement)) || !strchr(found, '\n'))
         daemon_await();
