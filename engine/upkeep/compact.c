@@ -127,7 +127,7 @@ tsdb_status tsdb_compact(tsdb_db *db, const tsdb_watch *watch, bool *shrunk)
         status = compaction_report(&compaction, 1 - SHRINK_SHARE);
     if (status == TSDB_OK) {
         /* The lock keeps the background thread from beginning a transaction just now. */
-        pthread_mutex_lock(&db->upkeep.lock);
+        upkeep_lock(&db->upkeep);
         status = from_store(store_shrink(db->store, shrunk));
         pthread_mutex_unlock(&db->upkeep.lock);
     }

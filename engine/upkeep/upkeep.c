@@ -22,8 +22,18 @@
 
 void upkeep_init(struct upkeep *upkeep)
 {
+    pthread_mutex_init(&upkeep->turnstile, NULL);
     pthread_mutex_init(&upkeep->lock, NULL);
     upkeep->reclaim_time = clock_seconds() + RECLAIM_SECONDS;
+}
+
+/* The background thread takes the lock again before a waiter has woken, and would so keep it through all that is due.
+ * A waiter holds the turnstile, which makes that thread queue behind it. */
+void upkeep_lock(struct upkeep *upkeep)
+{
+    pthread_mutex_lock(&upkeep->turnstile);
+    pthread_mutex_lock(&upkeep->lock);
+    pthread_mutex_unlock(&upkeep->turnstile);
 }
 
 size_t merge_window_rows(const tsdb_db *db, int64_t step_rows)
@@ -213,7 +223,7 @@ static bool upkeep_unasked(tsdb_db *db, int64_t rows, uint64_t most_rows)
 
 bool upkeep_try(tsdb_db *db, int64_t rows)
 {
-    pthread_mutex_lock(&db->upkeep.lock);
+    upkeep_lock(&db->upkeep);
     bool more = upkeep_unasked(db, rows, UINT64_MAX);
     pthread_mutex_unlock(&db->upkeep.lock);
     return more;
@@ -230,9 +240,10 @@ void upkeep_follow(tsdb_db *db, uint64_t rows)
         return;
     if (background)
         background_wake(&db->background);
-    if (background ? snapshots_latest_segments(db) < BACKLOG_SEGMENTS || pthread_mutex_lock(&upkeep->lock) != 0
-                   : pthread_mutex_trylock(&upkeep->lock) != 0)
+    if (background ? snapshots_latest_segments(db) < BACKLOG_SEGMENTS : pthread_mutex_trylock(&upkeep->lock) != 0)
         return;
+    if (background)
+        upkeep_lock(upkeep);
     (void)snprintf(message, sizeof message, "%s", failure_message());
     /* A delete may be what the failure was waiting for. */
     upkeep->retry_time = rows ? upkeep->retry_time : 0;
@@ -243,7 +254,7 @@ void upkeep_follow(tsdb_db *db, uint64_t rows)
 
 void upkeep_abandon(tsdb_db *db)
 {
-    pthread_mutex_lock(&db->upkeep.lock);
+    upkeep_lock(&db->upkeep);
     while (db->upkeep.depth > 0)
         merge_pop(&db->upkeep);
     pthread_mutex_unlock(&db->upkeep.lock);
@@ -258,6 +269,7 @@ void upkeep_close(tsdb_db *db)
         finishing = merge_advance(upkeep, &(int64_t){STEP_ROWS}) == TSDB_OK;
     upkeep_abandon(db);
     pthread_mutex_destroy(&upkeep->lock);
+    pthread_mutex_destroy(&upkeep->turnstile);
 }
 
 tsdb_status tsdb_upkeep(tsdb_db *db, bool *more)
@@ -267,7 +279,7 @@ tsdb_status tsdb_upkeep(tsdb_db *db, bool *more)
 
     *more = false;
     if (status == TSDB_OK) {
-        pthread_mutex_lock(&db->upkeep.lock);
+        upkeep_lock(&db->upkeep);
         status = upkeep_run(db, (int64_t)merge_window_rows(db, STEP_ROWS), UINT64_MAX, more);
         pthread_mutex_unlock(&db->upkeep.lock);
     }

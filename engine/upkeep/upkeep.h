@@ -12,6 +12,7 @@
 #define MERGE_DEPTH 4
 
 struct upkeep {
+    pthread_mutex_t turnstile;
     pthread_mutex_t lock; /* over the rest */
     struct merge merges[MERGE_DEPTH];
     size_t depth;
@@ -21,6 +22,9 @@ struct upkeep {
 };
 
 void upkeep_init(struct upkeep *upkeep);
+
+/* Takes the lock, after at most a step of the background thread. */
+void upkeep_lock(struct upkeep *upkeep);
 
 /* Does about so many rows of work, in the background thread. Logs a failure, and returns whether more is due. */
 bool upkeep_try(tsdb_db *db, int64_t rows);
