@@ -64,6 +64,7 @@ struct delivery bodies_send(const struct bodies *bodies, unsigned port, unsigned
     delivery.cpu_seconds = daemon_cpu_seconds() - cpu_start;
     (void)median_of(sending.seconds, bodies->count); /* which sorts them */
     delivery.p99_seconds = sending.seconds[bodies->count * 99 / 100];
+    delivery.most_seconds = sending.seconds[bodies->count - 1];
     free(sending.seconds);
     return delivery;
 }

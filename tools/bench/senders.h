@@ -9,6 +9,7 @@
 struct delivery {
     double seconds;     /* until the last answer */
     double p99_seconds; /* of a body, from its first byte to its 204 */
+    double most_seconds;
     double cpu_seconds; /* the server's, meanwhile */
     unsigned retries;   /* after a 503 */
 };

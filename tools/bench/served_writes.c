@@ -20,10 +20,10 @@ static const struct shape {
 
 struct outcome {
     struct delivery delivery;
-    double commits;
-    uint64_t segments;    /* when the server had ended */
-    double merge_seconds; /* for its ending, and for the merges that it left */
-    double cpu_seconds;   /* with those */
+    double commits, store_seconds, merged_points; /* by the last answer */
+    uint64_t segments;                            /* when the server had ended */
+    double merge_seconds;                         /* for its ending, and for the merges that it left */
+    double cpu_seconds;                           /* with those */
     double bits;
 };
 
@@ -55,17 +55,24 @@ static struct truth renumbered_truth(const struct workload *workload, uint32_t t
                              name_number(own->db, TSDB_METRIC, metric, "metric-", workload->metric_count));
 }
 
-static double commits_ask(unsigned port)
+static double metric_find(const char *metrics, const char *line_start)
 {
-    static const char name[] = "\ntsdb_commits_total ";
-    struct client client = client_open(port);
-    const char *found = strstr(client_get(&client, "/metrics"), name);
+    const char *found = strstr(metrics, line_start);
 
     if (!found)
-        die("the server does not count its commits");
-    double commits = strtod(found + sizeof name - 1, NULL);
+        die("the server's metrics lack%s", line_start);
+    return strtod(found + strlen(line_start), NULL);
+}
+
+static void metrics_ask(unsigned port, struct outcome *outcome)
+{
+    struct client client = client_open(port);
+    const char *metrics = client_get(&client, "/metrics");
+
+    outcome->commits = metric_find(metrics, "\ntsdb_commits_total ");
+    outcome->store_seconds = metric_find(metrics, "\ntsdb_store_seconds_total ");
+    outcome->merged_points = metric_find(metrics, "\ntsdb_merged_points_total ");
     client_close(&client);
-    return commits;
 }
 
 static struct outcome tsdb_outcome(const struct workload *fleet, const struct bodies *bodies, unsigned connections)
@@ -74,7 +81,7 @@ static struct outcome tsdb_outcome(const struct workload *fleet, const struct bo
     struct outcome outcome = {.delivery = bodies_send(bodies, port, connections)};
     double start = clock_seconds();
 
-    outcome.commits = commits_ask(port);
+    metrics_ask(port, &outcome);
     outcome.cpu_seconds = daemon_stop();
     outcome.merge_seconds = clock_seconds() - start;
 
@@ -106,12 +113,14 @@ static void connections_measure(const struct workload *fleet, const struct shape
                    connections);
     if (peer.seconds > 0)
         buffer_add_format(&detail, "its p99 %.0f ms, %.3g s of CPU. tsdb: ", peer.p99_seconds * 1e3, peer.cpu_seconds);
-    buffer_add_format(
-        &detail,
-        "p99 %.0f ms, %.3g s of CPU; %zu requests in %.0f commits, %u refused; %.3g s to the last answer, "
-        "which left %llu segments, and %.3g s, also counted, to end and finish merging; %.2f bits a point",
-        own.delivery.p99_seconds * 1e3, own.cpu_seconds, bodies->count, own.commits, own.delivery.retries,
-        own.delivery.seconds, (unsigned long long)own.segments, own.merge_seconds, own.bits);
+    buffer_add_format(&detail, "p99 %.0f ms, slowest %.0f ms, %.3g s of CPU; %zu requests, %u refusals, %.0f commits; ",
+                      own.delivery.p99_seconds * 1e3, own.delivery.most_seconds * 1e3, own.cpu_seconds, bodies->count,
+                      own.delivery.retries, own.commits);
+    buffer_add_format(&detail, "last answer at %.3g s, with %.3g s on disk, %.1f rewrites a point and %llu segments; ",
+                      own.delivery.seconds, own.store_seconds, own.merged_points / (double)fleet->points,
+                      (unsigned long long)own.segments);
+    buffer_add_format(&detail, "the rate counts %.3g s more to finish merging; %.2f bits a point", own.merge_seconds,
+                      own.bits);
     report((struct measurement){"H1", fleet->name, what, fleet->points,
                                 millions / (own.delivery.seconds + own.merge_seconds), "M/s",
                                 peer.seconds > 0 ? "VictoriaMetrics" : NULL,
