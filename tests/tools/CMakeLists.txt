@@ -49,7 +49,7 @@ add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/impo
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES SKIP_RETURN_CODE 77)
 
-foreach(area influx prometheus queries)
+foreach(area faults influx prometheus queries)
   add_test(NAME serve_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_${area}.py $<TARGET_FILE:tsdb-cli>)
 endforeach()
 # It spends its time waiting for other programs, so once is enough. tools/test.sh gets them.
