@@ -178,7 +178,8 @@ class Agreement(unittest.TestCase):
 
     def test_streamed_results_keep_their_remarks(self):
         with Server(db=DB) as server:
-            for shape, name, remark in zip(STREAMED, ["table", "json", "csv"], ["", "label 'hots'", "below"]):
+            formats, remarks = ["table", "json", "csv"], ["", "label 'hots'", "below"]
+            for shape, name, remark in zip(STREAMED, formats, remarks, strict=True):
                 with self.subTest(shape):
                     answer = self.agrees(server, f"{shape} --format {name}")
                     self.assertEqual(answer.headers["Transfer-Encoding"], "chunked")
