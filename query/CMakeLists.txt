@@ -3,6 +3,7 @@ add_library(tsdb_query OBJECT
   calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c calendar/zone_open.c
   cpu/cell_counts.c cpu/executor.c cpu/fences.c cpu/fused.c cpu/gather.c cpu/general.c cpu/joint.c cpu/partials.c
   cpu/quantiles.c cpu/reduce.c
+  partial/answer.c partial/blob.c partial/merge.c partial/portion.c partial/take.c
   requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/fill.c requests/grouping.c
   requests/histogram.c requests/latest.c requests/means.c requests/quantiles.c requests/read.c requests/sieve.c
   requests/stages.c requests/stats.c requests/steps.c

@@ -4,6 +4,8 @@
 
 #include "query/details.h"
 
+#define STATE_WORDS (sizeof(struct full_state) / sizeof(uint64_t))
+
 enum output {
     OUTPUT_COUNT,
     OUTPUT_ROWS,
@@ -19,7 +21,8 @@ enum output {
     OUTPUT_LAST_TIME,
     OUTPUT_INCREASE,
     OUTPUT_RATE,
-    OUTPUTS
+    OUTPUT_WORD, /* this and the next are the words of the state itself, as far as it has them */
+    OUTPUTS = OUTPUT_WORD + STATE_WORDS
 };
 
 /* Processors differ in the NaN that arithmetic yields. */
@@ -65,9 +68,19 @@ CODEC_INLINE uint64_t full_state_output(const struct full_state *full, enum outp
     return !full->first.order ? UNDEFINED_BITS : output == OUTPUT_FIRST ? full->first.bits : full->last.bits;
 }
 
+CODEC_INLINE uint64_t state_word(const struct state *state, uint32_t place)
+{
+    uint64_t word;
+
+    memcpy(&word, (const char *)state + place * sizeof word, sizeof word);
+    return word;
+}
+
 /* An output of a state, as an integer or as the bits of a double. */
 CODEC_INLINE uint64_t state_output(const struct state *state, enum output output)
 {
+    if (output >= OUTPUT_WORD)
+        return state_word(state, output - OUTPUT_WORD);
     if (output >= OUTPUT_STDDEV)
         return full_state_output((const struct full_state *)state, output);
     if (output == OUTPUT_COUNT || output == OUTPUT_ROWS)

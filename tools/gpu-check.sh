@@ -48,7 +48,7 @@ run_tests() {
     local test
     for test in failing_cuda model histories forking masks deleting retention upkeep scrapes full_disk requests \
         selection aggregates histograms long_queries refusals codec schemes hostile real_data writing edge_cases \
-        turns snappy; do
+        turns snappy partials; do
         start "$test" "$bin/test_$test" gpu
     done
     start "Snappy, against cramjam" python3 -B "$root/tests/tools/snappy_agreement.py" "$bin/tsdb-cli" \

@@ -390,6 +390,42 @@ TSDB_API tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows);
 /* NULL is allowed. */
 TSDB_API void tsdb_cursor_close(tsdb_cursor *cursor);
 
+/* ---- Several databases ------------------------------------------------------------------------------------------- */
+
+/* One database's share in the answer to a question that is put to several: its aggregates' states, or its counts. The
+ * bytes are opaque, checksummed and versioned, and may be copied anywhere. They are all in memory at once, whatever
+ * memory_bytes says.
+ *
+ * Each series must be whole in one database; for a joint histogram, each tag. The answer is then that of a single
+ * database with all of the points, except that ties of first and last between databases go by their names. */
+typedef struct tsdb_partial {
+    const void *bytes;
+    size_t size;
+} tsdb_partial;
+
+/* As tsdb_aggregate. */
+TSDB_API tsdb_status tsdb_partial_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
+                                            tsdb_partial *partial);
+
+/* As tsdb_histogram and tsdb_joint_histogram. If an axis has no range, it takes two rounds. With `survey` NULL, these
+ * give a survey of the database's extremes. Merge the surveys, and ask each database again with the result. */
+TSDB_API tsdb_status tsdb_partial_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
+                                            const tsdb_partial *survey, tsdb_partial *partial);
+TSDB_API tsdb_status tsdb_partial_joint_histogram(tsdb_db *db, const tsdb_selection *selection,
+                                                  const tsdb_joint_binning *binning, const tsdb_partial *survey,
+                                                  tsdb_partial *partial);
+
+/* The result can be merged further, and the same parts in the same order give the same bits. It is TSDB_INVALID if the
+ * parts answer different questions, or ask for quantiles of a group that has values in more than one of them. */
+TSDB_API tsdb_status tsdb_partial_merge(const tsdb_partial *parts, size_t count, tsdb_partial *merged);
+
+/* Gives the rows of the question, with any fill. Every key is a TSDB_TYPE_LABEL column, as there are no ids. The cursor
+ * does not need the partial result afterwards. */
+TSDB_API tsdb_status tsdb_partial_answer(const tsdb_partial *partial, tsdb_cursor **cursor);
+
+/* For those that the calls above gave. It leaves zeros, which it also takes, as it does NULL. */
+TSDB_API void tsdb_partial_free(tsdb_partial *partial);
+
 /* ---- Keeping ----------------------------------------------------------------------------------------------------- */
 
 /* Removes the selected points, durably and at once; NULL selects all. Points committed later stay. What was appended to

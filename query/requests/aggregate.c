@@ -1,4 +1,6 @@
 /* Aggregates: cuts the query into windows of cells, and works out one window at each step. */
+#include "query/requests/aggregate.h"
+
 #include "engine/arguments.h"
 #include "query/pass.h"
 #include "query/requests/cursor.h"
@@ -57,7 +59,8 @@ static void aggregation_free(tsdb_cursor *cursor)
     grouping_free(&aggregation->grouping);
 }
 
-static const struct request aggregation_request = {sizeof(struct aggregation), aggregation_step, aggregation_free};
+static const struct request aggregation_request = {sizeof(struct aggregation), aggregation_step, aggregation_free,
+                                                   NULL};
 
 /* Narrows the sides of the range that have no bound from what the indexes allow to the points that there are. */
 static tsdb_status range_tighten(struct query *query, struct fill_range *range)
@@ -87,11 +90,6 @@ static tsdb_status fill_start(struct aggregation *aggregation, struct fill_range
         !(range.bounded_below && range.bounded_above))
         status = range_tighten(&aggregation->cursor.query, &range);
     aggregation->cursor.query.scope.stretch.length = 1 - FILL_SHARE;
-    uint64_t further = buckets_between(buckets, range.first_time, range.last_time);
-    if (status == TSDB_OK && further >= TSDB_FILL_MAX)
-        return FAIL(TSDB_INVALID,
-                    "the fill would span %.3g buckets, and the limit is %d; use longer buckets or a shorter time range",
-                    (double)further + 1, TSDB_FILL_MAX);
     return status == TSDB_OK ? fill_new(aggregation->grouping.fill, range, goal, &aggregation->cursor.fill) : status;
 }
 
@@ -149,21 +147,30 @@ static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selectio
     return status == TSDB_OK ? windows_cut(&query->scope, budget, &aggregation->windows) : status;
 }
 
+tsdb_status aggregate_open(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *wanted, bool as_states,
+                           tsdb_cursor **cursor)
+{
+    struct grouping parsed = {0};
+    tsdb_status status = grouping_parse(wanted, &parsed);
+
+    if (status != TSDB_OK) {
+        grouping_free(&parsed);
+        return status;
+    }
+    if (as_states)
+        grouping_show_states(&parsed);
+    return cursor_deliver(aggregation_start(db, selection, wanted->by, &parsed, cursor), cursor);
+}
+
 tsdb_status tsdb_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
                            tsdb_cursor **cursor)
 {
     REQUIRE(db && grouping && cursor);
-    struct grouping parsed = {0};
     tsdb_grouping wanted;
     tsdb_status status = sized_read(&wanted, sizeof wanted, grouping, "tsdb_grouping");
 
     *cursor = NULL;
-    if (status == TSDB_OK)
-        status = grouping_parse(&wanted, &parsed);
-    if (status == TSDB_OK)
-        return cursor_deliver(aggregation_start(db, selection, wanted.by, &parsed, cursor), cursor);
-    grouping_free(&parsed);
-    return status;
+    return status == TSDB_OK ? aggregate_open(db, selection, &wanted, false, cursor) : status;
 }
 
 tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor)

@@ -13,15 +13,24 @@ tsdb_status selection_read(const tsdb_selection *given, tsdb_selection *wanted)
     return sized_read(wanted, sizeof *wanted, given, "tsdb_selection");
 }
 
-tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_selection *wanted, const char *by,
-                        tsdb_cursor **cursor)
+tsdb_status cursor_create(const struct request *request, tsdb_cursor **cursor)
 {
     *cursor = calloc(1, request->bytes);
     if (!*cursor)
         return FAIL_NO_MEMORY();
     (*cursor)->request = request;
-    (*cursor)->db = db;
     (*cursor)->rows_left = UINT64_MAX;
+    return TSDB_OK;
+}
+
+tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_selection *wanted, const char *by,
+                        tsdb_cursor **cursor)
+{
+    tsdb_status status = cursor_create(request, cursor);
+
+    if (status != TSDB_OK)
+        return status;
+    (*cursor)->db = db;
     return query_open(db, wanted, by, &(*cursor)->query);
 }
 
@@ -56,7 +65,7 @@ static tsdb_status cursor_advance(tsdb_cursor *cursor)
         status = progress_report(&query->plan.progress, 1);
     if (status != TSDB_OK || cursor->done)
         snapshot_close(&query->snapshot);
-    else
+    else if (cursor->db)
         snapshot_rest(&query->snapshot);
     return status;
 }
@@ -130,6 +139,8 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
         selection_unfold_labels(selection, column->index, rows->slots, rows->count, data);
     else if (column->source == SOURCE_KEY)
         selection_unfold_ids(selection, column->index, rows->slots, rows->count, data);
+    for (size_t i = 0; column->source == SOURCE_TEXT && i < rows->count; i++)
+        ((const char **)data)[i] = cursor->request->text(cursor, column->index, rows->slots[i]);
 
     column->shown.ids = type == TSDB_TYPE_TAG || type == TSDB_TYPE_METRIC ? data : NULL;
     column->shown.integers = type == TSDB_TYPE_TIME || type == TSDB_TYPE_INTEGER ? data : NULL;
@@ -186,12 +197,12 @@ tsdb_status tsdb_next(tsdb_cursor *cursor, size_t *rows)
     *rows = 0;
     if (cursor->failure != TSDB_OK)
         return FAIL(cursor->failure, "the cursor has already failed; close it");
-    tsdb_status status = database_check(cursor->db, ACCESS_READ);
+    tsdb_status status = cursor->db ? database_check(cursor->db, ACCESS_READ) : TSDB_OK;
 
     if (status == TSDB_OK)
         status = rows_take(cursor, &batch);
     while (status == TSDB_OK && batch.count == 0 && !cursor->done) {
-        status = snapshot_wake(&cursor->query.snapshot);
+        status = cursor->db ? snapshot_wake(&cursor->query.snapshot) : TSDB_OK;
         if (status == TSDB_OK)
             status = cursor_advance(cursor);
         if (status == TSDB_OK)

@@ -11,11 +11,13 @@ struct request {
     /* Replaces the cursor's result by the next, which may be empty, and sets `done` with the last. */
     tsdb_status (*step)(tsdb_cursor *cursor);
     void (*free)(tsdb_cursor *cursor);
+    const char *(*text)(const tsdb_cursor *cursor, unsigned key, uint64_t slot); /* for SOURCE_TEXT; else NULL */
 };
 
 enum source {
     SOURCE_COLUMN, /* one of the result's */
     SOURCE_KEY,    /* one of the selection's */
+    SOURCE_TEXT,   /* a key that the request names */
     SOURCE_BUCKET,
     SOURCE_EDGE, /* of an axis; the lower and the upper of each are a histogram's first columns */
 };
@@ -29,7 +31,7 @@ struct cursor_column {
 
 struct tsdb_cursor {
     const struct request *request;
-    const tsdb_db *db;
+    const tsdb_db *db; /* NULL, as is the query, if the request has its own rows */
     struct query query;
     bool done;
     tsdb_status failure;
@@ -47,6 +49,9 @@ struct tsdb_cursor {
 
 /* Copies a caller's selection, which may be NULL. */
 tsdb_status selection_read(const tsdb_selection *given, tsdb_selection *wanted);
+
+/* With no query. */
+tsdb_status cursor_create(const struct request *request, tsdb_cursor **cursor);
 
 /* Opens the query. Pass the status, whatever it is, to cursor_deliver. */
 tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_selection *wanted, const char *by,

@@ -7,7 +7,12 @@ tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct 
 {
     struct buckets buckets = goal->grid.buckets;
     uint32_t columns = goal->output_count + goal->spare_columns;
+    uint64_t further = buckets_between(buckets, range.first_time, range.last_time);
 
+    if (further >= TSDB_FILL_MAX)
+        return FAIL(TSDB_INVALID,
+                    "the fill would span %.3g buckets, and the limit is %d; use longer buckets or a shorter time range",
+                    (double)further + 1, TSDB_FILL_MAX);
     *fill = malloc(sizeof **fill + (size_t)columns * (1 + FILL_BATCH_ROWS) * sizeof(uint64_t));
     if (!*fill)
         return FAIL_NO_MEMORY();
@@ -15,7 +20,7 @@ tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct 
         .kind = kind,
         .range = range,
         .grid = {.buckets = buckets, .first_bucket = bucket_of(buckets, range.first_time), .bucket_bits = 64},
-        .last_cell = buckets_between(buckets, range.first_time, range.last_time),
+        .last_cell = further,
         .column_count = columns,
         .count_column = columns,
     };

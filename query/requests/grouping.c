@@ -1,6 +1,7 @@
 /* Parses lists of aggregates, and fills. */
 #include "query/requests/grouping.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "query/requests/quantiles.h"
@@ -134,6 +135,45 @@ tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *groupin
     if (status == TSDB_OK)
         status = span_parse(wanted->every, wanted->zone, wanted->closed, &grouping->span);
     return status == TSDB_OK && wanted->fill ? fill_parse(wanted->fill, grouping) : status;
+}
+
+uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[STATE_WORDS])
+{
+    static const struct {
+        size_t begin, end;
+        uint32_t detail;
+    } parts[] = {{0, offsetof(struct full_state, spread), 0},
+                 {offsetof(struct full_state, spread), offsetof(struct full_state, first), DETAIL_SPREAD},
+                 {offsetof(struct full_state, first), offsetof(struct full_state, steps), DETAIL_ENDS},
+                 {offsetof(struct full_state, steps), sizeof(struct full_state), DETAIL_STEPS}};
+    uint32_t count = 0, details = grouping->goal.details & ~(uint32_t)DETAIL_ENDS;
+
+    /* Steps need the ends only while a series is in pieces. */
+    for (uint32_t i = 0; i < grouping->goal.output_count; i++)
+        details |=
+            grouping->goal.outputs[i] == OUTPUT_FIRST || grouping->goal.outputs[i] == OUTPUT_LAST ? DETAIL_ENDS : 0;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        for (size_t at = parts[i].begin; at < parts[i].end && (details & parts[i].detail) == parts[i].detail;
+             at += sizeof(uint64_t))
+            places[count++] = (uint8_t)(at / sizeof(uint64_t));
+    return count;
+}
+
+void grouping_show_states(struct grouping *grouping)
+{
+    struct goal *goal = &grouping->goal;
+    uint8_t places[STATE_WORDS];
+    uint32_t words = grouping_state_places(grouping, places);
+
+    grouping->fill = FILL_NONE;
+    grouping->count = goal->output_count = 0;
+    for (uint32_t i = 0; i < words; i++)
+        grouping->aggregates[grouping->count++] =
+            (struct aggregate){"", TSDB_TYPE_INTEGER, goal_column(goal, (enum output)(OUTPUT_WORD + places[i]))};
+    if (goal->spare_columns > 0)
+        quantiles_prepare(goal);
+    for (uint32_t i = 0; i < goal->spare_columns; i++)
+        grouping->aggregates[grouping->count++] = (struct aggregate){"", TSDB_TYPE_INTEGER, goal->output_count + i};
 }
 
 void grouping_free(struct grouping *grouping)

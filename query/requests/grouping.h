@@ -16,13 +16,19 @@ struct grouping {
         const char *name;
         tsdb_type type;
         uint32_t column;
-    } aggregates[TSDB_AGGREGATES_MAX];
+    } aggregates[TSDB_AGGREGATES_MAX + STATE_WORDS];
     double shares[TSDB_AGGREGATES_MAX];
 };
 
 /* `grouping` starts as all zeros, and needs freeing after a failure too. */
 tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *grouping);
 void grouping_free(struct grouping *grouping);
+
+/* Lists the words of a full state that the aggregates depend on, and gives their number. */
+uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[STATE_WORDS]);
+
+/* Turns a parsed grouping into one whose columns are those words, and then its quantiles. */
+void grouping_show_states(struct grouping *grouping);
 
 /* The column of an output, which is added if the goal lacks it. */
 uint32_t goal_column(struct goal *goal, enum output output);

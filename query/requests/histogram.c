@@ -1,4 +1,6 @@
 /* Histograms of one axis or several: finds the ranges, counts and lists the cells, all in one snapshot. */
+#include "query/requests/histogram.h"
+
 #include <stdio.h>
 
 #include "engine/arguments.h"
@@ -12,7 +14,7 @@ struct histogram {
     struct axes axes;
     struct span span;
     struct buckets buckets;
-    bool has_rows;
+    bool has_rows, is_survey;
     char *names[2 * JOINT_MAX_AXES];
 };
 
@@ -54,6 +56,9 @@ static tsdb_status histogram_step(tsdb_cursor *cursor)
     struct scope *scope = &cursor->query.scope, part = scope_borrow(scope);
     struct result counters = {0}, *result = &cursor->result;
 
+    cursor->done = histogram->is_survey;
+    if (cursor->done)
+        return TSDB_OK;
     /* Nothing tells how many passes sparse cells will take, so each stands for half of what is left. */
     part.stretch = stretch_between(scope->stretch, 0, joint->dense ? 1 : 0.5);
     scope->stretch = stretch_between(scope->stretch, 0.5, 1);
@@ -83,7 +88,7 @@ static void histogram_free(tsdb_cursor *cursor)
     span_free(&histogram->span);
 }
 
-static const struct request histogram_request = {sizeof(struct histogram), histogram_step, histogram_free};
+static const struct request histogram_request = {sizeof(struct histogram), histogram_step, histogram_free, NULL};
 
 /* One pass, whose slots are the axes. */
 static tsdb_status points_find_ranges(const struct scope *whole, struct axes *axes)
@@ -111,25 +116,49 @@ static tsdb_status points_find_ranges(const struct scope *whole, struct axes *ax
     return status;
 }
 
-static tsdb_status histogram_start(struct histogram *histogram, const char *every, const char *zone)
+/* Takes the ranges of all parts together, or leaves this part's. */
+static tsdb_status ranges_share(struct histogram *histogram, struct shared_ranges *shared, bool were_open)
+{
+    struct axes *axes = &histogram->axes;
+
+    if (shared->known_axes != 0 && shared->known_axes != axes->joint.axis_count)
+        return FAIL(TSDB_INVALID, "the survey is of another histogram");
+    histogram->is_survey = shared->is_survey = were_open && shared->known_axes == 0;
+    for (uint32_t axis = 0; axis < axes->joint.axis_count; axis++) {
+        double *extremes = &shared->extremes[2 * (size_t)axis];
+        if (shared->known_axes != 0) {
+            axes_include(axes, axis, extremes[0]);
+            axes_include(axes, axis, extremes[1]);
+        }
+        extremes[0] = axes->joint.axes[axis].lo;
+        extremes[1] = axes->joint.axes[axis].hi;
+    }
+    return TSDB_OK;
+}
+
+static tsdb_status histogram_start(struct histogram *histogram, const char *every, const char *zone,
+                                   struct shared_ranges *shared)
 {
     struct query *query = &histogram->cursor.query;
 
     const struct box *box = &query->scope.filter.box;
     struct axes *axes = &histogram->axes;
+    bool are_open = !axes_have_ranges(axes);
     tsdb_status status = span_parse(every, zone, NULL, &histogram->span);
 
     if (status == TSDB_OK)
         status = query_find_dead(query, false);
     if (status == TSDB_OK && every)
         status = span_buckets(&histogram->span, box->first_time, box->last_time, &histogram->buckets);
-    if (status == TSDB_OK && !axes_have_ranges(axes) && query->scope.places.count > 0) {
+    if (status == TSDB_OK && are_open && !(shared && shared->known_axes != 0) && query->scope.places.count > 0) {
         struct scope first_half = scope_borrow(&query->scope);
         first_half.stretch = stretch_part(query->scope.stretch, 0, 2);
         query->scope.stretch = stretch_part(query->scope.stretch, 1, 2);
         status =
             every ? means_find_ranges(&first_half, histogram->buckets, axes) : points_find_ranges(&first_half, axes);
     }
+    if (status == TSDB_OK && shared)
+        status = ranges_share(histogram, shared, are_open);
     /* The rows of a set must line up. */
     if (status == TSDB_OK && axes->joint.axis_count > 1 && !every)
         status = plan_mark_dead(&query->plan);
@@ -139,31 +168,6 @@ static tsdb_status histogram_start(struct histogram *histogram, const char *ever
                         axes->joint.cells <= MIN(cell_budget(query->snapshot.db, 0) / 2, 1U << JOINT_DENSE_BITS);
     cursor_add_column(&histogram->cursor, "count", TSDB_TYPE_INTEGER, SOURCE_COLUMN, 0);
     return status == TSDB_OK ? axes_lay_out(axes) : status;
-}
-
-tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
-                           tsdb_cursor **cursor)
-{
-    REQUIRE(db && cursor);
-    struct axes axes = {0};
-    tsdb_selection points;
-    tsdb_binning wanted;
-    tsdb_status status = sized_read(&wanted, sizeof wanted, binning, "tsdb_binning");
-
-    *cursor = NULL;
-    if (status == TSDB_OK)
-        status = axes_add(&axes, wanted.bins, wanted.range);
-    if (status == TSDB_OK)
-        status = selection_read(selection, &points);
-    if (status == TSDB_OK)
-        status = cursor_open(&histogram_request, db, &points, wanted.every ? "tag,metric" : "none", cursor);
-    if (status == TSDB_OK) {
-        ((struct histogram *)*cursor)->axes = axes;
-        cursor_add_column(*cursor, "lo", TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
-        cursor_add_column(*cursor, "hi", TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
-        status = histogram_start((struct histogram *)*cursor, wanted.every, wanted.zone);
-    }
-    return cursor_deliver(status, cursor);
 }
 
 static tsdb_status joint_axes_read(const tsdb_selection *points, const tsdb_joint_binning *wanted, struct axes *axes)
@@ -212,30 +216,75 @@ static tsdb_status joint_axes_resolve(struct histogram *histogram, const char *c
     return status;
 }
 
+tsdb_status histogram_wish_single(const tsdb_binning *binning, struct histogram_wish *wish)
+{
+    tsdb_binning wanted = {0};
+    tsdb_status status = sized_read(&wanted, sizeof wanted, binning, "tsdb_binning");
+
+    *wish = (struct histogram_wish){
+        false, {.ranges = wanted.range, .every = wanted.every, .zone = wanted.zone}, wanted.bins};
+    return status;
+}
+
+tsdb_status histogram_wish_joint(const tsdb_joint_binning *binning, struct histogram_wish *wish)
+{
+    *wish = (struct histogram_wish){.is_joint = true};
+    return sized_read(&wish->binning, sizeof wish->binning, binning, "tsdb_joint_binning");
+}
+
+tsdb_status histogram_open(tsdb_db *db, const tsdb_selection *selection, const struct histogram_wish *wish,
+                           struct shared_ranges *shared, tsdb_cursor **cursor)
+{
+    const tsdb_joint_binning *wanted = &wish->binning;
+    struct axes axes = {0};
+    tsdb_selection points = {0};
+    tsdb_status status = selection_read(selection, &points);
+
+    if (status == TSDB_OK)
+        status = wish->is_joint ? joint_axes_read(&points, wanted, &axes) : axes_add(&axes, wish->bins, wanted->ranges);
+    points.flags |= wish->is_joint ? TSDB_SELECT_EXACT : 0;
+    if (status == TSDB_OK)
+        status = cursor_open(&histogram_request, db, &points,
+                             wish->is_joint  ? "tag"
+                             : wanted->every ? "tag,metric"
+                                             : "none",
+                             cursor);
+    if (status != TSDB_OK)
+        return cursor_deliver(status, cursor);
+
+    struct histogram *histogram = (struct histogram *)*cursor;
+    histogram->axes = axes;
+    if (wish->is_joint) {
+        status = joint_axes_resolve(histogram, points.metrics);
+    } else {
+        cursor_add_column(*cursor, "lo", TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
+        cursor_add_column(*cursor, "hi", TSDB_TYPE_RESULT, SOURCE_EDGE, 0);
+    }
+    if (status == TSDB_OK)
+        status = histogram_start(histogram, wanted->every, wanted->zone, shared);
+    return cursor_deliver(status, cursor);
+}
+
+tsdb_status tsdb_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
+                           tsdb_cursor **cursor)
+{
+    REQUIRE(db && cursor);
+    struct histogram_wish wish;
+    tsdb_status status = histogram_wish_single(binning, &wish);
+
+    *cursor = NULL;
+    return status == TSDB_OK ? histogram_open(db, selection, &wish, NULL, cursor) : status;
+}
+
 tsdb_status tsdb_joint_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_joint_binning *binning,
                                  tsdb_cursor **cursor)
 {
     REQUIRE(db && cursor);
-    struct axes axes = {0};
-    tsdb_selection points = {0};
-    tsdb_joint_binning wanted;
-    tsdb_status status = sized_read(&wanted, sizeof wanted, binning, "tsdb_joint_binning");
+    struct histogram_wish wish;
+    tsdb_status status = histogram_wish_joint(binning, &wish);
 
     *cursor = NULL;
-    if (status == TSDB_OK)
-        status = selection_read(selection, &points);
-    if (status == TSDB_OK)
-        status = joint_axes_read(&points, &wanted, &axes);
-    points.flags |= TSDB_SELECT_EXACT;
-    if (status == TSDB_OK)
-        status = cursor_open(&histogram_request, db, &points, "tag", cursor);
-    if (status == TSDB_OK) {
-        ((struct histogram *)*cursor)->axes = axes;
-        status = joint_axes_resolve((struct histogram *)*cursor, points.metrics);
-    }
-    if (status == TSDB_OK)
-        status = histogram_start((struct histogram *)*cursor, wanted.every, wanted.zone);
-    return cursor_deliver(status, cursor);
+    return status == TSDB_OK ? histogram_open(db, selection, &wish, NULL, cursor) : status;
 }
 
 tsdb_status tsdb_histogram_axis(const tsdb_cursor *cursor, size_t axis, size_t *bins, double range[2])

@@ -51,7 +51,7 @@ static void reading_free(tsdb_cursor *cursor)
     windows_free(&reading->stages);
 }
 
-static const struct request reading_request = {sizeof(struct reading), reading_step, reading_free};
+static const struct request reading_request = {sizeof(struct reading), reading_step, reading_free, NULL};
 
 static tsdb_status latest_start(struct reading *reading)
 {

@@ -1,0 +1,157 @@
+/* Writes a partial result as bytes, and reads it back with every size and number checked. */
+#include "query/partial/portion.h"
+
+#include <xxhash.h>
+
+#include "codec_gpu/format/series.h"
+
+#define MAGIC "tsdbpart"
+#define VERSION 1
+
+/* The words, the texts and the names follow, and then a checksum of all. */
+struct header {
+    char magic[sizeof MAGIC - 1];
+    uint64_t version;
+    uint64_t word_count, text_bytes, name_bytes;
+    struct question question;
+    struct totals totals;
+};
+
+#define FAIL_BLOB(why) FAIL(TSDB_DAMAGED, "the partial result is damaged: " why)
+
+static uint8_t *bytes_put(uint8_t *at, const void *bytes, size_t size)
+{
+    return size > 0 ? (uint8_t *)memcpy(at, bytes, size) + size : at;
+}
+
+tsdb_status portion_write(const struct portion *portion, tsdb_partial *partial)
+{
+    struct header header = {{0},
+                            VERSION,
+                            portion->words.count,
+                            portion->texts.count,
+                            portion->names.count,
+                            portion->question,
+                            portion->totals};
+    size_t size = sizeof header + header.word_count * sizeof(uint64_t) + header.text_bytes + header.name_bytes;
+    uint8_t *bytes = array_new(size + sizeof(uint64_t), 1);
+
+    if (!bytes)
+        return FAIL_NO_MEMORY();
+    memcpy(header.magic, MAGIC, sizeof header.magic);
+    uint8_t *at = bytes_put(bytes, &header, sizeof header);
+    at = bytes_put(at, portion->words.items, header.word_count * sizeof(uint64_t));
+    at = bytes_put(at, portion->texts.items, header.text_bytes);
+    at = bytes_put(at, portion->names.items, header.name_bytes);
+    bytes_put(at, &(uint64_t){XXH3_64bits(bytes, size)}, sizeof(uint64_t));
+    *partial = (tsdb_partial){bytes, size + sizeof(uint64_t)};
+    return TSDB_OK;
+}
+
+static tsdb_status header_read(tsdb_partial partial, struct header *header)
+{
+    const uint8_t *bytes = partial.bytes;
+    uint64_t sum = 0;
+
+    if (!bytes || partial.size < offsetof(struct header, word_count) || memcmp(bytes, MAGIC, sizeof header->magic) != 0)
+        return FAIL(TSDB_DAMAGED, "the bytes are no partial result");
+    memcpy(header, bytes, offsetof(struct header, word_count));
+    if (header->version > VERSION)
+        return FAIL(TSDB_NEWER_FORMAT, "the partial result has version %llu, and this tsdb reads %d; upgrade it",
+                    (unsigned long long)header->version, VERSION);
+    if (partial.size < sizeof *header + sizeof sum)
+        return FAIL_BLOB("it is cut short");
+
+    size_t size = partial.size - sizeof sum, rest = size - sizeof *header;
+    memcpy(header, bytes, sizeof *header);
+    memcpy(&sum, bytes + size, sizeof sum);
+    if (sum != XXH3_64bits(bytes, size))
+        return FAIL_BLOB("it fails its checksum");
+    if (header->word_count > rest / sizeof(uint64_t) || header->text_bytes > rest || header->name_bytes > rest ||
+        header->word_count * sizeof(uint64_t) + header->text_bytes + header->name_bytes != rest)
+        return FAIL_BLOB("its sizes do not add up");
+    return TSDB_OK;
+}
+
+static tsdb_status texts_take(text_list *list, const uint8_t *bytes, size_t size)
+{
+    if (size > 0 && bytes[size - 1] != '\0')
+        return FAIL_BLOB("a text has no end");
+
+    tsdb_status status = LIST_RESERVE(list, size + 1);
+    if (status == TSDB_OK)
+        memcpy(list->items, bytes, list->count = size);
+    return status;
+}
+
+static tsdb_status names_check(struct portion *portion)
+{
+    const char *before = NULL;
+
+    for (const char *name = portion->names.items; name < portion->names.items + portion->names.count;
+         name += strlen(name) + 1) {
+        if ((before && strcmp(before, name) >= 0) || ++portion->name_count > UINT32_MAX / 2)
+            return FAIL_BLOB("its names are out of order");
+        before = name;
+    }
+    return TSDB_OK;
+}
+
+static bool row_names_exist(const struct portion *portion, const uint64_t *row)
+{
+    bool exist = true;
+
+    for (uint32_t i = 0; i < portion->name_words; i++)
+        exist &= row[i] < portion->name_count;
+    for (uint32_t i = 0; i < portion->state_words; i++) {
+        uint64_t order = row[portion->key_words + i];
+        if (portion_word_is_order(portion, i) && order != 0)
+            exist &= series_tag(order - 1) < portion->name_count && series_metric(order - 1) < portion->name_count;
+    }
+    return exist;
+}
+
+static tsdb_status rows_check(const struct portion *portion)
+{
+    if (portion->words.count % portion->row_words != 0)
+        return FAIL_BLOB("a row is cut short");
+    for (size_t row = 0; row < portion_rows(portion); row++)
+        if (!row_names_exist(portion, portion_row(portion, row)) ||
+            (row > 0 && portion_compare(portion, portion_row(portion, row - 1), portion_row(portion, row)) >= 0))
+            return FAIL_BLOB("a row is out of order, or has no name");
+    return TSDB_OK;
+}
+
+tsdb_status portion_read(struct portion *portion, tsdb_partial partial)
+{
+    struct header header = {0};
+    tsdb_status status = header_read(partial, &header);
+
+    if (status == TSDB_OK)
+        status = LIST_RESERVE(&portion->words, header.word_count + 1);
+    if (status != TSDB_OK)
+        return status;
+
+    const uint8_t *words = (const uint8_t *)partial.bytes + sizeof header,
+                  *texts = words + header.word_count * sizeof(uint64_t);
+    portion->question = header.question;
+    portion->totals = header.totals;
+    portion->words.count = header.word_count;
+    memcpy(portion->words.items, words, header.word_count * sizeof(uint64_t));
+    status = texts_take(&portion->texts, texts, header.text_bytes);
+    if (status == TSDB_OK)
+        status = texts_take(&portion->names, texts + header.text_bytes, header.name_bytes);
+    if (status == TSDB_OK)
+        status = names_check(portion);
+    if (status == TSDB_OK)
+        status = portion_shape(portion);
+    return status == TSDB_OK ? rows_check(portion) : status;
+}
+
+void tsdb_partial_free(tsdb_partial *partial)
+{
+    if (partial) {
+        free((void *)partial->bytes);
+        *partial = (tsdb_partial){0};
+    }
+}

@@ -1,0 +1,126 @@
+/* Merges partial results, two at a time in a tree whose shape depends only on their number. */
+#include "engine/arguments.h"
+#include "query/partial/portion.h"
+
+/* Makes the two portions' names one list, and gives both the numbers in that. */
+static tsdb_status names_join(struct portion *into, struct portion *other)
+{
+    struct portion *sides[] = {into, other};
+    const char *next[] = {into->names.items, other->names.items};
+    uint32_t *numbers[] = {array_new(into->name_count, sizeof(uint32_t)),
+                           array_new(other->name_count, sizeof(uint32_t))};
+    size_t taken[] = {0, 0}, count = 0;
+    text_list names = {0};
+    tsdb_status status = numbers[0] && numbers[1] ? TSDB_OK : FAIL_NO_MEMORY();
+
+    for (; status == TSDB_OK && (taken[0] < into->name_count || taken[1] < other->name_count); count++) {
+        int order = taken[0] == into->name_count ? 1 : taken[1] == other->name_count ? -1 : strcmp(next[0], next[1]);
+        status = text_add(&names, next[order > 0]);
+        for (int side = order > 0; side <= (order >= 0); side++) {
+            numbers[side][taken[side]++] = (uint32_t)count;
+            next[side] += strlen(next[side]) + 1;
+        }
+    }
+    for (int side = 0; side < 2; side++) {
+        for (size_t row = 0; status == TSDB_OK && row < portion_rows(sides[side]); row++)
+            portion_renumber(sides[side], portion_row(sides[side], row), numbers[side]);
+        free(numbers[side]);
+    }
+    free(into->names.items);
+    into->names = names;
+    into->name_count = count;
+    return status;
+}
+
+/* Quantiles pass through only where one side has all of the group's values. */
+static tsdb_status row_merge(const struct portion *portion, uint64_t *into, const uint64_t *other)
+{
+    if (portion->question.kind != PARTIAL_AGGREGATE) {
+        into[1] += other[1];
+        return TSDB_OK;
+    }
+
+    const struct goal *goal = &portion->grouping.goal;
+    struct full_state state = portion_state(portion, into), more = portion_state(portion, other);
+    size_t quantiles = portion->key_words + portion->state_words;
+    if (goal->spare_columns > 0 && state.base.count > 0 && more.base.count > 0)
+        return FAIL(TSDB_INVALID, "a group has values in several parts, and exact quantiles cannot be merged; group by "
+                                  "tag as well, or use a histogram");
+    if (more.base.count > 0)
+        memcpy(into + quantiles, other + quantiles, goal->spare_columns * sizeof *into);
+    full_state_merge(&state, &more,
+                     goal->details & DETAIL_STEPS ? goal->details ^ DETAIL_STEPS ^ DETAIL_RATES : goal->details);
+    portion_state_put(portion, into, &state);
+    return TSDB_OK;
+}
+
+static tsdb_status rows_merge(struct portion *into, const struct portion *other)
+{
+    size_t capacity = into->words.count + other->words.count, left = 0, right = 0;
+    uint64_t *words = array_new(capacity, sizeof *words), *row = words;
+    tsdb_status status = words ? TSDB_OK : FAIL_NO_MEMORY();
+
+    for (; status == TSDB_OK && (left < portion_rows(into) || right < portion_rows(other)); row += into->row_words) {
+        int order = left == portion_rows(into) ? 1
+                    : right == portion_rows(other)
+                        ? -1
+                        : portion_compare(into, portion_row(into, left), portion_row(other, right));
+        memcpy(row, order <= 0 ? portion_row(into, left++) : portion_row(other, right++),
+               into->row_words * sizeof *row);
+        if (order == 0)
+            status = row_merge(into, row, portion_row(other, right++));
+    }
+    free(into->words.items);
+    into->words.items = words;
+    into->words.count = (size_t)(row - words);
+    into->words.capacity = capacity;
+    return status;
+}
+
+static tsdb_status portion_merge(struct portion *into, struct portion *other)
+{
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): equal edges have equal bits */
+    if (memcmp(&into->question, &other->question, sizeof into->question) != 0 ||
+        into->texts.count != other->texts.count ||
+        memcmp(into->texts.items, other->texts.items, into->texts.count) != 0)
+        return FAIL(TSDB_INVALID, "the partial results answer different questions; give each part the same grouping or "
+                                  "binning, times and survey");
+    for (int i = 0; i < EXTRA_COUNTERS; i++)
+        into->totals.outside[i] += other->totals.outside[i];
+    for (int i = 0; i < 2 * TSDB_AXES_MAX; i++) {
+        double own = into->totals.extremes[i], more = other->totals.extremes[i];
+        into->totals.extremes[i] = i % 2 ? MAX(own, more) : MIN(own, more);
+    }
+
+    tsdb_status status = names_join(into, other);
+    return status == TSDB_OK ? rows_merge(into, other) : status;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count */
+static tsdb_status parts_merge(const tsdb_partial *parts, size_t count, struct portion *merged)
+{
+    if (count == 1)
+        return portion_read(merged, parts[0]);
+
+    struct portion other = {0};
+    tsdb_status status = parts_merge(parts, count / 2, merged);
+    if (status == TSDB_OK)
+        status = parts_merge(parts + count / 2, count - count / 2, &other);
+    if (status == TSDB_OK)
+        status = portion_merge(merged, &other);
+    portion_free(&other);
+    return status;
+}
+
+tsdb_status tsdb_partial_merge(const tsdb_partial *parts, size_t count, tsdb_partial *merged)
+{
+    REQUIRE(parts && count > 0 && merged);
+    struct portion portion = {0};
+    tsdb_status status = parts_merge(parts, count, &portion);
+
+    *merged = (tsdb_partial){0};
+    if (status == TSDB_OK)
+        status = portion_write(&portion, merged);
+    portion_free(&portion);
+    return status;
+}

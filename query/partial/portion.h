@@ -1,0 +1,88 @@
+/* A partial result in memory: what was asked, and rows of mergeable words, sorted by their keys.
+ *
+ * A row of an aggregate has a name's number for each key, then any time, then the words of its state and then its
+ * quantiles. A row of a histogram has its folded bins and its count. A survey has no rows. */
+#ifndef QUERY_PARTIAL_PORTION_H
+#define QUERY_PARTIAL_PORTION_H
+
+#include "engine/name_table.h"
+#include "query/requests/grouping.h"
+
+enum partial_kind { PARTIAL_AGGREGATE, PARTIAL_HISTOGRAM, PARTIAL_SURVEY, PARTIAL_KINDS };
+
+/* The texts of a question, in this order and each terminated, and then the names of its key or edge columns. */
+enum { TEXT_AGGREGATES, TEXT_EVERY, TEXT_ZONE, TEXT_CLOSED, TEXT_FILL, TEXT_COLUMNS };
+#define QUESTION_TEXTS_MAX (TEXT_COLUMNS + TSDB_KEYS_MAX)
+
+enum { BOUND_FROM = 1, BOUND_TO = 2 };
+
+/* Parts merge only if this is the same in all. It has no padding, and is stored as it is. */
+struct question {
+    uint64_t kind;
+    uint64_t columns; /* that the texts name */
+    uint64_t bounds;
+    int64_t from, to;
+    uint64_t bins[TSDB_AXES_MAX];
+    double ranges[2 * TSDB_AXES_MAX]; /* of a histogram */
+};
+
+struct totals {
+    uint64_t outside[EXTRA_COUNTERS];
+    double extremes[2 * TSDB_AXES_MAX]; /* of a survey; the lower is the greater where there is no value */
+};
+
+typedef LIST(char) text_list;
+
+/* Starts as all zeros. */
+struct portion {
+    struct question question;
+    struct totals totals;
+    text_list texts;
+    text_list names; /* terminated, distinct and ascending */
+    size_t name_count;
+    LIST(uint64_t) words;
+
+    /* What portion_shape works out from the question. */
+    const char *text[QUESTION_TEXTS_MAX];
+    struct grouping grouping;
+    uint32_t name_words, key_words, state_words, row_words;
+    uint8_t state_places[STATE_WORDS]; /* of each of those words, in a full state */
+};
+
+/* NULL is written as "". */
+tsdb_status text_add(text_list *list, const char *text);
+
+/* Checks the question and its texts. */
+tsdb_status portion_shape(struct portion *portion);
+
+/* The grouping that the texts state. */
+tsdb_grouping portion_grouping(const struct portion *portion);
+
+static inline size_t portion_rows(const struct portion *portion)
+{
+    return portion->words.count / portion->row_words;
+}
+
+static inline uint64_t *portion_row(const struct portion *portion, size_t row)
+{
+    return portion->words.items + row * portion->row_words;
+}
+
+int portion_compare(const struct portion *portion, const uint64_t *a, const uint64_t *b);
+
+/* The order of an end is one more than its tag's number and its metric's, joined as a series key is. */
+struct full_state portion_state(const struct portion *portion, const uint64_t *row);
+void portion_state_put(const struct portion *portion, uint64_t *row, const struct full_state *state);
+
+bool portion_word_is_order(const struct portion *portion, uint32_t word);
+
+/* Replaces each number of a name in a row by its entry in `numbers`. */
+void portion_renumber(const struct portion *portion, uint64_t *row, const uint32_t *numbers);
+
+/* The blob's layout is in docs/format.md. The portion needs freeing after a failure too. */
+tsdb_status portion_read(struct portion *portion, tsdb_partial partial);
+tsdb_status portion_write(const struct portion *portion, tsdb_partial *partial);
+
+void portion_free(struct portion *portion);
+
+#endif

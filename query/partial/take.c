@@ -1,0 +1,253 @@
+/* Runs a query on one database, and keeps its states or counts in place of its answer. */
+#include "codec_gpu/format/series.h"
+#include "engine/arguments.h"
+#include "engine/text_sort.h"
+#include "query/partial/portion.h"
+#include "query/requests/aggregate.h"
+#include "query/requests/cursor.h"
+#include "query/requests/histogram.h"
+
+/* An aggregate's rows, while their names are numbered as they come. */
+struct taking {
+    tsdb_db *db;
+    struct portion portion;
+    struct name_table names;
+    LIST(uint32_t) numbers[2]; /* by tsdb_kind and id: one more than the name's number, or 0 */
+};
+
+/* `cursor` names the columns. */
+static tsdb_status question_set(struct portion *portion, const tsdb_selection *selection, const tsdb_grouping *words,
+                                const tsdb_cursor *cursor)
+{
+    const char *const texts[TEXT_COLUMNS] = {words->aggregates, words->every, words->zone, words->closed, words->fill};
+    tsdb_selection wanted;
+    tsdb_status status = selection_read(selection, &wanted);
+
+    if (status != TSDB_OK)
+        return status;
+    portion->question.bounds = (wanted.from ? BOUND_FROM : 0) | (wanted.to ? BOUND_TO : 0);
+    portion->question.from = wanted.from ? *wanted.from : 0;
+    portion->question.to = wanted.to ? *wanted.to : 0;
+    for (size_t i = 0; status == TSDB_OK && i < TEXT_COLUMNS + portion->question.columns; i++)
+        status =
+            text_add(&portion->texts, i < TEXT_COLUMNS ? texts[i] : tsdb_column_at(cursor, i - TEXT_COLUMNS)->name);
+    return status == TSDB_OK ? portion_shape(portion) : status;
+}
+
+static tsdb_status number_of_text(struct taking *taking, const char *text, uint64_t *word)
+{
+    uint32_t number = 0;
+    tsdb_status status = name_table_add(&taking->names, text, strlen(text), &number);
+
+    *word = number;
+    return status;
+}
+
+static tsdb_status number_of_id(struct taking *taking, tsdb_kind kind, uint32_t id, uint64_t *word)
+{
+    tsdb_status status = TSDB_OK;
+    const char *name = NULL;
+
+    while (status == TSDB_OK && taking->numbers[kind].count <= id)
+        status = LIST_PUSH(&taking->numbers[kind], 0);
+    if (status == TSDB_OK && taking->numbers[kind].items[id] != 0) {
+        *word = taking->numbers[kind].items[id] - 1;
+        return TSDB_OK;
+    }
+    if (status == TSDB_OK)
+        status = tsdb_name(taking->db, kind, id, &name);
+    if (status == TSDB_OK)
+        status = number_of_text(taking, name, word);
+    if (status == TSDB_OK)
+        taking->numbers[kind].items[id] = (uint32_t)*word + 1;
+    return status;
+}
+
+/* Ids mean nothing in another database, so an end is known by its names. */
+static tsdb_status order_name(struct taking *taking, uint64_t *order)
+{
+    uint64_t tag = 0, metric = 0;
+    tsdb_status status = number_of_id(taking, TSDB_TAG, series_tag(*order - 1), &tag);
+
+    if (status == TSDB_OK)
+        status = number_of_id(taking, TSDB_METRIC, series_metric(*order - 1), &metric);
+    *order = series_key((uint32_t)tag, (uint32_t)metric) + 1;
+    return status;
+}
+
+/* The cursor's columns are the words of a row. */
+static tsdb_status word_take(struct taking *taking, const tsdb_cursor *cursor, uint32_t index, size_t row,
+                             uint64_t *word)
+{
+    const struct portion *portion = &taking->portion;
+    const tsdb_column *column = tsdb_column_at(cursor, index);
+    uint32_t of_state = index - portion->key_words;
+
+    if (column->texts)
+        return number_of_text(taking, column->texts[row], word);
+    if (column->ids)
+        return number_of_id(taking, column->type == TSDB_TYPE_TAG ? TSDB_TAG : TSDB_METRIC, column->ids[row], word);
+    *word = (uint64_t)column->integers[row];
+    return of_state < portion->state_words && portion_word_is_order(portion, of_state) && *word != 0
+               ? order_name(taking, word)
+               : TSDB_OK;
+}
+
+static tsdb_status states_take(struct taking *taking, tsdb_cursor *cursor)
+{
+    struct portion *portion = &taking->portion;
+    tsdb_status status = TSDB_OK;
+
+    for (size_t rows = 1; status == TSDB_OK && rows > 0;) {
+        status = tsdb_next(cursor, &rows);
+        if (status == TSDB_OK)
+            status = LIST_RESERVE(&portion->words, rows * portion->row_words);
+        for (size_t row = 0; status == TSDB_OK && row < rows; row++)
+            for (uint32_t i = 0; status == TSDB_OK && i < portion->row_words; i++)
+                status = word_take(taking, cursor, i, row, &portion->words.items[portion->words.count++]);
+    }
+    return status;
+}
+
+/* The rows came in the order of their names, which their numbers now show. */
+static tsdb_status names_sort(struct taking *taking)
+{
+    struct portion *portion = &taking->portion;
+    size_t count = portion->name_count = taking->names.names.count;
+    struct numbered_text *sorted = array_new(count, sizeof *sorted);
+    uint32_t *numbers = array_new(count, sizeof *numbers);
+    tsdb_status status = sorted && numbers ? TSDB_OK : FAIL_NO_MEMORY();
+
+    for (uint32_t i = 0; status == TSDB_OK && i < count; i++)
+        sorted[i] = (struct numbered_text){name_table_get(&taking->names, i), i};
+    if (status == TSDB_OK)
+        texts_sort(sorted, count);
+    for (uint32_t i = 0; status == TSDB_OK && i < count; i++) {
+        numbers[sorted[i].number] = i;
+        status = text_add(&portion->names, sorted[i].text);
+    }
+    for (size_t row = 0; status == TSDB_OK && row < portion_rows(portion); row++)
+        portion_renumber(portion, portion_row(portion, row), numbers);
+    free(sorted);
+    free(numbers);
+    return status;
+}
+
+tsdb_status tsdb_partial_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
+                                   tsdb_partial *partial)
+{
+    REQUIRE(db && grouping && partial);
+    struct taking taking = {.db = db};
+    tsdb_cursor *cursor = NULL;
+    tsdb_grouping wanted;
+    tsdb_status status = sized_read(&wanted, sizeof wanted, grouping, "tsdb_grouping");
+
+    *partial = (tsdb_partial){0};
+    if (status == TSDB_OK)
+        status = aggregate_open(db, selection, &wanted, true, &cursor);
+    if (status == TSDB_OK) {
+        taking.portion.question.columns = cursor->query.selection.key_count;
+        status = question_set(&taking.portion, selection, &wanted, cursor);
+    }
+    if (status == TSDB_OK)
+        status = states_take(&taking, cursor);
+    if (status == TSDB_OK)
+        status = names_sort(&taking);
+    if (status == TSDB_OK)
+        status = portion_write(&taking.portion, partial);
+
+    tsdb_cursor_close(cursor);
+    portion_free(&taking.portion);
+    name_table_free(&taking.names);
+    free(taking.numbers[TSDB_TAG].items);
+    free(taking.numbers[TSDB_METRIC].items);
+    return status;
+}
+
+/* ---- Histograms -------------------------------------------------------------------------------------------------- */
+
+/* The cursor's result has the folded bins of the batch just before its position. */
+static tsdb_status counts_take(struct portion *portion, tsdb_cursor *cursor)
+{
+    tsdb_status status = TSDB_OK;
+
+    for (size_t rows = 1; status == TSDB_OK && rows > 0;) {
+        status = tsdb_next(cursor, &rows);
+        if (status == TSDB_OK)
+            status = LIST_RESERVE(&portion->words, rows * portion->row_words);
+        for (size_t row = cursor->position - rows; status == TSDB_OK && row < cursor->position; row++) {
+            portion->words.items[portion->words.count++] = cursor->result.keys[row];
+            portion->words.items[portion->words.count++] = result_column(&cursor->result, 0)[row];
+        }
+    }
+    memcpy(portion->totals.outside, cursor->outside, sizeof cursor->outside);
+    return status;
+}
+
+static tsdb_status survey_read(const tsdb_partial *survey, struct shared_ranges *shared)
+{
+    struct portion portion = {0};
+    tsdb_status status = portion_read(&portion, *survey);
+
+    if (status == TSDB_OK && portion.question.kind != PARTIAL_SURVEY)
+        status = FAIL(TSDB_INVALID, "the partial result that was given as a survey is none");
+    shared->known_axes = (uint32_t)portion.question.columns / 2;
+    memcpy(shared->extremes, portion.totals.extremes, sizeof shared->extremes);
+    portion_free(&portion);
+    return status;
+}
+
+static tsdb_status histogram_take(tsdb_db *db, const tsdb_selection *selection, const struct histogram_wish *wish,
+                                  const tsdb_partial *survey, tsdb_partial *partial)
+{
+    struct shared_ranges shared = {0};
+    struct portion portion = {0};
+    tsdb_cursor *cursor = NULL;
+
+    tsdb_status status = survey ? survey_read(survey, &shared) : TSDB_OK;
+    if (status == TSDB_OK)
+        status = histogram_open(db, selection, wish, &shared, &cursor);
+    if (status == TSDB_OK) {
+        portion.question = (struct question){.kind = shared.is_survey ? PARTIAL_SURVEY : PARTIAL_HISTOGRAM,
+                                             .columns = 2 * (uint64_t)cursor->axes->axis_count};
+        for (size_t axis = 0; !shared.is_survey && axis < cursor->axes->axis_count; axis++) {
+            portion.question.bins[axis] = cursor->axes->axes[axis].count;
+            portion.question.ranges[2 * axis] = cursor->axes->axes[axis].lo;
+            portion.question.ranges[2 * axis + 1] = cursor->axes->axes[axis].hi;
+        }
+        if (shared.is_survey)
+            memcpy(portion.totals.extremes, shared.extremes, sizeof shared.extremes);
+        status = question_set(&portion, selection,
+                              &(tsdb_grouping){.every = wish->binning.every, .zone = wish->binning.zone}, cursor);
+    }
+    if (status == TSDB_OK)
+        status = counts_take(&portion, cursor);
+    if (status == TSDB_OK)
+        status = portion_write(&portion, partial);
+    tsdb_cursor_close(cursor);
+    portion_free(&portion);
+    return status;
+}
+
+tsdb_status tsdb_partial_histogram(tsdb_db *db, const tsdb_selection *selection, const tsdb_binning *binning,
+                                   const tsdb_partial *survey, tsdb_partial *partial)
+{
+    REQUIRE(db && partial);
+    struct histogram_wish wish;
+    tsdb_status status = histogram_wish_single(binning, &wish);
+
+    *partial = (tsdb_partial){0};
+    return status == TSDB_OK ? histogram_take(db, selection, &wish, survey, partial) : status;
+}
+
+tsdb_status tsdb_partial_joint_histogram(tsdb_db *db, const tsdb_selection *selection,
+                                         const tsdb_joint_binning *binning, const tsdb_partial *survey,
+                                         tsdb_partial *partial)
+{
+    REQUIRE(db && partial);
+    struct histogram_wish wish;
+    tsdb_status status = histogram_wish_joint(binning, &wish);
+
+    *partial = (tsdb_partial){0};
+    return status == TSDB_OK ? histogram_take(db, selection, &wish, survey, partial) : status;
+}

@@ -1,0 +1,29 @@
+/* Starts a histogram, by itself or as one part of several. */
+#ifndef QUERY_REQUESTS_HISTOGRAM_H
+#define QUERY_REQUESTS_HISTOGRAM_H
+
+#include <tsdb.h>
+
+/* Either kind of binning. */
+struct histogram_wish {
+    bool is_joint;
+    tsdb_joint_binning binning;
+    size_t bins; /* of a single axis */
+};
+
+/* Both take a caller's struct, which may be NULL. */
+tsdb_status histogram_wish_single(const tsdb_binning *binning, struct histogram_wish *wish);
+tsdb_status histogram_wish_joint(const tsdb_joint_binning *binning, struct histogram_wish *wish);
+
+/* How parts agree on the ranges that the caller leaves open. */
+struct shared_ranges {
+    uint32_t known_axes; /* that `extremes` has for all parts together; 0 in the first round */
+    bool is_survey;      /* set if nothing was counted, and `extremes` has this part's */
+    double extremes[2 * TSDB_AXES_MAX];
+};
+
+/* `shared` is NULL for a histogram by itself. */
+tsdb_status histogram_open(tsdb_db *db, const tsdb_selection *selection, const struct histogram_wish *wish,
+                           struct shared_ranges *shared, tsdb_cursor **cursor);
+
+#endif
