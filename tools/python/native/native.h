@@ -1,0 +1,69 @@
+/* The extension module tsdb._native: tsdb.h with Python's objects, and no policy. Every call to the library is made
+ * without the GIL. */
+#ifndef TOOLS_PYTHON_NATIVE_H
+#define TOOLS_PYTHON_NATIVE_H
+
+#include <Python.h>
+
+#include "tools/text/buffer.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <tsdb.h>
+
+/* Makes a call to the library. */
+#define WITHOUT_GIL(statement)                                                                                         \
+    do {                                                                                                               \
+        PyThreadState *saved = PyEval_SaveThread();                                                                    \
+        statement;                                                                                                     \
+        PyEval_RestoreThread(saved);                                                                                   \
+    } while (0)
+
+/* An open database. It stays open while any call or cursor uses it, so that closing is safe from any thread. */
+struct handle {
+    tsdb_db *db;
+    size_t users; /* with its capsule; under the GIL */
+
+    pthread_mutex_t lock; /* over the next, since the library logs from any thread */
+    struct buffer warnings;
+};
+
+/* NULL, with an exception, if it is closed. */
+struct handle *handle_take(PyObject *capsule);
+
+/* Raises what the library has logged as warnings, and then a failure as an exception. Returns whether there is none. */
+bool handle_report(struct handle *handle, tsdb_status status);
+
+/* The last user closes it. NULL is allowed. */
+void handle_release(struct handle *handle);
+
+/* Raises the exception for a failure, unless one is already set. Returns whether there is none. */
+bool status_check(tsdb_status status);
+
+/* Points to the UTF-8 of each str in a tuple, for as long as the tuple lives. NULL, with an exception, on failure. */
+const char **texts_borrow(PyObject *tuple, size_t *count);
+
+/* Lets Ctrl-C end a query. It is a selection's progress context. */
+struct interruption {
+    double next_check;
+};
+bool interruption_check(void *context, double done);
+
+/* Takes over the cursor, the use of the handle, which may be NULL, and the interruption, which is on the heap. */
+PyObject *cursor_wrap(tsdb_cursor *cursor, struct handle *handle, struct interruption *interruption);
+
+/* _native.pyi gives the arguments of these. */
+PyObject *native_open(PyObject *module, PyObject *arguments);
+PyObject *native_close(PyObject *module, PyObject *capsule);
+PyObject *native_commit(PyObject *module, PyObject *capsule);
+PyObject *native_intern(PyObject *module, PyObject *arguments);
+PyObject *native_find(PyObject *module, PyObject *arguments);
+PyObject *native_append(PyObject *module, PyObject *arguments);
+PyObject *native_start(PyObject *module, PyObject *arguments);
+PyObject *native_partial(PyObject *module, PyObject *arguments);
+PyObject *native_merge(PyObject *module, PyObject *parts);
+PyObject *native_answer(PyObject *module, PyObject *partial);
+PyObject *native_take(PyObject *module, PyObject *arguments);
+PyObject *native_outside(PyObject *module, PyObject *capsule);
+
+#endif

@@ -1,0 +1,56 @@
+"""The queries that one database and a set of shards have in common."""
+
+import abc
+from typing import Unpack
+
+import pyarrow as pa
+
+from ._question import (
+    HistogramOptions,
+    QueryOptions,
+    Question,
+    Selection,
+    Verb,
+    histogram_question,
+    only_metric,
+    query_question,
+    series_question,
+)
+
+
+class Queries(abc.ABC):
+    """Options are named as tsdb-cli's are, with `from_` for --from. Where the CLI repeats one, give a list."""
+
+    def query(self, **options: Unpack[QueryOptions]) -> pa.Table:
+        """Points as tag, metric, time and value; or with `agg`, the keys, any time and the aggregates."""
+        return self._table(query_question(options), options.get("limit"))
+
+    def series(self, **options: Unpack[Selection]) -> pa.Table:
+        """The series that have points: tag, metric, count, first and last."""
+        return self._table(series_question(options), None)
+
+    def histogram(self, **options: Unpack[HistogramOptions]) -> pa.Table:
+        """One metric's lo, hi and count for every bin, or several metrics' occupied cells.
+
+        The schema's metadata has the counts `below`, `above` and `nan`.
+        """
+        question = histogram_question(options)
+        axes = [self._axis(question, pattern) for pattern in question.metrics or [None]]
+        return self._histogram(question._replace(metrics=tuple(axis for axis in axes if axis is not None)))
+
+    def _axis(self, question: Question, pattern: str | None) -> str | None:
+        """The one metric that a name or a glob selects. What selects none stays as it is."""
+        if pattern is not None and not is_glob(pattern):
+            return pattern
+        listing = question._replace(verb=Verb.SERIES, metrics=() if pattern is None else (pattern,))
+        return only_metric(self._table(listing, None)) or pattern
+
+    @abc.abstractmethod
+    def _table(self, question: Question, limit: int | None) -> pa.Table: ...
+
+    @abc.abstractmethod
+    def _histogram(self, question: Question) -> pa.Table: ...
+
+
+def is_glob(name: str) -> bool:
+    return any(character in name for character in "*?[\\")
