@@ -104,3 +104,7 @@ endif()
 
 add_subdirectory(tools)
 add_subdirectory(faults)
+# An interpreter that was built without the sanitizers cannot load a module that has them.
+if(TSDB_TOOLS AND NOT TSDB_SANITIZE)
+  add_subdirectory(python)
+endif()

@@ -70,7 +70,7 @@ provide_clients() {
 
 require_packages "${build_packages[@]}"
 provide_clients
-python_packages=('cramjam>=2.7')
+python_packages=('cramjam>=2.7' 'numpy>=1.26' 'pyarrow>=15' 'pandas>=2.1' 'distributed>=2025.4')
 ! $slow || python_packages+=('duckdb>=1.1')
 provide_python "${python_packages[@]}"
 
