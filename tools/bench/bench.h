@@ -89,5 +89,6 @@ void scrapes_run(void);
 void imports_run(void);
 void served_writes_run(void);
 void served_queries_run(void);
+void python_queries_run(void);
 
 #endif

@@ -38,6 +38,7 @@ static const char usage[] =
     "\n"
     "  A   the further aggregates, the latest points, a limit, and from 1 to 10 million groups\n"
     "  X   each kind of job on each device, from 10,000 points up to --points: where the GPU starts to pay\n"
+    "  P1  four queries through the Python package, beside the same in C; needs NumPy and PyArrow\n"
     "\n"
     "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
     "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
@@ -56,7 +57,7 @@ static const char usage[] =
     "H1 has VictoriaMetrics, if victoria-metrics is on PATH, and holds 22 bytes of memory for each point.\n";
 
 static const char *const row_ids[] = {"S1", "C1", "C2",  "C3", "Q0", "Q1", "Q2", "Q3", "Q4", "Q5", "Q6", "Q7",
-                                      "Q8", "Q9", "Q10", "S2", "W1", "W2", "W3", "H1", "H2", "A",  "X"};
+                                      "Q8", "Q9", "Q10", "S2", "W1", "W2", "W3", "H1", "H2", "A",  "X",  "P1"};
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
 {
@@ -189,5 +190,6 @@ int main(int argc, char **argv)
     imports_run();
     served_writes_run();
     served_queries_run();
+    python_queries_run();
     return EXIT_SUCCESS;
 }
