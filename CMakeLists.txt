@@ -32,6 +32,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+if(SKBUILD)
+  include(tools/python/prerequisites.cmake)
+endif()
+
 # ---- CUDA ------------------------------------------------------------------------------------------------------------
 
 set(TSDB_HAS_CUDA OFF)

@@ -13,7 +13,7 @@ source tools/packages.sh
 
 build=${TSDB_LINT_BUILD:-build-lint}
 llvm_version=14
-python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3')
+python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3' 'distributed>=2025.4')
 c_family=('*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 
 # sources PATHSPEC...: the files that git tracks or would track.
@@ -72,7 +72,7 @@ lint_shell() {
 
 lint_python() {
     local files bin=$build/venv/bin
-    mapfile -t files < <(sources '*.py')
+    mapfile -t files < <(sources '*.py' '*.pyi')
     if ((${#files[@]} == 0)); then
         echo "There is no Python to check."
         return
@@ -82,7 +82,7 @@ lint_python() {
     "$bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}"
     "$bin/ruff" check --no-cache "${files[@]}"
     "$bin/ruff" format --no-cache --diff "${files[@]}"
-    mapfile -t files < <(sources '*.py' ':!tests')
+    mapfile -t files < <(sources '*.py' '*.pyi' ':!tests')
     "$bin/mypy" --cache-dir "$build/mypy" "${files[@]}"
 }
 

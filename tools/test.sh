@@ -79,6 +79,7 @@ test_preset one-gpu --no-warn-unused-cli ${architecture:+"-DCMAKE_CUDA_ARCHITECT
 if $slow; then
     TSDB_TEST_PERCENT=$kill_percent build-one-gpu/bin/test_kills cpu 'killed_writer*'
     TSDB_SOAK=1 build-one-gpu/bin/test_soak cpu
+    tests/python/installing.sh build-one-gpu/bin/tsdb-cli test_git_url_works_with_the_oldest_dependencies
 fi
 test_preset sanitize
 test_preset threads

@@ -7,7 +7,7 @@
 #define MEMORY_NAME "tsdb.memory"
 
 struct reading {
-    tsdb_cursor *cursor;
+    struct place place;
     struct handle *handle;
     struct interruption *interruption;
     bool is_busy; /* on some thread; under the GIL */
@@ -15,7 +15,7 @@ struct reading {
 
 static void reading_clear(struct reading *reading)
 {
-    WITHOUT_GIL(tsdb_cursor_close(reading->cursor));
+    WITHOUT_GIL(tsdb_cursor_close(reading->place.cursor));
     handle_release(reading->handle);
     free(reading->interruption);
 }
@@ -30,7 +30,7 @@ static void cursor_destroy(PyObject *capsule)
 
 PyObject *cursor_wrap(tsdb_cursor *cursor, struct handle *handle, struct interruption *interruption)
 {
-    struct reading given = {cursor, handle, interruption, false},
+    struct reading given = {{.db = handle ? handle->db : NULL, .cursor = cursor}, handle, interruption, false},
                    *reading = PyErr_Occurred() ? NULL : malloc(sizeof *reading);
     PyObject *capsule = reading ? PyCapsule_New(reading, CURSOR_NAME, cursor_destroy) : NULL;
 
@@ -68,8 +68,8 @@ static PyObject *columns_hand_over(const tsdb_cursor *cursor, struct gathered *c
         const tsdb_column *shown = tsdb_column_at(cursor, i);
         struct gathered *column = &columns[i];
         PyObject *item = Py_BuildValue("siNNINN", shown->name, (int)shown->type, memory_hand_over(&column->validity),
-                                       memory_hand_over(&column->data), column->entries,
-                                       memory_hand_over(&column->offsets), memory_hand_over(&column->text));
+                                       memory_hand_over(&column->data), column->names.count,
+                                       memory_hand_over(&column->names.offsets), memory_hand_over(&column->names.text));
         if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) != 0)
             Py_CLEAR(list);
     }
@@ -79,26 +79,25 @@ static PyObject *columns_hand_over(const tsdb_cursor *cursor, struct gathered *c
 PyObject *native_take(PyObject *module, PyObject *arguments)
 {
     PyObject *capsule = NULL, *result = NULL;
-    unsigned long long least = 0;
+    Py_ssize_t most = 0;
     tsdb_status status = TSDB_OK;
     size_t rows = 0;
     bool fits = false;
 
     (void)module;
     struct reading *reading =
-        PyArg_ParseTuple(arguments, "OK", &capsule, &least) ? PyCapsule_GetPointer(capsule, CURSOR_NAME) : NULL;
+        PyArg_ParseTuple(arguments, "On", &capsule, &most) ? PyCapsule_GetPointer(capsule, CURSOR_NAME) : NULL;
     if (!reading || reading->is_busy)
         return reading ? PyErr_Format(PyExc_ValueError, "another thread is reading this result") : NULL;
 
-    size_t count = tsdb_column_count(reading->cursor);
+    size_t count = tsdb_column_count(reading->place.cursor);
     struct gathered *columns = calloc(count + 1, sizeof *columns);
     reading->is_busy = true;
     if (columns)
-        WITHOUT_GIL(status = columns_gather(reading->handle ? reading->handle->db : NULL, reading->cursor, least,
-                                            columns, &rows, &fits));
+        WITHOUT_GIL(status = columns_gather(&reading->place, (size_t)most, columns, &rows, &fits));
     reading->is_busy = false;
     if (handle_report(reading->handle, status))
-        result = fits ? Py_BuildValue("nN", (Py_ssize_t)rows, columns_hand_over(reading->cursor, columns))
+        result = fits ? Py_BuildValue("nN", (Py_ssize_t)rows, columns_hand_over(reading->place.cursor, columns))
                       : PyErr_Format(PyExc_MemoryError,
                                      "the result does not fit in memory; narrow it, or take it in batches");
     for (size_t i = 0; columns && i < count; i++)
@@ -115,6 +114,6 @@ PyObject *native_outside(PyObject *module, PyObject *capsule)
     (void)module;
     if (!reading)
         return NULL;
-    tsdb_histogram_outside(reading->cursor, &below, &above, &not_numbers);
+    tsdb_histogram_outside(reading->place.cursor, &below, &above, &not_numbers);
     return Py_BuildValue("KKK", (unsigned long long)below, (unsigned long long)above, (unsigned long long)not_numbers);
 }

@@ -26,20 +26,25 @@ bool handle_report(struct handle *handle, tsdb_status status)
     pthread_mutex_unlock(&handle->lock);
 
     for (size_t at = 0; at < warnings.length && !PyErr_Occurred(); at += strlen(warnings.bytes + at) + 1)
-        PyErr_WarnFormat(PyExc_RuntimeWarning, 2, "%s", warnings.bytes + at);
+        message_deliver(TSDB_OK, warnings.bytes + at);
     buffer_free(&warnings);
     return !PyErr_Occurred();
 }
 
 /* The capsule's context is its handle, until that is closed. */
+static struct handle *handle_of(PyObject *capsule)
+{
+    return PyCapsule_IsValid(capsule, CAPSULE_NAME) ? PyCapsule_GetContext(capsule) : NULL;
+}
+
 struct handle *handle_take(PyObject *capsule)
 {
-    struct handle *handle = PyCapsule_IsValid(capsule, CAPSULE_NAME) ? PyCapsule_GetContext(capsule) : NULL;
+    struct handle *handle = handle_of(capsule);
 
     if (handle)
         handle->users++;
     else
-        PyErr_SetString(PyExc_ValueError, "the database is closed");
+        message_deliver(TSDB_INVALID, "the database is closed");
     return handle;
 }
 
@@ -47,7 +52,7 @@ static tsdb_status handle_drop(struct handle *handle)
 {
     tsdb_status status = TSDB_OK;
 
-    if (!handle || --handle->users > 0)
+    if (!handle || --handle->users > 0 || handle->opener != getpid())
         return status;
     WITHOUT_GIL(status = tsdb_close(handle->db));
     pthread_mutex_destroy(&handle->lock);
@@ -56,7 +61,7 @@ static tsdb_status handle_drop(struct handle *handle)
     return status;
 }
 
-/* What a failure here could lose was appended after the database was closed, or was never committed by anyone. */
+/* This can lose only the points of a database that nobody closed, and there is no caller to raise an error to. */
 void handle_release(struct handle *handle)
 {
     if (handle_drop(handle) != TSDB_OK)
@@ -83,7 +88,8 @@ PyObject *native_open(PyObject *module, PyObject *arguments)
     struct handle *handle = calloc(1, sizeof *handle);
     if (!handle)
         return PyErr_NoMemory();
-    *handle = (struct handle){.users = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *handle = (struct handle){
+        .users = 1, .opener = getpid(), .is_read_only = flags & TSDB_OPEN_READ_ONLY, .lock = PTHREAD_MUTEX_INITIALIZER};
 
     tsdb_options options = {sizeof options,      (tsdb_device)device,   threads,       memory, cache,
                             .log = warning_keep, .log_context = handle, .flags = flags};
@@ -96,13 +102,25 @@ PyObject *native_open(PyObject *module, PyObject *arguments)
     return capsule;
 }
 
+/* It refuses new calls first, so that no append comes after its commit, and takes them again if that fails. */
 PyObject *native_close(PyObject *module, PyObject *capsule)
 {
-    struct handle *handle = PyCapsule_IsValid(capsule, CAPSULE_NAME) ? PyCapsule_GetContext(capsule) : NULL;
+    struct handle *handle = handle_of(capsule);
+    tsdb_status status = TSDB_OK;
 
     (void)module;
-    if (handle)
-        PyCapsule_SetContext(capsule, NULL);
+    if (!handle)
+        return Py_NewRef(Py_None);
+    PyCapsule_SetContext(capsule, NULL);
+    if (handle->opener == getpid()) {
+        if (!handle->is_read_only)
+            WITHOUT_GIL(status = tsdb_commit(handle->db));
+        handle_report(handle, status);
+    }
+    if (status != TSDB_OK) {
+        PyCapsule_SetContext(capsule, handle);
+        return NULL;
+    }
     return status_check(handle_drop(handle)) ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -192,6 +210,9 @@ PyObject *native_append(PyObject *module, PyObject *arguments)
         PyErr_SetString(PyExc_ValueError, "the arrays differ in length");
     else if (handle)
         WITHOUT_GIL(status = tsdb_append_records(handle->db, &records));
+    /* Another thread has closed the database meanwhile, and its commit may have come too soon for these. */
+    if (handle && status == TSDB_OK && !handle_of(capsule))
+        WITHOUT_GIL(status = tsdb_commit(handle->db));
     PyBuffer_Release(&tags);
     PyBuffer_Release(&metrics);
     PyBuffer_Release(&times);

@@ -1,24 +1,24 @@
-/* The module's table, its exceptions, and what it borrows from the tools' text. */
+/* The module's table, and its conversions of messages and names. */
 #include "tools/python/native/native.h"
 
-#include "tools/import/clock.h"
 #include "tools/text/label_set.h"
+
+bool message_deliver(tsdb_status status, const char *message)
+{
+    /* The message may quote a path that is not UTF-8. */
+    PyObject *text = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
+    PyObject *errors = text ? PyImport_ImportModule("tsdb._errors") : NULL;
+    PyObject *nothing = errors ? PyObject_CallMethod(errors, "deliver", "iO", (int)status, text) : NULL;
+
+    Py_XDECREF(nothing);
+    Py_XDECREF(errors);
+    Py_XDECREF(text);
+    return !PyErr_Occurred();
+}
 
 bool status_check(tsdb_status status)
 {
-    if (status == TSDB_OK || PyErr_Occurred())
-        return !PyErr_Occurred();
-
-    /* The message may quote a path that is not UTF-8. */
-    PyObject *message = PyUnicode_DecodeUTF8(tsdb_last_error(), (Py_ssize_t)strlen(tsdb_last_error()), "replace");
-    PyObject *errors = message ? PyImport_ImportModule("tsdb._errors") : NULL;
-    PyObject *error = errors ? PyObject_CallMethod(errors, "error_of", "iO", (int)status, message) : NULL;
-    if (error)
-        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-    Py_XDECREF(error);
-    Py_XDECREF(errors);
-    Py_XDECREF(message);
-    return false;
+    return !PyErr_Occurred() && (status == TSDB_OK || message_deliver(status, tsdb_last_error()));
 }
 
 const char **texts_borrow(PyObject *tuple, size_t *count)
@@ -36,38 +36,6 @@ const char **texts_borrow(PyObject *tuple, size_t *count)
     }
     *count = (size_t)size;
     return texts;
-}
-
-static int32_t offset_by_rules(const void *rules, int64_t seconds)
-{
-    return tsdb_zone_offset(rules, seconds);
-}
-
-static int64_t instant_by_rules(const void *rules, int64_t reading)
-{
-    int64_t earlier = 0, later = 0;
-
-    tsdb_zone_resolve(rules, reading, &earlier, &later);
-    return earlier;
-}
-
-static PyObject *native_parse_time(PyObject *module, PyObject *arguments)
-{
-    const char *text = NULL, *name = NULL;
-    tsdb_zone *rules = NULL;
-    long long now = 0;
-    int64_t time = 0;
-
-    (void)module;
-    if (!PyArg_ParseTuple(arguments, "szL", &text, &name, &now) ||
-        (name && !status_check(tsdb_zone_open(name, &rules))))
-        return NULL;
-
-    const struct zone zone = {name, rules, offset_by_rules, instant_by_rules};
-    enum time_reading reading = time_parse_in_zone(slice_of(text), UNIT_NONE, now, rules ? &zone : NULL, &time);
-    tsdb_zone_close(rules);
-    return reading == TIME_OK ? PyLong_FromLongLong(time)
-                              : PyErr_Format(PyExc_ValueError, "the time '%s' %s", text, time_fault(reading));
 }
 
 static PyObject *native_label_set(PyObject *module, PyObject *names_and_values)
@@ -106,6 +74,7 @@ static PyMethodDef methods[] = {
     {"find", native_find, METH_VARARGS, NULL},
     {"intern", native_intern, METH_VARARGS, NULL},
     {"label_set", native_label_set, METH_O, NULL},
+    {"localize", native_localize, METH_VARARGS, NULL},
     {"merge", native_merge, METH_O, NULL},
     {"open", native_open, METH_VARARGS, NULL},
     {"outside", native_outside, METH_O, NULL},
@@ -119,7 +88,6 @@ static PyMethodDef methods[] = {
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tsdb._native", .m_methods = methods};
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): Python looks for this name */
 PyMODINIT_FUNC PyInit__native(void)
 {
     return PyModuleDef_Init(&definition);

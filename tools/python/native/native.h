@@ -1,4 +1,4 @@
-/* The extension module tsdb._native: tsdb.h with Python's objects, and no policy. Every call to the library is made
+/* The extension module tsdb._native: tsdb.h with Python's objects, and no policy. Whatever can take long is done
  * without the GIL. */
 #ifndef TOOLS_PYTHON_NATIVE_H
 #define TOOLS_PYTHON_NATIVE_H
@@ -10,8 +10,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <tsdb.h>
+#include <unistd.h>
 
-/* Makes a call to the library. */
 #define WITHOUT_GIL(statement)                                                                                         \
     do {                                                                                                               \
         PyThreadState *saved = PyEval_SaveThread();                                                                    \
@@ -23,6 +23,8 @@
 struct handle {
     tsdb_db *db;
     size_t users; /* with its capsule; under the GIL */
+    pid_t opener; /* a child of that process may only forget it */
+    bool is_read_only;
 
     pthread_mutex_t lock; /* over the next, since the library logs from any thread */
     struct buffer warnings;
@@ -36,6 +38,9 @@ bool handle_report(struct handle *handle, tsdb_status status);
 
 /* The last user closes it. NULL is allowed. */
 void handle_release(struct handle *handle);
+
+/* Raises a failure's exception, or with TSDB_OK a warning. Returns whether there is no exception. */
+bool message_deliver(tsdb_status status, const char *message);
 
 /* Raises the exception for a failure, unless one is already set. Returns whether there is none. */
 bool status_check(tsdb_status status);
@@ -65,5 +70,7 @@ PyObject *native_merge(PyObject *module, PyObject *parts);
 PyObject *native_answer(PyObject *module, PyObject *partial);
 PyObject *native_take(PyObject *module, PyObject *arguments);
 PyObject *native_outside(PyObject *module, PyObject *capsule);
+PyObject *native_parse_time(PyObject *module, PyObject *arguments);
+PyObject *native_localize(PyObject *module, PyObject *arguments);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Taking the GIL may wait for another thread, so it is done seldom. */
+/* Taking the GIL may wait for another thread, so it is done seldom, and only on the thread that handles signals. */
 #define CHECK_SECONDS 0.1
 
 /* As in _question.py. */
@@ -31,7 +31,7 @@ bool interruption_check(void *context, double done)
     bool is_due = interruption->next_check != 0 && now >= interruption->next_check, goes_on = true;
 
     (void)done;
-    if (is_due) {
+    if (is_due && gettid() == getpid()) {
         PyGILState_STATE state = PyGILState_Ensure();
         goes_on = PyErr_CheckSignals() == 0;
         PyGILState_Release(state);

@@ -3,11 +3,18 @@
 `open` gives a `Database`, whose results are Arrow tables. `tsdb.dask` spreads the same over a Dask cluster.
 """
 
-from . import _native
+try:
+    from . import _native
+except ImportError as error:
+    if "cannot open shared object file" in str(error):
+        error.add_note("On Debian and Ubuntu, run: sudo apt install liblmdb0 libxxhash0 libpcre2-8-0 libsnappy1v5")
+    raise
 from ._database import Database, open
 from ._errors import DamagedError, Error, FullError, GpuError, InvalidError, NotFoundError, ReadOnlyError
 
-__version__, backends = _native.version()
+__version__: str = _native.version()[0]
+backends: tuple[str, ...] = tuple(_native.version()[1].split(", "))
+"""What was built in: ("cpu",) or ("cpu", "cuda")."""
 
 __all__ = [
     "DamagedError",
@@ -18,6 +25,7 @@ __all__ = [
     "InvalidError",
     "NotFoundError",
     "ReadOnlyError",
+    "__version__",
     "backends",
     "open",
 ]

@@ -1,6 +1,8 @@
 """One database, in this process."""
 
+import operator
 import os
+import threading
 from typing import Any, Literal, Self, Unpack
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _native, _results
 from ._errors import InvalidError
-from ._question import METRIC, TAG, QueryOptions, Question, query_question
+from ._question import METRIC, TAG, QueryOptions, Question, query_question, zone_of
 from ._reading import Queries
 from ._records import AppendOptions, Coded, Records, records_of
 
@@ -22,8 +24,10 @@ _READ_ONLY, _BACKGROUND = 1, 2
 class Database(Queries):
     """What `open` gives. Many threads may use it at once, and no call holds the GIL while the library works."""
 
-    def __init__(self, handle: "_native.Handle", read_only: bool) -> None:
-        self._handle, self._may_commit = handle, not read_only
+    def __init__(self, handle: "_native.Handle") -> None:
+        self._handle = handle
+        # A second close must not return before the first has committed.
+        self._closing = threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -33,10 +37,8 @@ class Database(Queries):
 
     def close(self) -> None:
         """Commits and closes. If the commit fails, the database stays open with its points, for another try."""
-        if self._may_commit:
-            self.commit()
-        self._may_commit = False
-        _native.close(self._handle)
+        with self._closing:
+            _native.close(self._handle)
 
     def append(self, *data: Any, **options: Unpack[AppendOptions]) -> None:
         """Adds points, all or none, which queries see after the next commit.
@@ -45,10 +47,11 @@ class Database(Queries):
 
         `append(table)` takes a pandas DataFrame or whatever Arrow takes for a table. A long one has the columns tag,
         metric, time and value. In a wide one, each column but the time and the tag is a metric. `time`, `value` and
-        `tag_column` name other columns, and `tag` and `metric` stand in for one. NaN in a table is a missing value,
-        unless `keep_nan`.
+        `tag_column` name other columns, and `tag` and `metric` stand in for one.
 
-        Integer times are Unix nanoseconds. Timestamps with no zone are in `tz`, or UTC.
+        A null or masked value adds no point. Nor does NaN in a DataFrame, while other NaN is stored; `keep_nan` overrides
+        both. Integer times count `time_unit`, or nanoseconds, since 1970. Times that state no zone are in `tz`,
+        or UTC.
         """
         self._append(records_of(data, options))
 
@@ -57,26 +60,33 @@ class Database(Queries):
         _native.commit(self._handle)
 
     def batches(self, rows: int = 1 << 20, **options: Unpack[QueryOptions]) -> pa.RecordBatchReader:
-        """As `query`, for a result of any size: batches of about so many rows, from one snapshot."""
-        return _results.reader(_native.start(self._handle, query_question(options)), max(rows, 1), options.get("limit"))
+        """As `query`, for a result of any size: batches of so many rows, from one snapshot."""
+        if rows < 1:
+            raise InvalidError("a batch needs at least one row")
+        question, zone = query_question(options), zone_of(options)
+        return _results.reader(_native.start(self._handle, question), rows, options.get("limit"), zone)
 
     def _ids(self, kind: int, column: Coded, count: int) -> NDArray[np.uint32]:
-        ids = np.frombuffer(_native.intern(self._handle, kind, column.names), np.uint32)
+        """New names get ids in their sorted order, so that ties of first and last fall as they do between shards."""
+        if count == 0:
+            return np.empty(0, np.uint32)
+        order = sorted(range(len(column.names)), key=column.names.__getitem__)
+        ids = np.empty(len(order), np.uint32)
+        ids[order] = np.frombuffer(_native.intern(self._handle, kind, tuple(column.names[i] for i in order)), np.uint32)
         return np.ascontiguousarray(np.broadcast_to(ids[column.codes], count))
 
     def _append(self, records: Records) -> None:
-        if count := len(records.values):
-            tags, metrics = self._ids(TAG, records.tags, count), self._ids(METRIC, records.metrics, count)
-            _native.append(
-                self._handle,
-                tags,
-                metrics,
-                np.require(records.times, None, "CA"),
-                np.require(records.values, None, "CA"),
-            )
+        count = len(records.values)
+        tags, metrics = self._ids(TAG, records.tags, count), self._ids(METRIC, records.metrics, count)
+        times, values = np.require(records.times, None, ("C", "A")), np.require(records.values, None, ("C", "A"))
+        _native.append(self._handle, tags, metrics, times, values)
 
     def _has(self, kind: int, name: str) -> bool:
         return _native.find(self._handle, kind, name) == (1, name)
+
+    def _sole_metric(self, pattern: str) -> str | None:
+        count, first = _native.find(self._handle, METRIC, pattern)
+        return first if count == 1 else None
 
     def _partial(self, question: Question, survey: bytes | None) -> bytes:
         return _native.partial(self._handle, question, survey)
@@ -106,9 +116,8 @@ def open(
     name = device or os.environ.get("TSDB_DEVICE") or "auto"
     if name not in _DEVICES:
         raise InvalidError(f"the device is {name!r}; choose auto, gpu or cpu")
-    if min(threads, memory_bytes, gpu_cache_bytes) < 0:
-        raise InvalidError("threads, memory_bytes and gpu_cache_bytes cannot be negative")
-    flags = _READ_ONLY * read_only | _BACKGROUND * background
-    return Database(
-        _native.open(os.fsencode(path), _DEVICES[name], threads, memory_bytes, gpu_cache_bytes, flags), read_only
-    )
+    if not (0 <= threads < 2**32 and 0 <= memory_bytes < 2**64 and 0 <= gpu_cache_bytes < 2**64):
+        raise InvalidError("threads, memory_bytes or gpu_cache_bytes is negative, or too large")
+    flags = (_READ_ONLY if read_only else 0) | (_BACKGROUND if background else 0)
+    threads, memory_bytes, gpu_cache_bytes = map(operator.index, (threads, memory_bytes, gpu_cache_bytes))
+    return Database(_native.open(os.fsencode(path), _DEVICES[name], threads, memory_bytes, gpu_cache_bytes, flags))

@@ -1,4 +1,7 @@
-"""The library's statuses, as exceptions that carry its message."""
+"""The library's statuses and logs, as exceptions and warnings that carry its message."""
+
+import inspect
+import warnings
 
 
 class Error(Exception):
@@ -22,31 +25,47 @@ class NotFoundError(Error):
 class DamagedError(Error):
     """Stored bytes fail their checks."""
 
+    status = 5
+
 
 class FullError(Error):
     """The disk is full. What was appended is kept for the next commit."""
+
+    status = 8
 
 
 class GpuError(Error):
     """The GPU that was demanded is missing, or has failed."""
 
+    status = 9
+
 
 class ReadOnlyError(Error):
     """The database is open for reading only."""
 
-
-_CLASSES: dict[int, type[Error]] = {
-    1: InvalidError,
-    3: NotFoundError,
-    5: DamagedError,
-    8: FullError,
-    9: GpuError,
-    10: GpuError,
-    11: ReadOnlyError,
-}
+    status = 11
 
 
-def error_of(status: int, message: str) -> Error:
+_GPU_FAILED = 10
+_CLASSES = {kind.status: kind for kind in Error.__subclasses__()} | {_GPU_FAILED: GpuError}
+
+
+def warn(message: str) -> None:
+    """Blames the line that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
+
+
+def _error_of(status: int, message: str) -> Error:
     error = _CLASSES.get(status, Error)(message)
     error.status = status
     return error
+
+
+def deliver(status: int, message: str) -> None:
+    """For the extension module. A local that held the error would form a cycle, and keep a cursor open."""
+    if status:
+        raise _error_of(status, message)
+    warn(message)

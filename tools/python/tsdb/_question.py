@@ -1,9 +1,9 @@
 """Turns the options of a query, which are named as the CLI's are, into what the library takes."""
 
-import datetime
 import enum
 import math
 import operator
+import sys
 import time
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -11,15 +11,15 @@ from typing import Any, Literal, NamedTuple, TypedDict
 import numpy as np
 import pyarrow as pa
 
-from . import _native
 from ._errors import InvalidError
+from ._times import Time, arrow_zone, nanoseconds
 
 TAG, METRIC = 0, 1
-AXES_MAX = 8
+# As in tsdb.h.
+AXES_MAX, BINS_MAX = 8, 1000000
+_TEXT_OPTIONS = frozenset({"match", "tz", "every", "closed", "fill"})
 
 Names = str | Iterable[str]
-# A string is as in the CLI, and an integer is Unix nanoseconds.
-Time = str | int | np.integer[Any] | np.datetime64 | datetime.date
 Range = tuple[float, float]
 
 
@@ -75,31 +75,25 @@ class Question(NamedTuple):
     axes: tuple[tuple[int, float, float], ...] = ()
 
 
-def nanoseconds(given: Time, zone: str | None, now: int) -> int:
-    """A time that states no offset is in the zone, but NumPy's are in UTC."""
-    if isinstance(given, np.datetime64):
-        if np.isnat(given):
-            raise InvalidError("the time is NaT")
-        given = f"{np.datetime_as_string(given.astype(np.promote_types(given.dtype, 'M8[s]')))}Z"
-    if not isinstance(given, str | datetime.date):
-        return operator.index(given)
-    try:
-        return _native.parse_time(given if isinstance(given, str) else given.isoformat(), zone, now)
-    except ValueError as error:
-        raise InvalidError(str(error)) from None
-
-
 def _names(given: Names | None, option: str) -> tuple[str, ...]:
-    names = () if given is None else (given,) if isinstance(given, str) else tuple(given)
+    if given is None:
+        return ()
+    names = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     # To the library no names are all names, which an empty list seldom means.
-    if given is not None and not names:
+    if not names:
         raise InvalidError(f"{option} is empty; give a name, or leave it out")
+    for name in names:
+        if not isinstance(name, str):
+            raise TypeError(f"{option} takes a string or a list of strings, not {name!r}")
     return names
 
 
 def _selected(verb: Verb, options: Selection, known: frozenset[str]) -> Question:
     if unknown := options.keys() - known:
         raise TypeError(f"unknown option {min(unknown)!r}; the options are {', '.join(sorted(known))}")
+    for option in _TEXT_OPTIONS.intersection(options):
+        if not isinstance(options.get(option), str | None):
+            raise TypeError(f"{option} takes a string, as in tsdb-cli, not {options.get(option)!r}")
     now, zone = time.time_ns(), options.get("tz")
     start, end = (
         None if given is None else nanoseconds(given, zone, now) for given in (options.get("from_"), options.get("to"))
@@ -116,6 +110,12 @@ def _selected(verb: Verb, options: Selection, known: frozenset[str]) -> Question
     )
 
 
+def zone_of(options: Selection) -> str | None:
+    """That in which a result shows its times."""
+    zone = options.get("tz")
+    return None if zone is None else arrow_zone(zone)
+
+
 def series_question(options: Selection) -> Question:
     return _selected(Verb.SERIES, options, Selection.__optional_keys__)
 
@@ -130,7 +130,8 @@ def query_question(options: QueryOptions) -> Question:
         if options.get(option) is not None and options.get(needed) is None:
             raise InvalidError(f"{option} needs {needed}")
     if options.get("agg") is None:
-        return question._replace(limit=0 if limit is None else max(int(limit), 1), latest=options.get("latest", False))
+        most = 0 if limit is None else min(max(int(limit), 1), sys.maxsize)
+        return question._replace(limit=most, latest=options.get("latest", False))
     if options.get("latest"):
         raise InvalidError("latest gives points, which agg does not; drop latest, and add last to agg")
     return question._replace(
@@ -151,29 +152,37 @@ def _for_each_axis(given: Any, is_single: bool, count: int, option: str) -> list
     return items
 
 
+def _axis(bins: Any, edges: Any) -> tuple[int, float, float]:
+    """To the library, 0 bins and a range of NaNs are the defaults."""
+    if bins is not None and not 1 <= operator.index(bins) <= BINS_MAX:
+        raise InvalidError(f"bins is {bins}; give whole numbers from 1 to {BINS_MAX}")
+    if edges is None:
+        return int(bins or 0), math.nan, math.nan
+    try:
+        low, high = edges
+        if -math.inf < low < high < math.inf:
+            return int(bins or 0), float(low), float(high)
+    except (TypeError, ValueError):
+        pass
+    raise InvalidError(f"range is {edges!r}; give two finite numbers, the lower first, such as (-10, 40)")
+
+
 def histogram_question(options: HistogramOptions) -> Question:
     question = _selected(Verb.HISTOGRAM, options, HistogramOptions.__optional_keys__)
     count, every = max(len(question.metrics), 1), options.get("every")
     bins, ranges = options.get("bins"), options.get("range")
+    zone_of(options)
     if count > AXES_MAX:
         raise InvalidError(f"a histogram takes at most {AXES_MAX} metrics, not {count}")
-    is_one_range = ranges is None or (len(ranges) == 2 and all(np.isscalar(edge) for edge in ranges))
-    axes = []
-    for number, edges in zip(
-        _for_each_axis(bins, np.ndim(bins) == 0, count, "bins"),
-        _for_each_axis(ranges, is_one_range, count, "range"),
-        strict=True,
-    ):
-        low, high = (math.nan, math.nan) if edges is None else edges
-        if (number is not None and number < 1) or (edges is not None and not low < high):
-            raise InvalidError("an axis needs at least one bin, and a range with the lower number first")
-        axes.append((number or 0, float(low), float(high)))
-    return question._replace(axes=tuple(axes), every=every, zone=options.get("tz") if every else None)
+    is_one_range = not isinstance(ranges, Iterable) or any(np.isscalar(edge) for edge in ranges)
+    all_bins = _for_each_axis(bins, not isinstance(bins, Iterable), count, "bins")
+    axes = tuple(map(_axis, all_bins, _for_each_axis(ranges, is_one_range, count, "range")))
+    return question._replace(axes=axes, every=every, zone=options.get("tz") if every else None)
 
 
 def only_metric(series: pa.Table) -> str | None:
     """Values of different metrics have different units, so one axis for them all would mean nothing."""
-    names: list[str] = sorted(series["metric"].cast(pa.string()).unique().to_pylist())
+    names: list[str] = sorted(series["metric"].unique().to_pylist())
     if len(names) > 1:
         raise InvalidError(f"an axis would mix metrics, such as {names[0]!r} and {names[1]!r}; choose one with metric")
     return names[0] if names else None

@@ -15,7 +15,9 @@ from ._question import (
     only_metric,
     query_question,
     series_question,
+    zone_of,
 )
+from ._results import in_zone
 
 
 class Queries(abc.ABC):
@@ -23,11 +25,13 @@ class Queries(abc.ABC):
 
     def query(self, **options: Unpack[QueryOptions]) -> pa.Table:
         """Points as tag, metric, time and value; or with `agg`, the keys, any time and the aggregates."""
-        return self._table(query_question(options), options.get("limit"))
+        question, zone = query_question(options), zone_of(options)
+        return in_zone(self._table(question, options.get("limit")), zone)
 
     def series(self, **options: Unpack[Selection]) -> pa.Table:
         """The series that have points: tag, metric, count, first and last."""
-        return self._table(series_question(options), None)
+        question, zone = series_question(options), zone_of(options)
+        return in_zone(self._table(question, None), zone)
 
     def histogram(self, **options: Unpack[HistogramOptions]) -> pa.Table:
         """One metric's lo, hi and count for every bin, or several metrics' occupied cells.
@@ -42,8 +46,14 @@ class Queries(abc.ABC):
         """The one metric that a name or a glob selects. What selects none stays as it is."""
         if pattern is not None and not is_glob(pattern):
             return pattern
+        if pattern is not None and (name := self._sole_metric(pattern)):
+            return name
         listing = question._replace(verb=Verb.SERIES, metrics=() if pattern is None else (pattern,))
         return only_metric(self._table(listing, None)) or pattern
+
+    def _sole_metric(self, pattern: str) -> str | None:
+        """The name, if it is known without a query that just one matches."""
+        return None
 
     @abc.abstractmethod
     def _table(self, question: Question, limit: int | None) -> pa.Table: ...

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import sys
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from . import _native
+from ._errors import Error
 
-ALL_ROWS = 2**64 - 1
 NAME_TYPE = pa.dictionary(pa.int32(), pa.string())
 
+_TIME_TYPE = pa.timestamp("ns", "UTC")
 # By tsdb_type. The others hold names.
-_TYPES = {2: pa.timestamp("ns", "UTC"), 3: pa.int64(), 4: pa.float64(), 5: pa.float64()}
+_TYPES = {2: _TIME_TYPE, 3: pa.int64(), 4: pa.float64(), 5: pa.float64()}
 _NO_BYTES = pa.py_buffer(b"")
 
 
@@ -24,31 +26,67 @@ def _array(rows: int, column: _native.Column) -> pa.Array:
     _, kind, validity, data, entries, offsets, text = column
     if kind in _TYPES:
         return pa.Array.from_buffers(_TYPES[kind], rows, [validity and _buffer(validity), _buffer(data)])
-    names = pa.Array.from_buffers(pa.string(), entries, [None, _buffer(offsets), _buffer(text)])
+    names = pa.Array.from_buffers(NAME_TYPE.value_type, entries, [None, _buffer(offsets), _buffer(text)])
     return pa.DictionaryArray.from_buffers(NAME_TYPE, rows, [None, _buffer(data)], names)
 
 
-def take(cursor: _native.Cursor, least_rows: int, limit: int | None) -> pa.RecordBatch:
-    rows, columns = _native.take(cursor, least_rows if limit is None else min(least_rows, limit))
-    rows = rows if limit is None else min(rows, limit)
-    return pa.RecordBatch.from_arrays([_array(rows, column) for column in columns], [column[0] for column in columns])
-
-
 def table(cursor: _native.Cursor, limit: int | None = None) -> pa.Table:
-    return pa.Table.from_batches([take(cursor, ALL_ROWS, limit)])
+    """Takes so many rows, or those that are left."""
+    rows, columns = _native.take(cursor, sys.maxsize if limit is None else min(limit, sys.maxsize))
+    return pa.Table.from_arrays([_array(rows, column) for column in columns], [column[0] for column in columns])
 
 
 def histogram(cursor: _native.Cursor) -> pa.Table:
-    bins = table(cursor)
-    return bins.replace_schema_metadata(
-        dict(zip(("below", "above", "nan"), map(str, _native.outside(cursor)), strict=True))
-    )
+    below, above, nan = _native.outside(cursor)
+    return table(cursor).replace_schema_metadata({"below": str(below), "above": str(above), "nan": str(nan)})
 
 
-def reader(cursor: _native.Cursor, least_rows: int, limit: int | None) -> pa.RecordBatchReader:
-    def batches(left: int | None) -> Iterator[pa.RecordBatch]:
-        while (batch := take(cursor, least_rows, left)).num_rows > 0:
-            left = None if left is None else left - batch.num_rows
-            yield batch
+def in_zone(result: pa.Table, zone: str | None) -> pa.Table:
+    """Changes how its times show, and no instant."""
+    if zone is not None:
+        for index, field in enumerate(result.schema):
+            if field.type == _TIME_TYPE:
+                result = result.set_column(index, field.name, result.column(index).cast(pa.timestamp("ns", zone)))
+    return result
 
-    return pa.RecordBatchReader.from_batches(take(cursor, 0, None).schema, batches(limit))
+
+def with_sorted_names(result: pa.Table) -> pa.Table:
+    """Gives a table that was put together from others the dictionaries that a cursor's has: sorted, and all used."""
+    for index, field in enumerate(result.schema):
+        if field.type == NAME_TYPE:
+            column = result.column(index).combine_chunks()
+            used = column.dictionary.take(column.indices.unique()).sort()
+            places = pc.index_in(column.dictionary, used).take(column.indices)
+            result = result.set_column(index, field.name, pa.DictionaryArray.from_arrays(places, used))
+    return result
+
+
+class _Batches:
+    """Not a generator, which after an exception would end as if the result were whole."""
+
+    def __init__(self, cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None) -> None:
+        self._cursor: _native.Cursor | None = cursor
+        self._rows, self._left, self._zone = rows, sys.maxsize if limit is None else limit, zone
+
+    def __iter__(self) -> _Batches:
+        return self
+
+    def __next__(self) -> pa.RecordBatch:
+        if self._left == 0:
+            self._cursor = None
+            raise StopIteration
+        cursor, self._cursor = self._cursor, None
+        if cursor is None:
+            raise Error("an earlier batch failed, or another thread is reading one")
+        taken = in_zone(table(cursor, min(self._rows, self._left)), self._zone)
+        if taken.num_rows == 0:
+            self._left = 0
+            raise StopIteration
+        batch = taken.to_batches()[0]
+        self._cursor, self._left = cursor, self._left - batch.num_rows
+        return batch
+
+
+def reader(cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None) -> pa.RecordBatchReader:
+    schema = in_zone(table(cursor, 0), zone).schema
+    return pa.RecordBatchReader.from_batches(schema, _Batches(cursor, rows, limit, zone))
