@@ -2,7 +2,8 @@
  *
  * C is timed in two ways. Visiting, it fetches every batch and each distinct id's name, and reads no other cell.
  * Keeping, it also copies each column to an array that grows by doubling, on huge pages as the package's do. Every side
- * has a warm handle, and its time includes freeing the result. */
+ * has a warm handle and the same settings of malloc, and its time includes freeing the result. */
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -20,6 +21,10 @@
 #define ROUNDS 3
 #define COLUMNS_MAX 6
 #define HUGE_BUFFER_BYTES ((size_t)4 << 20)
+
+/* Where glibc's thresholds end up once a process has freed large blocks, as this one has while loading. */
+#define MMAP_THRESHOLD "33554432"
+#define TRIM_THRESHOLD "67108864"
 
 enum side { VISITING, KEEPING, PYTHON, SIDES };
 
@@ -124,6 +129,16 @@ static bool trial_measure(const struct workload *fleet, struct trial trial)
     return true;
 }
 
+/* Otherwise the library itself would take page faults in the fresh Python process that it does not take in this one. */
+static void thresholds_equalize(void)
+{
+    mallopt(M_MMAP_THRESHOLD, (int)strtol(MMAP_THRESHOLD, NULL, 10));
+    mallopt(M_TRIM_THRESHOLD, (int)strtol(TRIM_THRESHOLD, NULL, 10));
+    if (setenv("MALLOC_MMAP_THRESHOLD_", MMAP_THRESHOLD, 1) != 0 ||
+        setenv("MALLOC_TRIM_THRESHOLD_", TRIM_THRESHOLD, 1) != 0)
+        die("cannot set malloc's thresholds for Python");
+}
+
 void python_queries_run(void)
 {
     if (!row_named("P1"))
@@ -145,6 +160,7 @@ void python_queries_run(void)
     bool has_python = true;
 
     workload_verify(fleet, db);
+    thresholds_equalize();
     for (size_t i = 0; has_python && i < sizeof trials / sizeof *trials; i++)
         has_python = trial_measure(fleet, trials[i]);
     scratch_close(db);

@@ -49,9 +49,9 @@ class Database(Queries):
         metric, time and value. In a wide one, each column but the time and the tag is a metric. `time`, `value` and
         `tag_column` name other columns, and `tag` and `metric` stand in for one.
 
-        A null or masked value adds no point. Nor does NaN in a DataFrame, while other NaN is stored; `keep_nan` overrides
-        both. Integer times count `time_unit`, or nanoseconds, since 1970. Times that state no zone are in `tz`,
-        or UTC.
+        A null or masked value adds no point. Nor does NaN in a DataFrame, while other NaN is stored; `keep_nan`
+        overrides both. Integer times count `time_unit`, or nanoseconds, since 1970. Times that state no zone are in
+        `tz`, or UTC.
         """
         self._append(records_of(data, options))
 
