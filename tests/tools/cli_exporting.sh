@@ -78,6 +78,13 @@ test_joined_exports_keep_their_own_units() {
     holds a,m,1,1 b,m,2,2 c,m_v,1700000000,3
 }
 
+test_an_exports_comment_with_an_unknown_unit_changes_nothing() {
+    local rest=", and each field of tsdb_metric is a metric's whole name"
+    printf '%s\n' "# tsdb: times are in ms$rest" 'tsdb_metric,tag=a m=1 1000' "# tsdb: times are in es$rest" \
+        'tsdb_metric,tag=a m=2 2000' | ok import db -
+    holds a,m,1,1 a,m,2,2
+}
+
 # cannot_hold WHAT TAG METRIC VALUE
 cannot_hold() {
     rm -rf db

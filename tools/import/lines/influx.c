@@ -266,6 +266,7 @@ static bool influx_take(struct line_parser *parser, struct slice text)
 static void influx_remark(struct slice comment, struct remarks *remarks)
 {
     char unit[sizeof "ns"] = "";
+    enum time_unit stated = UNIT_NONE;
 
     if (slice_starts_with(comment, "# INFLUXDB EXPORT"))
         remarks->usual = UNIT_NS;
@@ -277,8 +278,12 @@ static void influx_remark(struct slice comment, struct remarks *remarks)
     struct slice name = take_span(&comment, span_until(comment, ',', ','));
     if (name.length < sizeof unit && slice_is_word(comment, EXPORT_COMMENT_END)) {
         memcpy(unit, name.bytes, name.length);
-        remarks->stated = time_unit_parse(unit);
-        remarks->whole_names = remarks->stated != UNIT_NONE;
+        stated = time_unit_parse(unit);
+    }
+    /* With a unit that no export writes, it is a comment like any other. */
+    if (stated != UNIT_NONE) {
+        remarks->stated = stated;
+        remarks->whole_names = true;
     }
 }
 
