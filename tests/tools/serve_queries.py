@@ -378,6 +378,18 @@ class Interruptions(unittest.TestCase):
             self.assertEqual(server.request("HEAD", path_of(ENDLESS)).status, 200)
             wait_until(is_free)
 
+    def test_http_1_0_gets_only_results_that_are_known_to_be_whole(self):
+        with Server("--max-queries", 1, db=DB) as server:
+
+            def status_of(shape):
+                with socket.create_connection(("127.0.0.1", server.port)) as client:
+                    client.sendall(f"GET {path_of(shape)} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+                    with client.makefile("rb") as answer:
+                        return int(answer.read(1 << 20).split()[1])
+
+            self.assertEqual(status_of(ENDLESS), 505)
+            wait_until(lambda: status_of("series") == 200)
+
     def test_memory_does_not_grow_with_the_result(self):
         with Server(db=DB) as server:
 

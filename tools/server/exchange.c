@@ -144,6 +144,13 @@ static void stream_close(void *context)
 void exchange_stream(struct exchange *exchange, const char *type, struct stream stream)
 {
     struct request *request = (struct request *)exchange;
+
+    if (!request->takes_chunks) {
+        stream.close(stream.context);
+        exchange_refuse(exchange, HTTP_WRONG_VERSION,
+                        "a result this long needs HTTP/1.1: in HTTP/1.0, one that broke off would look whole");
+        return;
+    }
     struct MHD_Response *response =
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, CHUNK_BYTES, stream_read, request, stream_close);
 

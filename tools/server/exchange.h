@@ -20,7 +20,8 @@ enum http_status {
     HTTP_WRONG_TYPE = 415,
     HTTP_UNPROCESSABLE = 422,
     HTTP_FAILED = 500,
-    HTTP_UNAVAILABLE = 503 /* comes with Retry-After */
+    HTTP_UNAVAILABLE = 503, /* comes with Retry-After */
+    HTTP_WRONG_VERSION = 505
 };
 
 struct limits {

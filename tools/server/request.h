@@ -35,6 +35,7 @@ struct request {
     int socket;
     const struct route *route; /* NULL if there is none */
     bool is_query;             /* counted among the server's */
+    bool takes_chunks;         /* HTTP/1.0 does not */
     double deadline;           /* of its body, and then of its query, by clock_seconds */
     size_t held_bytes;
 

@@ -185,11 +185,11 @@ static enum MHD_Result request_handle(void *context, struct MHD_Connection *conn
     struct request *request = *state;
     struct slice bytes = {upload, *upload_size};
 
-    (void)version;
     if (!request) {
         *state = request = request_create(context, connection);
         if (!request)
             return MHD_NO;
+        request->takes_chunks = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
         request_begin(request, path, method);
         bool answers_now =
             request->status != 0 && (exchange_header(&request->exchange, "Expect") || !body_is_worth_draining(request));
