@@ -176,6 +176,8 @@ class Names(ScratchCase):
     def test_bad_names_are_refused(self):
         self.refused("tag has no name", ["a", None], "m", [1, 2], [1, 2])
         self.refused("metric has no name", "a", ["m", ""], [1, 2], [1, 2])
+        self.refused("the type bytes", b"ab", "m", [1, 2], [1, 2])
+        self.refused("the type str", {"tag": "ab", "time": [1, 2], "x": [1, 2]})
         self.refused("16384", "a" * 16385, "m", 1, 1)
         self.refused("cannot be read as names", [b"\xff"], "m", [1], [1])
         self.refused("null character", "a\0b", "m", 1, 1, error=ValueError)

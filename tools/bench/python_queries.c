@@ -155,7 +155,7 @@ void python_queries_run(void)
         {.name = "aggregates by series", .request = {db, .grouping = &by_series}},
         {.name = "mean by series and hour", .request = {db, .grouping = &by_hour}},
         {.name = "histogram of one metric", .request = {db, &metric, .binning = &bins}},
-        {.name = "every point", .request = {db}},
+        {.name = "every point", .request = {.db = db}},
     };
     bool has_python = true;
 

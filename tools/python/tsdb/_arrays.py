@@ -10,6 +10,9 @@ from ._errors import InvalidError
 
 def array_of(given: Any, what: str, kind: pa.DataType | None = None) -> pa.Array:
     """A mask, None, NA and NaT give null. So does NaN among pandas' texts or objects; among floats it stays."""
+    # Arrow would make a row of each character, and take a set in any order.
+    if isinstance(given, str | bytes | set | frozenset | dict):
+        raise InvalidError(f"{what} cannot be read as a column, since it is of the type {type(given).__name__}")
     dtype = getattr(given, "dtype", None)
     # Arrow takes no other byte order, and only its later versions convert halves.
     if isinstance(dtype, np.dtype) and (not dtype.isnative or dtype == np.float16):
