@@ -1,5 +1,6 @@
 """Turns times of every kind, alone or as a column, into Unix nanoseconds. One that states no zone is in `zone`."""
 
+import contextlib
 import datetime
 import operator
 import re
@@ -35,11 +36,12 @@ def arrow_zone(zone: str) -> str:
 
 
 def _in_nanoseconds(given: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
-    """NumPy wraps and truncates in silence, which the way back shows."""
-    times = given.astype("M8[ns]", copy=False)
-    if times is not given and np.any((times.astype(given.dtype) != given) & ~np.isnat(given)):
-        raise InvalidError(_OUT_OF_RANGE)
-    return times
+    """NumPy truncates in silence, and its older versions wrap too. The way back shows both."""
+    with contextlib.suppress(OverflowError):
+        times = given.astype("M8[ns]", copy=False)
+        if times is given or not np.any((times.astype(given.dtype) != given) & ~np.isnat(given)):
+            return times
+    raise InvalidError(_OUT_OF_RANGE)
 
 
 def nanoseconds(given: Time, zone: str | None, now: int) -> int:
