@@ -134,12 +134,12 @@ static store_status data_file_create(struct store *store, const struct store_opt
     if (!directory_has(store, DATA_FILE)) {
         unlinkat(store->directory, NEW_DATA_FILE, 0);
         /* The draft's small map must not become that of the real open. */
-uint64_t map_bytes = store->map_bytes;
-int code = environment_open_new(store, store->real_path, 0, LEAST_MAP_BYTES);
+        uint64_t map_bytes = store->map_bytes;
+        int code = environment_open_new(store, store->real_path, 0, LEAST_MAP_BYTES);
         store->writable = true;
         status = code ? store_fail_with(store, code, "create") : tables_create(store, options);
- environment_close(store);
-store->map_bytes = map_bytes;
+        environment_close(store);
+        store->map_bytes = map_bytes;
         if (status == STORE_OK && (renameat(store->directory, NEW_DATA_FILE, store->directory, DATA_FILE) != 0 ||
                                    fsync(store->directory) != 0))
             status = store_fail_with(store, errno, "create");

@@ -43,8 +43,8 @@ struct store {
     MDB_env *environment; /* NULL after a failure to reopen it */
     MDB_dbi tables[TABLES];
     uint64_t map_bytes;     /* for the next open */
-    atomic_uint writers; /* transactions that write, or wait to */
-atomic_bool map_filled; /* a write has failed for lack of room in the map */
+    atomic_uint writers;    /* transactions that write, or wait to */
+    atomic_bool map_filled; /* a write has failed for lack of room in the map */
 
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;

@@ -40,7 +40,7 @@ static int handle_begin(struct transaction *transaction, bool choosy)
     int code = 0, dead = 0;
 
     transactions_enter(store);
-atomic_fetch_add(&store->writers, transaction->writes);
+    atomic_fetch_add(&store->writers, transaction->writes);
     if (!store->environment)
         code = MDB_MAP_RESIZED;
     else if (choosy && transaction->writes && map_is_tight(store))

@@ -490,7 +490,7 @@ static void the_map_grows_though_some_writer_is_always_at_work(void **state)
     int failures = 0;
 
     (void)state;
-assert_int_equal(map_bytes_now(store), (uint64_t)300 << 20);
+    assert_int_equal(map_bytes_now(store), (uint64_t)300 << 20);
     for (int i = 0; i < WRITERS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, write_without_pause, store), 0);
     for (int i = 0; i < WRITERS; i++) {

@@ -196,8 +196,8 @@ static void assert_same_text(const char *found, const char *expected)
         fail_msg("at byte %zu:\n%.200s\ninstead of\n%.200s", at, found + at, expected + at);
 }
 
-/* Reads the text as a small file, on one thread, which must show each of the texts up to a NULL. Other tunings and ways of
- * delivery, up to `last`, must agree. It frees the text. */
+/* Reads the text as a small file, on one thread, which must show each of the texts up to a NULL. Other tunings and ways
+ * of delivery, up to `last`, must agree. It frees the text. */
 static void expect(struct trial trial, struct buffer *text, enum delivery last, ...)
 {
     static const struct {

@@ -58,8 +58,8 @@ struct syntax {
      * and stands unless `revise` is called and the input is read again. IMPORT_FAILED      Memory ran out. */
     import_status (*parse)(const struct reader *reader, void *parser, struct block block, struct harvest *harvest);
 
-    /* Optional. Takes each harvest that is kept, in order, and mends the times that depend on earlier rows. It may run while
-     * other blocks are parsed. False if memory runs out. */
+    /* Optional. Takes each harvest that is kept, in order, and mends the times that depend on earlier rows. It may run
+     * while other blocks are parsed. False if memory runs out. */
     bool (*settle)(struct reader *reader, void *parser, struct harvest *harvest);
 
     /* Optional. After IMPORT_REREAD from this parser, gives the --tag-column list with which to start again. */
