@@ -109,6 +109,24 @@ static tsdb_status states_take(struct taking *taking, tsdb_cursor *cursor)
     return status;
 }
 
+/* A row knows its bucket by the start, which two share if one that is closed on the right ends at the earliest time. */
+static tsdb_status starts_check(struct portion *portion)
+{
+    struct buckets buckets = {0};
+    bool has_earliest = false;
+
+    for (size_t row = 0; portion->grouping.span.closed_right && row < portion_rows(portion); row++)
+        has_earliest |= (int64_t)portion_row(portion, row)[portion->name_words] == INT64_MIN;
+
+    tsdb_status status =
+        has_earliest ? span_buckets(&portion->grouping.span, INT64_MIN, INT64_MIN + 1, &buckets) : TSDB_OK;
+    if (status == TSDB_OK && buckets_between(buckets, INT64_MIN, INT64_MIN + 1) > 0)
+        return FAIL(TSDB_INVALID,
+                    "two buckets start at the earliest time, and a partial result cannot tell them apart; "
+                    "close them on the left, or select later times");
+    return status;
+}
+
 /* The rows came in the order of their names, which their numbers now show. */
 static tsdb_status names_sort(struct taking *taking)
 {
@@ -151,6 +169,8 @@ tsdb_status tsdb_partial_aggregate(tsdb_db *db, const tsdb_selection *selection,
     }
     if (status == TSDB_OK)
         status = states_take(&taking, cursor);
+    if (status == TSDB_OK)
+        status = starts_check(&taking.portion);
     if (status == TSDB_OK)
         status = names_sort(&taking);
     if (status == TSDB_OK)

@@ -191,6 +191,21 @@ static void quantiles_of_a_divided_group_and_different_questions_are_refused(voi
     tsdb_partial_free(&parts[1]);
 }
 
+static void two_buckets_with_one_start_are_refused(void **state)
+{
+    tsdb_grouping grouping = {sizeof grouping, "count", .every = "1ns", .closed = "right"};
+    tsdb_partial partial;
+
+    (void)state;
+    assert_ok(tsdb_append(db, "early", "heat", INT64_MIN + 1, 1));
+    assert_ok(tsdb_commit(db));
+    assert_status(tsdb_partial_aggregate(db, NULL, &grouping, &partial), TSDB_INVALID);
+    assert_error_says("earliest time");
+    grouping.every = "1h";
+    assert_ok(tsdb_partial_aggregate(db, NULL, &grouping, &partial));
+    tsdb_partial_free(&partial);
+}
+
 static tsdb_partial shards_count(const tsdb_selection *selection, const tsdb_joint_binning *joint,
                                  const tsdb_binning *single, const tsdb_partial *survey)
 {
@@ -279,6 +294,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         shards_test(aggregates_merge_for_every_grouping_and_fill),
         shards_test(quantiles_of_a_divided_group_and_different_questions_are_refused),
+        shards_test(two_buckets_with_one_start_are_refused),
         shards_test(histograms_merge_with_given_ranges_and_with_surveyed_ones),
         shards_test(damaged_bytes_are_refused_and_forged_ones_do_no_harm),
     };
