@@ -25,6 +25,12 @@ const struct question questions[QUESTIONS] = {
     {"histogram_of_means", ASK_HISTOGRAM, .binning = {.bins = 7, .every = "100h"}},
     {"joint_histogram", ASK_JOINT, .joint_bins = 8},
     {"sparse_joint_histogram", ASK_JOINT, .joint_bins = 1100},
+    {"partial_aggregate", ASK_AGGREGATE, true, .in_parts = true,
+     .grouping = {.aggregates = "mean,stddev,last,rate", .by = "rack,metric"}},
+    {"partial_aggregate_by_calendar", ASK_AGGREGATE, true, .in_parts = true,
+     .grouping = {.aggregates = "max", .by = "tag", .every = "1w", .zone = "Europe/Berlin", .fill = "linear"}},
+    {"partial_histogram", ASK_HISTOGRAM, .in_parts = true},
+    {"partial_joint_histogram", ASK_JOINT, true, .joint_bins = 8, .in_parts = true},
 };
 
 static void digest_add(struct answer *answer, uint64_t word)
@@ -111,15 +117,57 @@ static tsdb_status stats_ask(tsdb_db *db, struct answer *answer)
     return status;
 }
 
+/* One database stands for every part. `survey` may be `merged`. */
+static tsdb_status parts_merge(tsdb_db *db, const struct question *question, const tsdb_selection *selection,
+                               const tsdb_joint_binning *joint, const tsdb_partial *survey, tsdb_partial *merged)
+{
+    tsdb_partial part = {0};
+    tsdb_status status;
+
+    if (question->kind == ASK_AGGREGATE)
+        status = tsdb_partial_aggregate(db, selection, &question->grouping, &part);
+    else if (question->kind == ASK_HISTOGRAM)
+        status = tsdb_partial_histogram(db, selection, &question->binning, survey, &part);
+    else
+        status = tsdb_partial_joint_histogram(db, selection, joint, survey, &part);
+    tsdb_partial_free(merged);
+    if (status == TSDB_OK)
+        status = tsdb_partial_merge((tsdb_partial[]){part, part, part}, 3, merged);
+    tsdb_partial_free(&part);
+    return status;
+}
+
+/* The histograms have no ranges, and so take two rounds. */
+static tsdb_status parts_open(tsdb_db *db, const struct question *question, const tsdb_selection *selection,
+                              const tsdb_joint_binning *joint, tsdb_cursor **cursor)
+{
+    tsdb_partial merged = {0};
+    tsdb_status status = parts_merge(db, question, selection, joint, NULL, &merged);
+
+    if (status == TSDB_OK && question->kind != ASK_AGGREGATE)
+        status = parts_merge(db, question, selection, joint, &merged, &merged);
+    if (status == TSDB_OK)
+        status = tsdb_partial_answer(&merged, cursor);
+    tsdb_partial_free(&merged);
+    return status;
+}
+
 static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_cursor **cursor)
 {
     tsdb_selection selection = {
         .size = sizeof selection, .tags = &question.tag, .tag_count = question.tag != NULL, .match = question.match};
     const size_t bins[SHEET_METRICS] = {question.joint_bins, question.joint_bins};
+    const tsdb_joint_binning joint = {.size = sizeof joint, .bins = bins};
 
     question.reading.size = sizeof question.reading;
     question.grouping.size = sizeof question.grouping;
     question.binning.size = sizeof question.binning;
+    if (question.kind == ASK_JOINT) {
+        selection.metrics = sheet_metrics;
+        selection.metric_count = SHEET_METRICS;
+    }
+    if (question.in_parts)
+        return parts_open(db, &question, &selection, &joint, cursor);
     switch (question.kind) {
     case ASK_READ:
         return tsdb_read(db, &selection, &question.reading, cursor);
@@ -130,10 +178,7 @@ static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_curso
     case ASK_HISTOGRAM:
         return tsdb_histogram(db, &selection, &question.binning, cursor);
     default:
-        selection.metrics = sheet_metrics;
-        selection.metric_count = SHEET_METRICS;
-        return tsdb_joint_histogram(db, &selection,
-                                    &(tsdb_joint_binning){.size = sizeof(tsdb_joint_binning), .bins = bins}, cursor);
+        return tsdb_joint_histogram(db, &selection, &joint, cursor);
     }
 }
 

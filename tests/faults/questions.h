@@ -15,9 +15,10 @@ struct question {
     tsdb_grouping grouping;
     tsdb_binning binning;
     size_t joint_bins;
+    bool in_parts; /* through the tsdb_partial_ calls */
 };
 
-#define QUESTIONS 17
+#define QUESTIONS 21
 extern const struct question questions[QUESTIONS];
 
 struct answer {
