@@ -8,6 +8,7 @@ function(add_python_test name)
 endfunction()
 
 add_python_test(arrays)
+add_python_test(dask pandas distributed)
 add_python_test(frames pandas)
 add_python_test(handles)
 add_python_test(queries pandas)

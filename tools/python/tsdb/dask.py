@@ -5,34 +5,35 @@ library merges.
 """
 
 import math
+import operator
 import os
-import re
-import time
+import uuid
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self, TypeVar, Unpack
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from distributed import Client, Future, KilledWorker
+from dask.delayed import delayed
+from distributed import Client
 
 from . import _native, _results, _shard
-from ._database import Database, Device
-from ._errors import Error, InvalidError
+from ._database import Database
+from ._errors import InvalidError
+from ._placement import Job, Placement
 from ._question import METRIC, TAG, Question, Verb
 from ._reading import Queries, is_glob
-from ._records import AppendOptions, records_of
-from ._shard import MissingShardError
+from ._records import AppendOptions, Records, records_of
+from ._shard import MissingShardError, ShardOptions
 
 __all__ = ["MissingShardError", "Shards", "create", "open", "shard_of"]
 
 Result = TypeVar("Result")
 
-# Dask waits for ever for a worker that a task is tied to, so this is how often a wait looks whether it is still there.
-_POLL_SECONDS = 0.25
-# A task that loses its worker this often is taken to be what kills it.
-_TRIES = 3
+# No name is empty, so this selects nothing.
+_NO_NAME = ""
 
 
 def shard_of(tag: str, shards: int) -> int:
@@ -40,58 +41,51 @@ def shard_of(tag: str, shards: int) -> int:
     return zlib.crc32(tag.encode()) % shards
 
 
-def _sightings(client: Client, root: str) -> dict[str, list[_shard.Sighting]]:
-    """By worker, in the order of their names. One that cannot be reached has nothing."""
-    names = {address: str(worker["name"]) for address, worker in client.scheduler_info(n_workers=-1)["workers"].items()}
-    found = client.run(_shard.survey, root, on_error="return") if names else {}
-    for error in found.values():
-        if isinstance(error, ImportError | PermissionError):
-            raise error
-    return {
-        address: found[address]
-        for address in sorted(names, key=names.__getitem__)
-        if isinstance(found.get(address), list)
-    }
+def _split(*data: Any, options: AppendOptions, shards: int) -> list[Records]:
+    """Each shard's records, in their order."""
+    records = records_of(data, options)
+    of_names = np.array([shard_of(tag, shards) for tag in records.tags.names], np.min_scalar_type(shards))
+    of_rows = np.broadcast_to(of_names[records.tags.codes], records.values.shape)
+    ends = np.cumsum(np.bincount(of_rows, minlength=shards))
+    return [records.take(rows) for rows in np.split(np.argsort(of_rows, kind="stable"), ends[:-1])]
 
 
-def _owners_of(sightings: Mapping[str, list[_shard.Sighting]], root: str) -> list[str]:
-    """Shares the shards evenly among the workers that can see them."""
-    counts = {seen.shards for own in sightings.values() for seen in own}
-    if not counts:
-        raise MissingShardError(f"no worker has a shard in {root}")
-    if len(counts) > 1:
-        raise Error(f"{root} has shards of different sets, of {sorted(counts)} shards")
-    owners: list[str] = []
-    for shard in range(shards := counts.pop()):
-        holders = {worker: seen.identity for worker, own in sightings.items() for seen in own if seen.shard == shard}
-        if not holders:
-            raise MissingShardError(f"no worker has {_shard.path_of(root, shard, shards)}")
-        if len(set(holders.values())) > 1:
-            raise Error(f"several machines have {_shard.path_of(root, shard, shards)}; keep one, on a local disk")
-        owners.append(min(holders, key=owners.count))
-    return owners
+def _store(database: Database, records: Records) -> None:
+    _shard.store(database, records)
+
+
+def _stored(database: Database, names: Sequence[tuple[int, str]]) -> set[tuple[int, str]]:
+    return {name for name in names if database._has(*name)}
+
+
+def _metrics_like(database: Database, pattern: str) -> tuple[int, str | None]:
+    """How many a name or glob stands for, and the first."""
+    return _native.find(database._handle, METRIC, pattern)
+
+
+def _without(question: Question, names: set[tuple[int, str]]) -> Question:
+    def kept(kind: int, given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(_NO_NAME if (kind, name) in names else name for name in given)
+
+    return question._replace(tags=kept(TAG, question.tags), metrics=kept(METRIC, question.metrics))
 
 
 def _by_tag(tables: list[pa.Table], limit: int | None) -> pa.Table:
     """Each table is sorted, and no two share a tag."""
     table = pa.concat_tables(tables).unify_dictionaries().combine_chunks()
-    tags = table["tag"].combine_chunks()
+    if table.num_rows == 0:
+        return tables[0]
+    tags = table["tag"].chunk(0)
     table = table.take(pc.sort_indices(pc.rank(tags.dictionary).take(tags.indices))[:limit])
-    for index, name in enumerate(("tag", "metric")):
-        table = table.set_column(index, name, table[name].cast(pa.string()).dictionary_encode())
-    return table
+    return _results.with_sorted_names(table)
 
 
 class Shards(Queries):
-    """What `create` and `open` give. Its queries are those of a `tsdb.Database`."""
+    """What `create` and `open` give. Its queries are those of a `tsdb.Database`, and many threads may use it."""
 
-    def __init__(self, client: Client, root: str, device: Device | None, timeout: float) -> None:
-        self._client, self._root, self._device, self._timeout = client, root, device, timeout
-        self.owners: list[str] = []
-        """The address of each shard's worker."""
-        self.received_bytes = 0
-        """Of partial results and tables from workers, so far."""
-        self._place()
+    def __init__(self, placement: Placement) -> None:
+        placement.attach()
+        self._placement, self._is_closed = placement, False
 
     def __enter__(self) -> Self:
         return self
@@ -99,98 +93,92 @@ class Shards(Queries):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def owners(self) -> tuple[str, ...]:
+        """The address of each shard's worker, as of the last call."""
+        return self._placement.owners
+
     def close(self) -> None:
         """Has the workers close their databases, which frees the GPUs' caches."""
-        for shard in range(len(self.owners)):
-            self._client.run(_shard.release, _shard.path_of(self._root, shard, len(self.owners)), on_error="ignore")
+        was_closed, self._is_closed = self._is_closed, True
+        if not was_closed and self._placement.client.status == "running":
+            self._placement.release()
 
     def append(self, *data: Any, **options: Unpack[AppendOptions]) -> None:
-        """As `Database.append`, and then commits. Each shard does so by itself: after a failure, append it all again."""
-        records, count = records_of(data, options), len(self.owners)
-        of_names = np.array([shard_of(tag, count) for tag in records.tags.names], np.uint32)
-        of_rows = np.broadcast_to(of_names[records.tags.codes], records.values.shape)
-        parts = {int(shard): (records.take(of_rows == shard),) for shard in np.flatnonzero(np.bincount(of_rows))}
-        self._run(_shard.store, parts)
+        """As `Database.append`, and then commits. Each shard does so by itself: after a failure, append it all again.
 
-    def _place(self) -> None:
-        """Waits for the shards whose workers are starting."""
-        deadline = time.monotonic() + self._timeout
-        while True:
-            try:
-                owners = _owners_of(_sightings(self._client, self._root), self._root)
-                break
-            except MissingShardError:
-                if time.monotonic() >= deadline:
-                    raise
-                time.sleep(_POLL_SECONDS)
-        if self.owners and len(owners) != len(self.owners):
-            raise MissingShardError(f"{self._root} now holds another set of shards")
-        self.owners = owners
+        It also takes a Dask DataFrame, whose partitions go from worker to worker, and count as written in their order.
+        """
+        split = partial(_split, options=options, shards=len(self.owners))
+        if len(data) == 1 and hasattr(data[0], "to_delayed"):
+            self._append_partitions(data[0].to_delayed(), split)
+        else:
+            pieces = {shard: records for shard, records in enumerate(split(*data)) if len(records.values)}
+            self._run({shard: Job(partial(_store, records=records)) for shard, records in pieces.items()})
 
-    def _await(self, future: Future, owner: str) -> Any:
-        while True:
-            try:
-                return future.result(timeout=_POLL_SECONDS)
-            except TimeoutError:
-                if owner not in self._client.nthreads():
-                    raise ConnectionError from None
+    def commit(self) -> None:
+        """Has nothing left to do, and lets code that was written for a `Database` run unchanged."""
+        self._run({})
 
-    def _run(self, work: Callable[..., Result], arguments: Mapping[int, tuple[Any, ...]]) -> list[Result]:
-        """Runs `work` on the owner of each of those shards, and again wherever a shard turns up if its owner dies."""
-        results: dict[int, Result] = {}
-        for _ in range(_TRIES):
-            owners, futures = self.owners, {}
-            for shard in arguments.keys() - results.keys():
-                task = (
-                    _shard.path_of(self._root, shard, len(owners)),
-                    self._device,
-                    work,
-                    _shard.Arguments(*arguments[shard]),
-                )
-                futures[shard] = self._client.submit(_shard.run, *task, workers=[owners[shard]], pure=False)
-            try:
-                for shard, future in futures.items():
-                    results[shard] = self._await(future, owners[shard])
-                return [results[shard] for shard in sorted(results)]
-            except (ConnectionError, KilledWorker):
-                self._client.cancel(list(futures.values()))
-                self._place()
-        raise MissingShardError(f"a shard of {self._root} lost its worker {_TRIES} times")
+    def _append_partitions(self, partitions: Sequence[Any], split: Callable[..., list[Records]]) -> None:
+        """Takes a partition for each shard at a time, which keeps the workers busy and their memory bounded."""
+        count = len(self.owners)
+        for first in range(0, len(partitions), count):
+            splits = [delayed(split, pure=False)(own) for own in partitions[first : first + count]]
+            pieces = self._placement.client.compute([own[shard] for own in splits for shard in range(count)])
+            self._run({shard: Job(_shard.store, pieces[shard::count]) for shard in range(count)})
 
-    def _everywhere(self, work: Callable[..., Result], *arguments: Any) -> list[Result]:
-        return self._run(work, dict.fromkeys(range(len(self.owners)), arguments))
+    def _run(self, jobs: dict[int, Job[Result]]) -> list[Result]:
+        if self._is_closed or self._placement.client.status == "closed":
+            raise InvalidError("the shards are closed, or their client is")
+        return self._placement.run(jobs) if jobs else []
 
-    def _pinned(self, question: Question) -> Question:
-        """A name that one shard stores must not be a glob in the others."""
+    def _questions(self, question: Question) -> list[Question]:
+        """One for each shard. A name that any shard stores must not be taken for a glob by the others."""
+        count = len(self.owners)
+        names = [(TAG, name) for name in question.tags if is_glob(name)]
+        # The metrics of a joint histogram are never globs.
+        if question.verb != Verb.HISTOGRAM or len(question.axes) == 1:
+            names += [(METRIC, name) for name in question.metrics if is_glob(name)]
+        if not names:
+            return [question] * count
+        stored = self._run(dict.fromkeys(range(count), Job(partial(_stored, names=names))))
+        anywhere = set().union(*stored)
+        return [_without(question, anywhere - own) for own in stored]
 
-        def pin(kind: int, name: str) -> str:
-            is_stored = is_glob(name) and any(self._everywhere(Database._has, kind, name))
-            return re.sub(r"[*?[\\]", r"\\\g<0>", name) if is_stored else name
+    def _ask(self, work: Callable[..., Result], questions: list[Question], **arguments: object) -> list[Result]:
+        return self._run({shard: Job(partial(work, question=own, **arguments)) for shard, own in enumerate(questions)})
 
-        metrics = (
-            question.metrics
-            if len(question.axes) > 1 and question.verb == Verb.HISTOGRAM
-            else tuple(pin(METRIC, name) for name in question.metrics)
-        )
-        return question._replace(tags=tuple(pin(TAG, name) for name in question.tags), metrics=metrics)
+    def _merged(self, questions: list[Question], survey: bytes | None = None) -> bytes:
+        return _native.merge(tuple(self._ask(Database._partial, questions, survey=survey)))
 
-    def _merged(self, question: Question, survey: bytes | None = None) -> bytes:
-        parts = self._everywhere(Database._partial, question, survey)
-        self.received_bytes += sum(map(len, parts))
-        return _native.merge(tuple(parts))
+    def _sole_metric(self, pattern: str) -> str | None:
+        found = self._run(dict.fromkeys(range(len(self.owners)), Job(partial(_metrics_like, pattern=pattern))))
+        names = {first for _, first in found if first is not None}
+        if (1, pattern) in found:
+            return pattern
+        return names.pop() if len(names) == 1 and all(count <= 1 for count, _ in found) else None
 
     def _table(self, question: Question, limit: int | None) -> pa.Table:
-        question = self._pinned(question)
+        questions = self._questions(question)
         if question.verb == Verb.AGGREGATE:
-            return _results.table(_native.answer(self._merged(question)), limit)
-        tables = self._everywhere(Database._table, question, limit)
-        self.received_bytes += sum(table.nbytes for table in tables)
-        return _by_tag(tables, limit)
+            return _results.table(_native.answer(self._merged(questions)), limit)
+        return _by_tag(self._ask(Database._table, questions, limit=limit), limit)
 
     def _histogram(self, question: Question) -> pa.Table:
-        question = self._pinned(question)
-        survey = self._merged(question) if any(math.isnan(low) for _, low, _ in question.axes) else None
-        return _results.histogram(_native.answer(self._merged(question, survey)))
+        questions = self._questions(question)
+        survey = self._merged(questions) if any(math.isnan(low) for _, low, _ in question.axes) else None
+        return _results.histogram(_native.answer(self._merged(questions, survey)))
+
+
+def _placement_of(client: Client, root: str | os.PathLike[str], timeout: float, options: ShardOptions) -> Placement:
+    if unknown := options.keys() - ShardOptions.__optional_keys__:
+        raise TypeError(f"unknown option {min(unknown)!r}")
+    if not timeout >= 0:
+        raise InvalidError("timeout is a number of seconds, from 0")
+    if client.asynchronous:
+        raise InvalidError("the client is asynchronous; give one that is not")
+    return Placement(client, os.fspath(root), timeout, options)
 
 
 def create(
@@ -198,22 +186,29 @@ def create(
     root: str | os.PathLike[str],
     shards: int | None = None,
     *,
-    device: Device | None = None,
     timeout: float = 30,
+    **options: Unpack[ShardOptions],
 ) -> Shards:
-    """Makes empty shards in the folder `root` of the workers' machines: by default one for each worker."""
-    root = os.fspath(root)
-    sightings = _sightings(client, root)
-    workers, count = list(sightings), len(sightings) if shards is None else shards
+    """As `open`, after making empty shards in the folder `root` of the workers' machines: by default one a worker."""
+    placement = _placement_of(client, root, timeout, options)
+    sightings = placement.survey()
+    workers, count = list(sightings), len(sightings) if shards is None else operator.index(shards)
     if any(sightings.values()):
-        raise InvalidError(f"{root} has shards already; open them, or choose another folder")
+        raise InvalidError(f"{placement.root} has shards already; open them, or choose another folder")
     if not workers or count < 1:
-        raise InvalidError("a set of shards needs a worker and a shard at the least")
+        raise InvalidError("a set of shards needs at least one worker and one shard")
+    set_id = uuid.uuid4().hex
     for shard in range(count):
-        client.run(_shard.create, _shard.path_of(root, shard, count), workers=[workers[shard % len(workers)]])
-    return Shards(client, root, device, timeout)
+        path = _shard.path_of(placement.root, shard, count)
+        client.run(_shard.create, path, set_id, workers=[workers[shard % len(workers)]])
+    return Shards(placement)
 
 
-def open(client: Client, root: str | os.PathLike[str], *, device: Device | None = None, timeout: float = 30) -> Shards:
-    """Finds the shards in `root`. Here and later, one that no worker has is awaited for `timeout` seconds."""
-    return Shards(client, os.fspath(root), device, timeout)
+def open(
+    client: Client, root: str | os.PathLike[str], *, timeout: float = 30, **options: Unpack[ShardOptions]
+) -> Shards:
+    """Finds the shards in `root`. Here and later, one that no worker has is awaited for `timeout` seconds.
+
+    Each shard is opened with the options `device`, `threads`, `memory_bytes` and `gpu_cache_bytes` of `tsdb.open`.
+    """
+    return Shards(_placement_of(client, root, timeout, options))
