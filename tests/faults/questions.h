@@ -10,12 +10,12 @@ struct question {
     const char *name;
     enum question_kind kind;
     bool about_names; /* it differs from another only in what the host does */
+    bool in_parts;    /* through the tsdb_partial_ calls */
     const char *tag, *match;
     tsdb_reading reading;
     tsdb_grouping grouping;
     tsdb_binning binning;
     size_t joint_bins;
-    bool in_parts; /* through the tsdb_partial_ calls */
 };
 
 #define QUESTIONS 21
