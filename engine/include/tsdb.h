@@ -399,8 +399,8 @@ TSDB_API void tsdb_cursor_close(tsdb_cursor *cursor);
  * Each series must be whole in one database; for a joint histogram, each tag. The answer is then that of a single
  * database with all of the points, except that ties of first and last between databases go by their names. */
 typedef struct tsdb_partial {
-    const void *bytes;
-    size_t size;
+    const void *data;
+    size_t bytes;
 } tsdb_partial;
 
 /* As tsdb_aggregate. */

@@ -50,19 +50,20 @@ tsdb_status portion_write(const struct portion *portion, tsdb_partial *partial)
 
 static tsdb_status header_read(tsdb_partial partial, struct header *header)
 {
-    const uint8_t *bytes = partial.bytes;
+    const uint8_t *bytes = partial.data;
     uint64_t sum = 0;
 
-    if (!bytes || partial.size < offsetof(struct header, word_count) || memcmp(bytes, MAGIC, sizeof header->magic) != 0)
+    if (!bytes || partial.bytes < offsetof(struct header, word_count) ||
+        memcmp(bytes, MAGIC, sizeof header->magic) != 0)
         return FAIL(TSDB_DAMAGED, "the bytes are no partial result");
     memcpy(header, bytes, offsetof(struct header, word_count));
     if (header->version > VERSION)
         return FAIL(TSDB_NEWER_FORMAT, "the partial result has version %llu, and this tsdb reads %d; upgrade it",
                     (unsigned long long)header->version, VERSION);
-    if (partial.size < sizeof *header + sizeof sum)
+    if (partial.bytes < sizeof *header + sizeof sum)
         return FAIL_BLOB("it is cut short");
 
-    size_t size = partial.size - sizeof sum, rest = size - sizeof *header;
+    size_t size = partial.bytes - sizeof sum, rest = size - sizeof *header;
     memcpy(header, bytes, sizeof *header);
     memcpy(&sum, bytes + size, sizeof sum);
     if (sum != XXH3_64bits(bytes, size))
@@ -132,7 +133,7 @@ tsdb_status portion_read(struct portion *portion, tsdb_partial partial)
     if (status != TSDB_OK)
         return status;
 
-    const uint8_t *words = (const uint8_t *)partial.bytes + sizeof header,
+    const uint8_t *words = (const uint8_t *)partial.data + sizeof header,
                   *texts = words + header.word_count * sizeof(uint64_t);
     portion->question = header.question;
     portion->totals = header.totals;
@@ -151,7 +152,7 @@ tsdb_status portion_read(struct portion *portion, tsdb_partial partial)
 void tsdb_partial_free(tsdb_partial *partial)
 {
     if (partial) {
-        free((void *)partial->bytes);
+        free((void *)partial->data);
         *partial = (tsdb_partial){0};
     }
 }

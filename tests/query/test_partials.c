@@ -272,17 +272,17 @@ static void damaged_bytes_are_refused_and_forged_ones_do_no_harm(void **state)
     assert_ok(tsdb_partial_histogram(
         shards[1], NULL, &(tsdb_binning){sizeof(tsdb_binning), 3, .range = (double[]){0, 9}}, NULL, &partials[1]));
     for (tsdb_partial *partial = partials; partial < partials + 2; partial++) {
-        size_t body = partial->size - sizeof(uint64_t);
-        uint8_t *copy = malloc(partial->size);
+        size_t body = partial->bytes - sizeof(uint64_t);
+        uint8_t *copy = malloc(partial->bytes);
 
-        for (size_t at = 0; at < partial->size; at++) {
-            memcpy(copy, partial->bytes, partial->size);
+        for (size_t at = 0; at < partial->bytes; at++) {
+            memcpy(copy, partial->data, partial->bytes);
             assert_status(tsdb_partial_answer(&(tsdb_partial){copy, at}, &cursor), TSDB_DAMAGED);
             copy[at] ^= (uint8_t)(2 << random_below(7));
-            assert_status(tsdb_partial_answer(&(tsdb_partial){copy, partial->size}, &cursor),
+            assert_status(tsdb_partial_answer(&(tsdb_partial){copy, partial->bytes}, &cursor),
                           at / 8 == 1 ? TSDB_NEWER_FORMAT : TSDB_DAMAGED);
             memcpy(copy + body, &(uint64_t){XXH3_64bits(copy, body)}, sizeof(uint64_t));
-            forgery_try(copy, partial->size);
+            forgery_try(copy, partial->bytes);
         }
         free(copy);
         tsdb_partial_free(partial);

@@ -141,7 +141,7 @@ static tsdb_status question_take(tsdb_db *db, const struct question *question, c
 
 static PyObject *partial_hand_over(tsdb_partial *partial)
 {
-    PyObject *bytes = PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(partial->bytes, (Py_ssize_t)partial->size);
+    PyObject *bytes = PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(partial->data, (Py_ssize_t)partial->bytes);
 
     tsdb_partial_free(partial);
     return bytes;
@@ -170,7 +170,7 @@ PyObject *native_partial(PyObject *module, PyObject *arguments)
     if (PyArg_ParseTuple(arguments, "OO!O", &capsule, &PyTuple_Type, &tuple, &given) &&
         (given == Py_None || partial_borrow(given, &survey)) && question_read(&question, tuple, &interruption) &&
         (handle = handle_take(capsule)))
-        WITHOUT_GIL(status = question_take(handle->db, &question, survey.bytes ? &survey : NULL, &partial));
+        WITHOUT_GIL(status = question_take(handle->db, &question, survey.data ? &survey : NULL, &partial));
     question_free(&question);
     handle_report(handle, status);
     handle_release(handle);
