@@ -4,7 +4,7 @@ add_library(test_support STATIC
   support/batches.c support/decoders.c support/fixture.c support/harness.c support/history.c
   support/inspection.c support/mutants.c support/oracle.c
   support/oracle_aggregates.c support/oracle_buckets.c support/oracle_groups.c support/oracle_histograms.c
-  support/reader.c support/samples.c support/shapes.c)
+  support/reader.c support/samples.c support/schemes.c support/shapes.c)
 target_link_libraries(test_support PUBLIC tsdb_internal PkgConfig::CMOCKA m)
 
 # add_cmocka_test(layer/name [ON_BOTH_DEVICES]): with the option, the program runs once for each back end.
@@ -52,6 +52,12 @@ add_cmocka_test(query/reduce)
 add_cmocka_test(query/requests ON_BOTH_DEVICES)
 add_cmocka_test(query/selection)
 add_cmocka_test(query/threads)
+
+add_cmocka_test(golden/golden ON_BOTH_DEVICES)
+target_sources(test_golden PRIVATE golden/contents.c golden/interface.c)
+target_compile_definitions(test_golden PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
+add_executable(make_golden golden/make_golden.c golden/contents.c)
+target_link_libraries(make_golden PRIVATE test_support)
 
 if(TSDB_TOOLS)
   add_cmocka_test(codec_gpu/real_data ON_BOTH_DEVICES)

@@ -15,7 +15,7 @@ steps=("${@:2}")
 corpus=${TSDB_CORPUS:-$root/../shared/corpus}
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
-export TSDB_REQUIRE_GPU=1
+export TSDB_REQUIRE_GPU=1 TSDB_GOLDEN=$root/tests/golden
 [[ ! -d $corpus ]] || export TSDB_CORPUS=$corpus
 
 started=0 failures=0
@@ -48,7 +48,7 @@ run_tests() {
     local test
     for test in failing_cuda model histories forking masks deleting retention upkeep scrapes full_disk requests \
         selection aggregates histograms long_queries refusals codec schemes hostile real_data writing edge_cases \
-        turns snappy partials; do
+        turns snappy partials golden; do
         start "$test" "$bin/test_$test" gpu
     done
     start "Snappy, against cramjam" python3 -B "$root/tests/tools/snappy_agreement.py" "$bin/tsdb-cli" \

@@ -3,31 +3,7 @@
 #include "codec_gpu/encode/draft.h"
 #include "tests/support/batches.h"
 #include "tests/support/harness.h"
-
-/* The choices that the headers of a vector's values show. */
-enum scheme {
-    DECIMAL = 1 << MAPPING_DECIMAL,
-    DECIMAL_FLOAT32 = 1 << MAPPING_DECIMAL_FLOAT32,
-    FLOAT32 = 1 << MAPPING_FLOAT32,
-    RAW = 1 << MAPPING_RAW,
-    NO_CODES = RAW << 1, /* this and the next three follow `enum leaf_coding` */
-    PACKED = NO_CODES << LEAF_PACKED,
-    RICE = NO_CODES << LEAF_RICE,
-    EXP_GOLOMB = NO_CODES << LEAF_EXP_GOLOMB,
-    ORDER_0 = EXP_GOLOMB << 1,
-    ORDER_1 = ORDER_0 << 1,
-    ORDER_2 = ORDER_1 << 1,
-    NARROW = ORDER_2 << 1,
-    WIDE = NARROW << 1,
-    DIVISOR = WIDE << 1,
-    SELECTORS = DIVISOR << 1,
-    NO_EVENTS = SELECTORS << 1,
-    EVENTS_APART = NO_EVENTS << 1,
-    EVENTS_PAIRED = EVENTS_APART << 1,
-    CORRECTIONS = EVENTS_PAIRED << 1,
-    EXCEPTIONS = CORRECTIONS << 1,
-    DICTIONARY = EXCEPTIONS << 1,
-};
+#include "tests/support/schemes.h"
 
 /* A choice should not hang on the luck of one input. */
 #define SEEDS 8
@@ -39,24 +15,6 @@ static uint32_t vectors_read(const struct chunk *chunk)
 {
     assert_ok(chunk_read_expecting(chunk->bytes, chunk->summary.bytes, &chunk->summary, vectors));
     return chunk->summary.vectors;
-}
-
-static unsigned schemes_of(const uint8_t *chunk, const struct vector *vector)
-{
-    struct bit_reader reader = reader_open(chunk, vector->values_at, vector->values_end);
-    unsigned schemes = DICTIONARY;
-
-    if (!vector->dictionary_at) {
-        struct numbers numbers = numbers_read(&reader);
-        schemes = DECIMAL << numbers.mapping.kind | (numbers.has_corrections ? CORRECTIONS : 0) |
-                  (numbers.has_exceptions ? EXCEPTIONS : 0);
-    }
-    struct stream stream = stream_read(&reader, vector->rows);
-    schemes |= NO_CODES << stream.leaf.coding | ORDER_0 << stream.order | (stream.narrow ? NARROW : WIDE) |
-               (stream.divisor > 1 ? DIVISOR : 0) | (stream.leaf.selector_bits ? SELECTORS : 0);
-    if (!stream.has_events)
-        return schemes | NO_EVENTS;
-    return schemes | (events_read(&reader, vector->rows).paired ? EVENTS_PAIRED : EVENTS_APART);
 }
 
 /* ---- Inputs that no shape gives for every seed ------------------------------------------------------------------- */

@@ -1,0 +1,90 @@
+/* Generates the golden database's points, with no arithmetic that could differ between machines. */
+#include "tests/golden/contents.h"
+
+#include "tests/support/decoders.h"
+
+#include <xxhash.h>
+
+#define START (1700000000 * SECOND)
+/* Longer than a key of LMDB's. */
+#define LONG_NAME_BYTES 600
+#define WEB "{dc=\"north\",host=\"web\"}"
+
+uint64_t golden_digest(struct chunk chunk)
+{
+    struct columns rows;
+
+    assert_int_equal(decoders_agree(&(struct chunk_list){.items = &chunk, .count = 1}, &rows), 0);
+    uint64_t digest = XXH3_64bits(rows.series, rows.count * sizeof *rows.series);
+    digest = XXH3_64bits_withSeed(rows.times, rows.count * sizeof *rows.times, digest);
+    digest = XXH3_64bits_withSeed(rows.values, rows.count * sizeof *rows.values, digest);
+    columns_free(&rows);
+    return digest;
+}
+
+struct players {
+    tsdb_db *db;
+    struct oracle *oracle;
+};
+
+static void add(struct players to, const char *tag, const char *metric, int64_t time, double value)
+{
+    if (to.db)
+        assert_ok(tsdb_append(to.db, tag, metric, time, value));
+    oracle_add(to.oracle, tag, metric, time, value);
+}
+
+static void commit(struct players to)
+{
+    if (to.db)
+        assert_ok(tsdb_commit(to.db));
+}
+
+static void add_oddities(struct players to)
+{
+    /* -0, the least subnormal, both infinities, and Prometheus's stale marker. */
+    static const uint64_t values[] = {UINT64_C(1) << 63, 1, UINT64_C(0x7ff) << 52, UINT64_C(0xfff) << 52,
+                                      UINT64_C(0x7ff0000000000002)};
+    static const int64_t times[] = {INT64_MIN, -1, 0, 1, INT64_MAX};
+    static char long_name[LONG_NAME_BYTES + 1];
+
+    memset(long_name, 'n', LONG_NAME_BYTES);
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        double value;
+        memcpy(&value, &values[i], sizeof value);
+        add(to,
+            "K\xc3\xbc"
+            "che",
+            long_name, times[i], value);
+    }
+}
+
+void golden_history(tsdb_db *db, struct oracle *oracle)
+{
+    const struct players to = {db, oracle};
+    const int64_t from = START + 500 * MINUTE, until = START + 700 * MINUTE;
+    const tsdb_selection deleted = {
+        .size = sizeof deleted, .tags = (const char *[]){"cellar"}, .tag_count = 1, .from = &from, .to = &until};
+
+    for (int64_t row = 0; row < 2500; row++) {
+        add(to, "cellar", "temperature", START + row * MINUTE, (double)(row * row % 311) / 10);
+        add(to, WEB, "requests", START + row * MINUTE, (double)(row * 17 + row % 5));
+        if (row % 1000 == 999)
+            commit(to);
+    }
+    add_oddities(to);
+    if (db) {
+        assert_ok(tsdb_retain(db, "requests", GOLDEN_RETENTION));
+        assert_ok(tsdb_compact(db, NULL, NULL));
+    }
+
+    for (int64_t row = 0; row < 2500; row += 97)
+        add(to, WEB, "requests", START + row * MINUTE, (double)-row);
+    commit(to);
+    oracle_delete(oracle, &deleted);
+    if (db)
+        assert_ok(tsdb_delete(db, &deleted));
+    add(to, "cellar", "temperature", START + 600 * MINUTE, 11.5);
+    add(to, "cellar", "humidity", START, 80);
+    commit(to);
+}

@@ -1,0 +1,25 @@
+/* What the golden files hold. They outlive the code that made them, so nothing here may change. */
+#ifndef TESTS_GOLDEN_CONTENTS_H
+#define TESTS_GOLDEN_CONTENTS_H
+
+#include "codec_gpu/codec.h"
+#include "tests/support/harness.h"
+#include "tests/support/oracle.h"
+
+/* chunks.bin is a row of these, each followed by its chunk. */
+struct golden_entry {
+    uint64_t bytes;
+    uint64_t digest;
+};
+
+/* Of the series, times and values that a chunk decodes to. Every decoder must agree. */
+uint64_t golden_digest(struct chunk chunk);
+
+/* No point of the database reaches this age before the year 2220. */
+#define GOLDEN_RETENTION (DAY * 365 * 200)
+
+/* Plays the database's history to the oracle, and to a handle unless that is NULL. It leaves a merged segment, later
+ * ones that overwrite parts of it, and a tombstone. */
+void golden_history(tsdb_db *db, struct oracle *oracle);
+
+#endif

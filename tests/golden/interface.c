@@ -1,0 +1,224 @@
+/* Compiles only while tsdb.h keeps its released interface. Lines may be added, and none may change. library.sh holds
+ * the exported symbols to the list of functions. */
+#include <tsdb.h>
+
+#define FIELD(record, field, offset, ...)                                                                              \
+    _Static_assert(offsetof(record, field) == (offset) &&                                                              \
+                       __builtin_types_compatible_p(__typeof__(((record *)0)->field), __VA_ARGS__),                    \
+                   #record "." #field)
+#define CONSTANT(name, value) _Static_assert((name) == (value), #name)
+#define LIMIT(name, least) _Static_assert((name) >= (least), #name)
+#define FUNCTION(name, result, ...)                                                                                    \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(name), result(__VA_ARGS__)), #name)
+
+/* NOLINTBEGIN(misc-redundant-expression): each constant is compared with the number that it stands for. */
+FIELD(tsdb_options, size, 0, size_t);
+FIELD(tsdb_options, device, 8, tsdb_device);
+FIELD(tsdb_options, threads, 12, unsigned);
+FIELD(tsdb_options, memory_bytes, 16, uint64_t);
+FIELD(tsdb_options, gpu_cache_bytes, 24, uint64_t);
+FIELD(tsdb_options, commit_points, 32, uint64_t);
+FIELD(tsdb_options, commit_milliseconds, 40, uint64_t);
+FIELD(tsdb_options, cursor_seconds, 48, uint64_t);
+FIELD(tsdb_options, log, 56, void (*)(void *, const char *));
+FIELD(tsdb_options, log_context, 64, void *);
+FIELD(tsdb_options, flags, 72, uint64_t);
+
+FIELD(tsdb_records, size, 0, size_t);
+FIELD(tsdb_records, count, 8, size_t);
+FIELD(tsdb_records, tags, 16, const uint32_t *);
+FIELD(tsdb_records, metrics, 24, const uint32_t *);
+FIELD(tsdb_records, times, 32, const int64_t *);
+FIELD(tsdb_records, values, 40, const double *);
+
+FIELD(tsdb_selection, size, 0, size_t);
+FIELD(tsdb_selection, tags, 8, const char *const *);
+FIELD(tsdb_selection, tag_count, 16, size_t);
+FIELD(tsdb_selection, metrics, 24, const char *const *);
+FIELD(tsdb_selection, metric_count, 32, size_t);
+FIELD(tsdb_selection, from, 40, const int64_t *);
+FIELD(tsdb_selection, to, 48, const int64_t *);
+FIELD(tsdb_selection, match, 56, const char *);
+FIELD(tsdb_selection, flags, 64, uint64_t);
+FIELD(tsdb_selection, progress, 72, bool (*)(void *, double));
+FIELD(tsdb_selection, progress_context, 80, void *);
+
+FIELD(tsdb_reading, size, 0, size_t);
+FIELD(tsdb_reading, limit, 8, uint64_t);
+FIELD(tsdb_reading, flags, 16, uint64_t);
+
+FIELD(tsdb_grouping, size, 0, size_t);
+FIELD(tsdb_grouping, aggregates, 8, const char *);
+FIELD(tsdb_grouping, by, 16, const char *);
+FIELD(tsdb_grouping, every, 24, const char *);
+FIELD(tsdb_grouping, zone, 32, const char *);
+FIELD(tsdb_grouping, closed, 40, const char *);
+FIELD(tsdb_grouping, fill, 48, const char *);
+
+FIELD(tsdb_binning, size, 0, size_t);
+FIELD(tsdb_binning, bins, 8, size_t);
+FIELD(tsdb_binning, range, 16, const double *);
+FIELD(tsdb_binning, every, 24, const char *);
+FIELD(tsdb_binning, zone, 32, const char *);
+
+FIELD(tsdb_joint_binning, size, 0, size_t);
+FIELD(tsdb_joint_binning, bins, 8, const size_t *);
+FIELD(tsdb_joint_binning, ranges, 16, const double *);
+FIELD(tsdb_joint_binning, every, 24, const char *);
+FIELD(tsdb_joint_binning, zone, 32, const char *);
+
+FIELD(tsdb_column, name, 0, const char *);
+FIELD(tsdb_column, type, 8, tsdb_type);
+FIELD(tsdb_column, ids, 16, const uint32_t *);
+FIELD(tsdb_column, integers, 24, const int64_t *);
+FIELD(tsdb_column, doubles, 32, const double *);
+FIELD(tsdb_column, texts, 40, const char *const *);
+
+FIELD(tsdb_partial, data, 0, const void *);
+FIELD(tsdb_partial, bytes, 8, size_t);
+CONSTANT(sizeof(tsdb_partial), 16);
+
+FIELD(tsdb_watch, size, 0, size_t);
+FIELD(tsdb_watch, progress, 8, bool (*)(void *, double));
+FIELD(tsdb_watch, problem, 16, void (*)(void *, const char *));
+FIELD(tsdb_watch, context, 24, void *);
+
+FIELD(tsdb_stats, size, 0, size_t);
+FIELD(tsdb_stats, points, 8, uint64_t);
+FIELD(tsdb_stats, series, 16, uint64_t);
+FIELD(tsdb_stats, segments, 24, uint64_t);
+FIELD(tsdb_stats, chunks, 32, uint64_t);
+FIELD(tsdb_stats, chunk_bytes, 40, uint64_t);
+FIELD(tsdb_stats, file_bytes, 48, uint64_t);
+
+FIELD(tsdb_counters, size, 0, size_t);
+FIELD(tsdb_counters, gpu_jobs, 8, uint64_t);
+FIELD(tsdb_counters, cpu_jobs, 16, uint64_t);
+FIELD(tsdb_counters, gpu_cache_bytes, 24, uint64_t);
+FIELD(tsdb_counters, allocate_seconds, 32, double);
+FIELD(tsdb_counters, copy_in_seconds, 40, double);
+FIELD(tsdb_counters, run_seconds, 48, double);
+FIELD(tsdb_counters, copy_out_seconds, 56, double);
+FIELD(tsdb_counters, store_seconds, 64, double);
+FIELD(tsdb_counters, chunks_read, 72, uint64_t);
+FIELD(tsdb_counters, names_read, 80, uint64_t);
+FIELD(tsdb_counters, commits, 88, uint64_t);
+FIELD(tsdb_counters, merges, 96, uint64_t);
+FIELD(tsdb_counters, merged_points, 104, uint64_t);
+FIELD(tsdb_counters, gpu_merge_jobs, 112, uint64_t);
+FIELD(tsdb_counters, expired_points, 120, uint64_t);
+
+FIELD(tsdb_snappy_stream, size, 0, size_t);
+FIELD(tsdb_snappy_stream, in, 8, const void *);
+FIELD(tsdb_snappy_stream, in_bytes, 16, size_t);
+FIELD(tsdb_snappy_stream, out, 24, void *);
+FIELD(tsdb_snappy_stream, room, 32, size_t);
+FIELD(tsdb_snappy_stream, flags, 40, uint64_t);
+FIELD(tsdb_snappy_stream, state, 48, uint64_t[2]);
+
+CONSTANT(TSDB_OK, 0);
+CONSTANT(TSDB_INVALID, 1);
+CONSTANT(TSDB_NO_MEMORY, 2);
+CONSTANT(TSDB_NOT_FOUND, 3);
+CONSTANT(TSDB_FOREIGN, 4);
+CONSTANT(TSDB_DAMAGED, 5);
+CONSTANT(TSDB_NEWER_FORMAT, 6);
+CONSTANT(TSDB_IO, 7);
+CONSTANT(TSDB_FULL, 8);
+CONSTANT(TSDB_NO_GPU, 9);
+CONSTANT(TSDB_GPU_FAILED, 10);
+CONSTANT(TSDB_READ_ONLY, 11);
+CONSTANT(TSDB_EXPIRED, 12);
+CONSTANT(TSDB_CANCELLED, 13);
+CONSTANT(TSDB_TOO_SMALL, 14);
+CONSTANT(TSDB_DEVICE_AUTO, 0);
+CONSTANT(TSDB_DEVICE_CPU, 1);
+CONSTANT(TSDB_DEVICE_GPU, 2);
+CONSTANT(TSDB_TAG, 0);
+CONSTANT(TSDB_METRIC, 1);
+CONSTANT(TSDB_TYPE_TAG, 0);
+CONSTANT(TSDB_TYPE_METRIC, 1);
+CONSTANT(TSDB_TYPE_TIME, 2);
+CONSTANT(TSDB_TYPE_INTEGER, 3);
+CONSTANT(TSDB_TYPE_VALUE, 4);
+CONSTANT(TSDB_TYPE_RESULT, 5);
+CONSTANT(TSDB_TYPE_LABEL, 6);
+CONSTANT(TSDB_OPEN_READ_ONLY, 1);
+CONSTANT(TSDB_OPEN_BACKGROUND, 2);
+CONSTANT(TSDB_OPEN_NO_UPKEEP, 4);
+LIMIT(TSDB_NAME_MAX, 16384);
+CONSTANT(TSDB_SELECT_EXACT, 1);
+CONSTANT(TSDB_READ_LATEST, 1);
+LIMIT(TSDB_AGGREGATES_MAX, 128);
+LIMIT(TSDB_KEYS_MAX, 16);
+LIMIT(TSDB_FILL_MAX, 1000000000);
+LIMIT(TSDB_BINS_MAX, 1000000);
+LIMIT(TSDB_AXES_MAX, 8);
+CONSTANT(TSDB_RETAIN_FOREVER, 0);
+CONSTANT(TSDB_RETAIN_DEFAULT, -1);
+CONSTANT(TSDB_SNAPPY_FIRST, 1);
+CONSTANT(TSDB_SNAPPY_LAST, 2);
+CONSTANT(TSDB_SNAPPY_BLOCK_MAX, 65536);
+CONSTANT(TSDB_SNAPPY_FRAME_MAX, 524288);
+
+FUNCTION(tsdb_last_error, const char *, void);
+FUNCTION(tsdb_version, const char *, void);
+FUNCTION(tsdb_backends, const char *, void);
+FUNCTION(tsdb_gpu_name, tsdb_status, const char **);
+FUNCTION(tsdb_open, tsdb_status, const char *, const tsdb_options *, tsdb_db **);
+FUNCTION(tsdb_close, tsdb_status, tsdb_db *);
+FUNCTION(tsdb_intern, tsdb_status, tsdb_db *, tsdb_kind, const char *const *, size_t, uint32_t *);
+FUNCTION(tsdb_lookup, tsdb_status, tsdb_db *, tsdb_kind, const char *, uint32_t *);
+FUNCTION(tsdb_name, tsdb_status, tsdb_db *, tsdb_kind, uint32_t, const char **);
+FUNCTION(tsdb_find, tsdb_status, tsdb_db *, tsdb_kind, const char *, uint32_t *, size_t, size_t *);
+FUNCTION(tsdb_zone_open, tsdb_status, const char *, tsdb_zone **);
+FUNCTION(tsdb_zone_offset, int32_t, const tsdb_zone *, int64_t);
+FUNCTION(tsdb_zone_resolve, int, const tsdb_zone *, int64_t, int64_t *, int64_t *);
+FUNCTION(tsdb_zone_close, void, tsdb_zone *);
+FUNCTION(tsdb_append, tsdb_status, tsdb_db *, const char *, const char *, int64_t, double);
+FUNCTION(tsdb_append_records, tsdb_status, tsdb_db *, const tsdb_records *);
+FUNCTION(tsdb_commit, tsdb_status, tsdb_db *);
+FUNCTION(tsdb_load_begin, tsdb_status, tsdb_db *, tsdb_load **);
+FUNCTION(tsdb_load_intern, tsdb_status, tsdb_load *, tsdb_kind, const char *, uint32_t *);
+FUNCTION(tsdb_load_append, tsdb_status, tsdb_load *, const tsdb_records *);
+FUNCTION(tsdb_load_append_in_turn, tsdb_status, tsdb_load *, uint64_t, const tsdb_records *);
+FUNCTION(tsdb_load_replaced, tsdb_status, tsdb_load *, uint64_t *);
+FUNCTION(tsdb_load_commit, tsdb_status, tsdb_load *);
+FUNCTION(tsdb_load_close, void, tsdb_load *);
+FUNCTION(tsdb_read, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_reading *, tsdb_cursor **);
+FUNCTION(tsdb_series, tsdb_status, tsdb_db *, const tsdb_selection *, tsdb_cursor **);
+FUNCTION(tsdb_aggregate, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_grouping *, tsdb_cursor **);
+FUNCTION(tsdb_is_undefined, bool, double);
+FUNCTION(tsdb_histogram, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_binning *, tsdb_cursor **);
+FUNCTION(tsdb_joint_histogram, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_joint_binning *,
+         tsdb_cursor **);
+FUNCTION(tsdb_histogram_axis, tsdb_status, const tsdb_cursor *, size_t, size_t *, double *);
+FUNCTION(tsdb_histogram_outside, void, const tsdb_cursor *, uint64_t *, uint64_t *, uint64_t *);
+FUNCTION(tsdb_column_count, size_t, const tsdb_cursor *);
+FUNCTION(tsdb_column_at, const tsdb_column *, const tsdb_cursor *, size_t);
+FUNCTION(tsdb_next, tsdb_status, tsdb_cursor *, size_t *);
+FUNCTION(tsdb_cursor_close, void, tsdb_cursor *);
+FUNCTION(tsdb_partial_aggregate, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_grouping *, tsdb_partial *);
+FUNCTION(tsdb_partial_histogram, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_binning *,
+         const tsdb_partial *, tsdb_partial *);
+FUNCTION(tsdb_partial_joint_histogram, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_joint_binning *,
+         const tsdb_partial *, tsdb_partial *);
+FUNCTION(tsdb_partial_merge, tsdb_status, const tsdb_partial *, size_t, tsdb_partial *);
+FUNCTION(tsdb_partial_answer, tsdb_status, const tsdb_partial *, tsdb_cursor **);
+FUNCTION(tsdb_partial_free, void, tsdb_partial *);
+FUNCTION(tsdb_delete, tsdb_status, tsdb_db *, const tsdb_selection *);
+FUNCTION(tsdb_retain, tsdb_status, tsdb_db *, const char *, int64_t);
+FUNCTION(tsdb_get_retention, tsdb_status, tsdb_db *, const char *, int64_t *);
+FUNCTION(tsdb_upkeep, tsdb_status, tsdb_db *, bool *);
+FUNCTION(tsdb_compact, tsdb_status, tsdb_db *, const tsdb_watch *, bool *);
+FUNCTION(tsdb_backup, tsdb_status, tsdb_db *, const char *, const tsdb_watch *);
+FUNCTION(tsdb_check, tsdb_status, const char *, const tsdb_watch *);
+FUNCTION(tsdb_get_stats, tsdb_status, tsdb_db *, tsdb_stats *);
+FUNCTION(tsdb_get_counters, tsdb_status, tsdb_db *, tsdb_counters *);
+FUNCTION(tsdb_snappy_open, tsdb_status, const tsdb_options *, tsdb_snappy **);
+FUNCTION(tsdb_snappy_compress, tsdb_status, tsdb_snappy *, tsdb_snappy_stream *);
+FUNCTION(tsdb_snappy_bound, size_t, size_t);
+FUNCTION(tsdb_snappy_decompress, tsdb_status, tsdb_snappy *, tsdb_snappy_stream *);
+FUNCTION(tsdb_snappy_get_counters, tsdb_status, tsdb_snappy *, tsdb_counters *);
+FUNCTION(tsdb_snappy_close, void, tsdb_snappy *);
+/* NOLINTEND(misc-redundant-expression) */
