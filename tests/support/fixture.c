@@ -2,6 +2,10 @@
 #include "tests/support/fixture.h"
 
 #define SMALL_CACHE (1 << 18)
+/* Runs of up to this share of the rounds are compute-sanitizer's, under which the least memory's launches are too many.
+ */
+#define BRIEF_PERCENT 10
+#define BRIEF_MEMORY (1 << 22)
 
 tsdb_db *db;
 struct oracle oracle;
@@ -33,9 +37,10 @@ void at_each_budget(void (*check)(void))
 {
     database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
     check();
-    print_message("with the least memory\n");
+    uint64_t memory = test_rounds(100) <= BRIEF_PERCENT ? BRIEF_MEMORY : LEAST_MEMORY;
+    print_message("with %llu bytes of memory\n", (unsigned long long)memory);
     database_reopen(
-        (tsdb_options){.memory_bytes = LEAST_MEMORY, .gpu_cache_bytes = SMALL_CACHE, .flags = TSDB_OPEN_NO_UPKEEP});
+        (tsdb_options){.memory_bytes = memory, .gpu_cache_bytes = SMALL_CACHE, .flags = TSDB_OPEN_NO_UPKEEP});
     check();
 }
 
