@@ -20,7 +20,8 @@ struct text {
 static void text_add(struct text *text, const void *bytes, size_t count)
 {
     assert_ok(LIST_RESERVE(text, count + 1));
-    memcpy(text->items + text->count, bytes, count);
+    if (bytes)
+        memcpy(text->items + text->count, bytes, count);
     text->count += count;
 }
 

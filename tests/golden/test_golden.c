@@ -104,7 +104,11 @@ static void a_newer_format_is_named_and_left_untouched(void **state)
     struct store *store = NULL;
 
     (void)state;
-    assert_int_equal(store_open("db", &(struct store_options){.create = true, .format = 1000}, &store), STORE_OK);
+    assert_int_equal(
+        store_open("db",
+                   &(struct store_options){.create = true, .format = 1000, .manifest = {(const uint8_t *)"later", 5}},
+                   &store),
+        STORE_OK);
     store_close(store);
     struct file before = file_read("db/data.mdb");
 

@@ -73,6 +73,8 @@ static struct snappy_sample sample_make(const char *name, const void *bytes, siz
     struct snappy_sample sample = {name, must_allocate(blocks, SNAPPY_BLOCK_BYTES), blocks * SNAPPY_BLOCK_BYTES, 0};
     char slot[SNAPPY_SLOT_BYTES];
 
+    if (!bytes || length == 0)
+        die("the corpus has no points");
     for (size_t at = 0; at < sample.size; at += length)
         memcpy(sample.bytes + at, bytes, MIN(length, sample.size - at));
     for (size_t at = 0; settings.gpu && at < sample.size; at += SNAPPY_BLOCK_BYTES) {

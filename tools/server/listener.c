@@ -31,7 +31,7 @@ bool address_parse(const char *text, struct address *address, struct problem *pr
         (void)snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * bracketed, text + bracketed);
 
     int error = getaddrinfo(host, port, &hints, &found);
-    if (error != 0)
+    if (error != 0 || !found)
         return PROBLEM(problem, false, "'%s' has no address: %s", host, gai_strerror(error));
 
     /* Of a name's addresses, clients are surest to try the IPv4 one. */
