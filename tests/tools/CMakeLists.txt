@@ -42,6 +42,8 @@ foreach(area writing reading querying plotting exporting import_pipeline bad_inp
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
 endforeach()
 
+add_test(NAME readme COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/readme.py $<TARGET_FILE:tsdb-cli>)
+
 foreach(area layouts respellings)
   add_test(NAME import_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_${area}.py $<TARGET_FILE:tsdb-cli>)
 endforeach()
