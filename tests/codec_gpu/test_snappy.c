@@ -140,8 +140,8 @@ static size_t blocks_check(size_t count, size_t size, bool mutated)
     }
     batch.packed_bytes = packed.count;
 
-    uint8_t *plain = malloc(batch.plain_bytes);
-    char *expected = malloc(batch.plain_bytes);
+    uint8_t *plain = array_new(batch.plain_bytes, 1);
+    char *expected = array_new(batch.plain_bytes, 1);
     assert_ok(test_device == TSDB_DEVICE_GPU ? gpu_snappy_decompress(&batch, packed.items, plain, &timing)
                                              : cpu_snappy_decompress(&batch, packed.items, plain));
     for (const struct snappy_block *block = batch.blocks; block < batch.blocks + count; block++) {
