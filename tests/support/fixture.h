@@ -20,7 +20,8 @@ int database_end(void **state);
 /* Commits too. */
 void database_reopen(tsdb_options options);
 
-/* Runs a check with the default budgets, and then with the least memory and a GPU cache of a few chunks. */
+/* Runs a check with the default budgets, and then with the least memory and a GPU cache of a few chunks. At a
+ * TSDB_TEST_PERCENT of 10 or less, that memory is 4 MiB. */
 void at_each_budget(void (*check)(void));
 
 /* Commits, and runs a check at once, after reopening, after merging everything, and after reopening again. */
