@@ -25,7 +25,7 @@ static tool_status print_overview(void)
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s%s\n", (*command)->name, (*command)->summary);
     printf("\nOptions of every command:\n");
-    options_print(WITH_COMMON, NULL);
+    options_print(WITH_COMMON, false, NULL);
     printf("\nExamples:\n"
            "  tsdb-cli import db log.csv\n"
            "  tsdb-cli query db --metric temperature --every 1d --agg min,mean,max\n"
@@ -36,12 +36,14 @@ static tool_status print_overview(void)
 
 static tool_status print_help(const struct command *command)
 {
+    bool imports = command == &command_import;
+
     printf("Usage:\n%s\n%s.\n\n%s\nOptions:\n", command->usage, command->summary, command->details);
-    options_print(command->options | WITH_COMMON, command->own_help);
-    if (command->options & (WITH(OPTION_FROM) | WITH(OPTION_AT)) || command == &command_insert)
+    options_print(command->options | WITH_COMMON, imports, command->own_help);
+    if (command->options & WITH(OPTION_FROM) || imports || command == &command_insert)
         printf("\nTIME is RFC 3339 (2024-03-01T12:00:00Z), a date, now, a span before now (-6h),\n"
                "epoch seconds after @ (@-61.5), or an epoch number for a time in 1980-2100.\n");
-    if (command->options & WITH(OPTION_TZ))
+    if (command->options & WITH(OPTION_TZ) || imports)
         printf("With --tz, a date or a time without an offset is in that zone, as is the output.\n");
     printf("\nExamples:\n%s", command->examples);
     return stdout_check();
@@ -108,8 +110,9 @@ static tool_status dispatch(const struct arguments *arguments)
 
     if (option_value(arguments, OPTION_HELP))
         return command ? print_help(command) : print_overview();
-    status = command ? arguments_check(arguments, command->name, command->options | WITH_COMMON)
-                     : arguments_check(arguments, "", ~(option_set)0);
+    status = command
+                 ? arguments_check(arguments, command->name, command->options | WITH_COMMON, command == &command_import)
+                 : arguments_check(arguments, "", ~(option_set)0, true);
     if (status != TOOL_OK)
         return status;
     if (option_value(arguments, OPTION_VERSION))

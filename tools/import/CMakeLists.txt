@@ -21,10 +21,12 @@ add_library(tsdb_import STATIC
   infer/time/candidate.c infer/time/choosing.c infer/time/clock_columns.c infer/time/column_sample.c
   infer/time/companions.c infer/time/date_columns.c infer/time/heading.c infer/time/mark_columns.c infer/time/order.c
   infer/time/preamble.c infer/time/redundant_columns.c infer/time/refusal.c infer/time/time_format.c
-  input/bytes.c input/compression.c input/decoder.c input/encoding.c input/file_name.c input/snappy.c input/source.c
+  input/bytes.c input/compression.c input/decoder.c input/encoding.c input/file_name.c input/inputs.c
+  input/snappy.c input/source.c
   pipeline/accept.c pipeline/backlog.c pipeline/buffered_sink.c pipeline/date_orders.c pipeline/db_sink.c
   pipeline/importer.c pipeline/open_table.c pipeline/parallel_parser.c pipeline/plan.c pipeline/reading.c
   pipeline/rejects.c pipeline/sink.c pipeline/summary_sink.c pipeline/thread_pool.c pipeline/worker.c
+  run/settings.c
   schema/describe.c)
 target_link_libraries(tsdb_import PUBLIC tsdb_text PkgConfig::XXHASH
   PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::MAGIC PkgConfig::YAJL PkgConfig::ZSTD)

@@ -13,6 +13,7 @@ typedef enum import_status {
     IMPORT_REREAD,     /* a key turned up after the sample, so the input must be read again */
     IMPORT_BAD_ROW,    /* reading can go on with the next row */
     IMPORT_BAD_FILE,   /* the rest of this input cannot be read */
+    IMPORT_BAD_OPTION, /* an option or an operand is wrong, which is found before anything is read */
     IMPORT_FAILED      /* the database or the host failed, and would for any other input too */
 } import_status;
 

@@ -44,10 +44,4 @@ void channel_message(const struct channel *channel, enum message_kind kind, cons
 #define CHANNEL_FAIL(channel, status, ...) (channel_message(channel, MESSAGE_ERROR, __VA_ARGS__), (status))
 #define CHANNEL_NO_MEMORY(channel) CHANNEL_FAIL(channel, TOOL_FAILED, "out of memory")
 
-/* The ending of a noun that follows this count. */
-static inline const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 #endif

@@ -4,15 +4,10 @@
 #include <stdlib.h>
 
 /* The last value of a common option wins, so that a command line can override one in a shell alias. */
-#define REPEATABLE                                                                                                     \
-    (WITH(OPTION_ALLOW_HOST) | WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH(OPTION_NA) |         \
-     WITH_COMMON)
+#define REPEATABLE (WITH(OPTION_ALLOW_HOST) | WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH_COMMON)
 
 const struct option_entry option_table[OPTION_COUNT] = {
-    [OPTION_INPUT] = {"--input", "FORMAT", "csv, jsonl, influx, prometheus or graphite"},
     [OPTION_TAG] = {"--tag", "NAME", "only this tag, or this glob; repeat it for more"},
-    [OPTION_TAG_COLUMN] = {"--tag-column", "COL[,COL...]", "the columns that tell sensors apart"},
-    [OPTION_TAG_FROM_FILENAME] = {"--tag-from-filename", "REGEX", "the tag is its first group, or match, in the path"},
     [OPTION_METRIC] = {"--metric", "NAME", "only this metric, or this glob; repeat it for more"},
     [OPTION_MATCH] = {"--match", "CONDITIONS", "on labels, such as 'host=~\"web.*\",dc!=\"a\"'"},
     [OPTION_FROM] = {"--from", "TIME", "only from this time on"},
@@ -29,23 +24,9 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_BINS] = {"--bins", "N[,N...]", "bins for all metrics, or for each (default 20)"},
     [OPTION_RANGE] = {"--range", "LO:HI", "one for each metric (default: its finite values')"},
     [OPTION_PLOT] = {"--plot", "[=FILE.svg]", "draw a chart, in the terminal or into FILE.svg"},
-    [OPTION_TIME] = {"--time", "COL[,COL...]", "the columns that hold the time, by name or number"},
-    [OPTION_TIME_FORMAT] = {"--time-format", "FMT", "how it is spelled, such as '%d.%m.%Y %H:%M'"},
-    [OPTION_DATE_ORDER] = {"--date-order", "dmy|mdy|ymd", "of dates such as 05/06/07"},
     [OPTION_TIME_UNIT] = {"--time-unit", "s|ms|us|ns", "of epoch numbers (default: the one for 1980-2100)"},
-    [OPTION_AT] = {"--at", "TIME", "the time of lines that have none"},
-    [OPTION_DELIMITER] = {"--delimiter", "CHAR", "between fields: a character, tab, or space for runs"},
-    [OPTION_DECIMAL] = {"--decimal", "MARK", "of numbers: a point or a comma"},
-    [OPTION_ENCODING] = {"--encoding", "NAME", "any that iconv -l lists"},
-    [OPTION_HEADER_LINE] = {"--header-line", "N", "the line that names the columns, or 0 for none"},
-    [OPTION_COLUMNS] = {"--columns", "COL[,COL...]", "only these columns, or a new name for each"},
-    [OPTION_NA] = {"--na", "TEXT", "a further mark of a missing value; repeat it for more"},
-    [OPTION_KEEP_NAN] = {"--keep-nan", NULL, "store NaN cells, which are otherwise missing values"},
-    [OPTION_SKIP_BAD] = {"--skip-bad", NULL, "go on past bad rows, which otherwise fail their file"},
-    [OPTION_REJECTS] = {"--rejects", "FILE", "go on past bad rows, and write them to FILE"},
-    [OPTION_DRY_RUN] = {"--dry-run", NULL, "list the series that were read, and store nothing"},
+    [OPTION_DRY_RUN] = {"--dry-run", NULL, "change nothing"},
     [OPTION_SALVAGE] = {"--salvage", NULL, "copy what is sound in a damaged DB, and list what is lost"},
-    [OPTION_THREADS] = {"--threads", "N", "the processors to keep busy (default: all)"},
     [OPTION_LISTEN] = {"--listen", "ADDRESS:PORT", "default 127.0.0.1:8086; port 0 takes a free one"},
     [OPTION_TOKEN_FILE] = {"--token-file", "FILE", "holds the secret that clients must send"},
     [OPTION_NO_AUTH] = {"--no-auth", NULL, "serve other machines without a token"},
@@ -71,17 +52,6 @@ const char *option_value(const struct arguments *arguments, enum option option)
 {
     const struct words *values = &arguments->options[option];
     return values->count > 0 ? values->items[values->count - 1] : NULL;
-}
-
-bool parse_count(struct slice text, uint64_t *count)
-{
-    *count = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        if (!is_digit(text.bytes[i]))
-            return false;
-        *count = *count < UINT64_MAX / 10 ? *count * 10 + (uint64_t)(text.bytes[i] - '0') : UINT64_MAX;
-    }
-    return text.length > 0;
 }
 
 tool_status words_add(struct words *words, const char *word, const struct channel *channel)
@@ -120,6 +90,7 @@ tool_status arguments_check_repeats(const struct arguments *arguments, const str
 void arguments_free(struct arguments *arguments)
 {
     free((void *)arguments->operands.items);
+    free((void *)arguments->of_import.items);
     for (enum option option = 0; option < OPTION_COUNT; option++)
         free((void *)arguments->options[option].items);
 }

@@ -3,16 +3,14 @@
 #define TOOLS_REQUEST_OPTIONS_H
 
 #include "tools/output/channel.h"
+#include "tools/text/number.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 /* In the order that help lists them. */
 enum option {
-    OPTION_INPUT,
     OPTION_TAG,
-    OPTION_TAG_COLUMN,
-    OPTION_TAG_FROM_FILENAME,
     OPTION_METRIC,
     OPTION_MATCH,
     OPTION_FROM,
@@ -29,23 +27,9 @@ enum option {
     OPTION_BINS,
     OPTION_RANGE,
     OPTION_PLOT,
-    OPTION_TIME,
-    OPTION_TIME_FORMAT,
-    OPTION_DATE_ORDER,
     OPTION_TIME_UNIT,
-    OPTION_AT,
-    OPTION_DELIMITER,
-    OPTION_DECIMAL,
-    OPTION_ENCODING,
-    OPTION_HEADER_LINE,
-    OPTION_COLUMNS,
-    OPTION_NA,
-    OPTION_KEEP_NAN,
-    OPTION_SKIP_BAD,
-    OPTION_REJECTS,
     OPTION_DRY_RUN,
     OPTION_SALVAGE,
-    OPTION_THREADS,
     OPTION_LISTEN,
     OPTION_TOKEN_FILE,
     OPTION_NO_AUTH,
@@ -86,6 +70,7 @@ struct words {
 struct arguments {
     struct words operands;
     struct words options[OPTION_COUNT]; /* the values of each; one without a value has its own name */
+    struct words of_import;             /* the name and then the value of each option that is in the importer's table */
     const char *unknown;                /* the first option that is not in the table */
     bool unknown_is_first;              /* it comes before every operand */
 };
@@ -116,9 +101,6 @@ static inline const char *plot_file(const struct arguments *arguments)
 
     return value == option_name(OPTION_PLOT) ? NULL : value;
 }
-
-/* Reads a whole number that fills the text. One too large for 64 bits reads as UINT64_MAX. */
-bool parse_count(struct slice text, uint64_t *count);
 
 void arguments_free(struct arguments *arguments);
 

@@ -62,13 +62,9 @@ tool_status time_read(const char *what, const char *text, struct time_reference 
                       const struct channel *channel)
 {
     enum time_reading reading = time_parse_in_zone(slice_of(text), reference.unit, reference.now, reference.zone, time);
-    const char *remedy = "";
 
     if (reading == TIME_OK)
         return TOOL_OK;
-    if (reading == TIME_NEEDS_UNIT)
-        remedy = "; put @ before a number of seconds";
-    if (reading == TIME_MALFORMED)
-        remedy = ", or now, -6h or @SECONDS";
-    return CHANNEL_FAIL(channel, TOOL_USAGE, "%s '%s' %s%s", what, text, time_fault(reading), remedy);
+    return CHANNEL_FAIL(channel, TOOL_USAGE, "%s '%s' %s%s", what, text, time_fault(reading),
+                        time_option_remedy(reading));
 }

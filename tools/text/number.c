@@ -133,3 +133,14 @@ size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES])
     text[length] = '\0';
     return length;
 }
+
+bool parse_count(struct slice text, uint64_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (!is_digit(text.bytes[i]))
+            return false;
+        *count = *count < UINT64_MAX / 10 ? *count * 10 + (uint64_t)(text.bytes[i] - '0') : UINT64_MAX;
+    }
+    return text.length > 0;
+}

@@ -104,4 +104,7 @@ size_t number_format_exact(double value, char text[NUMBER_TEXT_BYTES]);
 
 size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES]);
 
+/* Reads a whole number that fills the text. One too large for 64 bits reads as UINT64_MAX. */
+bool parse_count(struct slice text, uint64_t *count);
+
 #endif

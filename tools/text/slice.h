@@ -3,6 +3,7 @@
 #define TOOLS_TEXT_SLICE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -55,6 +56,12 @@ static inline struct slice slice_trim(struct slice text)
     while (text.length > 0 && is_blank(text.bytes[text.length - 1]))
         text.length--;
     return text;
+}
+
+/* The ending of a noun that follows this count. */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
 }
 
 #endif

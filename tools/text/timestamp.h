@@ -61,6 +61,14 @@ enum time_reading time_add(wide_time origin, struct decimal number, int64_t tick
 enum time_reading time_parse_in_zone(struct slice text, enum time_unit unit, int64_t now, const struct zone *zone,
                                      int64_t *time);
 
+/* What follows time_fault in the message about an option that time_parse_in_zone has refused. */
+static inline const char *time_option_remedy(enum time_reading reading)
+{
+    return reading == TIME_NEEDS_UNIT  ? "; put @ before a number of seconds"
+           : reading == TIME_MALFORMED ? ", or now, -6h or @SECONDS"
+                                       : "";
+}
+
 /* The nanoseconds in a span such as 5m or 3mo, with months and years at their mean length. 0 if it is no span. */
 double span_typical_length(const char *span);
 

@@ -1,8 +1,9 @@
 /* tsdb-cli import: files, each stored whole or not at all. */
-#include "tools/cli/importing/import_options.h"
 #include "tools/cli/importing/import_report.h"
+#include "tools/cli/invocation/command.h"
 #include "tools/cli/invocation/signals.h"
 #include "tools/import/pipeline/importer.h"
+#include "tools/import/run/settings.h"
 #include "tools/text/clock.h"
 
 #include <malloc.h>
@@ -21,8 +22,7 @@
 #define PREDICTING_BYTES ((uint64_t)8 << 20)
 
 struct import {
-    struct import_plan plan;
-    int64_t at;
+    struct import_settings settings;
     struct inputs inputs;
     struct rejects rejects;
     struct import_report report;
@@ -77,7 +77,7 @@ static tool_status import_files(struct import *import, struct db_sink *sink, str
 #endif
     import_report_begin(&import->report, !sink, style);
     signals_defer();
-    if (import_inputs(&import->plan, import->inputs.items, import->inputs.count, sink, &listener, &problem) !=
+    if (import_inputs(&import->settings.plan, import->inputs.items, import->inputs.count, sink, &listener, &problem) !=
         IMPORT_OK)
         report("tsdb-cli: %s", problem.text);
     if (import->gpu == GPU_STARTING)
@@ -101,42 +101,55 @@ static tool_status store(struct import *import, struct invocation *invocation)
     return status;
 }
 
-static tool_status open_rejects(struct import *import, const char *path)
+/* Reads the options, finds the inputs, and opens the file for rejected rows. */
+static import_status import_prepare(struct import *import, const struct invocation *invocation, struct problem *problem)
 {
-    struct problem problem;
+    const struct words *options = &invocation->arguments->of_import, *paths = &invocation->operands;
+    struct import_settings *settings = &import->settings;
+    const struct buffer *notes = &import->inputs.notes;
+    import_status status = IMPORT_OK;
 
-    if (rejects_open(&import->rejects, path, &problem) != IMPORT_OK)
-        return FAIL(TOOL_FAILED, "%s", problem.text);
-    import->plan.rejects = &import->rejects;
-    return TOOL_OK;
+    for (size_t i = 0; status == IMPORT_OK && i < options->count; i += 2)
+        status = import_settings_apply(settings, options->items[i], options->items[i + 1], problem);
+    if (status == IMPORT_OK)
+        status = import_settings_finish(settings, problem);
+    if (status == IMPORT_OK)
+        status = inputs_find(&import->inputs, paths->items, paths->count, invocation->database.path,
+                             settings->rejects_path, problem);
+    for (size_t at = 0; at < notes->length; at += strlen(notes->bytes + at) + 1)
+        report("%s", notes->bytes + at);
+    if (status == IMPORT_OK)
+        status = import_settings_tag(settings, &import->inputs, problem);
+    if (status == IMPORT_OK && settings->rejects_path) {
+        status = rejects_open(&import->rejects, settings->rejects_path, problem);
+        settings->plan.rejects = status == IMPORT_OK ? &import->rejects : NULL;
+    }
+    settings->plan.snappy = invocation->database.snappy;
+    settings->plan.wants_time_ranges = import->inputs.stems.count < import->inputs.count;
+    return status;
 }
 
 static tool_status run_import(struct invocation *invocation)
 {
-    const struct arguments *arguments = invocation->arguments;
-    const char *rejects = option_value(arguments, OPTION_REJECTS);
     struct import import = {.start = clock_seconds()};
+    struct problem problem;
 
     if (invocation->operands.count == 0)
         return FAIL(TOOL_USAGE, "import needs DB and then files, directories, or - for stdin");
 
-    tool_status status = import_options_read(invocation, &import.plan, &import.at);
-    if (status == TOOL_OK)
-        status = inputs_find(&import.inputs, &invocation->operands, invocation->database.path, rejects);
-    if (status == TOOL_OK)
-        status = import_options_tag(arguments, &import.inputs);
-    import.plan.snappy = invocation->database.snappy;
-    if (status == TOOL_OK && rejects)
-        status = open_rejects(&import, rejects);
-    import.plan.wants_time_ranges = import.inputs.stems.count < import.inputs.count;
-    if (status == TOOL_OK)
-        status = option_value(arguments, OPTION_DRY_RUN) ? import_files(&import, NULL, invocation->style)
-                                                         : store(&import, invocation);
+    import_status prepared = import_prepare(&import, invocation, &problem);
+    invocation->database.threads = import.settings.threads;
+
+    tool_status status = prepared != IMPORT_OK
+                             ? FAIL(prepared == IMPORT_BAD_OPTION ? TOOL_USAGE : TOOL_FAILED, "%s", problem.text)
+                         : import.settings.is_dry_run ? import_files(&import, NULL, invocation->style)
+                                                      : store(&import, invocation);
     invocation->database.input_seconds += clock_seconds() - import.start;
 
-    if (import.plan.rejects)
+    if (import.settings.plan.rejects)
         rejects_close(&import.rejects);
     inputs_free(&import.inputs);
+    import_settings_free(&import.settings);
     return status;
 }
 
@@ -154,14 +167,6 @@ const struct command command_import = {
                 "  tsdb-cli import db log.csv --tz Europe/Berlin --date-order dmy --rejects bad.csv\n"
                 "  tsdb-cli import db sites/ --tag-from-filename 'sites/([^/]+)/'\n"
                 "  tsdb-cli query db --tag kitchen | tsdb-cli import kitchen-db - --keep-nan\n",
-    .options = WITH(OPTION_INPUT) | WITH(OPTION_TAG) | WITH(OPTION_TAG_COLUMN) | WITH(OPTION_TAG_FROM_FILENAME) |
-               WITH(OPTION_TZ) | WITH(OPTION_TIME) | WITH(OPTION_TIME_FORMAT) | WITH(OPTION_DATE_ORDER) |
-               WITH(OPTION_TIME_UNIT) | WITH(OPTION_AT) | WITH(OPTION_DELIMITER) | WITH(OPTION_DECIMAL) |
-               WITH(OPTION_ENCODING) | WITH(OPTION_HEADER_LINE) | WITH(OPTION_COLUMNS) | WITH(OPTION_NA) |
-               WITH(OPTION_KEEP_NAN) | WITH(OPTION_SKIP_BAD) | WITH(OPTION_REJECTS) | WITH(OPTION_DRY_RUN) |
-               WITH(OPTION_THREADS),
-    .own_help = {[OPTION_TAG] = "default: identifying columns, else the file's stem",
-                 [OPTION_TZ] = "of times that state none (default UTC)"},
     .most_operands = SIZE_MAX,
     .access = ACCESS_CREATE,
     .run = run_import,

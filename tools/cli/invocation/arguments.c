@@ -1,6 +1,7 @@
 /* Parses the command line. getopt_long cannot: it takes -5, -inf and -6h for options. */
 #include "tools/cli/invocation/arguments.h"
 
+#include "tools/import/run/settings.h"
 #include "tools/request/nearest.h"
 
 #include <stdio.h>
@@ -31,30 +32,44 @@ static enum option find_option(const char *word)
     return strcmp(word, "-h") == 0 ? OPTION_HELP : OPTION_COUNT;
 }
 
+/* The value is NULL if there is none. Some names, such as --tag, are in both tables. */
+static tool_status add_option(struct arguments *arguments, enum option option, const struct import_option *of_import,
+                              const char *value)
+{
+    tool_status status = TOOL_OK;
+
+    if (option != OPTION_COUNT)
+        status = add_word(&arguments->options[option], value ? value : option_name(option));
+    if (status == TOOL_OK && of_import)
+        status = add_word(&arguments->of_import, of_import->name);
+    return status == TOOL_OK && of_import ? add_word(&arguments->of_import, value) : status;
+}
+
 /* Moves `index` past the value, if that is a word of its own. */
 static tool_status parse_option(struct arguments *arguments, char **argv, int *index)
 {
     const char *word = argv[*index], *equals = strchr(word, '='), *next = argv[*index + 1];
     enum option option = find_option(word);
+    const struct import_option *of_import =
+        word[1] == '-' ? import_option_named((struct slice){word + 2, strcspn(word + 2, "=")}) : NULL;
 
-    if (option == OPTION_COUNT) {
+    if (option == OPTION_COUNT && !of_import) {
         arguments->unknown_is_first |= arguments->operands.count == 0;
         if (!arguments->unknown)
             arguments->unknown = word;
         return TOOL_OK;
     }
 
-    const char *name = option_table[option].name, *value = option_table[option].value;
-    if (!value)
-        return equals ? FAIL(TOOL_USAGE, "%s takes no value", name) : add_word(&arguments->options[option], name);
-    if (equals)
-        return add_word(&arguments->options[option], equals + 1);
-    if (value[0] == '[')
-        return add_word(&arguments->options[option], name);
+    const char *name = of_import ? of_import->name : option_bare_name(option);
+    const char *value = of_import ? of_import->value : option_table[option].value;
+    if (!value && equals)
+        return FAIL(TOOL_USAGE, "--%s takes no value", name);
+    if (!value || equals || value[0] == '[')
+        return add_option(arguments, option, of_import, equals ? equals + 1 : NULL);
     if (!next || strncmp(next, "--", 2) == 0)
-        return FAIL(TOOL_USAGE, "%s needs a value: write %s %s or %s=%s", name, name, value, name, value);
+        return FAIL(TOOL_USAGE, "--%s needs a value: write --%s %s or --%s=%s", name, name, value, name, value);
     ++*index;
-    return add_word(&arguments->options[option], next);
+    return add_option(arguments, option, of_import, next);
 }
 
 tool_status arguments_parse(struct arguments *arguments, int argc, char **argv)
@@ -74,41 +89,57 @@ tool_status arguments_parse(struct arguments *arguments, int argc, char **argv)
     return status;
 }
 
-static tool_status refuse_unknown(const char *word, option_set allowed)
+static tool_status refuse_unknown(const char *word, option_set allowed, bool imports)
 {
     char *name = strndup(word, strcspn(word, "="));
-    struct nearest nearest = {.wanted = name};
 
     if (!name)
         return FAIL_NO_MEMORY();
+
+    struct nearest nearest = {.wanted = name + strspn(name, "-")};
+    for (const struct import_option *option = import_option_table; imports && option->name; option++)
+        nearest_offer(&nearest, option->name);
     for (enum option option = 0; option < OPTION_COUNT; option++)
         if (allowed & WITH(option))
-            nearest_offer(&nearest, option_table[option].name);
+            nearest_offer(&nearest, option_bare_name(option));
 
-    tool_status status = FAIL(TOOL_USAGE, "unknown option '%s'; did you mean %s?%s", name, nearest.names[0],
+    tool_status status = FAIL(TOOL_USAGE, "unknown option '%s'; did you mean --%s?%s", name, nearest.names[0],
                               name[1] == '-' ? "" : " If it is a name, put -- before it.");
     free(name);
     return status;
 }
 
-tool_status arguments_check(const struct arguments *arguments, const char *command, option_set allowed)
+tool_status arguments_check(const struct arguments *arguments, const char *command, option_set allowed, bool imports)
 {
+    const char *stray = NULL;
+
     if (arguments->unknown)
-        return refuse_unknown(arguments->unknown, allowed);
-    for (enum option option = 0; option < OPTION_COUNT; option++)
-        if (arguments->options[option].count > 0 && !(allowed & WITH(option)))
-            return FAIL(TOOL_USAGE, "%s does not take %s; see tsdb-cli %s --help", command, option_name(option),
-                        command);
+        return refuse_unknown(arguments->unknown, allowed, imports);
+    for (enum option option = 0; !stray && option < OPTION_COUNT; option++)
+        if (arguments->options[option].count > 0 && !(allowed & WITH(option)) &&
+            !(imports && import_option_named(slice_of(option_bare_name(option)))))
+            stray = option_bare_name(option);
+    for (size_t i = 0; !stray && !imports && i < arguments->of_import.count; i += 2)
+        if (option_named(arguments->of_import.items[i]) == OPTION_COUNT)
+            stray = arguments->of_import.items[i];
+    if (stray)
+        return FAIL(TOOL_USAGE, "%s does not take --%s; see tsdb-cli %s --help", command, stray, command);
     return arguments_check_repeats(arguments, &channel_stdout);
 }
 
-void options_print(option_set options, const char *const *own_help)
+static void option_print(const char *name, const char *value, const char *help)
 {
+    int width = printf("  --%s%s%s", name, value && *value == '[' ? "" : " ", value ? value : "");
+
+    printf("%*s%s\n", HELP_COLUMN - width, "", help);
+}
+
+void options_print(option_set options, bool imports, const char *const *own_help)
+{
+    for (const struct import_option *option = import_option_table; imports && option->name; option++)
+        option_print(option->name, option->value, option->help);
     for (enum option option = 0; option < OPTION_COUNT; option++)
-        if (options & WITH(option)) {
-            const char *value = option_table[option].value ? option_table[option].value : "";
-            int width = printf("  %s%s%s", option_table[option].name, *value == '[' ? "" : " ", value);
-            printf("%*s%s\n", HELP_COLUMN - width, "",
-                   own_help && own_help[option] ? own_help[option] : option_table[option].help);
-        }
+        if (options & WITH(option))
+            option_print(option_bare_name(option), option_table[option].value,
+                         own_help && own_help[option] ? own_help[option] : option_table[option].help);
 }

@@ -1,5 +1,5 @@
 /* Checks the files that were named, and walks the directories. */
-#include "tools/cli/importing/inputs.h"
+#include "tools/import/input/inputs.h"
 
 #include "tools/import/input/file_name.h"
 
@@ -14,6 +14,7 @@
 
 struct search {
     struct inputs *inputs;
+    struct problem *problem;
     struct buffer database; /* a struct stat for the database's directory, and one for each of its files */
     const char *rejects_path;
     struct stat rejects; /* the file of --rejects; zero unless it is a regular file */
@@ -55,28 +56,31 @@ static bool is_of_database(const struct search *search, const struct stat *file)
     return false;
 }
 
-static tool_status refuse_path(const char *path, int error)
+static import_status refuse_path(struct search *search, const char *path, int error)
 {
-    return FAIL(TOOL_FAILED, "cannot read '%s': %s; check the path and its permissions", path, strerror(error));
+    return PROBLEM(search->problem, IMPORT_FAILED, "cannot read '%s': %s; check the path and its permissions", path,
+                   strerror(error));
 }
 
-static tool_status add_input(struct search *search, const char *path, const struct stat *file, bool found)
+static import_status add_input(struct search *search, const char *path, const struct stat *file, bool found)
 {
     struct inputs *inputs = search->inputs;
     struct slice stem = path ? file_name_stem(path) : slice_of("stdin");
     uint32_t number = 0;
 
     if (is_of_database(search, file))
-        return FAIL(TOOL_USAGE, "'%s' is a file of the database itself; to copy points, use export", path ? path : "-");
+        return PROBLEM(search->problem, IMPORT_BAD_OPTION,
+                       "'%s' is a file of the database itself; to copy points, use export", path ? path : "-");
     if (S_ISREG(file->st_mode) && is_same_file(file, &search->rejects))
-        return FAIL(TOOL_USAGE, "--rejects would overwrite the input '%s'; name another file, or remove that one",
-                    search->rejects_path);
+        return PROBLEM(search->problem, IMPORT_BAD_OPTION,
+                       "--rejects would overwrite the input '%s'; name another file, or remove that one",
+                       search->rejects_path);
     if (path && access(path, R_OK) != 0)
-        return refuse_path(path, errno);
+        return refuse_path(search, path, errno);
     if (inputs->count == inputs->capacity) {
         struct input *items = reallocarray(inputs->items, 2 * inputs->count + 1, sizeof *items);
         if (!items)
-            return FAIL_NO_MEMORY();
+            return PROBLEM_NO_MEMORY(search->problem);
         inputs->items = items;
         inputs->capacity = 2 * inputs->count + 1;
     }
@@ -85,12 +89,12 @@ static tool_status add_input(struct search *search, const char *path, const stru
     *input = (struct input){
         .path = path ? strdup(path) : NULL, .file = *file, .found = found, .stem = strndup(stem.bytes, stem.length)};
     if ((path && !input->path) || !input->stem || !name_index_add(&inputs->stems, stem, &number))
-        return FAIL_NO_MEMORY();
+        return PROBLEM_NO_MEMORY(search->problem);
     if (S_ISREG(file->st_mode))
         inputs->bytes += (uint64_t)file->st_size;
     else
         inputs->has_stream = true;
-    return TOOL_OK;
+    return IMPORT_OK;
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -98,66 +102,67 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static tool_status visit(struct search *search, FTS *walk, FTSENT *entry)
+static import_status visit(struct search *search, FTS *walk, FTSENT *entry)
 {
     const struct stat *file = entry->fts_statp;
     int type = entry->fts_info;
 
     if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
         fts_set(walk, entry, FTS_SKIP);
-        return TOOL_OK;
+        return IMPORT_OK;
     }
     if (type == FTS_DNR || type == FTS_ERR || type == FTS_NS)
-        return refuse_path(entry->fts_path, entry->fts_errno);
+        return refuse_path(search, entry->fts_path, entry->fts_errno);
     if (is_of_database(search, file))
         fts_set(walk, entry, FTS_SKIP);
     if (type == FTS_D || type == FTS_DP || type == FTS_DC || is_of_database(search, file))
-        return TOOL_OK;
+        return IMPORT_OK;
 
     /* A --rejects file that is not empty may hold corrected rows or be a mistyped input, so add_input refuses it. */
     if (is_same_file(file, &search->rejects) && file->st_size == 0)
-        return TOOL_OK;
+        return IMPORT_OK;
     if (type != FTS_DEFAULT && file_name_suggests_data(entry->fts_name))
         return add_input(search, entry->fts_path, file, true);
     if (search->passed_over++ < PASSED_OVER_NAMED)
         buffer_add_format(&search->passed_names, "%s%s", search->passed_over > 1 ? ", " : "", entry->fts_name);
-    return TOOL_OK;
+    return IMPORT_OK;
 }
 
-static tool_status add_directory(struct search *search, const char *path)
+static import_status add_directory(struct search *search, const char *path)
 {
     char *roots[] = {(char *)path, NULL};
     size_t count_before = search->inputs->count;
-    tool_status status = TOOL_OK;
+    import_status status = IMPORT_OK;
 
     FTS *walk = fts_open(roots, FTS_LOGICAL, compare_names);
     if (!walk)
-        return refuse_path(path, errno);
+        return refuse_path(search, path, errno);
     search->passed_over = search->passed_names.length = 0;
-    while (status == TOOL_OK) {
+    while (status == IMPORT_OK) {
         errno = 0;
         FTSENT *entry = fts_read(walk);
         if (!entry) {
-            status = errno != 0 ? refuse_path(path, errno) : TOOL_OK;
+            status = errno != 0 ? refuse_path(search, path, errno) : IMPORT_OK;
             break;
         }
         status = visit(search, walk, entry);
     }
-    if (status == TOOL_OK && search->passed_over > 0)
-        report("%s: passing over %zu file%s not named as data: %s%s", path, search->passed_over,
-               plural(search->passed_over), buffer_text(&search->passed_names),
-               search->passed_over > PASSED_OVER_NAMED ? " and so on" : "");
-    if (status == TOOL_OK && search->inputs->count == count_before)
-        status =
-            FAIL(TOOL_FAILED, "'%s' holds no .csv, .txt, .log or other data file; name the files themselves", path);
+    if (status == IMPORT_OK && search->passed_over > 0)
+        buffer_add_format(&search->inputs->notes, "%s: passing over %zu file%s not named as data: %s%s%c", path,
+                          search->passed_over, plural(search->passed_over), buffer_text(&search->passed_names),
+                          search->passed_over > PASSED_OVER_NAMED ? " and so on" : "", 0);
+    if (status == IMPORT_OK && search->inputs->count == count_before)
+        status = PROBLEM(search->problem, IMPORT_FAILED,
+                         "'%s' holds no .csv, .txt, .log or other data file; name the files themselves", path);
 
     fts_close(walk);
     return status;
 }
 
-tool_status inputs_find(struct inputs *inputs, const struct words *operands, const char *database, const char *rejects)
+import_status inputs_find(struct inputs *inputs, const char *const *paths, size_t count, const char *database,
+                          const char *rejects, struct problem *problem)
 {
-    struct search search = {.inputs = inputs, .rejects_path = rejects};
+    struct search search = {.inputs = inputs, .problem = problem, .rejects_path = rejects};
     struct stat file;
 
     *inputs = (struct inputs){0};
@@ -165,15 +170,16 @@ tool_status inputs_find(struct inputs *inputs, const struct words *operands, con
     if (rejects && stat(rejects, &file) == 0 && S_ISREG(file.st_mode))
         search.rejects = file;
 
-    tool_status status = search.database.failed ? FAIL_NO_MEMORY() : TOOL_OK;
-    if (status == TOOL_OK && is_of_database(&search, &search.rejects))
-        status = FAIL(TOOL_USAGE, "--rejects would overwrite '%s', a file of the database; name another file", rejects);
-    for (size_t i = 0; status == TOOL_OK && i < operands->count; i++) {
-        const char *path = operands->items[i];
+    import_status status = search.database.failed ? PROBLEM_NO_MEMORY(problem) : IMPORT_OK;
+    if (status == IMPORT_OK && is_of_database(&search, &search.rejects))
+        status = PROBLEM(problem, IMPORT_BAD_OPTION,
+                         "--rejects would overwrite '%s', a file of the database; name another file", rejects);
+    for (size_t i = 0; status == IMPORT_OK && i < count; i++) {
+        const char *path = paths[i];
         bool is_stdin = strcmp(path, "-") == 0;
 
         if ((is_stdin ? fstat(STDIN_FILENO, &file) : stat(path, &file)) != 0)
-            status = refuse_path(path, errno);
+            status = refuse_path(&search, path, errno);
         else if (is_stdin || !S_ISDIR(file.st_mode))
             status = add_input(&search, is_stdin ? NULL : path, &file, false);
         else
@@ -193,4 +199,5 @@ void inputs_free(struct inputs *inputs)
     }
     free(inputs->items);
     name_index_free(&inputs->stems);
+    buffer_free(&inputs->notes);
 }
