@@ -33,10 +33,10 @@ store_status record_verify(const struct store *store, enum table table, uint64_t
                       (unsigned long long)key, table_names[table]);
 }
 
-static store_status record_absent(const struct store *store, enum table table, uint64_t key)
+/* Each new name is looked for in vain, so the message must be cheap to make. */
+static store_status record_absent(void)
 {
-    return STORE_FAIL(STORE_NOT_FOUND, "%s has no record %llu in %s", store->path, (unsigned long long)key,
-                      table_names[table]);
+    return STORE_FAIL(STORE_NOT_FOUND, "a record of the database is missing");
 }
 
 /* Returns an LMDB code. */
@@ -78,7 +78,7 @@ static store_status record_search(struct transaction *transaction, enum table ta
             return store_fail_with(transaction->store, code, "read");
         status = code == 0 ? STORE_OK : STORE_NOT_FOUND;
     }
-    return status == STORE_NOT_FOUND ? record_absent(transaction->store, table, *key) : status;
+    return status == STORE_NOT_FOUND ? record_absent() : status;
 }
 
 store_status store_get(struct transaction *transaction, enum table table, uint64_t key, struct bytes *value)
@@ -148,6 +148,6 @@ store_status store_delete(struct transaction *transaction, enum table table, uin
         return status;
     int code = mdb_del(transaction->handle, transaction->store->tables[table], &name, NULL);
     if (code == MDB_NOTFOUND)
-        return record_absent(transaction->store, table, key);
+        return record_absent();
     return code ? store_write_fail(transaction->store, code) : STORE_OK;
 }

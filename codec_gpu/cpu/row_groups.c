@@ -11,6 +11,8 @@
 #define ROWS_PER_TASK 32768
 /* About 0.2 ms of looking at times or writing keys, against the cost of starting a thread. */
 #define ROWS_PER_THREAD 262144
+/* A group of several rows may need merging, which takes as long as looking at about this many times. */
+#define ROWS_PER_GROUP 32
 /* The most runs that wait to be merged. Each stands for a different power of two of the group's runs. */
 #define MOST_WAITING 34
 
@@ -123,8 +125,9 @@ codec_status row_groups_order_times(struct grouped_rows *rows, unsigned threads)
         return FAIL_NO_MEMORY();
     for (size_t task = 0; task <= tasks; task++)
         ordering.firsts[task] = (uint32_t)row_groups_seek(rows, task * ROWS_PER_TASK);
-    codec_status status =
-        parallel_for(threads_for(threads, rows->count, ROWS_PER_THREAD), tasks, task_order, &ordering);
+
+    size_t work = rows->count + ROWS_PER_GROUP * MIN(rows->groups.count, rows->count - rows->groups.count);
+    codec_status status = parallel_for(threads_for(threads, work, ROWS_PER_THREAD), tasks, task_order, &ordering);
     for (unsigned worker = 0; worker < MAX_THREADS; worker++)
         free(ordering.spares[worker].items);
     free(ordering.firsts);

@@ -88,7 +88,8 @@ static tsdb_status spelling_find(struct catalog *catalog, struct name_view *view
 }
 
 /* Format 1 allows a stored tag to be a label set in another spelling. Such a tag has no labels, and keeps its text. */
-tsdb_status catalog_find(struct catalog *catalog, struct name_view *view, const char *name, uint32_t *id)
+static tsdb_status name_find(struct catalog *catalog, struct name_view *view, const char *name, uint32_t *id,
+                             bool *respelled)
 {
     char *canonical = NULL;
     tsdb_status status = spelling_find(catalog, view, name, id);
@@ -97,8 +98,14 @@ tsdb_status catalog_find(struct catalog *catalog, struct name_view *view, const 
         status = tag_respell(name, &canonical);
     if (canonical)
         status = spelling_find(catalog, view, canonical, id);
+    *respelled |= canonical != NULL;
     free(canonical);
     return status;
+}
+
+tsdb_status catalog_find(struct catalog *catalog, struct name_view *view, const char *name, uint32_t *id)
+{
+    return name_find(catalog, view, name, id, &(bool){false});
 }
 
 static tsdb_status spelling_store(struct name_view *view, const char *name, uint32_t *id)
@@ -119,10 +126,10 @@ static tsdb_status spelling_store(struct name_view *view, const char *name, uint
 }
 
 /* Stores a name that catalog_find has not found, with a label set in canonical form. */
-static tsdb_status name_store(struct name_view *view, const char *name, uint32_t *id)
+static tsdb_status name_store(struct name_view *view, const char *name, bool may_respell, uint32_t *id)
 {
     char *canonical = NULL;
-    tsdb_status status = view->kind == TSDB_TAG ? tag_respell(name, &canonical) : TSDB_OK;
+    tsdb_status status = may_respell ? tag_respell(name, &canonical) : TSDB_OK;
 
     if (status == TSDB_OK)
         status = spelling_store(view, canonical ? canonical : name, id);
@@ -130,19 +137,21 @@ static tsdb_status name_store(struct name_view *view, const char *name, uint32_t
     return status;
 }
 
-/* Commits the view's new names together with their index. */
+/* Commits the view's new names together with their index. There are none if another writer has just stored them. */
 static tsdb_status names_commit(struct name_view *view, struct manifest *manifest)
 {
-    tsdb_status status = inverted_index_extend(view, (uint32_t)manifest->names[view->kind]);
+    if (view->count == manifest->names[view->kind])
+        return TSDB_OK;
 
+    tsdb_status status = inverted_index_extend(view, (uint32_t)manifest->names[view->kind]);
     manifest->names[view->kind] = view->count;
     return status == TSDB_OK ? manifest_commit(view->transaction, manifest) : status;
 }
 
 /* Looks up the names whose ids are NO_ID, in one transaction. A write stores those that are new, and a read leaves them
- * NO_ID. */
+ * NO_ID. The read sets `respelled` if any tag is not canonical, and otherwise the write need not parse them again. */
 static tsdb_status names_resolve(struct catalog *catalog, enum access access, tsdb_kind kind, const char *const *names,
-                                 size_t count, uint32_t *ids)
+                                 size_t count, uint32_t *ids, bool *respelled)
 {
     struct transaction transaction;
     struct manifest manifest;
@@ -157,8 +166,8 @@ static tsdb_status names_resolve(struct catalog *catalog, enum access access, ts
     struct name_view view = catalog_view_open(&transaction, &manifest, kind);
     for (size_t i = first; status == TSDB_OK && i < count; i++) {
         if (ids[i] == NO_ID)
-            status = access == ACCESS_WRITE ? name_store(&view, names[i], &ids[i])
-                                            : catalog_find(catalog, &view, names[i], &ids[i]);
+            status = access == ACCESS_WRITE ? name_store(&view, names[i], *respelled, &ids[i])
+                                            : name_find(catalog, &view, names[i], &ids[i], respelled);
     }
     if (status == TSDB_OK && access == ACCESS_WRITE)
         status = names_commit(&view, &manifest);
@@ -176,9 +185,10 @@ tsdb_status catalog_intern(struct catalog *catalog, tsdb_kind kind, const char *
         ids[i] = NO_ID;
     for (size_t done = 0; status == TSDB_OK && done < count; done += NAMES_PER_TRANSACTION) {
         size_t share = count - done < NAMES_PER_TRANSACTION ? count - done : NAMES_PER_TRANSACTION;
-        status = names_resolve(catalog, ACCESS_READ, kind, names + done, share, ids + done);
+        bool respelled = false;
+        status = names_resolve(catalog, ACCESS_READ, kind, names + done, share, ids + done, &respelled);
         if (status == TSDB_OK)
-            status = names_resolve(catalog, ACCESS_WRITE, kind, names + done, share, ids + done);
+            status = names_resolve(catalog, ACCESS_WRITE, kind, names + done, share, ids + done, &respelled);
     }
     return status;
 }
@@ -236,5 +246,5 @@ tsdb_status catalog_name(struct catalog *catalog, tsdb_kind kind, uint32_t id, c
 tsdb_status catalog_lookup(struct catalog *catalog, tsdb_kind kind, const char *name, uint32_t *id)
 {
     *id = NO_ID;
-    return names_resolve(catalog, ACCESS_READ, kind, &name, 1, id);
+    return names_resolve(catalog, ACCESS_READ, kind, &name, 1, id, &(bool){false});
 }

@@ -33,26 +33,22 @@ static bool character_take(struct splitter *splitter, char wanted)
  */
 static bool quoted_take(struct splitter *splitter)
 {
-    const char *start = splitter->out;
-
     if (!character_take(splitter, '"'))
         return false;
-    while (!character_take(splitter, '"')) {
-        if (splitter->at == splitter->end || *splitter->at == '\n')
+
+    const char *at = splitter->at, *end = splitter->end;
+    char *out = splitter->out;
+    while (at < end && *at != '"') {
+        bool escaped = *at == '\\' && ++at < end;
+        if (at == end || *at == '\n' || (escaped && *at != 'n' && *at != '"' && *at != '\\'))
             return false;
-        char next = *splitter->at++;
-        if (next == '\\') {
-            if (character_take(splitter, 'n'))
-                next = '\n';
-            else if (character_take(splitter, '"'))
-                next = '"';
-            else if (!character_take(splitter, '\\'))
-                return false;
-        }
-        *splitter->out++ = next;
+        *out++ = (char)(escaped && *at == 'n' ? '\n' : *at);
+        at++;
     }
-    *splitter->out++ = '\0';
-    return *start != '\0';
+    *out = '\0';
+    bool filled = *splitter->out != '\0';
+    *splitter = (struct splitter){at, end, out + 1};
+    return filled && character_take(splitter, '"');
 }
 
 /* A name has quotes only if it needs them, so that a set has one spelling. */

@@ -19,10 +19,13 @@ static int by_name(const void *left, const void *right)
 /* Sorts labels by name, and drops those with an empty value. */
 static tsdb_status labels_settle(tsdb_label *labels, size_t *count)
 {
-    size_t given = *count;
+    size_t given = *count, ordered = 1;
 
-    qsort(labels, given, sizeof *labels, by_name);
-    for (size_t i = 1; i < given; i++) {
+    while (ordered < given && by_name(&labels[ordered - 1], &labels[ordered]) < 0)
+        ordered++;
+    if (ordered < given)
+        qsort(labels, given, sizeof *labels, by_name);
+    for (size_t i = 1; ordered < given && i < given; i++) {
         if (by_name(&labels[i - 1], &labels[i]) == 0)
             return FAIL(TSDB_INVALID, "the label %s comes twice", labels[i].name);
     }

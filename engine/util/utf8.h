@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline bool utf8_continues(char byte)
 {
@@ -50,10 +51,23 @@ static inline size_t utf8_put(uint32_t point, char *out)
     return length;
 }
 
+/* The length of the ASCII at the start of a text, rounded down to whole words. */
+static inline size_t utf8_ascii_span(const char *text, size_t length)
+{
+    size_t span = 0;
+
+    for (uint64_t word; span + sizeof word <= length; span += sizeof word) {
+        memcpy(&word, text + span, sizeof word);
+        if (word & 0x8080808080808080)
+            break;
+    }
+    return span;
+}
+
 /* The bytes before a string's terminator or its first malformed character. */
 static inline size_t utf8_valid_length(const char *text)
 {
-    size_t length = 0, step = 1;
+    size_t length = utf8_ascii_span(text, strlen(text)), step = 1;
     uint32_t point;
 
     while (step > 0 && text[length] != '\0') {

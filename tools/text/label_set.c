@@ -17,10 +17,12 @@ static int compare_names(const void *left, const void *right)
 /* Copies a text into reserved room, and terminates it. */
 static const char *text_copy(struct buffer *texts, struct slice text)
 {
-    const char *copy = texts->bytes + texts->length;
+    char *copy = texts->bytes + texts->length;
 
-    buffer_add(texts, text.bytes, text.length);
-    buffer_add_byte(texts, '\0');
+    if (text.length > 0)
+        memcpy(copy, text.bytes, text.length);
+    copy[text.length] = '\0';
+    texts->length += text.length + 1;
     return copy;
 }
 
@@ -71,14 +73,17 @@ static void invalid_tag_add(struct buffer *out, const struct label *labels, size
 const struct label *label_set_write(struct buffer *out, struct label *labels, size_t count)
 {
     struct buffer scratch = {0};
-    size_t bytes = 0, filled = 0;
+    size_t bytes = 0, filled = 0, ordered = 1;
     bool has_nul = false;
     char tag[TSDB_NAME_MAX + 1];
 
-    if (count > 1)
+    /* Most senders sort their labels. */
+    while (ordered < count && compare_names(&labels[ordered - 1], &labels[ordered]) < 0)
+        ordered++;
+    if (ordered < count)
         qsort(labels, count, sizeof *labels, compare_names);
     for (size_t i = 0; i < count; i++) {
-        if (labels[i].name.length == 0 || (i > 0 && compare_names(&labels[i - 1], &labels[i]) == 0))
+        if (labels[i].name.length == 0 || (ordered < count && i > 0 && compare_names(&labels[i - 1], &labels[i]) == 0))
             return &labels[i];
         bytes += labels[i].name.length + labels[i].value.length + 2;
     }

@@ -23,6 +23,7 @@ static inline size_t utf8_decode(struct slice text, uint32_t *character)
 
 static inline bool utf8_is_valid(struct slice text)
 {
+    text = slice_from(text, utf8_ascii_span(text.bytes, text.length));
     for (size_t length = 0; text.length > 0; text = slice_from(text, length))
         if ((length = utf8_decode(text, &(uint32_t){0})) == 0)
             return false;

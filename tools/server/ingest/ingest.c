@@ -47,6 +47,9 @@ struct ingest {
     tsdb_load *load;
     void (*log)(const char *message);
     pthread_t committer;
+    /* Requests that arrive together often bring the same new names. Taking turns lets all but the first find them
+     * stored, where each would otherwise start a write. */
+    pthread_mutex_t names_lock;
 
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t parser_freed, write_queued, commit_ended;
@@ -210,7 +213,7 @@ void ingest_discard(struct ingest *ingest, struct parser_context *parser)
 }
 
 /* Stores, in one write, the names that points use and that have no id yet. Those of bad lines stay out. */
-static tsdb_status names_intern(tsdb_db *db, tsdb_kind kind, const struct parsed_batch *batch, uint32_t *ids)
+static tsdb_status names_intern(struct ingest *ingest, tsdb_kind kind, const struct parsed_batch *batch, uint32_t *ids)
 {
     const struct name_index *names = &batch->names[kind];
     const uint32_t *numbers = kind == TSDB_TAG ? batch->tags : batch->metrics;
@@ -228,8 +231,11 @@ static tsdb_status names_intern(tsdb_db *db, tsdb_kind kind, const struct parsed
     size_t count = wanted.length / sizeof *numbers;
     uint32_t *found = count > 0 ? calloc(count, sizeof *found) : NULL;
     tsdb_status status = wanted.failed || texts.failed || (count > 0 && !found) ? TSDB_NO_MEMORY : TSDB_OK;
-    if (status == TSDB_OK && count > 0)
-        status = tsdb_intern(db, kind, (const char *const *)texts.bytes, count, found);
+    if (status == TSDB_OK && count > 0) {
+        pthread_mutex_lock(&ingest->names_lock);
+        status = tsdb_intern(ingest->db, kind, (const char *const *)texts.bytes, count, found);
+        pthread_mutex_unlock(&ingest->names_lock);
+    }
     for (size_t i = 0; status == TSDB_OK && i < count; i++)
         ids[((const uint32_t *)wanted.bytes)[i]] = found[i];
     free(found);
@@ -238,7 +244,7 @@ static tsdb_status names_intern(tsdb_db *db, tsdb_kind kind, const struct parsed
     return status;
 }
 
-static tsdb_status parser_translate(tsdb_db *db, struct pooled_parser *pooled, tsdb_kind kind)
+static tsdb_status parser_translate(struct ingest *ingest, struct pooled_parser *pooled, tsdb_kind kind)
 {
     struct parsed_batch *batch = &pooled->parser.batch;
     uint32_t *numbers = kind == TSDB_TAG ? batch->tags : batch->metrics;
@@ -247,7 +253,7 @@ static tsdb_status parser_translate(tsdb_db *db, struct pooled_parser *pooled, t
         buffer_add(&pooled->ids[kind], &(uint32_t){NO_ID}, sizeof(uint32_t));
 
     uint32_t *ids = (uint32_t *)pooled->ids[kind].bytes;
-    tsdb_status status = pooled->ids[kind].failed || !ids ? TSDB_NO_MEMORY : names_intern(db, kind, batch, ids);
+    tsdb_status status = pooled->ids[kind].failed || !ids ? TSDB_NO_MEMORY : names_intern(ingest, kind, batch, ids);
     for (size_t i = 0; status == TSDB_OK && i < batch->count; i++)
         numbers[i] = ids[numbers[i]];
     batch->failed |= status != TSDB_OK;
@@ -258,7 +264,6 @@ static tsdb_status parser_translate(tsdb_db *db, struct pooled_parser *pooled, t
 
 static void failure_respond(struct ingest *ingest, struct http_context *http, const struct pending_write *pending)
 {
-
     pthread_mutex_lock(&ingest->lock);
     bool logs = clock_seconds() >= ingest->next_log;
     ingest->next_log = logs ? clock_seconds() + LOG_SECONDS : ingest->next_log;
@@ -271,13 +276,13 @@ static void failure_respond(struct ingest *ingest, struct http_context *http, co
 
 /* Moves the batch's arrays to the pending write, so that the parser context can serve other requests while this one
  * waits. */
-static void pending_pack(tsdb_db *db, struct pooled_parser *pooled, struct pending_write *pending)
+static void pending_pack(struct ingest *ingest, struct pooled_parser *pooled, struct pending_write *pending)
 {
     struct parsed_batch *batch = &pooled->parser.batch;
 
     pending->status = batch->failed ? TSDB_NO_MEMORY : TSDB_OK;
     for (int kind = 0; pending->status == TSDB_OK && batch->count > 0 && kind < KINDS; kind++)
-        pending->status = parser_translate(db, pooled, (tsdb_kind)kind);
+        pending->status = parser_translate(ingest, pooled, (tsdb_kind)kind);
     if (pending->status != TSDB_OK)
         problem_describe(&pending->problem, "%s",
                          pending->status == TSDB_NO_MEMORY ? "the server is out of memory" : tsdb_last_error());
@@ -299,7 +304,7 @@ bool ingest_commit(struct ingest *ingest, struct http_context *http, struct pars
         http_error(http, HTTP_TOO_LARGE, "the request's names take more than %zu bytes; send smaller batches",
                    PARSER_NAME_BYTES_MAX - PARSER_NAME_BYTES);
     parser->batch.count = admitted ? parser->batch.count : 0;
-    pending_pack(ingest->db, (struct pooled_parser *)parser, &pending);
+    pending_pack(ingest, (struct pooled_parser *)parser, &pending);
     ingest_discard(ingest, parser);
     if (pending.status == TSDB_OK && pending.records.count > 0)
         pending_await(ingest, &pending);
@@ -389,6 +394,7 @@ struct ingest *ingest_create(tsdb_db *db, unsigned parsers, void (*log)(const ch
         return NULL;
     *ingest = (struct ingest){.db = db,
                               .log = log,
+                              .names_lock = PTHREAD_MUTEX_INITIALIZER,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .parser_freed = PTHREAD_COND_INITIALIZER,
                               .write_queued = PTHREAD_COND_INITIALIZER,
