@@ -59,6 +59,16 @@ tsdb_status tsdb_load_begin(tsdb_db *db, tsdb_load **load)
     return TSDB_OK;
 }
 
+tsdb_status tsdb_load_begin_checked(tsdb_db *db, tsdb_load **load)
+{
+    REQUIRE(db && load);
+    tsdb_status status = tsdb_load_begin(db, load);
+
+    if (status == TSDB_OK)
+        (*load)->is_checked = true;
+    return status;
+}
+
 tsdb_status tsdb_load_intern(tsdb_load *load, tsdb_kind kind, const char *name, uint32_t *id)
 {
     REQUIRE(load && (kind == TSDB_TAG || kind == TSDB_METRIC) && id);
@@ -87,6 +97,13 @@ tsdb_status tsdb_load_commit(tsdb_load *load)
 {
     REQUIRE(load);
     return writer_commit_and_follow(load);
+}
+
+tsdb_status tsdb_load_commit_checked(tsdb_load *load, tsdb_clashes *clashes)
+{
+    REQUIRE(load && clashes);
+    return load->is_checked ? writer_commit_checked(load, clashes)
+                            : FAIL(TSDB_INVALID, "tsdb_load_commit_checked needs a load from tsdb_load_begin_checked");
 }
 
 void tsdb_load_close(tsdb_load *load)

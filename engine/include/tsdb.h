@@ -48,7 +48,8 @@ typedef enum tsdb_status {
     TSDB_READ_ONLY = 11,   /* a write to a database that is open for reading */
     TSDB_EXPIRED = 12,     /* a cursor was left unused for longer than tsdb_options.cursor_seconds */
     TSDB_CANCELLED = 13,   /* the caller's progress function asked for it */
-    TSDB_TOO_SMALL = 14    /* the caller's buffer cannot hold the result */
+    TSDB_TOO_SMALL = 14,   /* the caller's buffer cannot hold the result */
+    TSDB_CLASH = 15        /* a checked commit would replace a value with a different one */
 } tsdb_status;
 
 /* The cause of this thread's last failure. It may quote names and paths as they are, control characters included.
@@ -266,6 +267,31 @@ TSDB_API tsdb_status tsdb_load_replaced(tsdb_load *load, uint64_t *count);
 /* As tsdb_commit. The load's records win over all that was committed before this call. The load can then be used
  * again. */
 TSDB_API tsdb_status tsdb_load_commit(tsdb_load *load);
+
+/* A clash is a record that would replace a different value. Values compare as numbers, so 0 equals -0, but a NaN equals
+ * any other. Where a load has three or more records for one point, the counts may be off by their number. They are 0
+ * only if there is no clash. */
+typedef struct tsdb_clashes {
+    size_t size;
+    uint64_t replaced; /* as from tsdb_load_replaced, whatever the values */
+    uint64_t own;      /* clashes with earlier records of the load */
+    uint64_t stored;   /* clashes with stored points */
+
+    /* The clash with the earliest time, and the time of the latest. They are of the first kind, if there is any. */
+    uint32_t tag, metric;
+    int64_t time;
+    double old_value, new_value;
+    int64_t last_time;
+} tsdb_clashes;
+
+/* As tsdb_load_begin, for a load that tsdb_load_commit_checked may commit. It is slower only for a batch that repeats a
+ * point. */
+TSDB_API tsdb_status tsdb_load_begin_checked(tsdb_db *db, tsdb_load **load);
+
+/* As tsdb_load_commit, but fails with TSDB_CLASH if there is any clash, and then keeps the records, so that
+ * tsdb_load_commit can still store them. No other writer can come between the check and the commit. `clashes` is filled
+ * in with TSDB_OK and with TSDB_CLASH. */
+TSDB_API tsdb_status tsdb_load_commit_checked(tsdb_load *load, tsdb_clashes *clashes);
 
 /* Frees the load, and discards what it has not committed. NULL is allowed. */
 TSDB_API void tsdb_load_close(tsdb_load *load);

@@ -10,14 +10,15 @@ struct marks {
     uint64_t words[MARK_WORDS];
 };
 
-/* A vector, whose keys are decoded when they are first needed. */
+/* A vector, whose keys and values are decoded when they are first needed. */
 struct keys_of {
     const struct index_entry *entry;
     const uint8_t *chunk;
     const struct vector *vector;
-    bool decoded;
+    bool decoded, has_values;
     uint64_t series[VECTOR_ROWS]; /* only if it is mixed */
     int64_t times[VECTOR_ROWS];
+    uint64_t values[VECTOR_ROWS + ROWS_SLACK];
 };
 
 /* A target chunk's directory and marks, which are made when they are first needed. */
@@ -28,7 +29,8 @@ struct opened {
 };
 
 struct search_scratch {
-    const struct search *search;
+    struct search *search;
+    bool compares; /* the later chunk is one whose replacements are counted */
     struct opened opened[SEARCH_TARGETS];
     struct keys_of older, later;
     struct vector directory[CHUNK_MAX_VECTORS]; /* of the later chunk */
@@ -57,13 +59,26 @@ static void keys_point_at(struct keys_of *keys, const struct index_entry *entry,
     keys->entry = entry;
     keys->chunk = chunk;
     keys->vector = vector;
-    keys->decoded = false;
+    keys->decoded = keys->has_values = false;
 }
 
 static tsdb_status keys_decode(struct keys_of *keys)
 {
     keys->decoded = keys->decoded || cpu_codec()->decode_keys(keys->chunk, keys->vector, keys->series, keys->times);
     return keys->decoded ? TSDB_OK : entry_fail_vector(keys->entry);
+}
+
+static tsdb_status values_decode(struct keys_of *keys)
+{
+    struct decoded_values values;
+
+    if (keys->has_values)
+        return TSDB_OK;
+    if (!cpu_codec()->decode_values(keys->chunk, keys->vector, &values))
+        return entry_fail_vector(keys->entry);
+    cpu_codec()->values_to_bits(&values, keys->vector->rows, keys->values);
+    keys->has_values = true;
+    return TSDB_OK;
 }
 
 static uint64_t keys_series(const struct keys_of *keys, uint32_t row)
@@ -84,13 +99,28 @@ static uint32_t keys_seek(const struct keys_of *keys, uint64_t series, int64_t t
     return row;
 }
 
-/* Marks the rows of the older vector that the later one has too. */
-static tsdb_status vectors_compare(struct keys_of *older, struct keys_of *later, struct marks *marks, bool *changed)
+/* Counts a row of the older vector as replaced by one of the later. */
+static tsdb_status rows_compare(struct search_scratch *scratch, uint32_t old_row, uint32_t new_row)
 {
+    struct keys_of *older = &scratch->older, *later = &scratch->later;
+    tsdb_status status = values_decode(older);
+
+    if (status == TSDB_OK)
+        status = values_decode(later);
+    if (status == TSDB_OK)
+        replacements_add(&scratch->search->found, keys_series(later, new_row), later->times[new_row],
+                         older->values[old_row], later->values[new_row]);
+    return status;
+}
+
+/* Marks the rows of the older vector that the later one has too. */
+static tsdb_status vectors_compare(struct search_scratch *scratch, struct marks *marks, bool *changed)
+{
+    struct keys_of *older = &scratch->older, *later = &scratch->later;
     const struct vector *own = older->vector;
     bool single = !vector_is_mixed(own);
 
-    if (single && !vector_is_mixed(later->vector) &&
+    if (!scratch->compares && single && !vector_is_mixed(later->vector) &&
         vectors_share_times(older->chunk, own, later->chunk, later->vector)) {
         rows_mark(marks, 0, own->rows);
         *changed = true;
@@ -118,6 +148,8 @@ static tsdb_status vectors_compare(struct keys_of *older, struct keys_of *later,
                         : VECTOR_ROWS;
         }
         if (found < VECTOR_ROWS) {
+            if (scratch->compares && !(marks->words[found / 64] >> found % 64 & 1))
+                status = rows_compare(scratch, found, row);
             rows_mark(marks, found, found + 1);
             *changed = true;
         }
@@ -198,7 +230,7 @@ static tsdb_status target_compare(struct search_scratch *scratch, size_t index, 
         keys_point_at(&scratch->older, target->entry, target->bytes, &opened->vectors[place]);
         opened->changed |= tombstone != NULL;
         status = tombstone ? tombstone_compare(&scratch->older, tombstone, &opened->marks[place])
-                           : vectors_compare(&scratch->older, &scratch->later, &opened->marks[place], &opened->changed);
+                           : vectors_compare(scratch, &opened->marks[place], &opened->changed);
     }
     return status;
 }
@@ -217,6 +249,7 @@ static tsdb_status record_compare(struct search_scratch *scratch, const struct l
 {
     if (record->tombstone)
         return targets_compare(scratch, tombstone_box(record->tombstone), record->tombstone);
+    scratch->compares = record->is_compared;
     tsdb_status status = entry_read(record->entry, record->bytes, scratch->directory);
     for (uint32_t i = 0; status == TSDB_OK && i < record->entry->summary.vectors; i++) {
         keys_point_at(&scratch->later, record->entry, record->bytes, &scratch->directory[i]);
@@ -249,7 +282,7 @@ static tsdb_status deletion_vector_replace(const struct target *target, const st
     return status;
 }
 
-tsdb_status dead_rows_search(const struct search *search)
+tsdb_status dead_rows_search(struct search *search)
 {
     struct search_scratch *scratch = malloc(sizeof *scratch);
     tsdb_status status = TSDB_OK;
@@ -261,7 +294,7 @@ tsdb_status dead_rows_search(const struct search *search)
     for (size_t i = 0; status == TSDB_OK && i < search->later_records.count; i++)
         status = record_compare(scratch, &search->later_records.items[i]);
     for (size_t i = 0; i < search->count; i++) {
-        if (status == TSDB_OK && (search->targets[i].covered || scratch->opened[i].changed))
+        if (status == TSDB_OK && !search->only_compares && (search->targets[i].covered || scratch->opened[i].changed))
             status = deletion_vector_replace(&search->targets[i], &scratch->opened[i]);
         free(scratch->opened[i].vectors);
         free(scratch->opened[i].marks);

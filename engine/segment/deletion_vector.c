@@ -43,14 +43,15 @@ static bool targets_touch(struct search *search, const struct segment *later, co
     return any;
 }
 
-static tsdb_status later_records_add(struct snapshot *snapshot, struct search *search, const struct segment *later)
+static tsdb_status later_records_add(struct snapshot *snapshot, struct search *search, const struct segment *later,
+                                     bool is_compared)
 {
     tsdb_status status = TSDB_OK;
 
     if (later->tombstone && targets_touch(search, later, NULL))
         return LIST_PUSH(&search->later_records, ((struct later_record){.tombstone = later->tombstone}));
     for (uint32_t i = 0; status == TSDB_OK && (i = segment_next_in(later, &search->box, i)) < later->count; i++) {
-        struct later_record record = {.entry = &later->entries[i]};
+        struct later_record record = {.entry = &later->entries[i], .is_compared = is_compared};
         if (!targets_touch(search, later, &record.entry->summary.box))
             continue;
         status = snapshot_chunk(snapshot, record.entry, &record.bytes);
@@ -61,7 +62,8 @@ static tsdb_status later_records_add(struct snapshot *snapshot, struct search *s
 }
 
 /* Fetches the chunks that a search needs. This comes first because threads cannot share the snapshot's transaction. */
-static tsdb_status search_prepare(struct snapshot *snapshot, size_t place, struct search *search)
+static tsdb_status search_prepare(struct snapshot *snapshot, size_t place, struct search *search,
+                                  uint64_t compared_from)
 {
     const struct segment_set *set = snapshot->set;
     uint64_t through = UINT64_MAX;
@@ -72,10 +74,13 @@ static tsdb_status search_prepare(struct snapshot *snapshot, size_t place, struc
         search->box = box_union(search->box, search->targets[i].entry->summary.box);
         through = MIN(through, search->targets[i].dead->through);
     }
-    for (size_t i = set->segments.count - 1;
-         status == TSDB_OK && i > place && set->segments.items[i]->last_sequence > through; i--) {
-        if (box_intersects(&set->segments.items[i]->box, &search->box))
-            status = later_records_add(snapshot, search, set->segments.items[i]);
+    size_t first = set->segments.count;
+    while (first > place + 1 && set->segments.items[first - 1]->last_sequence > through)
+        first--;
+    for (size_t i = first; status == TSDB_OK && i < set->segments.count; i++) {
+        const struct segment *later = set->segments.items[i];
+        if (box_intersects(&later->box, &search->box))
+            status = later_records_add(snapshot, search, later, later->last_sequence >= compared_from);
     }
     for (struct target *target = search->targets; status == TSDB_OK && target < search->targets + search->count;
          target++)
@@ -90,7 +95,8 @@ static codec_status search_task(void *searches, size_t index, unsigned worker)
     return dead_rows_search((struct search *)searches + index);
 }
 
-static tsdb_status targets_update(struct snapshot *snapshot, size_t place, struct target *targets, size_t count)
+tsdb_status dead_rows_update(struct snapshot *snapshot, size_t place, struct target *targets, size_t count,
+                             const struct comparison *comparison)
 {
     struct search searches[LOOKUP_CHUNKS / SEARCH_TARGETS];
     size_t search_count = 0, pairs = 0;
@@ -98,8 +104,10 @@ static tsdb_status targets_update(struct snapshot *snapshot, size_t place, struc
 
     for (size_t first = 0; status == TSDB_OK && first < count; first += SEARCH_TARGETS) {
         struct search *search = &searches[search_count++];
-        *search = (struct search){.targets = targets + first, .count = MIN(count - first, SEARCH_TARGETS)};
-        status = search_prepare(snapshot, place, search);
+        *search = (struct search){.targets = targets + first,
+                                  .count = MIN(count - first, SEARCH_TARGETS),
+                                  .only_compares = comparison != NULL};
+        status = search_prepare(snapshot, place, search, comparison ? comparison->from_sequence : UINT64_MAX);
         pairs += search->later_records.count * search->count;
     }
     if (status == TSDB_OK && pairs > 0)
@@ -108,8 +116,11 @@ static tsdb_status targets_update(struct snapshot *snapshot, size_t place, struc
                          search_count, search_task, searches);
     for (size_t i = 0; status == TSDB_OK && i < count; i++)
         targets[i].dead->through = snapshot->manifest.next_sequence - 1;
-    while (search_count > 0)
-        free(searches[--search_count].later_records.items);
+    for (size_t i = 0; i < search_count; i++) {
+        if (comparison)
+            replacements_merge(comparison->found, &searches[i].found);
+        free(searches[i].later_records.items);
+    }
     return status;
 }
 
@@ -135,7 +146,7 @@ static tsdb_status deletion_vectors_update(struct snapshot *snapshot, size_t pla
         if (dead->through < now)
             targets[stale++] = (struct target){.entry = &segment->entries[chunks[i]], .dead = dead};
     }
-    return targets_update(snapshot, place, targets, stale);
+    return dead_rows_update(snapshot, place, targets, stale, NULL);
 }
 
 tsdb_status dead_rows_look_up(struct snapshot *snapshot, size_t place, const uint32_t *chunks, size_t count,

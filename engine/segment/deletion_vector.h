@@ -29,4 +29,18 @@ bool segment_may_have_dead_rows(const struct segment_set *set, size_t place, boo
 tsdb_status dead_rows_look_up(struct snapshot *snapshot, size_t place, const uint32_t *chunks, size_t count,
                               run_list *runs, struct dead_extent *extents);
 
+struct replacements;
+struct target;
+
+/* Asks for the rows that were alive until a segment from this sequence on replaced them. */
+struct comparison {
+    uint64_t from_sequence;
+    struct replacements *found;
+};
+
+/* Brings the deletion vectors of up to LOOKUP_CHUNKS chunks of a segment up to date. With a comparison it adds to that
+ * instead, and gives them no runs. */
+tsdb_status dead_rows_update(struct snapshot *snapshot, size_t place, struct target *targets, size_t count,
+                             const struct comparison *comparison);
+
 #endif

@@ -96,7 +96,7 @@ static tsdb_status oversized_stage(struct tsdb_load *writer, const tsdb_records 
 {
     size_t limit = core_row_budget(writer->core);
     struct staging_mark mark = staging_mark(&writer->staging);
-    uint64_t repeats = writer->repeats;
+    struct replacements repeats = writer->repeats;
     tsdb_status status = TSDB_OK;
 
     for (size_t done = 0; status == TSDB_OK && done < records->count; done += limit) {

@@ -1,6 +1,7 @@
-/* Copies callers' records into columns. */
+/* Copies callers' records into columns, and compares the rows there. */
 #include "engine/write/batch.h"
 
+#include "codec_gpu/cpu/sort.h"
 #include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/format/series.h"
 #include "codec_gpu/runtime/threads.h"
@@ -151,4 +152,51 @@ void batch_resolve(struct batch *batch, struct id_tables tables, unsigned thread
     if (batch->provisional)
         (void)parallel_for(threads, resolving.parts, part_resolve, &resolving);
     batch->provisional = false;
+}
+
+struct comparing {
+    struct columns rows;
+    const uint32_t *order; /* of the rows, by series, time and arrival */
+    size_t parts;
+    struct replacements found[MAX_THREADS];
+};
+
+static codec_status part_compare(void *context, size_t part, unsigned worker)
+{
+    struct comparing *comparing = context;
+    const struct columns rows = comparing->rows;
+    struct replacements found = {0};
+    size_t end = part_begin(rows.count - 1, comparing->parts, part + 1);
+
+    (void)worker;
+    for (size_t i = part_begin(rows.count - 1, comparing->parts, part); i < end; i++) {
+        uint32_t row = comparing->order[i], next = comparing->order[i + 1];
+        if (rows.times[row] == rows.times[next] && rows.series[row] == rows.series[next])
+            replacements_add(&found, rows.series[row], rows.times[row], rows.values[row], rows.values[next]);
+    }
+    comparing->found[part] = found;
+    return CODEC_OK;
+}
+
+tsdb_status batch_compare(const struct batch *batch, unsigned threads, struct replacements *found)
+{
+    const struct columns rows = batch->rows;
+    uint32_t *order = array_new(rows.count, sizeof *order);
+    struct comparing comparing = {
+        .rows = rows, .order = order, .parts = threads_for(threads, rows.count, RECORDS_PER_THREAD)};
+
+    if (!order)
+        return FAIL_NO_MEMORY();
+    for (size_t row = 0; row < rows.count; row++)
+        order[row] = (uint32_t)row;
+    tsdb_status status = cpu_sort_indexes((const uint64_t *)rows.times, true, order, rows.count, threads);
+    if (status == TSDB_OK)
+        status = cpu_sort_indexes(rows.series, false, order, rows.count, threads);
+    if (status == TSDB_OK && rows.count > 0)
+        status = parallel_for(threads, comparing.parts, part_compare, &comparing);
+    *found = (struct replacements){0};
+    for (size_t part = 0; part < comparing.parts; part++)
+        replacements_merge(found, &comparing.found[part]);
+    free(order);
+    return status;
 }

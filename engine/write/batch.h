@@ -4,6 +4,7 @@
 
 #include "codec_gpu/runtime/columns.h"
 #include "engine/core/manifest.h"
+#include "engine/segment/replacements.h"
 
 struct batch {
     struct columns rows;
@@ -39,5 +40,8 @@ void batch_accept(struct batch *batch, size_t count, const struct id_bounds *bou
 
 /* Replaces each provisional id by its entry in the tables. */
 void batch_resolve(struct batch *batch, struct id_tables tables, unsigned threads);
+
+/* Compares each row that repeats a point with the row that it replaces. It sorts the batch's indexes to find them. */
+tsdb_status batch_compare(const struct batch *batch, unsigned threads, struct replacements *found);
 
 #endif

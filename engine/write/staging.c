@@ -153,7 +153,8 @@ tsdb_status staging_commit(struct staging *staging, const struct chunk_list *chu
 static tsdb_status segments_add(void *context, const struct staging *staging, struct transaction *transaction,
                                 struct manifest *manifest)
 {
-    tsdb_status status = TSDB_OK;
+    const struct staging_guard *guard = &staging->guard;
+    tsdb_status status = guard->check ? guard->check(guard->context, staging, transaction, manifest) : TSDB_OK;
 
     (void)context;
     for (size_t i = 0; status == TSDB_OK && i < staging->segments.count; i++) {

@@ -8,12 +8,25 @@
 #include "codec_gpu/codec.h"
 #include "engine/segment/segment.h"
 
+struct staging;
+
+/* A step in the transaction that publishes. */
+typedef tsdb_status (*staging_finish)(void *context, const struct staging *staging, struct transaction *transaction,
+                                      struct manifest *manifest);
+
+/* Unless it is zero, staging_publish takes this step first, and publishes nothing if it fails. */
+struct staging_guard {
+    staging_finish check;
+    void *context;
+};
+
 /* One writer's unpublished segments. */
 struct staging {
     struct store *store;
     LIST(entry_list) segments;
     LIST(uint64_t) pending; /* the keys of its records in TABLE_PENDING */
     int load_lock;          /* held while anything is pending, else -1 */
+    struct staging_guard guard;
 };
 
 /* How much was staged at some moment. */
@@ -31,8 +44,6 @@ tsdb_status staging_publish(struct staging *staging, const struct chunk_list *ch
 
 /* As staging_publish, but `finish` writes the segments that list the chunks. The staging that it gets includes
  * `chunks`. */
-typedef tsdb_status (*staging_finish)(void *context, const struct staging *staging, struct transaction *transaction,
-                                      struct manifest *manifest);
 tsdb_status staging_commit(struct staging *staging, const struct chunk_list *chunks, staging_finish finish,
                            void *context);
 

@@ -100,7 +100,8 @@ tsdb_status writer_stage(struct tsdb_load *writer)
 
 /* ---- Under the encode lock --------------------------------------------------------------------------------------- */
 
-static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *chunks)
+/* Also gives the records that the encoder drops, since later ones replace them. */
+static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *chunks, struct replacements *dropped)
 {
     struct core *core = writer->core;
     struct columns *rows = &writer->sealed.rows;
@@ -110,15 +111,18 @@ static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *ch
     if (status == TSDB_OK)
         status = device_encode(&core->devices, &writer->scratch, rows, writer->pipelined ? NEVER_START : rows->count,
                                chunks, &backend);
+    *dropped = (struct replacements){.count = rows->count};
+    for (size_t i = 0; i < chunks->count; i++)
+        dropped->count -= chunks->items[i].summary.rows;
+    if (status == TSDB_OK && writer->is_checked && dropped->count > 0)
+        status = batch_compare(&writer->sealed, core->options.threads, dropped);
     return status;
 }
 
 /* Empties the sealed batch, whose chunks are safe. */
-static void sealed_clear(struct tsdb_load *writer, const struct chunk_list *chunks)
+static void sealed_clear(struct tsdb_load *writer, const struct replacements *dropped)
 {
-    writer->repeats += writer->sealed.rows.count;
-    for (size_t i = 0; i < chunks->count; i++)
-        writer->repeats -= chunks->items[i].summary.rows;
+    replacements_merge(&writer->repeats, dropped);
     writer->sealed.rows.count = 0;
 }
 
@@ -126,15 +130,16 @@ static void sealed_clear(struct tsdb_load *writer, const struct chunk_list *chun
 static tsdb_status sealed_store(struct tsdb_load *writer, chunk_store store)
 {
     struct chunk_list chunks = {0};
+    struct replacements dropped = {0};
 
     pthread_mutex_lock(&writer->store_lock);
     tsdb_status status = writer->sealed.rows.count ? writer_stage(writer) : TSDB_OK;
     if (status == TSDB_OK)
-        status = sealed_encode(writer, &chunks);
+        status = sealed_encode(writer, &chunks, &dropped);
     if (status == TSDB_OK)
         status = chunks.count ? chunks_store(writer, &chunks, store) : encoded_store(writer, store);
     if (status == TSDB_OK)
-        sealed_clear(writer, &chunks);
+        sealed_clear(writer, &dropped);
     pthread_mutex_unlock(&writer->store_lock);
     chunk_list_free(&chunks);
     return status;
@@ -148,15 +153,16 @@ tsdb_status writer_sealed_spill(struct tsdb_load *writer)
 tsdb_status writer_encode(struct tsdb_load *writer)
 {
     struct chunk_list chunks = {0};
+    struct replacements dropped = {0};
 
     if (writer->sealed.rows.count == 0)
         return TSDB_OK;
-    tsdb_status status = sealed_encode(writer, &chunks);
+    tsdb_status status = sealed_encode(writer, &chunks, &dropped);
     pthread_mutex_lock(&writer->store_lock);
     if (status == TSDB_OK)
         status = writer_stage(writer);
     if (status == TSDB_OK) {
-        sealed_clear(writer, &chunks);
+        sealed_clear(writer, &dropped);
         writer->encoded = chunks;
     } else {
         chunk_list_free(&chunks);
@@ -222,7 +228,7 @@ tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
     pthread_mutex_unlock(&writer->append_lock);
     status = filling_store(writer, staging_publish);
     if (status == TSDB_OK) {
-        writer->repeats = 0;
+        writer->repeats = (struct replacements){0};
         writer->full_until = 0;
     }
 
@@ -260,7 +266,8 @@ void writer_rollback(struct tsdb_load *writer)
     pthread_mutex_lock(&writer->append_lock);
     writer->filling.rows.count = writer->sealed.rows.count = 0;
     writer->filling.provisional = false;
-    writer->waiting = writer->repeats = 0;
+    writer->waiting = 0;
+    writer->repeats = (struct replacements){0};
     writer->full_until = 0;
     pthread_mutex_unlock(&writer->append_lock);
     chunk_list_free(&writer->encoded);

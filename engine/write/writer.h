@@ -29,14 +29,15 @@ struct tsdb_load {
     struct core *core;
     struct snapshots *snapshots;
     struct write_listener listener;
-    bool is_shared; /* it is the handle's own, and not a load */
+    bool is_shared;  /* it is the handle's own, and not a load */
+    bool is_checked; /* it compares the values of the records that repeat a point within a batch */
 
     pthread_mutex_t encode_lock; /* over the next five */
     struct encode_scratch scratch;
-    struct batch sealed; /* being encoded, or kept after a failure */
-    uint64_t repeats;    /* the uncommitted records that a later one of the same batch has replaced */
-    double full_until;   /* before which an append that needs room takes the disk to be still full */
-    bool pipelined;      /* batches are filled while others are encoded, and none should wait for CUDA */
+    struct batch sealed;         /* being encoded, or kept after a failure */
+    struct replacements repeats; /* the uncommitted records that a later one of the same batch has replaced */
+    double full_until;           /* before which an append that needs room takes the disk to be still full */
+    bool pipelined;              /* batches are filled while others are encoded, and none should wait for CUDA */
 
     pthread_mutex_t store_lock; /* over the next two */
     struct chunk_list encoded;  /* being stored, or kept for the commit or after a failure */
@@ -126,6 +127,7 @@ double writer_commit_if_due(struct tsdb_load *writer);
 
 tsdb_status writer_append_in_turn(struct tsdb_load *load, uint64_t turn, const tsdb_records *records);
 tsdb_status writer_count_replaced(struct tsdb_load *load, uint64_t *count);
+tsdb_status writer_commit_checked(struct tsdb_load *load, tsdb_clashes *clashes);
 tsdb_status probe_write(struct store *store, uint64_t points);
 
 #endif

@@ -97,15 +97,17 @@ static tsdb_status load_run(struct trial *trial)
 static tsdb_status turns_run(struct trial *trial)
 {
     size_t slices = patch_slices(trial->patch);
-    tsdb_status status = trial->load ? TSDB_OK : tsdb_load_begin(trial->db, &trial->load);
+    tsdb_clashes clashes = {.size = sizeof clashes};
+    tsdb_status status = trial->load ? TSDB_OK : tsdb_load_begin_checked(trial->db, &trial->load);
 
     while (status == TSDB_OK && trial->appended <= slices) {
         status = patch_append_slice(trial->load, trial->turns++, trial->sheet, trial->patch, trial->appended % slices);
         trial->appended += status == TSDB_OK;
     }
     if (status == TSDB_OK)
-        status = tsdb_load_replaced(trial->load, &trial->answer.digest);
-    return status == TSDB_OK ? tsdb_load_commit(trial->load) : status;
+        status = tsdb_load_commit_checked(trial->load, &clashes);
+    trial->answer.digest = clashes.replaced;
+    return status == TSDB_CLASH ? tsdb_load_commit(trial->load) : status;
 }
 
 static void turns_settle(struct trial *trial, tsdb_status status)
