@@ -136,18 +136,107 @@ test_only_a_last_line_after_a_good_row_is_torn() {
     refuses 1 "line 3" import db torn.csv
 }
 
-test_replaced_points_are_counted() {
+test_rows_that_name_their_series_replace_and_are_counted() {
     lines a,m,@1,1 a,m,@2,1 a,m,@1,2 >one.csv
     lines a,m,@2,3 a,m,@3,3 >two.csv
     ok import db one.csv two.csv
     says "one.csv: 1 of them replaced"
-    lacks "two.csv: 1 of them" err
-    says "1 point replaced those of earlier files"
-    says "--tag-from-filename"
-    says "3 points stored, 0 cells missing, 0 text cells ignored, 0 rows rejected, 2 points replaced"
+    says "two.csv: 1 of them replaced"
+    says "4 points stored, 0 cells missing, 0 text cells ignored, 0 rows rejected, 1 point repeated, 2 points replaced"
     holds a,m,1,2 a,m,2,3 a,m,3,3
     ok import db two.csv
     lacks replaced err
+    lines 'm v=1 1700000000' 'm v=2 1700000000' | ok import db -
+    says "1 point replaced"
+}
+
+# clashes TEXT ARGUMENT...: a dry run foresees the refusal that the import then gives, and changes nothing.
+clashes() {
+    local before
+    mkdir -p scratch
+    before=$(find db -name data.mdb -exec cksum {} + 2>&1 || :)
+    TMPDIR=scratch exits 1 import db "${@:2}" --dry-run
+    grep -F 'would replace' err >foreseen
+    [[ $(find db -name data.mdb -exec cksum {} + 2>&1 || :) == "$before" ]]
+    rmdir scratch
+    exits 1 import db "${@:2}"
+    says "$1"
+    grep -F 'would replace' err | cmp - foreseen
+}
+
+test_another_loggers_file_of_the_same_name_is_refused() {
+    mkdir north south
+    lines time,v 1700000000,1 1700000060,2 1700000120,3 >north/data.csv
+    lines time,v 1700000000,1 1700000060,5 1700000120,6 1700000180,7 >south/data.csv
+    lines time,v 1700000000,9 >west.csv
+    clashes "south/data.csv: 2 points would replace a different value that is stored, first 'v' of 'data' at \
+2023-11-14T22:14:20Z: 2 would become 5 (line 3); the tag is the file's name" north south west.csv
+    says "1 of 3 files not stored"
+    holds data,v,17000{00000\,1,00060\,2,00120\,3} west,v,1700000000,9
+    clashes "its own --tag" south
+    ok import db south --tag south
+    has_points 8
+    clashes "if the file corrects those values, add --overwrite" north --tag south
+    ok import db north --tag south --overwrite --dry-run
+    says "2 points replaced"
+    ok import db north --tag south --overwrite
+    says "2 of them replaced a different value"
+    ok query db --tag south --agg sum --by none
+    prints sum 13
+}
+
+test_equal_values_are_no_clash() {
+    lines time,v 1700000000,0.0 1700000060,NaN 1700000060,NaN 1700000120,1.5 >log_2023-10.csv
+    lines time,v 1700000000,-0.0 1700000060,NaN 1700000120,1.50 1700000180,2 >log_2023-11.csv
+    ok import db log_* --keep-nan --tag log
+    ok import db log_* --keep-nan --tag log
+    says "4 points stored"
+    lacks "replace" err
+    lacks "date in it" err
+    ok import db log_*
+    says "the tag 'log_2023-10' is a file's name with a date in it"
+}
+
+# minutes ZONE FIRST COUNT: a row a minute from a Unix time on, by a clock in that zone, with long values.
+minutes() {
+    seq "$2" 60 $(($2 + 60 * $3 - 1)) | sed 's/^/@/' | TZ=$1 date -f - '+%F %T' | awk '{ printf "%s,%040d.5\n", $0, NR }'
+}
+
+test_a_repeated_hour_beyond_the_sample_asks_for_the_zone() {
+    { lines '"Time, GMT -0500",level' && minutes America/New_York 1697364000 31000; } >log.csv
+    clashes "60 points would replace a different value of the same file" log.csv
+    says "29941.5 (line 29942) would become 30001.5 (line 30002); clocks went back"
+    exits 1 import db - <log.csv
+    says "29941.5 would become 30001.5; clocks went back"
+    holds
+    ok import db log.csv --tz America/New_York
+    has_points 31000
+}
+
+test_clashes_beyond_the_sample_name_their_remedy() {
+    awk 'BEGIN { for (i = 0; i < 100000; i++) printf "%d,1,%040d.5\n", 1700000000 + i, i }' >rows
+    { lines time,k,level && cat rows && lines 1700000007,2,0.25; } >log.csv
+    clashes "1 (line 9) would become 2 (line 100002); if a column tells sensors apart" log.csv
+    ok import db log.csv --tag-column k
+    has_points 100001
+    cut -d, -f1,3 log.csv >coarse.csv
+    clashes "too coarse" coarse.csv
+    ok import db coarse.csv --overwrite
+    ok query db --tag coarse --from @1700000007 --limit 1 --epoch s
+    prints tag,metric,time,value coarse,level,1700000007,0.25
+}
+
+test_files_that_share_a_commit_with_a_clash_are_stored_once() {
+    mkdir logs
+    awk 'BEGIN { for (i = 100; i < 160; i++) {
+        f = "logs/" i ".csv"
+        print "time,level\n" 1700000000 + i "," i "\n1700000000," (i % 25 == 24) "\nbad," i "\n" 1700001000 + i ",1" >f
+        close(f)
+    } }'
+    clashes "2 of 60 files not stored" logs --tag t --rejects rejects.csv
+    says "124.csv: 1 point would" && says "149.csv: 1 point would"
+    has_points 117
+    grep bad rejects.csv | cmp - <(seq -f bad,%g 100 159 | grep -v '124\|149')
 }
 
 test_same_file_twice_changes_nothing() {
@@ -199,12 +288,12 @@ test_other_files_settle_the_order_of_dates() {
     refuses 1 --date-order import db logs
     lines date,level 06/06/2021,2 13/06/2021,2 >logs/b.csv
     lines date,other 06/13/2021,3 >logs/c.csv
-    ok import db logs --tag t
+    ok import db logs --tag t --overwrite
     says "a.csv: the order of its dates is that of other files"
     ok query db --metric level
     prints tag,metric,time,value t,level,2021-06-{05T00:00:00Z\,1,06T00:00:00Z\,2,13T00:00:00Z\,2}
     lines date,level 06/14/2021,4 >logs/d.csv
-    exits 1 import db logs --tag t
+    exits 1 import db logs --tag t --overwrite
     says "--date-order"
     says "1 of 4 files not stored"
 }
@@ -234,9 +323,9 @@ test_tags_come_from_paths() {
     lines time,v 1700000000,1 1700000002,1 >sites/north/log.csv
     lines time,v 1700000001,2 >sites/south/log.csv
     ok import mixed sites
-    says "overlap in time, and both have the tag 'log'"
+    says "files in different folders have the tag 'log'"
     ok import db sites --tag-from-filename 'sites/(\w+)/'
-    lacks overlap err
+    lacks "different folders" err
     exits 1 import db sites --tag-from-filename 'n.rth'
     says "south/log.csv: --tag-from-filename does not match"
     ok import db - <sites/south/log.csv

@@ -19,6 +19,9 @@ from importing import SKIPPED, imported
 
 FOLDER = Path(os.environ.get("TSDB_LOGGERS", sys.argv[2]))
 
+# These have different readings at one time.
+TOO_COARSE = {"grafana_series_as_rows.csv"}
+
 
 def instant(text):
     whole, _, fraction = text.rstrip("Z").partition(".")
@@ -28,6 +31,9 @@ def instant(text):
 class Loggers(unittest.TestCase):
     def check(self, name, column, expected, *options):
         outcome = imported((FOLDER / name).read_bytes(), *options, name=name)
+        if name in TOO_COARSE:
+            self.assertIn("--overwrite keeps the last", outcome.messages)
+            outcome = imported((FOLDER / name).read_bytes(), *options, "--overwrite", name=name)
         self.assertEqual(outcome.code, 0, outcome.messages)
 
         # Line protocol and its CSV put the measurement before a field's name.
@@ -41,7 +47,7 @@ class Loggers(unittest.TestCase):
         self.assertTrue(math.isclose(math.fsum(values), expected["sum"], rel_tol=1e-9))
         if expected["first_time"]:
             self.assertEqual([min(times), max(times)], [instant(expected[key]) for key in ("first_time", "last_time")])
-        self.assertEqual("replaced" in outcome.messages, column["duplicates"] > 0, outcome.messages)
+        self.assertEqual("repeated" in outcome.messages, column["duplicates"] > 0, outcome.messages)
 
     def test_each_file_gives_its_reading(self):
         for name, entry in json.loads((FOLDER / "expected.json").read_text()).items():

@@ -87,10 +87,10 @@ static void file_heard(void *context, const struct input *input, struct outcome 
     lines_add(out, &outcome->warnings);
 }
 
-static void commit_heard(void *context, uint64_t expired, uint64_t replaced_across)
+static void commit_heard(void *context, uint64_t expired, uint64_t repeated)
 {
-    (void)context;
-    assert_int_equal(expired + replaced_across, 0);
+    (void)context, (void)repeated;
+    assert_int_equal(expired, 0);
 }
 
 /* With the ids, which must count up in the order that names first appear. */

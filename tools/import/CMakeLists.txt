@@ -4,7 +4,7 @@ pkg_check_modules(MAGIC REQUIRED IMPORTED_TARGET libmagic)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
 add_library(tsdb_import STATIC
-  name_words.c parsed_batch.c record.c status.c
+  clash.c name_words.c parsed_batch.c record.c status.c
   formats/cell.c formats/row_converter.c formats/split.c
   formats/csv/aligned.c formats/csv/csv.c formats/csv/long_table.c formats/csv/row_stream.c
   formats/json/flatten.c formats/json/jsonl.c
@@ -23,10 +23,11 @@ add_library(tsdb_import STATIC
   infer/time/preamble.c infer/time/redundant_columns.c infer/time/refusal.c infer/time/time_format.c
   input/bytes.c input/compression.c input/decoder.c input/encoding.c input/file_name.c input/inputs.c
   input/snappy.c input/source.c
-  pipeline/accept.c pipeline/backlog.c pipeline/buffered_sink.c pipeline/date_orders.c pipeline/db_sink.c
+  pipeline/accept.c pipeline/backlog.c pipeline/buffered_sink.c pipeline/clash_lines.c pipeline/date_orders.c
+  pipeline/db_sink.c pipeline/rehearsal.c
   pipeline/importer.c pipeline/open_table.c pipeline/parallel_parser.c pipeline/plan.c pipeline/reading.c
   pipeline/rejects.c pipeline/sink.c pipeline/summary_sink.c pipeline/thread_pool.c pipeline/worker.c
-  run/settings.c
+  run/job.c run/report.c run/settings.c
   schema/describe.c)
 target_link_libraries(tsdb_import PUBLIC tsdb_text PkgConfig::XXHASH
   PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::MAGIC PkgConfig::YAJL PkgConfig::ZSTD)

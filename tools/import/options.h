@@ -41,6 +41,7 @@ struct import_options {
     size_t missing_count;
 
     bool keep_nan;
+    bool overwrite; /* a row may replace a different value */
 
     /* This is no option: it holds the columns that earlier passes over the input found to be keys, or is NULL. */
     const struct name_index *late_keys;

@@ -4,6 +4,8 @@
 
 #include "tools/text/slice.h"
 
+#include <inttypes.h>
+
 typedef enum import_status {
     IMPORT_OK,
     IMPORT_AGAIN, /* every whole row so far has been given out; the next call waits a moment for more */
@@ -13,6 +15,7 @@ typedef enum import_status {
     IMPORT_REREAD,     /* a key turned up after the sample, so the input must be read again */
     IMPORT_BAD_ROW,    /* reading can go on with the next row */
     IMPORT_BAD_FILE,   /* the rest of this input cannot be read */
+    IMPORT_CLASH,      /* rows of this input would replace different values */
     IMPORT_BAD_OPTION, /* an option or an operand is wrong, which is found before anything is read */
     IMPORT_FAILED      /* the database or the host failed, and would for any other input too */
 } import_status;
@@ -34,6 +37,11 @@ void problem_describe(struct problem *problem, const char *format, ...) __attrib
 /* What is said of an input that ends in the middle of a line: a good one, and an incomplete one. */
 #define OPEN_LINE_NOTE "the last line has no line ending; it is kept, but may be cut"
 #define TORN_LINE_WARNING "the last line is torn; skipped"
+
+/* The formats of the warnings for points that are not stored as they came. Each takes a count and its plural. */
+#define ROUNDING_WARNING "warning: %" PRIu64 " integer%s rounded, since a double holds only 53 bits"
+#define EXPIRY_WARNING                                                                                                 \
+    "warning: %" PRIu64 " point%s not stored: too old for the retention, which tsdb-cli retain shows and changes"
 
 /* Enough of a field to recognise it by, while the remedy stays in sight. */
 #define EXCERPT_BYTES 60

@@ -1,9 +1,7 @@
 /* tsdb-cli import: files, each stored whole or not at all. */
-#include "tools/cli/importing/import_report.h"
 #include "tools/cli/invocation/command.h"
 #include "tools/cli/invocation/signals.h"
-#include "tools/import/pipeline/importer.h"
-#include "tools/import/run/settings.h"
+#include "tools/import/run/job.h"
 #include "tools/text/clock.h"
 
 #include <malloc.h>
@@ -22,10 +20,9 @@
 #define PREDICTING_BYTES ((uint64_t)8 << 20)
 
 struct import {
-    struct import_settings settings;
-    struct inputs inputs;
-    struct rejects rejects;
-    struct import_report report;
+    struct import_job job;
+    struct database *database;
+    struct printer printer; /* of a dry run's series */
     double start;
 
     enum { GPU_UNWANTED, GPU_UNDECIDED, GPU_STARTING } gpu;
@@ -45,111 +42,105 @@ static bool import_watch(void *context, uint64_t bytes, uint64_t points)
     struct import *import = context;
 
     if (import->gpu == GPU_UNDECIDED && bytes >= PREDICTING_BYTES) {
-        bool large = (double)points / (double)bytes * (double)import->inputs.bytes > GPU_POINTS;
+        bool large = (double)points / (double)bytes * (double)import->job.inputs.bytes > GPU_POINTS;
         import->gpu =
             large && pthread_create(&import->gpu_starter, NULL, gpu_start, NULL) == 0 ? GPU_STARTING : GPU_UNWANTED;
     }
-    report_progress(bytes, import->inputs.has_stream ? 0 : import->inputs.bytes, clock_seconds() - import->start);
+    report_progress(bytes, import->job.inputs.has_stream ? 0 : import->job.inputs.bytes,
+                    clock_seconds() - import->start);
     return !signals_pending();
 }
 
-static void file_heard(void *context, const struct input *input, struct outcome *outcome,
-                       const struct summary_sink *summary)
+static tsdb_status import_open(void *context, tsdb_db **db)
 {
-    import_report_file(&((struct import *)context)->report, input, outcome, summary);
+    return database_get(((struct import *)context)->database, db);
 }
 
-static void commit_heard(void *context, uint64_t expired, uint64_t replaced_across)
+static void line_print(void *context, bool is_complaint, const char *line)
 {
-    struct import_report *report = &((struct import *)context)->report;
-
-    report->expired += expired;
-    report->replaced_across += replaced_across;
+    (void)context;
+    report("%s%s", is_complaint ? "tsdb-cli: " : "", line);
 }
 
-static tool_status import_files(struct import *import, struct db_sink *sink, struct style style)
+static void series_print(void *context, const struct input *input, struct outcome *outcome,
+                         const struct summary_sink *summary)
 {
-    struct listener listener = {import, import_watch, file_heard, commit_heard};
-    struct problem problem;
+    struct printer *printer = &((struct import *)context)->printer;
 
-#ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, ARENAS_MAX);
-#endif
-    import_report_begin(&import->report, !sink, style);
-    signals_defer();
-    if (import_inputs(&import->settings.plan, import->inputs.items, import->inputs.count, sink, &listener, &problem) !=
-        IMPORT_OK)
-        report("tsdb-cli: %s", problem.text);
+    (void)outcome;
+    for (uint32_t number = 0; summary && number < summary->series.count; number++) {
+        const char *tag = NULL, *metric = NULL;
+        struct series_summary extent = summary_sink_at(summary, number, &tag, &metric);
+
+        printer_name(printer, input_name(input));
+        printer_name(printer, tag);
+        printer_name(printer, metric);
+        printer_integer(printer, (int64_t)extent.count);
+        printer_time(printer, extent.first);
+        printer_time(printer, extent.last);
+    }
+}
+
+static tool_status rehearse(struct import *import, struct style style)
+{
+    static const char *const headings[] = {"file", "tag", "metric", "count", "first", "last"};
+    const size_t count = sizeof headings / sizeof *headings;
+
+    import->database->access = ACCESS_READ;
+    printer_begin(&import->printer, style, count);
+    for (size_t i = 0; i < count; i++)
+        printer_heading(&import->printer, headings[i]);
+
+    bool is_whole = import_job_run(&import->job, import->database->snappy);
+    tool_status printed = printer_end(&import->printer, is_whole || import->job.report.stored ? TOOL_OK : TOOL_FAILED);
+    return is_whole ? printed : TOOL_FAILED;
+}
+
+static tool_status store(struct import *import)
+{
+    import->database->memory_bytes = LOAD_MEMORY_BYTES;
+    import->gpu = import->database->device == TSDB_DEVICE_AUTO ? GPU_UNDECIDED : GPU_UNWANTED;
+
+    bool is_whole = import_job_run(&import->job, import->database->snappy);
     if (import->gpu == GPU_STARTING)
         pthread_join(import->gpu_starter, NULL);
-    return import_report_end(&import->report, import->inputs.count);
+    return is_whole ? TOOL_OK : TOOL_FAILED;
 }
 
-static tool_status store(struct import *import, struct invocation *invocation)
-{
-    struct database *database = &invocation->database;
-    struct db_sink *sink = db_sink_create(database_get, database);
-
-    if (!sink)
-        return FAIL_NO_MEMORY();
-    database->memory_bytes = LOAD_MEMORY_BYTES;
-    import->gpu = database->device == TSDB_DEVICE_AUTO ? GPU_UNDECIDED : GPU_UNWANTED;
-
-    tool_status status = import_files(import, sink, invocation->style);
-    database->input_seconds -= db_sink_seconds(sink);
-    db_sink_free(sink);
-    return status;
-}
-
-/* Reads the options, finds the inputs, and opens the file for rejected rows. */
-static import_status import_prepare(struct import *import, const struct invocation *invocation, struct problem *problem)
+static tool_status import_prepare(struct import_job *job, const struct invocation *invocation)
 {
     const struct words *options = &invocation->arguments->of_import, *paths = &invocation->operands;
-    struct import_settings *settings = &import->settings;
-    const struct buffer *notes = &import->inputs.notes;
     import_status status = IMPORT_OK;
+    struct problem problem;
 
+    if (paths->count == 0)
+        return FAIL(TOOL_USAGE, "import needs DB and then files, directories, or - for stdin");
     for (size_t i = 0; status == IMPORT_OK && i < options->count; i += 2)
-        status = import_settings_apply(settings, options->items[i], options->items[i + 1], problem);
+        status = import_settings_apply(&job->settings, options->items[i], options->items[i + 1], &problem);
     if (status == IMPORT_OK)
-        status = import_settings_finish(settings, problem);
-    if (status == IMPORT_OK)
-        status = inputs_find(&import->inputs, paths->items, paths->count, invocation->database.path,
-                             settings->rejects_path, problem);
-    for (size_t at = 0; at < notes->length; at += strlen(notes->bytes + at) + 1)
-        report("%s", notes->bytes + at);
-    if (status == IMPORT_OK)
-        status = import_settings_tag(settings, &import->inputs, problem);
-    if (status == IMPORT_OK && settings->rejects_path) {
-        status = rejects_open(&import->rejects, settings->rejects_path, problem);
-        settings->plan.rejects = status == IMPORT_OK ? &import->rejects : NULL;
-    }
-    settings->plan.snappy = invocation->database.snappy;
-    settings->plan.wants_time_ranges = import->inputs.stems.count < import->inputs.count;
-    return status;
+        status = import_job_prepare(job, paths->items, paths->count, invocation->database.path, &problem);
+    return status == IMPORT_OK ? TOOL_OK
+                               : FAIL(status == IMPORT_BAD_OPTION ? TOOL_USAGE : TOOL_FAILED, "%s", problem.text);
 }
 
 static tool_status run_import(struct invocation *invocation)
 {
-    struct import import = {.start = clock_seconds()};
-    struct problem problem;
+    struct database *database = &invocation->database;
+    struct import import = {.job = {&import, import_open, line_print, import_watch, .file = series_print},
+                            .database = database,
+                            .start = clock_seconds()};
 
-    if (invocation->operands.count == 0)
-        return FAIL(TOOL_USAGE, "import needs DB and then files, directories, or - for stdin");
-
-    import_status prepared = import_prepare(&import, invocation, &problem);
-    invocation->database.threads = import.settings.threads;
-
-    tool_status status = prepared != IMPORT_OK
-                             ? FAIL(prepared == IMPORT_BAD_OPTION ? TOOL_USAGE : TOOL_FAILED, "%s", problem.text)
-                         : import.settings.is_dry_run ? import_files(&import, NULL, invocation->style)
-                                                      : store(&import, invocation);
-    invocation->database.input_seconds += clock_seconds() - import.start;
-
-    if (import.settings.plan.rejects)
-        rejects_close(&import.rejects);
-    inputs_free(&import.inputs);
-    import_settings_free(&import.settings);
+    tool_status status = import_prepare(&import.job, invocation);
+    if (status == TOOL_OK) {
+#ifdef M_ARENA_MAX
+        mallopt(M_ARENA_MAX, ARENAS_MAX);
+#endif
+        signals_defer();
+        database->threads = import.job.settings.threads;
+        status = import.job.settings.is_dry_run ? rehearse(&import, invocation->style) : store(&import);
+    }
+    database->input_seconds += clock_seconds() - import.start - import.job.sink_seconds;
+    import_job_free(&import.job);
     return status;
 }
 
@@ -161,7 +152,8 @@ const struct command command_import = {
                "line protocol, Prometheus text or Graphite plaintext: plain, gzip, zstd or framed\n"
                "Snappy. Its encoding, layout and times are detected and reported, and a doubt is\n"
                "an error that names the option to settle it. A directory stands for the data files\n"
-               "below it. Points that are too old for a rule of retain are left out, with a warning.\n",
+               "below it. Points that are too old for a rule of retain are left out, with a warning.\n"
+               "A table that would replace a different value is refused, unless you add --overwrite.\n",
     .examples = "  tsdb-cli import db logs/\n"
                 "  tsdb-cli import db log.csv --dry-run\n"
                 "  tsdb-cli import db log.csv --tz Europe/Berlin --date-order dmy --rejects bad.csv\n"

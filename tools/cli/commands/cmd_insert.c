@@ -1,5 +1,4 @@
 /* tsdb-cli insert: one record from the arguments, or a stream of them from a pipe. */
-#include "tools/cli/importing/losses.h"
 #include "tools/cli/invocation/command.h"
 #include "tools/cli/invocation/signals.h"
 #include "tools/import/formats/csv/long_table.h"
@@ -18,6 +17,18 @@ struct stream {
     uint64_t stored, expired, waiting;
     double deadline; /* when the waiting records must be committed */
 };
+
+static void warn_of_expiry(uint64_t points)
+{
+    if (points > 0)
+        report("tsdb-cli: " EXPIRY_WARNING, points, plural(points));
+}
+
+static void warn_of_rounding(uint64_t integers)
+{
+    if (integers > 0)
+        report("tsdb-cli: " ROUNDING_WARNING, integers, plural(integers));
+}
 
 static tool_status read_name(const char *what, const char *text, struct slice *name)
 {

@@ -17,7 +17,9 @@ struct reader {
     size_t start;        /* the bytes of the sample that come before the data, in whole lines */
     bool can_go_on;      /* after IMPORT_AMBIGUOUS, the rows may be parsed even if the ambiguity is never resolved */
     bool tagged_by_stem; /* the tag is the file's name */
-    bool is_serial;      /* a block can be parsed only after `fix_times` has seen all blocks before it */
+    bool names_series;   /* each row names its series, as in line protocol, and may replace a different value */
+    bool has_local_times, has_spare_columns; /* as in struct clash_clues */
+    bool is_serial;               /* a block can be parsed only after `fix_times` has seen all blocks before it */
     enum date_order proven_order; /* set if the dates themselves ruled out all other orders */
     uint64_t signature;           /* a hash of the header, to find files with the same columns; 0 without a header */
 };

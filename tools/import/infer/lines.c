@@ -292,6 +292,8 @@ static import_status lines_open(const struct dialect *dialect, const struct read
 {
     struct line_reader *opened = lines_create(dialect, request->options);
 
+    if (opened)
+        opened->base.names_series = true;
     if (opened && request->previous)
         opened->comments = ((const struct line_reader *)request->previous)->comments;
 

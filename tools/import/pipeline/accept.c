@@ -1,6 +1,6 @@
 /* Accepts parsed batches in file order. This runs on one thread, so it does work only for bad rows and new names. */
 #include "tools/import/input/bytes.h"
-#include "tools/import/pipeline/pass.h"
+#include "tools/import/pipeline/clash_lines.h"
 
 #include <inttypes.h>
 
@@ -121,6 +121,18 @@ static bool ends_inside_row(struct block block)
     return line.length > 0 && line.bytes[0] != '#' && line.bytes[line.length - 1] != '\r';
 }
 
+/* Notes what the outcome needs to know of a table that has points. */
+static void reader_note(const struct pass *pass)
+{
+    const struct reader *reader = pass->reader;
+    struct outcome *outcome = pass->outcome;
+
+    outcome->refuses_clashes |= !reader->names_series && !pass->options.overwrite;
+    outcome->clues.tagged_by_stem |= reader->tagged_by_stem;
+    outcome->clues.has_local_times |= reader->has_local_times;
+    outcome->clues.has_spare_columns |= reader->has_spare_columns;
+}
+
 import_status pass_accept(struct pass *pass, struct worker *worker)
 {
     struct parsed_batch *batch = &worker->batch;
@@ -136,13 +148,15 @@ import_status pass_accept(struct pass *pass, struct worker *worker)
     outcome->cells.missing += batch->cells.missing;
     outcome->cells.ignored += batch->cells.ignored;
     outcome->cells.rounded += batch->cells.rounded;
-    outcome->range.first = worker->range.first < outcome->range.first ? worker->range.first : outcome->range.first;
-    outcome->range.last = worker->range.last > outcome->range.last ? worker->range.last : outcome->range.last;
+    if (batch->count > 0)
+        reader_note(pass);
     pass->open_ended = outcome->points > 0 && ends_inside_row(worker->block);
 
     import_status status = faults_accept(pass, worker);
     if (status == IMPORT_OK)
         status = pass_watch(pass);
+    if (status == IMPORT_OK && pass->reading->sought)
+        status = clash_lines_search(pass, worker);
     if (status == IMPORT_OK)
         status = translation_learn(&worker->translation, batch, pass->reading->sink, pass->problem);
     pass->line += worker->lines;

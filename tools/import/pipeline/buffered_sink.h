@@ -8,13 +8,9 @@ struct buffered_sink {
     struct sink sink; /* it gives IMPORT_AGAIN for points or names beyond the limits */
     size_t point_limit;
     struct parsed_batch points;
-    struct buffer scratch;
 };
 
 struct buffered_sink buffered_sink_empty(size_t point_limit);
-
-/* Counts the points that a later one replaces. False if memory runs out. */
-bool buffered_sink_count_replaced(struct buffered_sink *buffered, uint64_t *count);
 
 /* Leaves it empty and usable. */
 void buffered_sink_free(struct buffered_sink *buffered);

@@ -59,7 +59,7 @@ static tsdb_status load_require(struct db_sink *sink)
     tsdb_status status = sink->open(sink->context, &sink->db);
     if (status == TSDB_OK)
         status = take_expired(sink, &of_discarded_loads);
-    return status == TSDB_OK ? tsdb_load_begin(sink->db, &sink->load) : status;
+    return status == TSDB_OK ? tsdb_load_begin_checked(sink->db, &sink->load) : status;
 }
 
 static import_status load_name(struct sink *base, tsdb_kind kind, struct slice name, uint32_t *id,
@@ -186,27 +186,30 @@ import_status db_sink_count_expired(struct db_sink *sink, const struct parsed_ba
     return status;
 }
 
-import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, uint64_t *replaced, struct problem *problem)
+import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, tsdb_clashes *clashes, struct problem *problem)
 {
     import_status status = batch_hand_over(sink, problem);
     double start = clock_seconds();
 
     *expired = 0;
-    if (replaced)
-        *replaced = 0;
     if (status != IMPORT_OK || !sink->load)
         return status;
 
-    tsdb_status result = replaced ? tsdb_load_replaced(sink->load, replaced) : TSDB_OK;
-    if (result == TSDB_OK)
-        result = tsdb_load_commit(sink->load);
+    tsdb_status result = clashes ? tsdb_load_commit_checked(sink->load, clashes) : tsdb_load_commit(sink->load);
     if (result == TSDB_OK)
         result = take_expired(sink, expired);
-    status = from_library(result, problem);
+    status = result == TSDB_CLASH ? IMPORT_CLASH : from_library(result, problem);
     if (status == IMPORT_OK && sink->load_name_bytes >= LOAD_NAME_BYTES)
         db_sink_discard(sink);
     sink->seconds += clock_seconds() - start;
     return status;
+}
+
+const char *db_sink_name(const struct db_sink *sink, tsdb_kind kind, uint32_t id)
+{
+    const char *name = NULL;
+
+    return tsdb_name(sink->db, kind, id, &name) == TSDB_OK ? name : "";
 }
 
 double db_sink_seconds(const struct db_sink *sink)

@@ -24,9 +24,12 @@ import_status db_sink_add(struct db_sink *sink, const struct record *record, str
 import_status db_sink_count_expired(struct db_sink *sink, const struct parsed_batch *batch, uint64_t *expired,
                                     struct problem *problem);
 
-/* `expired` receives how many of the records the database's retention left out, and `replaced`, unless it is NULL, how
- * many gave way to a later one of them. */
-import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, uint64_t *replaced, struct problem *problem);
+/* `expired` receives how many of the records the database's retention left out. Unless `clashes` is NULL, the commit is
+ * checked: after IMPORT_CLASH, discard the records, or commit them without the check. */
+import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, tsdb_clashes *clashes, struct problem *problem);
+
+/* Gives the name of an id in tsdb_clashes, which lasts as long as the database is open. */
+const char *db_sink_name(const struct db_sink *sink, tsdb_kind kind, uint32_t id);
 
 /* The time spent so far in handing records over and in commits. */
 double db_sink_seconds(const struct db_sink *sink);

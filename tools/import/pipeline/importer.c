@@ -1,10 +1,14 @@
 /* Reads small files ahead, many at once, and gathers the good ones into shared commits. Any other file is read when its
- * turn comes, on all threads, into a commit of its own. */
+ * turn comes, on all threads, into a commit of its own.
+ *
+ * The library cannot say which file of a shared commit has a clash. Those files are therefore read again: one to a
+ * commit at first, and twice as many after each commit without a clash, which bounds the work that is done again. */
 #include "tools/import/pipeline/importer.h"
 
 #include "tools/import/pipeline/buffered_sink.h"
+#include "tools/import/pipeline/clash_lines.h"
 #include "tools/import/pipeline/date_orders.h"
-#include "tools/import/pipeline/reading.h"
+#include "tools/import/pipeline/rehearsal.h"
 #include "tools/import/pipeline/thread_pool.h"
 #include "tools/text/clock.h"
 
@@ -17,37 +21,48 @@
 #define COMMIT_FILES 16384
 #define COMMIT_SECONDS 5
 
+/* The summaries of a dry run wait for the commit too. This many series take some 20 MiB. */
+#define COMMIT_SERIES 262144
+
 struct small_file {
     struct workspace workspace;
     struct buffered_sink buffered;
     struct outcome outcome; /* IMPORT_AGAIN if the file is not small */
 };
 
+struct waiting_file {
+    struct outcome outcome;
+    struct summary_sink summary; /* in a dry run */
+};
+
 struct importer {
     const struct import_plan *plan;
     const struct input *inputs;
     struct db_sink *database;
-    struct summary_sink summary;
     const struct listener *listener;
     struct date_orders orders;
     atomic_bool stopping;
 
+    size_t first; /* the input of the pool's first job */
     struct small_file ahead[SMALL_FILES_AHEAD_MAX];
     struct workspace workspace;
-    uint64_t bytes, points; /* of the files that are done */
+    uint64_t bytes, points; /* of the files that have been reported */
 
     /* The files from the index `told` on are waiting for the commit, and have not been reported yet. */
-    size_t told, waiting_count;
-    struct outcome *waiting;
-    uint64_t waiting_points;
+    size_t told, waiting_count, waiting_limit;
+    struct waiting_file *waiting;
+    uint64_t waiting_bytes, waiting_points, waiting_series;
+    uint64_t rejects_length; /* before the waiting files */
     double deadline;
+    bool reads_again; /* the waiting files were dropped for a clash */
 };
 
 static bool importer_goes_on(void *context, uint64_t bytes, uint64_t points)
 {
     struct importer *importer = context;
 
-    return importer->listener->watch(importer->listener->context, importer->bytes + bytes, importer->points + points);
+    return importer->listener->watch(importer->listener->context, importer->bytes + importer->waiting_bytes + bytes,
+                                     importer->points + importer->waiting_points + points);
 }
 
 static enum date_order order_of(void *context, uint64_t signature)
@@ -63,22 +78,26 @@ static void outcome_fail(struct outcome *outcome, const char *why)
     buffer_add_text(&outcome->failure, why);
 }
 
+static bool can_read_again(const struct input *input)
+{
+    return input->path && S_ISREG(input->file.st_mode);
+}
+
 static void small_file_read(void *context, size_t slot, uint64_t job)
 {
     struct importer *importer = context;
     struct small_file *small = &importer->ahead[slot];
-    const struct input *input = &importer->inputs[job];
+    const struct input *input = &importer->inputs[importer->first + job];
     uint64_t size = (uint64_t)input->file.st_size;
 
     small->buffered.sink.discard(&small->buffered.sink);
+    outcome_free(&small->outcome);
     small->outcome.status = IMPORT_AGAIN;
-    if (!input->path || !S_ISREG(input->file.st_mode) || size > importer->plan->tuning.small_bytes)
+    if (!can_read_again(input) || size > importer->plan->tuning.small_bytes)
         return;
     reading_run(&(struct reading){importer->plan, input, READ_ALONE, &small->workspace, &small->buffered.sink, importer,
-                                  NULL, order_of, &importer->stopping},
+                                  NULL, order_of, &importer->stopping, NULL},
                 &small->outcome);
-    if (small->outcome.status == IMPORT_OK && !buffered_sink_count_replaced(&small->buffered, &small->outcome.replaced))
-        outcome_fail(&small->outcome, "out of memory");
 
     /* A file that was not small may have needed much memory to decompress or for a long line, which is now freed. */
     if (small->outcome.status == IMPORT_AGAIN) {
@@ -87,62 +106,131 @@ static void small_file_read(void *context, size_t slot, uint64_t job)
     }
 }
 
-/* Divides the library's counts, which are exact but cover the whole commit, among the files in that commit. */
-static void counts_share(struct importer *importer, uint64_t expired, uint64_t replaced)
+/* Of the first waiting file, which has the commit to itself. */
+static struct reading reading_on_all_threads(struct importer *importer, struct sink *sink)
 {
-    struct outcome *filled = NULL;
-    size_t filled_count = 0;
-    uint64_t within = 0;
+    return (struct reading){importer->plan,
+                            &importer->inputs[importer->told],
+                            READ_SHARED,
+                            &importer->workspace,
+                            sink,
+                            importer,
+                            importer_goes_on,
+                            order_of,
+                            NULL,
+                            NULL};
+}
 
-    for (struct outcome *outcome = importer->waiting; outcome < importer->waiting + importer->waiting_count; outcome++)
-        if (outcome->status == IMPORT_OK && outcome->points > 0) {
-            uint64_t left = replaced - within;
-            outcome->replaced = outcome->replaced < left ? outcome->replaced : left;
-            within += outcome->replaced;
-            filled = outcome;
-            filled_count++;
-        }
-    if (filled_count == 1) {
-        filled->expired = expired;
-        filled->replaced = within = replaced;
+static void waiting_clear(struct importer *importer)
+{
+    for (size_t i = 0; i < importer->waiting_count; i++) {
+        outcome_free(&importer->waiting[i].outcome);
+        summary_sink_free(&importer->waiting[i].summary);
     }
-    importer->listener->commit(importer->listener->context, expired, replaced - within);
+    importer->waiting_count = importer->waiting_bytes = importer->waiting_points = importer->waiting_series = 0;
+    importer->rejects_length = importer->plan->rejects ? importer->plan->rejects->length : 0;
 }
 
 /* Reports the waiting files to the listener. If `failure` is set, none of them was stored. */
 static void waiting_tell(struct importer *importer, const char *failure)
 {
-    for (size_t i = 0; i < importer->waiting_count; i++) {
-        struct outcome *outcome = &importer->waiting[i];
-
-        if (failure && outcome->status == IMPORT_OK)
-            outcome_fail(outcome, failure);
-        importer->listener->file(importer->listener->context, &importer->inputs[importer->told++], outcome,
-                                 importer->database ? NULL : &importer->summary);
-        outcome_free(outcome);
+    for (struct waiting_file *file = importer->waiting; file < importer->waiting + importer->waiting_count; file++) {
+        if (failure && file->outcome.status == IMPORT_OK)
+            outcome_fail(&file->outcome, failure);
+        importer->listener->file(importer->listener->context, &importer->inputs[importer->told++], &file->outcome,
+                                 importer->plan->rehearsal && file->outcome.status == IMPORT_OK ? &file->summary
+                                                                                                : NULL);
     }
-    importer->waiting_count = importer->waiting_points = 0;
-    importer->summary.sink.discard(&importer->summary.sink);
+    importer->bytes += importer->waiting_bytes;
+    importer->points += importer->waiting_points;
+    waiting_clear(importer);
 }
 
+/* Takes back the points and the rejected rows of the waiting files. */
+static void waiting_discard(struct importer *importer)
+{
+    struct sink *sink = db_sink_base(importer->database);
+
+    sink->discard(sink);
+    if (importer->plan->rejects)
+        rejects_rewind(importer->plan->rejects, importer->rejects_length);
+    importer->waiting_points = 0;
+}
+
+/* Fails the one waiting file. */
+static void clash_refuse(struct importer *importer, const tsdb_clashes *clashes)
+{
+    struct outcome *outcome = &importer->waiting->outcome;
+    struct table_clash clash = {.count = clashes->own > 0 ? clashes->own : clashes->stored,
+                                .is_stored = clashes->own == 0,
+                                .tag = db_sink_name(importer->database, TSDB_TAG, clashes->tag),
+                                .metric = db_sink_name(importer->database, TSDB_METRIC, clashes->metric),
+                                .time = clashes->time,
+                                .last_time = clashes->last_time,
+                                .old_value = clashes->old_value,
+                                .new_value = clashes->new_value,
+                                .clues = outcome->clues,
+                                .zone = importer->plan->options.zone};
+    struct problem problem;
+
+    waiting_discard(importer);
+    if (can_read_again(&importer->inputs[importer->told]))
+        clash_lines_find(&clash, reading_on_all_threads(importer, NULL));
+    outcome->status = clash_describe(&clash, &problem);
+    buffer_add_text(&outcome->failure, problem.text);
+}
+
+/* This and the two that accept a file return whether to go on with the next. */
 static bool waiting_commit(struct importer *importer)
 {
+    struct outcome *first = &importer->waiting->outcome;
+    tsdb_clashes clashes = {.size = sizeof clashes};
     struct problem problem;
-    uint64_t expired = 0, replaced = 0;
-    bool due = importer->database && importer->waiting_points > 0;
-    bool stored = !due || db_sink_commit(importer->database, &expired, &replaced, &problem) == IMPORT_OK;
+    uint64_t expired = 0;
+    bool is_due = importer->waiting_points > 0, is_shared = importer->waiting_count > 1;
 
-    if (due && stored)
-        counts_share(importer, expired, replaced);
-    waiting_tell(importer, stored ? NULL : problem.text);
-    return stored;
+    import_status status = is_due ? db_sink_commit(importer->database, &expired, &clashes, &problem) : IMPORT_OK;
+    if (status == IMPORT_CLASH)
+        importer->waiting_limit = 1;
+    else if (is_due && importer->waiting_limit < COMMIT_FILES)
+        importer->waiting_limit *= 2;
+
+    if (status == IMPORT_CLASH && is_shared) {
+        waiting_discard(importer);
+        waiting_clear(importer);
+        importer->reads_again = true;
+        return false;
+    }
+    if (status == IMPORT_CLASH && first->refuses_clashes)
+        clash_refuse(importer, &clashes);
+    else if (status == IMPORT_CLASH)
+        status = db_sink_commit(importer->database, &expired, NULL, &problem);
+
+    if (is_due && status == IMPORT_OK && !is_shared) {
+        first->expired = expired;
+        first->replaced = clashes.own + clashes.stored;
+    }
+    if (is_due && status == IMPORT_OK)
+        importer->listener->commit(importer->listener->context, expired, clashes.replaced);
+    waiting_tell(importer, status == IMPORT_FAILED ? problem.text : NULL);
+    return status != IMPORT_FAILED;
+}
+
+/* Gives the sink for the file that is to wait next. */
+static struct sink *sink_prepare(struct importer *importer)
+{
+    struct summary_sink *summary = &importer->waiting[importer->waiting_count].summary;
+
+    *summary = summary_sink_empty(db_sink_base(importer->database));
+    return importer->plan->rehearsal ? &summary->sink : summary->next;
 }
 
 /* Takes the outcome over, and writes its rejected rows. */
-static struct outcome *waiting_add(struct importer *importer, struct outcome *given)
+static struct waiting_file *waiting_add(struct importer *importer, struct outcome *given)
 {
     const struct input *input = &importer->inputs[importer->told + importer->waiting_count];
-    struct outcome *outcome = &importer->waiting[importer->waiting_count];
+    struct waiting_file *file = &importer->waiting[importer->waiting_count];
+    struct outcome *outcome = &file->outcome;
     struct slice rows = {given->rejected_rows.bytes, given->rejected_rows.length};
     struct problem problem;
 
@@ -155,81 +243,76 @@ static struct outcome *waiting_add(struct importer *importer, struct outcome *gi
         outcome_fail(outcome, problem.text);
     buffer_free(&outcome->rejected_rows);
 
-    importer->bytes += (uint64_t)input->file.st_size;
-    if (outcome->status == IMPORT_OK) {
-        importer->points += outcome->points;
-        importer->waiting_points += outcome->points;
-    }
-    return outcome;
+    importer->waiting_bytes += (uint64_t)input->file.st_size;
+    importer->waiting_points += outcome->status == IMPORT_OK ? outcome->points : 0;
+    return file;
 }
 
-static struct sink *sink_of(struct importer *importer)
-{
-    return importer->database ? db_sink_base(importer->database) : &importer->summary.sink;
-}
-
-/* This and the next return whether to go on with further files. */
 static bool small_file_accept(struct importer *importer, struct small_file *small)
 {
+    struct parsed_batch *points = &small->buffered.points;
+    struct rehearsal *rehearsal = importer->plan->rehearsal;
+    struct sink *sink = sink_prepare(importer);
     struct problem problem;
 
     if (!importer_goes_on(importer, 0, 0))
         outcome_fail(&small->outcome, "interrupted");
 
-    struct outcome *outcome = waiting_add(importer, &small->outcome);
-    if (outcome->status != IMPORT_OK && outcome->status != IMPORT_FAILED && importer->database &&
-        importer->waiting_count < COMMIT_FILES)
-        return true;
-    if (outcome->status != IMPORT_OK) {
-        bool fatal = outcome->status == IMPORT_FAILED;
-        return waiting_commit(importer) && !fatal;
+    struct waiting_file *file = waiting_add(importer, &small->outcome);
+    if (file->outcome.status == IMPORT_FAILED) {
+        waiting_commit(importer);
+        return false;
     }
-
-    struct parsed_batch *points = &small->buffered.points;
-    if ((importer->database &&
-         db_sink_count_expired(importer->database, points, &outcome->expired, &problem) != IMPORT_OK) ||
-        sink_take(sink_of(importer), points, &problem) != IMPORT_OK) {
+    if (file->outcome.status == IMPORT_OK &&
+        (db_sink_count_expired(importer->database, points, &file->outcome.expired, &problem) != IMPORT_OK ||
+         sink_take(sink, points, &problem) != IMPORT_OK ||
+         (rehearsal && rehearsal_copy(rehearsal, &file->summary, &problem) != IMPORT_OK))) {
         waiting_tell(importer, problem.text);
         return false;
     }
-    bool due = !importer->database || importer->waiting_count == COMMIT_FILES ||
+    importer->waiting_series += file->summary.series.count;
+
+    bool due = importer->waiting_count >= importer->waiting_limit || importer->waiting_series >= COMMIT_SERIES ||
                importer->waiting_points >= importer->plan->tuning.commit_points || clock_seconds() > importer->deadline;
     return !due || waiting_commit(importer);
 }
 
 static bool large_file_accept(struct importer *importer)
 {
-    struct rejects *rejects = importer->plan->rejects;
-    struct sink *sink = sink_of(importer);
+    struct rehearsal *rehearsal = importer->plan->rehearsal;
     struct outcome read = {0};
+    struct problem problem;
 
     if (!waiting_commit(importer))
         return false;
 
-    uint64_t rejects_length = rejects ? rejects->length : 0;
-    reading_run(&(struct reading){importer->plan, &importer->inputs[importer->told], READ_SHARED, &importer->workspace,
-                                  sink, importer, importer_goes_on, order_of, NULL},
-                &read);
-    import_status status = waiting_add(importer, &read)->status;
+    struct reading reading = reading_on_all_threads(importer, sink_prepare(importer));
+    reading_run(&reading, &read);
+    if (read.status == IMPORT_OK && rehearsal &&
+        rehearsal_copy(rehearsal, &importer->waiting->summary, &problem) != IMPORT_OK)
+        outcome_fail(&read, problem.text);
+
+    import_status status = waiting_add(importer, &read)->outcome.status;
     if (status != IMPORT_OK)
-        sink->discard(sink);
-    if (status != IMPORT_OK && rejects)
-        rejects_rewind(rejects, rejects_length);
+        waiting_discard(importer);
     return waiting_commit(importer) && status != IMPORT_FAILED;
 }
 
+/* Imports the inputs from `told` on, until they end, one fails for all, or some must be read again. */
 static import_status importer_run(struct importer *importer, size_t count, struct problem *problem)
 {
     const struct tuning *tuning = &importer->plan->tuning;
     size_t slots = tuning->slots < SMALL_FILES_AHEAD_MAX ? tuning->slots : SMALL_FILES_AHEAD_MAX;
+    bool going = true;
+
+    importer->first = importer->told;
+    importer->reads_again = false;
     struct thread_pool *pool = thread_pool_start(
         &(struct thread_pool_plan){.threads = tuning->threads < slots ? tuning->threads : (unsigned)slots,
                                    .slots = slots,
-                                   .jobs = count,
+                                   .jobs = count - importer->first,
                                    .context = importer,
                                    .work = small_file_read});
-    bool going = true;
-
     if (!pool)
         return PROBLEM(problem, IMPORT_FAILED, "cannot start a thread; raise the limit on processes or memory");
     for (size_t slot = 0; going && thread_pool_next(pool, &slot); thread_pool_release(pool)) {
@@ -237,12 +320,11 @@ static import_status importer_run(struct importer *importer, size_t count, struc
 
         going =
             small->outcome.status == IMPORT_AGAIN ? large_file_accept(importer) : small_file_accept(importer, small);
-        outcome_free(&small->outcome);
-        importer->stopping = !going;
+        importer->stopping = !going && !importer->reads_again;
     }
     thread_pool_end(pool);
     waiting_commit(importer);
-    return IMPORT_OK;
+    return importer->reads_again ? IMPORT_AGAIN : IMPORT_OK;
 }
 
 import_status import_inputs(const struct import_plan *plan, const struct input *inputs, size_t count,
@@ -251,7 +333,7 @@ import_status import_inputs(const struct import_plan *plan, const struct input *
     struct importer importer = {.plan = plan,
                                 .inputs = inputs,
                                 .database = database,
-                                .summary = summary_sink_empty(),
+                                .waiting_limit = COMMIT_FILES,
                                 .listener = listener,
                                 .orders = {plan, inputs, count, &importer.stopping, .lock = PTHREAD_MUTEX_INITIALIZER}};
 
@@ -261,7 +343,9 @@ import_status import_inputs(const struct import_plan *plan, const struct input *
         importer.ahead[i].buffered = buffered_sink_empty(plan->tuning.small_points);
     importer.waiting = calloc(count < COMMIT_FILES ? count : COMMIT_FILES, sizeof *importer.waiting);
 
-    import_status status = importer.waiting ? importer_run(&importer, count, problem) : PROBLEM_NO_MEMORY(problem);
+    import_status status = importer.waiting ? IMPORT_AGAIN : PROBLEM_NO_MEMORY(problem);
+    while (status == IMPORT_AGAIN)
+        status = importer_run(&importer, count, problem);
     for (size_t i = 0; i < SMALL_FILES_AHEAD_MAX; i++) {
         workspace_free(&importer.ahead[i].workspace);
         buffered_sink_free(&importer.ahead[i].buffered);

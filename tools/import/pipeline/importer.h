@@ -19,11 +19,12 @@ struct listener {
      * its commit are reported. The summary is NULL unless this is a dry run. */
     void (*file)(void *context, const struct input *input, struct outcome *outcome, const struct summary_sink *summary);
 
-    /* Called after each commit, with the points that had expired and those that another file's points replaced. */
-    void (*commit)(void *context, uint64_t expired, uint64_t replaced_across);
+    /* Called after each commit, with the points that had expired and those that a later one of it repeated. */
+    void (*commit)(void *context, uint64_t expired, uint64_t repeated);
 };
 
-/* If `database` is NULL, this is a dry run. It fails only if it cannot begin; the listener hears of other failures. */
+/* In a dry run, `database` is that of the plan's rehearsal. It fails only if it cannot go on to the next input; the
+ * listener hears of other failures. */
 import_status import_inputs(const struct import_plan *plan, const struct input *inputs, size_t count,
                             struct db_sink *database, const struct listener *listener, struct problem *problem);
 

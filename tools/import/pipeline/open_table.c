@@ -160,7 +160,6 @@ import_status table_open(struct pass *pass)
     pass->line += bytes_count((struct slice){backlog_text(pass).bytes, reader->start}, '\n');
     pass->start += reader->start;
     pass->kept += reader->start;
-    pass->outcome->tagged_by_stem |= reader->tagged_by_stem;
     if (pass->table_count++ == 0) {
         pass->outcome->signature = reader->signature;
         pass->outcome->proven_order = reader->proven_order;

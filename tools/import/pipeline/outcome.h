@@ -2,14 +2,9 @@
 #ifndef TOOLS_IMPORT_PIPELINE_OUTCOME_H
 #define TOOLS_IMPORT_PIPELINE_OUTCOME_H
 
+#include "tools/import/clash.h"
 #include "tools/import/options.h"
 #include "tools/import/parsed_batch.h"
-
-struct time_range {
-    int64_t first, last;
-};
-
-#define TIME_RANGE_EMPTY ((struct time_range){INT64_MAX, INT64_MIN})
 
 struct outcome {
     import_status status;
@@ -18,12 +13,12 @@ struct outcome {
 
     uint64_t points;
     uint64_t expired;  /* the points that retention left out */
-    uint64_t replaced; /* the points that later ones of the same input replaced */
+    uint64_t replaced; /* the different values that its points replaced, whether stored or its own */
     uint64_t rejected; /* rows */
     struct cell_counts cells;
 
-    bool tagged_by_stem;
-    struct time_range range; /* the times of the points that are tagged by the stem, if the plan asks for them */
+    struct clash_clues clues; /* of any of its tables */
+    bool refuses_clashes;     /* it has points, from a table whose rows do not name their series */
 
     uint64_t signature; /* this and the next describe the first table */
     enum date_order proven_order;

@@ -21,13 +21,16 @@ struct tuning {
 /* If `processors` is 0, it tunes for all that this process may use. */
 struct tuning tuning_for(unsigned processors);
 
+struct rehearsal;
+
 struct import_plan {
     struct import_options options; /* each input supplies the stem */
     const char *encoding;          /* NULL to detect it */
     tsdb_snappy *snappy;           /* without it, Snappy input fails */
     bool skip_bad;
-    struct rejects *rejects; /* where rejected rows are written, or NULL */
-    bool wants_columns, wants_time_ranges;
+    struct rejects *rejects;     /* where rejected rows are written, or NULL */
+    struct rehearsal *rehearsal; /* NULL unless this is a dry run */
+    bool wants_columns;
     struct tuning tuning;
 };
 

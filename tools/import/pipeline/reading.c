@@ -66,7 +66,6 @@ static import_status pass_run(struct pass *pass)
     struct outcome *outcome = pass->outcome;
     import_status status = IMPORT_NEW_LAYOUT;
 
-    outcome->range = TIME_RANGE_EMPTY;
     pass->workspace->backlog.length = 0;
     decoder_begin(&pass->workspace->decoder, pass->descriptor, pass->plan->snappy, pass->plan->encoding);
     pass->is_last |= !pass->workspace->decoder.source.seekable;

@@ -38,6 +38,7 @@ struct reading {
     enum date_order (*order_of)(void *context, uint64_t signature);
 
     const atomic_bool *stopping; /* if `watch` is NULL, this interrupts the reading once it is set */
+    struct table_clash *sought;  /* optional; the reading ends once the lines of this clash are found */
 };
 
 /* Fills an empty outcome. After a failure, the sink may hold part of the input. */

@@ -10,8 +10,8 @@ struct sink {
     /* Gives the id of a name, which must have a NUL after it. The id is valid until `discard`. */
     import_status (*name)(struct sink *sink, tsdb_kind kind, struct slice name, uint32_t *id, struct problem *problem);
 
-    /* Takes one or more points whose numbers have been translated. `turn` orders the puts: callers take it from
-     * `next_turn`, and must put every turn that they take. */
+    /* Takes one or more points whose numbers have been translated, and may change those. `turn` orders the puts:
+     * callers take it from `next_turn`, and must put every turn that they take. */
     import_status (*put)(struct sink *sink, uint64_t turn, const struct parsed_batch *points, struct problem *problem);
 
     /* Forgets what it was given. */

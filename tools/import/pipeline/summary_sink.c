@@ -9,8 +9,17 @@ static struct series_summary *series_summary_at(const struct summary_sink *summa
 static import_status summary_sink_name(struct sink *sink, tsdb_kind kind, struct slice name, uint32_t *id,
                                        struct problem *problem)
 {
-    return name_index_add(&((struct summary_sink *)sink)->names[kind], name, id) ? IMPORT_OK
-                                                                                 : PROBLEM_NO_MEMORY(problem);
+    struct summary_sink *summary = (struct summary_sink *)sink;
+    uint32_t known = summary->names[kind].count, next_id = 0;
+
+    if (!name_index_add(&summary->names[kind], name, id))
+        return PROBLEM_NO_MEMORY(problem);
+    if (*id < known)
+        return IMPORT_OK;
+
+    import_status status = summary->next->name(summary->next, kind, name, &next_id, problem);
+    buffer_add(&summary->next_ids[kind], &next_id, sizeof next_id);
+    return summary->next_ids[kind].failed ? PROBLEM_NO_MEMORY(problem) : status;
 }
 
 /* NULL if memory runs out. */
@@ -30,6 +39,8 @@ static import_status summary_sink_put(struct sink *sink, uint64_t turn, const st
                                       struct problem *problem)
 {
     struct summary_sink *summary = (struct summary_sink *)sink;
+    const uint32_t *tag_ids = (const void *)summary->next_ids[TSDB_TAG].bytes;
+    const uint32_t *metric_ids = (const void *)summary->next_ids[TSDB_METRIC].bytes;
     struct series_summary *extent = NULL;
 
     (void)turn;
@@ -46,24 +57,40 @@ static import_status summary_sink_put(struct sink *sink, uint64_t turn, const st
         extent->count++;
         extent->first = points->times[i] < extent->first ? points->times[i] : extent->first;
         extent->last = points->times[i] > extent->last ? points->times[i] : extent->last;
+        summary->first = extent->first < summary->first ? extent->first : summary->first;
+        summary->last = extent->last > summary->last ? extent->last : summary->last;
+        points->tags[i] = tag_ids[tag];
+        points->metrics[i] = metric_ids[metric];
     }
-    return IMPORT_OK;
+    return summary->next->put(summary->next, summary->next->next_turn++, points, problem);
+}
+
+void summary_sink_free(struct summary_sink *summary)
+{
+    for (tsdb_kind kind = TSDB_TAG; kind <= TSDB_METRIC; kind++) {
+        name_index_free(&summary->names[kind]);
+        buffer_free(&summary->next_ids[kind]);
+    }
+    name_index_free(&summary->series);
+    buffer_free(&summary->extents);
+    *summary = summary_sink_empty(summary->next);
 }
 
 static void summary_sink_discard(struct sink *sink)
 {
     struct summary_sink *summary = (struct summary_sink *)sink;
 
-    name_index_free(&summary->names[TSDB_TAG]);
-    name_index_free(&summary->names[TSDB_METRIC]);
-    name_index_free(&summary->series);
-    buffer_free(&summary->extents);
+    summary->next->discard(summary->next);
+    summary_sink_free(summary);
 }
 
-struct summary_sink summary_sink_empty(void)
+struct summary_sink summary_sink_empty(struct sink *next)
 {
     return (struct summary_sink){
-        .sink = {.name = summary_sink_name, .put = summary_sink_put, .discard = summary_sink_discard}};
+        .sink = {.name = summary_sink_name, .put = summary_sink_put, .discard = summary_sink_discard},
+        .next = next,
+        .first = INT64_MAX,
+        .last = INT64_MIN};
 }
 
 struct series_summary summary_sink_at(const struct summary_sink *summary, uint32_t number, const char **tag,

@@ -1,4 +1,4 @@
-/* A sink that summarises points by series and keeps none of them, for a dry run. */
+/* A sink that summarises points by series for a dry run, and passes them on to another. */
 #ifndef TOOLS_IMPORT_PIPELINE_SUMMARY_SINK_H
 #define TOOLS_IMPORT_PIPELINE_SUMMARY_SINK_H
 
@@ -6,9 +6,12 @@
 
 struct summary_sink {
     struct sink sink;
+    struct sink *next;
     struct name_index names[2];
-    struct name_index series; /* pairs of ids */
-    struct buffer extents;    /* a struct series_summary for each */
+    struct buffer next_ids[2]; /* for each name, its uint32_t in the next sink */
+    int64_t first, last;       /* of all times */
+    struct name_index series;  /* pairs of ids */
+    struct buffer extents;     /* a struct series_summary for each */
 };
 
 struct series_summary {
@@ -17,8 +20,10 @@ struct series_summary {
     int64_t first, last;
 };
 
-/* The summary is freed by its sink's `discard`. */
-struct summary_sink summary_sink_empty(void);
+struct summary_sink summary_sink_empty(struct sink *next);
+
+/* Leaves it empty and usable, and the next sink as it is. */
+void summary_sink_free(struct summary_sink *summary);
 
 /* Describes one of the `series.count` series, which are numbered as they first appeared. */
 struct series_summary summary_sink_at(const struct summary_sink *summary, uint32_t number, const char **tag,

@@ -14,17 +14,6 @@ static size_t name_bytes(const struct name_index *names)
     return names->bytes + (size_t)names->count * NAME_OVERHEAD_BYTES;
 }
 
-static struct time_range time_range_of(const struct parsed_batch *batch)
-{
-    struct time_range range = TIME_RANGE_EMPTY;
-
-    for (size_t i = 0; i < batch->count; i++) {
-        range.first = batch->times[i] < range.first ? batch->times[i] : range.first;
-        range.last = batch->times[i] > range.last ? batch->times[i] : range.last;
-    }
-    return range;
-}
-
 void worker_parse(struct worker *worker, const struct import_plan *plan, const struct reader *reader,
                   struct block block)
 {
@@ -45,7 +34,6 @@ void worker_parse(struct worker *worker, const struct import_plan *plan, const s
         return;
     worker->status = status;
     worker->lines = bytes_count((struct slice){block.text.bytes, batch->consumed}, '\n');
-    worker->range = plan->wants_time_ranges && reader->tagged_by_stem ? time_range_of(batch) : TIME_RANGE_EMPTY;
 }
 
 void worker_forget(struct worker *worker)

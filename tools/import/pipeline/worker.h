@@ -18,7 +18,6 @@ struct worker {
     struct block block;
     import_status status;
     uint64_t lines; /* the lines that were consumed */
-    struct time_range range;
 };
 
 /* Parses a block, and does all other work on it that does not depend on earlier blocks. */

@@ -162,6 +162,7 @@ const struct import_option import_option_table[] = {
     {"na", "TEXT", "a further mark of a missing value; repeat it for more", missing_add, .is_repeatable = true,
      .may_be_empty = true},
     {"keep-nan", NULL, "store NaN cells, which are otherwise missing values", FIELD(plan.options.keep_nan)},
+    {"overwrite", NULL, "let rows replace different values; the later wins", FIELD(plan.options.overwrite)},
     {"skip-bad", NULL, "go on past bad rows, which otherwise fail their file", FIELD(plan.skip_bad)},
     {"rejects", "FILE", "go on past bad rows, and write them to FILE", FIELD(rejects_path)},
     {"dry-run", NULL, "list the series that were read, and store nothing", FIELD(is_dry_run)},

@@ -299,10 +299,24 @@ import_status schema_infer(struct schema *schema, const struct schema_request *r
     return dated;
 }
 
+/* Whether the table has more than its time, the names of its series and one column of values. */
+static bool has_spare_columns(const struct schema *schema)
+{
+    size_t others = 0;
+
+    for (const struct column *column = schema->columns; column < schema->columns + schema->width; column++)
+        others += column->use == USE_VALUE || column->use == USE_TEXT ||
+                  (column->use == USE_NONE && column->content != CONTENT_NOTHING);
+    return others > 1;
+}
+
 import_status schema_publish(const struct schema *schema, bool is_whole, import_status found, struct reader *reader,
                              struct problem *problem)
 {
     reader->tagged_by_stem = schema->key_count == 0 && !schema->options.tag && !schema->is_annotated;
+    reader->names_series = schema->is_native || schema->is_annotated;
+    reader->has_local_times = !schema->time.states_zone && !schema->time.is_counted;
+    reader->has_spare_columns = has_spare_columns(schema);
     reader->proven_order = schema->time.proven_order;
     reader->is_serial = schema->time.anchor == ANCHOR_DAY; /* any earlier row may have passed midnight */
     reader->can_go_on = found == IMPORT_OK && schema->time.is_provisional && !is_whole;

@@ -1,0 +1,101 @@
+/* Makes, fills and removes the temporary database of a dry run. */
+#include "tools/import/pipeline/rehearsal.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The load and the copy of the stored points each have a batch of this size, and together take what an import does. */
+#define MEMORY_BYTES ((uint64_t)256 << 20)
+
+static tsdb_status copy_points(tsdb_db *from, tsdb_cursor *cursor, tsdb_db *to)
+{
+    const char *names[2] = {NULL, NULL};
+    uint32_t ids[2] = {UINT32_MAX, UINT32_MAX};
+    tsdb_status status = TSDB_OK;
+
+    for (size_t rows = 0; status == TSDB_OK && (status = tsdb_next(cursor, &rows)) == TSDB_OK && rows > 0;) {
+        const uint32_t *columns[2] = {tsdb_column_at(cursor, 0)->ids, tsdb_column_at(cursor, 1)->ids};
+        const int64_t *times = tsdb_column_at(cursor, 2)->integers;
+        const double *values = tsdb_column_at(cursor, 3)->doubles;
+
+        for (size_t row = 0; status == TSDB_OK && row < rows; row++) {
+            for (tsdb_kind kind = TSDB_TAG; status == TSDB_OK && kind <= TSDB_METRIC; kind++)
+                if (ids[kind] != columns[kind][row])
+                    status = tsdb_name(from, kind, ids[kind] = columns[kind][row], &names[kind]);
+            if (status == TSDB_OK)
+                status = tsdb_append(to, names[TSDB_TAG], names[TSDB_METRIC], times[row], values[row]);
+        }
+    }
+    return status == TSDB_OK ? tsdb_commit(to) : status;
+}
+
+import_status rehearsal_copy(struct rehearsal *rehearsal, const struct summary_sink *file, struct problem *problem)
+{
+    const struct string_table *tags = &file->names[TSDB_TAG].table, *metrics = &file->names[TSDB_METRIC].table;
+    int64_t end = file->last < INT64_MAX ? file->last + 1 : INT64_MAX;
+    tsdb_selection selection = {.size = sizeof selection,
+                                .tags = (const char *const *)tags->strings,
+                                .tag_count = tags->count,
+                                .metrics = (const char *const *)metrics->strings,
+                                .metric_count = metrics->count,
+                                .from = &file->first,
+                                .to = file->last < end ? &end : NULL,
+                                .flags = TSDB_SELECT_EXACT};
+    tsdb_cursor *cursor = NULL;
+    tsdb_db *real = NULL;
+
+    tsdb_status status = file->series.count > 0 ? rehearsal->open(rehearsal->context, &real) : TSDB_NOT_FOUND;
+    if (status == TSDB_NOT_FOUND)
+        return IMPORT_OK;
+    if (status == TSDB_OK)
+        status = tsdb_read(real, &selection, NULL, &cursor);
+    if (status == TSDB_OK)
+        status = copy_points(real, cursor, rehearsal->db);
+
+    import_status copied = status == TSDB_OK ? IMPORT_OK : PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
+    tsdb_cursor_close(cursor);
+    return copied;
+}
+
+import_status rehearsal_begin(struct rehearsal *rehearsal, struct problem *problem)
+{
+    tsdb_options options = {
+        .size = sizeof options, .device = TSDB_DEVICE_CPU, .threads = rehearsal->threads, .memory_bytes = MEMORY_BYTES};
+    const char *folder = getenv("TMPDIR");
+
+    folder = folder && *folder ? folder : P_tmpdir;
+    buffer_add_format(&rehearsal->path, "%s/tsdb-dry-run-XXXXXX%c", folder, 0);
+    if (rehearsal->path.failed || !mkdtemp(rehearsal->path.bytes)) {
+        problem_describe(problem, "a dry run needs a temporary folder, and cannot make one in '%s': %s; set TMPDIR",
+                         folder, strerror(errno));
+        buffer_free(&rehearsal->path);
+        return IMPORT_FAILED;
+    }
+    return tsdb_open(rehearsal->path.bytes, &options, &rehearsal->db) == TSDB_OK
+               ? IMPORT_OK
+               : PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
+}
+
+tsdb_status rehearsal_get(void *context, tsdb_db **db)
+{
+    *db = ((struct rehearsal *)context)->db;
+    return TSDB_OK;
+}
+
+static int entry_remove(const char *path, const struct stat *file, int type, struct FTW *place)
+{
+    (void)file, (void)type, (void)place;
+    return remove(path);
+}
+
+void rehearsal_end(struct rehearsal *rehearsal)
+{
+    if (rehearsal->db)
+        (void)tsdb_rollback(rehearsal->db);
+    (void)tsdb_close(rehearsal->db);
+    if (rehearsal->path.length > 0)
+        (void)nftw(rehearsal->path.bytes, entry_remove, 1, FTW_DEPTH | FTW_PHYS);
+    buffer_free(&rehearsal->path);
+}
