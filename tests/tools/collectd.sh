@@ -32,7 +32,7 @@ prefix=$scratch/stage/opt/tsdb plugins=$scratch/stage/opt/tsdb/lib/collectd
         rm -f "$plugins/tsdb.so" &&
         cmake -S "$tests/../../tools/collectd" -B "$scratch/build" -DCMAKE_PREFIX_PATH="$prefix;$usr" &&
         cmake --build "$scratch/build" && cmake --install "$scratch/build" --prefix "$prefix" &&
-        cp "$usr"/lib/collectd/{cpu,csv,load,memory}.so "$plugins"
+        cp "$usr"/lib/collectd/{cpu,csv,load,memory,unixsock}.so "$plugins"
 } >"$scratch/log" 2>&1 || {
     cat "$scratch/log"
     exit 1
@@ -42,7 +42,7 @@ prefix=$scratch/stage/opt/tsdb plugins=$scratch/stage/opt/tsdb/lib/collectd
 daemon=(env "LD_PRELOAD=$(ldd "$plugins/tsdb.so" | awk '$1 ~ /^lib[at]san/ { print $3 }')"
     "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" "$usr/sbin/collectd" -f -C collectd.conf)
 
-# configure PLUGIN_OPTION...: also reads the variables host, percent and threads.
+# configure PLUGIN_OPTION...: also reads the variables host, percent, threads and more, which is further lines.
 configure() {
     cat >collectd.conf <<END
 Hostname "${host:-box}"
@@ -58,6 +58,7 @@ LoadPlugin memory
 LoadPlugin load
 LoadPlugin csv
 LoadPlugin tsdb
+${more:-}
 <Plugin cpu>
   ValuesPercentage ${percent:-false}
 </Plugin>
@@ -197,6 +198,25 @@ test_store_rates_turns_counters_into_rates() {
         END { for (row in wrong) print wrong[row]; if (total == 0) print "no rate is above 0" }
     ' actual expected >out
     [[ ! -s out ]] || fail "these counters were not stored as their rates"
+}
+
+test_no_two_identifiers_share_a_series() {
+    lines 'shortterm value:GAUGE:U:U' 'a.b value:GAUGE:U:U' 'b value:GAUGE:U:U' 'a b:GAUGE:U:U' >own.db
+    more=$(lines "TypesDB \"$PWD/own.db\"" 'LoadPlugin unixsock' '<Plugin unixsock>' 'SocketFile "socket"' '</Plugin>') start
+    eventually test -S socket
+    LC_ALL=C printf 'PUTVAL %b 1700000000:%s\n' h/load/load 1:2:3 h/load/shortterm 4 h/p/a.b 5 h/p.a/b 6 h/p/a 7 \
+        'h/p-\xe9/b' 8 h/p-%E9/b 9 h/p-%25E9/b 10 h/p-5%20%/b 11 | python3 -c '
+import socket, sys
+with socket.socket(socket.AF_UNIX) as daemon:
+    daemon.connect("socket")
+    for line in sys.stdin.buffer:
+        daemon.sendall(line)
+        assert daemon.recv(1024).startswith(b"0 "), line'
+    eventually has_rounds collected 2
+    stop
+    ok query db --match 'host="h"' --by metric,plugin_instance --agg sum
+    prints metric,plugin_instance,sum load.longterm,,3 load.midterm,,2 load.shortterm,,1 load.shortterm.value,,4 \
+        p%2Ea.b,,6 p.a%2Eb,,5 p.a.b,,7 p.b,%2525E9,10 p.b,%25E9,9 p.b,%E9,8 p.b,5%20%,11
 }
 
 test_odd_names_stay_label_sets() {

@@ -1,75 +1,65 @@
-/* Spells tags as canonical label sets, and metrics as dotted paths. */
+/* Spells tags as label sets, and metrics as dotted paths. */
 #include "tools/collectd/names.h"
 
 #include "tools/text/utf8.h"
 
-static void put_bytes(struct name *name, const char *bytes, size_t count)
+/* The source of a type that has only one. */
+#define USUAL_SOURCE "value"
+#define PART_BYTES (3 * DATA_MAX_NAME_LEN + 1)
+
+/* Whether text that is not escaped would read as one of the escapes that part_put writes. */
+static bool looks_escaped(struct slice text)
 {
-    memcpy(name->text + name->length, bytes, count);
-    name->length += count;
-    name->text[name->length] = '\0';
+    return text.length >= strlen("%25") && text.bytes[0] == '%' &&
+           (slice_starts_with(text, "%25") || slice_starts_with(text, "%2E") ||
+            (strchr("89ABCDEF", text.bytes[1]) && strchr("0123456789ABCDEF", text.bytes[2])));
 }
 
-static void put(struct name *name, const char *text)
+/* Writes a terminated part of an identifier, and returns its end. */
+static char *part_put(char *out, const char part[DATA_MAX_NAME_LEN], bool escapes_dots)
 {
-    put_bytes(name, text, strlen(text));
-}
+    for (struct slice rest = {part, strnlen(part, DATA_MAX_NAME_LEN)}; rest.length > 0;) {
+        size_t length = utf8_decode(rest, &(uint32_t){0});
 
-static void put_part(struct name *name, const char part[DATA_MAX_NAME_LEN], bool quoted)
-{
-    static const char digits[] = "0123456789ABCDEF";
-    const char *end = part + strnlen(part, DATA_MAX_NAME_LEN);
-
-    while (part < end) {
-        uint32_t character = 0;
-        size_t length = utf8_decode((struct slice){part, (size_t)(end - part)}, &character);
-        unsigned char byte = (unsigned char)*part;
-
-        if (length == 0)
-            put_bytes(name, (char[]){'%', digits[byte / 16], digits[byte % 16]}, 3);
-        else if (quoted && byte == '\n')
-            put(name, "\\n");
-        else if (quoted && (byte == '"' || byte == '\\'))
-            put_bytes(name, (char[]){'\\', *part}, 2);
+        if (length == 0 || looks_escaped(rest) || (escapes_dots && *rest.bytes == '.'))
+            out += sprintf(out, "%%%02X", (unsigned char)*rest.bytes);
         else
-            put_bytes(name, part, length);
-        part += length > 0 ? length : 1;
+            out = mempcpy(out, rest.bytes, length);
+        rest = slice_from(rest, length > 0 ? length : 1);
     }
+    *out = '\0';
+    return out;
 }
 
-static void put_label(struct name *tag, const char *label, const char value[DATA_MAX_NAME_LEN])
+tsdb_status name_tag(const value_list_t *list, char tag[NAME_BYTES])
 {
-    if (value[0] == '\0')
-        return;
-    if (tag->text[tag->length - 1] != '{')
-        put(tag, ",");
-    put(tag, label);
-    put(tag, "=\"");
-    put_part(tag, value, true);
-    put(tag, "\"");
+    char host[PART_BYTES], plugin[PART_BYTES], type[PART_BYTES];
+    const tsdb_label labels[] = {{"host", host}, {"plugin_instance", plugin}, {"type_instance", type}};
+
+    part_put(host, list->host, false);
+    part_put(plugin, list->plugin_instance, false);
+    part_put(type, list->type_instance, false);
+    return tsdb_tag_build(labels, sizeof labels / sizeof *labels, tag, NAME_BYTES);
 }
 
-void name_tag(const value_list_t *list, struct name *tag)
+/* Whether plugin.type is already the metric of a source of the type that is named after the plugin. */
+static bool type_reads_as_source(const value_list_t *list)
 {
-    tag->length = 0;
-    put(tag, "{");
-    put_label(tag, "host", list->host);
-    put_label(tag, "plugin_instance", list->plugin_instance);
-    put_label(tag, "type_instance", list->type_instance);
-    put(tag, "}");
+    const data_set_t *namesake = plugin_get_ds(list->plugin);
+
+    for (size_t i = 0; namesake != NULL && i < namesake->ds_num; i++)
+        if (strcmp(namesake->ds[i].name, list->type) == 0)
+            return true;
+    return false;
 }
 
-void name_metric(const value_list_t *list, const data_source_t *source, struct name *metric)
+void name_metric(const value_list_t *list, const data_source_t *source, char metric[NAME_BYTES])
 {
-    metric->length = 0;
-    metric->text[0] = '\0';
-    put_part(metric, list->plugin, false);
-    if (strcmp(list->type, list->plugin) != 0) {
-        put(metric, ".");
-        put_part(metric, list->type, false);
-    }
-    if (strcmp(source->name, "value") != 0) {
-        put(metric, ".");
-        put_part(metric, source->name, false);
-    }
+    bool has_type = strcmp(list->type, list->plugin) != 0;
+    char *end = part_put(metric, list->plugin, true);
+
+    if (has_type)
+        end = part_put(stpcpy(end, "."), list->type, true);
+    if (strcmp(source->name, USUAL_SOURCE) != 0 || (has_type && type_reads_as_source(list)))
+        part_put(stpcpy(end, "."), source->name, true);
 }

@@ -88,7 +88,7 @@ static int append(const char *tag, const char *metric, int64_t time, double valu
 
 static int append_list(const data_set_t *set, const value_list_t *list)
 {
-    struct name tag, metric;
+    char tag[NAME_BYTES], metric[NAME_BYTES];
     gauge_t *rates = NULL;
     int64_t time = 0;
     int result = 0;
@@ -97,7 +97,8 @@ static int append_list(const data_set_t *set, const value_list_t *list)
         return lose("a list of values does not match its type");
     if (!time_of(list, &time))
         return lose("a time is past the year 2262");
-    name_tag(list, &tag);
+    if (name_tag(list, tag) != TSDB_OK)
+        return lose(tsdb_last_error());
     for (size_t i = 0; i < set->ds_num; i++) {
         double value = number_of(list->values[i], set->ds[i].type);
 
@@ -111,8 +112,8 @@ static int append_list(const data_set_t *set, const value_list_t *list)
             if (isnan(value))
                 continue;
         }
-        name_metric(list, &set->ds[i], &metric);
-        if (append(tag.text, metric.text, time, value) != 0)
+        name_metric(list, &set->ds[i], metric);
+        if (append(tag, metric, time, value) != 0)
             result = -1;
     }
     free(rates);
