@@ -1,5 +1,6 @@
 """Remote write and remote read at their edges, with messages built here: serve_prometheus.py TSDB_CLI [TEST]..."""
 
+import collections
 import itertools
 import math
 import random
@@ -337,7 +338,7 @@ class Histograms(Case):
         samples = [histogram(10, {1: 1, 2: 2}), histogram(20, {1: 1}), histogram(30, total=STALE)]
         parts = [series(labels, more=sample) for sample in samples]
         ending = [(10, bits(3)), (20, bits(1)), (30, STALE)]
-        expected = {"_count": ending, "+Inf": ending, "4": [(10, bits(3)), (19, STALE)]}
+        expected = {"_count": ending, "+Inf": ending, "4": ending}
         expected |= {"2": [(10, bits(1)), *ending[1:]]}
         expected |= {key: [(10, 0), (20, 0), (30, STALE)] for key in ("_sum", "0", "1")}
 
@@ -362,6 +363,43 @@ class Histograms(Case):
                 send()
                 found = self.results(query(EVERYTHING, first=2), **{"User-Agent": "Prometheus/3.0.0"})[0]
                 self.assertEqual({one.get("le", one["__name__"][2:]): points for one, points in found}, expected)
+                lost = self.read((EQ, "tsdb_bucket", "2...4"))
+                self.assertEqual([points for _, points in lost], [[(10, bits(2)), (20, STALE)]])
+
+    def test_histograms_with_other_buckets_or_schemas_share_exact_bounds(self):
+        chance, seen = random.Random(2), {}
+        for pod, (centre, schemas) in enumerate([(-3, (2, 2, 2)), (0, (3, 3, 1)), (3, (2, 2, 2))]):
+            values = []
+            for at, schema in enumerate(schemas, 1):
+                values += [chance.lognormvariate(centre, 1) for _ in range(20)]
+                counts = collections.Counter(math.ceil(math.log2(value) * 2**schema) for value in values)
+                self.store(series(named("h", pod=str(pod)), more=histogram(at, counts, schema=schema)))
+                seen[str(pod), at] = list(values)
+        found = self.read((EQ, "__name__", "h_bucket"))
+        bounds = {labels["le"] for labels, _ in found}
+        self.assertGreater(len(bounds), 25)
+        self.assertEqual(len(found), 3 * len(bounds))
+        for labels, samples in found:
+            exact = [(at, bits(sum(v <= float(labels["le"]) for v in seen[labels["pod"], at]))) for at in (1, 2, 3)]
+            self.assertEqual(samples, exact)
+        for matcher, wanted in ((EQ, "le", "1"), {"1"}), ((NEQ, "le", "1"), bounds - {"1"}), ((NEQ, "le", ""), bounds):
+            chosen = self.read((EQ, "__name__", "h_bucket"), matcher)
+            self.assertEqual(chosen, [one for one in found if one[0]["le"] in wanted])
+
+    def test_stored_buckets_add_up_by_their_ranges(self):
+        for pod, first, second in ("a", {1: 1}, {1: 3, 3: 5}), ("b", {3: 2}, {2: 1, 3: 4}):
+            self.store(series(named("h", pod=pod), more=histogram(1, first) + histogram(2, second)))
+        result = run("query", self.server.db, "--metric", "h_bucket", "--by", "tsdb_bucket", "--agg", "increase")
+        self.assertEqual(result.stdout.decode().split()[1:], ["0...0,0", "1...2,2", "2...4,1", "4...8,7"])
+
+    def test_observations_of_nan_count_at_infinity(self):
+        self.store(series(named("h"), more=field(4, field(1, 5) + field(6, 2) + field(15, 5))))
+        self.assert_holds("h", {"0": 2, "+Inf": 5, "_count": 5, "_sum": 0})
+
+    def test_a_classic_histogram_goes_on_as_a_native_one(self):
+        self.store(series(named("h_bucket", le="2"), (-1, bits(1)), (5, STALE), (7, bits(9))))
+        self.store(series(named("h"), more=histogram(5, {1: 3}) + histogram(6, {1: 4})))
+        self.assertEqual(self.stored("h")["2"], [(-1, bits(1)), (5, bits(3)), (6, bits(4)), (7, bits(9))])
 
     def test_an_invalid_histogram_costs_only_itself(self):
         span = field(11, field(2, 1))
@@ -374,6 +412,7 @@ class Histograms(Case):
             ("beyond its custom bounds", {}, histogram(1, {2: 1}, schema=-53, bounds=[1])),
             ("do not ascend", {}, histogram(1, schema=-53, bounds=[2, 1])),
             ("a label le", {"le": "1"}, histogram(1)),
+            ("a label tsdb_bucket", {"tsdb_bucket": "1"}, histogram(1)),
             ("no room", {"a": "x" * 16370}, histogram(1)),
             ("has the time", {}, histogram(HIGHEST)),
         ]:

@@ -19,5 +19,6 @@ target_include_directories(tsdb_prometheus_wire SYSTEM PUBLIC ${CMAKE_CURRENT_BI
 target_link_libraries(tsdb_prometheus_wire PUBLIC PkgConfig::PROTOBUF_C)
 
 target_sources(tsdb_server PRIVATE
-  arena.c bucket_index.c buckets.c histogram.c matchers.c naming.c read.c read_response.c snappy_body.c write.c)
+  arena.c bucket_index.c buckets.c cumulative.c histogram.c matchers.c naming.c read.c read_response.c snappy_body.c
+  write.c)
 target_link_libraries(tsdb_server PRIVATE tsdb_prometheus_wire PkgConfig::SNAPPY)

@@ -11,7 +11,7 @@
 
 struct entry {
     int64_t time;
-    char *bounds;
+    char *ranges;
     size_t bytes;
 };
 
@@ -19,7 +19,7 @@ struct bucket_index {
     pthread_mutex_t lock;
     struct name_index keys;
     struct buffer entries;
-    size_t bounds_bytes;
+    size_t ranges_bytes;
 };
 
 static struct entry *entry_at(const struct bucket_index *index, uint32_t number)
@@ -30,10 +30,10 @@ static struct entry *entry_at(const struct bucket_index *index, uint32_t number)
 static void forget(struct bucket_index *index)
 {
     for (uint32_t i = 0; i < index->entries.length / sizeof(struct entry); i++)
-        free(entry_at(index, i)->bounds);
+        free(entry_at(index, i)->ranges);
     name_index_free(&index->keys);
     buffer_free(&index->entries);
-    index->bounds_bytes = 0;
+    index->ranges_bytes = 0;
 }
 
 struct bucket_index *bucket_index_create(void)
@@ -67,27 +67,27 @@ static struct entry *entry_find(struct bucket_index *index, struct slice key)
     return entry_at(index, number);
 }
 
-bool bucket_index_swap(struct bucket_index *index, struct slice key, int64_t time, struct slice bounds,
+bool bucket_index_swap(struct bucket_index *index, struct slice key, int64_t time, struct slice ranges,
                        struct buffer *earlier)
 {
-    char *copy = malloc(bounds.length + 1);
+    char *copy = malloc(ranges.length + 1);
 
-    if (copy && bounds.length > 0)
-        memcpy(copy, bounds.bytes, bounds.length);
+    if (copy && ranges.length > 0)
+        memcpy(copy, ranges.bytes, ranges.length);
     pthread_mutex_lock(&index->lock);
 
     struct entry *entry = copy ? entry_find(index, key) : NULL;
     bool remembers = entry && entry->time < time;
     if (remembers)
-        buffer_add(earlier, entry->bounds, entry->bytes);
+        buffer_add(earlier, entry->ranges, entry->bytes);
     if (entry) {
-        index->bounds_bytes += bounds.length - entry->bytes;
-        free(entry->bounds);
-        *entry = (struct entry){time, copy, bounds.length};
+        index->ranges_bytes += ranges.length - entry->bytes;
+        free(entry->ranges);
+        *entry = (struct entry){time, copy, ranges.length};
     } else {
         free(copy);
     }
-    if (!entry || index->keys.bytes + index->entries.length + index->bounds_bytes > INDEX_BYTES_MAX)
+    if (!entry || index->keys.bytes + index->entries.length + index->ranges_bytes > INDEX_BYTES_MAX)
         forget(index);
     pthread_mutex_unlock(&index->lock);
     return remembers;

@@ -1,5 +1,7 @@
-/* Spreads a histogram's spans, finds each bucket's bounds, and sums the counts from the lowest up. */
+/* Spreads a histogram's spans, finds each bucket's range, and spells ranges. */
 #include "tools/server/routes/prometheus/buckets.h"
+
+#include "tools/text/number.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,6 +11,10 @@
 #define SCHEMA_MOST 52
 /* The histogram lists its bounds, and has only positive spans. */
 #define SCHEMA_CUSTOM (-53)
+
+#define RANGE_DIVIDER "..."
+/* Counts that are floats add up only to about this share of their total. */
+#define COUNT_TOLERANCE 1e-9
 
 /* The negative buckets, or the positive ones. */
 struct side {
@@ -48,24 +54,17 @@ static const char *side_spread(struct side side, struct buffer *out)
     return NULL;
 }
 
-/* A bound that is not above the last one counts as that: buckets share their bounds, and the zero bucket may cover part
- * of its neighbours. */
-static void bound_add(struct buffer *buckets, double bound, double count)
+/* A bucket that ends within the last one joins it. The zero bucket may cover its neighbours, and the bounds of very
+ * small or large buckets round to the same double. */
+static void bucket_add(struct buffer *buckets, double lower, double upper, double count)
 {
     struct bucket *last = buckets->length > 0 ? (struct bucket *)(buckets->bytes + buckets->length) - 1 : NULL;
+    const struct bucket bucket = {{lower == 0 ? 0 : lower, upper == 0 ? 0 : upper}, count};
 
-    if (last && bound <= last->bound)
-        last->count = count;
-    else if (bound > -INFINITY)
-        buffer_add(buckets, &(struct bucket){bound == 0 ? 0 : bound, count}, sizeof(struct bucket));
-}
-
-/* The lower bound goes in too, or a quantile would be interpolated across the empty buckets below it. */
-static void bucket_add(struct buffer *buckets, double lower, double upper, double count, double *sum)
-{
-    bound_add(buckets, lower, *sum);
-    *sum += count;
-    bound_add(buckets, upper, *sum);
+    if (last && upper <= last->range.upper)
+        last->count += count;
+    else
+        buffer_add(buckets, &bucket, sizeof bucket);
 }
 
 /* The last bucket of finite numbers would end just beyond the greatest, and the one after it counts infinities. */
@@ -77,10 +76,10 @@ static double exponential_bound(int64_t index, int32_t schema)
 }
 
 /* The first `negatives` of the sparse buckets are the negative ones. */
-static const char *exponential_accumulate(const Wire__Histogram *histogram, const struct sparse_bucket *sparse,
-                                          size_t negatives, size_t count, struct buffer *buckets)
+static const char *exponential_list(const Wire__Histogram *histogram, const struct sparse_bucket *sparse,
+                                    size_t negatives, size_t count, struct buffer *buckets)
 {
-    double zero = histogram->zero_threshold, sum = 0;
+    double zero = histogram->zero_threshold;
     double zero_count = histogram->has_zero_count ? histogram->zero_count : (double)histogram->whole_zero_count;
     int32_t schema = histogram->schema;
 
@@ -90,36 +89,45 @@ static const char *exponential_accumulate(const Wire__Histogram *histogram, cons
         return "a zero bucket whose width or count is negative";
     for (size_t i = negatives; i-- > 0;)
         bucket_add(buckets, -fmax(exponential_bound(sparse[i].index, schema), zero),
-                   -fmax(exponential_bound(sparse[i].index - 1, schema), zero), sparse[i].count, &sum);
-    bucket_add(buckets, negatives > 0 ? -zero : zero, zero, zero_count, &sum);
+                   -fmax(exponential_bound(sparse[i].index - 1, schema), zero), sparse[i].count);
+    bucket_add(buckets, negatives > 0 ? -zero : 0, zero, zero_count);
     for (size_t i = negatives; i < count; i++)
-        bucket_add(buckets, exponential_bound(sparse[i].index - 1, schema), exponential_bound(sparse[i].index, schema),
-                   sparse[i].count, &sum);
+        bucket_add(buckets, fmax(exponential_bound(sparse[i].index - 1, schema), zero),
+                   exponential_bound(sparse[i].index, schema), sparse[i].count);
     return NULL;
 }
 
 /* Every bound gets its bucket, as in the classic histogram that this one stands for. */
-static const char *custom_accumulate(const Wire__Histogram *histogram, const struct sparse_bucket *sparse,
-                                     size_t negatives, size_t count, struct buffer *buckets)
+static const char *custom_list(const Wire__Histogram *histogram, const struct sparse_bucket *sparse, size_t negatives,
+                               size_t count, struct buffer *buckets)
 {
     const double *bounds = histogram->custom_bounds;
     int64_t bound_count = (int64_t)histogram->n_custom_bounds;
-    double sum = 0;
     size_t at = 0;
 
     if (negatives > 0 || (count > 0 && (sparse[0].index < 0 || sparse[count - 1].index > bound_count)))
         return "buckets beyond its custom bounds";
-    for (int64_t i = 0; i < bound_count; i++) {
-        if (isnan(bounds[i]) || (i > 0 && bounds[i] <= bounds[i - 1]))
+    for (int64_t i = 0; i <= bound_count; i++) {
+        double lower = i > 0 ? bounds[i - 1] : -INFINITY, upper = i < bound_count ? bounds[i] : INFINITY;
+        if (isnan(upper) || (i > 0 && i < bound_count && upper <= lower))
             return "custom bounds that do not ascend";
-        if (at < count && sparse[at].index == i)
-            sum += sparse[at++].count;
-        bound_add(buckets, bounds[i], sum);
+        bucket_add(buckets, lower, upper, at < count && sparse[at].index == i ? sparse[at++].count : 0);
     }
     return NULL;
 }
 
-const char *buckets_accumulate(const Wire__Histogram *histogram, struct buffer *buckets)
+/* Observations of NaN are in the count, but in no bucket. A classic histogram has them in its last. */
+static void remainder_add(struct buffer *buckets, double count)
+{
+    double rest = count;
+
+    for (size_t i = 0; i < buckets->length / sizeof(struct bucket); i++)
+        rest -= ((const struct bucket *)buckets->bytes)[i].count;
+    if (rest > COUNT_TOLERANCE * fabs(count))
+        bucket_add(buckets, INFINITY, INFINITY, rest);
+}
+
+const char *buckets_list(const Wire__Histogram *histogram, struct buffer *buckets)
 {
     const Wire__Histogram *h = histogram;
     const struct side negative = {h->negative_spans,   h->negative_deltas,   h->negative_counts,
@@ -136,10 +144,45 @@ const char *buckets_accumulate(const Wire__Histogram *histogram, struct buffer *
         fault = side_spread(positive, &sparse);
     buckets->failed |= sparse.failed;
     if (!fault && !buckets->failed)
-        fault = (h->schema == SCHEMA_CUSTOM ? custom_accumulate : exponential_accumulate)(
+        fault = (h->schema == SCHEMA_CUSTOM ? custom_list : exponential_list)(
             h, (const struct sparse_bucket *)sparse.bytes, negatives, sparse.length / sizeof(struct sparse_bucket),
             buckets);
-    bound_add(buckets, INFINITY, h->has_count ? h->count : (double)h->whole_count);
+    remainder_add(buckets, histogram_count(h));
     buffer_free(&sparse);
     return fault;
+}
+
+void bound_format(struct buffer *out, double bound)
+{
+    char text[NUMBER_TEXT_BYTES];
+
+    if (isinf(bound))
+        buffer_add_text(out, bound > 0 ? "+Inf" : "-Inf");
+    else
+        buffer_add(out, text, number_format(bound, text));
+}
+
+void bucket_range_format(struct buffer *out, struct bucket_range range)
+{
+    bound_format(out, range.lower);
+    buffer_add_text(out, RANGE_DIVIDER);
+    bound_format(out, range.upper);
+}
+
+bool bucket_range_parse(struct slice text, struct bucket_range *range)
+{
+    const char *divider = memmem(text.bytes, text.length, RANGE_DIVIDER, strlen(RANGE_DIVIDER));
+    struct slice lower = {text.bytes, divider ? (size_t)(divider - text.bytes) : 0};
+
+    return divider && !number_fault(number_parse(lower, &range->lower)) &&
+           !number_fault(number_parse(slice_from(text, lower.length + strlen(RANGE_DIVIDER)), &range->upper)) &&
+           range->lower <= range->upper;
+}
+
+int bucket_ranges_compare(const void *left, const void *right)
+{
+    const struct bucket_range *a = left, *b = right;
+
+    return a->upper != b->upper ? (a->upper > b->upper) - (a->upper < b->upper)
+                                : (a->lower > b->lower) - (a->lower < b->lower);
 }

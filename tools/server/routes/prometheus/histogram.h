@@ -1,4 +1,5 @@
-/* Stores a native histogram as the series of a classic one: NAME_count, NAME_sum and NAME_bucket{le="BOUND"}. */
+/* Stores a native histogram as NAME_count, NAME_sum and a NAME_bucket for each range. A bucket counts only its own
+ * range, so a missing one stands for 0, and the buckets of any histograms can be summed by their ranges. */
 #ifndef TOOLS_SERVER_ROUTES_PROMETHEUS_HISTOGRAM_H
 #define TOOLS_SERVER_ROUTES_PROMETHEUS_HISTOGRAM_H
 
@@ -15,10 +16,10 @@ struct histogram_writer {
 
     /* Of the histogram at hand. */
     uint32_t own_tag, count_metric, sum_metric, bucket_metric;
-    struct buffer tag; /* of a bucket, with one byte where its bound goes */
-    size_t bound_at;
+    struct buffer tag; /* of a bucket, with one byte where its range goes */
+    size_t range_at;
 
-    struct buffer name, labels, texts, buckets, bounds, earlier;
+    struct buffer name, labels, texts, buckets, ranges, earlier;
     size_t most_sent; /* buckets of one histogram, so far */
 };
 

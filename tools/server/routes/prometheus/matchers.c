@@ -3,6 +3,7 @@
 
 #include "tools/import/status.h"
 #include "tools/server/routes/prometheus/arena.h"
+#include "tools/server/routes/prometheus/buckets.h"
 #include "tools/text/utf8.h"
 
 #include <stdlib.h>
@@ -25,6 +26,11 @@ struct matchers {
 static bool is_negated(const struct matcher *matcher)
 {
     return matcher->op == TSDB_MATCH_NOT_EQUAL || matcher->op == TSDB_MATCH_NOT_REGEX;
+}
+
+static bool is_bound(const struct matcher *matcher)
+{
+    return slices_are_equal(matcher->name, slice_of(BOUND_LABEL));
 }
 
 static bool matcher_try(struct matchers *matchers, const struct matcher *matcher, struct slice value, bool *pass)
@@ -77,17 +83,26 @@ bool matchers_create(struct memory_budget *budget, const Wire__Query *query, str
     return going;
 }
 
-bool matchers_try(struct matchers *matchers, const struct naming *naming, bool on_metric, bool *pass)
+bool matchers_try(struct matchers *matchers, const struct naming *naming, enum matcher_scope scope, bool *pass)
 {
     bool going = true;
 
     *pass = true;
     for (size_t i = 0; going && *pass && i < matchers->count; i++) {
         const struct matcher *matcher = &matchers->list[i];
-        if (is_metric_label(matcher->name) == on_metric)
+        if (is_metric_label(matcher->name) == (scope == ON_METRIC) &&
+            !(scope == ON_LABELS_BUT_BOUND && is_bound(matcher)))
             going = matcher_try(matchers, matcher, naming_value(naming, matcher->name), pass);
     }
     return going;
+}
+
+bool matchers_mention(const struct matchers *matchers, const char *label)
+{
+    for (size_t i = 0; i < matchers->count; i++)
+        if (slices_are_equal(matchers->list[i].name, slice_of(label)))
+            return true;
+    return false;
 }
 
 /* ---- For the library --------------------------------------------------------------------------------------------- */
@@ -131,8 +146,8 @@ bool matchers_push_down(struct matchers *matchers, const struct naming *naming, 
         if (is_metric_label(matcher->name))
             continue;
 
-        /* Respelling may give this label to a tag that is stored without it, so such a tag must get through. */
-        bool widened = naming_may_invent(matcher->name) && !matcher->passes_missing;
+        /* A tag may be shown with this label though it is stored without it, so such a tag must get through. */
+        bool widened = (naming_may_invent(matcher->name) || is_bound(matcher)) && !matcher->passes_missing;
         bool left_out = (widened && is_negated(matcher)) || matcher->name.length == 0 ||
                         !naming_suits(naming, matcher->name, false) || !can_be_spelled(matcher->name) ||
                         !can_be_spelled(matcher->value);

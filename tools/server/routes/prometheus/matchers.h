@@ -14,8 +14,12 @@ struct matchers;
 /* The query outlives them. They need freeing after a failure too. */
 bool matchers_create(struct memory_budget *budget, const Wire__Query *query, struct matchers **made);
 
-/* Tests the matchers on the metric's name if `on_metric`, and otherwise those on the other labels. */
-bool matchers_try(struct matchers *matchers, const struct naming *naming, bool on_metric, bool *pass);
+/* The labels of a stored bucket are tested without the bound, which it does not have yet. */
+enum matcher_scope { ON_METRIC, ON_LABELS, ON_LABELS_BUT_BOUND };
+
+bool matchers_try(struct matchers *matchers, const struct naming *naming, enum matcher_scope scope, bool *pass);
+
+bool matchers_mention(const struct matchers *matchers, const char *label);
 
 /* The name that the metric must be shown by. Empty if no matcher gives one that the library can look for. */
 struct slice matchers_metric(const struct matchers *matchers);

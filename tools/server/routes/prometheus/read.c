@@ -1,6 +1,5 @@
 /* Remote read: finds each query's series and reads their points. */
-#include "tools/server/routes/prometheus/matchers.h"
-#include "tools/server/routes/prometheus/read_response.h"
+#include "tools/server/routes/prometheus/cumulative.h"
 #include "tools/server/routes/prometheus/snappy_body.h"
 #include "tools/server/routes/routes.h"
 
@@ -22,6 +21,7 @@ struct remote_read {
     struct memory_budget budget;
     struct naming naming;
     struct read_response response;
+    struct cumulative cumulative;
     size_t names_tried;
 
     /* Of the current query. */
@@ -42,6 +42,7 @@ struct candidates {
 struct position {
     uint32_t tag_id, metric_id;
     const char *tag, *metric;
+    struct stored_bucket bucket; /* has no tag unless the series goes into a classic histogram */
     bool wanted;
 };
 
@@ -86,12 +87,12 @@ static bool times_select(struct remote_read *reading, int64_t first, int64_t las
 }
 
 /* Tries the matchers on the labels that naming_show or naming_show_metric has just made. */
-static bool name_try(struct remote_read *reading, bool shown, bool on_metric, bool *pass)
+static bool name_try(struct remote_read *reading, bool shown, enum matcher_scope scope, bool *pass)
 {
     if (!shown)
         return budget_fail(&reading->budget);
     return (++reading->names_tried % NAMES_PER_CHECK != 0 || uninterrupted(reading)) &&
-           matchers_try(reading->matchers, &reading->naming, on_metric, pass);
+           matchers_try(reading->matchers, &reading->naming, scope, pass);
 }
 
 static bool name_list(struct remote_read *reading, struct buffer *list, const char *name)
@@ -140,7 +141,7 @@ static bool metrics_select(struct remote_read *reading)
         if (status == TSDB_NOT_FOUND)
             break;
         going = succeeded(reading, status) &&
-                name_try(reading, naming_show_metric(&reading->naming, metric), true, &pass) &&
+                name_try(reading, naming_show_metric(&reading->naming, metric), ON_METRIC, &pass) &&
                 (!pass || name_list(reading, &reading->metrics, metric));
     }
     reading->selection.metrics = (const char *const *)reading->metrics.bytes;
@@ -155,7 +156,10 @@ static bool position_move(struct remote_read *reading, struct position *at, uint
     *at = (struct position){.tag_id = tag_id, .metric_id = metric_id};
     return succeeded(reading, tsdb_name(db, TSDB_TAG, tag_id, &at->tag)) &&
            succeeded(reading, tsdb_name(db, TSDB_METRIC, metric_id, &at->metric)) &&
-           name_try(reading, naming_show(&reading->naming, at->tag, at->metric, true), false, &at->wanted);
+           (matchers_mention(reading->matchers, RANGE_LABEL) ||
+            cumulative_recognise(&reading->cumulative, at->tag, at->metric, &at->bucket)) &&
+           name_try(reading, naming_show(&reading->naming, at->tag, at->metric, true),
+                    at->bucket.tag ? ON_LABELS_BUT_BOUND : ON_LABELS, &at->wanted);
 }
 
 /* Lists the tags that are wanted, so that the points of the others are not read. */
@@ -197,9 +201,13 @@ static bool batch_take(struct remote_read *reading, const tsdb_cursor *cursor, s
         while (end < rows && tags[end] == tags[first] && metrics[end] == metrics[first])
             end++;
         if (!at->tag || tags[first] != at->tag_id || metrics[first] != at->metric_id)
-            going = position_move(reading, at, tags[first], metrics[first]) &&
-                    (!at->wanted || read_response_begin_series(&reading->response, at->tag, at->metric));
-        if (going && at->wanted)
+            going =
+                position_move(reading, at, tags[first], metrics[first]) &&
+                (!at->wanted || at->bucket.tag || read_response_begin_series(&reading->response, at->tag, at->metric));
+        if (going && at->wanted && at->bucket.tag)
+            going =
+                cumulative_add_points(&reading->cumulative, &at->bucket, times + first, values + first, end - first);
+        else if (going && at->wanted)
             going = read_response_add_points(&reading->response, times + first, values + first, end - first);
     }
     return going;
@@ -215,7 +223,7 @@ static bool points_read(struct remote_read *reading)
     while (going && (going = succeeded(reading, tsdb_next(cursor, &rows))) && rows > 0)
         going = batch_take(reading, cursor, rows, &at);
     tsdb_cursor_close(cursor);
-    return going;
+    return going && cumulative_end_query(&reading->cumulative, reading->matchers);
 }
 
 /* To the library an empty list of names means all of them, so the query ends as soon as a list turns out empty. */
@@ -270,7 +278,8 @@ void prometheus_read(struct http_context *http)
     struct remote_read reading = {.http = http,
                                   .budget = {.http = http, .remedy = "select fewer series or a shorter time"},
                                   .naming = {.verbatim = takes_any_name(http)},
-                                  .response = {.budget = &reading.budget, .naming = &reading.naming}};
+                                  .response = {.budget = &reading.budget, .naming = &reading.naming},
+                                  .cumulative = {.response = &reading.response}};
     struct arena arena = {.budget = &reading.budget};
     const Wire__Read *request = snappy_body_unpack(&arena, &wire__read__descriptor);
     bool going = request && takes_samples(http, request);
@@ -284,6 +293,7 @@ void prometheus_read(struct http_context *http)
         read_response_send(&reading.response);
 
     read_response_free(&reading.response);
+    cumulative_free(&reading.cumulative);
     naming_free(&reading.naming);
     buffer_free(&reading.tags);
     buffer_free(&reading.metrics);

@@ -9,6 +9,7 @@
 #include "tools/server/routes/prometheus/read_response.h"
 
 #include "tools/server/routes/prometheus/snappy_body.h"
+#include "tools/text/number.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -140,12 +141,66 @@ static int series_order(const void *left, const void *right, void *labels)
     return order != 0 ? order : (a->label_bytes > b->label_bytes) - (a->label_bytes < b->label_bytes);
 }
 
+static int series_order_fully(const void *left, const void *right, void *labels)
+{
+    const struct series *a = left, *b = right;
+    int order = series_order(a, b, labels);
+
+    order = order != 0 ? order : strcmp(a->metric, b->metric);
+    return order != 0 ? order : strcmp(a->tag, b->tag);
+}
+
+/* Reads what sample_put wrote. A time that is taken by a stale marker counts as just after the same time with a value.
+ */
+static int64_t sample_rank(const char *sample)
+{
+    const char *byte = sample + 4 + sizeof(double);
+    uint64_t bits, time = 0;
+
+    memcpy(&bits, sample + 3, sizeof bits);
+    for (unsigned shift = 0; byte < sample + 2 + sample[1]; shift += 7)
+        time |= (uint64_t)(*byte++ & 0x7f) << shift;
+    return 2 * (int64_t)time + (le64toh(bits) == STALE_MARKER_BITS);
+}
+
+/* A histogram that was sent both as classic and as native gives some series twice. This joins their samples. */
+static bool series_join(struct read_response *response, struct series *one, const struct series *other)
+{
+    struct buffer *out = &response->samples;
+    size_t bytes = one->sample_bytes + other->sample_bytes, start = out->length;
+
+    if (!budget_take(response->budget, bytes) || !buffer_reserve(out, bytes))
+        return budget_fail(response->budget);
+
+    const char *a = out->bytes + one->samples, *a_end = a + one->sample_bytes;
+    const char *b = out->bytes + other->samples, *b_end = b + other->sample_bytes;
+    for (int64_t last = INT64_MIN; a < a_end || b < b_end;) {
+        const char **next = b == b_end || (a < a_end && sample_rank(a) <= sample_rank(b)) ? &a : &b;
+        size_t size = 2 + (size_t)(*next)[1];
+        if (sample_rank(*next) >> 1 != last)
+            buffer_add(out, *next, size);
+        last = sample_rank(*next) >> 1;
+        *next += size;
+    }
+    one->samples = start;
+    one->sample_bytes = out->length - start;
+    return true;
+}
+
 /* Prometheus would blend series with the same labels into one, so those get their origins. */
-static bool series_sort(struct read_response *response, struct series *series, size_t count)
+static bool series_sort(struct read_response *response, struct series *series, size_t *listed)
 {
     bool going = true, relabelled = false;
+    size_t count = 1;
 
-    qsort_r(series, count, sizeof *series, series_order, response->labels.bytes);
+    qsort_r(series, *listed, sizeof *series, series_order_fully, response->labels.bytes);
+    for (size_t i = 1; going && i < *listed; i++) {
+        if (series_order_fully(&series[count - 1], &series[i], response->labels.bytes) == 0)
+            going = series_join(response, &series[count - 1], &series[i]);
+        else
+            series[count++] = series[i];
+    }
+    *listed = count;
     for (size_t first = 0, end = 1; going && first < count; first = end++) {
         while (end < count && series_order(&series[first], &series[end], response->labels.bytes) == 0)
             end++;
@@ -196,7 +251,7 @@ bool read_response_end_query(struct read_response *response)
     size_t count, size = 0;
     struct series *series = series_list(response, &count);
 
-    if (count > 1 && !series_sort(response, series, count))
+    if (count > 1 && !series_sort(response, series, &count))
         return false;
     for (size_t i = 0; i < count; i++)
         size += field_size(series_pack(response, &series[i], NULL));
