@@ -4,7 +4,8 @@
 # shellcheck disable=SC2034  # the scripts that source this file use it
 build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev libre2-dev zlib1g-dev libzstd-dev
     libmicrohttpd-dev libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler libsnappy-dev libyajl-dev
-    libmagic-dev libutf8proc-dev libcmocka-dev tzdata zstd libxml2-utils file git python3 python3-dev)
+    libmagic-dev libutf8proc-dev libarchive-dev libbz2-dev liblzma-dev libexpat1-dev
+    libcmocka-dev tzdata zstd libxml2-utils file git python3 python3-dev)
 
 # require_packages PKG...
 # Installs those that are missing on Debian and Ubuntu. Elsewhere the names differ, so it lists them and goes on.

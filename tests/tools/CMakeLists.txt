@@ -48,9 +48,10 @@ endforeach()
 
 add_test(NAME readme COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/readme.py $<TARGET_FILE:tsdb-cli>)
 
-foreach(area layouts respellings)
+foreach(area archives layouts respellings workbooks)
   add_test(NAME import_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_${area}.py $<TARGET_FILE:tsdb-cli>)
 endforeach()
+set_tests_properties(import_workbooks PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_loggers.py $<TARGET_FILE:tsdb-cli>
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES LABELS shared SKIP_RETURN_CODE 77)

@@ -57,7 +57,7 @@ test_large_truncated_archive_stores_nothing() {
 
 test_foreign_files_are_named() {
     local kind
-    for kind in 'PK\3\4:workbook' '\xfd7zXZ:xz -dc' 'BZh91AY:bzip2 -dc' 'PAR1\x15:Parquet' '\x7fELF\2\1\1\0\0\3:binary file'; do
+    for kind in '\xd0\xcf\x11\xe0:workbook' '\x04"M\x18:lz4 -dc' 'PAR1\x15:Parquet' '\x7fELF\2\1\1\0\0\3:binary file'; do
         printf '%b and more\n' "$(sed -E 's/\\([0-9])/\\0\1/g' <<<"${kind%%:*}")" >file.csv
         refuses 1 "${kind#*:}" import db file.csv --skip-bad
     done

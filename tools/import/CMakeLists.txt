@@ -1,5 +1,9 @@
 # The importer.
 
+find_package(BZip2 REQUIRED)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
+pkg_check_modules(LZMA REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(MAGIC REQUIRED IMPORTED_TARGET libmagic)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
@@ -13,6 +17,7 @@ add_library(tsdb_import STATIC
   formats/time/count.c formats/time/explain.c formats/time/fast_path.c formats/time/folds.c formats/time/lexicon.c
   formats/time/parts.c formats/time/pattern.c formats/time/row_time.c formats/time/spelling.c formats/time/stamp.c
   formats/time/words.c formats/time/zones.c
+  formats/xlsx/number_format.c formats/xlsx/package.c formats/xlsx/sheet.c formats/xlsx/workbook.c
   infer/csv.c infer/inference.c infer/jsonl.c infer/lines.c
   infer/columns/annotated.c infer/columns/columns.c infer/columns/decimal_mark.c infer/columns/evidence.c
   infer/columns/keys.c infer/columns/naming.c infer/columns/sensor_numbers.c infer/columns/statistics.c
@@ -21,8 +26,9 @@ add_library(tsdb_import STATIC
   infer/time/candidate.c infer/time/choosing.c infer/time/clock_columns.c infer/time/column_sample.c
   infer/time/companions.c infer/time/date_columns.c infer/time/heading.c infer/time/mark_columns.c infer/time/order.c
   infer/time/preamble.c infer/time/redundant_columns.c infer/time/refusal.c infer/time/time_format.c
-  input/bytes.c input/compression.c input/decoder.c input/encoding.c input/file_name.c input/inputs.c
-  input/snappy.c input/source.c
+  input/archive_reader.c input/bytes.c input/compression.c input/decoder.c input/encoding.c input/file_name.c
+  input/signature.c input/snappy.c input/source.c input/spool.c
+  listing/input_list.c listing/inputs.c listing/unpack.c
   pipeline/accept.c pipeline/backlog.c pipeline/buffered_sink.c pipeline/clash_lines.c pipeline/date_orders.c
   pipeline/db_sink.c pipeline/rehearsal.c
   pipeline/importer.c pipeline/open_table.c pipeline/parallel_parser.c pipeline/plan.c pipeline/reading.c
@@ -30,4 +36,5 @@ add_library(tsdb_import STATIC
   run/job.c run/report.c run/settings.c
   schema/describe.c)
 target_link_libraries(tsdb_import PUBLIC tsdb_text PkgConfig::XXHASH
-  PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::MAGIC PkgConfig::YAJL PkgConfig::ZSTD)
+  PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::MAGIC PkgConfig::YAJL PkgConfig::ZSTD BZip2::BZip2
+          PkgConfig::ARCHIVE PkgConfig::EXPAT PkgConfig::LZMA)

@@ -8,7 +8,8 @@ endif()
 foreach(pair
     lmdb:liblmdb-dev libxxhash:libxxhash-dev re2:libre2-dev snappy:libsnappy-dev zlib:zlib1g-dev
     libzstd:libzstd-dev yajl:libyajl-dev libmicrohttpd:libmicrohttpd-dev libcurl:libcurl4-openssl-dev
-    libprotobuf-c:libprotobuf-c-dev libmagic:libmagic-dev libutf8proc:libutf8proc-dev)
+    libprotobuf-c:libprotobuf-c-dev libmagic:libmagic-dev libutf8proc:libutf8proc-dev libarchive:libarchive-dev
+    liblzma:liblzma-dev expat:libexpat1-dev)
   string(REPLACE ":" ";" pair ${pair})
   list(GET pair 0 module)
   list(GET pair 1 package)
@@ -17,6 +18,10 @@ foreach(pair
     list(APPEND missing ${package})
   endif()
 endforeach()
+find_package(BZip2 QUIET)
+if(NOT BZIP2_FOUND)
+  list(APPEND missing libbz2-dev)
+endif()
 find_program(PROTOC_C protoc-c)
 if(NOT PROTOC_C)
   list(APPEND missing protobuf-c-compiler)

@@ -149,8 +149,9 @@ const struct command command_import = {
     .summary = "Store logs and tables, each file whole or not at all",
     .usage = "  tsdb-cli import DB FILE|DIR|- ... [OPTION]...\n",
     .details = "A file is a table (CSV, TSV or aligned columns, wide or long), JSON Lines, Influx\n"
-               "line protocol, Prometheus text or Graphite plaintext: plain, gzip, zstd or framed\n"
-               "Snappy. Its encoding, layout and times are detected and reported, and a doubt is\n"
+               "line protocol, Prometheus text or Graphite plaintext: plain, gzip, zstd, xz, bzip2\n"
+               "or framed Snappy. It may also be an .xlsx workbook, or a zip or tar archive.\n"
+               "Its encoding, layout and times are detected and reported, and a doubt is\n"
                "an error that names the option to settle it. A directory stands for the data files\n"
                "below it. Points that are too old for a rule of retain are left out, with a warning.\n"
                "A table that would replace a different value is refused, unless you add --overwrite.\n",

@@ -1,4 +1,4 @@
-/* The kinds of compression that an input may have, and the kinds of file that cannot be read. */
+/* The kinds of compression that an input may have. */
 #ifndef TOOLS_IMPORT_INPUT_COMPRESSION_H
 #define TOOLS_IMPORT_INPUT_COMPRESSION_H
 
@@ -37,8 +37,10 @@ struct compression {
 /* The array ends with an entry that has no name. */
 extern const struct compression compressions[];
 
-/* Gives the compression of a file that starts so, or NULL if it is plain. Refuses archives and other known binary
- * files. */
-import_status compression_detect(struct slice start, const struct compression **compression, struct problem *problem);
+/* Returns the compression of a file that starts so, or NULL if it is plain. */
+const struct compression *compression_detect(struct slice start);
+
+/* Refuses data that unpacks to far more than any readings would. */
+import_status expansion_check(uint64_t packed, uint64_t unpacked, struct problem *problem);
 
 #endif

@@ -45,7 +45,7 @@ bool decoder_knows(const char *encoding)
     return converter != NULL;
 }
 
-void decoder_begin(struct decoder *decoder, int descriptor, tsdb_snappy *snappy, const char *encoding)
+void decoder_begin(struct decoder *decoder, struct extent extent, tsdb_snappy *snappy, const char *encoding)
 {
     if (decoder->converter)
         iconv_close(decoder->converter);
@@ -55,7 +55,7 @@ void decoder_begin(struct decoder *decoder, int descriptor, tsdb_snappy *snappy,
                                 .raw = decoder->raw,
                                 .ready = decoder->ready};
     decoder->raw.length = decoder->ready.length = 0;
-    source_begin(&decoder->source, descriptor, snappy);
+    source_begin(&decoder->source, extent, snappy);
 }
 
 static import_status converter_choose(struct decoder *decoder, struct slice start, struct problem *problem)
@@ -173,6 +173,11 @@ static import_status advance(struct decoder *decoder, struct problem *problem)
     import_status status = source_read(&decoder->source, raw, PIECE_BYTES - raw->length, problem);
 
     decoder->source_ended = status == IMPORT_END;
+    if (status == IMPORT_OK && decoder->bytes_max > 0 && decoder->source.given > decoder->bytes_max)
+        return IMPORT_AGAIN;
+    /* Padding holds no information, however poorly it was compressed. */
+    if (status == IMPORT_OK && decoder->source.compression)
+        status = expansion_check(0, decoder->dropped, problem);
     if (!decoder->source_ended && (status != IMPORT_OK || raw->length < PIECE_BYTES))
         return status;
     if (!buffer_reserve(raw, 0) || !buffer_reserve(ready, 0))
@@ -264,7 +269,7 @@ void decoder_seek(struct decoder *decoder, uint64_t offset)
 
 void decoder_describe(const struct decoder *decoder, struct buffer *out)
 {
-    if (decoder->source.compression)
+    if (source_is_compressed(&decoder->source))
         buffer_add_format(out, "%s, ", decoder->source.compression->name);
     if (decoder->encoding_name || decoder->encoding == ENCODING_LATIN1)
         buffer_add_format(out, "%s, ", decoder->encoding_name ? decoder->encoding_name : "Latin-1");

@@ -9,7 +9,7 @@
 
 enum encoding { ENCODING_ASCII /* so far */, ENCODING_UTF8, ENCODING_LATIN1, ENCODING_ICONV };
 
-/* Zero it at first. Callers read these fields and write none. */
+/* Zero it at first. Callers read these fields and write only the last, after decoder_begin. */
 struct decoder {
     struct source source;
     bool source_ended;
@@ -30,13 +30,15 @@ struct decoder {
     size_t given;        /* the bytes at the start of `ready` that have been given out */
     size_t padding;      /* the NUL and Ctrl-Z bytes at the end of `ready`, held back until text follows them */
     uint64_t dropped;    /* further padding, beyond what a row could hold */
+
+    uint64_t bytes_max; /* if not 0, reading more than this gives IMPORT_AGAIN */
 };
 
 /* Whether an encoding can be given to decoder_begin. */
 bool decoder_knows(const char *encoding);
 
 /* Takes the arguments of source_begin. If `encoding` is NULL, it is detected. */
-void decoder_begin(struct decoder *decoder, int descriptor, tsdb_snappy *snappy, const char *encoding);
+void decoder_begin(struct decoder *decoder, struct extent extent, tsdb_snappy *snappy, const char *encoding);
 
 /* Adds `most` bytes, or fewer if they are slow to come. IMPORT_END comes with the last of them. */
 import_status decoder_read(struct decoder *decoder, struct buffer *out, size_t most, struct problem *problem);

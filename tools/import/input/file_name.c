@@ -5,6 +5,7 @@
 #include "tools/import/name_words.h"
 
 #define FORMAT_ENDINGS "csv tsv tab psv ssv txt asc dat log json jsonl ndjson lp line influx prom om metrics graphite"
+#define ARCHIVE_ENDINGS "zip tar tgz tbz tbz2 txz tzst xlsx xlsm"
 #define DOCUMENT_STEMS "readme license licence copying changelog changes notice authors citation"
 
 struct slice file_name_folder(const char *path)
@@ -42,7 +43,7 @@ static struct slice name_split(const char *path, struct slice *stem)
     struct slice name = without_rotation(*stem);
     const char *dot = memrchr(name.bytes, '.', name.length);
     struct slice ending = slice_from(name, dot && dot > name.bytes ? (size_t)(dot + 1 - name.bytes) : name.length);
-    if (!word_is_in(ending, FORMAT_ENDINGS))
+    if (!word_is_in(ending, FORMAT_ENDINGS " " ARCHIVE_ENDINGS))
         return slice_of("");
     stem->length = name.length - ending.length - 1;
     return ending;
@@ -54,6 +55,29 @@ struct slice file_name_stem(const char *path)
 
     name_split(path, &stem);
     return stem;
+}
+
+bool file_name_is_hidden(const char *path)
+{
+    for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/') {
+        struct slice name = {part, strcspn(part, "/")};
+        if ((part[0] == '.' && strspn(part, ".") < name.length) || slice_starts_with(name, "~$") ||
+            slice_is_word(name, "__MACOSX"))
+            return true;
+    }
+    return false;
+}
+
+bool file_name_suggests_compression(const char *path)
+{
+    return without_compression(slice_of(path)).length < strlen(path);
+}
+
+bool file_name_suggests_text(const char *path)
+{
+    struct slice stem;
+
+    return word_is_in(name_split(path, &stem), FORMAT_ENDINGS);
 }
 
 bool file_name_allows_prose(const char *path)

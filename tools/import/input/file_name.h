@@ -10,8 +10,17 @@ struct slice file_name_stem(const char *path);
 /* The path up to its last part. */
 struct slice file_name_folder(const char *path);
 
-/* Whether it has the ending of a format, and is not a document such as README.txt. */
+/* Whether a part of the path starts with a dot, or is one that macOS or Office leaves beside the user's files. */
+bool file_name_is_hidden(const char *path);
+
+/* Whether it has the ending of a format of text. */
+bool file_name_suggests_text(const char *path);
+
+/* Whether it has that or the ending of an archive or a workbook, and is not a document such as README.txt. */
 bool file_name_suggests_data(const char *path);
+
+/* Whether it has the ending of a compression. */
+bool file_name_suggests_compression(const char *path);
 
 /* Whether its ending is one that documents have too. */
 bool file_name_allows_prose(const char *path);

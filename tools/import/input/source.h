@@ -3,6 +3,7 @@
 #define TOOLS_IMPORT_INPUT_SOURCE_H
 
 #include "tools/import/input/compression.h"
+#include "tools/import/input/extent.h"
 #include "tools/text/buffer.h"
 
 #include <stdint.h>
@@ -10,11 +11,11 @@
 /* Short enough that a commit that is due, or Ctrl-C, is not noticeably late. */
 #define SOURCE_WAIT_MILLISECONDS 100
 
-/* Zero it at first. Callers read these fields and write none. */
+/* Zero it at first. Callers read these fields and write only the last two, after source_begin. */
 struct source {
-    int descriptor;
+    struct extent extent;
     bool seekable;     /* it is a regular file, which is read without moving its own offset */
-    uint64_t position; /* the offset of the descriptor's next byte */
+    uint64_t position; /* the offset of the next byte to be read, from the extent's own */
     bool at_end;       /* the descriptor has no more bytes */
 
     tsdb_snappy *snappy;
@@ -23,16 +24,26 @@ struct source {
     void *state;
     struct buffer raw;
     struct flow flow; /* its input is the unused part of `raw`, whatever the compression */
+    uint64_t given;
+
+    bool allows_binary;  /* archives and other known kinds of binary file are not refused */
+    struct buffer *copy; /* if not NULL, it gets all that is read from the descriptor */
 };
 
 /* The descriptor and the codec stay the caller's. A source that was used before keeps its memory. */
-void source_begin(struct source *source, int descriptor, tsdb_snappy *snappy);
+void source_begin(struct source *source, struct extent extent, tsdb_snappy *snappy);
 
 /* Adds up to `most` bytes, which must be above 0, or gives IMPORT_END. It may succeed with none: it never waits for
  * long, so that the caller can attend to clocks and signals while a pipe is idle. */
 import_status source_read(struct source *source, struct buffer *out, size_t most, struct problem *problem);
 
-/* Returns the offset in the file of the next byte to be given out. The file must not be compressed. */
+/* Whether the input itself is compressed. The spool's own compression does not count. */
+static inline bool source_is_compressed(const struct source *source)
+{
+    return source->compression && !source->extent.is_spooled;
+}
+
+/* Returns the offset in the file of the next byte to be given out, or to be decompressed. */
 static inline uint64_t source_offset(const struct source *source)
 {
     return source->position - source->flow.in.length;

@@ -69,7 +69,7 @@ static import_status disambiguate_by_rereading(const struct pass *pass, struct r
     import_status status = IMPORT_OK;
     size_t from = 0;
 
-    decoder_begin(&workspace.decoder, pass->descriptor, pass->plan->snappy, pass->plan->encoding);
+    decoder_begin(&workspace.decoder, pass->extent, pass->plan->snappy, pass->encoding);
     while (status == IMPORT_OK && skipped > 0 && !scout.ended) {
         status = backlog_fill(&scout, skipped < SAMPLE_BYTES ? skipped : SAMPLE_BYTES);
         skipped -= workspace.backlog.length;
@@ -108,7 +108,7 @@ static import_status reader_open(struct pass *pass, size_t sample_bytes, struct 
         return backlog_refuse_line(pass);
 
     const struct input *input = pass->reading->input;
-    if (!pass->reader && input->found && file_name_allows_prose(input->path))
+    if (!pass->reader && input->found && !input->is_sheet && file_name_allows_prose(input->path))
         pass->outcome->is_prose = bytes_look_like_prose(request.sample.text);
     pass->sampled += request.sample.text.length;
 

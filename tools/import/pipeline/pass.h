@@ -15,7 +15,8 @@ struct pass {
     const struct import_plan *plan;
     struct workspace *workspace;
     struct import_options options;
-    int descriptor;
+    struct extent extent;
+    const char *encoding; /* NULL to detect it */
     struct outcome *outcome;
     struct problem *problem;
 

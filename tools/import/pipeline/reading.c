@@ -11,6 +11,10 @@
 /* With less than this to go, starting threads costs more than it saves. */
 #define PARALLEL_BLOCKS_LEAST 2
 
+/* Many small files are read at once. One that unpacks to more than this could fill a large window of its decompressor,
+ * and so waits for its turn. */
+#define ALONE_BYTES_MAX ((uint64_t)16 << 20)
+
 static bool threads_are_worthwhile(const struct pass *pass)
 {
     const struct decoder *decoder = &pass->workspace->decoder;
@@ -67,7 +71,8 @@ static import_status pass_run(struct pass *pass)
     import_status status = IMPORT_NEW_LAYOUT;
 
     pass->workspace->backlog.length = 0;
-    decoder_begin(&pass->workspace->decoder, pass->descriptor, pass->plan->snappy, pass->plan->encoding);
+    decoder_begin(&pass->workspace->decoder, pass->extent, pass->plan->snappy, pass->encoding);
+    pass->workspace->decoder.bytes_max = pass->reading->mode == READ_ALONE ? ALONE_BYTES_MAX : 0;
     pass->is_last |= !pass->workspace->decoder.source.seekable;
     while (status == IMPORT_NEW_LAYOUT) {
         status = table_open(pass);
@@ -88,7 +93,7 @@ static import_status pass_run(struct pass *pass)
     return status;
 }
 
-static import_status passes_run(const struct reading *reading, int descriptor, struct outcome *outcome,
+static import_status passes_run(const struct reading *reading, struct extent extent, struct outcome *outcome,
                                 struct problem *problem)
 {
     const struct import_plan *plan = reading->plan;
@@ -101,12 +106,15 @@ static import_status passes_run(const struct reading *reading, int descriptor, s
     options.late_keys = &late_keys;
     options.stem = reading->input->stem;
     options.tag = reading->input->tag ? reading->input->tag : options.tag;
+    if (reading->input->is_sheet)
+        options.delimiter = '\t';
     for (int count = 1; status == IMPORT_REREAD; count++) {
         status = pass_run(&(struct pass){.reading = reading,
                                          .plan = plan,
                                          .workspace = reading->workspace,
                                          .options = options,
-                                         .descriptor = descriptor,
+                                         .extent = extent,
+                                         .encoding = reading->input->is_sheet ? "UTF-8" : plan->encoding,
                                          .outcome = outcome,
                                          .problem = problem,
                                          .line = 1,
@@ -129,9 +137,11 @@ void reading_run(const struct reading *reading, struct outcome *outcome)
     struct problem problem = {""};
     import_status status = input->refusal ? PROBLEM(&problem, IMPORT_BAD_FILE, "%s", input->refusal) : IMPORT_OK;
 
-    if (status == IMPORT_OK) {
+    if (status == IMPORT_OK && input->is_open) {
+        status = passes_run(reading, input->extent, outcome, &problem);
+    } else if (status == IMPORT_OK) {
         int descriptor = input->path ? open(input->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-        status = descriptor >= 0 ? passes_run(reading, descriptor, outcome, &problem)
+        status = descriptor >= 0 ? passes_run(reading, (struct extent){.descriptor = descriptor}, outcome, &problem)
                                  : PROBLEM(&problem, IMPORT_BAD_FILE, "cannot open: %s", strerror(errno));
         if (input->path && descriptor >= 0)
             close(descriptor);

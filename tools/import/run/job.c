@@ -11,7 +11,8 @@ import_status import_job_prepare(struct import_job *job, const char *const *path
 
     import_status status = import_settings_finish(settings, problem);
     if (status == IMPORT_OK)
-        status = inputs_find(&job->inputs, paths, count, database, settings->rejects_path, problem);
+        status = inputs_find(&job->inputs, paths, count, database, settings->rejects_path,
+                             settings->plan.options.decimal, problem);
     for (size_t at = 0; at < notes->length; at += strlen(notes->bytes + at) + 1)
         job->print(job->context, false, notes->bytes + at);
     if (status == IMPORT_OK)

@@ -2,7 +2,7 @@
 #ifndef TOOLS_IMPORT_RUN_SETTINGS_H
 #define TOOLS_IMPORT_RUN_SETTINGS_H
 
-#include "tools/import/input/inputs.h"
+#include "tools/import/listing/inputs.h"
 #include "tools/import/pipeline/plan.h"
 
 /* Zero it, apply each option, and finish it. The plan then points into the struct, so that cannot be copied. */

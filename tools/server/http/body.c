@@ -27,13 +27,12 @@ bool body_begin(struct http_request *request)
 {
     struct http_context *http = &request->http;
     const char *length = http_header(http, "Content-Length"), *encoding = http_header(http, "Content-Encoding");
-    struct problem problem;
 
     if (length && strtoull(length, NULL, 10) > http->limits->body_bytes)
         return refuse_size(request, "", http->limits->body_bytes);
     if (!encoding || !slice_is_word(slice_of(encoding), "gzip"))
         return true;
-    compression_detect(slice_of("\x1f\x8b"), &request->coding, &problem);
+    request->coding = compression_detect(slice_of("\x1f\x8b"));
     request->inflater = request->coding->create(NULL, false);
     request->at_boundary = true;
     return request->inflater || refuse_memory(request);

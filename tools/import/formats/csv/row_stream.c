@@ -14,7 +14,7 @@ void row_stream_open(struct row_stream *stream, int descriptor)
     *stream = (struct row_stream){.next_line = 1, .starved = true};
     /* If this fails for want of memory, so does Snappy input. */
     (void)tsdb_snappy_open(&(tsdb_options){.size = sizeof(tsdb_options), .device = TSDB_DEVICE_CPU}, &stream->snappy);
-    source_begin(&stream->source, descriptor, stream->snappy);
+    source_begin(&stream->source, (struct extent){.descriptor = descriptor}, stream->snappy);
 }
 
 /* Turns a CR that ends a line by itself into LF, and leaves those in quotes. The buffer begins with a row. */

@@ -1,7 +1,8 @@
 /* Checks the files that were named, and walks the directories. */
-#include "tools/import/input/inputs.h"
+#include "tools/import/listing/inputs.h"
 
 #include "tools/import/input/file_name.h"
+#include "tools/import/listing/unpack.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,18 +10,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Enough to show what kinds they are, on one line. */
-#define PASSED_OVER_NAMED 5
-
 struct search {
     struct inputs *inputs;
     struct problem *problem;
     struct buffer database; /* a struct stat for the database's directory, and one for each of its files */
     const char *rejects_path;
     struct stat rejects; /* the file of --rejects; zero unless it is a regular file */
-
-    size_t passed_over; /* files skipped in the current directory */
-    struct buffer passed_names;
+    char decimal;
+    bool is_only_path;
+    struct passed_over passed; /* in the current directory */
 };
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -62,12 +60,20 @@ static import_status refuse_path(struct search *search, const char *path, int er
                    strerror(error));
 }
 
+/* Looking into every file of a large folder would be slow, as would decompressing many. The writer of one pipe may wait
+ * for another to be read to its end. */
+static bool may_be_archive(const struct search *search, const struct input *input)
+{
+    if (search->is_only_path && !input->found)
+        return true;
+    if (!S_ISREG(input->file.st_mode))
+        return false;
+    return !input->path || !file_name_suggests_text(input->path) ||
+           (!input->found && !file_name_suggests_compression(input->path));
+}
+
 static import_status add_input(struct search *search, const char *path, const struct stat *file, bool found)
 {
-    struct inputs *inputs = search->inputs;
-    struct slice stem = path ? file_name_stem(path) : slice_of("stdin");
-    uint32_t number = 0;
-
     if (is_of_database(search, file))
         return PROBLEM(search->problem, IMPORT_BAD_OPTION,
                        "'%s' is a file of the database itself; to copy points, use export", path ? path : "-");
@@ -77,24 +83,13 @@ static import_status add_input(struct search *search, const char *path, const st
                        search->rejects_path);
     if (path && access(path, R_OK) != 0)
         return refuse_path(search, path, errno);
-    if (inputs->count == inputs->capacity) {
-        struct input *items = reallocarray(inputs->items, 2 * inputs->count + 1, sizeof *items);
-        if (!items)
-            return PROBLEM_NO_MEMORY(search->problem);
-        inputs->items = items;
-        inputs->capacity = 2 * inputs->count + 1;
-    }
 
-    struct input *input = &inputs->items[inputs->count++];
-    *input = (struct input){
-        .path = path ? strdup(path) : NULL, .file = *file, .found = found, .stem = strndup(stem.bytes, stem.length)};
-    if ((path && !input->path) || !input->stem || !name_index_add(&inputs->stems, stem, &number))
+    struct input *input = inputs_add(search->inputs, path, path ? file_name_stem(path) : slice_of("stdin"));
+    if (!input)
         return PROBLEM_NO_MEMORY(search->problem);
-    if (S_ISREG(file->st_mode))
-        inputs->bytes += (uint64_t)file->st_size;
-    else
-        inputs->has_stream = true;
-    return IMPORT_OK;
+    input->file = *file;
+    input->found = found;
+    return may_be_archive(search, input) ? unpack_last(search->inputs, search->decimal, search->problem) : IMPORT_OK;
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -107,7 +102,7 @@ static import_status visit(struct search *search, FTS *walk, FTSENT *entry)
     const struct stat *file = entry->fts_statp;
     int type = entry->fts_info;
 
-    if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
+    if (entry->fts_level > FTS_ROOTLEVEL && file_name_is_hidden(entry->fts_name)) {
         fts_set(walk, entry, FTS_SKIP);
         return IMPORT_OK;
     }
@@ -123,8 +118,7 @@ static import_status visit(struct search *search, FTS *walk, FTSENT *entry)
         return IMPORT_OK;
     if (type != FTS_DEFAULT && file_name_suggests_data(entry->fts_name))
         return add_input(search, entry->fts_path, file, true);
-    if (search->passed_over++ < PASSED_OVER_NAMED)
-        buffer_add_format(&search->passed_names, "%s%s", search->passed_over > 1 ? ", " : "", entry->fts_name);
+    passed_over_add(&search->passed, entry->fts_name);
     return IMPORT_OK;
 }
 
@@ -137,7 +131,7 @@ static import_status add_directory(struct search *search, const char *path)
     FTS *walk = fts_open(roots, FTS_LOGICAL, compare_names);
     if (!walk)
         return refuse_path(search, path, errno);
-    search->passed_over = search->passed_names.length = 0;
+    search->passed = (struct passed_over){0};
     while (status == IMPORT_OK) {
         errno = 0;
         FTSENT *entry = fts_read(walk);
@@ -147,10 +141,7 @@ static import_status add_directory(struct search *search, const char *path)
         }
         status = visit(search, walk, entry);
     }
-    if (status == IMPORT_OK && search->passed_over > 0)
-        buffer_add_format(&search->inputs->notes, "%s: passing over %zu file%s not named as data: %s%s%c", path,
-                          search->passed_over, plural(search->passed_over), buffer_text(&search->passed_names),
-                          search->passed_over > PASSED_OVER_NAMED ? " and so on" : "", 0);
+    passed_over_note(&search->passed, search->inputs, path);
     if (status == IMPORT_OK && search->inputs->count == count_before)
         status = PROBLEM(search->problem, IMPORT_FAILED,
                          "'%s' holds no .csv, .txt, .log or other data file; name the files themselves", path);
@@ -159,10 +150,22 @@ static import_status add_directory(struct search *search, const char *path)
     return status;
 }
 
-import_status inputs_find(struct inputs *inputs, const char *const *paths, size_t count, const char *database,
-                          const char *rejects, struct problem *problem)
+static import_status inputs_total(struct inputs *inputs, struct problem *problem)
 {
-    struct search search = {.inputs = inputs, .problem = problem, .rejects_path = rejects};
+    for (const struct input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        if (!name_index_add(&inputs->stems, slice_of(input->stem), &(uint32_t){0}))
+            return PROBLEM_NO_MEMORY(problem);
+        inputs->bytes += S_ISREG(input->file.st_mode) ? (uint64_t)input->file.st_size : 0;
+        inputs->has_stream |= !S_ISREG(input->file.st_mode);
+    }
+    return IMPORT_OK;
+}
+
+import_status inputs_find(struct inputs *inputs, const char *const *paths, size_t count, const char *database,
+                          const char *rejects, char decimal, struct problem *problem)
+{
+    struct search search = {
+        .inputs = inputs, .problem = problem, .rejects_path = rejects, .decimal = decimal, .is_only_path = count == 1};
     struct stat file;
 
     *inputs = (struct inputs){0};
@@ -186,18 +189,5 @@ import_status inputs_find(struct inputs *inputs, const char *const *paths, size_
             status = add_directory(&search, path);
     }
     buffer_free(&search.database);
-    buffer_free(&search.passed_names);
-    return status;
-}
-
-void inputs_free(struct inputs *inputs)
-{
-    for (size_t i = 0; i < inputs->count; i++) {
-        free(inputs->items[i].path);
-        free(inputs->items[i].stem);
-        free(inputs->items[i].tag);
-    }
-    free(inputs->items);
-    name_index_free(&inputs->stems);
-    buffer_free(&inputs->notes);
+    return status == IMPORT_OK ? inputs_total(inputs, problem) : status;
 }
