@@ -9,26 +9,47 @@
 /* The load and the copy of the stored points each have a batch of this size, and together take what an import does. */
 #define MEMORY_BYTES ((uint64_t)256 << 20)
 
-static tsdb_status copy_points(tsdb_db *from, tsdb_cursor *cursor, tsdb_db *to)
+/* Enough that the calls to the library cost nothing beside the points. */
+#define COPIED_ROWS 2048
+
+/* Gives the load's ids for some rows of a column of names. The rows are sorted, so a name seldom changes. */
+static tsdb_status ids_translate(tsdb_db *from, tsdb_load *to, tsdb_kind kind, const uint32_t *given, size_t count,
+                                 uint32_t *ids)
 {
-    const char *names[2] = {NULL, NULL};
-    uint32_t ids[2] = {UINT32_MAX, UINT32_MAX};
+    tsdb_status status = TSDB_OK;
+    const char *name = NULL;
+
+    for (size_t i = 0; status == TSDB_OK && i < count; i++) {
+        if (i > 0 && given[i] == given[i - 1])
+            ids[i] = ids[i - 1];
+        else if ((status = tsdb_name(from, kind, given[i], &name)) == TSDB_OK)
+            status = tsdb_load_intern(to, kind, name, &ids[i]);
+    }
+    return status;
+}
+
+static tsdb_status points_copy(tsdb_db *from, tsdb_cursor *cursor, tsdb_load *to)
+{
+    uint32_t ids[2][COPIED_ROWS];
     tsdb_status status = TSDB_OK;
 
     for (size_t rows = 0; status == TSDB_OK && (status = tsdb_next(cursor, &rows)) == TSDB_OK && rows > 0;) {
-        const uint32_t *columns[2] = {tsdb_column_at(cursor, 0)->ids, tsdb_column_at(cursor, 1)->ids};
-        const int64_t *times = tsdb_column_at(cursor, 2)->integers;
-        const double *values = tsdb_column_at(cursor, 3)->doubles;
+        for (size_t row = 0; status == TSDB_OK && row < rows; row += COPIED_ROWS) {
+            tsdb_records records = {sizeof records,
+                                    rows - row < COPIED_ROWS ? rows - row : COPIED_ROWS,
+                                    ids[TSDB_TAG],
+                                    ids[TSDB_METRIC],
+                                    tsdb_column_at(cursor, 2)->integers + row,
+                                    tsdb_column_at(cursor, 3)->doubles + row};
 
-        for (size_t row = 0; status == TSDB_OK && row < rows; row++) {
             for (tsdb_kind kind = TSDB_TAG; status == TSDB_OK && kind <= TSDB_METRIC; kind++)
-                if (ids[kind] != columns[kind][row])
-                    status = tsdb_name(from, kind, ids[kind] = columns[kind][row], &names[kind]);
+                status =
+                    ids_translate(from, to, kind, tsdb_column_at(cursor, kind)->ids + row, records.count, ids[kind]);
             if (status == TSDB_OK)
-                status = tsdb_append(to, names[TSDB_TAG], names[TSDB_METRIC], times[row], values[row]);
+                status = tsdb_load_append(to, &records);
         }
     }
-    return status == TSDB_OK ? tsdb_commit(to) : status;
+    return status == TSDB_OK ? tsdb_load_commit(to) : status;
 }
 
 import_status rehearsal_copy(struct rehearsal *rehearsal, const struct summary_sink *file, struct problem *problem)
@@ -44,6 +65,7 @@ import_status rehearsal_copy(struct rehearsal *rehearsal, const struct summary_s
                                 .to = file->last < end ? &end : NULL,
                                 .flags = TSDB_SELECT_EXACT};
     tsdb_cursor *cursor = NULL;
+    tsdb_load *load = NULL;
     tsdb_db *real = NULL;
 
     tsdb_status status = file->series.count > 0 ? rehearsal->open(rehearsal->context, &real) : TSDB_NOT_FOUND;
@@ -52,9 +74,12 @@ import_status rehearsal_copy(struct rehearsal *rehearsal, const struct summary_s
     if (status == TSDB_OK)
         status = tsdb_read(real, &selection, NULL, &cursor);
     if (status == TSDB_OK)
-        status = copy_points(real, cursor, rehearsal->db);
+        status = tsdb_load_begin(rehearsal->db, &load);
+    if (status == TSDB_OK)
+        status = points_copy(real, cursor, load);
 
     import_status copied = status == TSDB_OK ? IMPORT_OK : PROBLEM(problem, IMPORT_FAILED, "%s", tsdb_last_error());
+    tsdb_load_close(load);
     tsdb_cursor_close(cursor);
     return copied;
 }
@@ -92,8 +117,6 @@ static int entry_remove(const char *path, const struct stat *file, int type, str
 
 void rehearsal_end(struct rehearsal *rehearsal)
 {
-    if (rehearsal->db)
-        (void)tsdb_rollback(rehearsal->db);
     (void)tsdb_close(rehearsal->db);
     if (rehearsal->path.length > 0)
         (void)nftw(rehearsal->path.bytes, entry_remove, 1, FTW_DEPTH | FTW_PHYS);
