@@ -29,6 +29,9 @@ works() {
             db.commit()
             print(db.query(agg="mean")["mean"].to_pylist(), db.histogram(bins=2)["count"].to_pylist(), tsdb.backends)'
     prints "[4.0] [3, 1] ('cpu',)"
+    lines time,level 1700000000,1 | gzip >well.csv.gz
+    quietly python -c 'import tsdb; print(tsdb.open("logs").import_files("well.csv.gz").points)'
+    prints 1
     [[ $(command -v tsdb-cli) == "$PWD/env/bin/tsdb-cli" ]] || fail "the environment has no tsdb-cli"
     quietly tsdb-cli query db --agg max
     prints tag,metric,max roof,wind,10
@@ -65,7 +68,7 @@ test_git_url_works_with_the_oldest_dependencies() {
     fresh_environment pandas "${oldest[@]}"
     quietly pip install "${settings[@]}" "git+file://$sources"
     works
-    for name in arrays frames handles queries; do
+    for name in arrays frames handles importing queries; do
         quietly python -B "$tests/test_$name.py"
     done
 }

@@ -10,12 +10,13 @@ if(NOT Python_FOUND)
 endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/tsdb)
-add_library(tsdb_python MODULE native/cursor.c native/handle.c native/module.c native/request.c native/times.c)
+add_library(tsdb_python MODULE
+  native/cursor.c native/handle.c native/import.c native/module.c native/request.c native/times.c)
 set_target_properties(tsdb_python PROPERTIES
   OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 # One binary then serves every Python from 3.11.
 target_compile_definitions(tsdb_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
-target_link_libraries(tsdb_python PRIVATE Python::Module tsdb_request tsdb_static)
+target_link_libraries(tsdb_python PRIVATE Python::Module tsdb_import tsdb_request tsdb_static)
 target_link_options(tsdb_python PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)

@@ -58,6 +58,7 @@ static tsdb_status handle_drop(struct handle *handle)
     pthread_mutex_destroy(&handle->lock);
     dictionary_cache_free(&handle->cache);
     buffer_free(&handle->warnings);
+    free(handle->path);
     free(handle);
     return status;
 }
@@ -92,12 +93,15 @@ PyObject *native_open(PyObject *module, PyObject *arguments)
     *handle = (struct handle){.users = 1,
                               .opener = getpid(),
                               .is_read_only = flags & TSDB_OPEN_READ_ONLY,
+                              .device = (tsdb_device)device,
                               .cache.lock = PTHREAD_MUTEX_INITIALIZER,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
 
     tsdb_options options = {sizeof options,      (tsdb_device)device,   threads,       memory, cache,
                             .log = warning_keep, .log_context = handle, .flags = flags};
     WITHOUT_GIL(status = tsdb_open(path, &options, &handle->db));
+    if (status == TSDB_OK && !(handle->path = realpath(path, NULL)))
+        PyErr_SetFromErrnoWithFilename(PyExc_OSError, path);
     PyObject *capsule = handle_report(handle, status) ? PyCapsule_New(handle, CAPSULE_NAME, capsule_destroy) : NULL;
     if (capsule)
         PyCapsule_SetContext(capsule, handle);

@@ -78,6 +78,8 @@ static PyMethodDef methods[] = {
     {"close", native_close, METH_O, NULL},
     {"commit", native_commit, METH_O, NULL},
     {"find", native_find, METH_VARARGS, NULL},
+    {"import_files", native_import_files, METH_VARARGS, NULL},
+    {"import_options", native_import_options, METH_NOARGS, NULL},
     {"intern", native_intern, METH_VARARGS, NULL},
     {"label_set", native_label_set, METH_O, NULL},
     {"localize", native_localize, METH_VARARGS, NULL},

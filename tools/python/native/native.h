@@ -25,6 +25,8 @@ struct handle {
     size_t users; /* with its capsule; under the GIL */
     pid_t opener; /* a child of that process may only forget it */
     bool is_read_only;
+    tsdb_device device;
+    char *path; /* absolute, so that an import can leave out the database's files from any working directory */
     struct dictionary_cache cache;
 
     pthread_mutex_t lock; /* over the next, since the library logs from any thread */
@@ -49,7 +51,7 @@ bool status_check(tsdb_status status);
 /* Points to the UTF-8 of each str in a tuple, for as long as the tuple lives. NULL, with an exception, on failure. */
 const char **texts_borrow(PyObject *tuple, size_t *count);
 
-/* Lets Ctrl-C end a query. It is a selection's progress context. */
+/* Lets Ctrl-C end a query or an import. It is a selection's progress context. */
 struct interruption {
     double next_check;
 };
@@ -67,6 +69,8 @@ PyObject *native_tag(PyObject *module, PyObject *arguments);
 PyObject *native_intern(PyObject *module, PyObject *arguments);
 PyObject *native_find(PyObject *module, PyObject *arguments);
 PyObject *native_append(PyObject *module, PyObject *arguments);
+PyObject *native_import_files(PyObject *module, PyObject *arguments);
+PyObject *native_import_options(PyObject *module, PyObject *nothing);
 PyObject *native_check(PyObject *module, PyObject *tuple);
 PyObject *native_start(PyObject *module, PyObject *arguments);
 PyObject *native_partial(PyObject *module, PyObject *arguments);

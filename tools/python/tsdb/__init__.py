@@ -7,10 +7,14 @@ try:
     from . import _native
 except ImportError as error:
     if "cannot open shared object file" in str(error):
-        error.add_note("On Debian and Ubuntu, run: sudo apt install liblmdb0 libxxhash0 libre2-dev libsnappy1v5")
+        error.add_note(
+            "On Debian and Ubuntu, run: sudo apt install liblmdb0 libxxhash0 libre2-dev libsnappy1v5 libzstd1 libyajl2 "
+            "libmagic-dev libutf8proc-dev libarchive-dev libexpat1"
+        )
     raise
 from ._database import Database, open
 from ._errors import DamagedError, Error, FullError, GpuError, InvalidError, NotFoundError, ReadOnlyError
+from ._importing import ImportedFile, ImportedSeries, ImportReport, RefusedError
 
 __version__: str = _native.version()[0]
 backends: tuple[str, ...] = tuple(_native.version()[1].split(", "))
@@ -22,9 +26,13 @@ __all__ = [
     "Error",
     "FullError",
     "GpuError",
+    "ImportReport",
+    "ImportedFile",
+    "ImportedSeries",
     "InvalidError",
     "NotFoundError",
     "ReadOnlyError",
+    "RefusedError",
     "__version__",
     "backends",
     "open",

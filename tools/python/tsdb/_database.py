@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _native, _results
 from ._errors import InvalidError
+from ._importing import ImportOption, ImportReport, Path, import_files
 from ._reading import Queries, escaped
 from ._records import AppendOptions, Coded, Records, records_of
 from ._request import METRIC, TAG, Kind, QueryOptions, Request, request_of, zone_of
@@ -67,6 +68,14 @@ class Database(Queries):
     def rollback(self) -> None:
         """Discards all that was appended and is not committed."""
         _native.rollback(self._handle)
+
+    def import_files(self, *paths: Path, check: bool = True, **options: ImportOption) -> ImportReport:
+        """Stores files and directories as `tsdb-cli import` does, each file whole or not at all, and commits them.
+
+        The options are that command's, such as `tag_column="room"` and `dry_run=True`. If a file is not stored, this
+        goes on with the rest, and then raises RefusedError, which has the report. With `check=False` it returns that.
+        """
+        return import_files(self._handle, paths, check, options)
 
     def batches(self, rows: int = 1 << 20, **options: Unpack[QueryOptions]) -> pa.RecordBatchReader:
         """As `query`, for a result of any size: batches of so many rows, from one snapshot."""

@@ -1,4 +1,4 @@
-from typing import NewType
+from typing import Literal, NewType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,19 @@ Memory = tuple[int, int, object] | None
 
 # Its name, tsdb_type, validity and data, and its dictionary's length, offsets and text.
 Column = tuple[str, int, Memory, Memory, int, Memory, Memory]
+
+# Its path, status and message; the counts of ImportedFile; its description, warnings and columns, as lines that each
+# end in a NUL; and its series.
+File = tuple[
+    bytes,
+    Literal["ok", "passed over", "refused", "clash", "failed"],
+    bytes,
+    tuple[int, int, int, int, int, int, int],
+    bytes,
+    bytes,
+    bytes,
+    list[tuple[str, str, int, int, int]],
+]
 
 def version() -> tuple[str, str]: ...
 def parse_time(text: str, zone: str | None, now: int, /) -> int: ...
@@ -34,6 +47,10 @@ def append(
     values: NDArray[np.float64],
     /,
 ) -> None: ...
+def import_options() -> list[tuple[str, str | None, bool]]: ...
+def import_files(
+    handle: Handle, paths: tuple[bytes, ...], options: tuple[tuple[str, bytes | None], ...], /
+) -> tuple[bool, int, list[File], bytes]: ...
 def check(request: Request, /) -> None: ...
 def start(handle: Handle, request: Request, /) -> Cursor: ...
 def partial(handle: Handle, request: Request, survey: bytes | None, /) -> bytes: ...
