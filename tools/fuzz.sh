@@ -16,7 +16,7 @@ source "$root/tools/packages.sh"
 seconds=${1:-60}
 build=${TSDB_FUZZ_BUILD:-$root/build-fuzz}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-all_targets=(chunk table jsonl influx prometheus graphite remote)
+all_targets=(chunk table jsonl influx prometheus graphite packed remote)
 targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=("${all_targets[@]}")
 # The longest input for the decoders has room for a full vector of 64-bit values and its headers. A longer chunk would
@@ -46,7 +46,11 @@ fuzz() {
     else
         program=("$build/bin/fuzz_import" "--syntax=$1")
         bytes=$text_bytes
-        bash "$root/tests/tools/fuzz_import_seeds.sh" "$1" "$corpus"
+        if [[ $1 == packed ]]; then
+            python3 -B "$root/tests/tools/fuzz_import_packed_seeds.py" "$corpus"
+        else
+            bash "$root/tests/tools/fuzz_import_seeds.sh" "$1" "$corpus"
+        fi
     fi
     if ! "${program[@]}" "$corpus" -max_total_time="$seconds" -max_len="$bytes" -seed="${TSDB_FUZZ_SEED:-0}" \
         -timeout=10 -artifact_prefix="$build/$1-" -print_final_stats=1 >"$log" 2>&1; then

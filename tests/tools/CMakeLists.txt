@@ -5,6 +5,7 @@ if(NOT TARGET tsdb-cli)
 endif()
 
 find_package(ZLIB REQUIRED)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 
 foreach(part long_table pipeline plot)
   add_executable(test_tools_${part} test_${part}.c)
@@ -21,8 +22,8 @@ target_sources(test_tools_time_formats PRIVATE dated_table.c)
 target_sources(test_tools_time_fast_paths PRIVATE dated_table.c)
 
 # As with fuzz_chunk, every build compiles the target and only tools/fuzz.sh links it.
-add_library(fuzz_import_target OBJECT fuzz_import.c)
-target_link_libraries(fuzz_import_target PUBLIC tsdb_import tsdb_static)
+add_library(fuzz_import_target OBJECT fuzz_import.c fuzz_import_packed.c)
+target_link_libraries(fuzz_import_target PUBLIC tsdb_import tsdb_static PkgConfig::ARCHIVE)
 if(TSDB_FUZZ)
   foreach(target tsdb_import tsdb_text)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
@@ -48,7 +49,7 @@ endforeach()
 
 add_test(NAME readme COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/readme.py $<TARGET_FILE:tsdb-cli>)
 
-foreach(area archives layouts respellings workbooks)
+foreach(area archives json layouts respellings workbooks)
   add_test(NAME import_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_${area}.py $<TARGET_FILE:tsdb-cli>)
 endforeach()
 set_tests_properties(import_workbooks PROPERTIES SKIP_RETURN_CODE 77)

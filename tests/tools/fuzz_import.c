@@ -1,7 +1,8 @@
 /* A libFuzzer target for the importer's readers; --syntax=NAME chooses one. It reads a text as one block and as many,
- * and demands the same points and faults of both.
+ * and demands the same points and faults of both. For --syntax=packed, see fuzz_import_packed.c.
  *
  * An input's first line holds choices, a byte each, in the order of `enum choice`. '0' or no byte is the default. */
+#include "tests/tools/fuzz_import_packed.h"
 #include "tools/import/infer/inference.h"
 
 #include <inttypes.h>
@@ -39,7 +40,7 @@ enum choice {
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const struct inference *inference;
+static const struct inference *inference; /* NULL for --syntax=packed */
 static tsdb_zone *berlin;
 
 /* All that reading a text gave, in a form that does not depend on its blocks. */
@@ -55,13 +56,6 @@ struct pass {
     struct reader *reader;
     struct outcome outcome;
 };
-
-#define DEMAND(condition) ((condition) ? (void)0 : give_up(#condition))
-static _Noreturn void give_up(const char *condition)
-{
-    (void)fprintf(stderr, "fuzz_import: this does not hold: %s\n", condition);
-    abort();
-}
 
 static size_t choose(struct slice choices, enum choice choice)
 {
@@ -289,7 +283,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct slice input = {(const char *)data, size};
     const char *newline = size > 0 ? memchr(data, '\n', size) : NULL;
 
-    if (!newline)
+    if (!inference)
+        packed_fuzz(input);
+    if (!newline || !inference)
         return 0;
 
     struct slice choices = {input.bytes, (size_t)(newline - input.bytes)};
@@ -319,10 +315,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
                       {"--syntax=graphite", &infer_graphite}};
 
     for (int i = 1; i < *argc; i++)
+        if (strcmp((*argv)[i], "--syntax=packed") == 0)
+            return 0;
+    for (int i = 1; i < *argc; i++)
         for (size_t s = 0; s < COUNT_OF(inferences); s++)
             inference = strcmp((*argv)[i], inferences[s].argument) == 0 ? inferences[s].inference : inference;
     if (!inference) {
-        (void)fprintf(stderr, "fuzz_import: give --syntax=table, jsonl, influx, prometheus or graphite\n");
+        (void)fprintf(stderr, "fuzz_import: give --syntax=table, jsonl, influx, prometheus, graphite or packed\n");
         exit(2);
     }
     DEMAND(tsdb_zone_open("Europe/Berlin", &berlin) == TSDB_OK);

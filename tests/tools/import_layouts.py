@@ -243,8 +243,6 @@ REFUSALS = {
     "no_numbers": ("time,note\n<0>,hello\n", "holds numbers"),
     "too_many_columns": ("time" + ",t" * 40000 + "\n<0>" + ",1" * 40000 + "\n", "32768"),
     "json_too_deep": ('{"time":"<0>","a":' + "[" * 100000 + "]" * 100000 + "}\n", "deeper than 64"),
-    "json_over_lines": ('{\n "time": "<0>",\n "t": 1\n}\n', "one object on each line"),
-    "json_list_in_a_line": ('[{"time":"<0>","t":1},{"time":"<1>","t":1}]\n', "one object on each line"),
     "json_damaged": ('{"time":"<0>","t":1}\n{"time":"<1>","t":1x}\n', "line 2, column"),
 }
 

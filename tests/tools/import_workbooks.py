@@ -3,20 +3,25 @@
     import_workbooks.py TSDB_CLI
 """
 
+import contextlib
 import io
+import re
 import sys
+import tempfile
 import unittest
 import zipfile
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from typing import Any
 
 from importing import SKIPPED, imported
 
 try:
+    import duckdb
     import openpyxl
     import xlsxwriter
 except ImportError:
-    print("openpyxl or XlsxWriter is missing")
+    print("DuckDB, openpyxl or XlsxWriter is missing")
     sys.exit(SKIPPED)
 
 Rows = list[list[Any]]
@@ -167,6 +172,14 @@ class Workbooks(unittest.TestCase):
             document.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         self.refuses(out.getvalue(), "save it as .xlsx or CSV")
         self.refuses(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(512), "save it as .xlsx")
+
+    def test_advice_on_parquet_works(self) -> None:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            duckdb.execute("COPY (SELECT TIMESTAMP '2024-03-15 10:00' AS time, 1.5 AS t) TO 'a.parquet'")
+            refusal = imported(Path("a.parquet").read_bytes(), name="a.parquet").messages
+            duckdb.execute(re.findall('duckdb -c "(.*)"', refusal)[0])
+            converted = Path("a.csv").read_bytes()
+        self.gives(converted, POINTS[:1])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ add_library(tsdb_import STATIC
   clash.c name_words.c parsed_batch.c record.c status.c
   formats/cell.c formats/row_converter.c formats/split.c
   formats/csv/aligned.c formats/csv/csv.c formats/csv/long_table.c formats/csv/row_stream.c
-  formats/json/flatten.c formats/json/jsonl.c
+  formats/json/document.c formats/json/exports.c formats/json/flatten.c formats/json/jsonl.c formats/json/respell.c
+  formats/json/shape.c formats/json/tree.c formats/json/writer.c
   formats/lines/graphite.c formats/lines/influx.c formats/lines/line_reader.c formats/lines/memo.c
   formats/lines/prometheus.c formats/lines/rows.c formats/lines/series.c formats/lines/words.c
   formats/time/count.c formats/time/explain.c formats/time/fast_path.c formats/time/folds.c formats/time/lexicon.c
@@ -30,7 +31,7 @@ add_library(tsdb_import STATIC
   input/signature.c input/snappy.c input/source.c input/spool.c
   listing/input_list.c listing/inputs.c listing/unpack.c
   pipeline/accept.c pipeline/backlog.c pipeline/buffered_sink.c pipeline/clash_lines.c pipeline/date_orders.c
-  pipeline/db_sink.c pipeline/rehearsal.c
+  pipeline/db_sink.c pipeline/rehearsal.c pipeline/rewriting.c
   pipeline/importer.c pipeline/open_table.c pipeline/parallel_parser.c pipeline/plan.c pipeline/reading.c
   pipeline/rejects.c pipeline/sink.c pipeline/summary_sink.c pipeline/thread_pool.c pipeline/worker.c
   run/job.c run/report.c run/settings.c

@@ -148,7 +148,7 @@ const struct command command_import = {
     .name = "import",
     .summary = "Store logs and tables, each file whole or not at all",
     .usage = "  tsdb-cli import DB FILE|DIR|- ... [OPTION]...\n",
-    .details = "A file is a table (CSV, TSV or aligned columns, wide or long), JSON Lines, Influx\n"
+    .details = "A file is a table (CSV, TSV or aligned columns, wide or long), JSON, Influx\n"
                "line protocol, Prometheus text or Graphite plaintext: plain, gzip, zstd, xz, bzip2\n"
                "or framed Snappy. It may also be an .xlsx workbook, or a zip or tar archive.\n"
                "Its encoding, layout and times are detected and reported, and a doubt is\n"

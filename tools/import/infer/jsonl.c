@@ -13,21 +13,6 @@
 /* A torn first line, as in a rotated log, does not hide the format. */
 #define RECOGNISED_LINES 3
 
-/* Whether the text starts with a brace, a string and a colon. A line of Prometheus's has no colon there. */
-static bool starts_object(struct slice text)
-{
-    const char *at = text.bytes, *end = at + text.length;
-
-    for (const char *wanted = "{\"\":"; *wanted; wanted++, at++) {
-        bool in_string = wanted[0] == '"' && wanted[1] == ':';
-        while (at < end && *at != *wanted && (in_string ? *at != '\n' : *at != '\0' && strchr(" \t\r\n[\x1e", *at)))
-            at += 1 + (*at == '\\' && at + 1 < end);
-        if (at == end || *at != *wanted)
-            return false;
-    }
-    return true;
-}
-
 static bool jsonl_recognise(struct block sample)
 {
     for (size_t lines = 0; lines < RECOGNISED_LINES && sample.text.length > 0;) {
@@ -35,7 +20,7 @@ static bool jsonl_recognise(struct block sample)
         if (line.length == 0 || line.bytes[0] == '#')
             continue;
         /* A table's preamble may have a line of JSON too, but then the table follows. */
-        if (starts_object(rest) && (lines == 0 || sample.text.length == 0 || starts_object(sample.text)))
+        if (json_starts_object(rest) && (lines == 0 || sample.text.length == 0 || json_starts_object(sample.text)))
             return true;
         lines++;
     }
@@ -74,10 +59,9 @@ static import_status columns_find(struct jsonl_reader *jsonl, struct flattener *
         if (!flatten(flattener, jsonl_take_line(&rest), &flat))
             return PROBLEM_NO_MEMORY(problem);
         if (flat.fault && !has_fault)
-            problem_describe(problem, "line %" PRIu64 ", column %zu: %s%s", line, flat.fault_column, flat.fault,
-                             flat.cut_short ? "" : " (jq -c '.[]' splits a list)");
+            problem_describe(problem, "line %" PRIu64 ", column %zu: %s", line, flat.fault_column, flat.fault);
         /* An object that is spread over lines may have whole ones inside it, which are not its records. */
-        if (flat.cut_short && !has_fault && jsonl->columns.count == 0 && !starts_object(rest))
+        if (flat.cut_short && !has_fault && jsonl->columns.count == 0 && !json_starts_object(rest))
             return IMPORT_BAD_FILE;
         has_fault |= flat.fault != NULL;
         for (size_t i = 0; i < flat.count && jsonl->columns.count < JSONL_COLUMNS_MAX; i++)

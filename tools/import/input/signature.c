@@ -12,8 +12,9 @@ static const struct {
     {"\x04\x22\x4d\x18", "compressed with LZ4; pipe it in through lz4 -dc"},
     {"7z\xbc\xaf", "a 7-Zip archive; extract the files"},
     {"Rar!\x1a", "a RAR archive; extract the files"},
-    {"PAR1\x15", "a Parquet file; write its table from Python, or pipe it in with: duckdb -csv -c \"FROM 'FILE'\" | "
-                 "tsdb-cli import DB - --tag NAME"},
+    {"PAR1\x15",
+     "a Parquet file; convert it with duckdb -c \"COPY (FROM 'a.parquet') TO 'a.csv'\", or store it from Python "
+     "with db.append(pandas.read_parquet(path), tag=name)"},
     {"%PDF", "a PDF document; export the data as CSV"},
 };
 

@@ -1,5 +1,5 @@
 /* Reads an input table by table, starts again if a key turns up late, and describes how the input was read. */
-#include "tools/import/pipeline/pass.h"
+#include "tools/import/pipeline/rewriting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +14,8 @@
 /* Many small files are read at once. One that unpacks to more than this could fill a large window of its decompressor,
  * and so waits for its turn. */
 #define ALONE_BYTES_MAX ((uint64_t)16 << 20)
+
+#define RENUMBERED_NOTE "lines are counted as if each record of the JSON began a new one"
 
 static bool threads_are_worthwhile(const struct pass *pass)
 {
@@ -44,13 +46,18 @@ static void note_add(struct outcome *outcome, bool due, const char *note)
         buffer_add(&outcome->description, note, strlen(note) + 1);
 }
 
-static void pass_describe(const struct pass *pass)
+static void pass_describe(const struct pass *pass, const struct rewriting *rewriting)
 {
     const struct decoder *decoder = &pass->workspace->decoder;
     struct outcome *outcome = pass->outcome;
     struct slice padding = {decoder->ready.bytes + decoder->given, decoder->padding};
 
-    decoder_describe(decoder, &outcome->description);
+    if (rewriting->is_done)
+        buffer_add(&outcome->description, rewriting->description.bytes, rewriting->description.length);
+    else if (pass->reading->input->is_sheet)
+        buffer_add_text(&outcome->description, "a sheet, read as ");
+    else
+        decoder_describe(decoder, &outcome->description);
     buffer_add(&outcome->description, pass->tables.bytes, pass->tables.length);
     note_add(outcome, pass->table_count == 0, "empty");
     if (pass->table_count > 1) {
@@ -63,16 +70,19 @@ static void pass_describe(const struct pass *pass)
              "ignored NUL bytes at the end, as a loss of power leaves them; rows may be missing there");
     note_add(outcome, decoder->cut_in_character, "it ends in the middle of a character, so it is cut");
     note_add(outcome, pass->open_ended, OPEN_LINE_NOTE);
+    note_add(outcome, rewriting->is_renumbered && outcome->rejected > 0, RENUMBERED_NOTE);
 }
 
-static import_status pass_run(struct pass *pass)
+static import_status pass_run(struct pass *pass, struct rewriting *rewriting)
 {
     struct outcome *outcome = pass->outcome;
-    import_status status = IMPORT_NEW_LAYOUT;
 
     pass->workspace->backlog.length = 0;
     decoder_begin(&pass->workspace->decoder, pass->extent, pass->plan->snappy, pass->encoding);
     pass->workspace->decoder.bytes_max = pass->reading->mode == READ_ALONE ? ALONE_BYTES_MAX : 0;
+
+    import_status status = rewriting_apply(rewriting, pass);
+    status = status == IMPORT_OK ? IMPORT_NEW_LAYOUT : status;
     pass->is_last |= !pass->workspace->decoder.source.seekable;
     while (status == IMPORT_NEW_LAYOUT) {
         status = table_open(pass);
@@ -86,7 +96,7 @@ static import_status pass_run(struct pass *pass)
     if (status != IMPORT_FAILED && pass_watch(pass) != IMPORT_OK)
         status = IMPORT_FAILED;
     if (status == IMPORT_OK && pass->reading->mode != READ_LAYOUT)
-        pass_describe(pass);
+        pass_describe(pass, rewriting);
     if (pass->tables.failed || outcome->description.failed || outcome->warnings.failed || outcome->columns.failed)
         status = PROBLEM_NO_MEMORY(pass->problem);
     buffer_free(&pass->tables);
@@ -101,6 +111,7 @@ static import_status passes_run(const struct reading *reading, struct extent ext
     uint64_t rejects_length = rejects ? rejects->length : 0;
     struct import_options options = plan->options;
     struct name_index late_keys = {0};
+    struct rewriting rewriting = {0};
     import_status status = IMPORT_REREAD;
 
     options.late_keys = &late_keys;
@@ -119,7 +130,8 @@ static import_status passes_run(const struct reading *reading, struct extent ext
                                          .problem = problem,
                                          .line = 1,
                                          .late_keys = &late_keys,
-                                         .is_last = count == PASSES_MAX});
+                                         .is_last = count == PASSES_MAX},
+                          &rewriting);
         if (status != IMPORT_REREAD)
             break;
         outcome_free(outcome);
@@ -127,6 +139,11 @@ static import_status passes_run(const struct reading *reading, struct extent ext
         if (rejects)
             rejects_rewind(rejects, rejects_length);
     }
+    if (status == IMPORT_BAD_ROW && rewriting.is_renumbered) {
+        struct problem fault = *problem;
+        problem_describe(problem, "%s (" RENUMBERED_NOTE ")", fault.text);
+    }
+    rewriting_free(&rewriting);
     name_index_free(&late_keys);
     return status;
 }

@@ -1,6 +1,8 @@
 /* Flattens a line by following YAJL's events. YAJL gives numbers as text, so no digit of a time or a value is lost. */
 #include "tools/import/formats/json/flatten.h"
 
+#include "tools/import/formats/json/respell.h"
+#include "tools/import/formats/json/times.h"
 #include "tools/import/formats/split.h"
 #include "tools/import/status.h"
 #include "tools/text/number.h"
@@ -23,7 +25,8 @@ struct level {
 struct flattener {
     yajl_handle parser;
     struct level levels[JSON_DEPTH_MAX];
-    size_t depth, objects;
+    size_t depth, objects, arrays;
+    bool has_times; /* the line has an array of several times */
     const char *fault;
 
     struct buffer path;
@@ -71,6 +74,11 @@ static int on_text(void *context, const char *text, size_t length)
     if (flattener->fields.length == ROW_FIELDS_MAX * sizeof(struct label) ||
         flattener->text.length + flattener->path.length > ROW_BYTES_MAX + NAME_BYTES_MAX)
         return refuse(flattener, "the object passes the limit of 32768 fields, or of 8 MiB for their names");
+
+    const struct level *level = &flattener->levels[flattener->depth - 1];
+    if (level->next_index == 2 && flattener->path.bytes)
+        flattener->has_times |=
+            json_is_time((struct slice){flattener->path.bytes, level->path_length}, (struct slice){text, length});
     buffer_add(&flattener->text, flattener->path.bytes, flattener->path.length);
     buffer_add(&flattener->text, text, length);
     buffer_add(&flattener->fields, &(struct label){{NULL, flattener->path.length}, {NULL, length}},
@@ -121,6 +129,7 @@ static int on_object(void *context)
 
 static int on_array(void *context)
 {
+    ((struct flattener *)context)->arrays++;
     return value_begin(context) && level_enter(context, 0);
 }
 
@@ -174,6 +183,8 @@ static bool line_parse(struct flattener *flattener, struct slice line, struct fl
     }
     flattener->depth = flattener->objects = flattener->path.length = flattener->text.length = flattener->fields.length =
         0;
+    flattener->arrays = 0;
+    flattener->has_times = false;
     flattener->fault = NULL;
 
     yajl_status status = yajl_parse(flattener->parser, (const unsigned char *)line.bytes, line.length);
@@ -189,6 +200,9 @@ static bool line_parse(struct flattener *flattener, struct slice line, struct fl
     else if (status == yajl_status_ok &&
              (line.bytes[line.length - 1] != '}' || flattener->objects == 0 || consumed != line.length))
         flattener->fault = "the line is not one JSON object; write one object on each line";
+    else if (status == yajl_status_ok && flattener->has_times && flattener->arrays > 1)
+        flattener->fault =
+            "the object has an array of times, which the first line has not; put such lines in a file of their own";
     if (flattener->fault) {
         flat->fault = flattener->fault;
         flat->fault_column = consumed;
@@ -198,62 +212,8 @@ static bool line_parse(struct flattener *flattener, struct slice line, struct fl
     return true;
 }
 
-/* Python and JavaScript write NaN and Infinity bare, which JSON forbids. Returns whether the line has any. */
-static bool specials_quote(struct slice line, struct buffer *out)
-{
-    static const char *const specials[] = {"NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"};
-    bool in_string = false, found = false;
-
-    out->length = 0;
-    while (line.length > 0) {
-        size_t length = in_string && line.bytes[0] == '\\' && line.length > 1 ? 2 : 1;
-        bool special = false;
-        for (size_t i = 0; !in_string && !special && i < sizeof specials / sizeof *specials; i++) {
-            special = slice_starts_with(line, specials[i]);
-            length = special ? strlen(specials[i]) : length;
-        }
-        in_string ^= line.bytes[0] == '"';
-        found |= special;
-        buffer_add(out, "\"", special);
-        buffer_add(out, line.bytes, length);
-        buffer_add(out, "\"", special);
-        line = slice_from(line, length);
-    }
-    return found && !out->failed;
-}
-
-#define ESCAPE_LENGTH (sizeof "\\ud800" - 1)
-
-/* `digits` are the hexadecimal digits that may follow "\ud". They tell a pair's first half from its second. */
-static bool starts_with_surrogate(struct slice text, const char *digits)
-{
-    return text.length >= ESCAPE_LENGTH && (slice_starts_with(text, "\\ud") || slice_starts_with(text, "\\uD")) &&
-           text.bytes[3] != '\0' && strchr(digits, text.bytes[3]);
-}
-
-/* YAJL turns a lone first half of a surrogate pair into another character, and a lone second half into bytes that are
- * not UTF-8. Each of the former is made one of the latter, so that a name with either is refused. */
-static struct slice surrogates_mark(struct slice line, struct buffer *copy)
-{
-    copy->length = 0;
-    for (size_t at = 0; at < line.length; at += 2) {
-        const char *backslash = memchr(line.bytes + at, '\\', line.length - at);
-        if (!backslash)
-            break;
-        at = (size_t)(backslash - line.bytes);
-        if (!starts_with_surrogate(slice_from(line, at), "89abAB") ||
-            starts_with_surrogate(slice_from(line, at + ESCAPE_LENGTH), "cdefCDEF"))
-            continue;
-        if (copy->length == 0)
-            buffer_add(copy, line.bytes, line.length);
-        if (copy->length > 0)
-            copy->bytes[at + 3] = 'c';
-    }
-    return copy->length > 0 ? (struct slice){copy->bytes, copy->length} : line;
-}
-
-/* A list with an object on each line reads as JSON Lines. RFC 7464 puts a record separator first. */
-static struct slice without_list_marks(struct slice line)
+/* RFC 7464 puts a record separator first. */
+struct slice json_without_list_marks(struct slice line)
 {
     line = slice_from(line, slice_starts_with(line, UTF8_BYTE_ORDER_MARK) ? strlen(UTF8_BYTE_ORDER_MARK) : 0);
     while (line.length > 0 && line.bytes[0] != '\0' && strchr(" \t\r[,\x1e", line.bytes[0]))
@@ -266,7 +226,7 @@ static struct slice without_list_marks(struct slice line)
 bool flatten(struct flattener *flattener, struct slice line, struct flat_line *flat)
 {
     static const char padding[TEXT_PADDING];
-    struct slice object = without_list_marks(line);
+    struct slice object = json_without_list_marks(line);
 
     *flat = (struct flat_line){0};
     if (object.length == 0 || object.bytes[0] == '#' || slice_starts_with(object, "//"))
@@ -274,7 +234,7 @@ bool flatten(struct flattener *flattener, struct slice line, struct flat_line *f
 
     struct slice marked = surrogates_mark(object, &flattener->marked);
     if (flattener->marked.failed || !line_parse(flattener, marked, flat) ||
-        (flat->fault && specials_quote(marked, &flattener->respelled) &&
+        (flat->fault && specials_quote(marked, &(bool){false}, &flattener->respelled) &&
          !line_parse(flattener, (struct slice){flattener->respelled.bytes, flattener->respelled.length}, flat)))
         return false;
     buffer_add(&flattener->text, padding, sizeof padding);

@@ -19,6 +19,9 @@ struct flat_line {
     bool cut_short;
 };
 
+/* Strips the brackets and commas by which a list with an object on each line differs from JSON Lines. */
+struct slice json_without_list_marks(struct slice line);
+
 /* NULL if memory runs out. */
 struct flattener *flattener_create(void);
 

@@ -16,6 +16,20 @@ struct slice jsonl_take_line(struct slice *text)
     return line;
 }
 
+bool json_starts_object(struct slice text)
+{
+    const char *at = text.bytes, *end = at + text.length;
+
+    for (const char *wanted = "{\"\":"; *wanted; wanted++, at++) {
+        bool in_string = wanted[0] == '"' && wanted[1] == ':';
+        while (at < end && *at != *wanted && (in_string ? *at != '\n' : *at != '\0' && strchr(" \t\r\n[\x1e", *at)))
+            at += 1 + (*at == '\\' && at + 1 < end);
+        if (at == end || *at != *wanted)
+            return false;
+    }
+    return true;
+}
+
 static void jsonl_parser_free(void *parser)
 {
     struct jsonl_parser *own = parser;

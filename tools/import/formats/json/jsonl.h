@@ -26,6 +26,9 @@ struct jsonl_parser {
 /* Takes a line off the front of the text, and returns it without its ending. */
 struct slice jsonl_take_line(struct slice *text);
 
+/* Whether the text starts with a brace, a string and a colon. A line of Prometheus's has no colon there. */
+bool json_starts_object(struct slice text);
+
 /* Finds a field's column. `column` comes in as a guess, because fields tend to come in the order of the columns. */
 bool jsonl_find_column(const struct name_index *columns, struct slice name, uint32_t *column);
 
