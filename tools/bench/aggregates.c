@@ -1,6 +1,4 @@
 /* Row A: the queries that have no row of their own, and the cost of many groups. The CPU's answer is the oracle. */
-#include <stdio.h>
-
 #include "codec_gpu/runtime/inline.h"
 #include "tools/bench/fleet.h"
 #include "tools/bench/report.h"
@@ -41,57 +39,48 @@ static void aggregate_measure(const struct survey *survey, struct aggregates agg
     const tsdb_grouping grouping = {.size = sizeof grouping, .aggregates = aggregates.list, .by = by, .every = every};
     struct request request = {.db = survey->db, .grouping = &grouping};
     size_t groups = request_compare(&request, survey->oracle, aggregates.tolerance, what);
-    char note[80];
 
-    (void)snprintf(note, sizeof note, "%zu group%s by %s%s%s", groups, groups == 1 ? "" : "s", by,
-                   every ? ", every " : "", every ? every : "");
+    const char *note = spelled("%zu group%s by %s%s%s", groups, groups == 1 ? "" : "s", by, every ? ", every " : "",
+                               every ? every : "");
     report_rate((struct timed){"A", survey->fleet->name, what, survey->fleet->points,
                                median_within(ALLOWANCE, request_trial, &request), .note = note});
 }
 
 static void further_measure(const struct survey *survey, struct aggregates aggregates)
 {
-    char what[48];
-
-    (void)snprintf(what, sizeof what, "%s by series", aggregates.list);
-    aggregate_measure(survey, aggregates, "tag,metric", NULL, what);
-    (void)snprintf(what, sizeof what, "%s overall", aggregates.list);
-    aggregate_measure(survey, aggregates, "none", NULL, what);
+    aggregate_measure(survey, aggregates, "tag,metric", NULL, spelled("%s by series", aggregates.list));
+    aggregate_measure(survey, aggregates, "none", NULL, spelled("%s overall", aggregates.list));
 }
 
 static void sweep_measure(const struct survey *survey, struct aggregates aggregates)
 {
     size_t span = fleet_scrapes(survey->fleet) * SCRAPE_SECONDS;
-    char what[48], every[32];
 
     for (size_t i = 0; i < sizeof sweep / sizeof *sweep; i++) {
-        (void)snprintf(what, sizeof what, "%s, sweep step %zu", aggregates.list, i + 1);
-        (void)snprintf(every, sizeof every, "%zus", MAX(span / MAX(sweep[i].buckets, 1), SCRAPE_SECONDS));
-        aggregate_measure(survey, aggregates, sweep[i].by, sweep[i].buckets ? every : NULL, what);
+        const char *every = spelled("%zus", MAX(span / MAX(sweep[i].buckets, 1), SCRAPE_SECONDS));
+        aggregate_measure(survey, aggregates, sweep[i].by, sweep[i].buckets ? every : NULL,
+                          spelled("%s, sweep step %zu", aggregates.list, i + 1));
     }
 }
 
 static void read_measure(const struct survey *survey, tsdb_reading reading, size_t expected_rows, const char *what)
 {
     struct request request = {.db = survey->db, .reading = &reading};
-    char note[32];
 
     if (request_compare(&request, survey->oracle, 0, what) != expected_rows)
         die("%s: the result does not have %zu rows", what, expected_rows);
-    (void)snprintf(note, sizeof note, "%zu rows", expected_rows);
     report_milliseconds((struct timed){"A", survey->fleet->name, what, survey->fleet->points,
-                                       median_within(ALLOWANCE, request_trial, &request), .note = note});
+                                       median_within(ALLOWANCE, request_trial, &request),
+                                       .note = spelled("%zu rows", expected_rows)});
 }
 
 void aggregates_run(void)
 {
-    if (!row_named("A"))
-        return;
     struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES);
     struct survey survey = {.fleet = fleet, .db = workload_load(fleet, NULL, NULL)};
 
     /* Without a GPU, the oracle is the CPU on one thread. */
-    survey.oracle = scratch_handle(TSDB_DEVICE_CPU, settings.gpu ? settings.threads : 1, 0);
+    survey.oracle = scratch_handle_with((tsdb_options){.device = TSDB_DEVICE_CPU, .threads = settings.gpu ? 0 : 1});
     for (size_t i = 0; i < sizeof further / sizeof *further; i++)
         further_measure(&survey, further[i]);
     read_measure(&survey, (tsdb_reading){.size = sizeof(tsdb_reading), .flags = TSDB_READ_LATEST}, fleet->series_count,

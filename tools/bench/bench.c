@@ -1,6 +1,7 @@
 /* Applies the settings, ends the program at a failure, and takes medians. */
 #include "tools/bench/bench.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,25 +10,41 @@
 #include "codec_gpu/runtime/inline.h"
 #include "codec_gpu/runtime/memory.h"
 #include "codec_gpu/runtime/timing.h"
+#include "engine/util/text_pool.h"
 
 #define CPU_SIZE_DIVISOR 100
 
 struct settings settings;
 
-bool row_named(const char *id)
+size_t rows_named(const char *ids)
 {
-    size_t length = strlen(id);
+    const char *named = spelled(",%s,", settings.rows);
+    size_t count = 0;
 
-    for (const char *at = settings.rows; at && *at; at += strcspn(at, ","), at += *at == ',') {
-        if (strcspn(at, ",") == length && strncmp(at, id, length) == 0)
-            return true;
-    }
-    return false;
+    for (; *ids; ids += strcspn(ids, ","), ids += *ids == ',')
+        count += strcmp(settings.rows, "all") == 0 || strstr(named, spelled(",%.*s,", (int)strcspn(ids, ","), ids));
+    return count;
 }
 
-bool row_wanted(const char *id)
+bool row_wanted(const char *ids)
 {
-    return !settings.rows || row_named(id);
+    return !settings.rows || rows_named(ids) > 0;
+}
+
+const char *spelled(const char *format, ...)
+{
+    static struct text_pool texts;
+    char text[2 * PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    const char *copy = text_pool_copy(&texts, text, strlen(text));
+    if (!copy)
+        die("out of memory");
+    return copy;
 }
 
 uint64_t row_points(uint64_t full_size)

@@ -21,9 +21,13 @@ struct settings {
 
 extern struct settings settings;
 
-/* row_wanted is true if the row is named or if no row is. Rows that must be asked for use row_named. */
-bool row_wanted(const char *id);
-bool row_named(const char *id);
+/* Both take ids with commas between them. The first counts those that the settings name, which must name some. The
+ * second is true if any of them is named, or if no row is. */
+size_t rows_named(const char *ids);
+bool row_wanted(const char *ids);
+
+/* A formatted text that lasts until the program ends. Only the main thread may call this. */
+__attribute__((format(printf, 1, 2))) const char *spelled(const char *format, ...);
 
 /* The points that a row uses: those asked for, else its full size on a GPU and a hundredth of that on a CPU. */
 uint64_t row_points(uint64_t full_size);

@@ -2,7 +2,6 @@
 #include "tools/bench/codec_rates.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "codec_gpu/cpu/encode.h"
 #include "codec_gpu/cpu/vector_codec.h"
@@ -122,25 +121,22 @@ static void decode_run(void *context)
 }
 
 /* Pcodec's rates are given only beside one thread's. */
-static void cpu_measure(const struct codec_sample *sample, unsigned threads, const struct pcodec_result *pcodec)
+static void cpu_measure(const struct codec_sample *sample, unsigned threads, struct pcodec_result pcodec)
 {
     struct cpu_run run = {sample, threads, must_allocate(sample->rows.count, sizeof *run.decoded)};
     double millions = (double)sample->rows.count / 1e6;
-    char what[48];
 
     decode_run(&run);
     if (memcmp(run.decoded, sample->values, sample->rows.count * sizeof *run.decoded) != 0)
         die("the CPU did not give the values back");
-    (void)snprintf(what, sizeof what, "decode, %u CPU, %s", threads, cpu_codec()->name);
     if (row_wanted("C1"))
-        report((struct measurement){"C1", "corpus", what, sample->rows.count,
-                                    millions / median_seconds(decode_run, &run), "M/s", pcodec ? "Pcodec" : NULL,
-                                    pcodec ? millions / pcodec->decode_seconds : 0, NULL});
-    (void)snprintf(what, sizeof what, "encode, %u CPU, %s", threads, cpu_codec()->name);
+        report((struct measurement){"C1", "corpus", spelled("decode, %u CPU, %s", threads, cpu_codec()->name),
+                                    sample->rows.count, millions / median_seconds(decode_run, &run), "M/s", "Pcodec",
+                                    millions / pcodec.decode_seconds, NULL});
     if (row_wanted("C2"))
-        report((struct measurement){"C2", "corpus", what, sample->rows.count,
-                                    millions / median_seconds(encode_run, &run), "M/s", pcodec ? "Pcodec" : NULL,
-                                    pcodec ? millions / pcodec->encode_seconds : 0, NULL});
+        report((struct measurement){"C2", "corpus", spelled("encode, %u CPU, %s", threads, cpu_codec()->name),
+                                    sample->rows.count, millions / median_seconds(encode_run, &run), "M/s", "Pcodec",
+                                    millions / pcodec.encode_seconds, NULL});
     free(run.decoded);
 }
 
@@ -163,20 +159,17 @@ static void sample_free(struct codec_sample *sample)
 
 void codec_rates_run(void)
 {
-    if (!(row_wanted("C1") || row_wanted("C2")) || !settings.corpus)
-        return;
     uint64_t points = row_points(FULL_POINTS), each = corpus_get()->rows.count;
-    struct pcodec_result pcodec;
 
     if (each > BATCH_MAX_ROWS)
         die("the codec's rows take a corpus of up to %zu points", BATCH_MAX_ROWS);
     struct codec_sample sample = sample_make(1);
-    cpu_measure(&sample, 1, pcodec_measure(&sample.rows, settings.repeats, &pcodec) ? &pcodec : NULL);
+    cpu_measure(&sample, 1, pcodec_measure(&sample.rows, settings.repeats));
     sample_free(&sample);
 
     sample = sample_make(MAX(MIN(points, BATCH_MAX_ROWS) / each, 1));
     if (settings.threads > 1)
-        cpu_measure(&sample, settings.threads, NULL);
+        cpu_measure(&sample, settings.threads, (struct pcodec_result){0});
 #if TSDB_HAS_CUDA
     if (settings.gpu)
         codec_rates_gpu(&sample, MAX(points / sample.rows.count, 1));

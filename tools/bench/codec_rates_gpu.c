@@ -71,8 +71,7 @@ static void kernel_report(const struct run *run, bool decoding, double seconds)
         report((struct measurement){
             decoding ? "C1" : "C2", "corpus", decoding ? "decode values, kernels" : "encode columns, kernels",
             run->points, billions / seconds, "G/s", peer->name,
-            peer->name ? billions / (decoding ? peer->decode_seconds : peer->encode_seconds) : 0,
-            peer->name ? detail : NULL});
+            billions / (decoding ? peer->decode_seconds : peer->encode_seconds), peer->name ? detail : NULL});
     }
 }
 
@@ -80,11 +79,10 @@ static void phases_report(const char *row, const char *what, size_t points, cons
 {
     const double *seconds = timing->seconds;
     double total = seconds[PHASE_ALLOCATE] + seconds[PHASE_COPY_IN] + seconds[PHASE_RUN] + seconds[PHASE_COPY_OUT];
-    char detail[128];
 
-    (void)snprintf(detail, sizeof detail, "one run, ms: allocate %.1f, copy in %.1f, run %.1f, copy out %.1f",
-                   seconds[PHASE_ALLOCATE] * 1e3, seconds[PHASE_COPY_IN] * 1e3, seconds[PHASE_RUN] * 1e3,
-                   seconds[PHASE_COPY_OUT] * 1e3);
+    const char *detail =
+        spelled("one run, ms: allocate %.1f, copy in %.1f, run %.1f, copy out %.1f", seconds[PHASE_ALLOCATE] * 1e3,
+                seconds[PHASE_COPY_IN] * 1e3, seconds[PHASE_RUN] * 1e3, seconds[PHASE_COPY_OUT] * 1e3);
     report((struct measurement){row, "corpus", what, points, (double)points / total / 1e9, "G/s", .detail = detail});
 }
 

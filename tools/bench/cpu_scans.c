@@ -12,7 +12,7 @@ static void cpu_measure(struct workload *workload)
 
     /* Both devices write the same bytes, so the settings' device may do the loading. */
     must(tsdb_close(workload_load(workload, peer ? duckdb_add : NULL, peer)));
-    struct request request = {.db = scratch_handle(TSDB_DEVICE_CPU, settings.threads, 0), .grouping = &series_totals};
+    struct request request = {.db = scratch_handle(TSDB_DEVICE_CPU), .grouping = &series_totals};
     workload_verify(workload, request.db);
     double seconds = request_seconds(&request);
     scratch_close(request.db);
@@ -27,8 +27,6 @@ static void cpu_measure(struct workload *workload)
 
 void cpu_scans_run(void)
 {
-    if (!row_wanted("Q8"))
-        return;
     cpu_measure(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES));
     if (settings.corpus)
         cpu_measure(corpus_new(row_points(FULL_POINTS), LOAD_BATCH_POINTS));

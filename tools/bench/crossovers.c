@@ -1,6 +1,5 @@
 /* Row X: each kind of job on each device at rising sizes, from which engine/core/device.c takes its crossovers. */
 #include <math.h>
-#include <stdio.h>
 
 #include "codec_gpu/runtime/inline.h"
 #include "codec_gpu/runtime/timing.h"
@@ -111,7 +110,7 @@ static bool way_affordable(const struct crossovers *run)
 static double way_seconds(struct crossovers *run)
 {
     if (run->job == ENCODE) {
-        run->db = scratch_open(0);
+        run->db = scratch_open(settings_device());
         workload_intern(run->fleet, run->db);
     }
     handle_renew(run);
@@ -144,7 +143,7 @@ static void size_measure(struct crossovers *run)
     /* A job is one batch, so a fleet of several has no figure for encoding. */
     if (fleet->next(fleet) && fleet->batch.count == fleet->points)
         job_measure(run, ENCODE);
-    run->db = scratch_open_on(settings_device(), LOAD_MEMORY_BYTES, TSDB_OPEN_NO_UPKEEP);
+    run->db = scratch_open_to_load();
     workload_intern(fleet, run->db);
     do
         workload_commit(fleet, run->db);
@@ -158,17 +157,18 @@ static void size_measure(struct crossovers *run)
 /* A process's first job of each kind also loads its kernels, and the very first pins buffers. */
 static void start_measure(void)
 {
-    struct crossovers run = {.fleet = fleet_sized(sizes[0]), .way = GPU_CACHED, .db = scratch_open(0), .job = ENCODE};
+    struct crossovers run = {
+        .fleet = fleet_sized(sizes[0]), .way = GPU_CACHED, .db = scratch_open(settings_device()), .job = ENCODE};
     double seconds[JOBS];
-    char note[128];
 
     workload_intern(run.fleet, run.db);
     run.fleet->next(run.fleet);
     seconds[ENCODE] = job_trial(&run);
     for (run.job = AGGREGATE; run.job < ENCODE; run.job++)
         seconds[run.job] = job_trial(&run);
-    (void)snprintf(note, sizeof note, "then the first commit %.1f ms, aggregate %.1f, median %.1f, read %.1f",
-                   seconds[ENCODE] * 1e3, seconds[AGGREGATE] * 1e3, seconds[MEDIAN] * 1e3, seconds[READ] * 1e3);
+    const char *note =
+        spelled("then the first commit %.1f ms, aggregate %.1f, median %.1f, read %.1f", seconds[ENCODE] * 1e3,
+                seconds[AGGREGATE] * 1e3, seconds[MEDIAN] * 1e3, seconds[READ] * 1e3);
     report_milliseconds((struct timed){"X", run.fleet->name, "start CUDA (one run)", run.fleet->points,
                                        settings.gpu_start_seconds, .note = note});
     scratch_close(run.db);
@@ -177,8 +177,6 @@ static void start_measure(void)
 
 void crossovers_run(void)
 {
-    if (!row_named("X"))
-        return;
     const struct grid grid = {"X", "fleet", way_names, WAYS};
     uint64_t most = MAX(row_points(FULL_POINTS), sizes[0]);
     struct crossovers run = {0};

@@ -42,10 +42,8 @@ bool daemon_start(const char *const *command)
 {
     static bool registered;
 
-    output = tmpfile();
+    output = temporary_file();
     registered = registered || atexit(daemon_kill) == 0;
-    if (!output || !registered)
-        die("cannot prepare to run %s", command[0]);
     child = process_start(command, STDIN_FILENO, fileno(output), fileno(output));
     if (!child) {
         (void)fclose(output);

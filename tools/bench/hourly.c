@@ -1,5 +1,4 @@
 /* Rows Q2 and Q3: the fleet by the hour. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "codec_gpu/runtime/inline.h"
@@ -55,28 +54,22 @@ static const struct truth *hour_truth(const struct hours *hours, size_t series, 
 
 static void totals_check(const struct workload *fleet, const struct request *request)
 {
-    enum { METRIC, TIME, COUNT, SUM, MIN, MAX, COLUMNS };
+    enum { METRIC, TIME, COUNT, SUM, MIN, MAX };
     struct hours hours = hours_tally(fleet);
     size_t groups = FLEET_METRICS * hours.count, done = 0;
-    tsdb_cursor *cursor = request_start(request);
-    const tsdb_column *columns[COLUMNS];
+    struct rows rows = {.cursor = request_start(request)};
 
     /* Merges every host's aggregates into the first host's, which then hold the totals by metric and hour. */
     for (size_t i = groups; i < fleet->series_count * hours.count; i++)
         truth_merge(&hours.truths[i % groups], hours.truths[i]);
-    for (size_t i = 0; i < COLUMNS; i++)
-        columns[i] = tsdb_column_at(cursor, i);
-    for (size_t rows; (rows = rows_next(cursor)) > 0;) {
-        for (size_t i = 0; i < rows; i++, done++) {
-            const struct truth *truth = hour_truth(&hours, columns[METRIC]->ids[i], done, columns[TIME]->integers[i]);
-            if (!truth || !truth_agrees(truth, (uint64_t)columns[COUNT]->integers[i], columns[SUM]->doubles[i],
-                                        columns[MIN]->doubles[i], columns[MAX]->doubles[i], SUM_TOLERANCE))
-                die("wrong aggregates by metric and hour in row %zu", done);
-        }
+    for (; rows_step(&rows); done++) {
+        const struct truth *truth = hour_truth(&hours, rows_bits(&rows, METRIC), done, (int64_t)rows_bits(&rows, TIME));
+        if (!truth || !truth_agrees(truth, rows_bits(&rows, COUNT), rows_number(&rows, SUM), rows_number(&rows, MIN),
+                                    rows_number(&rows, MAX), SUM_TOLERANCE))
+            die("wrong aggregates by metric and hour in row %zu", done);
     }
     if (done != groups)
         die("there are %zu groups by metric and hour, not %zu", done, groups);
-    tsdb_cursor_close(cursor);
     free(hours.truths);
 }
 
@@ -94,41 +87,32 @@ void hourly_totals_measure(const struct workload *fleet, tsdb_db *db, struct pee
 /* Returns the number of groups. */
 static size_t means_check(const struct workload *fleet, const struct request *request)
 {
-    enum { TAG, METRIC, TIME, MEAN, COLUMNS };
+    enum { TAG, METRIC, TIME, MEAN };
     struct hours hours = hours_tally(fleet);
     size_t groups = fleet->series_count * hours.count, done = 0;
-    tsdb_cursor *cursor = request_start(request);
-    const tsdb_column *columns[COLUMNS];
+    struct rows rows = {.cursor = request_start(request)};
 
-    for (size_t i = 0; i < COLUMNS; i++)
-        columns[i] = tsdb_column_at(cursor, i);
-    for (size_t rows; (rows = rows_next(cursor)) > 0;) {
-        for (size_t i = 0; i < rows; i++, done++) {
-            size_t series = (size_t)columns[TAG]->ids[i] * FLEET_METRICS + columns[METRIC]->ids[i];
-            const struct truth *truth = hour_truth(&hours, series, done, columns[TIME]->integers[i]);
-            if (!truth || !sum_agrees((long double)columns[MEAN]->doubles[i] * truth->count, truth, SUM_TOLERANCE))
-                die("wrong mean by series and hour in row %zu", done);
-        }
+    for (; rows_step(&rows); done++) {
+        size_t series = rows_bits(&rows, TAG) * FLEET_METRICS + rows_bits(&rows, METRIC);
+        const struct truth *truth = hour_truth(&hours, series, done, (int64_t)rows_bits(&rows, TIME));
+        if (!truth || !sum_agrees((long double)rows_number(&rows, MEAN) * truth->count, truth, SUM_TOLERANCE))
+            die("wrong mean by series and hour in row %zu", done);
     }
     if (done != groups)
         die("there are %zu groups by series and hour, not %zu", done, groups);
-    tsdb_cursor_close(cursor);
     free(hours.truths);
     return groups;
 }
 
 void hourly_means_run(void)
 {
-    if (!row_wanted("Q3"))
-        return;
     const tsdb_grouping grouping = {.size = sizeof grouping, .aggregates = "mean", .every = "1h"};
     struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(MEANS_POINTS), LOAD_BATCH_SCRAPES);
     struct request request = {.db = workload_load(fleet, NULL, NULL), .grouping = &grouping};
-    char note[32];
 
-    (void)snprintf(note, sizeof note, "%zu groups", means_check(fleet, &request));
     report_milliseconds((struct timed){"Q3", fleet->name, "mean by series and hour", fleet->points,
-                                       request_seconds(&request), .note = note});
+                                       request_seconds(&request),
+                                       .note = spelled("%zu groups", means_check(fleet, &request))});
     scratch_close(request.db);
     workload_free(fleet);
 }

@@ -9,6 +9,7 @@
 #include "tools/bench/peer_duckdb.h"
 #include "tools/bench/process.h"
 #include "tools/bench/report.h"
+#include "tools/bench/request.h"
 
 #define FULL_BYTES 2e9
 /* A batch has enough scrapes for all threads to format some. */
@@ -32,18 +33,12 @@ struct importing {
 static void times_verify(const struct workload *fleet, tsdb_db *db)
 {
     enum { FIRST = 3, LAST };
-    tsdb_cursor *cursor;
-    size_t rows;
+    struct rows rows = {0};
 
-    must(tsdb_series(db, NULL, &cursor));
-    for (must(tsdb_next(cursor, &rows)); rows > 0; must(tsdb_next(cursor, &rows))) {
-        for (size_t i = 0; i < rows; i++) {
-            if (tsdb_column_at(cursor, FIRST)->integers[i] != fleet_time(0) ||
-                tsdb_column_at(cursor, LAST)->integers[i] != fleet_time(fleet_scrapes(fleet) - 1))
-                die("an imported series has the wrong times");
-        }
-    }
-    tsdb_cursor_close(cursor);
+    for (must(tsdb_series(db, NULL, &rows.cursor)); rows_step(&rows);)
+        if ((int64_t)rows_bits(&rows, FIRST) != fleet_time(0) ||
+            (int64_t)rows_bits(&rows, LAST) != fleet_time(fleet_scrapes(fleet) - 1))
+            die("an imported series has the wrong times");
 }
 
 /* Checks that the import gave each name the fleet's id for it, since the expected answers are looked up by id. */
@@ -66,16 +61,14 @@ static unsigned run_count(void)
 static double import_trial(struct importing *importing)
 {
     const struct workload *fleet = importing->fleet;
-    char threads[16];
 
-    (void)snprintf(threads, sizeof threads, "%u", settings.threads);
-    struct process_cost cost =
-        process_measure("tsdb-cli", (const char *[]){"import", scratch_make(), importing->path, "--device",
-                                                     importing->device, "--threads", threads, NULL});
+    struct process_cost cost = process_measure("tsdb-cli", (const char *[]){"import", scratch_make(), importing->path,
+                                                                            "--device", importing->device, "--threads",
+                                                                            spelled("%u", settings.threads), NULL});
     importing->cpu_seconds = cost.cpu_seconds;
     importing->peak_bytes = MAX(importing->peak_bytes, cost.peak_bytes);
     if (importing->bits == 0) {
-        tsdb_db *db = scratch_handle(TSDB_DEVICE_CPU, settings.threads, 0);
+        tsdb_db *db = scratch_handle(TSDB_DEVICE_CPU);
         tsdb_stats stats = workload_stats(fleet, db);
         names_verify(db, TSDB_TAG, fleet->tag_count);
         names_verify(db, TSDB_METRIC, fleet->metric_count);
@@ -92,17 +85,15 @@ static void device_measure(const struct layout *layout, struct importing importi
                            double peer_seconds)
 {
     double trials[MOST_RUNS];
-    char what[32], detail[192];
 
     for (unsigned i = 0; i < run_count(); i++)
         trials[i] = import_trial(&importing);
     double seconds = median_of(trials, run_count());
-    (void)snprintf(what, sizeof what, "import --device %s", importing.device);
-    (void)snprintf(detail, sizeof detail, "%.3g GB in %.3g s (%.3g s of CPU); peak resident %.0f MB; %.2f bits a point",
-                   gigabytes, seconds, importing.cpu_seconds, importing.peak_bytes / 1e6, importing.bits);
-    report((struct measurement){"W3", layout->name, what, importing.fleet->points, gigabytes / seconds, "GB/s",
-                                peer_seconds > 0 ? "DuckDB" : NULL, peer_seconds > 0 ? gigabytes / peer_seconds : 0,
-                                detail});
+    const char *detail = spelled("%.3g GB in %.3g s (%.3g s of CPU); peak resident %.0f MB; %.2f bits a point",
+                                 gigabytes, seconds, importing.cpu_seconds, importing.peak_bytes / 1e6, importing.bits);
+    report((struct measurement){"W3", layout->name, spelled("import --device %s", importing.device),
+                                importing.fleet->points, gigabytes / seconds, "GB/s", "DuckDB",
+                                gigabytes / peer_seconds, detail});
 }
 
 static char csv_folder[PATH_MAX], csv_path[PATH_MAX + 16];
@@ -130,8 +121,6 @@ static void layout_measure(const struct layout *layout)
 
 void imports_run(void)
 {
-    if (!row_wanted("W3"))
-        return;
     (void)snprintf(csv_folder, sizeof csv_folder, "%s/tsdb-bench-XXXXXX", settings.directory);
     if (!mkdtemp(csv_folder) || atexit(csv_remove) != 0)
         die("cannot make a file in %s; name another folder with --dir", settings.directory);

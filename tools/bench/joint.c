@@ -1,6 +1,5 @@
 /* Rows Q5 and Q5b: joint histograms of the fleet's first metrics. Each value of each axis counts as a point. */
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "codec_gpu/runtime/inline.h"
 #include "codec_gpu/runtime/memory.h"
@@ -64,24 +63,22 @@ static size_t bin_find(const struct joint *joint, size_t axis, double value)
 }
 
 /* Reads the result's rows as cells, and finds each cell's key from its bins' lower edges. */
-static void cells_read(struct joint *joint, tsdb_cursor *cursor)
+static void cells_read(struct joint *joint, const struct request *request)
 {
     joint->cells.count = 0;
-    for (size_t rows; (rows = rows_next(cursor)) > 0;) {
-        for (size_t row = 0; row < rows; row++) {
-            struct cell cell = {0, (uint64_t)tsdb_column_at(cursor, 2 * joint->axes)->integers[row]};
-            size_t before = joint->cells.count;
-            for (size_t axis = 0; axis < joint->axes; axis++) {
-                double lo = tsdb_column_at(cursor, 2 * axis)->doubles[row];
-                size_t bin = bin_find(joint, axis, lo);
-                if (lo != joint->edges[axis][bin])
-                    die("wrong edge in row %zu of a joint histogram", before);
-                cell.key = cell.key * joint->bins + bin;
-            }
-            if (cell.count == 0 || (before > 0 && cell.key <= joint->cells.items[before - 1].key))
-                die("row %zu of a joint histogram is empty or out of order", before);
-            must(LIST_PUSH(&joint->cells, cell));
+    for (struct rows rows = {.cursor = request_start(request)}; rows_step(&rows);) {
+        struct cell cell = {0, rows_bits(&rows, 2 * joint->axes)};
+        size_t before = joint->cells.count;
+        for (size_t axis = 0; axis < joint->axes; axis++) {
+            double lo = rows_number(&rows, 2 * axis);
+            size_t bin = bin_find(joint, axis, lo);
+            if (lo != joint->edges[axis][bin])
+                die("wrong edge in row %zu of a joint histogram", before);
+            cell.key = cell.key * joint->bins + bin;
         }
+        if (cell.count == 0 || (before > 0 && cell.key <= joint->cells.items[before - 1].key))
+            die("row %zu of a joint histogram is empty or out of order", before);
+        must(LIST_PUSH(&joint->cells, cell));
     }
 }
 
@@ -108,10 +105,7 @@ static codec_status host_tally(void *context, size_t host, unsigned worker)
 /* Every raw row must find its cell in the result, and every cell must be found as often as it says. */
 static void joint_check(struct joint *joint, const struct request *request)
 {
-    tsdb_cursor *cursor = request_start(request);
-
-    cells_read(joint, cursor);
-    tsdb_cursor_close(cursor);
+    cells_read(joint, request);
     joint->tallies = must_allocate(joint->cells.count, sizeof *joint->tallies);
     for (size_t i = 0; i < joint->cells.count; i++)
         atomic_init(&joint->tallies[i], 0);
@@ -152,12 +146,9 @@ static double joint_seconds(struct joint *joint, const struct workload *fleet, t
 
 static void joint_report(const struct joint *joint, const char *what, double seconds, struct peer_time peer)
 {
-    char note[32];
-
-    (void)snprintf(note, sizeof note, "%zu cells", joint->cells.count);
     report_rate((struct timed){joint->axes == DENSE_AXES ? "Q5" : "Q5b", "fleet", what,
                                joint->axes * joint->scrapes * FLEET_HOSTS, seconds, peer.name, peer.seconds,
-                               .note = note});
+                               .note = spelled("%zu cells", joint->cells.count)});
 }
 
 /* The cells must have been checked, since they are the peer's oracle. */

@@ -1,5 +1,4 @@
 /* Row Q9: the latency of reading one series' last hour, by name. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "codec_gpu/runtime/inline.h"
@@ -34,22 +33,16 @@ static void lookup_advance(struct lookup *lookup, const struct workload *fleet)
 static void lookup_check(const struct lookup *lookup, double *values)
 {
     enum { TAG, METRIC, TIME, VALUE };
-    tsdb_cursor *cursor = request_start(&lookup->request);
     size_t scrape = lookup->first_scrape;
     bool right = true;
 
     fleet_replay(lookup->series, lookup->end_scrape, values);
-    for (size_t rows; (rows = rows_next(cursor)) > 0;) {
-        for (size_t i = 0; right && i < rows; i++, scrape++)
-            right = scrape < lookup->end_scrape &&
-                    tsdb_column_at(cursor, TAG)->ids[i] == lookup->series / FLEET_METRICS &&
-                    tsdb_column_at(cursor, METRIC)->ids[i] == lookup->series % FLEET_METRICS &&
-                    tsdb_column_at(cursor, TIME)->integers[i] == fleet_time(scrape) &&
-                    tsdb_column_at(cursor, VALUE)->doubles[i] == values[scrape];
-    }
+    for (struct rows rows = {.cursor = request_start(&lookup->request)}; right && rows_step(&rows); scrape++)
+        right = scrape < lookup->end_scrape && rows_bits(&rows, TAG) == lookup->series / FLEET_METRICS &&
+                rows_bits(&rows, METRIC) == lookup->series % FLEET_METRICS &&
+                (int64_t)rows_bits(&rows, TIME) == fleet_time(scrape) && rows_number(&rows, VALUE) == values[scrape];
     if (!right || scrape != lookup->end_scrape)
         die("wrong points in the last hour of %s, %s", lookup->tag, lookup->metric);
-    tsdb_cursor_close(cursor);
 }
 
 void last_hour_measure(const struct workload *fleet)
@@ -57,14 +50,12 @@ void last_hour_measure(const struct workload *fleet)
     size_t scrapes = fleet_scrapes(fleet), reads = MIN(settings.repeats * READS_A_REPEAT, fleet->series_count / 2);
     double *values = must_allocate(scrapes, sizeof *values), *seconds = must_allocate(reads, sizeof *seconds);
     struct lookup lookup = {.tags = {lookup.tag}, .metrics = {lookup.metric}, .end_scrape = scrapes};
-    char note[80];
 
     lookup.first_scrape = scrapes - MIN(scrapes, HOUR_SCRAPES);
     lookup.from = fleet_time(lookup.first_scrape);
     lookup.selection =
         (tsdb_selection){sizeof lookup.selection, lookup.tags, 1, lookup.metrics, 1, .from = &lookup.from};
-    lookup.request =
-        (struct request){.db = scratch_handle(TSDB_DEVICE_AUTO, settings.threads, 0), .selection = &lookup.selection};
+    lookup.request = (struct request){.db = scratch_handle(TSDB_DEVICE_AUTO), .selection = &lookup.selection};
 
     /* The series that are timed follow those that are checked, so that none of them has been read before. */
     for (size_t i = 0; i < reads; i++) {
@@ -76,8 +67,8 @@ void last_hour_measure(const struct workload *fleet)
         seconds[i] = request_trial(&lookup.request);
     }
     double median = median_of(seconds, reads);
-    (void)snprintf(note, sizeof note, "%zu series, %zu points of each; p99 %.3f ms", reads,
-                   scrapes - lookup.first_scrape, seconds[reads * 99 / 100] * 1e3);
+    const char *note = spelled("%zu series, %zu points of each; p99 %.3f ms", reads, scrapes - lookup.first_scrape,
+                               seconds[reads * 99 / 100] * 1e3);
     report_milliseconds((struct timed){"Q9", fleet->name, "one series' last hour", fleet->points, median,
                                        .device = "auto", .note = note});
     must(tsdb_close(lookup.request.db));

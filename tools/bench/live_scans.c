@@ -1,6 +1,4 @@
 /* Rows Q10 and S2: Q1 on a database as a collector leaves it, the same after compaction, and the file's size then. */
-#include <stdio.h>
-
 #include "codec_gpu/runtime/inline.h"
 #include "codec_gpu/runtime/timing.h"
 #include "tools/bench/fleet.h"
@@ -23,7 +21,7 @@ struct live {
 
 static struct request query_open(void)
 {
-    return (struct request){.db = scratch_handle(settings_device(), settings.threads, 0), .grouping = &series_totals};
+    return (struct request){.db = scratch_handle(settings_device()), .grouping = &series_totals};
 }
 
 static double scrape_commit(const struct live *live)
@@ -38,24 +36,20 @@ static double scrape_commit(const struct live *live)
 static void stage_report(const struct live *live, const char *what, double seconds, const tsdb_counters *before)
 {
     tsdb_counters now = {.size = sizeof now};
-    char detail[160];
 
     must(tsdb_get_counters(live->feeder, &now));
-    (void)snprintf(detail, sizeof detail, "%llu commits; %llu merges rewrote %.4g M points, with %llu steps on the GPU",
-                   (unsigned long long)(now.commits - before->commits),
-                   (unsigned long long)(now.merges - before->merges),
-                   (double)(now.merged_points - before->merged_points) / 1e6,
-                   (unsigned long long)(now.gpu_merge_jobs - before->gpu_merge_jobs));
+    const char *detail =
+        spelled("%llu commits; %llu merges rewrote %.4g M points, with %llu steps on the GPU",
+                (unsigned long long)(now.commits - before->commits), (unsigned long long)(now.merges - before->merges),
+                (double)(now.merged_points - before->merged_points) / 1e6,
+                (unsigned long long)(now.gpu_merge_jobs - before->gpu_merge_jobs));
     report((struct measurement){"Q10", live->fleet->name, what, live->fleet->points, seconds, "s", .detail = detail});
 }
 
 static void size_report(const struct live *live, const char *what, const tsdb_stats *stats)
 {
-    char detail[120];
-
-    (void)snprintf(detail, sizeof detail, "%llu segments, %llu chunks, a file of %.1f MB",
-                   (unsigned long long)stats->segments, (unsigned long long)stats->chunks,
-                   (double)stats->file_bytes / 1e6);
+    const char *detail = spelled("%llu segments, %llu chunks, a file of %.1f MB", (unsigned long long)stats->segments,
+                                 (unsigned long long)stats->chunks, (double)stats->file_bytes / 1e6);
     report((struct measurement){"Q10", live->fleet->name, what, stats->points, stats_bits(stats), "bits",
                                 .detail = detail});
 }
@@ -92,11 +86,9 @@ static double uncompacted_measure(const struct live *live, double feeding_second
 
 static void file_report(const struct live *live, const tsdb_stats *stats, bool shrunk)
 {
-    char detail[160];
-
-    (void)snprintf(detail, sizeof detail, "%.1f MB over %.1f MB%s%s", (double)stats->file_bytes / 1e6,
-                   (double)stats->chunk_bytes / 1e6, shrunk ? "" : "; the file was not shrunk",
-                   stats->chunk_bytes > LEAST_CHUNK_BYTES ? "" : "; too small to judge");
+    const char *detail = spelled("%.1f MB over %.1f MB%s%s", (double)stats->file_bytes / 1e6,
+                                 (double)stats->chunk_bytes / 1e6, shrunk ? "" : "; the file was not shrunk",
+                                 stats->chunk_bytes > LEAST_CHUNK_BYTES ? "" : "; too small to judge");
     report((struct measurement){"S2", live->fleet->name, "file over chunks, compacted", stats->points,
                                 (double)stats->file_bytes / (double)stats->chunk_bytes, "x", .detail = detail});
 }
@@ -130,14 +122,12 @@ static void compacted_measure(const struct live *live, double uncompacted_second
 
 void live_scans_run(void)
 {
-    if (!row_wanted("Q10") && !row_wanted("S2"))
-        return;
     size_t scrapes = row_scrapes(FULL_SCRAPES, FLEET_SERIES, settings.gpu);
     struct live live = {.further_commits = MIN(settings.repeats, FURTHER_COMMITS)};
     double feeding_seconds = 0;
 
     live.fleet = late_fleet_new(scrapes + live.further_commits);
-    live.feeder = scratch_open_on(TSDB_DEVICE_AUTO, 0, 0);
+    live.feeder = scratch_open(TSDB_DEVICE_AUTO);
     workload_intern(live.fleet, live.feeder);
     for (size_t scrape = 0; scrape < scrapes; scrape++)
         feeding_seconds += scrape_commit(&live);

@@ -56,30 +56,30 @@ static const char usage[] =
     "S1, C1 and C2 have Pcodec as a peer, and Q8 and W3 have DuckDB, if python3 can import them and NumPy.\n"
     "H1 has VictoriaMetrics, if victoria-metrics is on PATH, and holds 22 bytes of memory for each point.\n";
 
-static const char all_rows[] = "S1,C1,C2,C3,Q0,Q1,Q2,Q3,Q4,Q5,Q6,Q7,Q8,Q9,Q10,S2,W1,W2,W3,H1,H2,A,X,P1";
-
-/* Each runs those of its rows that are wanted. X is first, while no kernel has been loaded, and P1 is last, as it
+/* A benchmark runs if any of its rows is wanted. X is first, while no kernel has been loaded, and P1 is last, as it
  * changes the settings of malloc. */
 static const struct benchmark {
-    const char *name;
+    const char *rows;
     void (*run)(void);
+    enum { USUAL, NEEDS_CORPUS, ONLY_IF_NAMED } kind;
 } benchmarks[] = {
-    {"X", crossovers_run},
-    {"S1", codec_sizes_run},
-    {"C1 and C2", codec_rates_run},
-    {"C3", snappy_rates_run},
-    {"the scans", scans_run},
-    {"Q3", hourly_means_run},
-    {"Q6", runs_run},
-    {"Q8", cpu_scans_run},
-    {"A", aggregates_run},
-    {"Q10 and S2", live_scans_run},
-    {"W1", writes_run},
-    {"W2", scrapes_run},
-    {"W3", imports_run},
-    {"H1", served_writes_run},
-    {"H2", served_queries_run},
-    {"P1", python_queries_run},
+    {"X", crossovers_run, ONLY_IF_NAMED},
+    {"S1", codec_sizes_run, NEEDS_CORPUS},
+    {"C1,C2", codec_rates_run, NEEDS_CORPUS},
+    {"C3", snappy_rates_run, NEEDS_CORPUS},
+    {"Q0,Q1,Q2,Q4,Q5,Q7,Q9", scans_run, USUAL},
+    {"Q3", hourly_means_run, USUAL},
+    {"Q6", runs_run, USUAL},
+    {"Q8", cpu_scans_run, USUAL},
+    {"A", aggregates_run, ONLY_IF_NAMED},
+    {"Q10,S2", live_scans_run, USUAL},
+    {"W1", writes_run, USUAL},
+    {"W2", scrapes_run, USUAL},
+    {"W3", imports_run, USUAL},
+    {"H1", served_writes_run, USUAL},
+    {"H2", served_queries_run, USUAL},
+    {"P1", python_queries_run, ONLY_IF_NAMED},
+    {0},
 };
 
 __attribute__((noreturn)) static void usage_error(const char *what, const char *text)
@@ -109,17 +109,17 @@ static bool choice_parse(const char *option, const char *text, const char *first
 static void rows_parse(const char *text)
 {
     size_t listed = 1, known = 0;
-    char ids[sizeof all_rows], *rest = memcpy(ids, all_rows, sizeof ids);
 
-    settings.rows = strcmp(text, "all") == 0 ? all_rows : strcmp(text, "codec") == 0 ? "S1,C1,C2" : text;
+    settings.rows = strcmp(text, "codec") == 0 ? "S1,C1,C2" : text;
     for (const char *at = settings.rows; *at; at++)
         listed += *at == ',';
-    while (rest)
-        known += row_named(strsep(&rest, ","));
-    if (known != listed)
+    for (const struct benchmark *benchmark = benchmarks; benchmark->run; benchmark++) {
+        known += rows_named(benchmark->rows);
+        if (benchmark->kind == NEEDS_CORPUS && !settings.corpus && rows_named(benchmark->rows) > 0)
+            usage_error("rows", "S1 and C1 to C3 need --corpus");
+    }
+    if (known != listed && strcmp(text, "all") != 0)
         usage_error("rows", "one is unknown or repeated");
-    if (!settings.corpus && (row_wanted("S1") || row_wanted("C1") || row_wanted("C2") || row_wanted("C3")))
-        usage_error("rows", "S1 and C1 to C3 need --corpus");
 }
 
 static bool gpu_find(void)
@@ -194,7 +194,7 @@ static void benchmark_run(const struct benchmark *benchmark)
     benchmark->run();
     double seconds = clock_seconds() - start;
     if (seconds >= NOTABLE_SECONDS)
-        progress("%s took %.0f s, on %.1f processors", benchmark->name, seconds, (cpu_seconds() - cpu_start) / seconds);
+        progress("%s took %.0f s, on %.1f processors", benchmark->rows, seconds, (cpu_seconds() - cpu_start) / seconds);
 }
 
 int main(int argc, char **argv)
@@ -209,7 +209,10 @@ int main(int argc, char **argv)
                                  .threads = threads_available()};
     options_parse(argc, argv);
     report_begin();
-    for (size_t i = 0; i < sizeof benchmarks / sizeof *benchmarks; i++)
-        benchmark_run(&benchmarks[i]);
+    for (const struct benchmark *benchmark = benchmarks; benchmark->run; benchmark++) {
+        bool is_usual = benchmark->kind == USUAL || (benchmark->kind == NEEDS_CORPUS && settings.corpus);
+        if (settings.rows ? rows_named(benchmark->rows) > 0 : is_usual)
+            benchmark_run(benchmark);
+    }
     return EXIT_SUCCESS;
 }

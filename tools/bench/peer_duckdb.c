@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "codec_gpu/runtime/threads.h"
-#include "tools/bench/peer_script.h"
+#include "tools/bench/process.h"
 
 #define ROW_BYTES (2 * sizeof(uint64_t) + 2 * sizeof(uint32_t))
 /* Enough to keep every thread busy to the end. */
@@ -16,21 +16,21 @@ struct duckdb {
     const struct workload *workload;
     int file;
     struct workload_batch rows; /* in the file's map: times, values, tags and then metrics */
-    FILE *output;
 };
 
 struct duckdb *duckdb_new(const struct workload *workload)
 {
-    struct duckdb *peer = must_allocate(1, sizeof *peer);
+    FILE *installed = script_run("duckdb", (const char *[]){NULL}, STDIN_FILENO);
     size_t points = workload->points;
 
-    *peer = (struct duckdb){workload, memfd_create("rows", MFD_CLOEXEC), .output = tmpfile()};
-    if (peer->file < 0 || !peer->output || ftruncate(peer->file, (off_t)(points * ROW_BYTES)) != 0)
-        die("cannot make a temporary file for DuckDB");
-    if (!script_run("duckdb", (const char *[]){NULL}, peer->file, peer->output)) {
-        duckdb_free(peer);
+    if (!installed)
         return NULL;
-    }
+    (void)fclose(installed);
+
+    struct duckdb *peer = must_allocate(1, sizeof *peer);
+    *peer = (struct duckdb){workload, .file = memfd_create("rows", MFD_CLOEXEC)};
+    if (peer->file < 0 || ftruncate(peer->file, (off_t)(points * ROW_BYTES)) != 0)
+        die("cannot make a temporary file for DuckDB");
     void *map = mmap(NULL, points * ROW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, peer->file, 0);
     if (map == MAP_FAILED)
         die("out of memory for DuckDB's rows; try fewer --points");
@@ -43,10 +43,8 @@ struct duckdb *duckdb_new(const struct workload *workload)
 
 void duckdb_free(struct duckdb *peer)
 {
-    if (peer->rows.times)
-        munmap(peer->rows.times, peer->workload->points * ROW_BYTES);
+    munmap(peer->rows.times, peer->workload->points * ROW_BYTES);
     close(peer->file);
-    (void)fclose(peer->output);
     free(peer);
 }
 
@@ -75,56 +73,32 @@ void duckdb_add(void *peer)
     duckdb->rows.count += duckdb->workload->batch.count;
 }
 
-static bool answer_check(const struct workload *workload, FILE *answer)
-{
-    enum { TAG, METRIC, COUNT, SUM, MIN, MAX, COLUMNS };
-    double row[COLUMNS];
-    size_t series = 0;
-
-    for (; fread(row, sizeof row, 1, answer) == 1; series++) {
-        if (!(row[TAG] >= 0 && row[TAG] < workload->tag_count && row[METRIC] >= 0 &&
-              row[METRIC] < workload->metric_count))
-            return false;
-        struct truth truth = workload->truth(workload, (uint32_t)row[TAG], (uint32_t)row[METRIC]);
-        if (!truth_agrees(&truth, (uint64_t)row[COUNT], row[SUM], row[MIN], row[MAX], PEER_TOLERANCE))
-            return false;
-    }
-    return series == workload->series_count;
-}
-
 double duckdb_by_series_seconds(struct duckdb *peer)
 {
-    char threads[16], repeats[16];
-    double seconds;
+    const char *arguments[] = {settings.directory, spelled("%u", settings.threads), spelled("%u", settings.repeats),
+                               NULL};
+    FILE *output = script_run("duckdb", arguments, peer->file);
+    struct series_check check = series_check_begin(peer->workload, "DuckDB", PEER_TOLERANCE);
+    double seconds, row[SERIES_COLUMNS];
 
-    (void)snprintf(threads, sizeof threads, "%u", settings.threads);
-    (void)snprintf(repeats, sizeof repeats, "%u", settings.repeats);
-    if (!script_run("duckdb", (const char *[]){settings.directory, threads, repeats, NULL}, peer->file, peer->output) ||
-        fread(&seconds, sizeof seconds, 1, peer->output) != 1)
+    if (!output || fread(&seconds, sizeof seconds, 1, output) != 1)
         die("DuckDB's script gave no figures");
-    if (!answer_check(peer->workload, peer->output))
-        die("DuckDB's result is wrong");
+    while (fread(row, sizeof row, 1, output) == 1)
+        series_check_row(&check, row);
+    series_check_end(&check);
+    (void)fclose(output);
     return seconds;
 }
 
 double duckdb_import_seconds(const struct workload *workload, const char *path, unsigned runs)
 {
     enum { SECONDS, COUNT, SUM, MIN, MAX, FIGURES };
-    char threads[16], repeats[16];
+    const char *arguments[] = {settings.directory, spelled("%u", settings.threads), spelled("%u", runs), path, NULL};
+    struct truth total = workload_total(workload);
     double figures[FIGURES] = {0};
-    FILE *output = tmpfile();
 
-    if (!output)
-        die("cannot make a temporary file for DuckDB");
-    (void)snprintf(threads, sizeof threads, "%u", settings.threads);
-    (void)snprintf(repeats, sizeof repeats, "%u", runs);
-    if (script_run("duckdb", (const char *[]){settings.directory, threads, repeats, path, NULL}, fileno(output),
-                   output)) {
-        struct truth total = workload_total(workload);
-        if (fread(figures, sizeof figures, 1, output) != 1 ||
-            !truth_agrees(&total, (uint64_t)figures[COUNT], figures[SUM], figures[MIN], figures[MAX], PEER_TOLERANCE))
-            die("DuckDB's import is wrong");
-    }
-    (void)fclose(output);
+    if (output_take(script_run("duckdb", arguments, STDIN_FILENO), figures, sizeof figures) &&
+        !truth_agrees(&total, (uint64_t)figures[COUNT], figures[SUM], figures[MIN], figures[MAX], PEER_TOLERANCE))
+        die("DuckDB's import is wrong");
     return figures[SECONDS];
 }

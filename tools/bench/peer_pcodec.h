@@ -10,7 +10,7 @@ struct pcodec_result {
     double decode_seconds; /* values */
 };
 
-/* The rows are sorted, and the seconds are medians of the repeats. Returns false if Pcodec is not installed. */
-bool pcodec_measure(const struct columns *rows, unsigned repeats, struct pcodec_result *result);
+/* The rows are sorted, and the seconds are medians of the repeats. All zeros if Pcodec is not installed. */
+struct pcodec_result pcodec_measure(const struct columns *rows, unsigned repeats);
 
 #endif

@@ -1,8 +1,8 @@
 """Runs Pcodec for tsdb-bench.
 
 Standard input is a file of three columns of 64-bit words, one after another: sorted series, times and values. Each
-series' times and values are compressed apart and checked. The argument is the repeats. Prints the bytes of all times
-and of all values, and the median seconds to encode everything and to decode the values.
+series' times and values are compressed apart and checked. The argument is the repeats. The output is doubles: the bytes
+of all times and of all values, and the median seconds to encode everything and to decode the values.
 """
 
 import statistics
@@ -45,7 +45,8 @@ def main(repeats: int) -> None:
             sys.exit("Pcodec did not give back what it was given")
     encoding = median_seconds(lambda: encode(all_runs), repeats)
     decoding = median_seconds(lambda: decode(coded_values), repeats)
-    print(sum(map(len, coded_times)), sum(map(len, coded_values)), encoding, decoding)
+    figures = [sum(map(len, coded_times)), sum(map(len, coded_values)), encoding, decoding]
+    sys.stdout.buffer.write(np.array(figures, dtype=np.float64).tobytes())
 
 
 if __name__ == "__main__":

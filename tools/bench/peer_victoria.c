@@ -2,7 +2,6 @@
 #include "tools/bench/peer_victoria.h"
 
 #include <arpa/inet.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,11 +30,10 @@ static int port_reserve(unsigned *port)
 static double total_ask(struct client *client, const struct workload *fleet, const char *function)
 {
     size_t scrapes = fleet_scrapes(fleet);
-    char target[256];
 
-    (void)snprintf(target, sizeof target,
-                   "/api/v1/query?nocache=1&time=%lld&query=sum(%s(%%7Bdb=%%22fleet%%22%%7D%%5B%zus%%5D))",
-                   (long long)(fleet_time(scrapes) / 1000000000), function, (scrapes + 1) * SCRAPE_SECONDS);
+    const char *target =
+        spelled("/api/v1/query?nocache=1&time=%lld&query=sum(%s(%%7Bdb=%%22fleet%%22%%7D%%5B%zus%%5D))",
+                (long long)(fleet_time(scrapes) / 1000000000), function, (scrapes + 1) * SCRAPE_SECONDS);
     const char *pair = strstr(client_get(client, target), "\"value\":["), *value = pair ? strstr(pair, ",\"") : NULL;
     return value ? strtod(value + 2, NULL) : 0;
 }
@@ -61,16 +59,14 @@ static void contents_verify(const struct workload *fleet, unsigned port)
 
 struct delivery victoria_delivery(const struct workload *fleet, const struct bodies *bodies, unsigned connections)
 {
-    char address[64], folder[PATH_MAX + 32];
     struct delivery delivery = {0};
     struct client client;
     unsigned port;
     int holder = port_reserve(&port);
 
-    (void)snprintf(address, sizeof address, "-httpListenAddr=127.0.0.1:%u", port);
-    (void)snprintf(folder, sizeof folder, "-storageDataPath=%s", scratch_make());
-    if (daemon_start((const char *[]){"victoria-metrics", address, folder, "-retentionPeriod=50y", "-loggerLevel=ERROR",
-                                      "-search.maxQueryDuration=5m", NULL})) {
+    if (daemon_start((const char *[]){"victoria-metrics", spelled("-httpListenAddr=127.0.0.1:%u", port),
+                                      spelled("-storageDataPath=%s", scratch_make()), "-retentionPeriod=50y",
+                                      "-loggerLevel=ERROR", "-search.maxQueryDuration=5m", NULL})) {
         while (!client_try(&client, port))
             daemon_await();
         client_get(&client, "/health");

@@ -2,6 +2,8 @@
 #ifndef TOOLS_BENCH_PROCESS_H
 #define TOOLS_BENCH_PROCESS_H
 
+#include <stdbool.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
@@ -13,7 +15,7 @@ struct process_cost {
     double seconds, cpu_seconds, peak_bytes;
 };
 
-/* The path of a program that lies beside this one, valid until the next call. */
+/* The path of a program that lies beside this one. */
 const char *process_sibling(const char *program);
 
 /* Starts a command, given as words up to a NULL, from PATH. The descriptors become its standard input, output and
@@ -24,6 +26,15 @@ double process_cpu_seconds(const struct rusage *usage);
 
 /* Runs a program that lies beside this one, with arguments up to a NULL. If it fails, shows its output and dies. */
 struct process_cost process_measure(const char *program, const char *const *arguments);
+
+/* Runs the Python script tsdb-bench-PEER.py, from beside this program, and gives its output for the caller to close.
+ * NULL if the script, python3 or the peer's package is missing. Dies if the script fails. */
+FILE *script_run(const char *peer, const char *const *arguments, int input);
+
+/* Reads and closes such an output. False if it is NULL. */
+bool output_take(FILE *output, void *answer, size_t size);
+
+FILE *temporary_file(void);
 
 /* The main function of the copy that PROCESS_MEASURE_ARGUMENT starts. */
 int process_measure_main(const char *const *command);

@@ -4,14 +4,13 @@
  * Keeping, it also copies each column to an array, which it sizes and puts on huge pages as the package does. Every
  * side has a warm handle and the same settings of malloc, and its time includes freeing the result. */
 #include <malloc.h>
-
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "codec_gpu/runtime/timing.h"
 #include "tools/bench/fleet.h"
-#include "tools/bench/peer_script.h"
+#include "tools/bench/process.h"
 #include "tools/bench/report.h"
 #include "tools/bench/request.h"
 #include "tools/text/buffer.h"
@@ -91,34 +90,31 @@ static double python_seconds(const struct trial *trial, const uint64_t *digest)
         double seconds;
         uint64_t digest;
     } answer = {0};
-    char threads[16], repeats[16];
-    const char *arguments[] = {scratch_folder(),      trial->name, settings.gpu ? "gpu" : "cpu", threads, repeats,
-                               digest ? "check" : "", NULL};
-    FILE *output = tmpfile();
+    const char *arguments[] = {scratch_folder(),
+                               trial->name,
+                               settings.gpu ? "gpu" : "cpu",
+                               spelled("%u", settings.threads),
+                               spelled("%u", settings.repeats),
+                               digest ? "check" : "",
+                               NULL};
 
-    if (!output)
-        die("cannot make a temporary file for Python");
-    (void)snprintf(threads, sizeof threads, "%u", settings.threads);
-    (void)snprintf(repeats, sizeof repeats, "%u", settings.repeats);
-    if (script_run("python", arguments, STDIN_FILENO, output) &&
-        (fread(&answer, sizeof answer, 1, output) != 1 || (digest && answer.digest != *digest)))
+    if (output_take(script_run("python", arguments, STDIN_FILENO), &answer, sizeof answer) && digest &&
+        answer.digest != *digest)
         die("%s: Python's table is not C's", trial->name);
-    (void)fclose(output);
     return answer.seconds;
 }
 
-static bool trial_measure(const struct workload *fleet, struct trial trial)
+static void trial_measure(const struct workload *fleet, struct trial trial)
 {
     uint64_t digest = request_digest(&trial.request);
     uint64_t points = fleet->points / (trial.request.selection ? FLEET_METRICS : 1);
     double seconds[SIDES][ROUNDS];
-    char rows[32];
+    const char *rows = spelled("%zu rows", request_run(&trial.request));
 
-    (void)snprintf(rows, sizeof rows, "%zu rows", request_run(&trial.request));
     for (size_t round = 0; round < ROUNDS; round++) {
         seconds[PYTHON][round] = python_seconds(&trial, round == 0 ? &digest : NULL);
         if (seconds[PYTHON][round] == 0)
-            return false;
+            die("P1 needs this build's Python package, and a python3 with NumPy and PyArrow");
         for (size_t side = VISITING; side <= KEEPING; side++) {
             trial.keeps = side == KEEPING;
             trial_seconds(&trial);
@@ -129,7 +125,6 @@ static bool trial_measure(const struct workload *fleet, struct trial trial)
         report((struct measurement){"P1", fleet->name, trial.name, points, median_of(seconds[PYTHON], ROUNDS) * 1e3,
                                     "ms", side == KEEPING ? "C, keeping the columns" : "C, visiting the batches",
                                     median_of(seconds[side], ROUNDS) * 1e3, rows});
-    return true;
 }
 
 /* Gives both processes the same thresholds of malloc. Otherwise the library would take page faults in the fresh Python
@@ -145,30 +140,24 @@ static void thresholds_equalize(void)
 
 void python_queries_run(void)
 {
-    if (!row_named("P1"))
-        return;
     struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES);
     must(tsdb_close(workload_load(fleet, NULL, NULL)));
 
-    tsdb_db *db = scratch_handle(settings_device(), settings.threads, 0);
-    const tsdb_grouping by_series = {.size = sizeof by_series, .aggregates = "count,sum,min,max"};
+    tsdb_db *db = scratch_handle(settings_device());
     const tsdb_grouping by_hour = {.size = sizeof by_hour, .aggregates = "mean", .every = "1h"};
     const tsdb_selection metric = {.size = sizeof metric, .metrics = (const char *[]){"metric-0"}, .metric_count = 1};
     const tsdb_binning bins = {.size = sizeof bins, .bins = 256, .range = (double[]){FLEET_LEAST, FLEET_MOST}};
     const struct trial trials[] = {
-        {.name = "aggregates by series", .request = {db, .grouping = &by_series}},
+        {.name = "aggregates by series", .request = {db, .grouping = &series_totals}},
         {.name = "mean by series and hour", .request = {db, .grouping = &by_hour}},
         {.name = "histogram of one metric", .request = {db, &metric, .binning = &bins}},
         {.name = "every point", .request = {.db = db}},
     };
-    bool has_python = true;
 
     workload_verify(fleet, db);
     thresholds_equalize();
-    for (size_t i = 0; has_python && i < sizeof trials / sizeof *trials; i++)
-        has_python = trial_measure(fleet, trials[i]);
+    for (size_t i = 0; i < sizeof trials / sizeof *trials; i++)
+        trial_measure(fleet, trials[i]);
     scratch_close(db);
     workload_free(fleet);
-    if (!has_python)
-        die("P1 needs this build's Python package, and a python3 with NumPy and PyArrow");
 }

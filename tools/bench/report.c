@@ -85,6 +85,8 @@ static void table_print(const struct measurement *measured)
 
 void report_on(const char *device, struct measurement measurement)
 {
+    if (!isnormal(measurement.peer_figure))
+        measurement.peer = NULL;
     if (settings.json)
         json_print(device ? device : device_name(), &measurement);
     else
@@ -100,14 +102,12 @@ void report(struct measurement measurement)
 void report_rate(struct timed timed)
 {
     double billions = (double)timed.points / 1e9;
-    bool compared = timed.peer_seconds > 0;
-    char detail[160];
 
-    (void)snprintf(detail, sizeof detail, "%.2f ms%s%s", timed.seconds * 1e3, timed.note ? "; " : "",
-                   timed.note ? timed.note : "");
+    const char *detail =
+        spelled("%.2f ms%s%s", timed.seconds * 1e3, timed.note ? "; " : "", timed.note ? timed.note : "");
     report_on(timed.device,
               (struct measurement){timed.row, timed.workload, timed.what, timed.points, billions / timed.seconds, "G/s",
-                                   compared ? timed.peer : NULL, compared ? billions / timed.peer_seconds : 0, detail});
+                                   timed.peer, billions / timed.peer_seconds, detail});
 }
 
 void report_milliseconds(struct timed timed)

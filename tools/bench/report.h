@@ -10,8 +10,8 @@ struct measurement {
     uint64_t points;
     double figure;
     const char *unit;
-    const char *peer; /* NULL if there is none */
-    double peer_figure;
+    const char *peer;
+    double peer_figure; /* 0 if no peer was run, or infinite as a rate over its 0 seconds */
     const char *detail; /* or NULL */
 };
 

@@ -63,52 +63,47 @@ static inline uint64_t cell_bits(const tsdb_column *column, size_t row)
     return column->integers ? (uint64_t)column->integers[row] : double_bits(column->doubles[row]);
 }
 
-static bool cells_agree(tsdb_type type, uint64_t bits, uint64_t other_bits, double tolerance)
+bool rows_step(struct rows *rows)
 {
-    double value = bits_double(bits), other = bits_double(other_bits);
-
-    return bits == other_bits || (type == TSDB_TYPE_RESULT && fabs(value - other) < tolerance * fmax(fabs(other), 1));
+    if (rows->next == rows->count)
+        *rows = (struct rows){rows->cursor, 0, rows_next(rows->cursor)};
+    if (rows->count == 0)
+        tsdb_cursor_close(rows->cursor);
+    return rows->next++ < rows->count;
 }
 
-/* A position in a result. Two devices may divide the same result into different batches. */
-struct place {
-    tsdb_cursor *cursor;
-    size_t row, rows;
-};
-
-/* Returns the rows left in the current batch, after fetching the next batch if there were none. */
-static size_t place_rows_left(struct place *place)
+uint64_t rows_bits(const struct rows *rows, size_t column)
 {
-    if (place->row == place->rows)
-        *place = (struct place){place->cursor, 0, rows_next(place->cursor)};
-    return place->rows - place->row;
+    return cell_bits(tsdb_column_at(rows->cursor, column), rows->next - 1);
+}
+
+double rows_number(const struct rows *rows, size_t column)
+{
+    uint64_t bits = rows_bits(rows, column);
+
+    return tsdb_column_at(rows->cursor, column)->doubles ? bits_double(bits) : (double)(int64_t)bits;
 }
 
 size_t request_compare(const struct request *request, tsdb_db *other, double tolerance, const char *what)
 {
     struct request twin = *request;
-    size_t total = 0;
 
     twin.db = other;
-    struct place ours = {.cursor = request_start(request)}, theirs = {.cursor = request_start(&twin)};
-    for (size_t rows = 1; rows > 0; ours.row += rows, theirs.row += rows, total += rows) {
-        size_t our_rows = place_rows_left(&ours), their_rows = place_rows_left(&theirs);
-        if ((our_rows == 0) != (their_rows == 0))
+    struct rows ours = {.cursor = request_start(request)}, theirs = {.cursor = request_start(&twin)};
+    for (size_t total = 0;; total++) {
+        bool more = rows_step(&ours);
+        if (more != rows_step(&theirs))
             die("%s: only one of two results ends after %zu rows", what, total);
-        rows = MIN(our_rows, their_rows);
+        if (!more)
+            return total;
         for (size_t i = 0; i < tsdb_column_count(ours.cursor); i++) {
-            const tsdb_column *our = tsdb_column_at(ours.cursor, i), *their = tsdb_column_at(theirs.cursor, i);
-            for (size_t row = 0; row < rows; row++) {
-                uint64_t bits = cell_bits(our, ours.row + row), expected = cell_bits(their, theirs.row + row);
-                if (!cells_agree(our->type, bits, expected, tolerance))
-                    die("%s: %s in row %zu has the bits %#llx, not %#llx", what, our->name, total + row,
-                        (unsigned long long)bits, (unsigned long long)expected);
-            }
+            const tsdb_column *column = tsdb_column_at(ours.cursor, i);
+            double value = rows_number(&ours, i), expected = rows_number(&theirs, i);
+            if (rows_bits(&ours, i) != rows_bits(&theirs, i) &&
+                !(column->type == TSDB_TYPE_RESULT && fabs(value - expected) < tolerance * fmax(fabs(expected), 1)))
+                die("%s: %s in row %zu is %.17g, not %.17g", what, column->name, total, value, expected);
         }
     }
-    tsdb_cursor_close(theirs.cursor);
-    tsdb_cursor_close(ours.cursor);
-    return total;
 }
 
 uint64_t request_digest(const struct request *request)

@@ -36,4 +36,17 @@ uint64_t request_digest(const struct request *request);
 /* Advances a cursor, and gives the rows of its new batch. */
 size_t rows_next(tsdb_cursor *cursor);
 
+/* A result a row at a time, for checks. Set the cursor and zero the rest. */
+struct rows {
+    tsdb_cursor *cursor;
+    size_t next, count; /* in the current batch */
+};
+
+/* Moves to the next row. After the last it closes the cursor, and returns false. */
+bool rows_step(struct rows *rows);
+
+/* A cell of the current row: an id or an integer as it is, or else the bits of its double; and as a number. */
+uint64_t rows_bits(const struct rows *rows, size_t column);
+double rows_number(const struct rows *rows, size_t column);
+
 #endif

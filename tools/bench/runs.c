@@ -164,10 +164,10 @@ static void runs_measure(void)
 
 void runs_run(void)
 {
-    if (row_wanted("Q6") && !settings.gpu)
+    if (!settings.gpu)
         progress("skipped Q6, which times kernels and needs a GPU");
 #if TSDB_HAS_CUDA
-    if (row_wanted("Q6") && settings.gpu)
+    else
         runs_measure();
 #endif
 }

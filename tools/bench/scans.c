@@ -99,7 +99,7 @@ static void batch_share(void *context)
 #if TSDB_HAS_CUDA
     struct scan *scan = context;
 
-    if (settings.gpu && (row_wanted("Q0") || row_wanted("Q1") || row_wanted("Q2") || row_wanted("Q4")))
+    if (settings.gpu && row_wanted("Q0,Q1,Q2,Q4"))
         peer_add(scan->peer = scan->peer ? scan->peer : peer_new(scan->workload));
 #else
     (void)context;
@@ -154,10 +154,7 @@ static void workload_scan(struct workload *workload, bool is_fleet)
 
 void scans_run(void)
 {
-    bool on_both = row_wanted("Q0") || row_wanted("Q1") || row_wanted("Q4") || row_wanted("Q7");
-
-    if (on_both || row_wanted("Q2") || row_wanted("Q5") || row_wanted("Q9"))
-        workload_scan(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES), true);
-    if (on_both && settings.corpus)
+    workload_scan(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES), true);
+    if (settings.corpus && row_wanted("Q0,Q1,Q4,Q7"))
         workload_scan(corpus_new(row_points(FULL_POINTS), LOAD_BATCH_POINTS), false);
 }

@@ -1,5 +1,4 @@
 /* Row W2: a collector's commits of one point for each series, on the CPU, merges included, beside plain LMDB. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "codec_gpu/runtime/timing.h"
@@ -22,7 +21,7 @@ struct collection {
 static void collection_run(struct collection *run)
 {
     struct workload *fleet = fleet_new(HOSTS, run->scrapes * SERIES, 1);
-    tsdb_db *db = scratch_open_on(TSDB_DEVICE_CPU, 0, 0);
+    tsdb_db *db = scratch_open(TSDB_DEVICE_CPU);
 
     workload_intern(fleet, db);
     for (size_t scrape = 0; fleet->next(fleet); scrape++) {
@@ -37,7 +36,7 @@ static void collection_run(struct collection *run)
     must(tsdb_get_counters(db, &run->counters));
     must(tsdb_close(db));
 
-    db = scratch_handle(TSDB_DEVICE_CPU, settings.threads, 0);
+    db = scratch_handle(TSDB_DEVICE_CPU);
     workload_verify(fleet, db);
     run->stats = workload_stats(fleet, db);
     scratch_close(db);
@@ -54,30 +53,27 @@ static void collection_report(struct collection *run, double peer_seconds)
     } commits[] = {{"median commit", median},
                    {"p99 commit", run->commit_seconds[(run->scrapes * 99 + 99) / 100 - 1]},
                    {"slowest commit", run->commit_seconds[run->scrapes - 1]}};
-    char detail[240];
 
-    (void)snprintf(detail, sizeof detail,
-                   "one run of %zu commits, %.2f s, the last %.2f for upkeep: run %.2f, store %.2f", run->scrapes,
-                   run->seconds, run->upkeep_seconds, run->counters.run_seconds, run->counters.store_seconds);
+    const char *detail =
+        spelled("one run of %zu commits, %.2f s, the last %.2f for upkeep: run %.2f, store %.2f", run->scrapes,
+                run->seconds, run->upkeep_seconds, run->counters.run_seconds, run->counters.store_seconds);
     report_on("CPU",
               (struct measurement){"W2", "fleet", "commit each scrape", points, (double)points / run->seconds / 1e6,
                                    "M/s", "LMDB with MDB_APPEND", (double)points / peer_seconds / 1e6, detail});
     for (size_t i = 0; i < sizeof commits / sizeof *commits; i++)
         report_milliseconds(
             (struct timed){"W2", "fleet", commits[i].what, points, commits[i].seconds, .device = "CPU"});
-    (void)snprintf(detail, sizeof detail, "%llu segments; %llu merges rewrote each point %.2f times",
-                   (unsigned long long)run->stats.segments, (unsigned long long)run->counters.merges,
-                   (double)run->counters.merged_points / (double)points);
+    detail =
+        spelled("%llu segments; %llu merges rewrote each point %.2f times", (unsigned long long)run->stats.segments,
+                (unsigned long long)run->counters.merges, (double)run->counters.merged_points / (double)points);
     report_on("CPU", (struct measurement){"W2", "fleet", "size at the end", points, stats_bits(&run->stats), "bits",
                                           .detail = detail});
 }
 
 void scrapes_run(void)
 {
-    if (!row_wanted("W2"))
-        return;
     /* The row needs no GPU, so naming it is enough to get its full size. */
-    struct collection run = {.scrapes = row_scrapes(FULL_SCRAPES, SERIES, settings.gpu || row_named("W2"))};
+    struct collection run = {.scrapes = row_scrapes(FULL_SCRAPES, SERIES, settings.gpu || settings.rows)};
 
     run.commit_seconds = must_allocate(run.scrapes, sizeof *run.commit_seconds);
     collection_run(&run);

@@ -47,31 +47,33 @@ tsdb_db *scratch_handle_with(tsdb_options options)
     tsdb_db *db;
 
     options.size = sizeof options;
+    options.threads = options.threads ? options.threads : settings.threads;
     must(tsdb_open(scratch_path, &options, &db));
     return db;
 }
 
-tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes)
+tsdb_db *scratch_handle(tsdb_device device)
 {
-    return scratch_handle_with((tsdb_options){.device = device, .threads = threads, .memory_bytes = memory_bytes});
+    return scratch_handle_with((tsdb_options){.device = device});
 }
 
-tsdb_db *scratch_open_on(tsdb_device device, uint64_t memory_bytes, uint64_t flags)
+tsdb_db *scratch_open(tsdb_device device)
+{
+    scratch_make();
+    return scratch_handle(device);
+}
+
+tsdb_db *scratch_open_to_load(void)
 {
     scratch_make();
     return scratch_handle_with(
-        (tsdb_options){.device = device, .threads = settings.threads, .memory_bytes = memory_bytes, .flags = flags});
-}
-
-tsdb_db *scratch_open(uint64_t memory_bytes)
-{
-    return scratch_open_on(settings_device(), memory_bytes, 0);
+        (tsdb_options){.device = settings_device(), .memory_bytes = LOAD_MEMORY_BYTES, .flags = TSDB_OPEN_NO_UPKEEP});
 }
 
 tsdb_db *scratch_reopen(tsdb_db *db)
 {
     must(tsdb_close(db));
-    return scratch_handle(settings_device(), settings.threads, 0);
+    return scratch_handle(settings_device());
 }
 
 void scratch_close(tsdb_db *db)

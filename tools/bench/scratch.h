@@ -4,14 +4,17 @@
 
 #include <tsdb.h>
 
-/* Opens a new, empty database on the settings' device. */
-tsdb_db *scratch_open(uint64_t memory_bytes);
-tsdb_db *scratch_open_on(tsdb_device device, uint64_t memory_bytes, uint64_t flags);
+/* The query rows load their data with enough memory that no batch spills. */
+#define LOAD_MEMORY_BYTES (UINT64_C(3) << 30)
+
+/* Both open a new, empty database. The second is on the settings' device, with that memory and no upkeep. */
+tsdb_db *scratch_open(tsdb_device device);
+tsdb_db *scratch_open_to_load(void);
 tsdb_db *scratch_reopen(tsdb_db *db);
 void scratch_close(tsdb_db *db);
 
-/* A further handle on that database, to be ended with tsdb_close. */
-tsdb_db *scratch_handle(tsdb_device device, unsigned threads, uint64_t memory_bytes);
+/* A further handle on that database, to be ended with tsdb_close. Its threads are the settings' by default. */
+tsdb_db *scratch_handle(tsdb_device device);
 tsdb_db *scratch_handle_with(tsdb_options options);
 
 /* Makes the scratch folder without a database, for a peer's files. */

@@ -29,24 +29,16 @@ static double number_after(const char **at, const char *before)
 
 static void answer_verify(const struct workload *fleet, const char *answer)
 {
-    bool *seen = memset(must_allocate(fleet->series_count, sizeof *seen), 0, fleet->series_count * sizeof *seen);
-    const char *at = answer + strcspn(answer, "\n");
+    static const char *const before[SERIES_COLUMNS] = {"\nhost-", ",metric-", ",", ",", ",", ","};
+    struct series_check check = series_check_begin(fleet, "the server", SUM_TOLERANCE);
 
-    for (size_t row = 0; row < fleet->series_count; row++) {
-        uint32_t tag = (uint32_t)number_after(&at, "\nhost-"), metric = (uint32_t)number_after(&at, ",metric-");
-        if (tag >= fleet->tag_count || metric >= FLEET_METRICS || seen[tag * FLEET_METRICS + metric])
-            die("the server's answer has an unknown or repeated series");
-        seen[tag * FLEET_METRICS + metric] = true;
-
-        struct truth truth = fleet->truth(fleet, tag, metric);
-        double count = number_after(&at, ","), sum = number_after(&at, ",");
-        double min = number_after(&at, ","), max = number_after(&at, ",");
-        if (!truth_agrees(&truth, (uint64_t)count, sum, min, max, SUM_TOLERANCE))
-            die("the server gave wrong aggregates for tag %u, metric %u", tag, metric);
+    for (const char *at = answer + strcspn(answer, "\n"); strcmp(at, "\n") != 0;) {
+        double row[SERIES_COLUMNS];
+        for (size_t i = 0; i < SERIES_COLUMNS; i++)
+            row[i] = number_after(&at, before[i]);
+        series_check_row(&check, row);
     }
-    if (strcmp(at, "\n") != 0)
-        die("the server's answer goes on after its last series");
-    free(seen);
+    series_check_end(&check);
 }
 
 static double query_trial(void *context)
@@ -64,22 +56,19 @@ static void device_measure(const struct workload *fleet, const char *device)
 {
     struct asking asking = {fleet, client_open(daemon_start_tsdb(scratch_folder(), device))};
     double first = query_trial(&asking), repeated = median_within(INFINITY, query_trial, &asking);
-    char what[48], note[64];
 
-    (void)snprintf(note, sizeof note, "%zu rows, %.2f MB of CSV", fleet->series_count,
-                   (double)asking.client.answer.length / 1e6);
+    const char *note =
+        spelled("%zu rows, %.2f MB of CSV", fleet->series_count, (double)asking.client.answer.length / 1e6);
     client_close(&asking.client);
     daemon_stop();
-    (void)snprintf(what, sizeof what, "first, --device %s", device);
-    report_milliseconds((struct timed){"H2", fleet->name, what, fleet->points, first, .note = note});
-    (void)snprintf(what, sizeof what, "repeated, --device %s", device);
-    report_milliseconds((struct timed){"H2", fleet->name, what, fleet->points, repeated, .note = note});
+    report_milliseconds(
+        (struct timed){"H2", fleet->name, spelled("first, --device %s", device), fleet->points, first, .note = note});
+    report_milliseconds((struct timed){"H2", fleet->name, spelled("repeated, --device %s", device), fleet->points,
+                                       repeated, .note = note});
 }
 
 void served_queries_run(void)
 {
-    if (!row_wanted("H2"))
-        return;
     struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES);
     tsdb_db *db = workload_load(fleet, NULL, NULL);
 

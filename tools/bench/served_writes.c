@@ -85,7 +85,7 @@ static struct outcome tsdb_outcome(const struct workload *fleet, const struct bo
     outcome.cpu_seconds = daemon_stop();
     outcome.merge_seconds = clock_seconds() - start;
 
-    tsdb_db *db = scratch_handle(settings.gpu ? TSDB_DEVICE_AUTO : TSDB_DEVICE_CPU, settings.threads, 0);
+    tsdb_db *db = scratch_handle(settings.gpu ? TSDB_DEVICE_AUTO : TSDB_DEVICE_CPU);
     outcome.segments = workload_stats(fleet, db).segments;
     clock_t cpu_start = clock();
     outcome.merge_seconds += upkeep_finish(db);
@@ -107,10 +107,8 @@ static void connections_measure(const struct workload *fleet, const struct shape
     struct delivery peer = victoria_delivery(fleet, bodies, connections);
     double millions = (double)fleet->points / 1e6;
     struct buffer detail = {0};
-    char what[48];
 
-    (void)snprintf(what, sizeof what, "%zu lines%s, %u at once", shape->lines, shape->gzipped ? " gz" : "",
-                   connections);
+    const char *what = spelled("%zu lines%s, %u at once", shape->lines, shape->gzipped ? " gz" : "", connections);
     if (peer.seconds > 0)
         buffer_add_format(&detail, "its p99 %.0f ms, %.3g s of CPU. tsdb: ", peer.p99_seconds * 1e3, peer.cpu_seconds);
     buffer_add_format(&detail, "p99 %.0f ms, slowest %.0f ms, %.3g s of CPU; %zu requests, %u refusals, %.0f commits; ",
@@ -122,16 +120,14 @@ static void connections_measure(const struct workload *fleet, const struct shape
     buffer_add_format(&detail, "the rate counts %.3g s more to finish merging; %.2f bits a point", own.merge_seconds,
                       own.bits);
     report((struct measurement){"H1", fleet->name, what, fleet->points,
-                                millions / (own.delivery.seconds + own.merge_seconds), "M/s",
-                                peer.seconds > 0 ? "VictoriaMetrics" : NULL,
-                                peer.seconds > 0 ? millions / peer.seconds : 0, buffer_text(&detail)});
+                                millions / (own.delivery.seconds + own.merge_seconds), "M/s", "VictoriaMetrics",
+                                millions / peer.seconds, buffer_text(&detail)});
     buffer_free(&detail);
 }
 
 void served_writes_run(void)
 {
-    for (const struct shape *shape = shapes; row_wanted("H1") && shape < shapes + sizeof shapes / sizeof *shapes;
-         shape++) {
+    for (const struct shape *shape = shapes; shape < shapes + sizeof shapes / sizeof *shapes; shape++) {
         struct workload *fleet = fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), BATCH_SCRAPES);
         struct bodies bodies = fleet_lines_make(fleet, shape->lines, shape->gzipped);
 

@@ -3,7 +3,6 @@
 
 #include <snappy-c.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "codec_gpu/format/mapping.h"
 #include "codec_gpu/format/series.h"
@@ -45,7 +44,6 @@ static void calls_measure(const struct snappy_sample *sample, size_t size, tsdb_
     uint8_t *packed = must_allocate(room, 1), *plain = must_allocate(size, 1);
     struct trial packing = {.call = tsdb_snappy_compress,
                             .stream = {sizeof packing.stream, sample->bytes, size, packed, room, .flags = whole}};
-    char what[64], detail[64];
 
     must(tsdb_snappy_open(&(tsdb_options){.size = sizeof(tsdb_options), .device = device, .threads = threads},
                           &packing.snappy));
@@ -56,13 +54,12 @@ static void calls_measure(const struct snappy_sample *sample, size_t size, tsdb_
     if (unpacking.written != size || memcmp(plain, sample->bytes, size) != 0)
         die("Snappy did not give the bytes back");
 
-    (void)snprintf(detail, sizeof detail, "host to host, %zu KiB a call", size >> 10);
     for (int i = 0; i < 2; i++) {
-        (void)snprintf(what, sizeof what, "%s, %s, %u thread%s", i ? "decompress" : "compress",
-                       device == TSDB_DEVICE_GPU ? "GPU" : "CPU", threads, threads == 1 ? "" : "s");
+        const char *what = spelled("%s, %s, %u thread%s", i ? "decompress" : "compress",
+                                   device == TSDB_DEVICE_GPU ? "GPU" : "CPU", threads, threads == 1 ? "" : "s");
         report((struct measurement){"C3", sample->name, what, 0,
                                     (double)size / median_seconds(trial_run, i ? &unpacking : &packing) / 1e9, "GB/s",
-                                    .detail = detail});
+                                    .detail = spelled("host to host, %zu KiB a call", size >> 10)});
     }
     tsdb_snappy_close(packing.snappy);
     free(packed);
@@ -140,9 +137,6 @@ static struct buffer corpus_text(const struct corpus *corpus)
 
 void snappy_rates_run(void)
 {
-    if (!row_wanted("C3") || !settings.corpus)
-        return;
-
     const struct corpus *corpus = corpus_get();
     struct buffer text = corpus_text(corpus);
     if (settings.gpu)

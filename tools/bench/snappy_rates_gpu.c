@@ -1,5 +1,4 @@
 /* Times the Snappy kernels beside nvCOMP's, from GPU memory to GPU memory. */
-#include <stdio.h>
 #include <string.h>
 
 #include "codec_gpu/snappy/kernels.h"
@@ -54,7 +53,6 @@ void snappy_rates_gpu(const struct snappy_sample *sample)
     struct snappy_block *blocks = must_allocate(run.count, sizeof *blocks);
     struct nvcomp_result peer = {0};
     double gigabytes = (double)sample->size / 1e9, packed_bytes = 0;
-    char detail[96];
 
     for (size_t i = 0; i < run.count; i++)
         blocks[i] =
@@ -77,13 +75,14 @@ void snappy_rates_gpu(const struct snappy_sample *sample)
     decoded_check(&run, sample, peer.name);
 #endif
 
-    (void)snprintf(detail, sizeof detail, "to %.1f%%, which is %.3f of libsnappy's size",
-                   100 * packed_bytes / (double)sample->size, packed_bytes / (double)sample->library_bytes);
+    const char *detail =
+        spelled("to %.1f%%, which is %.3f of libsnappy's size", 100 * packed_bytes / (double)sample->size,
+                packed_bytes / (double)sample->library_bytes);
     report((struct measurement){"C3", sample->name, "compress, kernel", 0, gigabytes / median_seconds(encode_run, &run),
-                                "GB/s", peer.name, peer.name ? gigabytes / peer.encode_seconds : 0, detail});
+                                "GB/s", peer.name, gigabytes / peer.encode_seconds, detail});
     report((struct measurement){"C3", sample->name, "decompress, kernel", 0,
                                 gigabytes / median_seconds(decode_run, &run), "GB/s", peer.name,
-                                peer.name ? gigabytes / peer.decode_seconds : 0, NULL});
+                                gigabytes / peer.decode_seconds, NULL});
     free(blocks);
     must(gpu_job_end(&run.job));
 }

@@ -83,7 +83,7 @@ void workload_commit(const struct workload *workload, tsdb_db *db)
 
 tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context), void *context)
 {
-    tsdb_db *db = scratch_open_on(settings_device(), LOAD_MEMORY_BYTES, TSDB_OPEN_NO_UPKEEP);
+    tsdb_db *db = scratch_open_to_load();
 
     workload_intern(workload, db);
     while (workload->next(workload)) {
@@ -145,34 +145,53 @@ bool truth_agrees(const struct truth *truth, uint64_t count, double sum, double 
     return count == truth->count && min == truth->min && max == truth->max && sum_agrees(sum, truth, tolerance);
 }
 
+struct series_check series_check_begin(const struct workload *workload, const char *whose, double tolerance)
+{
+    size_t places = (size_t)workload->tag_count * workload->metric_count;
+
+    return (struct series_check){workload, whose, tolerance,
+                                 .seen = memset(must_allocate(places, sizeof(bool)), 0, places * sizeof(bool))};
+}
+
+void series_check_row(struct series_check *check, const double row[SERIES_COLUMNS])
+{
+    enum { TAG, METRIC, COUNT, SUM, MIN, MAX };
+    const struct workload *workload = check->workload;
+    bool known =
+        row[TAG] >= 0 && row[TAG] < workload->tag_count && row[METRIC] >= 0 && row[METRIC] < workload->metric_count;
+    bool *seen = known ? &check->seen[(size_t)(row[TAG] * workload->metric_count + row[METRIC])] : NULL;
+
+    if (!seen || *seen)
+        die("%s gave tag %g, metric %g of %s, which is unknown or repeated", check->whose, row[TAG], row[METRIC],
+            workload->name);
+    struct truth truth = workload->truth(workload, (uint32_t)row[TAG], (uint32_t)row[METRIC]);
+    if (!truth_agrees(&truth, (uint64_t)row[COUNT], row[SUM], row[MIN], row[MAX], check->tolerance))
+        die("%s gave wrong aggregates for tag %g, metric %g of %s", check->whose, row[TAG], row[METRIC],
+            workload->name);
+    *seen = true;
+    check->count++;
+}
+
+void series_check_end(struct series_check *check)
+{
+    free(check->seen);
+    if (check->count != check->workload->series_count)
+        die("%s gave %zu series of %s, not %zu", check->whose, check->count, check->workload->name,
+            check->workload->series_count);
+}
+
 void workload_verify(const struct workload *workload, tsdb_db *db)
 {
-    enum { TAG, METRIC, COUNT, SUM, MIN, MAX, COLUMNS };
-    size_t places = (size_t)workload->tag_count * workload->metric_count, series = 0;
-    bool *seen = memset(must_allocate(places, sizeof *seen), 0, places * sizeof *seen);
-    tsdb_cursor *cursor = request_start(&(struct request){.db = db, .grouping = &series_totals});
-    const tsdb_column *columns[COLUMNS];
+    struct series_check check = series_check_begin(workload, "tsdb", SUM_TOLERANCE);
+    struct rows rows = {.cursor = request_start(&(struct request){.db = db, .grouping = &series_totals})};
 
-    for (size_t i = 0; i < COLUMNS; i++)
-        columns[i] = tsdb_column_at(cursor, i);
-    for (size_t rows; (rows = rows_next(cursor)) > 0;) {
-        for (size_t i = 0; i < rows; i++, series++) {
-            uint32_t tag = columns[TAG]->ids[i], metric = columns[METRIC]->ids[i];
-            size_t place = (size_t)tag * workload->metric_count + metric;
-            if (tag >= workload->tag_count || metric >= workload->metric_count || seen[place])
-                die("tag %u, metric %u of %s is unknown or repeated", tag, metric, workload->name);
-            seen[place] = true;
-
-            struct truth truth = workload->truth(workload, tag, metric);
-            if (!truth_agrees(&truth, (uint64_t)columns[COUNT]->integers[i], columns[SUM]->doubles[i],
-                              columns[MIN]->doubles[i], columns[MAX]->doubles[i], SUM_TOLERANCE))
-                die("wrong aggregates for tag %u, metric %u of %s", tag, metric, workload->name);
-        }
+    while (rows_step(&rows)) {
+        double row[SERIES_COLUMNS];
+        for (size_t i = 0; i < SERIES_COLUMNS; i++)
+            row[i] = rows_number(&rows, i);
+        series_check_row(&check, row);
     }
-    tsdb_cursor_close(cursor);
-    free(seen);
-    if (series != workload->series_count)
-        die("%s came back with %zu series, not %zu", workload->name, series, workload->series_count);
+    series_check_end(&check);
 }
 
 tsdb_stats workload_stats(const struct workload *workload, tsdb_db *db)

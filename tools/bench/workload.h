@@ -68,6 +68,19 @@ void workload_commit(const struct workload *workload, tsdb_db *db);
  */
 tsdb_db *workload_load(struct workload *workload, void (*stored)(void *context), void *context);
 
+/* Checks an answer to Q1, whoever gave it. A row has a tag, a metric, a count, a sum, a min and a max. */
+#define SERIES_COLUMNS 6
+struct series_check {
+    const struct workload *workload;
+    const char *whose;
+    double tolerance;
+    bool *seen;
+    size_t count;
+};
+struct series_check series_check_begin(const struct workload *workload, const char *whose, double tolerance);
+void series_check_row(struct series_check *check, const double row[SERIES_COLUMNS]);
+void series_check_end(struct series_check *check);
+
 /* Dies unless count, sum, min and max by series are all right. */
 void workload_verify(const struct workload *workload, tsdb_db *db);
 
@@ -95,8 +108,7 @@ bool truth_agrees(const struct truth *truth, uint64_t count, double sum, double 
 #define SUM_TOLERANCE 1e-12
 #define PEER_TOLERANCE 1e-9
 
-/* The query rows load their data in batches of 1,024 scrapes of the fleet, with enough memory that none spills. */
+/* The query rows load their data in batches of 1,024 scrapes of the fleet. */
 #define LOAD_BATCH_POINTS 40960000
-#define LOAD_MEMORY_BYTES (UINT64_C(3) << 30)
 
 #endif

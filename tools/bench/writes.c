@@ -1,5 +1,4 @@
 /* Row W1: appending arrays and committing them durably, from one thread and from several, merges included. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "codec_gpu/runtime/inline.h"
@@ -57,9 +56,8 @@ static codec_status commit_store(void *context, size_t index, unsigned worker)
 static void writers_measure(struct writing *writing, unsigned writers)
 {
     const struct workload *fleet = writing->fleet;
-    tsdb_db *db = scratch_open(0);
+    tsdb_db *db = scratch_open(settings_device());
     tsdb_counters counters = {.size = sizeof counters};
-    char what[48], detail[320];
 
     workload_intern(fleet, db);
     double start = clock_seconds();
@@ -75,21 +73,18 @@ static void writers_measure(struct writing *writing, unsigned writers)
     workload_verify(fleet, db);
     scratch_close(db);
 
-    (void)snprintf(what, sizeof what, "append, commit; %u writer%s", writers, writers == 1 ? "" : "s");
-    (void)snprintf(detail, sizeof detail,
-                   "one run of %zu commits, %.2f s, the last %.2f for upkeep; %.3g M points merged; over all writers: "
-                   "allocate %.2f, copy in %.2f, run %.2f, copy out %.2f, store %.2f",
-                   writing->commit_count, seconds, upkeep_seconds, (double)counters.merged_points / 1e6,
-                   counters.allocate_seconds, counters.copy_in_seconds, counters.run_seconds, counters.copy_out_seconds,
-                   counters.store_seconds);
-    report((struct measurement){"W1", fleet->name, what, fleet->points, (double)fleet->points / seconds / 1e6, "M/s",
-                                .detail = detail});
+    const char *detail = spelled(
+        "one run of %zu commits, %.2f s, the last %.2f for upkeep; %.3g M points merged; over all writers: "
+        "allocate %.2f, copy in %.2f, run %.2f, copy out %.2f, store %.2f",
+        writing->commit_count, seconds, upkeep_seconds, (double)counters.merged_points / 1e6, counters.allocate_seconds,
+        counters.copy_in_seconds, counters.run_seconds, counters.copy_out_seconds, counters.store_seconds);
+    report((struct measurement){"W1", fleet->name,
+                                spelled("append, commit; %u writer%s", writers, writers == 1 ? "" : "s"), fleet->points,
+                                (double)fleet->points / seconds / 1e6, "M/s", .detail = detail});
 }
 
 void writes_run(void)
 {
-    if (!row_wanted("W1"))
-        return;
     uint64_t points = row_points(FULL_POINTS), share = points / FLEET_SERIES / settings.writers / WRITER_COMMITS;
     struct writing writing = {.fleet = fleet_new(FLEET_HOSTS, points, (uint32_t)MIN(MAX(share, 1), COMMIT_SCRAPES))};
 
