@@ -25,7 +25,7 @@ function(wrap_calls target)
 endfunction()
 
 function(wrap_system target)
-  target_sources(${target} PRIVATE wrap_system.c)
+  target_sources(${target} PRIVATE wrap_open.c wrap_system.c)
   wrap_calls(${target} malloc calloc realloc strdup posix_memalign asprintf mmap pthread_create open openat opendir
     mkdir rename renameat write writev pwrite fsync fdatasync fallocate posix_fallocate ftruncate)
 endfunction()
@@ -54,7 +54,7 @@ if(TARGET tsdb-cli)
 endif()
 
 add_fault_test(power_loss)
-target_sources(test_power_loss PRIVATE disk.c wrap_disk.c)
+target_sources(test_power_loss PRIVATE disk.c wrap_disk.c wrap_open.c)
 wrap_calls(test_power_loss open openat mkdir renameat unlinkat write writev pwrite fsync fdatasync fallocate
   posix_fallocate ftruncate)
 

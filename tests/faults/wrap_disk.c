@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "tests/faults/disk_calls.h"
+#include "tests/faults/wrap_open.h"
 #include "tests/support/harness.h"
 
 #define UNKNOWN SIZE_MAX
@@ -110,7 +111,6 @@ static int size_note(int file, int result)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-int __real_openat(int place, const char *path, int flags, ...);
 int __real_mkdir(const char *path, mode_t mode);
 int __real_renameat(int old_place, const char *from, int new_place, const char *to);
 int __real_unlinkat(int place, const char *path, int flags);
@@ -120,35 +120,13 @@ int __real_fallocate(int file, int mode, off_t at, off_t size);
 int __real_posix_fallocate(int file, off_t at, off_t size);
 int __real_ftruncate(int file, off_t size);
 
-static int open_in(int place, const char *path, int flags, va_list rest)
+int wrapped_open(int place, const char *path, int flags, mode_t mode)
 {
     bool makes = (flags & O_CREAT) && faccessat(place, path, F_OK, 0) != 0;
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it */
-    mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     int file = __real_openat(place, path, recording ? flags : flags & ~O_SYNC, mode);
 
     if (file >= 0 && makes)
         name_note(DISK_MAKE_FILE, place, path, "");
-    return file;
-}
-
-int __wrap_openat(int place, const char *path, int flags, ...)
-{
-    va_list rest;
-
-    va_start(rest, flags);
-    int file = open_in(place, path, flags, rest);
-    va_end(rest);
-    return file;
-}
-
-int __wrap_open(const char *path, int flags, ...)
-{
-    va_list rest;
-
-    va_start(rest, flags);
-    int file = open_in(AT_FDCWD, path, flags, rest);
-    va_end(rest);
     return file;
 }
 

@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 
 #include "tests/faults/countdown.h"
+#include "tests/faults/wrap_open.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
  */
@@ -98,36 +99,11 @@ int __wrap_fdatasync(int file)
     return __wrap_fsync(file);
 }
 
-int __real_openat(int place, const char *path, int flags, ...);
-
-static int open_in(int place, const char *path, int flags, va_list rest)
+int wrapped_open(int place, const char *path, int flags, mode_t mode)
 {
-    bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
-
-    if (creates ? file_call_refused("open") : opening_refused("open"))
+    if (open_creates(flags) ? file_call_refused("open") : opening_refused("open"))
         return -1;
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it */
-    return __real_openat(place, path, flags & ~O_SYNC, creates ? va_arg(rest, mode_t) : 0);
-}
-
-int __wrap_openat(int place, const char *path, int flags, ...)
-{
-    va_list rest;
-
-    va_start(rest, flags);
-    int file = open_in(place, path, flags, rest);
-    va_end(rest);
-    return file;
-}
-
-int __wrap_open(const char *path, int flags, ...)
-{
-    va_list rest;
-
-    va_start(rest, flags);
-    int file = open_in(AT_FDCWD, path, flags, rest);
-    va_end(rest);
-    return file;
+    return __real_openat(place, path, flags & ~O_SYNC, mode);
 }
 
 /* The bytes that a write gets through, or -1. */

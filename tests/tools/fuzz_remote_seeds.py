@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from serve_prometheus import EQ, EVERYTHING, NEQ, NRE, RE, STALE, field, histogram, named, query, series
+from remote_protocol import EQ, EVERYTHING, NEQ, NRE, RE, STALE, field, histogram, named, query, series
 
 SEEDS = [
     b"w" + series(named("up", job="a", dc='"é\n'), (1, STALE), (-1, 0)) * 2 + field(3, b""),

@@ -18,7 +18,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from importing import SKIPPED, run
-from serve_prometheus import buckets, double, field, varint, zigzag
+from remote_protocol import buckets, double, field, varint, zigzag
 from serving import PATIENCE, Server, wait_until
 
 PROGRAMS = Path(sys.argv[2]).resolve()

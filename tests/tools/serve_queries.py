@@ -1,34 +1,17 @@
-"""query, hist and series give the same over HTTP, through a URL and from the folder; and how they fail.
+"""query, hist and series give the same over HTTP, through a URL and from the folder, also when they are refused.
 
 usage: serve_queries.py TSDB_CLI
 """
 
-import contextlib
-import csv
-import http.client
-import io
 import os
-import pty
-import shlex
-import shutil
-import socket
-import subprocess
-import sys
 import tempfile
-import threading
-import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import unquote, urlencode
 
+from asking import DB, FORM, ROUTE, STREAMED, cli, database_fill, hints_of, mock, on_terminal, path_of, route_and_form
 from importing import run
-from serving import PATIENCE, Server, main, preloading, wait_until
-
-ROUTE = "/api/v1/tsdb/"
-FORM = {"Content-Type": "application/x-www-form-urlencoded"}
-START = 1698537600
-ODD_TAGS = ["=1+1", 'a,"b"', "red\x1b[31m", "two\nlines", "küche 温度", "100% a&b=c+d"]
+from serving import Server, main
 
 SHAPES = [
     "query",
@@ -52,111 +35,9 @@ SHAPES = [
     "series --match 'dc=\"c\"'",
 ]
 
-# Each is too long to go in one piece, and the last two have hints that follow them.
-STREAMED = [
-    "query --metric load --agg count,mean --every 30s --fill null",
-    "query --metric load --agg count --by hots --every 1s --fill zero",
-    "hist --metric load --bins 100000 --range 10:40",
-]
-
 CHARTS = ["query --metric load", "query --latest", "hist --metric load", "hist --metric load --metric heat"]
 
-# More rows than anyone will wait for.
-ENDLESS = "query --agg count --every 1ms --fill zero"
-
-
-def setUpModule():
-    global DB
-    folder = tempfile.TemporaryDirectory()
-    unittest.addModuleCleanup(folder.cleanup)
-    DB = Path(folder.name, "db")
-    text = io.StringIO()
-    rows = csv.writer(text)
-    labelled = [f'{{dc="{"ab"[number % 2]}",host="web{number}"}}' for number in range(6)]
-    for number, tag in enumerate(labelled + ODD_TAGS):
-        for hour in range(30):
-            rows.writerow([tag, "load", START + 3600 * hour, (number * 31 + hour * 17) % 50 / 0.9])
-            rows.writerow([tag, "heat", START + 3600 * hour, {3: "nan", 4: "-inf"}.get(hour, hour % 11)])
-    result = run("insert", DB, "-", input=text.getvalue().encode())
-    assert result.returncode == 0, result.stderr
-
-
-def cli(where, shape, **more):
-    command, *options = shlex.split(shape)
-    result = run(command, where, *options, timeout=PATIENCE, **more)
-    return result.returncode, result.stdout, result.stderr.decode()
-
-
-def on_terminal(where, shape):
-    """Gives what a terminal receives from both streams."""
-    command, *options = shlex.split(shape)
-    ours, theirs = pty.openpty()
-    shown = b""
-    settings = {**os.environ, "TERM": "xterm", "COLUMNS": "97", "NO_COLOR": ""}
-    with subprocess.Popen([sys.argv[1], command, where, *options], stdout=theirs, stderr=theirs, env=settings):
-        os.close(theirs)
-        with contextlib.suppress(OSError):
-            while piece := os.read(ours, 65536):
-                shown += piece
-    os.close(ours)
-    return shown.rpartition(b"\r\x1b[K")[2]
-
-
-def route_and_form(shape):
-    command, *words = shlex.split(shape)
-    parts = []
-    while words:
-        name = words.pop(0).removeprefix("--")
-        parts.append(name if name in ("latest", "plot") else urlencode({name: words.pop(0)}))
-    return ROUTE + command, "&".join(parts)
-
-
-def path_of(shape):
-    return "?".join(route_and_form(shape))
-
-
-def hints_of(answer):
-    values = answer.headers.get_all("Tsdb-Note", []) + answer.headers.get_all("Tsdb-Closing-Note", [])
-    return "".join(unquote(value) + "\n" for value in values)
-
-
-def started(server, shape):
-    """Gives a connection and its response, of which only the headers are read."""
-    connection = server.connect()
-    connection.request("GET", path_of(shape))
-    return connection, connection.getresponse()
-
-
-def threads_of(server):
-    return set(os.listdir(f"/proc/{server.process.pid}/task"))
-
-
-@contextlib.contextmanager
-def mock(answer):
-    """Listens on loopback, and gives its URL and the requests that it has had. Each gets the same bytes."""
-    requests = []
-
-    def serve():
-        with contextlib.suppress(OSError):
-            while True:
-                with listener.accept()[0] as client, client.makefile("rb") as stream:
-                    line, headers = stream.readline(), http.client.parse_headers(stream)
-                    stream.read(int(headers["Content-Length"]))
-                    requests.append((line, headers))
-                    client.sendall(answer)
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=serve)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}", requests
-        finally:
-            listener.shutdown(socket.SHUT_RDWR)
-            thread.join()
-
-
-def canned(body, status="200 OK", headers="Tsdb-Time-Limit: 9\r\n"):
-    return f"HTTP/1.1 {status}\r\n{headers}Content-Length: {len(body)}\r\n\r\n".encode() + body
+setUpModule = database_fill
 
 
 class Agreement(unittest.TestCase):
@@ -328,186 +209,6 @@ class Refusals(unittest.TestCase):
                 for token, wanted in ("", 1), ("wrong", 1), ("s3cret\r\nOrigin: x", 2):
                     code, _, message = cli(server.url, "series", env={**os.environ, "TSDB_TOKEN": token})
                     self.assertEqual((code, "TSDB_TOKEN" in message), (wanted, True))
-
-
-class Interruptions(unittest.TestCase):
-    def test_the_time_limit_before_the_first_byte(self):
-        with Server("--query-timeout", "50ms", db=DB) as server:
-            answer = server.request("GET", path_of(ENDLESS + " --plot"))
-            self.assertEqual((answer.status, "--query-timeout" in answer.error), (503, True))
-            self.assertEqual(cli(server.url, ENDLESS + " --plot"), (1, b"", f"tsdb-cli: {answer.error}\n"))
-
-    def test_the_time_limit_breaks_a_stream_and_ends_a_query_that_nobody_reads(self):
-        with Server("--query-timeout", "2s", db=DB) as server:
-            connection = server.connect()
-            connection.request("GET", "/ping")
-            connection.getresponse().read()
-            idle = threads_of(server)
-            connection.request("GET", path_of(ENDLESS))
-            response = connection.getresponse()
-            self.assertEqual(response.status, 200)
-            command = [sys.argv[1], "query", server.url, *ENDLESS.split()[1:]]
-            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as client:
-                client.stdout.peek(1)
-                # Of the threads that came since, only the one of the second connection stays.
-                wait_until(lambda: len(threads_of(server) - idle) <= 1)
-                self.assertRaises(http.client.IncompleteRead, response.read)
-                message = client.communicate()[1].decode()
-            self.assertEqual(client.returncode, 1)
-            self.assertRegex(message, r"breaks off after \d+ bytes .* limit of 2 s")
-            connection.close()
-
-    def test_a_client_that_stalls_has_its_place_only_until_the_time_limit(self):
-        with Server("--max-queries", 1, "--query-timeout", "2s", db=DB) as server:
-            connection, response = started(server, ENDLESS)
-            self.assertEqual(response.status, 200)
-            wait_until(lambda: server.request("GET", ROUTE + "series").status == 200)
-            self.assertRaises(http.client.IncompleteRead, response.read)
-            connection.close()
-
-    def test_a_client_that_leaves_frees_its_place(self):
-        with Server("--max-queries", 1, "--query-timeout", "1h", db=DB) as server:
-
-            def is_free():
-                return server.request("GET", ROUTE + "series").status == 200
-
-            connection, response = started(server, ENDLESS)
-            self.assertFalse(is_free())
-            self.assertRegex(cli(server.url, "series")[2], "503: .*--max-queries")
-            response.close()
-            connection.close()
-            wait_until(is_free)
-
-            # A chart sends nothing until it is whole.
-            with contextlib.closing(server.connect()) as connection:
-                wait_until(lambda: server.metrics()["tsdb_queries"] == 0)
-                connection.request("GET", path_of(ENDLESS + " --plot"))
-                wait_until(lambda: server.metrics()["tsdb_queries"] == 1)
-            wait_until(is_free)
-
-            for options in [], ["--plot"]:
-                wait_until(lambda: server.metrics()["tsdb_queries"] == 0)
-                command = [sys.argv[1], "query", server.url, *ENDLESS.split()[1:], *options]
-                with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as client:
-                    wait_until(lambda: server.metrics()["tsdb_queries"] == 1)
-                    client.stdout.close()
-                    self.assertEqual((client.stderr.read(), client.wait()), (b"", 1))
-            wait_until(lambda: server.metrics()["tsdb_queries"] == 0)
-            self.assertEqual(server.request("HEAD", path_of(ENDLESS)).status, 200)
-            wait_until(is_free)
-
-    def test_a_client_that_has_finished_sending_gets_its_answer(self):
-        with Server("--query-timeout", "2s", db=DB) as server:
-
-            def answer_to(shape):
-                with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as client:
-                    client.sendall(f"GET {path_of(shape)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-                    client.shutdown(socket.SHUT_WR)
-                    with http.client.HTTPResponse(client) as response:
-                        response.begin()
-                        return response.status, response.read()
-
-            for shape in "series", "query --agg count", STREAMED[2]:
-                self.assertTrue(answer_to(shape) == (200, cli(DB, shape)[1]), shape)
-            # This one lasts until the server has asked whether the client is still there.
-            self.assertIn(b"--query-timeout", answer_to(ENDLESS + " --plot")[1])
-
-    @unittest.skipUnless(shutil.which("faketime"), "needs faketime")
-    def test_a_stream_outlasts_a_pause_that_would_close_an_idle_connection(self):
-        library = subprocess.check_output(["faketime", "-m", "now", "printenv", "LD_PRELOAD"], text=True).strip()
-        with Server("--query-timeout", "10h", db=DB, env=preloading(library, FAKETIME="+0 x100")) as server:
-            connection, response = started(server, ENDLESS)
-            with contextlib.closing(server.connect()) as idle:
-                time.sleep(0.5)
-                idle.request("GET", ROUTE + "series")
-                idle.getresponse().read()
-                self.assertEqual(idle.sock.recv(1), b"")
-            time.sleep(1)
-            self.assertEqual(len(response.read(32 << 20)), 32 << 20)
-            response.close()
-            connection.close()
-
-    def test_http_1_0_gets_only_results_that_are_known_to_be_whole(self):
-        with Server("--max-queries", 1, db=DB) as server:
-
-            def status_of(shape):
-                with socket.create_connection(("127.0.0.1", server.port)) as client:
-                    client.sendall(f"GET {path_of(shape)} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
-                    with client.makefile("rb") as answer:
-                        return int(answer.read(1 << 20).split()[1])
-
-            self.assertEqual(status_of(ENDLESS), 505)
-            wait_until(lambda: status_of("series") == 200)
-
-    def test_memory_does_not_grow_with_the_result(self):
-        with Server(db=DB) as server:
-
-            def megabytes_after(count):
-                for _ in range(count):
-                    self.assertEqual(len(response.read(1 << 20)), 1 << 20)
-                return int(Path(f"/proc/{server.process.pid}/status").read_text().split("VmRSS:")[1].split()[0]) >> 10
-
-            connection, response = started(server, ENDLESS)
-            early = megabytes_after(20)
-            self.assertLess(megabytes_after(100) - early, 25)
-            response.close()
-            connection.close()
-
-
-class OtherServers(unittest.TestCase):
-    def test_what_is_no_whole_result_is_a_failure(self):
-        marked = b"HTTP/1.1 200 OK\r\nTsdb-Time-Limit: 9\r\n"
-        for answer, words in [
-            (b"", "no answer from"),
-            (canned(b"<html>", headers=""), "not as tsdb-cli serve does"),
-            (canned(b"", headers=""), "not as tsdb-cli serve does"),
-            (canned(b"<html>" * 20000, "502 Bad Gateway", ""), "answers 502\n"),
-            (canned(b'{"error":"no \\u001b[2J"}', "400 Bad Request", ""), "answers 400: no \\x1b[2J\n"),
-            (canned(b"a,b\n1,2\n")[:-3], "breaks off after 5 bytes"),
-            (marked + b"Transfer-Encoding: chunked\r\n\r\n4\r\na,b\n\r\n", "breaks off after 4 bytes"),
-            (marked + b"\r\na,b\n", "does not mark"),
-        ]:
-            with self.subTest(words), mock(answer) as (url, _):
-                code, printed, message = cli(url, "query")
-                self.assertEqual((code, b"<html>" in printed), (1, False))
-                self.assertIn(words, message)
-
-    def test_a_port_that_does_not_listen(self):
-        with socket.socket() as held:
-            held.bind(("127.0.0.1", 0))
-            code, _, message = cli(f"http://127.0.0.1:{held.getsockname()[1]}", "series")
-            self.assertEqual(code, 1)
-            self.assertRegex(message, "no answer from .*connect")
-
-    def test_a_broken_chart_leaves_no_file(self):
-        with mock(canned(b"<svg></svg>")[:-3]) as (url, _), tempfile.TemporaryDirectory() as folder:
-            self.assertEqual((cli(url, "query --plot=a.svg", cwd=folder)[0], os.listdir(folder)), (1, []))
-
-    def test_the_token_goes_to_no_proxy_and_follows_no_redirect(self):
-        with (
-            mock(canned(b"")) as (elsewhere, strays),
-            mock(canned(b"", "307 Temporary Redirect", f"Location: {elsewhere}/\r\n")) as (url, requests),
-        ):
-            settings = {**os.environ, "TSDB_TOKEN": "t", "http_proxy": elsewhere, "no_proxy": "", "NO_PROXY": ""}
-            for name in "127.0.0.1", "localhost":
-                code, _, message = cli(url.replace("127.0.0.1", name) + "/below/", "series", env=settings)
-                self.assertEqual((code, "never followed" in message), (1, True))
-            sent = [(line, headers["Authorization"]) for line, headers in requests]
-            self.assertEqual((sent, strays), ([(b"POST /below/api/v1/tsdb/series HTTP/1.1\r\n", "Bearer t")] * 2, []))
-
-    def test_a_servers_text_cannot_command_the_terminal(self):
-        body = b"a\x1b]0;title\x07\xc2\x9b2J\r\xff\n\x1b[0;38;5;33mb\x1b[0;8m"
-        with mock(canned(body, headers="Tsdb-Time-Limit: 9\r\nTsdb-Note: hint%1B[2J%0A\r\n")) as (url, _):
-            start = b"hint\\x1b[2J\\n\r\na\\x1b]0;title\\x07\\u009b2J\\r\\xff\r\n"
-            for shape in "query", "query --format csv", "query --format json":
-                self.assertEqual(on_terminal(url, shape), start + b"\\x1b[0;38;5;33mb\\x1b[0;8m")
-            self.assertEqual(on_terminal(url, "query --plot"), start + b"\x1b[0;38;5;33mb\\x1b[0;8m\x1b[0;0m")
-
-    def test_timing(self):
-        with mock(canned(b"a\n")) as (url, _):
-            code, printed, message = cli(url, "query --timing")
-            phases = [line.split()[0] for line in message.splitlines()]
-            self.assertEqual((code, printed, phases), (0, b"a\n", ["device", "connect", "wait", "receive", "total"]))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,183 @@
+"""Builds and reads the messages of Prometheus's remote write and remote read, and sends them to a server."""
+
+import itertools
+import struct
+import unittest
+
+from importing import run
+from serving import Server
+
+STALE = 0x7FF0000000000002
+EQ, NEQ, RE, NRE = range(4)
+LOWEST, HIGHEST = -(2**63), 2**63 - 1
+LAST_MILLISECOND = HIGHEST // 10**6
+HEADERS = {"Content-Encoding": "snappy", "Content-Type": "application/x-protobuf"}
+EVERYTHING = (RE, "__name__", ".+")
+
+
+def varint(number):
+    number, digits = number % 2**64, bytearray()
+    while number >= 128:
+        digits.append(number % 128 + 128)
+        number //= 128
+    return bytes([*digits, number])
+
+
+def take_varint(data, at):
+    number = shift = 0
+    while data[at] >= 128:
+        number, shift, at = number + (data[at] - 128 << shift), shift + 7, at + 1
+    return number + (data[at] << shift), at + 1
+
+
+def field(number, content):
+    """As proto3 does, it leaves out a zero."""
+    if isinstance(content, int):
+        return varint(8 * number) + varint(content) if content else b""
+    content = content.encode() if isinstance(content, str) else content
+    return varint(8 * number + 2) + varint(len(content)) + content
+
+
+def fields(data, wanted):
+    at, found = 0, []
+    while at < len(data):
+        key, at = take_varint(data, at)
+        if key % 8 == 1:
+            content, at = int.from_bytes(data[at : at + 8], "little"), at + 8
+        else:
+            content, at = take_varint(data, at)
+            if key % 8 == 2:
+                content, at = data[at : at + content], at + content
+        found += [content] if key // 8 == wanted else []
+    assert at == len(data)
+    return found
+
+
+def compress(data):
+    return varint(len(data)) + (b"\xfc" + struct.pack("<I", len(data) - 1) + data if data else b"")
+
+
+def compress_repeats(unit, count):
+    """The unit and then so many copies of 64 bytes, which its length divides."""
+    literal = bytes([len(unit) - 1 << 2]) + unit
+    return varint(len(unit) + 64 * count) + literal + (b"\xfe" + struct.pack("<H", len(unit))) * count
+
+
+def decompress(block):
+    (size, at), out = take_varint(block, 0), bytearray()
+    while at < len(block):
+        kind, rest, at = block[at] % 4, block[at] // 4, at + 1
+        width = max(rest - 59, 0) if kind == 0 else 1 << kind - 1
+        number, at = int.from_bytes(block[at : at + width], "little"), at + width
+        if kind == 0:
+            length = (number if width else rest) + 1
+            out += block[at : at + length]
+            at += length
+        else:
+            length, offset = (rest % 8 + 4, rest // 8 * 256 + number) if kind == 1 else (rest + 1, number)
+            start = len(out) - offset
+            out += (out[start : start + length] * (length // offset + 1))[:length]
+    assert len(out) == size
+    return bytes(out)
+
+
+def bits(value):
+    return struct.unpack("<Q", struct.pack("<d", value))[0]
+
+
+def series(labels, *samples, more=b""):
+    """A sample is a time and the bits of a value."""
+    pairs = labels.items() if isinstance(labels, dict) else labels
+    parts = [field(1, field(1, name) + field(2, value)) for name, value in pairs]
+    parts += [field(2, (b"\x09" + struct.pack("<Q", value) if value else b"") + field(2, at)) for at, value in samples]
+    return field(1, b"".join(parts) + more)
+
+
+def zigzag(number):
+    return 2 * number if number >= 0 else -2 * number - 1
+
+
+def double(number, value):
+    return varint(8 * number + 1) + (struct.pack("<Q", value) if value == STALE else struct.pack("<d", value))
+
+
+def buckets(first_field, counts, floats=False):
+    """The spans of a dict from index to count, and then in the next two fields its deltas or its counts."""
+    indexes, spans, end = sorted(counts), b"", 0
+    for _, pairs in itertools.groupby(enumerate(indexes), lambda pair: pair[1] - pair[0]):
+        run_of = [index for _, index in pairs]
+        spans += field(first_field, field(1, zigzag(run_of[0] - end)) + field(2, len(run_of)))
+        end = run_of[-1] + 1
+    values = [counts[index] for index in indexes]
+    if floats:
+        return spans + field(first_field + 2, struct.pack(f"<{len(values)}d", *values))
+    return spans + field(first_field + 1, b"".join(varint(zigzag(b - a)) for a, b in itertools.pairwise([0, *values])))
+
+
+def histogram(at, positive=None, negative=None, *, schema=0, zero=(0.0, 0), total=0.0, floats=False, bounds=()):
+    """For the `more` of a series. `zero` is the zero bucket's threshold and count."""
+    positive, negative = positive or {}, negative or {}
+    count = sum(positive.values()) + sum(negative.values()) + zero[1]
+    parts = [double(2, count) + double(7, zero[1]) if floats else field(1, count) + field(6, zero[1])]
+    parts += [double(3, total), field(4, zigzag(schema)), double(5, zero[0]), field(15, at)]
+    parts += [buckets(8, negative, floats), buckets(11, positive, floats)]
+    return field(4, b"".join(parts) + field(16, struct.pack(f"<{len(bounds)}d", *bounds)))
+
+
+def named(name, **labels):
+    return {"__name__": name, **labels}
+
+
+def query(*matchers, first=LOWEST, last=HIGHEST):
+    parts = (field(3, field(1, kind) + field(2, name) + field(3, value)) for kind, name, value in matchers)
+    return field(1, field(1, first) + field(2, last) + b"".join(parts))
+
+
+class Case(unittest.TestCase):
+    options = ()
+
+    def setUp(self):
+        self.server = Server(*self.options)
+        self.addCleanup(self.server.__exit__)
+
+    def post(self, path, message, **headers):
+        return self.server.request("POST", path, compress(message), HEADERS | headers)
+
+    def write(self, *parts):
+        return self.post("/api/v1/write", b"".join(parts))
+
+    def store(self, *parts):
+        answer = self.write(*parts)
+        self.assertEqual(answer.status, 204, answer.body)
+
+    def insert(self, tag, metric, seconds="1", value=1):
+        self.assertEqual(run("insert", self.server.db, tag, metric, f"@{seconds}", value).returncode, 0)
+
+    def results(self, *queries, **headers):
+        """For each query, its series as labels and samples. It insists on the orders that Prometheus relies on."""
+        answer, results = self.post("/api/v1/read", b"".join(queries), **headers), []
+        self.assertEqual(answer.status, 200, answer.body)
+        self.assertEqual({name: answer.headers[name] for name in HEADERS}, HEADERS)
+        for result in fields(decompress(answer.body), 1):
+            found, previous = [], []
+            for one in fields(result, 1):
+                labels = [(fields(label, 1)[0].decode(), fields(label, 2)[0].decode()) for label in fields(one, 1)]
+                samples = [((fields(s, 2)[0] - LOWEST) % 2**64 + LOWEST, fields(s, 1)[0]) for s in fields(one, 2)]
+                self.assertEqual(labels, sorted(dict(labels).items()))
+                self.assertEqual(samples, sorted(dict(samples).items()))
+                self.assertLess(previous, labels)
+                found.append((dict(labels), samples))
+                previous = labels
+            results.append(found)
+        self.assertEqual(len(results), len(queries))
+        return results
+
+    def read(self, *matchers, **bounds):
+        return self.results(query(*matchers, **bounds))[0]
+
+    def labels(self, *matchers):
+        return [labels for labels, _ in self.read(*matchers)]
+
+    def assert_refused(self, answer, status, words):
+        self.assertEqual(answer.status, status, answer.body)
+        self.assertIn(words, answer.error)
