@@ -49,7 +49,7 @@ endforeach()
 
 add_test(NAME readme COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/readme.py $<TARGET_FILE:tsdb-cli>)
 
-foreach(area archives json layouts respellings workbooks)
+foreach(area archives checks damage json layouts profiles respellings workbooks)
   add_test(NAME import_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/import_${area}.py $<TARGET_FILE:tsdb-cli>)
 endforeach()
 set_tests_properties(import_workbooks PROPERTIES SKIP_RETURN_CODE 77)

@@ -204,9 +204,9 @@ minutes() {
 
 test_a_repeated_hour_beyond_the_sample_asks_for_the_zone() {
     { lines '"Time, GMT -0500",level' && minutes America/New_York 1697364000 31000; } >log.csv
-    clashes "60 points would replace a different value of the same file" log.csv
+    clashes "60 points would replace a different value of the same file" log.csv --unordered
     says "29941.5 (line 29942) would become 30001.5 (line 30002); clocks went back"
-    exits 1 import db - <log.csv
+    exits 1 import db - --unordered <log.csv
     says "29941.5 would become 30001.5; clocks went back"
     holds
     ok import db log.csv --tz America/New_York

@@ -45,6 +45,7 @@ static tsdb_zone *berlin;
 
 /* All that reading a text gave, in a form that does not depend on its blocks. */
 struct outcome {
+    bool is_provisional; /* the sample misjudged a sentinel, and which of those were dropped depends on the blocks */
     struct buffer points, faults, course;
     struct cell_counts cells;
 };
@@ -198,6 +199,8 @@ static void reader_describe(const struct reader *reader)
     DEMAND(words.length > 0);
     if (inference->syntax->heading)
         inference->syntax->heading(reader, &words);
+    if (inference->syntax->spell_out)
+        inference->syntax->spell_out(reader, &words);
     if (inference->syntax->list_columns)
         inference->syntax->list_columns(reader, &words);
     buffer_free(&words);
@@ -211,7 +214,7 @@ static import_status block_parse(struct pass *pass, void *parser, struct parsed_
     import_status status = inference->syntax->parse(pass->reader, parser, block, batch);
     DEMAND(status == IMPORT_OK || status == IMPORT_NEW_LAYOUT || status == IMPORT_REREAD);
     DEMAND(status != IMPORT_OK || !block.last || batch->consumed == block.text.length);
-    DEMAND(!inference->syntax->fix_times || inference->syntax->fix_times(pass->reader, parser, batch));
+    DEMAND(!inference->syntax->accept || inference->syntax->accept(pass->reader, parser, batch));
     batch_note(pass, block, batch);
     DEMAND(status != IMPORT_REREAD || (batch->fault_count > 0 && inference->syntax->late_key(parser).length > 0));
     pass->at += batch->consumed;
@@ -246,6 +249,17 @@ static import_status layout_parse(struct pass *pass)
     return status;
 }
 
+static bool needs_rereading(struct reader *reader)
+{
+    struct findings findings = {0};
+    struct problem problem;
+
+    bool needs = reader->syntax->conclude && reader->syntax->conclude(reader, &findings, &problem) != IMPORT_OK;
+    name_index_free(&findings.columns);
+    buffer_free(&findings.sentinels);
+    return needs;
+}
+
 static struct outcome pass_run(struct pass pass)
 {
     import_status status = IMPORT_NEW_LAYOUT;
@@ -254,6 +268,7 @@ static struct outcome pass_run(struct pass pass)
         status = reader_open(&pass);
         if (status == IMPORT_OK) {
             status = layout_parse(&pass);
+            pass.outcome.is_provisional |= status != IMPORT_REREAD && needs_rereading(pass.reader);
             reader_describe(pass.reader);
         }
         buffer_add_format(&pass.outcome.course, "status %d at %zu\n", status, status == IMPORT_REREAD ? 0 : pass.at);
@@ -296,6 +311,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pass.block_lines = 1 + choose(choices, CHOICE_BLOCK_LINES);
 
     struct outcome cut = pass_run(pass);
+    if (whole.is_provisional || cut.is_provisional) {
+        struct buffer *texts[] = {&whole.faults, &cut.faults, &whole.course, &cut.course, &whole.points, &cut.points};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            buffer_free(texts[i]);
+    }
     demand_same("faults", &whole.faults, &cut.faults);
     demand_same("statuses and counts", &whole.course, &cut.course);
     demand_same("points", &whole.points, &cut.points);

@@ -4,13 +4,12 @@ usage: import_layouts.py TSDB_CLI
 """
 
 import csv
-import random
 import re
 import sys
 import unittest
 from pathlib import Path
 
-from importing import imported
+from importing import imported, rows
 
 # In a case, <1> stands for 2024-03-15 10:01:00. A point is "tag metric minute value", and _ in a name is a space.
 PLAIN = "log t 0 1.5; log t 1 2.5"
@@ -257,11 +256,6 @@ def brief(points):
     return "; ".join(f"{t.replace(' ', '_')} {m.replace(' ', '_')} {time[15]} {v}" for t, m, time, v in points)
 
 
-def rows(count, row):
-    """More rows than the importer examines at first, a second apart."""
-    return "".join(row(1700000000 + i) + "\n" for i in range(count))
-
-
 class Layouts(unittest.TestCase):
     def check(self, text, options, expected):
         outcome = imported(spelled(text), *options)
@@ -290,55 +284,6 @@ class Layouts(unittest.TestCase):
         text = start + "@0,0\n@1,1\n@2,2\nbattery low\n@3,3\n@4,4\ntime,t\n@5,5\n".replace("@", "Mar 15 2024 10:0")
         self.assertIn("line 8", imported(text).messages)
         self.assertEqual([value for *_, value in imported(text, "--skip-bad").points], list("012345"))
-
-    def test_sentinel_is_kept_and_pointed_out(self):
-        outcome = imported("time,t\n" + rows(9, lambda t: f"{t},{-9999 if t % 2 else t % 7}"))
-        self.assertEqual(len(outcome.points), 9)
-        self.assertIn("--na -9999", outcome.messages)
-
-
-class Doubts(unittest.TestCase):
-    """Tables that can be read in two ways are stored in one, with a warning that names the other."""
-
-    def warnings(self, text, *options):
-        outcome = imported(text, *options)
-        self.assertEqual(outcome.code, 0, outcome.messages)
-        return "\n".join(re.findall("warning: (.*)", outcome.messages))
-
-    def test_numbers_that_may_be_sensors_are_pointed_out(self):
-        order = [random.Random(t).choice([3, 5, 8]) for t in range(60)]
-        for name, text in {
-            "turns": rows(60, lambda t: f"{t},{t % 3},20.5"),
-            "readings follow": rows(60, lambda t: f"{t},{order[t % 60]},{order[t % 60] * 10}.{t % 7}"),
-            "time steps back": rows(60, lambda t: f"{t},1,20.5") + rows(60, lambda t: f"{t + 50}.5,2,20.5"),
-        }.items():
-            with self.subTest(name):
-                self.assertRegex(self.warnings("time,pipe,t\n" + text), "^'pipe' .* --tag-column 'pipe'$")
-                self.assertEqual(self.warnings("time,pipe,t\n" + text, "--tag-column", "pipe"), "")
-
-    def test_key_that_may_split_a_sensor_is_pointed_out(self):
-        text = "time,device,address,t\n" + rows(40, lambda t: f"{t},d{t % 2},10.0.{t % 2}.{t % 100 // 20},1")
-        self.assertRegex(self.warnings(text), "^'address' .* --tag-column 'device'$")
-        self.assertEqual({point[0] for point in imported(text, "--tag-column", "device").points}, {"d0", "d1"})
-
-    def test_list_of_sensors_is_pointed_out(self):
-        readings = "\ntime,t\n2024-03-15 10:00,1.5\n"
-        for header in "calibrated", "since":
-            text = f"sensor,{header},gain\na,2023-01-01,1.5\nb,2023-02-01,1.2\nc,2023-02-03,1.1\n" + readings
-            self.assertRegex(self.warnings(text), "^these rows may describe the sensors.*--header-line[^\\n]*$")
-            self.assertEqual(imported(text, "--header-line", "6").points, [("log", "t", "2024-03-15T10:00:00Z", "1.5")])
-
-    def test_plain_readings_get_no_warning(self):
-        noise = random.Random(1)
-        for name, text in {
-            "whole readings": "time,n,t\n" + rows(200, lambda t: f"{t},{noise.randrange(4)},{noise.random()}"),
-            "a relay and its load": "time,on,w\n" + rows(200, lambda t: f"{t},{t // 9 % 2},{t // 9 % 2 * 900}"),
-            "sensors' settings": "time,room,gain,t\n" + rows(60, lambda t: f"{t},r{t % 3},{t % 3},1.5"),
-            "a day's snapshot": "date,station,t\n2024-03-15,a,1\n2024-03-15,b,2\n",
-            "latest readings": "time,station,t\n2024-03-15 10:00,a,1\n2024-03-15 10:07,b,2\n",
-        }.items():
-            with self.subTest(name):
-                self.assertEqual(self.warnings(text), "")
 
 
 class Manual(unittest.TestCase):
@@ -376,7 +321,6 @@ class LateSurprises(unittest.TestCase):
         outcome = imported(text + rows(1, lambda t: f"{t},a,b,a,3") + "time,h\n1700000000,40\n")
         tags = {tag for tag, *_ in outcome.points}
         self.assertEqual(tags, {"log", '{x="a",y="a"}', '{x="b",y="a"}', '{x="a",y="b"}'}, outcome.messages)
-        self.assertRegex(outcome.messages, "warning: 'x' .* --tag-column 'y'")
 
     def test_late_sensor_ends_the_place_of_the_given_tag(self):
         text = "time,site,sensor,t\n" + rows(self.ROWS, lambda t: f"{t},a,a,1")

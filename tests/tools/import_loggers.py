@@ -58,11 +58,11 @@ class Loggers(unittest.TestCase):
                 if column["first_time"] is None:
                     self.assertIn("--at", imported((FOLDER / name).read_bytes(), name=name).messages)
                     self.check(name, column, column, "--at", "2024-01-01")
+                elif "without_sentinel" in column:
+                    self.check(name, column, column["without_sentinel"])
+                    self.check(name, column, column, "--keep-sentinels")
                 else:
                     self.check(name, column, column.get("after_last_wins", column))
-                if "without_sentinel" in column:
-                    expected = column["without_sentinel"]
-                    self.check(name, column, expected, "--na", expected["sentinel"])
 
 
 if __name__ == "__main__":

@@ -37,3 +37,8 @@ def imported(content, *options, name="log.csv", piped=False):
         file.write_bytes(data)
         result = run("import", db, "-", *options, input=data) if piped else run("import", db, file, *options)
         return Outcome(result.returncode, result.stderr.decode(), points_of(db))
+
+
+def rows(count, row):
+    """Rows of Unix times, a second apart."""
+    return "".join(row(1700000000 + i) + "\n" for i in range(count))

@@ -556,7 +556,7 @@ static void a_time_is_found_in_a_wide_and_sparse_grid(void **state)
     enum { WIDTH = 32768, ROWS = 40 };
     static const char padded[][32] = {"", "21.5", FULL, "junk"};
     struct slice *cells = calloc((size_t)WIDTH * (ROWS + 1), sizeof *cells);
-    struct grid grid = {WIDTH, ROWS, cells + WIDTH, cells, cells, cells, {"", 0}, true};
+    struct grid grid = {WIDTH, ROWS, cells + WIDTH, cells, cells, cells, {"", 0}, .is_sparse = true};
     struct time_format format;
     struct problem problem;
 

@@ -51,11 +51,13 @@ static void cause_add(struct buffer *out, const struct table_clash *clash)
     else if (clash->is_stored)
         buffer_add_text(out, "if the file corrects those values, add --overwrite; if it is from another sensor, import "
                              "it with its own --tag");
-    else if (clash->column)
-        buffer_add_format(out, "the column '%s' tells those rows apart: name it with --tag-column", clash->column);
     else if (is_of_repeated_hour(clash))
         buffer_add_text(out, "clocks went back that night, so the times seem to follow daylight saving: name the "
                              "logger's zone with --tz, such as Europe/Berlin or America/New_York");
+    else if (clash->clues.advice[0] != '\0')
+        buffer_add_format(out,
+                          "if the rows are of different sensors, give %s; if not, --overwrite keeps the later value",
+                          clash->clues.advice);
     else if (clash->clues.has_spare_columns)
         buffer_add_text(out, "if a column tells sensors apart, name it with --tag-column; if the times are only too "
                              "coarse, --overwrite keeps the last value of each");

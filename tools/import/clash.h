@@ -6,11 +6,15 @@
 
 #include <tsdb.h>
 
+/* Room for an option with the names of a few columns. */
+#define CLASH_ADVICE_BYTES 160
+
 /* What the way that a table is read says about the cause of a clash. */
 struct clash_clues {
-    bool tagged_by_stem;    /* the tag is the file's name */
-    bool has_local_times;   /* the cells state no zone, and are not Unix times */
-    bool has_spare_columns; /* a column that is not part of the tag might tell sensors apart */
+    bool tagged_by_stem;             /* the tag is the file's name */
+    bool has_local_times;            /* the cells state no zone, and are not Unix times */
+    bool has_spare_columns;          /* a column that is not part of the tag might tell sensors apart */
+    char advice[CLASH_ADVICE_BYTES]; /* the option that would keep the clashing rows of the sample apart, or empty */
 };
 
 struct table_clash {
@@ -25,7 +29,6 @@ struct table_clash {
 
     struct clash_clues clues;
     const tsdb_zone *zone; /* of --tz, or NULL */
-    const char *column;    /* one that is known to tell the rows apart, or NULL */
 };
 
 /* Describes the problem, and returns IMPORT_CLASH. */

@@ -15,6 +15,7 @@ void parsed_batch_begin(struct parsed_batch *batch, size_t fault_limit)
     batch->count = batch->consumed = batch->fault_count = batch->words.length = 0;
     batch->bad_rows[false] = batch->bad_rows[true] = 0;
     batch->cells = (struct cell_counts){0};
+    batch->footer = NULL;
     batch->fault_limit = fault_limit;
 }
 

@@ -18,6 +18,7 @@ struct fault {
     size_t column;    /* from 1: the field in a table, or the byte in other formats; 0 for the whole row */
     bool cut_short;   /* more text could have made it good, as it would a torn last line */
     bool is_limit;    /* the row may be well formed, but is more than tsdb can hold */
+    bool is_fatal;    /* the fault shows that other rows are misread too, so skipping the row would not help */
     size_t words;     /* where its message starts in batch.words */
 };
 
@@ -41,7 +42,8 @@ struct parsed_batch {
     double *values;
     struct cell_counts cells;
 
-    size_t consumed; /* the bytes of the block that were taken */
+    const char *footer; /* where the lines begin that end the input and were passed over, or NULL */
+    size_t consumed;    /* the bytes of the block that were taken */
     size_t fault_count, fault_limit;
     size_t bad_rows[2]; /* by fault.is_limit, whether or not they are in `faults` */
     struct fault *faults;

@@ -9,6 +9,11 @@
 #define NUMBER_BYTES_MAX 400
 #define ADDRESS_PARTS 4
 
+/* What may follow a number as a bracket or a flag of its quality. */
+#define FLAG_BYTES_MAX 3
+
+#define AT_MOST "\xe2\x89\xa4"
+#define AT_LEAST "\xe2\x89\xa5"
 #define MINUS_SIGN "\xe2\x88\x92"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define NARROW_SPACE "\xe2\x80\xaf"
@@ -121,6 +126,14 @@ static enum cell number_read(struct slice text, const struct notation *notation,
 
 enum cell cell_read(struct slice text, const struct notation *notation, double *value)
 {
+    struct slice limit = cell_without_limit(text);
+
+    if (limit.length < text.length) {
+        enum cell cell = number_read(limit, notation, value);
+        return cell > CELL_ROUNDED                                        ? cell
+               : text.bytes[0] == '<' || slice_starts_with(text, AT_MOST) ? CELL_BELOW
+                                                                          : CELL_ABOVE;
+    }
     if (!notation->has_hemisphere || text.length < 2 || !is_digit(text.bytes[0]) ||
         !word_is_in(slice_from(text, text.length - 1), HEMISPHERES))
         return number_read(text, notation, value);
@@ -207,15 +220,49 @@ bool cell_is_missing(struct slice text)
     return length == text.length || word_is_in(text, missing_words) || slice_is_word(text, "no data");
 }
 
-bool cell_is_named_missing(struct slice text, const double *value, const struct import_options *options)
+struct slice cell_without_limit(struct slice text)
 {
-    const struct notation any = {0};
+    struct slice rest = text;
 
-    for (size_t i = 0; i < options->missing_count; i++) {
-        double named = 0;
-        if (slice_is_word(text, options->missing[i]) ||
-            (value && cell_read(slice_of(options->missing[i]), &any, &named) == CELL_NUMBER && named == *value))
-            return true;
+    if (!take(&rest, '<') && !take(&rest, '>') && !take_text(&rest, AT_MOST) && !take_text(&rest, AT_LEAST))
+        return text;
+    take(&rest, '=');
+    rest = slice_trim(rest);
+    return cell_is_number(rest) || cell_unit(rest).length > 0 ? rest : text;
+}
+
+bool cell_is_near_number(struct slice text)
+{
+    size_t start = 0, end = 0, letters = 0;
+
+    while (start < text.length && text.bytes[start] != '\0' && strchr("([~*?+-=' ", text.bytes[start]))
+        start++;
+    for (end = start;
+         end < text.length && (is_digit(text.bytes[end]) || text.bytes[end] == '.' || text.bytes[end] == ',');)
+        end++;
+
+    struct slice number = {text.bytes + start, end - start};
+    for (size_t i = end; i < text.length; i++) {
+        if (is_digit(text.bytes[i]))
+            return false;
+        letters += (unsigned char)text.bytes[i] >= 'A' && text.bytes[i] != ']';
     }
-    return false;
+    /* With letters after it, a whole number is more likely a name, such as 5G. */
+    return cell_is_number(number) && !cell_is_address(number) && text.length - end <= FLAG_BYTES_MAX &&
+           (letters == 0 || !cell_is_integer(number));
+}
+
+bool cell_is_list(struct slice text)
+{
+    struct slice rest = text;
+    uint64_t least = UINT64_MAX, most = 0;
+    size_t items = 0;
+    struct decimal item;
+
+    while ((items == 0 || take(&rest, ',')) && take_whole(&rest, &item)) {
+        least = item.whole < least ? item.whole : least;
+        most = item.whole > most ? item.whole : most;
+        items++;
+    }
+    return rest.length == 0 && items > 2 && (most - least < least / 2 || !cell_fits_mark(text, '.'));
 }

@@ -10,6 +10,8 @@
 enum cell {
     CELL_NUMBER,
     CELL_ROUNDED, /* an integer that no double equals */
+    CELL_BELOW,   /* a censored value, such as <0.2; the value is its limit */
+    CELL_ABOVE,
     CELL_MISSING,
     CELL_TEXT,
     CELL_OTHER_MARK, /* a number, but not in this notation */
@@ -37,8 +39,15 @@ struct slice cell_unit(struct slice text);
 /* Whether it is empty, or one of the usual ways to say that there is no value. */
 bool cell_is_missing(struct slice text);
 
-/* Whether --na names the cell, either as text or, if `value` is not NULL, as that number. */
-bool cell_is_named_missing(struct slice text, const double *value, const struct import_options *options);
+/* Strips the sign of a censored value, such as the < of <0.2. Other text is returned as it is. */
+struct slice cell_without_limit(struct slice text);
+
+/* Whether a text that is no number was surely meant as one, as (1.25), 0.5- and 12.3* are. */
+bool cell_is_near_number(struct slice text);
+
+/* Whether it is a list of whole numbers, such as 1,2,3. One that is also a number in groups of three digits is a list
+ * only if the groups are of about one size, as in 204,207,203. */
+bool cell_is_list(struct slice text);
 
 /* Whether the text is a number with this decimal mark, and has no unit. */
 bool cell_fits_mark(struct slice text, char mark);

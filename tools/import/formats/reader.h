@@ -19,7 +19,8 @@ struct reader {
     bool tagged_by_stem; /* the tag is the file's name */
     bool names_series;   /* each row names its series, as in line protocol, and may replace a different value */
     bool has_local_times, has_spare_columns; /* as in struct clash_clues */
-    bool is_serial;               /* a block can be parsed only after `fix_times` has seen all blocks before it */
+    const char *clash_advice;                /* the same, or NULL */
+    bool is_serial;               /* a block can be parsed only after `accept` has seen all blocks before it */
     enum date_order proven_order; /* set if the dates themselves ruled out all other orders */
     uint64_t signature;           /* a hash of the header, to find files with the same columns; 0 without a header */
 };
@@ -46,9 +47,13 @@ struct syntax {
      * IMPORT_FAILED: Memory ran out. */
     import_status (*parse)(const struct reader *reader, void *parser, struct block block, struct parsed_batch *batch);
 
-    /* Optional. Takes each accepted batch, in order, and corrects the times that depend on earlier rows. It may run
-     * while other blocks are being parsed. Returns false if memory runs out. */
-    bool (*fix_times)(struct reader *reader, void *parser, struct parsed_batch *batch);
+    /* Optional. Takes each accepted batch, in order, corrects the times that depend on earlier rows, and may add a
+     * fatal fault. It may run while other blocks are being parsed. Returns false if memory runs out. */
+    bool (*accept)(struct reader *reader, void *parser, struct parsed_batch *batch);
+
+    /* Optional. Holds the schema against what all of the table's rows have shown. IMPORT_REREAD adds to the findings,
+     * with which another pass would be right, and describes the problem in case there can be none. */
+    import_status (*conclude)(struct reader *reader, struct findings *findings, struct problem *problem);
 
     /* Optional. After this parser gave IMPORT_REREAD, returns the name of the column that is a key. */
     struct slice (*late_key)(const void *parser);
@@ -61,6 +66,9 @@ struct syntax {
 
     /* Optional. Adds a line for each column, for a dry run. */
     void (*list_columns)(const struct reader *reader, struct buffer *out);
+
+    /* Optional. Adds the lines of a profile that would read the table in the same way. */
+    void (*spell_out)(const struct reader *reader, struct buffer *out);
 
     void (*close)(struct reader *reader);
 };

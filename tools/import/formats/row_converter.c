@@ -1,49 +1,36 @@
 /* Reads a row's time, then its names, then its values. The usual case of each costs a comparison or two. */
 #include "tools/import/formats/row_converter.h"
 
-#include "tools/import/schema/describe.h"
-#include "tools/text/escape.h"
-#include "tools/text/line_protocol.h"
+#include "tools/import/formats/row_names.h"
+#include "tools/import/formats/row_values.h"
+#include "tools/import/formats/time/leaps.h"
 #include "tools/text/number.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
-
-/* A key column that is called "tag" gets this label instead when --tag takes the label `tag`. */
-#define DISPLACED_LABEL "source"
-
-struct folded_row {
-    size_t first, end; /* the row's points in the batch */
-    uint64_t sensor;
-    struct moment moment;
-};
-
-/* The state of converting one row. */
-struct row_state {
-    const struct cells *row;
-    uint32_t tag;
-    struct cell_counts counts;
-};
 
 bool row_converter_init(struct row_converter *converter, const struct schema *schema, key_field_test is_key_field)
 {
     *converter = (struct row_converter){.schema = schema,
                                         .is_key_field = is_key_field,
                                         .used = calloc(schema->width + 1, sizeof *converter->used),
-                                        .metrics = calloc(schema->width + 1, sizeof *converter->metrics)};
+                                        .metrics = calloc(schema->width + 1, sizeof *converter->metrics),
+                                        .evidence = calloc(schema->width + 1, sizeof *converter->evidence),
+                                        .leap_least = leap_least(schema)};
     for (size_t i = 0; converter->used && i < schema->width; i++)
         if (schema->columns[i].use >= USE_VALUE)
             converter->used[converter->used_count++] = i;
-    return converter->used && converter->metrics;
+    return converter->used && converter->metrics && converter->evidence;
 }
 
-void row_converter_begin(struct row_converter *converter, const struct row_history *history, struct parsed_batch *batch)
+void row_converter_begin(struct row_converter *converter, const int *progress, struct parsed_batch *batch)
 {
     converter->batch = batch;
     converter->folded.length = 0;
+    for (size_t i = 0; i < converter->schema->width; i++)
+        converter->evidence[i] = converter->schema->columns[i].evidence;
     if (converter->schema->time.anchor == ANCHOR_DAY) {
-        converter->memory.progress = history->progress;
+        converter->memory.progress = *progress;
         converter->time_length = 0;
     }
 }
@@ -77,11 +64,6 @@ static inline bool time_take(struct row_converter *converter, const struct slice
     return converter->time_fault == TIME_OK;
 }
 
-static struct fault fault_at(const struct row_converter *converter, const struct cells *row, size_t column)
-{
-    return (struct fault){.row = *row->raw, .column = converter->schema->is_literal ? 0 : column + 1};
-}
-
 void row_converter_reject_time(struct row_converter *converter, const struct cells *row, bool cut_short)
 {
     const struct time_format *format = &converter->schema->time;
@@ -94,22 +76,6 @@ void row_converter_reject_time(struct row_converter *converter, const struct cel
 }
 
 /* ---- Names ------------------------------------------------------------------------------------------------------- */
-
-static inline struct slice name_cell(const struct row_converter *converter, const struct cells *row, size_t column)
-{
-    struct slice cell = row->fields[column];
-
-    return cell.length > 0 && cell.bytes[0] == '\'' && !converter->schema->is_literal ? csv_unguard(cell) : cell;
-}
-
-static bool name_look_up(struct row_converter *converter, tsdb_kind kind, struct slice name, struct fault where,
-                         uint32_t *number)
-{
-    const char *fault = parsed_batch_name(converter->batch, kind, name, number);
-
-    return !fault || parsed_batch_reject(converter->batch, where, "the %s '%.*s%s' %s",
-                                         kind == TSDB_TAG ? "tag" : "metric", EXCERPT(name), fault);
-}
 
 static inline bool name_is(const struct name_index *names, uint32_t number, struct slice name)
 {
@@ -138,125 +104,6 @@ static inline bool name_take(struct row_converter *converter, tsdb_kind kind, co
     return true;
 }
 
-static struct slice key_value(const struct row_converter *converter, const struct cells *row, size_t index,
-                              char spelling[NUMBER_TEXT_BYTES])
-{
-    const struct column *column = &converter->schema->columns[index];
-    struct notation notation = {.mark = memchr(row->fields[index].bytes, ',', row->fields[index].length) ? ',' : '.'};
-    double value = 0;
-
-    if (column->is_position && cell_read(row->fields[index], &notation, &value) == CELL_NUMBER)
-        return (struct slice){spelling, number_format(value, spelling)};
-    return column->is_serial ? cell_without_zeros(row->fields[index]) : name_cell(converter, row, index);
-}
-
-/* Returns the value of the label _measurement. As in line protocol, it is empty if the metric implies it. */
-static inline struct slice measurement_label(const struct row_converter *converter, const struct cells *row)
-{
-    size_t column = converter->schema->measurement;
-    struct slice measurement = column == NO_COLUMN ? slice_of("") : name_cell(converter, row, column);
-
-    return measurement_needs_label(measurement) ? measurement : slice_of("");
-}
-
-static struct slice key_name(const struct schema *schema, size_t key, struct buffer *texts)
-{
-    struct slice name = schema_column_name(schema, schema->keys[key]);
-
-    if (schema->options.tag && slice_is_word(name, PLAIN_LABEL))
-        return slice_of(DISPLACED_LABEL);
-    return schema->is_annotated ? label_stored_name(name, texts) : name;
-}
-
-static bool key_names_reserve(struct row_converter *converter)
-{
-    const struct schema *schema = converter->schema;
-    size_t bytes = 0;
-
-    for (size_t i = 0; i < schema->key_count; i++)
-        bytes += strlen(EXPORTED_PREFIX) + schema_column_name(schema, schema->keys[i]).length;
-    converter->key_names.length = 0;
-    converter->batch->failed |= !buffer_reserve(&converter->key_names, bytes);
-    return !converter->batch->failed;
-}
-
-/* One key gives a plain tag, and several give a label set. If no key is filled, the tag is --tag or the file's stem. */
-static bool tag_compose(struct row_converter *converter, const struct cells *row, uint32_t *tag)
-{
-    const struct schema *schema = converter->schema;
-    struct label labels[2 * KEYS_MAX + 2];
-    char spellings[KEYS_MAX][NUMBER_TEXT_BYTES];
-    size_t count = 0, filled = 0;
-
-    if (!key_names_reserve(converter))
-        return false;
-    for (; count < schema->key_count; count++)
-        labels[count] = (struct label){key_name(schema, count, &converter->key_names),
-                                       key_value(converter, row, schema->keys[count], spellings[count])};
-    for (size_t i = 0; i < row->extra_count && count < schema->key_count + KEYS_MAX; i++)
-        if (!schema->options.tag_columns && !schema->is_native && row->extras[i].value.length > 0 &&
-            converter->is_key_field(row->extras[i].name, row->extras[i].value))
-            labels[count++] = row->extras[i];
-    for (size_t i = 0; i < count; i++)
-        filled += labels[i].value.length > 0;
-
-    struct slice name = slice_of(schema->options.tag ? schema->options.tag : schema->options.stem);
-    struct fault where = fault_at(converter, row, schema->key_count > 0 ? schema->keys[0] : NO_COLUMN);
-    struct slice measurement = measurement_label(converter, row);
-    if (filled == 0 && (schema->options.tag || !schema->is_annotated)) {
-        labels[0] = (struct label){slice_of(PLAIN_LABEL), name};
-        count = 1;
-    } else if (schema->options.tag) {
-        labels[count++] = (struct label){slice_of(PLAIN_LABEL), name};
-    }
-
-    bool is_plain = count == 1 && (!schema->is_annotated || (filled == 0 && schema->options.tag));
-    if (measurement.length > 0)
-        labels[count++] = (struct label){slice_of(MEASUREMENT_LABEL), measurement};
-    else if (is_plain)
-        return name_look_up(converter, TSDB_TAG, labels[0].value, where, tag);
-
-    struct buffer text = {0};
-    const struct label *twice = label_set_write(&text, labels, count);
-    converter->batch->failed |= text.failed;
-    bool named =
-        twice ? parsed_batch_reject(converter->batch, where, "the label '%.*s%s' comes twice; choose with --tag-column",
-                                    EXCERPT(twice->name))
-              : name_look_up(converter, TSDB_TAG, (struct slice){text.bytes, text.length}, where, tag);
-    buffer_free(&text);
-    return named;
-}
-
-static bool tag_recall(struct row_converter *converter, const struct cells *row, uint32_t *tag)
-{
-    const struct schema *schema = converter->schema;
-    struct buffer *joined = &converter->scratch;
-    struct slice measurement = measurement_label(converter, row);
-    uint32_t number = 0;
-
-    joined->length = 0;
-    for (size_t i = 0; i < schema->key_count; i++) {
-        struct slice cell = row->fields[schema->keys[i]];
-        uint32_t length = (uint32_t)cell.length;
-        buffer_add(joined, &length, sizeof length);
-        buffer_add(joined, cell.bytes, cell.length);
-    }
-    buffer_add(joined, measurement.bytes, measurement.length);
-
-    struct slice sensor = {joined->length > 0 ? joined->bytes : "", joined->length};
-    converter->batch->failed |= joined->failed;
-    if (row->extra_count == 0 && name_index_find(&converter->sensors, sensor, &number)) {
-        memcpy(tag, converter->sensor_tags.bytes + number * sizeof *tag, sizeof *tag);
-        return true;
-    }
-    if (!tag_compose(converter, row, tag))
-        return false;
-    if (row->extra_count == 0 && buffer_reserve(&converter->sensor_tags, sizeof *tag) &&
-        name_index_add(&converter->sensors, sensor, &number))
-        buffer_add(&converter->sensor_tags, tag, sizeof *tag);
-    return true;
-}
-
 static inline bool tag_take(struct row_converter *converter, const struct cells *row, uint32_t *tag)
 {
     const struct schema *schema = converter->schema;
@@ -266,27 +113,6 @@ static inline bool tag_take(struct row_converter *converter, const struct cells 
         (row->fields[schema->keys[0]].length > 0 || schema->is_native))
         return name_take(converter, TSDB_TAG, row, schema->keys[0], tag);
     return tag_recall(converter, row, tag);
-}
-
-/* Joins the measurement, the row's metric and the column's name, as far as there are such. */
-static bool metric_compose(struct row_converter *converter, const struct cells *row, struct slice own, size_t column,
-                           uint32_t *metric)
-{
-    const size_t columns[] = {converter->schema->measurement, converter->schema->metric};
-    struct buffer *name = &converter->scratch;
-
-    name->length = 0;
-    for (size_t i = 0; i <= sizeof columns / sizeof *columns; i++) {
-        struct slice part = i == sizeof columns / sizeof *columns ? own
-                            : columns[i] == NO_COLUMN             ? (struct slice){0}
-                                                                  : name_cell(converter, row, columns[i]);
-        if (part.length > 0 && name->length > 0)
-            buffer_add_byte(name, '_');
-        buffer_add(name, part.bytes, part.length);
-    }
-    converter->batch->failed |= name->failed;
-    return name_look_up(converter, TSDB_METRIC, (struct slice){name->length > 0 ? name->bytes : "", name->length},
-                        fault_at(converter, row, column), metric);
 }
 
 static inline bool metric_take(struct row_converter *converter, const struct cells *row, size_t column,
@@ -312,54 +138,6 @@ static inline bool metric_take(struct row_converter *converter, const struct cel
 
 /* ---- Values ------------------------------------------------------------------------------------------------------ */
 
-enum value_reading { VALUE_TAKEN, VALUE_NONE, VALUE_BAD };
-
-/* Reads any cell that is not a plain number. `index` is NO_COLUMN for a field of JSON that has no column. */
-static enum value_reading value_read(struct row_converter *converter, struct row_state *state, size_t index,
-                                     struct slice text, double *value)
-{
-    static const struct column stranger = {.use = USE_VALUE, .notation.mark = '.'};
-    const struct schema *schema = converter->schema;
-    const struct column *column = index == NO_COLUMN ? &stranger : &schema->columns[index];
-    uint32_t marker = 0;
-
-    if (column->use == USE_TEXT || (index == NO_COLUMN && schema->is_native)) {
-        state->counts.ignored += text.length > 0;
-        return VALUE_NONE;
-    }
-    enum cell cell = text.length == 0 ? CELL_MISSING : cell_read(text, &column->notation, value);
-    bool is_number = cell == CELL_NUMBER || cell == CELL_ROUNDED;
-    if (cell == CELL_MISSING || cell_is_named_missing(slice_trim(text), is_number ? value : NULL, &schema->options) ||
-        (is_number && isnan(*value) && !schema->options.keep_nan) ||
-        (column->strict && cell == CELL_TEXT && name_index_find(&schema->markers, slice_trim(text), &marker))) {
-        /* An empty cell is not a missing value in a column of text, or in the unnamed ones that spreadsheets leave. */
-        state->counts.missing +=
-            text.length > 0 || column->nameless ||
-            (column->content == CONTENT_NOTHING ? !column->unnamed : column->content != CONTENT_TEXT);
-        return VALUE_NONE;
-    }
-    state->counts.rounded += cell == CELL_ROUNDED;
-    if (is_number)
-        return VALUE_TAKEN;
-
-    bool has_other_unit =
-        column->notation.unit[0] != '\0' && cell == CELL_TEXT && cell_unit(slice_trim(text)).length > 0;
-    if (!column->strict && ((cell == CELL_TEXT && !has_other_unit) || column->content >= CONTENT_MOSTLY_TEXT)) {
-        state->counts.ignored++;
-        return VALUE_NONE;
-    }
-
-    struct fault fault = fault_at(converter, state->row, index);
-    const char *words =
-        cell == CELL_OTHER_MARK ? "has another decimal mark than the rows before; name it with --decimal"
-        : has_other_unit
-            ? "has another unit than the rows before; export plain numbers, or choose other columns with --columns"
-        : cell == CELL_TEXT ? "is not a number; if it stands for no value, name it with --na"
-                            : number_fault(NUMBER_OUT_OF_RANGE);
-    parsed_batch_reject(converter->batch, fault, "the value '%.*s%s' %s", EXCERPT(text), words);
-    return VALUE_BAD;
-}
-
 static inline bool values_take(struct row_converter *converter, struct row_state *state)
 {
     const struct cells *row = state->row;
@@ -383,6 +161,11 @@ static inline bool values_take(struct row_converter *converter, struct row_state
             if (reading == VALUE_NONE)
                 continue;
         }
+        if (sentinels_need(&converter->evidence[index], value) &&
+            (sentinels_add(&converter->evidence[index], value) & columns[index].sentinels)) {
+            state->counts.missing++;
+            continue;
+        }
         if (!metric_take(converter, row, index, &metric))
             return false;
         parsed_batch_put(batch, state->tag, metric, time, value);
@@ -403,6 +186,11 @@ static bool extras_take(struct row_converter *converter, struct row_state *state
             (!schema->options.tag_columns && !schema->is_native && converter->is_key_field(field.name, field.value)))
             continue;
         enum value_reading reading = value_read(converter, state, NO_COLUMN, field.value, &value);
+        if (reading == VALUE_TAKEN && !schema->is_native && !schema->options.keep_sentinels &&
+            sentinel_is_plain(value)) {
+            state->counts.missing++;
+            continue;
+        }
         if (reading == VALUE_BAD ||
             (reading == VALUE_TAKEN && !metric_compose(converter, state->row, field.name, NO_COLUMN, &metric)))
             return false;
@@ -461,6 +249,32 @@ static void fold_note(struct row_converter *converter, const struct row_state *s
     converter->batch->failed |= converter->folded.failed;
 }
 
+/* Holds the row whose points begin at `first` against the row before it. The block's first row must wait for that. */
+static inline void step_check(struct row_converter *converter, const struct cells *row, size_t first)
+{
+    const struct schema *schema = converter->schema;
+    struct parsed_batch *batch = converter->batch;
+
+    if (first == 0) {
+        converter->first_row = *row->raw;
+        return;
+    }
+    uint64_t step = (uint64_t)batch->times[first] - (uint64_t)batch->times[first - 1];
+    if ((schema->descending ? -step : step) >= converter->leap_least &&
+        (schema->is_interleaved ||
+         (batch->tags[first] == batch->tags[first - 1] &&
+          (schema->metric == NO_COLUMN || batch->metrics[first] == batch->metrics[first - 1]))))
+        row_converter_reject_leap(converter, *row->raw, batch->times[first - 1], batch->times[first]);
+}
+
+bool row_converter_reject_leap(const struct row_converter *converter, struct slice row, int64_t previous, int64_t time)
+{
+    struct problem problem;
+
+    return leap_explain(converter->schema, previous, time, &problem) &&
+           !parsed_batch_reject(converter->batch, (struct fault){.row = row, .is_fatal = true}, "%s", problem.text);
+}
+
 enum conversion row_convert(struct row_converter *converter, const struct cells *row)
 {
     struct parsed_batch *batch = converter->batch;
@@ -482,45 +296,16 @@ enum conversion row_convert(struct row_converter *converter, const struct cells 
     batch->cells.rounded += state.counts.rounded;
     if (converter->moment.repeat != 0)
         fold_note(converter, &state, first);
+    if (converter->schema->is_ordered && batch->count > first)
+        step_check(converter, row, first);
     return ROW_CONVERTED;
-}
-
-bool row_reader_fix_times(struct reader *reader, void *parser, struct parsed_batch *batch)
-{
-    struct row_history *history = &((struct row_reader *)reader)->history;
-    const struct row_converter *converter = parser;
-
-    history->progress = converter->memory.progress;
-    for (size_t at = 0; at < converter->folded.length; at += sizeof(struct folded_row)) {
-        struct folded_row row;
-        int64_t time = 0;
-
-        memcpy(&row, converter->folded.bytes + at, sizeof row);
-        if (!folds_choose(&history->folds, row.sensor, row.moment, converter->schema->descending,
-                          converter->schema->repeats, &time))
-            return false;
-        for (size_t i = row.first; i < row.end; i++)
-            batch->times[i] = time;
-    }
-    return true;
-}
-
-struct slice row_reader_late_key(const void *parser)
-{
-    const struct row_converter *converter = parser;
-
-    return schema_column_name(converter->schema, converter->late_key);
-}
-
-void row_reader_list_columns(const struct reader *reader, struct buffer *out)
-{
-    schema_list_columns(&((const struct row_reader *)reader)->schema, out);
 }
 
 void row_converter_free(struct row_converter *converter)
 {
     free(converter->used);
     free(converter->metrics);
+    free(converter->evidence);
     name_index_free(&converter->sensors);
     buffer_free(&converter->sensor_tags);
     buffer_free(&converter->scratch);

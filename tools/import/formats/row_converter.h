@@ -3,8 +3,8 @@
 #define TOOLS_IMPORT_FORMATS_ROW_CONVERTER_H
 
 #include "tools/import/formats/cell.h"
-#include "tools/import/formats/reader.h"
-#include "tools/import/formats/time/folds.h"
+#include "tools/import/formats/time/row_time.h"
+#include "tools/import/parsed_batch.h"
 #include "tools/import/schema/schema.h"
 #include "tools/text/label_set.h"
 
@@ -30,17 +30,11 @@ enum conversion {
 /* The longest text of a time that is cached, so that rows which share it need not parse it again. */
 #define TIME_MEMORY_BYTES 48
 
-/* What later rows need to know of the rows accepted so far. Each reader has one, which starts as all zeros. */
-struct row_history {
-    struct folds folds;
-    int progress; /* as in struct time_cache */
-};
-
-/* The first member of the reader of a format that has rows of cells. Its parser's first member is a row_converter. */
-struct row_reader {
-    struct reader reader;
-    struct schema schema;
-    struct row_history history;
+/* A row in an hour that the clocks showed twice. */
+struct folded_row {
+    size_t first, end; /* the row's points in the batch */
+    uint64_t sensor;
+    struct moment moment;
 };
 
 /* Whether a field of JSON that the schema has no column for identifies the sensor. The inference supplies it. */
@@ -68,23 +62,26 @@ struct row_converter {
 
     size_t late_key; /* the column of ROW_HAS_NEW_KEY */
 
-    struct buffer folded; /* the block's rows in an hour that the clocks showed twice */
+    uint64_t leap_least;
+
+    /* What the reader needs of a block, once the blocks before it are accepted. */
+    struct buffer folded;               /* a struct folded_row for each such row */
+    struct slice first_row;             /* the row of the first point */
+    struct sentinel_evidence *evidence; /* for each column */
 };
 
 /* Free it even if this fails. */
 bool row_converter_init(struct row_converter *converter, const struct schema *schema, key_field_test is_key_field);
 
-void row_converter_begin(struct row_converter *converter, const struct row_history *history,
-                         struct parsed_batch *batch);
+/* `progress` is that of the rows before the block, as in struct time_cache. It is read only for ANCHOR_DAY. */
+void row_converter_begin(struct row_converter *converter, const int *progress, struct parsed_batch *batch);
 enum conversion row_convert(struct row_converter *converter, const struct cells *row);
 
 /* Rejects the row for which row_convert has just returned ROW_HAS_NO_TIME. */
 void row_converter_reject_time(struct row_converter *converter, const struct cells *row, bool cut_short);
 
-/* These implement the functions of struct syntax for a row_reader and its parsers. */
-bool row_reader_fix_times(struct reader *reader, void *parser, struct parsed_batch *batch);
-struct slice row_reader_late_key(const void *parser);
-void row_reader_list_columns(const struct reader *reader, struct buffer *out);
+/* Rejects the row, and returns true, if the step to its time from that of the row before shows a wrong time. */
+bool row_converter_reject_leap(const struct row_converter *converter, struct slice row, int64_t previous, int64_t time);
 
 void row_converter_free(struct row_converter *converter);
 

@@ -1,8 +1,9 @@
 /* Infers a table of CSV: its delimiter, then where its header and data are, and then its schema. */
-#include "tools/import/infer/columns/columns.h"
+#include "tools/import/infer/check/layout.h"
 #include "tools/import/infer/inference.h"
 #include "tools/import/infer/layout/header.h"
 #include "tools/import/infer/layout/row_kind.h"
+#include "tools/import/infer/schema.h"
 #include "tools/import/infer/time/time_format.h"
 #include "tools/import/input/bytes.h"
 
@@ -65,10 +66,11 @@ static bool rows_gather(struct csv_reader *table, const struct outline *outline,
             is_plainly_data(splitter, table->anchor) ? KIND_DATA : csv_classify_row(table, splitter, at);
         if (row_kind == KIND_NEW_HEADER || row_kind == KIND_UNKNOWN)
             return row_kind == KIND_NEW_HEADER;
-        if (row_kind == KIND_SKIPPED || split != SPLIT_ROW || !csv_fit_row(table, splitter, &sample->failed))
+        if (row_kind == KIND_SKIPPED || row_kind == KIND_FOOTER || split != SPLIT_ROW ||
+            !csv_fit_row(table, splitter, &sample->failed))
             continue;
 
-        size_t row = grid_add_row(sample);
+        size_t row = grid_add_row(sample, at);
         for (size_t i = 0; i < table->width; i++)
             grid_set(sample, row, i, splitter->fields[i]);
     }
@@ -82,6 +84,9 @@ static import_status columns_find(struct csv_reader *table, const struct reader_
     struct grid_builder sample = {0};
 
     import_status status = header_read(table, outline, splitter, &sample, problem);
+    if (status == IMPORT_OK && !sample.failed && !request->options->columns && !table->has_given_header)
+        status = layout_check(table, outline, &sample.grid, request->line, previous != NULL, problem);
+
     bool *skipped = calloc(table->width + 1, sizeof *skipped);
     if (status == IMPORT_OK && (!skipped || sample.failed))
         status = PROBLEM_NO_MEMORY(problem);
@@ -92,8 +97,11 @@ static import_status columns_find(struct csv_reader *table, const struct reader_
                                         .options = request->options,
                                         .previous = previous ? &((const struct row_reader *)previous)->schema : NULL,
                                         .skipped = skipped,
+                                        .has_unnamed_values = table->lacks_names,
+                                        .header_line = table->header_line,
                                         .delimiter = table->delimiter,
                                         .is_whole = rows_gather(table, outline, splitter, &sample)};
+        sample.grid.first_line = request->line;
         sample.grid.preamble =
             (struct slice){request->sample.text.bytes, outline->has_header ? outline->header.at : outline->data};
         status = sample.failed ? PROBLEM_NO_MEMORY(problem) : schema_infer(&table->rows.schema, &wanted, problem);
@@ -127,9 +135,12 @@ static import_status layout_find(struct csv_reader *table, const struct reader_r
     if (table->delimiter == 0)
         table->delimiter = delimiter_detect(request->sample, splitter);
     table->is_renamed = options->columns != NULL;
+    table->has_given_header = options->header_line != 0 && !request->previous;
+    table->new_names = options->columns ? bytes_count(slice_of(options->columns), ',') + 1 : 0;
     splitter_begin(splitter, request->sample, table->delimiter);
 
-    import_status status = outline_find(&outline, splitter, request->previous ? 0 : options->header_line, problem);
+    import_status status =
+        outline_find(&outline, splitter, request->previous ? 0 : options->header_line, options->time_columns, problem);
     if (status == IMPORT_OK && !outline.has_header && outline.typical.count == 0)
         return refuse_shapeless(request, splitter, problem);
     if (status == IMPORT_OK && !heading_keep(table, &outline, request, splitter))
@@ -137,7 +148,8 @@ static import_status layout_find(struct csv_reader *table, const struct reader_r
     return status == IMPORT_OK ? columns_find(table, request, &outline, splitter, problem) : status;
 }
 
-static import_status csv_open(const struct reader_request *request, struct reader **reader, struct problem *problem)
+static import_status table_infer(const struct reader_request *request, struct reader **reader, bool *may_lack_header,
+                                 struct problem *problem)
 {
     struct csv_reader *table = calloc(1, sizeof *table);
     struct splitter splitter = {0};
@@ -146,6 +158,9 @@ static import_status csv_open(const struct reader_request *request, struct reade
     import_status status = table ? layout_find(table, request, &splitter, problem) : PROBLEM_NO_MEMORY(problem);
     splitter_free(&splitter);
     if (status != IMPORT_OK && status != IMPORT_AMBIGUOUS) {
+        *may_lack_header = status == IMPORT_BAD_FILE && table->delimiter == DELIMITER_BLANKS &&
+                           table->rows.schema.time.column_count == 0 &&
+                           comment_length(slice_of(buffer_text(&table->heading))) > 0;
         syntax_csv.close((struct reader *)table);
         return status;
     }
@@ -154,6 +169,28 @@ static import_status csv_open(const struct reader_request *request, struct reade
     table->classify_row = csv_classify_row;
     *reader = &table->rows.reader;
     return schema_publish(&table->rows.schema, request->sample.last, status, *reader, problem);
+}
+
+/* Between blanks, any comment splits into words that may pass for a header. If those lead to no time, the next layout
+ * to try has no header. */
+static import_status csv_open(const struct reader_request *request, struct reader **reader, struct problem *problem)
+{
+    bool may_lack_header = false;
+    import_status status = table_infer(request, reader, &may_lack_header, problem);
+
+    if (!may_lack_header || request->previous || request->options->header_line || request->options->time_columns)
+        return status;
+
+    struct import_options options = *request->options;
+    struct reader_request headless = *request;
+    struct problem second;
+    options.header_line = HEADER_NONE;
+    headless.options = &options;
+
+    import_status retried = table_infer(&headless, reader, &may_lack_header, &second);
+    if (retried == IMPORT_AMBIGUOUS || retried == IMPORT_FAILED)
+        *problem = second;
+    return retried;
 }
 
 static import_status csv_disambiguate(struct reader *reader, struct block block, struct problem *problem)

@@ -1,9 +1,9 @@
 /* Infers a table from JSON Lines. Its columns are the fields that occur in the sample. */
 #include "tools/import/formats/json/jsonl.h"
-#include "tools/import/infer/columns/columns.h"
 #include "tools/import/infer/columns/naming.h"
 #include "tools/import/infer/inference.h"
 #include "tools/import/infer/sample/grid_builder.h"
+#include "tools/import/infer/schema.h"
 #include "tools/import/infer/time/time_format.h"
 
 #include <inttypes.h>
@@ -82,9 +82,10 @@ static bool sample_fill(const struct jsonl_reader *jsonl, struct flattener *flat
     for (uint32_t i = 0; i < jsonl->columns.count; i++)
         grid_set(sample, GRID_NAMES, i, name_index_at(&jsonl->columns, i));
     while (text.length > 0 && !grid_is_full(sample)) {
+        size_t offset = sample->grid.text.length - text.length;
         sample->failed |= !flatten(flattener, jsonl_take_line(&text), &flat);
 
-        size_t row = flat.count > 0 ? grid_add_row(sample) : 0;
+        size_t row = flat.count > 0 ? grid_add_row(sample, offset) : 0;
         uint32_t column = 0;
         for (size_t i = 0; i < flat.count; i++, column++)
             if (jsonl_find_column(&jsonl->columns, flat.fields[i].name, &column))
@@ -106,6 +107,7 @@ static import_status jsonl_open(const struct reader_request *request, struct rea
         jsonl && flattener ? columns_find(jsonl, flattener, request, problem) : PROBLEM_NO_MEMORY(problem);
     if (status == IMPORT_OK) {
         wanted.is_whole = sample_fill(jsonl, flattener, request->sample.text, &sample) && request->sample.last;
+        sample.grid.first_line = request->line;
         status = sample.failed ? PROBLEM_NO_MEMORY(problem) : IMPORT_OK;
     }
     if (status == IMPORT_OK && request->options->columns)

@@ -73,8 +73,10 @@ static import_status fault_accept(struct pass *pass, const struct worker *worker
     bool torn = open_ended && fault->cut_short && outcome->points + outcome->cells.missing > 0;
 
     pass->open_ended &= !open_ended;
-    if (torn || outcome->rejected < SKIPPED_ROWS_SHOWN)
+    if (torn || fault->is_fatal || outcome->rejected < SKIPPED_ROWS_SHOWN)
         fault_describe(pass->problem, line, &worker->batch, fault);
+    if (fault->is_fatal)
+        return IMPORT_BAD_FILE;
     if (!torn && !pass->plan->skip_bad)
         return IMPORT_BAD_ROW;
     if (torn || outcome->rejected < SKIPPED_ROWS_SHOWN) {
@@ -104,7 +106,7 @@ static import_status faults_accept(struct pass *pass, const struct worker *worke
         fault_describe(pass->problem, line, batch, fault);
         status = pass->is_last ? IMPORT_BAD_FILE : IMPORT_REREAD;
         if (status == IMPORT_REREAD &&
-            !name_index_add(pass->late_keys, worker->syntax->late_key(worker->parser), &(uint32_t){0}))
+            !name_index_add(&pass->findings->keys, worker->syntax->late_key(worker->parser), &(uint32_t){0}))
             status = PROBLEM_NO_MEMORY(pass->problem);
     }
     return status;
@@ -131,6 +133,8 @@ static void reader_note(const struct pass *pass)
     outcome->clues.tagged_by_stem |= reader->tagged_by_stem;
     outcome->clues.has_local_times |= reader->has_local_times;
     outcome->clues.has_spare_columns |= reader->has_spare_columns;
+    if (reader->clash_advice && strlen(reader->clash_advice) < sizeof outcome->clues.advice)
+        memcpy(outcome->clues.advice, reader->clash_advice, strlen(reader->clash_advice) + 1);
 }
 
 import_status pass_accept(struct pass *pass, struct worker *worker)
@@ -140,8 +144,8 @@ import_status pass_accept(struct pass *pass, struct worker *worker)
 
     if (worker->status == IMPORT_FAILED)
         return PROBLEM_NO_MEMORY(pass->problem);
-    if (worker->syntax->fix_times && worker->status != IMPORT_REREAD &&
-        !worker->syntax->fix_times(pass->reader, worker->parser, batch))
+    if (worker->syntax->accept && worker->status != IMPORT_REREAD &&
+        !worker->syntax->accept(pass->reader, worker->parser, batch))
         return PROBLEM_NO_MEMORY(pass->problem);
 
     outcome->points += batch->count;
@@ -151,6 +155,11 @@ import_status pass_accept(struct pass *pass, struct worker *worker)
     if (batch->count > 0)
         reader_note(pass);
     pass->open_ended = outcome->points > 0 && ends_inside_row(worker->block);
+
+    if (batch->footer)
+        pass->footer_line = pass->line + bytes_count((struct slice){worker->block.text.bytes,
+                                                                    (size_t)(batch->footer - worker->block.text.bytes)},
+                                                     '\n');
 
     import_status status = faults_accept(pass, worker);
     if (status == IMPORT_OK)

@@ -195,6 +195,8 @@ void table_close(struct pass *pass)
             reader->syntax->list_columns(reader, columns);
         lines_terminate(columns, listed);
     }
+    if (pass->table_count == 1 && pass->plan->wants_profile && reader->syntax->spell_out)
+        reader->syntax->spell_out(reader, &pass->outcome->profile);
     worker_forget(&pass->workspace->worker);
     parallel_parser_forget(pass->workspace->slots);
     reader->syntax->close(reader);

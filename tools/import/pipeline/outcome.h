@@ -28,6 +28,7 @@ struct outcome {
     struct buffer warnings;    /* a warning for each of the first bad rows */
     struct buffer columns;     /* the list of columns, if the plan asks for it */
 
+    struct buffer profile;       /* the first table's schema as the lines of a profile, if the plan asks for it */
     struct buffer rejected_rows; /* the rejected rows that are not yet written */
 };
 
@@ -38,6 +39,7 @@ static inline void outcome_free(struct outcome *outcome)
     buffer_free(&outcome->description);
     buffer_free(&outcome->warnings);
     buffer_free(&outcome->columns);
+    buffer_free(&outcome->profile);
     buffer_free(&outcome->rejected_rows);
     *outcome = (struct outcome){0};
 }

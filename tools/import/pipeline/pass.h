@@ -1,5 +1,5 @@
 /* The state of one pass over an input, which the files of the pipeline share. An input needs a further pass only if a
- * key turns up late.
+ * key or a sentinel turns up late.
  *
  * The backlog is the text that has been read but not yet accepted. It starts at the start of a row. Tables are opened
  * on it, and text that cannot be parsed without knowing what came before is parsed from it, on the pass's own
@@ -36,7 +36,8 @@ struct pass {
 
     bool heading_written;
     bool open_ended;               /* the last line is good and has no line ending */
-    struct name_index *late_keys;  /* each IMPORT_REREAD adds one, for the passes after it */
+    uint64_t footer_line;          /* the line on which a footer begins, or 0 */
+    struct findings *findings;     /* each IMPORT_REREAD adds to these, for the passes after it */
     bool is_last;                  /* there can be no further pass */
     struct parsed_batch *deferred; /* if not NULL, gathers the backlog's points for another thread to put */
 };

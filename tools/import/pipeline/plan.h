@@ -30,7 +30,7 @@ struct import_plan {
     bool skip_bad;
     struct rejects *rejects;     /* where rejected rows are written, or NULL */
     struct rehearsal *rehearsal; /* NULL unless this is a dry run */
-    bool wants_columns;
+    bool wants_columns, wants_profile;
     struct tuning tuning;
 };
 

@@ -1,8 +1,10 @@
-/* Reads an input table by table, starts again if a key turns up late, and describes how the input was read. */
+/* Reads an input table by table, starts again if later rows contradict the sample, and describes how the input was
+ * read. */
 #include "tools/import/pipeline/rewriting.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 /* Each further pass adds a column to the tag, and no real table has this many that identify its sensors. */
@@ -37,7 +39,11 @@ static import_status table_read(struct pass *pass)
         if (status == IMPORT_OK)
             status = backlog_parse(pass);
     }
-    return status;
+    if ((status != IMPORT_OK && status != IMPORT_NEW_LAYOUT) || !pass->reader->syntax->conclude)
+        return status;
+
+    import_status concluded = pass->reader->syntax->conclude(pass->reader, pass->findings, pass->problem);
+    return concluded == IMPORT_OK ? status : concluded == IMPORT_REREAD && pass->is_last ? IMPORT_BAD_FILE : concluded;
 }
 
 static void note_add(struct outcome *outcome, bool due, const char *note)
@@ -62,6 +68,10 @@ static void pass_describe(const struct pass *pass, const struct rewriting *rewri
     note_add(outcome, pass->table_count == 0, "empty");
     if (pass->table_count > 1) {
         buffer_add_format(&outcome->description, "%zu tables in all", pass->table_count);
+        buffer_add_byte(&outcome->description, '\0');
+    }
+    if (pass->footer_line > 0) {
+        buffer_add_format(&outcome->description, "passed over a footer from line %" PRIu64, pass->footer_line);
         buffer_add_byte(&outcome->description, '\0');
     }
     note_add(outcome, pass->borrowed_order, "the order of its dates is that of other files with the same columns");
@@ -110,11 +120,11 @@ static import_status passes_run(const struct reading *reading, struct extent ext
     struct rejects *rejects = reading->mode == READ_SHARED ? plan->rejects : NULL;
     uint64_t rejects_length = rejects ? rejects->length : 0;
     struct import_options options = plan->options;
-    struct name_index late_keys = {0};
+    struct findings findings = {0};
     struct rewriting rewriting = {0};
     import_status status = IMPORT_REREAD;
 
-    options.late_keys = &late_keys;
+    options.findings = &findings;
     options.stem = reading->input->stem;
     options.tag = reading->input->tag ? reading->input->tag : options.tag;
     if (reading->input->is_sheet)
@@ -129,7 +139,7 @@ static import_status passes_run(const struct reading *reading, struct extent ext
                                          .outcome = outcome,
                                          .problem = problem,
                                          .line = 1,
-                                         .late_keys = &late_keys,
+                                         .findings = &findings,
                                          .is_last = count == PASSES_MAX},
                           &rewriting);
         if (status != IMPORT_REREAD)
@@ -144,7 +154,9 @@ static import_status passes_run(const struct reading *reading, struct extent ext
         problem_describe(problem, "%s (" RENUMBERED_NOTE ")", fault.text);
     }
     rewriting_free(&rewriting);
-    name_index_free(&late_keys);
+    name_index_free(&findings.keys);
+    name_index_free(&findings.columns);
+    buffer_free(&findings.sentinels);
     return status;
 }
 

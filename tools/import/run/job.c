@@ -2,6 +2,7 @@
 #include "tools/import/run/job.h"
 
 #include "tools/import/pipeline/rehearsal.h"
+#include "tools/import/run/profile.h"
 
 import_status import_job_prepare(struct import_job *job, const char *const *paths, size_t count, const char *database,
                                  struct problem *problem)
@@ -9,7 +10,9 @@ import_status import_job_prepare(struct import_job *job, const char *const *path
     struct import_settings *settings = &job->settings;
     const struct buffer *notes = &job->inputs.notes;
 
-    import_status status = import_settings_finish(settings, problem);
+    import_status status = settings->profile_path ? profile_apply(settings, problem) : IMPORT_OK;
+    if (status == IMPORT_OK)
+        status = import_settings_finish(settings, problem);
     if (status == IMPORT_OK)
         status = inputs_find(&job->inputs, paths, count, database, settings->rejects_path,
                              settings->plan.options.decimal, problem);
@@ -37,6 +40,16 @@ static void file_heard(void *context, const struct input *input, struct outcome 
     struct import_job *job = context;
 
     import_report_file(&job->report, input, outcome);
+    if (job->settings.saved_profile_path && job->report.stored == 1 && outcome->status == IMPORT_OK &&
+        !outcome->is_prose) {
+        struct slice inferred = slice_of(buffer_text(&outcome->profile));
+        struct problem problem;
+
+        job->lacks_profile = (outcome->profile.failed ? PROBLEM_NO_MEMORY(&problem)
+                                                      : profile_save(&job->settings, inferred, &problem)) != IMPORT_OK;
+        if (job->lacks_profile)
+            job->print(job->context, true, problem.text);
+    }
     job->file(job->context, input, outcome, summary);
 }
 
@@ -72,7 +85,7 @@ bool import_job_run(struct import_job *job, tsdb_snappy *snappy)
     job->sink_seconds = sink && !is_dry_run ? db_sink_seconds(sink) : 0;
     db_sink_free(sink);
     rehearsal_end(&rehearsal);
-    return import_report_end(&job->report, job->inputs.count);
+    return import_report_end(&job->report, job->inputs.count) && !job->lacks_profile;
 }
 
 void import_job_free(struct import_job *job)

@@ -21,6 +21,7 @@ struct import_job {
     struct inputs inputs;
     struct rejects rejects;
     struct import_report report;
+    bool lacks_profile;  /* the profile that was asked for could not be written */
     double sink_seconds; /* as from db_sink_seconds */
 };
 

@@ -3,6 +3,7 @@
 
 #include "tools/import/input/decoder.h"
 #include "tools/import/record.h"
+#include "tools/import/schema/spell_out.h"
 #include "tools/text/clock.h"
 #include "tools/text/library_zone.h"
 #include "tools/text/number.h"
@@ -70,6 +71,16 @@ static import_status delimiter_read(struct import_settings *settings, const char
     settings->plan.options.delimiter = (char)delimiter;
     return choice_check(delimiter, "delimiter", text,
                         "tab, space, or one ASCII character that is no digit, quote or line ending", problem);
+}
+
+static import_status censored_read(struct import_settings *settings, const char *text, struct problem *problem)
+{
+    static const struct choice ways[] = {
+        {"limit", CENSORED_LIMIT}, {"half", CENSORED_HALF}, {"zero", CENSORED_ZERO}, {"skip", CENSORED_SKIP}, {0}};
+    int way = choice_find(ways, text);
+
+    settings->plan.options.censored = (enum censoring)way;
+    return choice_check(way, "censored", text, "limit, half, zero or skip", problem);
 }
 
 static import_status time_unit_read(struct import_settings *settings, const char *text, struct problem *problem)
@@ -143,30 +154,42 @@ static import_status missing_add(struct import_settings *settings, const char *t
 #define FIELD(member) .field = offsetof(struct import_settings, member)
 
 const struct import_option import_option_table[] = {
+    {"profile", "FILE", "read the files by the options in FILE", FIELD(profile_path), .is_of_run = true},
+    {"save-profile", "FILE", "write how the first file is read to FILE", FIELD(saved_profile_path), .is_of_run = true},
     {"input", "FORMAT", "csv, jsonl, influx, prometheus or graphite", .read = input_read},
     {"tag", "NAME", "default: identifying columns, else the file's stem", tag_check, FIELD(plan.options.tag)},
     {"tag-column", "COL[,COL...]", "the columns that tell sensors apart", FIELD(plan.options.tag_columns),
      .may_be_empty = true},
+    {"tag-numbers", NULL, "in those, write 7.0 as 7 and a latitude of 51,50 as 51.5", FIELD(plan.options.tag_numbers)},
     {"tag-from-filename", "REGEX", "the tag is its first group, or match, in the path", .read = tag_pattern_read},
+    {"metric-column", "COL[,COL]", "the column that names each row's metric", FIELD(plan.options.metric_columns),
+     .may_be_empty = true},
     {"tz", "ZONE", "of times that state none (default UTC)", zone_read, FIELD(zone_name)},
     {"time", "COL[,COL...]", "the columns that hold the time, by name or number", FIELD(plan.options.time_columns)},
+    {"time-parts", "PART[,PART...]", "what each holds, such as year,day-of-year,hhmm", FIELD(plan.options.time_parts)},
     {"time-format", "FMT", "how it is spelled, such as '%d.%m.%Y %H:%M'", FIELD(plan.options.time_format)},
     {"date-order", "dmy|mdy|ymd", "of dates such as 05/06/07", .read = date_order_read},
     {"time-unit", "s|ms|us|ns", "of epoch numbers (default: the one for 1980-2100)", .read = time_unit_read},
-    {"at", "TIME", "the time of lines that have none", FIELD(at_text)},
+    {"time-origin", "TIME", "what such numbers count from (default 1970-01-01)", FIELD(origin_text)},
+    {"unordered", NULL, "store times that leap or run backwards as they are", FIELD(plan.options.unordered)},
+    {"at", "TIME", "the time of lines that have none", FIELD(at_text), .is_of_run = true},
     {"delimiter", "CHAR", "between fields: a character, tab, or space for runs", .read = delimiter_read},
     {"decimal", "MARK", "of numbers: a point or a comma", .read = decimal_read},
     {"encoding", "NAME", "any that iconv -l lists", encoding_check, FIELD(plan.encoding)},
     {"header-line", "N", "the line that names the columns, or 0 for none", .read = header_line_read},
     {"columns", "COL[,COL...]", "only these columns, or a new name for each", FIELD(plan.options.columns)},
-    {"na", "TEXT", "a further mark of a missing value; repeat it for more", missing_add, .is_repeatable = true,
+    {"na", "TEXT|COL=TEXT", "a further mark of a missing value; repeat it for more", missing_add, .is_repeatable = true,
      .may_be_empty = true},
+    {"censored", "limit|half|zero|skip", "what to store for values such as <0.2", .read = censored_read},
+    {"keep-sentinels", NULL, "store numbers such as -9999, even far from the others",
+     FIELD(plan.options.keep_sentinels)},
     {"keep-nan", NULL, "store NaN cells, which are otherwise missing values", FIELD(plan.options.keep_nan)},
-    {"overwrite", NULL, "let rows replace different values; the later wins", FIELD(plan.options.overwrite)},
+    {"overwrite", NULL, "let rows replace different values; the later wins", FIELD(plan.options.overwrite),
+     .is_of_run = true},
     {"skip-bad", NULL, "go on past bad rows, which otherwise fail their file", FIELD(plan.skip_bad)},
-    {"rejects", "FILE", "go on past bad rows, and write them to FILE", FIELD(rejects_path)},
-    {"dry-run", NULL, "list the series that were read, and store nothing", FIELD(is_dry_run)},
-    {"threads", "N", "the processors to keep busy (default: all)", .read = threads_read},
+    {"rejects", "FILE", "go on past bad rows, and write them to FILE", FIELD(rejects_path), .is_of_run = true},
+    {"dry-run", NULL, "list the series that were read, and store nothing", FIELD(is_dry_run), .is_of_run = true},
+    {"threads", "N", "the processors to keep busy (default: all)", .read = threads_read, .is_of_run = true},
     {0}};
 
 const struct import_option *import_option_named(struct slice name)
@@ -202,6 +225,9 @@ import_status import_settings_apply(struct import_settings *settings, const char
         (value && !name_index_add(&settings->texts, slice_of(value), &number)))
         return PROBLEM_NO_MEMORY(problem);
 
+    if (!option->is_of_run)
+        spell_option(&settings->spelled, name, value);
+
     const char *kept = value ? name_index_at(&settings->texts, number).bytes : NULL;
     void *field = (char *)settings + option->field;
     if (option->field && value)
@@ -232,8 +258,15 @@ import_status import_settings_finish(struct import_settings *settings, struct pr
         return REFUSE(problem, "--tag and --tag-from-filename both give the tag; keep one of them");
     plan->skip_bad |= settings->rejects_path != NULL;
     plan->wants_columns = settings->is_dry_run;
+    plan->wants_profile = settings->saved_profile_path != NULL;
     plan->tuning = tuning_for(settings->threads);
     plan->options.at = settings->at_text ? &settings->at : NULL;
+    plan->options.origin = settings->origin_text ? &settings->origin : NULL;
+    if (plan->options.time_parts && !plan->options.time_columns)
+        return REFUSE(problem, "--time-parts needs --time, to name the columns");
+    if (settings->origin_text &&
+        time_option_read(settings, "time-origin", settings->origin_text, &settings->origin, problem) != IMPORT_OK)
+        return IMPORT_BAD_OPTION;
     return settings->at_text ? time_option_read(settings, "at", settings->at_text, &settings->at, problem) : IMPORT_OK;
 }
 
@@ -266,6 +299,7 @@ void import_settings_free(struct import_settings *settings)
     tsdb_zone_close(settings->zone);
     tsdb_regex_close(settings->tag_pattern);
     buffer_free(&settings->missing);
+    buffer_free(&settings->spelled);
     name_index_free(&settings->given);
     name_index_free(&settings->texts);
 }

@@ -8,19 +8,21 @@
 /* Zero it, apply each option, and finish it. The plan then points into the struct, so that cannot be copied. */
 struct import_settings {
     struct import_plan plan;
-    const char *rejects_path; /* or NULL */
+    const char *rejects_path;                      /* or NULL */
+    const char *profile_path, *saved_profile_path; /* or NULL */
     bool is_dry_run;
     unsigned threads; /* 0 for all processors */
 
     /* What the plan and the inputs' tags are made from. */
-    const char *zone_name, *at_text;
+    const char *zone_name, *at_text, *origin_text;
     tsdb_zone *zone;
-    int64_t at;
+    int64_t at, origin;
     tsdb_regex *tag_pattern;
     struct buffer missing; /* a pointer to each text of --na */
 
     struct name_index given; /* the names of the options that were applied */
     struct name_index texts; /* copies of their values */
+    struct buffer spelled;   /* those that a profile can have, as its lines */
 };
 
 struct import_option {
@@ -32,6 +34,7 @@ struct import_option {
     import_status (*read)(struct import_settings *settings, const char *value, struct problem *problem);
     size_t field; /* the offset in the settings of a flag's bool, or of a pointer to the value; or 0 */
     bool is_repeatable, may_be_empty;
+    bool is_of_run; /* it is about one run and not about a logger's files, so no profile has it */
 };
 
 /* In the order that help lists them. The last entry has no name. */

@@ -3,6 +3,7 @@
 
 #include "tools/import/status.h"
 #include "tools/text/number.h"
+#include "tools/text/utf8.h"
 
 #include <stdlib.h>
 
@@ -27,12 +28,70 @@ const char *order_options(unsigned orders)
     return options[orders != 0 ? orders : ORDERS_ALL];
 }
 
+const char *part_name(enum part part)
+{
+    static const char *const names[] = {"date",     "year",   "month",        "day",  "day-of-year", "clock",
+                                        "hhmm",     "hhmmss", "day-fraction", "hour", "minute",      "second",
+                                        "fraction", "ms",     "us",           "ns",   "am-pm",       "zone"};
+    _Static_assert(sizeof names / sizeof *names == PART_ZONE + 1, "each part has a name");
+
+    return names[part];
+}
+
 void describe_column(struct buffer *out, const struct slice *names, size_t column)
 {
     if (names[column].length > 0)
         buffer_add_format(out, "'%.*s%s'", EXCERPT(names[column]));
     else
         buffer_add_format(out, "column %zu", column + 1);
+}
+
+bool describe_selects_by_name(const struct schema *schema, size_t column)
+{
+    struct slice name = schema_column_name(schema, column);
+
+    for (size_t i = 0; i < name.length; i++)
+        if ((unsigned char)name.bytes[i] < ' ')
+            return false;
+    return schema->columns[column].has_own_name && name.length <= EXCERPT_BYTES && utf8_is_valid(name);
+}
+
+void describe_list(struct buffer *out, const struct schema *schema, const size_t *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(out, i > 0 ? "," : "");
+        if (describe_selects_by_name(schema, columns[i]))
+            buffer_add_text(out, schema_column_name(schema, columns[i]).bytes);
+        else
+            buffer_add_format(out, "%zu", columns[i] + 1);
+    }
+}
+
+void describe_quoted(struct buffer *out, const char *text)
+{
+    buffer_add_byte(out, '\'');
+    for (; *text; text++)
+        buffer_add(out, *text == '\'' ? "'\"'\"'" : text, *text == '\'' ? strlen("'\"'\"'") : 1);
+    buffer_add_byte(out, '\'');
+}
+
+void describe_option(struct buffer *out, const struct schema *schema, const size_t *columns, size_t count)
+{
+    struct buffer list = {0};
+
+    describe_list(&list, schema, columns, count);
+    describe_quoted(out, buffer_text(&list));
+    buffer_free(&list);
+}
+
+void describe_missing(struct buffer *out, const struct schema *schema, size_t column, const char *text)
+{
+    struct buffer value = {0};
+
+    describe_list(&value, schema, &column, 1);
+    buffer_add_format(&value, "=%s", text);
+    describe_quoted(out, buffer_text(&value));
+    buffer_free(&value);
 }
 
 static const char *list_joint(size_t index, size_t count)
@@ -67,8 +126,9 @@ void time_format_describe(const struct time_format *format, const struct slice *
         describe_column(out, names, format->columns[i]);
     }
     if (format->number_kind == NUMBERS_ELAPSED || format->anchor == ANCHOR_ORIGIN) {
-        buffer_add_format(out, " (%s since --at)",
-                          *time_unit_name(format->tick) ? time_unit_name(format->tick) : "elapsed");
+        buffer_add_format(out, " (%s since %s)",
+                          *time_unit_name(format->tick) ? time_unit_name(format->tick) : "elapsed",
+                          format->has_epoch ? "its origin" : "--at");
         return;
     }
     if (format->is_counted) {
@@ -127,39 +187,29 @@ static void add_time(const struct schema *schema, struct buffer *out)
     free(names);
 }
 
-/* Adds the --tag-column option that names the table's keys, with the column `toggled` added or removed. */
-static void add_tag_columns(const struct schema *schema, size_t toggled, struct buffer *out)
+static void add_sentinels(const struct schema *schema, struct buffer *out)
 {
-    size_t count = 0;
+    uint64_t all = 0;
 
-    buffer_add_text(out, "--tag-column '");
     for (size_t i = 0; i < schema->width; i++)
-        if (is_key(&schema->columns[i]) != (i == toggled))
-            buffer_add_format(out, "%s%.*s%s", count++ > 0 ? "," : "", EXCERPT(schema_column_name(schema, i)));
-    buffer_add_byte(out, '\'');
-}
+        all |= schema->columns[i].sentinels & schema->columns[i].evidence.seen;
+    for (; all != 0; all &= all - 1) {
+        char number[NUMBER_TEXT_BYTES];
+        size_t count = 0;
 
-static void add_doubts(const struct schema *schema, struct buffer *out)
-{
-    for (size_t i = 0; i < schema->width; i++) {
-        enum doubt doubt = schema->columns[i].doubt;
-        if (doubt == DOUBT_NONE)
-            continue;
-        buffer_add_format(
-            out, "\nwarning: '%.*s%s' %s, give ", EXCERPT(schema_column_name(schema, i)),
-            doubt == DOUBT_MERGES
-                ? "moves as a sensor's number would, but is not part of the tag; if it tells sensors apart"
-                : "changes along the way, and each of its values gets its own tag; if the sensor stays the same");
-        add_tag_columns(schema, i, out);
+        number_format(sentinels_first(all), number);
+        buffer_add_format(out, "\n%s is a missing value in ", number);
+        for (size_t i = 0; i < schema->width; i++)
+            if ((schema->columns[i].sentinels & schema->columns[i].evidence.seen & all & -all) && count++ < NAMES_SHOWN)
+                buffer_add_format(out, "%s'%.*s%s'", count > 1 ? ", " : "", EXCERPT(schema_column_name(schema, i)));
+        if (count > NAMES_SHOWN)
+            buffer_add_format(out, " and %zu more", count - NAMES_SHOWN);
+        buffer_add_text(out, "; --keep-sentinels stores it");
     }
-    if (schema->may_be_list)
-        buffer_add_text(out, "\nwarning: these rows may describe the sensors, but are stored as readings; to pass over "
-                             "such a table, give the next one's --header-line or leave the file out");
 }
 
 void schema_describe(const struct schema *schema, struct buffer *out)
 {
-    char number[NUMBER_TEXT_BYTES];
     bool has_comma = false;
 
     for (size_t i = 0; i < schema->width; i++)
@@ -177,12 +227,8 @@ void schema_describe(const struct schema *schema, struct buffer *out)
     for (uint32_t i = 0; i < schema->markers.count && i < NAMES_SHOWN; i++)
         buffer_add_format(out, "%s'%.*s%s'", i == 0 ? "; missing values as " : ", ",
                           EXCERPT(name_index_at(&schema->markers, i)));
-    if (schema->sentinel != 0) {
-        number_format(schema->sentinel, number);
-        buffer_add_format(out, "\n%s recurs far from the other values and is kept; if it means no value, give --na %s",
-                          number, number);
-    }
-    add_doubts(schema, out);
+    add_sentinels(schema, out);
+    buffer_add(out, schema->notes.bytes, schema->notes.length);
 }
 
 void schema_list_columns(const struct schema *schema, struct buffer *out)

@@ -1,9 +1,10 @@
 /* A table's schema says what each column is for: the time, a part of the tag, the metric's name, or values.
  *
- * It is plain data. The code in infer/ fills it in, and the code in formats/ converts rows by it. */
+ * It is plain data. The code in infer/ proposes and checks it, and the code in formats/ converts rows by it. */
 #ifndef TOOLS_IMPORT_SCHEMA_SCHEMA_H
 #define TOOLS_IMPORT_SCHEMA_SCHEMA_H
 
+#include "tools/import/schema/sentinels.h"
 #include "tools/import/schema/time_format.h"
 #include <stdlib.h>
 
@@ -37,27 +38,33 @@ struct notation {
 /* What a column held in the sample. */
 enum content { CONTENT_NOTHING, CONTENT_NUMBERS, CONTENT_MOSTLY_TEXT /* with some numbers */, CONTENT_TEXT };
 
-/* A warning that a column may have been given the wrong use. */
-enum doubt {
-    DOUBT_NONE,
-    DOUBT_MERGES, /* it is read as values but may number sensors, whose series would then be merged */
-    DOUBT_SPLITS  /* it is a key but may only describe one sensor, whose series would then be split */
+/* A text that --na names as a missing value. */
+struct named_missing {
+    size_t column; /* or NO_COLUMN for all */
+    struct slice text;
+    double value; /* the text as a number, or NaN */
 };
 
 struct column {
     enum use use;
     enum content content;
-    enum doubt doubt;
     struct notation notation;
     char plain_mark;   /* the decimal mark with which a plain number needs no further check, or 0 */
     bool unnamed;      /* the header has no name for it */
+    bool has_own_name; /* its name is the header's, which no earlier column has */
+    bool is_stray;     /* it lies beyond the header, and a number in it makes a bad row */
     bool strict;       /* text in it makes a bad row */
     bool nameless;     /* its name is not part of the metric */
     bool is_position;  /* a key that is a coordinate, which the tag spells as a number whatever its notation */
     bool is_serial;    /* a key that is a whole number, from which a fraction of ".0" is dropped */
+    bool is_packed;    /* a key that holds any number of labels, as in dc=east,host=a */
     bool watched;      /* it holds one text throughout the sample, and becomes a key if that text changes later */
     bool is_late;      /* it was watched in an earlier pass, and changed */
     uint32_t constant; /* for the last two, the number of the sample's text in schema.texts */
+
+    struct sentinel_evidence evidence; /* of the sample, and of any earlier pass */
+    uint64_t sentinels;                /* those that are missing values */
+    uint64_t sentinel_line;            /* the first line of the sample with a sentinel that may be a reading, or 0 */
 };
 
 struct schema {
@@ -69,6 +76,7 @@ struct schema {
     struct name_index names;   /* the columns' names, which are distinct and numbered as the columns are */
     struct name_index markers; /* the words that this table has in place of missing values */
     struct name_index texts;   /* see column.constant */
+    struct buffer missing;     /* a struct named_missing for each text of --na */
 
     size_t keys[KEYS_MAX], key_count;
     size_t metric, measurement; /* the columns with these uses, or NO_COLUMN */
@@ -77,18 +85,33 @@ struct schema {
     bool is_literal;            /* names come from JSON, so a leading apostrophe is no guard against spreadsheets */
     bool has_watched;           /* some column is watched */
 
-    /* These decide which instant is meant by a time that the clocks showed twice. */
-    bool descending; /* the rows run backwards in time */
-    bool repeats;    /* a sensor may have several rows for one time */
+    /* How the times of a series run in the sample. */
+    bool descending;     /* backwards */
+    bool repeats;        /* a series may have several rows for one time */
+    bool is_ordered;     /* nearly all steps go the same way, so that a step back or a leap needs a reason */
+    bool is_interleaved; /* that holds for the rows of all series together too */
+    int64_t interval;    /* a usual step, in nanoseconds */
 
-    /* These only give warnings. */
-    bool may_be_list; /* the rows may list sensors and their dates rather than readings */
-    double sentinel;  /* a number such as -9999 that seems to stand for a missing value, or 0 */
+    struct buffer notes;        /* lines for the report, each after a line ending */
+    struct buffer clash_advice; /* the option that would keep apart the sample's rows that clash, if any would */
 };
 
 static inline struct slice schema_column_name(const struct schema *schema, size_t column)
 {
     return name_index_at(&schema->names, (uint32_t)column);
+}
+
+/* Whether --na names a cell of the column, either as text or, if `value` is not NULL, as that number. */
+static inline bool schema_names_missing(const struct schema *schema, size_t column, struct slice text,
+                                        const double *value)
+{
+    const struct named_missing *named = (const void *)schema->missing.bytes;
+
+    for (size_t i = 0; i < schema->missing.length / sizeof *named; i++)
+        if ((named[i].column == NO_COLUMN || named[i].column == column) &&
+            (slice_is_word(text, named[i].text.bytes) || (value && *value == named[i].value)))
+            return true;
+    return false;
 }
 
 static inline void schema_free(struct schema *schema)
@@ -97,6 +120,9 @@ static inline void schema_free(struct schema *schema)
     name_index_free(&schema->names);
     name_index_free(&schema->markers);
     name_index_free(&schema->texts);
+    buffer_free(&schema->missing);
+    buffer_free(&schema->notes);
+    buffer_free(&schema->clash_advice);
 }
 
 #endif

@@ -72,8 +72,10 @@ struct ordering {
     unsigned spelled;           /* the set of orders that the spellings seen so far allow */
     size_t seen, day_first;     /* the ambiguous dates seen, and those of them spelled as day-first countries do */
     size_t misses[ORDER_COUNT]; /* for each order, the dates that do not exist in it */
-    size_t leaps[ORDER_COUNT];  /* for each order, how often the date would jump by whole years from row to row */
-    int last[3];                /* the fields of the latest date */
+    size_t
+        leaps[ORDER_COUNT]; /* for each order, how often the date would jump by whole years or months from row to row */
+    int last_clock;         /* the time of day of the latest date, in seconds */
+    int last[3];            /* the fields of the latest date */
 };
 
 /* It owns no memory. If it has no columns, every row has the time of --at. */
@@ -91,6 +93,7 @@ struct time_format {
     const char *pattern;             /* from --time-format, or NULL */
     enum number_kind number_kind;
     int64_t tick;    /* the nanoseconds in the unit that numbers count */
+    bool has_epoch;  /* `origin` is from --time-origin or the header, and not from --at */
     bool is_daily;   /* the rows have dates, but no time of day */
     bool is_counted; /* the main column holds mostly Unix times */
     enum fast_path fast_path;

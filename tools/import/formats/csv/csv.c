@@ -1,6 +1,7 @@
 /* Parses a block of CSV: rows of data go to the row converter, and other rows are skipped or rejected. */
 #include "tools/import/formats/csv/csv.h"
 #include "tools/import/schema/describe.h"
+#include "tools/import/schema/spell_out.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ bool csv_fit_row(const struct csv_reader *table, struct splitter *splitter, bool
 {
     struct slice cells[ALIGNED_COLUMNS];
 
-    if (splitter->count == table->width && !table->alignment.joins)
+    if (splitter->count == table->width && table->least_width <= table->width && !table->alignment.joins)
         return true;
     if (!splitter_pad(splitter, table->width)) {
         *failed = true;
@@ -58,16 +59,26 @@ bool csv_fit_row(const struct csv_reader *table, struct splitter *splitter, bool
         return splitter->raw.bytes + splitter->raw.length < splitter->block.text.bytes + splitter->block.text.length ||
                cells[table->width - 1].length > 0;
     }
-    return splitter->count >= table->least_width && filled_extent(splitter, table->width) <= table->width;
+
+    size_t count = splitter->count, extent = filled_extent(splitter, 0);
+    if (count >= table->least_width && count <= table->most_width)
+        return extent <= table->width;
+
+    /* A delimiter too many or too few moves the later cells. None has moved if the last filled one is where it always
+     * is, or where it mostly is in a row that has lost or gained several empty fields. */
+    return extent > 0 && extent <= table->width && extent == table->usual_extent &&
+           (!table->extents_vary || count + 1 < table->least_width || count > table->most_width + 1);
 }
 
 static void reject_width(const struct csv_reader *table, const struct splitter *splitter, struct parsed_batch *batch)
 {
-    size_t count = filled_extent(splitter, table->width);
-    bool is_short = count < table->width;
+    size_t count = splitter->count;
+    bool is_short = count < table->least_width;
+    size_t wanted = is_short || count > table->most_width ? table->most_width : table->width;
     struct fault fault = {.row = splitter->raw, .column = (is_short ? count : table->width) + 1, .cut_short = is_short};
 
-    parsed_batch_reject(batch, fault, "expected %zu fields but found %zu in '%.*s%s'; %s", table->width, count,
+    parsed_batch_reject(batch, fault, "expected %zu fields but found %zu in '%.*s%s'; %s",
+                        filled_extent(splitter, 0) > table->width ? table->width : wanted, count,
                         EXCERPT(splitter->raw),
                         is_short ? "a missing value needs an empty field or a marker"
                                  : "quote cells that hold the delimiter, or check --delimiter and --header-line");
@@ -81,7 +92,9 @@ static import_status row_sort_out(const struct csv_reader *table, struct csv_par
     struct parsed_batch *batch = parser->converter.batch;
 
     enum row_kind row_kind = table->classify_row(table, splitter, at);
-    if (row_kind == KIND_SKIPPED)
+    if (row_kind == KIND_FOOTER)
+        batch->footer = splitter->raw.bytes;
+    if (row_kind == KIND_SKIPPED || row_kind == KIND_FOOTER)
         return IMPORT_OK;
     if (row_kind != KIND_DATA)
         return row_kind == KIND_NEW_HEADER ? IMPORT_NEW_LAYOUT : IMPORT_AGAIN;
@@ -109,7 +122,7 @@ static import_status csv_parse(const struct reader *reader, void *parser, struct
     import_status status = IMPORT_OK;
 
     splitter_begin(splitter, block, table->delimiter);
-    row_converter_begin(&own->converter, &table->rows.history, batch);
+    row_converter_begin(&own->converter, &table->rows.history.progress, batch);
     while (status == IMPORT_OK && !parsed_batch_is_stopped(batch)) {
         enum conversion conversion = ROW_HAS_NO_TIME;
         enum split split = splitter_next(splitter);
@@ -137,8 +150,7 @@ static void csv_close(struct reader *reader)
     struct csv_reader *table = (struct csv_reader *)reader;
 
     if (table) {
-        schema_free(&table->rows.schema);
-        folds_free(&table->rows.history.folds);
+        row_reader_free(&table->rows);
         buffer_free(&table->heading);
         name_index_free(&table->heading_rows);
     }
@@ -177,14 +189,31 @@ static void csv_heading(const struct reader *reader, struct buffer *out)
     buffer_add(out, table->heading.bytes, table->heading.length);
 }
 
+static void csv_spell_out(const struct reader *reader, struct buffer *out)
+{
+    const struct csv_reader *table = (const struct csv_reader *)reader;
+    const char delimiter[] = {table->delimiter, '\0'};
+
+    spell_option(out, "delimiter",
+                 table->delimiter == '\t'               ? "tab"
+                 : table->delimiter == DELIMITER_BLANKS ? "space"
+                                                        : delimiter);
+    /* A header that the time's name shows may come after a preamble of any length. */
+    if (table->header_line == 0 || !schema_names_time(&table->rows.schema))
+        buffer_add_format(out, "header-line = %" PRIu64 "\n", table->header_line);
+    row_reader_spell_out(reader, out);
+}
+
 const struct syntax syntax_csv = {
     .parser_create = csv_parser_create,
     .parser_free = csv_parser_free,
     .parse = csv_parse,
-    .fix_times = row_reader_fix_times,
+    .accept = row_reader_accept,
+    .conclude = row_reader_conclude,
     .late_key = row_reader_late_key,
     .describe = csv_describe,
     .heading = csv_heading,
     .list_columns = row_reader_list_columns,
+    .spell_out = csv_spell_out,
     .close = csv_close,
 };

@@ -3,12 +3,13 @@
 #define TOOLS_IMPORT_FORMATS_CSV_CSV_H
 
 #include "tools/import/formats/csv/aligned.h"
-#include "tools/import/formats/row_converter.h"
+#include "tools/import/formats/row_reader.h"
 
 /* What a row is that could not be converted. */
 enum row_kind {
-    KIND_DATA,       /* damaged data, which is rejected */
-    KIND_SKIPPED,    /* a comment, a total or a repeated header; the splitter has moved past any rows that go with it */
+    KIND_DATA,    /* damaged data, which is rejected */
+    KIND_SKIPPED, /* a comment, a total or a repeated header; the splitter has moved past any rows that go with it */
+    KIND_FOOTER,  /* the start of lines that end the input; the splitter has moved past them, but `raw` is the first */
     KIND_NEW_HEADER, /* the first row of another table */
     KIND_UNKNOWN     /* the block ends too soon to tell */
 };
@@ -18,10 +19,17 @@ struct csv_reader {
     struct row_reader rows;
 
     char delimiter;
-    size_t width, least_width; /* the columns of the table, and the fewest fields that a good row has */
+    size_t width;                   /* the columns of the table */
+    size_t least_width, most_width; /* the fields that a good row has, with any empty ones at its end */
+    size_t usual_extent;            /* the fields up to the last filled one in most rows of the sample, or 0 */
+    bool extents_vary;              /* some good rows of the sample end elsewhere */
+    bool lacks_names;               /* the rows have a field more than the header, and a few of them fill it */
+    size_t widest;                  /* the most fields in a row of the sample */
     struct alignment alignment;
-    size_t anchor;   /* the column in which the time begins */
-    bool is_renamed; /* --columns was given */
+    size_t anchor;         /* the column in which the time begins */
+    bool is_renamed;       /* --columns was given */
+    bool has_given_header; /* --header-line names it */
+    size_t new_names;      /* the items in its list */
 
     uint64_t header_line, units_line; /* from 1, or 0 if the table has no such row */
     struct buffer heading;            /* the text from the header up to the data */

@@ -97,7 +97,7 @@ static import_status jsonl_parse(const struct reader *reader, void *parser, stru
     struct jsonl_parser *own = parser;
     struct flat_line flat;
 
-    row_converter_begin(&own->converter, &((const struct row_reader *)reader)->history, batch);
+    row_converter_begin(&own->converter, &((const struct row_reader *)reader)->history.progress, batch);
     for (struct slice rest = block.text; rest.length > 0 && !parsed_batch_is_stopped(batch);) {
         struct slice line = jsonl_take_line(&rest);
 
@@ -125,8 +125,7 @@ static void jsonl_close(struct reader *reader)
     struct jsonl_reader *jsonl = (struct jsonl_reader *)reader;
 
     if (jsonl) {
-        schema_free(&jsonl->rows.schema);
-        folds_free(&jsonl->rows.history.folds);
+        row_reader_free(&jsonl->rows);
         name_index_free(&jsonl->columns);
     }
     free(jsonl);
@@ -142,9 +141,11 @@ const struct syntax syntax_jsonl = {
     .parser_create = jsonl_parser_create,
     .parser_free = jsonl_parser_free,
     .parse = jsonl_parse,
-    .fix_times = row_reader_fix_times,
+    .accept = row_reader_accept,
+    .conclude = row_reader_conclude,
     .late_key = row_reader_late_key,
     .describe = jsonl_describe,
     .list_columns = row_reader_list_columns,
+    .spell_out = row_reader_spell_out,
     .close = jsonl_close,
 };

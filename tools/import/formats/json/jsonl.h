@@ -3,7 +3,7 @@
 #define TOOLS_IMPORT_FORMATS_JSON_JSONL_H
 
 #include "tools/import/formats/json/flatten.h"
-#include "tools/import/formats/row_converter.h"
+#include "tools/import/formats/row_reader.h"
 
 /* Further fields are read by their names alone, which is slower. This limit leaves the sample hundreds of rows. */
 #define JSONL_COLUMNS_MAX 1024

@@ -4,6 +4,7 @@
 #include "tools/import/formats/time/count.h"
 #include "tools/import/formats/time/spelling.h"
 #include "tools/import/formats/time/words.h"
+#include "tools/import/schema/describe.h"
 
 static const struct {
     enum precision precision;
@@ -134,4 +135,25 @@ enum time_reading part_apply(enum part part, struct slice cell, struct stamp *st
         count.size.whole > (uint64_t)parts[part].most || (parts[part].tick == 0 && !count_is_whole(&count)))
         return TIME_IMPOSSIBLE;
     return apply_number(part, &count, stamp);
+}
+
+import_status parts_parse(const char *list, uint8_t *chosen, size_t count, struct problem *problem)
+{
+    enum part part = PART_MAIN;
+
+    for (size_t i = 0; i < count; i++) {
+        struct slice name = {list, strcspn(list, ",")};
+
+        list += name.length + (list[name.length] == ',');
+        while (part < PART_ZONE && !slice_is_word(slice_trim(name), part_name(part)))
+            part++;
+        if (!slice_is_word(slice_trim(name), part_name(part)) || (i == 0 && part > PART_YEAR) ||
+            (i + 1 == count && *list))
+            return PROBLEM(problem, IMPORT_BAD_FILE,
+                           "--time-parts needs a part for each column of --time, in this order: date or year; month, "
+                           "day, day-of-year; clock, hhmm, hhmmss, day-fraction, hour, minute, second; fraction, ms, "
+                           "us, ns; am-pm; zone");
+        chosen[i] = (uint8_t)part;
+    }
+    return IMPORT_OK;
 }

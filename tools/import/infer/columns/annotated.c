@@ -36,8 +36,15 @@ static import_status annotation_apply(struct schema *schema, const struct splitt
 
     if (row->fields[0].length == 0 || row->fields[0].bytes[0] != '#' || kind.bytes != row->fields[0].bytes + 1)
         return IMPORT_OK;
-    for (size_t i = 0; i < row->count && i < schema->width; i++) {
-        struct slice cell = i == 0 ? slice_trim(rest) : row->fields[i];
+
+    /* The annotation's name has a cell of its own, which stands over no column unless the header leaves one for it. */
+    size_t shift = slice_trim(rest).length == 0 && !schema->columns[0].unnamed && row->count > schema->width;
+    if ((is_group || is_type) && row->count - shift != schema->width)
+        return PROBLEM(problem, IMPORT_BAD_FILE,
+                       "the annotation '%.*s%s' does not have a cell for each of the %zu columns; correct it",
+                       EXCERPT(row->raw), schema->width);
+    for (size_t i = 0; i + shift < row->count && i < schema->width; i++) {
+        struct slice cell = i + shift == 0 ? slice_trim(rest) : row->fields[i + shift];
         enum use *use = &schema->columns[i].use;
 
         adds_cells |= slice_is_word(kind, "default") && cell.length > 0 &&
@@ -54,6 +61,23 @@ static import_status annotation_apply(struct schema *schema, const struct splitt
     return IMPORT_OK;
 }
 
+/* InfluxDB 1 writes the measurement, the tags that a query grouped by, the time, and then other tags and the fields. */
+static bool packed_tags_apply(struct schema *schema, const struct grid *grid)
+{
+    if (grid->width < 4 || !slice_is_word(grid->names[0], "name") || !slice_is_word(grid->names[1], "tags") ||
+        !slice_is_word(grid->names[2], "time"))
+        return false;
+    for (size_t row = 0; row < grid->rows; row++) {
+        struct slice tags = grid_row(grid, row)[1];
+        if (tags.length > 0 && !memchr(tags.bytes, '=', tags.length))
+            return false;
+    }
+    schema->columns[0].use = USE_MEASUREMENT;
+    schema->columns[1].use = USE_KEY;
+    schema->columns[1].is_packed = true;
+    return true;
+}
+
 import_status annotations_apply(struct schema *schema, const struct schema_request *request, struct problem *problem)
 {
     const struct grid *grid = request->grid;
@@ -63,7 +87,8 @@ import_status annotations_apply(struct schema *schema, const struct schema_reque
     struct splitter splitter = {0};
     import_status status = IMPORT_OK;
 
-    schema->is_annotated = is_long || is_typed || (has_name(grid, "_time") && has_name(grid, "_measurement"));
+    schema->is_annotated = is_long || is_typed || (has_name(grid, "_time") && has_name(grid, "_measurement")) ||
+                           packed_tags_apply(schema, grid);
     if (!schema->is_annotated)
         return IMPORT_OK;
     for (size_t i = 0; i < grid->width; i++)

@@ -1,15 +1,20 @@
-/* Gives each column its use: first the time, then the uses that options and names decide, then the keys and values. */
+/* Gives each column its use: first the time, then the uses that options and names decide, and last the values. */
 #include "tools/import/infer/columns/columns.h"
 
 #include "tools/import/formats/time/spelling.h"
 #include "tools/import/infer/columns/annotated.h"
 #include "tools/import/infer/columns/keys.h"
+#include "tools/import/infer/columns/missing.h"
+#include "tools/import/infer/columns/naming.h"
 #include "tools/import/infer/columns/statistics.h"
 #include "tools/import/infer/time/time_format.h"
 #include "tools/text/escape.h"
 #include "tools/text/number.h"
 
 #include <stdlib.h>
+
+/* Fewer readings may go 1, 2, 3 by chance. */
+#define COUNTED_ROWS 4
 
 enum { NATIVE_TAG, NATIVE_METRIC, NATIVE_TIME, NATIVE_VALUE, NATIVE_COLUMNS };
 
@@ -74,7 +79,8 @@ static bool name_add(struct schema *schema, const struct grid *grid, size_t colu
 
     schema->columns[column].unnamed = own.length == 0;
     name->length = 0;
-    if (own.length > 0 && grid->groups[column].length > 0 && name_index_find(shared, grid->names[column], &number))
+    if (own.length > 0 && grid->groups[column].length > 0 &&
+        (grid->has_broken_names || name_index_find(shared, grid->names[column], &number)))
         buffer_add_format(name, "%.*s ", (int)grid->groups[column].length, grid->groups[column].bytes);
     buffer_add(name, own.bytes, own.length);
     if (own.length == 0)
@@ -86,6 +92,8 @@ static bool name_add(struct schema *schema, const struct grid *grid, size_t colu
             buffer_add_format(name, " (%.*s)", (int)grid->units[column].length, grid->units[column].bytes);
         else
             buffer_add_format(name, " (column %zu)", column + 1);
+    schema->columns[column].has_own_name =
+        own.length > 0 && slices_are_equal((struct slice){name->bytes, name->length}, grid->names[column]);
     return !name->failed && name_index_add(&schema->names, (struct slice){name->bytes, name->length}, &number);
 }
 
@@ -122,12 +130,35 @@ static import_status time_find(struct schema *schema, const struct schema_reques
     if (status != IMPORT_OK && status != IMPORT_AMBIGUOUS)
         return status;
     for (size_t i = 0; i < schema->width; i++)
-        if ((request->skipped && request->skipped[i] && slice_is_word(request->grid->names[i], SKIPPED_NAME)) ||
+        if ((request->skipped[i] && slice_is_word(request->grid->names[i], SKIPPED_NAME)) ||
             (!schema->is_native && column_repeats_time(&schema->time, request->grid, i)))
             schema->columns[i].use = USE_NONE;
     for (size_t i = 0; i < schema->time.column_count; i++)
         schema->columns[schema->time.columns[i]].use = USE_TIME;
     return status;
+}
+
+void column_assign(struct schema *schema, size_t column, enum use use, const struct column_statistics *statistics)
+{
+    schema->columns[column].use = use;
+    schema->columns[column].is_serial = use == USE_KEY && statistics && statistics->integers == statistics->filled;
+    schema->key_count = 0;
+    schema->metric = schema->measurement = NO_COLUMN;
+    for (size_t i = 0; i < schema->width; i++) {
+        if (schema->columns[i].use == USE_KEY && schema->key_count < KEYS_MAX)
+            schema->keys[schema->key_count++] = i;
+        schema->metric = schema->columns[i].use == USE_METRIC ? i : schema->metric;
+        schema->measurement = schema->columns[i].use == USE_MEASUREMENT ? i : schema->measurement;
+    }
+}
+
+bool leaves_values(const struct schema *schema, const struct column_statistics *statistics, size_t column)
+{
+    for (size_t i = 0; i < schema->width; i++)
+        if (i != column &&
+            (schema->columns[i].use == USE_VALUE || (schema->columns[i].use == USE_OPEN && statistics[i].numbers > 0)))
+            return true;
+    return statistics[column].numbers == 0;
 }
 
 static void use_give(struct schema *schema, size_t column, enum use use)
@@ -136,20 +167,21 @@ static void use_give(struct schema *schema, size_t column, enum use use)
         schema->columns[column].use = use;
 }
 
-static import_status keys_given(struct schema *schema, const struct grid *grid, struct problem *problem)
+/* Gives a use to the columns that an option lists, in place of any that have it, and `last` to the last of them. */
+static import_status uses_given(struct schema *schema, const struct grid *grid, const char *option, const char *list,
+                                enum use use, enum use last, struct problem *problem)
 {
-    size_t keys[KEYS_MAX], count = 0;
+    size_t columns[KEYS_MAX], count = 0;
 
-    import_status status =
-        grid_choose(grid, "--tag-column", schema->options.tag_columns, keys, KEYS_MAX, &count, problem);
+    import_status status = grid_choose(grid, option, list, columns, use == last ? KEYS_MAX : 2, &count, problem);
     for (size_t i = 0; i < schema->width; i++)
-        if (schema->columns[i].use == USE_KEY)
+        if (schema->columns[i].use == use || schema->columns[i].use == last)
             schema->columns[i].use = USE_NONE;
     for (size_t i = 0; status == IMPORT_OK && i < count; i++) {
-        if (schema->columns[keys[i]].use == USE_TIME)
-            return PROBLEM(problem, IMPORT_BAD_FILE, "--tag-column names '%.*s%s', which holds the time",
-                           EXCERPT(schema_column_name(schema, keys[i])));
-        schema->columns[keys[i]].use = USE_KEY;
+        if (schema->columns[columns[i]].use == USE_TIME)
+            return PROBLEM(problem, IMPORT_BAD_FILE, "%s names '%.*s%s', which holds the time", option,
+                           EXCERPT(schema_column_name(schema, columns[i])));
+        schema->columns[columns[i]].use = i + 1 == count ? last : use;
     }
     return status;
 }
@@ -183,46 +215,66 @@ static void metric_find(struct schema *schema, const struct schema_request *requ
     for (size_t i = 0; last == NO_COLUMN && i < schema->width; i++)
         if (names_metrics(schema, request->statistics, i, has_value))
             first = last = i;
-    if (last == NO_COLUMN)
-        return;
-    use_give(schema, last, USE_METRIC);
-    use_give(schema, first, USE_MEASUREMENT);
-    if (has_value) {
-        use_give(schema, value, USE_VALUE);
-        schema->columns[value].nameless = true;
+    if (last != NO_COLUMN) {
+        use_give(schema, last, USE_METRIC);
+        use_give(schema, first, USE_MEASUREMENT);
     }
 }
 
-static import_status uses_collect(struct schema *schema, struct problem *problem)
+/* Fills the schema's lists of keys and of metrics' names. */
+static import_status uses_collect(struct schema *schema, const struct grid *grid, struct problem *problem)
 {
-    schema->key_count = 0;
-    for (size_t i = 0; i < schema->width; i++) {
-        enum use use = schema->columns[i].use;
-        if (use == USE_KEY && schema->key_count == KEYS_MAX)
-            return PROBLEM(problem, IMPORT_BAD_FILE, "more than %d columns identify; choose some with --tag-column",
-                           KEYS_MAX);
-        if (use == USE_KEY)
-            schema->keys[schema->key_count++] = i;
-        schema->metric = use == USE_METRIC ? i : schema->metric;
-        schema->measurement = use == USE_MEASUREMENT ? i : schema->measurement;
+    size_t keys = 0, value = NO_COLUMN;
+
+    for (size_t i = 0; i < schema->width; i++)
+        keys += schema->columns[i].use == USE_KEY;
+    if (keys > KEYS_MAX)
+        return PROBLEM(problem, IMPORT_BAD_FILE, "more than %d columns identify; choose some with --tag-column",
+                       KEYS_MAX);
+    if (schema->width > 0)
+        column_assign(schema, 0, schema->columns[0].use, NULL);
+    if (schema->metric != NO_COLUMN && !schema->is_annotated && count_named(grid, value_names, &value) == 1) {
+        use_give(schema, value, USE_VALUE);
+        schema->columns[value].nameless = true;
     }
     return IMPORT_OK;
 }
 
-/* Every column that is still open becomes values, except an unnamed first one in which a data frame numbers its
- * rows. */
+/* Whether the first column numbers the rows of this one file, from 0 or 1. A second download would number them anew. */
+static bool numbers_rows(const struct schema *schema, const struct schema_request *request)
+{
+    const struct grid *grid = request->grid;
+    const struct column_statistics *statistics = &request->statistics[0];
+    struct slice name = grid->names[0];
+    double first = 0, last = 0;
+
+    if (statistics->integers < statistics->filled || is_headless(grid))
+        return false;
+    if (name.length == 0 || slice_is_word(name, "#"))
+        return true;
+    return !schema->options.columns && name_numbers_rows(name) && grid->rows >= COUNTED_ROWS &&
+           number_parse(grid_row(grid, 0)[0], &first) == NUMBER_OK &&
+           number_parse(grid_row(grid, grid->rows - 1)[0], &last) == NUMBER_OK && (first == 0 || first == 1) &&
+           last - first + 1 == (double)grid->rows;
+}
+
+/* Every column that is still open becomes values. */
 static import_status values_find(struct schema *schema, const struct schema_request *request, struct problem *problem)
 {
     const struct grid *grid = request->grid;
     const struct column_statistics *statistics = request->statistics;
-    size_t numeric = 0, empty = 0, last = NO_COLUMN;
+    size_t numeric = 0, empty = 0, last = NO_COLUMN, named = schema->width;
 
+    while (named > 0 && schema->columns[named - 1].unnamed)
+        named--;
     for (size_t i = 0; i < schema->width; i++) {
         struct column *column = &schema->columns[i];
-        if (i == 0 && column->unnamed && !is_headless(grid) && statistics[i].integers == statistics[i].filled)
-            use_give(schema, i, USE_NONE);
-        bool holds_addresses = 2 * statistics[i].addresses > statistics[i].filled;
-        use_give(schema, i, schema->is_native || holds_addresses ? USE_TEXT : USE_VALUE);
+        bool holds_non_numbers = 2 * statistics[i].non_numbers > statistics[i].filled;
+        use_give(schema, i, schema->is_native || holds_non_numbers ? USE_TEXT : USE_VALUE);
+        /* A stray delimiter pushes a row's last value into the column after those that have names. */
+        column->is_stray = column->use == USE_VALUE && column->unnamed && i == named && i > 0 &&
+                           2 * statistics[i].filled <= grid->rows && !schema->options.columns &&
+                           !request->has_unnamed_values;
         if (column->use == USE_VALUE && statistics[i].numbers > 0) {
             numeric++;
             last = i;
@@ -241,6 +293,8 @@ static import_status values_find(struct schema *schema, const struct schema_requ
 static import_status uses_find(struct schema *schema, const struct schema_request *request,
                                const size_t native[NATIVE_COLUMNS], struct problem *problem)
 {
+    const struct import_options *options = &schema->options;
+    const struct grid *grid = request->grid;
     import_status status = IMPORT_OK;
 
     statistics_gather(schema, request);
@@ -252,28 +306,31 @@ static import_status uses_find(struct schema *schema, const struct schema_reques
     } else {
         status = annotations_apply(schema, request, problem);
     }
-    if (status == IMPORT_OK && schema->options.tag_columns)
-        status = keys_given(schema, request->grid, problem);
-    if (!schema->is_native && !schema->is_annotated)
+    if (status == IMPORT_OK && options->tag_columns)
+        status = uses_given(schema, grid, "--tag-column", options->tag_columns, USE_KEY, USE_KEY, problem);
+    if (status == IMPORT_OK && options->metric_columns)
+        status =
+            uses_given(schema, grid, "--metric-column", options->metric_columns, USE_MEASUREMENT, USE_METRIC, problem);
+    if (!schema->is_native && !schema->is_annotated && !options->metric_columns)
         metric_find(schema, request);
     if (status == IMPORT_OK)
-        status = uses_collect(schema, problem);
-    if (status == IMPORT_OK)
-        status = keys_choose(schema, request, problem);
-    /* Columns that --columns leaves out still keep sensors and metrics apart. */
-    for (size_t i = 0; request->skipped && i < schema->width; i++)
-        if (request->skipped[i] && (schema->columns[i].use == USE_OPEN || schema->columns[i].use == USE_VALUE))
-            schema->columns[i].use = USE_NONE;
-    if (status == IMPORT_OK)
-        status = values_find(schema, request, problem);
-    return status == IMPORT_OK ? statistics_conclude(schema, request, problem) : status;
+        status = uses_collect(schema, grid, problem);
+    if (schema->width > 0 && numbers_rows(schema, request))
+        use_give(schema, 0, USE_NONE);
+    for (size_t i = 0; options->tag_numbers && i < schema->key_count; i++) {
+        size_t key = schema->keys[i];
+        column_assign(schema, key, USE_KEY, &request->statistics[key]);
+        schema->columns[key].is_position = name_is_position(schema_column_name(schema, key));
+    }
+    if (!schema->is_native && !schema->is_annotated && !options->tag_columns)
+        keys_propose(schema, request);
+    return status;
 }
 
-import_status schema_infer(struct schema *schema, const struct schema_request *request, struct problem *problem)
+import_status schema_propose(struct schema *schema, const struct schema_request *request, struct problem *problem)
 {
     const struct grid *grid = request->grid;
     size_t native[NATIVE_COLUMNS] = {0};
-    struct problem doubt;
 
     *schema = (struct schema){.options = *request->options,
                               .width = grid->width,
@@ -282,45 +339,28 @@ import_status schema_infer(struct schema *schema, const struct schema_request *r
                               .measurement = NO_COLUMN,
                               .is_native = native_find(grid, native),
                               .is_literal = request->delimiter == 0};
-    if (!schema->columns || !names_add(schema, grid))
+    if (!schema->columns || !names_add(schema, grid) || !missing_resolve(schema, grid))
         return PROBLEM_NO_MEMORY(problem);
 
-    import_status dated = time_find(schema, request, native, &doubt);
-    import_status status = IMPORT_OK;
-    if (dated == IMPORT_OK || dated == IMPORT_AMBIGUOUS) {
-        struct schema_request counted = *request;
-        counted.statistics = calloc(grid->width + 1, sizeof *counted.statistics);
-        status = counted.statistics ? uses_find(schema, &counted, native, problem) : PROBLEM_NO_MEMORY(problem);
-        free(counted.statistics);
-    }
-    if (status != IMPORT_OK || dated == IMPORT_OK)
-        return status;
-    *problem = doubt;
-    return dated;
+    import_status dated = time_find(schema, request, native, problem);
+    if (dated != IMPORT_OK && dated != IMPORT_AMBIGUOUS)
+        return dated;
+
+    import_status status = uses_find(schema, request, native, problem);
+    return status == IMPORT_OK ? dated : status;
 }
 
-/* Whether the table has more than its time, the names of its series and one column of values. */
-static bool has_spare_columns(const struct schema *schema)
+import_status schema_complete(struct schema *schema, const struct schema_request *request, struct problem *problem)
 {
-    size_t others = 0;
+    /* Columns that --columns leaves out still keep sensors and metrics apart. */
+    for (size_t i = 0; i < schema->width; i++)
+        if (request->skipped[i] && (schema->columns[i].use == USE_OPEN || schema->columns[i].use == USE_VALUE))
+            schema->columns[i].use = USE_NONE;
 
-    for (const struct column *column = schema->columns; column < schema->columns + schema->width; column++)
-        others += column->use == USE_VALUE || column->use == USE_TEXT ||
-                  (column->use == USE_NONE && column->content != CONTENT_NOTHING);
-    return others > 1;
-}
-
-import_status schema_publish(const struct schema *schema, bool is_whole, import_status found, struct reader *reader,
-                             struct problem *problem)
-{
-    reader->tagged_by_stem = schema->key_count == 0 && !schema->options.tag && !schema->is_annotated;
-    reader->names_series = schema->is_native || schema->is_annotated;
-    reader->has_local_times = !schema->time.states_zone && !schema->time.is_counted;
-    reader->has_spare_columns = has_spare_columns(schema);
-    reader->proven_order = schema->time.proven_order;
-    reader->is_serial = schema->time.anchor == ANCHOR_DAY; /* any earlier row may have passed midnight */
-    reader->can_go_on = found == IMPORT_OK && schema->time.is_provisional && !is_whole;
-    return reader->can_go_on
-               ? PROBLEM(problem, IMPORT_AMBIGUOUS, "the dates do not show their order yet; give --date-order")
-               : found;
+    import_status status = values_find(schema, request, problem);
+    if (status == IMPORT_OK)
+        status = marks_choose(schema, request, problem);
+    if (status == IMPORT_OK)
+        missing_infer(schema, request);
+    return status;
 }

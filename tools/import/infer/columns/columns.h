@@ -1,16 +1,14 @@
-/* Infers a table's schema from its first rows. */
+/* Gives a table's columns their uses. */
 #ifndef TOOLS_IMPORT_INFER_COLUMNS_COLUMNS_H
 #define TOOLS_IMPORT_INFER_COLUMNS_COLUMNS_H
 
-#include "tools/import/formats/reader.h"
 #include "tools/import/infer/columns/request.h"
 
-/* Fails as `open` in struct inference does. The schema must be freed even then. */
-import_status schema_infer(struct schema *schema, const struct schema_request *request, struct problem *problem);
+/* Fills the request's statistics, and a schema whose time and names are as options and headers suggest. Its other
+ * columns stay open. With IMPORT_AMBIGUOUS, only the order of its dates is undecided. */
+import_status schema_propose(struct schema *schema, const struct schema_request *request, struct problem *problem);
 
-/* Copies what the pipeline needs to know of a schema into its reader. `found` is the status of schema_infer, and
- * `is_whole` says that the sample was all of the input. Returns the status that `open` should give. */
-import_status schema_publish(const struct schema *schema, bool is_whole, import_status found, struct reader *reader,
-                             struct problem *problem);
+/* Makes values of the columns that are still open, and infers how they write numbers and missing values. */
+import_status schema_complete(struct schema *schema, const struct schema_request *request, struct problem *problem);
 
 #endif

@@ -1,5 +1,6 @@
 /* Weighs the evidence for the decimal mark. */
 #include "tools/import/infer/columns/decimal_mark.h"
+#include "tools/import/infer/columns/statistics.h"
 #include "tools/text/scan.h"
 
 static bool is_padded(struct slice number)
@@ -63,12 +64,50 @@ static bool mark_choose(struct notation *notation, const struct mark_votes *colu
            (table->unsure_point == 0 && notation->likely_mark == ',');
 }
 
-bool notation_choose(struct notation *notation, const struct mark_votes *column, const struct mark_votes *table,
-                     char delimiter)
+/* Sets a column's mark from its own votes, or else from the whole table's. The delimiter is 0 for JSON. Returns false
+ * if the mark is ambiguous. */
+static bool notation_choose(struct notation *notation, const struct mark_votes *column, const struct mark_votes *table,
+                            char delimiter)
 {
     bool chosen = mark_choose(notation, column, table, delimiter);
     size_t unsure = notation->mark == ',' ? column->unsure_comma : delimiter == ';' ? column->unsure_point : 0;
 
     /* Whatever the other columns do, 1,046 beside 955 may be a count. */
     return chosen && (column->point + column->comma > 0 || unsure == 0 || column->hundreds == 0);
+}
+
+import_status marks_choose(struct schema *schema, const struct schema_request *request, struct problem *problem)
+{
+    char delimiter = request->delimiter;
+    struct mark_votes all = {0};
+
+    for (size_t i = 0; i < schema->width; i++) {
+        const struct column *column = &schema->columns[i];
+        if (column->use != USE_VALUE || !statistics_is_numeric(&request->statistics[i]))
+            continue;
+        all.point += request->statistics[i].votes.point;
+        all.comma += request->statistics[i].votes.comma;
+        all.unsure_point += request->statistics[i].votes.unsure_point;
+        all.unsure_comma += request->statistics[i].votes.unsure_comma;
+    }
+    for (size_t i = 0; i < schema->width; i++) {
+        struct column *column = &schema->columns[i];
+        if (schema->options.decimal != 0)
+            column->notation.mark = schema->options.decimal;
+        else if (column->use == USE_VALUE && delimiter == ',' && request->statistics[i].votes.padded.length > 0 &&
+                 statistics_is_numeric(&request->statistics[i]))
+            return PROBLEM(
+                problem, IMPORT_BAD_FILE,
+                "in '%.*s%s' of the column '%.*s%s', the comma may join two codes; choose other columns with "
+                "--columns, or give --decimal , if it sets off a fraction",
+                EXCERPT(request->statistics[i].votes.padded), EXCERPT(schema_column_name(schema, i)));
+        else if (column->use == USE_VALUE &&
+                 !notation_choose(&column->notation, &request->statistics[i].votes, &all, delimiter) &&
+                 statistics_is_numeric(&request->statistics[i]))
+            return PROBLEM(problem, IMPORT_BAD_FILE,
+                           "in '%.*s%s' of the column '%.*s%s', the mark may set off thousands or a fraction; name the "
+                           "decimal mark with --decimal . or --decimal ,",
+                           EXCERPT(request->statistics[i].votes.unsure), EXCERPT(schema_column_name(schema, i)));
+    }
+    return IMPORT_OK;
 }

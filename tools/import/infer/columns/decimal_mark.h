@@ -3,6 +3,7 @@
 #define TOOLS_IMPORT_INFER_COLUMNS_DECIMAL_MARK_H
 
 #include "tools/import/formats/cell.h"
+#include "tools/import/status.h"
 
 /* Counts of numbers, by what they show of the decimal mark. */
 struct mark_votes {
@@ -17,9 +18,9 @@ struct mark_votes {
 /* Counts a cell's vote, and returns whether the cell is a number. */
 bool mark_votes_add(struct mark_votes *votes, struct slice text);
 
-/* Sets a column's mark from its own votes, or else from the whole table's. The delimiter is 0 for JSON. Returns false
- * if the mark is ambiguous. */
-bool notation_choose(struct notation *notation, const struct mark_votes *column, const struct mark_votes *table,
-                     char delimiter);
+struct schema_request;
+
+/* Sets the mark of each column of values, or asks for --decimal. */
+import_status marks_choose(struct schema *schema, const struct schema_request *request, struct problem *problem);
 
 #endif

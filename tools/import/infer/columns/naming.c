@@ -60,3 +60,18 @@ bool name_is_ordinal(struct slice name)
 {
     return word_is_in(name, number_words) || word_is_in(name, id_words);
 }
+
+bool name_numbers_rows(struct slice name)
+{
+    return word_is_in(name, "no no. nr nr. num number index idx id row rowid line scan sample");
+}
+
+bool name_is_position(struct slice name)
+{
+    return word_is_in(name, "lat latitude lon lng long longitude elev elevation alt altitude");
+}
+
+bool name_is_of_units(struct slice name)
+{
+    return name_has_word(name, "unit units uom einheit unit\xc3\xa9 unidad");
+}

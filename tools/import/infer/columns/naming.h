@@ -16,4 +16,12 @@ bool name_identifies(struct slice name, struct slice cell);
 /* Whether the name is one such as "index" or "no", which may number either the sensors or the rows. */
 bool name_is_ordinal(struct slice name);
 
+/* Whether it is a name for a row's own number. */
+bool name_numbers_rows(struct slice name);
+
+/* Whether it names a latitude, a longitude or a height. */
+bool name_is_position(struct slice name);
+
+bool name_is_of_units(struct slice name);
+
 #endif

@@ -1,4 +1,4 @@
-/* Counts what each column holds, and from that infers how it writes numbers and missing values. */
+/* Counts what each column holds. */
 #ifndef TOOLS_IMPORT_INFER_COLUMNS_STATISTICS_H
 #define TOOLS_IMPORT_INFER_COLUMNS_STATISTICS_H
 
@@ -11,8 +11,5 @@ static inline bool statistics_is_numeric(const struct column_statistics *statist
 {
     return statistics->numbers > 0 && statistics->numbers >= statistics->texts;
 }
-
-/* Once every column has its use, infers the decimal marks, the markers of missing values, and the strict columns. */
-import_status statistics_conclude(struct schema *schema, const struct schema_request *request, struct problem *problem);
 
 #endif

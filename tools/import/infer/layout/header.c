@@ -4,13 +4,20 @@
 #include "tools/import/infer/layout/alignment.h"
 #include "tools/import/infer/time/heading.h"
 
-/* Enough to show the gutters, and whether rows leave their last cells out. */
-#define MEASURED_ROWS 256
+/* Enough to show the gutters. */
+#define ALIGNED_ROWS 256
 
-/* The first rows of data. */
+/* Spreadsheets leave the empty cells at the ends of rows out for so many rows at a time. */
+#define SPREADSHEET_ROWS 16
+
+struct row_size {
+    size_t count, extent; /* as in struct shape */
+};
+
+/* The sample's rows of data. */
 struct measure {
-    struct slice lines[MEASURED_ROWS];
-    size_t counts[MEASURED_ROWS], extents[MEASURED_ROWS];
+    struct slice lines[ALIGNED_ROWS]; /* the first of them */
+    struct buffer sizes;              /* a struct row_size for each */
     size_t rows;
 };
 
@@ -19,7 +26,7 @@ static void measure_take(struct measure *measure, const struct outline *outline,
     size_t anchor = outline->typical.anchor != NO_COLUMN ? outline->typical.anchor : outline->typical.first_number;
 
     splitter_seek(splitter, outline->data);
-    for (size_t at = splitter->at; measure->rows < MEASURED_ROWS; at = splitter->at) {
+    for (size_t at = splitter->at; !measure->sizes.failed; at = splitter->at) {
         enum split split = splitter_next(splitter);
         size_t extent = splitter->count;
         if (split == SPLIT_END || split == SPLIT_OPEN || split == SPLIT_NO_MEMORY)
@@ -35,36 +42,64 @@ static void measure_take(struct measure *measure, const struct outline *outline,
         }
         while (splitter->fields[extent - 1].length == 0)
             extent--;
-        measure->lines[measure->rows] = splitter->raw;
-        measure->counts[measure->rows] = splitter->count;
-        measure->extents[measure->rows++] = extent;
+        if (measure->rows < ALIGNED_ROWS)
+            measure->lines[measure->rows] = splitter->raw;
+        buffer_add(&measure->sizes, &(struct row_size){splitter->count, extent}, sizeof(struct row_size));
+        measure->rows += !measure->sizes.failed;
     }
 }
 
-static size_t count_below(const size_t *numbers, size_t count, size_t limit)
+/* Counts the rows that have fewer fields than the limit, and those that have fewer up to their last filled one. */
+static struct row_size count_below(const struct measure *measure, size_t limit)
 {
-    size_t below = 0;
+    const struct row_size *sizes = (const void *)measure->sizes.bytes;
+    struct row_size below = {0, 0};
 
-    for (size_t i = 0; i < count; i++)
-        below += numbers[i] < limit;
+    for (size_t i = 0; i < measure->rows; i++) {
+        below.count += sizes[i].count < limit;
+        below.extent += sizes[i].extent < limit;
+    }
     return below;
 }
 
-/* Returns the fewest fields that a good row has. One short row is damage, but many are the writer's habit. */
-static size_t least_width_of(const struct measure *measure, size_t width, char delimiter)
+/* One odd row is damage, but many are the writer's habit. */
+static bool is_habit(const struct measure *measure, size_t rows)
 {
-    size_t least = width;
+    return 2 * rows > measure->rows || (rows >= 2 && 8 * rows >= measure->rows);
+}
 
-    while (least > 2 && measure->rows > 0) {
-        size_t lacking = count_below(measure->extents, measure->rows, least);
-        size_t shorter = count_below(measure->counts, measure->rows, least);
-        if (delimiter == DELIMITER_BLANKS
-                ? lacking < measure->rows
-                : 2 * lacking <= measure->rows && (shorter < 2 || 8 * shorter < measure->rows))
+/* Finds how many fields the good rows have. */
+static void widths_learn(struct csv_reader *table, const struct measure *measure)
+{
+    const struct row_size *sizes = (const void *)measure->sizes.bytes;
+    size_t most = table->width, least = 0;
+
+    while (measure->rows > 0 && is_habit(measure, measure->rows - count_below(measure, most + 1).count))
+        most++;
+    for (least = most; least > 2 && measure->rows > 0; least--) {
+        struct row_size below = count_below(measure, least);
+        if (table->delimiter == DELIMITER_BLANKS
+                ? below.extent < measure->rows
+                : !is_habit(measure, below.count) &&
+                      (below.count < SPREADSHEET_ROWS || 2 * below.extent <= measure->rows))
             break;
-        least--;
     }
-    return least;
+    table->least_width = least;
+    table->most_width = most;
+    table->widest = 0;
+    for (size_t i = 0, lead = 0; i < measure->rows; i++) {
+        table->widest = sizes[i].count > table->widest ? sizes[i].count : table->widest;
+        /* This is Boyer and Moore's vote for the majority. */
+        table->usual_extent = lead == 0 ? sizes[i].extent : table->usual_extent;
+        lead = sizes[i].extent == table->usual_extent ? lead + 1 : lead - 1;
+    }
+    size_t overhanging = 0;
+    for (size_t i = 0; i < measure->rows; i++)
+        overhanging += sizes[i].count <= most && sizes[i].extent > table->width;
+    table->lacks_names = overhanging > 0 && table->usual_extent <= table->width;
+    for (size_t i = 0; i < measure->rows; i++)
+        table->extents_vary |=
+            sizes[i].count >= least && sizes[i].count <= most && sizes[i].extent != table->usual_extent;
 }
 
 /* "# time value" and "#,time,value" differ: the second has a column named #. */
@@ -126,6 +161,8 @@ static struct gap gap_find(const struct outline *outline, struct splitter *split
 
     if (names >= typical->extent)
         return (struct gap){0, 0};
+    if (heads_values_only(&outline->header, typical) && splitter->delimiter == DELIMITER_BLANKS)
+        return (struct gap){0, typical->times};
     shape_load(splitter, typical);
     if (splitter->delimiter == DELIMITER_BLANKS && typical->anchor != NO_COLUMN && typical->extent - names <= 2 &&
         typical->anchor + 1 < splitter->count && looks_like_time(splitter->fields[typical->anchor + 1]))
@@ -155,6 +192,38 @@ static void groups_store(struct grid_builder *sample, const struct outline *outl
     }
 }
 
+/* Between blanks, a long name is broken over two lines, whose parts end in the same place. */
+static void upper_parts_store(struct grid_builder *sample, const struct outline *outline, struct splitter *splitter)
+{
+    struct slice parts[ALIGNED_COLUMNS] = {0};
+    size_t width = sample->grid.width, column = 0, flush = 0;
+
+    if (!outline->above.is_indented || outline->above.words <= 2 || outline->above.numbers + outline->above.times > 0 ||
+        outline->header.count != width || width > ALIGNED_COLUMNS)
+        return;
+    shape_load(splitter, &outline->above);
+    for (size_t i = 0; i < splitter->count; i++) {
+        struct slice word = splitter->fields[i];
+        const char *text = splitter->block.text.bytes;
+        uintptr_t end = (uintptr_t)word.bytes + word.length - (uintptr_t)(text + outline->above.at), own_end = 0;
+
+        for (; column < width; column++) {
+            struct slice name = sample->grid.names[column];
+            own_end = (uintptr_t)name.bytes + name.length - (uintptr_t)(text + outline->header.at);
+            if (own_end + 1 >= end)
+                break;
+        }
+        if (column == width || end > outline->above.end - outline->above.at)
+            return;
+        flush += own_end == end;
+        parts[column].bytes = parts[column].bytes ? parts[column].bytes : word.bytes;
+        parts[column].length = (size_t)(word.bytes + word.length - parts[column].bytes);
+    }
+    sample->grid.has_broken_names = 2 * flush > splitter->count;
+    for (size_t i = 0; sample->grid.has_broken_names && i < width; i++)
+        grid_set(sample, GRID_GROUPS, i, parts[i]);
+}
+
 static void aligned_store(const struct csv_reader *table, struct grid_builder *sample, size_t row, struct slice line)
 {
     struct slice cells[ALIGNED_COLUMNS];
@@ -176,10 +245,12 @@ static bool align(struct csv_reader *table, const struct outline *outline, struc
         shape_load(splitter, &outline->header);
         header = splitter->raw;
     }
-    alignment_find(&table->alignment, header, measure->lines, measure->rows);
-    bool counts_agree = count_below(measure->counts, measure->rows, table->width) == 0 &&
-                        count_below(measure->counts, measure->rows, table->width + 1) == measure->rows &&
-                        table->width == outline->typical.count;
+
+    size_t first = measure->rows < ALIGNED_ROWS ? measure->rows : ALIGNED_ROWS;
+    alignment_find(&table->alignment, header, measure->lines, first);
+    struct measure start = {.sizes = measure->sizes, .rows = first};
+    bool counts_agree = count_below(&start, table->width).count == 0 &&
+                        count_below(&start, table->width + 1).count == first && table->width == outline->typical.count;
     if (counts_agree && (table->alignment.width != table->width || table->alignment.joins))
         table->alignment = (struct alignment){0};
     return !counts_agree && table->alignment.width > 0;
@@ -200,7 +271,7 @@ static import_status header_match(struct csv_reader *table, const struct outline
         table->width += gap.count;
     }
     if (table->delimiter == DELIMITER_BLANKS && align(table, outline, splitter, measure)) {
-        table->least_width = table->width = table->alignment.width;
+        table->widest = table->most_width = table->least_width = table->width = table->alignment.width;
         grid_begin(sample, splitter->block.text, table->width);
         for (size_t row = GRID_NAMES; row < heading_rows; row++) {
             shape_load(splitter, row == GRID_NAMES ? &outline->header : &outline->units);
@@ -215,13 +286,19 @@ static import_status header_match(struct csv_reader *table, const struct outline
                        table->width, data_count);
     if (table->is_renamed && table->width < outline->typical.extent)
         table->width = outline->typical.extent;
+    if (table->new_names == data_count && data_count > 0 && count_below(measure, data_count + 1).count == measure->rows)
+        table->width = data_count;
     table->width = table->delimiter == DELIMITER_BLANKS && data_count > 0 ? data_count : table->width;
-    table->least_width = least_width_of(measure, table->width, table->delimiter);
+    widths_learn(table, measure);
+    if (table->lacks_names && (table->has_given_header || table->is_renamed))
+        table->width = table->most_width;
     grid_begin(sample, splitter->block.text, table->width);
     for (size_t row = GRID_NAMES; row < heading_rows; row++) {
         heading_load(splitter, outline, row);
         heading_store(sample, row, splitter, gap);
     }
+    if (table->delimiter == DELIMITER_BLANKS && !sample->failed)
+        upper_parts_store(sample, outline, splitter);
     groups_store(sample, outline, splitter);
     return IMPORT_OK;
 }
@@ -232,5 +309,9 @@ import_status header_read(struct csv_reader *table, const struct outline *outlin
     struct measure measure = {.rows = 0};
 
     measure_take(&measure, outline, splitter);
-    return header_match(table, outline, splitter, &measure, sample, problem);
+
+    import_status status = measure.sizes.failed ? PROBLEM_NO_MEMORY(problem)
+                                                : header_match(table, outline, splitter, &measure, sample, problem);
+    buffer_free(&measure.sizes);
+    return status;
 }

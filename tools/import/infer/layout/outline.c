@@ -4,6 +4,7 @@
 
 #include "tools/import/formats/cell.h"
 #include "tools/import/infer/time/heading.h"
+#include "tools/text/scan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,7 +20,8 @@ struct rows {
     struct splitter *splitter;
     struct shape *items; /* without the blank ones */
     size_t count, capacity;
-    size_t typical; /* the first of the best run, or NO_COLUMN */
+    const char *time_columns; /* from --time, or NULL */
+    size_t typical;           /* the first of the best run, or NO_COLUMN */
 };
 
 static bool is_data(const struct shape *shape)
@@ -94,7 +96,7 @@ static import_status rows_read(struct rows *rows, struct problem *problem)
     }
 }
 
-static bool looks_like_unit(struct slice cell)
+bool looks_like_unit(struct slice cell)
 {
     static const char units[] =
         "s ms sec min h hr m mm cm km ft m/s km/h kg g V mV A mA W kW Wh kWh Hz Pa hPa kPa bar "
@@ -102,6 +104,13 @@ static bool looks_like_unit(struct slice cell)
 
     return cell.bytes[0] == '[' || cell.bytes[0] == '(' || cell.bytes[0] == '%' ||
            slice_starts_with(cell, "\xc2\xb0") || word_is_in(cell, units) || name_has_word(cell, "yyyy");
+}
+
+/* Whether a list of columns begins with this name. */
+static bool is_listed_first(const char *list, struct slice name)
+{
+    return list && name.length > 0 && !cell_is_number(name) && strlen(list) >= name.length &&
+           memcmp(list, name.bytes, name.length) == 0 && (list[name.length] == '\0' || list[name.length] == ',');
 }
 
 /* Scores a row as a header. A good one has many distinct names that are not units, and names the time's column. */
@@ -117,7 +126,8 @@ static long heading_score(const struct rows *rows, const struct shape *shape, co
         struct slice cell = slice_trim(splitter->fields[i]);
         uint32_t known = seen.count;
         if (cell.length > 0 && name_index_add(&seen, cell, &number) && seen.count > known)
-            score += looks_like_unit(cell) ? 1 : 4;
+            score += looks_like_unit(cell) || cell_is_number(cell) ? 1 : 4;
+        score += is_listed_first(rows->time_columns, cell) ? 8 * width : 0;
         if (cell.length > 0 && (i == typical->anchor || (i == 0 && typical->anchor == NO_COLUMN)) && names_time(cell))
             score += looks_like_unit(cell) ? 0 : 2 + width;
     }
@@ -134,9 +144,11 @@ static bool may_head(const struct rows *rows, const struct shape *shape, const s
     struct slice rest = rows->splitter->raw;
     if (shape->is_comment && word_is_in(name_next_word(&rest), "group datatype default"))
         return false;
+    if (shape->is_comment && rows->splitter->delimiter != DELIMITER_BLANKS && shape->count < typical->extent)
+        return false;
     /* Between blanks, one name may stand over a date and its time of day. */
     if (shape->is_comment || rows->splitter->delimiter == DELIMITER_BLANKS)
-        return shape->names_time || shape->count == typical->count ||
+        return shape->names_time || shape->count == typical->count || heads_values_only(shape, typical) ||
                (!shape->is_comment && shape->numbers == 0 && typical->times == 2 && shape->count + 1 == typical->count);
     return shape->names_time || shape->count + 1 >= typical->extent;
 }
@@ -171,11 +183,15 @@ static bool shares_word(const struct rows *rows, const struct shape *shape, cons
 static size_t header_choose(const struct rows *rows, size_t first, const struct shape *typical)
 {
     size_t header = first, tried = 0;
+    bool is_adjacent = true;
     long best = 0;
 
     for (size_t i = first; i-- > 0 && tried < HEADING_ROWS_MAX;) {
         const struct shape *shape = &rows->items[i];
-        if (!may_head(rows, shape, typical) || shares_word(rows, shape, typical)) {
+        /* Only a plain name for the time makes a header of a row that something else parts from the data. */
+        bool is_placed = is_adjacent || (shape->names_time && !shape->is_comment);
+        is_adjacent &= shape->is_comment || (shape->count > 1 && 2 * shape->count >= typical->extent);
+        if (!is_placed || !may_head(rows, shape, typical) || shares_word(rows, shape, typical)) {
             /* Past a row that is no heading, a better one would belong to something else. */
             if (header < first && !shape->is_comment && !shape_is_heading(shape) && rows->items[header].names_time)
                 break;
@@ -183,7 +199,7 @@ static size_t header_choose(const struct rows *rows, size_t first, const struct 
         }
 
         long score = heading_score(rows, shape, typical);
-        tried++;
+        tried += shape->numbers == 0;
         if (score > best) {
             best = score;
             header = i;
@@ -192,18 +208,27 @@ static size_t header_choose(const struct rows *rows, size_t first, const struct 
     return header;
 }
 
+static bool starts_as_time(const struct rows *rows, const struct shape *shape, const struct shape *typical)
+{
+    shape_load(rows->splitter, shape);
+    return typical->anchor < rows->splitter->count && count_digits(rows->splitter->fields[typical->anchor]) >= 2;
+}
+
 static void below_header(struct outline *outline, const struct rows *rows, size_t from, size_t first)
 {
     outline->data = outline->header.end;
     for (size_t i = from; i < first && i < from + HEADING_ROWS_MAX; i++) {
         const struct shape *shape = &rows->items[i];
-        /* As in "S/N,,4711", a word stands where the data has its row numbers, and no number up to the time. */
+        /* As in "S/N,,4711", a word stands where the data has its row numbers or nothing, and no number up to the time.
+         */
         bool is_labelled =
-            outline->typical.first_number == 0 && shape->words > 0 && shape->first_number > outline->typical.anchor;
+            outline->typical.anchor > 0 &&
+            (outline->typical.first_number == 0 || (outline->typical.is_indented && !shape->is_indented)) &&
+            shape->words > 0 && shape->first_number > outline->typical.anchor;
         bool describes =
             shape->times == 0 && shape->count > 1 &&
             (shape->numbers == 0 || is_labelled || shape->words > 2 * shape->numbers + outline->typical.words);
-        if (!describes || shares_word(rows, shape, &outline->typical))
+        if (!describes || starts_as_time(rows, shape, &outline->typical) || shares_word(rows, shape, &outline->typical))
             break;
         outline->units = i == from ? *shape : outline->units;
         outline->data = shape->end;
@@ -219,7 +244,7 @@ static size_t headless_start(const struct rows *rows, size_t first, const struct
         const struct shape *shape = &rows->items[i];
         if (!shape->is_comment && shape->extent > 1 &&
             ((shape->anchor == typical->anchor && shape->anchor != NO_COLUMN) ||
-             (shape->count == typical->count && shape->extent + 1 >= typical->extent) ||
+             (start == i + 1 && shape->count == typical->count && shape->extent + 1 >= typical->extent) ||
              shares_word(rows, shape, typical)))
             start = i;
     }
@@ -285,9 +310,9 @@ static void outline_of_data(struct outline *outline, const struct rows *rows, bo
 }
 
 import_status outline_find(struct outline *outline, struct splitter *splitter, uint64_t header_line,
-                           struct problem *problem)
+                           const char *time_columns, struct problem *problem)
 {
-    struct rows rows = {.splitter = splitter, .typical = NO_COLUMN};
+    struct rows rows = {.splitter = splitter, .time_columns = time_columns, .typical = NO_COLUMN};
     import_status status = IMPORT_OK;
 
     *outline = (struct outline){.units.is_blank = true};

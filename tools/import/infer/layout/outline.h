@@ -15,8 +15,12 @@ struct outline {
     size_t preamble_rows; /* the rows above the header that are not blank */
 };
 
-/* The splitter has begun on the sample. `header_line` counts from the sample's start, and is as in import_options. */
+/* The splitter has begun on the sample. `header_line` counts from the sample's start, and is as in import_options. A
+ * row with a name from `time_columns`, unless that is NULL, makes the best header. */
 import_status outline_find(struct outline *outline, struct splitter *splitter, uint64_t header_line,
-                           struct problem *problem);
+                           const char *time_columns, struct problem *problem);
+
+/* Whether a cell of a heading is such as "hPa" or "[m/s]". */
+bool looks_like_unit(struct slice cell);
 
 #endif

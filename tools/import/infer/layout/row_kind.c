@@ -1,6 +1,17 @@
-/* Tells comments, totals and headers from damaged data. */
+/* Tells comments, totals, footers and headers from damaged data. */
 #include "tools/import/infer/layout/row_kind.h"
 #include "tools/import/infer/layout/shape.h"
+#include "tools/import/infer/time/heading.h"
+
+/* The most that is passed over at the end of an input. */
+#define FOOTER_BYTES_MAX 16384
+#define FOOTER_ROWS_MAX 256
+
+/* A row with fewer digits has no time, however it is damaged. */
+#define TIME_DIGITS 8
+
+/* A time that is cut short has no word of this many letters. */
+#define WORD_LETTERS 4
 
 static const char summary_words[] = "total totals sum average avg mean median min minimum max maximum count std "
                                     "summe mittelwert gesamt end";
@@ -17,6 +28,18 @@ static bool is_summary(const struct splitter *splitter)
                                : splitter->raw.bytes[0] == '(' && word_is_in(word, "row rows");
 }
 
+/* A message such as "Restarted, time synced" speaks of the time too, but has no cell that is just a name for it. */
+static bool has_time_name(const struct csv_reader *table, const struct splitter *splitter)
+{
+    for (size_t i = 0; i < splitter->count; i++) {
+        struct slice cell = splitter->fields[i];
+        if (names_time(cell) && (heading_read(cell, slice_of("")).stem == 0 ||
+                                 memmem(table->heading.bytes, table->heading.length, cell.bytes, cell.length)))
+            return true;
+    }
+    return false;
+}
+
 static enum row_kind heading_kind(const struct csv_reader *table, const struct splitter *splitter,
                                   const struct shape *shape)
 {
@@ -24,7 +47,11 @@ static enum row_kind heading_kind(const struct csv_reader *table, const struct s
 
     if (name_index_find(&table->heading_rows, splitter->raw, &number))
         return KIND_SKIPPED;
-    if (!table->may_change || !shape_is_heading(shape) || !shape->names_time || shape->numbers > 0)
+    if (!table->may_change || !shape_is_heading(shape) || !shape->names_time || shape->numbers > 0 ||
+        !has_time_name(table, splitter) ||
+        /* Between blanks, every word of a message is a cell. */
+        (splitter->delimiter == DELIMITER_BLANKS && !shape->is_comment && !names_time(splitter->fields[0]) &&
+         shape->count + 2 < table->width))
         return KIND_DATA;
 
     /* A comment is a header only if it begins as this table's does. */
@@ -83,11 +110,64 @@ static void row_reload(struct splitter *splitter, size_t at)
     splitter_next(splitter);
 }
 
+/* Whether the splitter's row could be a line of a footer. Unless something sets the footer off from the data, a row
+ * that has numbers may be damaged data. */
+static bool may_close(const struct csv_reader *table, const struct splitter *splitter, const struct shape *shape,
+                      bool is_set_off)
+{
+    struct slice rest = splitter->raw;
+
+    if (shape->is_comment)
+        return heading_kind(table, splitter, shape) == KIND_DATA;
+    if ((shape->times > 0 && shape->numbers > 0) || heading_kind(table, splitter, shape) != KIND_DATA ||
+        (!may_introduce(table, splitter) &&
+         (shape->times > 0 || name_next_word(&rest).length < WORD_LETTERS || splitter->count >= table->least_width)))
+        return false;
+    size_t digits = 0;
+    for (size_t i = 0; i < splitter->raw.length; i++)
+        digits += is_digit(splitter->raw.bytes[i]);
+    return is_set_off || is_summary(splitter) ||
+           (digits < TIME_DIGITS && (shape->numbers + shape->times == 0 ||
+                                     (splitter->count == 2 && table->width > 3 && shape->first_number != 0)));
+}
+
+/* Looks for the end of the input after rows that are no data, from an offset on. Returns KIND_DATA if it is not there.
+ * It moves the splitter. */
+static enum row_kind footer_pass(const struct csv_reader *table, struct splitter *splitter, size_t at)
+{
+    struct slice first = {0};
+    bool is_set_off = false;
+
+    if (splitter->block.text.length - at > FOOTER_BYTES_MAX)
+        return KIND_DATA;
+    splitter_seek(splitter, at);
+    for (size_t rows = 0; rows <= FOOTER_ROWS_MAX; rows++, at = splitter->at) {
+        enum split split = splitter_next(splitter);
+        if (split == SPLIT_END || split == SPLIT_OPEN) {
+            /* A last line with no line ending may be torn. */
+            bool is_torn =
+                rows == 1 && first.bytes + first.length == splitter->block.text.bytes + splitter->block.text.length;
+            splitter->raw = first;
+            return !splitter->block.last ? KIND_UNKNOWN : first.bytes && !is_torn ? KIND_FOOTER : KIND_DATA;
+        }
+
+        struct shape shape = shape_of(splitter, at);
+        if (split != SPLIT_ROW || (!shape.is_blank && !may_close(table, splitter, &shape, is_set_off)))
+            break;
+        first = first.bytes || shape.is_blank ? first : splitter->raw;
+        is_set_off |= shape.is_blank || is_summary(splitter);
+    }
+    return KIND_DATA;
+}
+
 enum row_kind csv_classify_row(const struct csv_reader *table, struct splitter *splitter, size_t at)
 {
-    /* The fields may have been cut by position since. */
-    if (table->alignment.width > 0)
-        row_reload(splitter, at);
+    const struct schema *schema = &table->rows.schema;
+    enum row_kind footer = schema->is_native || schema->is_annotated ? KIND_DATA : footer_pass(table, splitter, at);
+
+    if (footer != KIND_DATA)
+        return footer;
+    row_reload(splitter, at);
 
     struct shape shape = shape_of(splitter, at);
     enum row_kind row_kind = shape.is_blank ? KIND_SKIPPED : heading_kind(table, splitter, &shape);

@@ -41,7 +41,7 @@ static bool looks_like_epoch(struct slice number)
 
 static bool is_value(struct slice cell)
 {
-    return cell_is_number(cell) || slice_is_word(cell, "true") || slice_is_word(cell, "false");
+    return cell_is_number(cell_without_limit(cell)) || slice_is_word(cell, "true") || slice_is_word(cell, "false");
 }
 
 struct shape shape_of(const struct splitter *splitter, size_t at)
@@ -52,6 +52,8 @@ struct shape shape_of(const struct splitter *splitter, size_t at)
                           .anchor = NO_COLUMN,
                           .first_number = NO_COLUMN,
                           .is_comment = comment_length(splitter->raw) > 0,
+                          .is_indented = splitter->count > 0 &&
+                                         (splitter->fields[0].length == 0 || slice_starts_with(splitter->raw, "    ")),
                           .is_blank = is_rule(splitter->raw)};
     size_t epoch = NO_COLUMN;
 

@@ -16,7 +16,8 @@ struct shape {
     size_t legible_bytes;         /* the bytes in numbers and times */
     bool names_time;              /* some word is a name for the time */
     bool is_comment;
-    bool is_blank; /* the row is empty, or a rule of dashes */
+    bool is_indented; /* the row begins with blanks, or with an empty field */
+    bool is_blank;    /* the row is empty, or a rule of dashes */
 };
 
 /* The length of a comment's opening, such as #, or 0. */
@@ -33,6 +34,13 @@ static inline bool shape_is_heading(const struct shape *shape)
 {
     return !shape->is_blank && shape->times == 0 && shape->extent > 1 &&
            (shape->words > shape->numbers || shape->names_time);
+}
+
+/* Whether the row could be a header between blanks that leaves the room over the time empty. */
+static inline bool heads_values_only(const struct shape *shape, const struct shape *typical)
+{
+    return shape->is_indented && !shape->names_time && shape->numbers == 0 && typical->anchor == 0 &&
+           shape->count + typical->times == typical->count;
 }
 
 /* Returns the delimiter with which the most rows look like data. */

@@ -1,11 +1,17 @@
-/* Looks columns up by their names or numbers. */
+/* Looks columns up by their names or numbers, and finds the lines of rows. */
 #include "tools/import/infer/sample/grid.h"
 
+#include "tools/import/input/bytes.h"
 #include "tools/text/buffer.h"
 #include "tools/text/scan.h"
 
 /* The most names that a message lists, which are enough to recognise the table. */
 #define NAMES_LISTED 12
+
+uint64_t grid_line(const struct grid *grid, size_t row)
+{
+    return grid->first_line + bytes_count((struct slice){grid->text.bytes, grid->offsets[row]}, '\n');
+}
 
 /* Takes the column's group off the front of a name, if it is there. */
 static struct slice without_group(const struct grid *grid, size_t column, struct slice name)

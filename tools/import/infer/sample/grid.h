@@ -21,6 +21,10 @@ struct grid {
     const struct slice *units;  /* for each column, from the row below the header; empty if there is none */
     const struct slice *groups; /* for each column, from the row above the header; empty if there is none */
     struct slice preamble;      /* the lines above the header */
+    struct slice text;          /* the sample, which must outlive the grid */
+    uint64_t first_line;        /* the line on which that starts */
+    const size_t *offsets;      /* for each row, where it starts in the text */
+    bool has_broken_names;      /* each group is the first part of its column's name */
     bool is_sparse;             /* rows of different kinds fill different columns, as in JSON Lines */
 };
 
@@ -28,6 +32,8 @@ static inline const struct slice *grid_row(const struct grid *grid, size_t row)
 {
     return grid->cells + row * grid->width;
 }
+
+uint64_t grid_line(const struct grid *grid, size_t row);
 
 /* Finds the columns of a comma-separated list of names or numbers from 1. A name may hold commas itself, and matches in
  * another letter case if none matches exactly. `option` names the list in a problem. */

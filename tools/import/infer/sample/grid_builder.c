@@ -22,12 +22,15 @@ static void cells_add(struct grid_builder *sample, size_t count)
 
 void grid_begin(struct grid_builder *sample, struct slice text, size_t width)
 {
-    *sample = (struct grid_builder){.grid = {.width = width, .preamble = {nothing, 0}}, .text = text};
+    *sample = (struct grid_builder){.grid = {.width = width, .preamble = {nothing, 0}, .text = text}};
     cells_add(sample, GRID_ROWS * width);
 }
 
-size_t grid_add_row(struct grid_builder *sample)
+size_t grid_add_row(struct grid_builder *sample, size_t offset)
 {
+    buffer_add(&sample->offsets, &offset, sizeof offset);
+    sample->grid.offsets = (const size_t *)(const void *)sample->offsets.bytes;
+    sample->failed |= sample->offsets.failed;
     cells_add(sample, sample->grid.width);
     return GRID_ROWS + sample->grid.rows++;
 }
@@ -36,7 +39,7 @@ void grid_set(struct grid_builder *sample, size_t row, size_t column, struct sli
 {
     if (sample->failed || cell.length == 0 || column >= sample->grid.width)
         return;
-    if ((uintptr_t)cell.bytes - (uintptr_t)sample->text.bytes >= sample->text.length) {
+    if ((uintptr_t)cell.bytes - (uintptr_t)sample->grid.text.bytes >= sample->grid.text.length) {
         char *copy = buffer_reserve(&sample->copies, sizeof copy) ? calloc(cell.length + TEXT_PADDING, 1) : NULL;
         sample->failed |= !copy;
         if (!copy)
@@ -53,6 +56,7 @@ void grid_free(struct grid_builder *sample)
         free(((char **)sample->copies.bytes)[i]);
     buffer_free(&sample->copies);
     buffer_free(&sample->cells);
+    buffer_free(&sample->offsets);
 }
 
 import_status columns_override(struct grid_builder *sample, const char *list, bool *skipped, struct problem *problem)
@@ -82,6 +86,7 @@ import_status columns_override(struct grid_builder *sample, const char *list, bo
         list += name.length + (list[name.length] == ',');
         name = slice_trim(name);
         skipped[i] = name.length == 0 || slice_is_word(name, SKIPPED_NAME);
+        sample->grid.has_broken_names = false;
         grid_set(sample, GRID_NAMES, i, skipped[i] ? slice_of(SKIPPED_NAME) : name);
     }
     return IMPORT_OK;

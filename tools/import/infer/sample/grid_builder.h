@@ -10,7 +10,7 @@
 
 struct grid_builder {
     struct grid grid;
-    struct slice text;    /* the sample, which must outlive the builder */
+    struct buffer offsets;
     struct buffer cells;  /* slices: the names, the units, the groups, and then the rows */
     struct buffer copies; /* pointers to copies of the cells that are not in `text` */
     bool failed;
@@ -26,8 +26,8 @@ static inline bool grid_is_full(const struct grid_builder *sample)
     return sample->failed || (sample->grid.rows + 1) * sample->grid.width > GRID_CELLS_MAX;
 }
 
-/* Adds a row of empty cells, and returns its number for grid_set. */
-size_t grid_add_row(struct grid_builder *sample);
+/* Adds a row of empty cells that starts at an offset in the text, and returns its number for grid_set. */
+size_t grid_add_row(struct grid_builder *sample, size_t offset);
 
 /* Copies the cell unless it lies in the sample's text. */
 void grid_set(struct grid_builder *sample, size_t row, size_t column, struct slice cell);

@@ -9,6 +9,9 @@
 /* Before 2001, a number in another unit than its name gives is more likely a counter. */
 #define RECENT_SECONDS 1000000000
 
+/* A smaller count from an origin may as well be of days or hours as of seconds. */
+#define COUNT_LEAST 10000000
+
 struct trial {
     const struct search *search;
     struct heading heading;
@@ -23,6 +26,9 @@ bool search_allows(const struct search *search, size_t column)
     for (size_t i = 0; i < search->listed_count; i++)
         if (search->listed[i] == column)
             return true;
+    for (size_t i = 0; i < search->barred_count; i++)
+        if (search->barred[i] == column)
+            return false;
     return search->listed_count == 0;
 }
 
@@ -149,6 +155,30 @@ static void judge_elapsed(const struct trial *trial, struct candidate *candidate
     candidate->is_dateless = true;
 }
 
+/* Numbers that count from the origin of --time-origin, or from one that their heading gives. */
+static bool judge_origin(const struct trial *trial, struct candidate *candidate)
+{
+    const struct import_options *options = trial->search->options;
+    const struct grid *grid = trial->sample.grid;
+    size_t column = trial->sample.column;
+    int64_t origin = 0, tick = options->time_unit ? options->time_unit : heading_tick(trial->heading);
+
+    if (options->origin && (trial->is_plain || trial->is_named || column == 0))
+        origin = *options->origin;
+    else if (!origin_in_text(grid->names[column], &origin) && !origin_in_text(grid->units[column], &origin))
+        return false;
+    for (int64_t unit = UNIT_S; tick == 0 && unit > 0 && trial->kinds.middle >= COUNT_LEAST; unit /= 1000)
+        if (origin + (wide_time)trial->kinds.middle * unit < (wide_time)PLAUSIBLE_TO_SECONDS * BILLION)
+            tick = unit;
+    count_in(candidate, trial, NUMBERS_ELAPSED, tick);
+    candidate->time.origin = origin;
+    candidate->time.has_epoch = true;
+    candidate->is_dateless = false;
+    if (tick == 0)
+        obstruct(candidate, OBSTACLE_TICK);
+    return true;
+}
+
 static void judge_numbers(const struct trial *trial, struct candidate *candidate)
 {
     const struct cell_kinds *kinds = &trial->kinds;
@@ -157,6 +187,8 @@ static void judge_numbers(const struct trial *trial, struct candidate *candidate
     bool is_epoch = sample_mostly(&trial->sample, kinds->epochs);
     bool is_first = candidate->culprit == 0 && (moves || kinds->numbers == 1);
 
+    if (judge_origin(trial, candidate))
+        return;
     if (!trial->is_plain && !(is_steady && (trial->is_named || trial->heading.is_blank || is_first)))
         return;
     candidate->is_doubtful |= !trial->is_plain && !trial->is_named && !moves && kinds->numbers > 1;
@@ -210,7 +242,11 @@ static void judge_cells(const struct trial *trial, struct candidate *candidate)
         judge_dates(trial, candidate);
     else if (kinds->numbers > 0 && sample_mostly(sample, kinds->numbers + dated))
         judge_numbers(trial, candidate);
-    else if (trial->is_plain && sample->count > 0)
+    else if (trial->is_plain && dated > 1 && !candidate->is_scarce) {
+        /* The other cells make bad rows. */
+        judge_dates(trial, candidate);
+        candidate->is_scarce = true;
+    } else if (trial->is_plain && sample->count > 0)
         obstruct(candidate, OBSTACLE_SPELLING);
 }
 
@@ -237,7 +273,8 @@ void candidate_judge(const struct search *search, size_t column, struct candidat
                       (heading.stem == 0 && (heading.traits & NAMES_PERHAPS)) ||
                       (heading.stem == 0 && heading_is_field(heading, NAMES_DAY)));
     candidate->precision = PRECISION_NONE;
-    if ((heading.traits & NAMES_IDENTITY) && !(heading.traits & NAMES_MOMENT) && !trial.is_plain && column > 0)
+    if (!search_allows(search, column) ||
+        ((heading.traits & NAMES_IDENTITY) && !(heading.traits & NAMES_MOMENT) && !trial.is_plain && column > 0))
         return;
     sample_take(&trial.sample, search->grid, column);
     if (!trial.is_plain && !trial.is_named &&

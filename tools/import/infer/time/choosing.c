@@ -1,6 +1,6 @@
 /* Chooses among the ways to date a table. */
 #include "tools/import/formats/time/row_time.h"
-#include "tools/import/infer/time/search.h"
+#include "tools/import/infer/time/companions.h"
 
 /* Blanks may cut a time into this many columns on either side of its clock: "Sat, 5 Jun 2021" and "PM UTC 2021". */
 #define PIECES_BEFORE 4
@@ -134,11 +134,33 @@ static void look_for_rival(const struct search *search, struct candidate *candid
     }
 }
 
+/* Takes the columns of --time as the parts of --time-parts. */
+static void choose_by_parts(const struct search *search, struct candidate *chosen)
+{
+    size_t mains = 0;
+
+    while (mains < search->listed_count && search->parts[mains] == PART_MAIN)
+        mains++;
+    *chosen = (struct candidate){.culprit = search->listed[0]};
+    if (mains == 1 && !search->options->time_format)
+        candidate_judge(search, search->listed[0], chosen);
+    else if (mains > 0)
+        candidate_join(search, search->listed, mains, chosen);
+    for (size_t i = mains; i < search->listed_count && (mains == 0 || chosen->precision != PRECISION_NONE); i++) {
+        companion_add(chosen, search->parts[i], search->listed[i]);
+        chosen->time.states_zone |= search->parts[i] == PART_ZONE;
+    }
+}
+
 void candidate_choose(const struct search *search, struct candidate *chosen)
 {
     struct choice choice = {0};
     struct candidate joined;
 
+    if (search->options->time_parts) {
+        choose_by_parts(search, chosen);
+        return;
+    }
     if (!search->options->time_format)
         choose_by_content(search, &choice);
     else if (search->listed_count == 0)

@@ -89,7 +89,8 @@ static bool may_be_clock(const struct search *search, const struct candidate *ca
     if (names_clock(heading))
         return repeats || companion_is_kin(search, candidate, heading) ||
                (is_next && (heading.traits & NAMES_SECONDARY));
-    return search->listed_count > 0 || (is_beside && (heading.is_blank || repeats));
+    return search->listed_count > 0 ||
+           (is_beside && !(heading.traits & NAMES_IDENTITY) && (heading.is_blank || repeats));
 }
 
 /* Whether a column of numbers may be the date's time of day. That needs more evidence than cells with colons do. */

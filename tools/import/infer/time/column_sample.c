@@ -173,3 +173,27 @@ void sample_kinds(const struct column_sample *sample, struct cell_kinds *kinds)
     if (kinds->numbers > 0)
         summarise_numbers(kinds, sorted);
 }
+
+size_t count_zones(const struct column_sample *sample)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < sample->count; i++) {
+        struct slice cell = sample_cell(sample, i);
+        struct stated_zone zone;
+        struct count number;
+
+        if (count_parse(slice_from(cell, cell.bytes[0] == '+'), &number))
+            count += cell.length == strlen("+0100") && (cell.bytes[0] == '+' || cell.bytes[1] == '0') &&
+                     number.digits == 4 && zone_parse(cell, &zone);
+        else
+            count += cell.length > 2 && (cell.bytes[cell.length - 1] < 'a' || memchr(cell.bytes, '/', cell.length)) &&
+                     zone_take(&cell, &zone) && cell.length == 0;
+    }
+    return count;
+}
+
+bool spells_zones(const struct column_sample *sample)
+{
+    return sample->count > 0 && count_zones(sample) == sample->count;
+}

@@ -36,6 +36,12 @@ bool sample_fits(const struct column_sample *sample, enum part part);
 /* Whether one of a few cells is a time, or is a number if those are wanted. It turns most columns away quickly. */
 bool sample_may_be_time(const struct column_sample *sample, bool wants_numbers);
 
+/* Counts the cells that are zones by their own looks, which -5 and +1.5 are not. */
+size_t count_zones(const struct column_sample *sample);
+
+/* Without a name that says so, every cell must be a zone: WEST is one, but not beside EAST. */
+bool spells_zones(const struct column_sample *sample);
+
 /* Counts of a sample's cells, by what they look like. */
 struct cell_kinds {
     size_t dated, clocks;       /* cells with a date, and cells with only a time of day */

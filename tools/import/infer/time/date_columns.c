@@ -52,11 +52,38 @@ static bool runs_in_order(const struct search *search, const struct candidate *c
     return sample_mostly(&sample, moves.numbers) && numbers_are_monotonic(&moves);
 }
 
+/* Whether the column after the year holds the day of the year of the month and the day that follow it. */
+static bool has_both_dates(const struct search *search, const struct candidate *candidate)
+{
+    size_t year = candidate->time.columns[0], agreeing = 0;
+    struct column_sample sample;
+
+    sample_take(&sample, search->grid, year);
+    for (size_t i = 0; year + 3 < search->grid->width && i < sample.count; i++) {
+        const struct slice *cells = sample.rows[i] + year;
+        struct stamp ordinal = {0}, date = {0};
+
+        if (part_apply(PART_YEAR, cells[0], &ordinal) != TIME_OK ||
+            part_apply(PART_DAY_OF_YEAR, cells[1], &ordinal) != TIME_OK ||
+            part_apply(PART_MONTH, cells[2], &date) != TIME_OK || part_apply(PART_DAY, cells[3], &date) != TIME_OK)
+            continue;
+        if (ordinal.fields[1] != date.fields[1] || ordinal.fields[2] != date.fields[2])
+            return false;
+        agreeing++;
+    }
+    return sample_mostly(&sample, agreeing);
+}
+
 static bool add_placed_date(const struct search *search, struct candidate *candidate)
 {
     struct candidate ordinal = *candidate;
     bool is_listed = search->listed_count > 0;
 
+    if (!is_listed && has_both_dates(search, candidate)) {
+        companion_add(candidate, PART_MONTH, candidate->time.columns[0] + 2);
+        companion_add(candidate, PART_DAY, candidate->time.columns[0] + 3);
+        return true;
+    }
     if (companion_add_by_place(search, candidate, PART_MONTH) &&
         (companion_add_by_place(search, candidate, PART_DAY) || candidate->time.column_count == search->listed_count) &&
         (is_listed || runs_in_order(search, candidate)))

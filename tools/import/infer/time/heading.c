@@ -3,6 +3,8 @@
 
 #include "tools/import/formats/time/count.h"
 #include "tools/import/formats/time/lexicon.h"
+#include "tools/import/formats/time/row_time.h"
+#include "tools/import/formats/time/spelling.h"
 
 static const struct lexicon_entry entries[] = {
     {NAMES_DATE, "date aaaammjj aaaammdd jjjjmmtt dates datum fecha dato päivämäärä pvm dátum tarih дата 日付 日期 "
@@ -257,4 +259,44 @@ struct stated_zone zone_in_text(struct slice text)
             found = (struct stated_zone){.kind = ZONE_UNCLEAR};
     }
     return zone_expand_letters(found);
+}
+
+bool hints_at_zone(struct slice text)
+{
+    const char *bracket = memchr(text.bytes, '(', text.length);
+    struct slice inside = slice_from(text, bracket ? (size_t)(bracket + 1 - text.bytes) : text.length);
+
+    if (name_has_word(text, "local localtime lst ldt lt standard daylight summer ortszeit lokal lokalzeit locale"))
+        return true;
+    /* A place's name has a capital, and a layout such as (HH:mm) has marks. */
+    for (size_t i = 0; i < inside.length; i++)
+        if (is_digit(inside.bytes[i]) || (inside.bytes[i] != '\0' && strchr(":/.-", inside.bytes[i])))
+            return false;
+    return inside.length > 0 && inside.bytes[0] >= 'A' && inside.bytes[0] <= 'Z' &&
+           heading_read(inside, slice_of("")).stem != 0 && order_in_text(inside) == ORDER_DETECT &&
+           !(heading_read(inside, slice_of("")).traits & NAMES_SECONDARY);
+}
+
+/* ---- Origins ----------------------------------------------------------------------------------------------------- */
+
+bool origin_in_text(struct slice text, int64_t *origin)
+{
+    struct time_format format = {.ordering.orders = ORDERS_ALL};
+    struct stamp stamp = {0};
+    struct moment moment;
+    int year = 0;
+
+    while (text.length > 0 && !word_is_in(name_next_word(&text), "since seit"))
+        continue;
+    while (text.length > 0 && (text.bytes[text.length - 1] == ')' || text.bytes[text.length - 1] == ']'))
+        text.length--;
+    text = slice_trim(text);
+    if (text.length == strlen("2000") && take_digits(&text, text.length, &year))
+        stamp_set_date(&stamp, (struct date){year, 1, 1});
+    else if (text.length == 0 || stamp_parse(text, &stamp) != TIME_OK)
+        return false;
+    if (row_moment(&format, &(struct time_cache){0}, &stamp, &moment) != TIME_OK)
+        return false;
+    *origin = moment.time;
+    return true;
 }

@@ -63,6 +63,12 @@ enum date_order order_in_text(struct slice text);
 /* The zone in a text such as "Date Time, GMT-08:00". It is not ZONE_LETTERS. */
 struct stated_zone zone_in_text(struct slice text);
 
+/* Whether a time's heading speaks of a zone that it does not name, as "Local time" and "Time (Tokyo)" do. */
+bool hints_at_zone(struct slice text);
+
+/* Reads the origin in a text such as "seconds since 2000-01-01". */
+bool origin_in_text(struct slice text, int64_t *origin);
+
 /* Whether a column's name speaks of the time or of a part of it. */
 bool names_time(struct slice name);
 

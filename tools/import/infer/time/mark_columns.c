@@ -3,32 +3,6 @@
 #include "tools/import/formats/time/row_time.h"
 #include "tools/import/infer/time/companions.h"
 
-/* Counts the cells that are zones by their own looks, which -5 and +1.5 are not. */
-static size_t count_zones(const struct column_sample *sample)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < sample->count; i++) {
-        struct slice cell = sample_cell(sample, i);
-        struct stated_zone zone;
-        struct count number;
-
-        if (count_parse(slice_from(cell, cell.bytes[0] == '+'), &number))
-            count += cell.length == strlen("+0100") && (cell.bytes[0] == '+' || cell.bytes[1] == '0') &&
-                     number.digits == 4 && zone_parse(cell, &zone);
-        else
-            count += cell.length > 2 && (cell.bytes[cell.length - 1] < 'a' || memchr(cell.bytes, '/', cell.length)) &&
-                     zone_take(&cell, &zone) && cell.length == 0;
-    }
-    return count;
-}
-
-/* Without a name that says so, every cell must be a zone: WEST is one, but not beside EAST. */
-static bool spells_zones(const struct column_sample *sample)
-{
-    return sample->count > 0 && count_zones(sample) == sample->count;
-}
-
 bool holds_zone(struct heading heading, const struct column_sample *sample)
 {
     uint32_t traits = heading.traits;

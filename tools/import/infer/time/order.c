@@ -1,6 +1,9 @@
 /* Weighs the orders of a date by the ranges of its fields, and by which field changes from row to row. */
 #include "tools/import/infer/time/order.h"
 
+/* Rows that are this close across midnight belong to one run. */
+#define MIDNIGHT_GAP_SECONDS 3600
+
 /* Yearly rows are dated at the start or the end of a month, and step by whole years for good reason. */
 static bool may_be_yearly(const struct stamp *stamp, enum date_order order)
 {
@@ -26,6 +29,20 @@ static void count_leaps(struct ordering *ordering, const struct stamp *stamp)
         ordering->leaps[i] += leaping >> i & 1;
 }
 
+/* Rows that run on through midnight pass to the next day, and not to the next month. */
+static void count_midnight(struct ordering *ordering, const struct stamp *stamp)
+{
+    const int *last = ordering->last, *now = stamp->fields;
+    int clock = 0, before = ordering->last_clock;
+
+    ordering->last_clock = stamp_clock(stamp, &clock) ? clock : 0;
+    if (before - clock < DAY_SECONDS - MIDNIGHT_GAP_SECONDS || now[2] != last[2])
+        return;
+    /* The orders are numbered by their bits: day first, and then month first. */
+    ordering->leaps[0] += now[0] == last[0] && now[1] == last[1] + 1;
+    ordering->leaps[1] += now[0] == last[0] + 1 && now[1] == last[1];
+}
+
 bool ordering_add(struct ordering *ordering, const struct stamp *stamp)
 {
     unsigned valid = order_is_open(stamp) ? stamp_valid_orders(stamp) : 0;
@@ -35,6 +52,7 @@ bool ordering_add(struct ordering *ordering, const struct stamp *stamp)
     for (size_t i = 0; i < ORDER_COUNT; i++)
         ordering->misses[i] += !(valid >> i & 1);
     count_leaps(ordering, stamp);
+    count_midnight(ordering, stamp);
     memcpy(ordering->last, stamp->fields, sizeof ordering->last);
     ordering->spelled |= stamp->orders;
     ordering->day_first += stamp->is_day_first;

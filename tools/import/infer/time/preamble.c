@@ -2,6 +2,7 @@
 #include "tools/import/infer/time/preamble.h"
 
 #include "tools/import/formats/time/count.h"
+#include "tools/import/formats/time/spelling.h"
 
 /* Takes the text up to any of some bytes, and that byte. */
 static struct slice take_until(struct slice *text, const char *ends)
@@ -94,9 +95,21 @@ static bool speaks_of_all_times(struct slice line)
             !memchr(line.bytes, ':', line.length));
 }
 
+/* A start of logging in a zone other than UTC suggests that the rows are in that zone too, but does not say so. */
+static bool is_zoned_start(struct slice line)
+{
+    struct slice value = line, key = take_until(&value, ":=,;\t");
+    struct stamp stamp;
+
+    return name_has_word(key, "start started begin launch launched") &&
+           stamp_parse(take_cell(&value), &stamp) == TIME_OK && stamp.zone.kind != ZONE_UNSTATED &&
+           (stamp.zone.kind != ZONE_OFFSET || stamp.zone.east != 0);
+}
+
 struct stated_zone zone_in_preamble(struct slice preamble, struct slice *words)
 {
     struct stated_zone zone = {0};
+    struct slice start = {0};
 
     while (preamble.length > 0 && zone.kind == ZONE_UNSTATED) {
         struct slice line = take_until(&preamble, "\n"), rest = preamble;
@@ -106,8 +119,13 @@ struct stated_zone zone_in_preamble(struct slice preamble, struct slice *words)
             *words = unquote(line);
             zone = zone_in_text(line);
         }
+        if (!start.bytes && is_zoned_start(line))
+            start = unquote(line);
     }
-    return zone;
+    if (zone.kind != ZONE_UNSTATED || !start.bytes)
+        return zone;
+    *words = start;
+    return (struct stated_zone){.kind = ZONE_UNCLEAR};
 }
 
 enum date_order order_in_preamble(struct slice preamble)

@@ -15,6 +15,7 @@ import_status doubt_order(const struct time_format *format, const struct slice *
 static const char *const obstacles[] = {
     [OBSTACLE_UNIT] = "falls in 1980-2100 in none of s, ms, us and ns; give --time-unit, with --at START if it counts "
                       "from a start, or --time-format if it spells a date",
+    [OBSTACLE_TICK] = "counts in a unit that its header does not name; give --time-unit",
     [OBSTACLE_DATE] = "has no date; give the day with --at, or name the date's column too with --time",
     [OBSTACLE_COMPACT] = "may be a date or epoch seconds; give --time-format, such as %Y%m%d%H or %y%m%d%H%M, or "
                          "--time-unit s",

@@ -12,6 +12,8 @@ struct search {
     const struct import_options *options;
     const struct heading *headings;                /* for each column */
     size_t listed[TIME_COLUMNS_MAX], listed_count; /* the columns that --time names */
+    uint8_t parts[TIME_COLUMNS_MAX];               /* with --time-parts, an enum part for each of those */
+    size_t barred[KEYS_MAX + 2], barred_count;     /* those that other options have given another use */
 };
 
 /* Why a column that holds the time cannot be read. */
@@ -19,6 +21,7 @@ enum obstacle {
     OBSTACLE_NONE,
     OBSTACLE_SPELLING,
     OBSTACLE_UNIT,    /* the numbers fall in 1980-2100 in no unit */
+    OBSTACLE_TICK,    /* the numbers have an origin, but no unit */
     OBSTACLE_DATE,    /* there is a time of day, but no date */
     OBSTACLE_COMPACT, /* the numbers could be dates or epoch seconds */
     OBSTACLE_SERIAL,  /* the numbers could be spreadsheet days or elapsed time */

@@ -114,6 +114,8 @@ static import_status settle_zone(const struct search *search, const struct time_
                                  struct time_format *format, struct problem *problem)
 {
     struct slice words = {"", 0};
+    bool has_clock =
+        !format->is_daily || (format->column_count > 0 && (search->headings[format->columns[0]].traits & NAMES_TIME));
 
     format->given_zone = search->options->zone;
     if (format->given_zone) {
@@ -129,6 +131,10 @@ static import_status settle_zone(const struct search *search, const struct time_
         format->zone = zone_in_preamble(search->grid->preamble, &words);
     if (format->zone.kind == ZONE_UNSTATED && inherited)
         format->zone = inherited->zone;
+    for (size_t i = 0; i < 2 * format->column_count && format->zone.kind == ZONE_UNSTATED && has_clock; i++) {
+        words = (i % 2 == 0 ? search->grid->names : search->grid->units)[format->columns[i / 2]];
+        format->zone.kind = hints_at_zone(words) ? ZONE_UNCLEAR : ZONE_UNSTATED;
+    }
     if (format->zone.kind != ZONE_UNCLEAR || format->states_zone)
         return IMPORT_OK;
     return PROBLEM(problem, IMPORT_BAD_FILE,
@@ -249,6 +255,7 @@ import_status time_format_infer(struct time_format *format, const struct grid *g
 {
     struct heading *headings = calloc(grid->width + 1, sizeof *headings);
     struct search search = {.grid = grid, .options = options, .headings = headings};
+    size_t metrics = 0;
     import_status status = headings ? IMPORT_OK : PROBLEM_NO_MEMORY(problem);
 
     if (status == IMPORT_OK && options->time_format)
@@ -256,6 +263,15 @@ import_status time_format_infer(struct time_format *format, const struct grid *g
     if (status == IMPORT_OK && options->time_columns)
         status = grid_choose(grid, "--time", options->time_columns, search.listed, TIME_COLUMNS_MAX,
                              &search.listed_count, problem);
+    if (status == IMPORT_OK && options->tag_columns)
+        status = grid_choose(grid, "--tag-column", options->tag_columns, search.barred, KEYS_MAX, &search.barred_count,
+                             problem);
+    if (status == IMPORT_OK && options->metric_columns)
+        status = grid_choose(grid, "--metric-column", options->metric_columns, search.barred + search.barred_count, 2,
+                             &metrics, problem);
+    search.barred_count += metrics;
+    if (status == IMPORT_OK && options->time_parts)
+        status = parts_parse(options->time_parts, search.parts, search.listed_count, problem);
     for (size_t column = 0; status == IMPORT_OK && column < grid->width; column++)
         headings[column] = heading_read(grid->names[column], grid->units[column]);
     if (status == IMPORT_OK)
