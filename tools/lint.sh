@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the sources without running them. Every step runs even if an earlier one fails.
+# Checks the sources without running them. The steps run side by side, and each runs even if another fails.
 #
 #   tools/lint.sh [format] [layers] [shell] [python] [tidy]     default: all five
 #
@@ -16,6 +16,8 @@ llvm_version=14
 # The steps that the static analyzer takes in each function. Its own default, 225000, takes five times as long.
 analyzer_nodes=${TSDB_LINT_NODES:-20000}
 python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3' 'distributed>=2025.4')
+declare -A step_packages=([format]=clang-format [layers]='' [shell]=shellcheck [python]='python3 python3-venv'
+    [tidy]="${build_packages[*]} clang-tidy")
 c_family=('*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 
 # sources PATHSPEC...: the files that git tracks or would track.
@@ -31,7 +33,6 @@ llvm_tool() {
 }
 
 lint_format() {
-    require_packages clang-format
     sources "${c_family[@]}" | xargs "$(llvm_tool clang-format)" --dry-run --Werror
 }
 
@@ -103,7 +104,6 @@ lint_layers() {
 }
 
 lint_shell() {
-    require_packages shellcheck
     sources '*.sh' .ci/run | xargs shellcheck --external-sources
 }
 
@@ -114,9 +114,8 @@ lint_python() {
         echo "There is no Python to check."
         return
     fi
-    require_packages python3 python3-venv
     [[ -x $bin/pip ]] || python3 -m venv "$build/venv"
-    "$bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}"
+    "$bin/pip" install --quiet --no-compile --disable-pip-version-check "${python_packages[@]}"
     "$bin/ruff" check --no-cache "${files[@]}"
     "$bin/ruff" format --no-cache --diff "${files[@]}"
     mapfile -t files < <(sources '*.py' '*.pyi' ':!tests')
@@ -139,7 +138,6 @@ tidy() {
 # Checks the files of a full build, which has CUDA if nvcc exists, and then those that only a CPU-only build compiles.
 lint_tidy() {
     local status=0
-    require_packages "${build_packages[@]}" clang-tidy
     [[ -d $build/collectd/usr/include ]] || unpack_packages "$build/collectd" collectd-core collectd-dev ||
         echo "collectd's headers are not to be had, so its plugin is checked only if they are installed."
     cmake -S . -B "$build/full" -DCMAKE_CUDA_ARCHITECTURES=90-real --no-warn-unused-cli \
@@ -152,22 +150,28 @@ lint_tidy() {
 
 steps=("$@") failed=()
 ((${#steps[@]} > 0)) || steps=(format layers shell python tidy)
-require_packages git
 for step in "${steps[@]}"; do
-    if ! declare -F "lint_$step" >/dev/null; then
+    if [[ ! -v step_packages[$step] ]]; then
         echo "lint.sh: unknown step $step; use format, layers, shell, python or tidy" >&2
         exit 2
     fi
-    echo "== $step"
-    # Bash ignores set -e inside a condition, so the step runs on its own and its status is read afterwards.
-    set +e
+    # shellcheck disable=SC2086  # a list of words
+    require_packages git ${step_packages[$step]}
+done
+
+mkdir -p "$build"
+declare -A running
+for step in "${steps[@]}"; do
     (
-        set -e
+        trap - INT # A background job would ignore Ctrl-C.
         "lint_$step"
-    )
-    status=$?
-    set -e
-    ((status == 0)) || failed+=("$step")
+    ) >"$build/$step.log" 2>&1 &
+    running[$step]=$!
+done
+for step in "${steps[@]}"; do
+    echo "== $step"
+    wait "${running[$step]}" || failed+=("$step")
+    cat "$build/$step.log"
 done
 if ((${#failed[@]} > 0)); then
     echo "lint.sh: failed: ${failed[*]}" >&2

@@ -41,17 +41,20 @@ done
 test_preset() {
     cmake --preset "$@"
     cmake --build --preset "$1" --parallel "$jobs"
+    [[ -z $installing ]] || wait "$installing"
+    installing=
     # Many tests wait for a disk, a server or a timer, so one more runs than there are cores.
     ctest --preset "$1" --parallel $((jobs + 1)) --no-tests=error --output-junit "$PWD/build-$1/junit.xml"
 }
 
-# provide_python PACKAGE...: puts a Python that has them first in the path.
+# provide_python PACKAGE...: puts a Python first in the path, and installs them in it while the first build runs.
 provide_python() {
     local environment=$PWD/build-python
     require_packages python3 python3-venv
     [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
     PATH=$environment/bin:$PATH
-    pip install --quiet --disable-pip-version-check "$@"
+    pip install --quiet --disable-pip-version-check "$@" &
+    installing=$!
 }
 
 # Gets the programs that the server is tested with. They are only unpacked, so that no service of theirs starts.

@@ -13,7 +13,7 @@
 static int64_t now, uptime;
 static unsigned warnings;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
@@ -27,7 +27,7 @@ int __wrap_sysinfo(struct sysinfo *system)
     system->uptime = uptime / SECOND;
     return 0;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void warning_count(void *context, const char *message)
 {

@@ -8,7 +8,7 @@
 
 static bool lmdb_is_later;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 char *__real_mdb_version(int *major, int *minor, int *patch);
 
 char *__wrap_mdb_version(int *major, int *minor, int *patch)
@@ -21,7 +21,7 @@ char *__wrap_mdb_version(int *major, int *minor, int *patch)
     }
     return text;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static int folder_replace(void)
 {

@@ -94,7 +94,7 @@ static void the_background_thread_commits_a_record_that_has_waited(void **state)
 }
 
 /* The sanitizers replace malloc, and keep their own count. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 
 static size_t heap_bytes(void)

@@ -58,7 +58,7 @@ static cudaError_t counted(cudaError_t error, atomic_long *count, long change)
     return error;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names
  */
 
 /* A call that fails does nothing. */
@@ -163,4 +163,4 @@ cudaError_t __wrap_cudaGetLastError(void)
     return injected ? injected : real;
 }
 
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */

@@ -110,7 +110,7 @@ static int size_note(int file, int result)
     return result;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 int __real_mkdir(const char *path, mode_t mode);
 int __real_renameat(int old_place, const char *from, int new_place, const char *to);
 int __real_unlinkat(int place, const char *path, int flags);
@@ -211,4 +211,4 @@ int __wrap_fdatasync(int file)
 {
     return __wrap_fsync(file);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -8,7 +8,7 @@
 /* RE2 leaks, or worse, if an allocation fails midway, so only the first of each call may fail. */
 static thread_local enum { OUTSIDE_RE2, RE2_ENTERED, RE2_UNDER_WAY } stage;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 extern "C" {
 void *__real_malloc(std::size_t size);
 decltype(guarded_re2_compile) __real_guarded_re2_compile;
@@ -31,7 +31,7 @@ tsdb_status __wrap_guarded_re2_match(const tsdb_regex *regex, const char *text, 
     return status;
 }
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 void *operator new(std::size_t size)
 {

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 int __wrap_openat(int place, const char *path, int flags, ...)
 {
     va_list rest;
@@ -25,4 +25,4 @@ int __wrap_open(const char *path, int flags, ...)
     va_end(rest);
     return wrapped_open(AT_FDCWD, path, flags, mode);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -14,7 +14,7 @@ static inline bool open_creates(int flags)
 /* Stands for both open and openat. */
 int wrapped_open(int place, const char *path, int flags, mode_t mode);
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name */
 int __real_openat(int place, const char *path, int flags, ...);
 
 #endif

@@ -13,8 +13,7 @@
 #include "tests/faults/countdown.h"
 #include "tests/faults/wrap_open.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
- */
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names */
 
 static bool allocation_fails(const char *call)
 {
@@ -136,4 +135,4 @@ ssize_t __wrap_writev(int file, const struct iovec *parts, int count)
     return allowed < 0 ? -1 : __real_writev(file, parts, (int)allowed);
 }
 
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
