@@ -127,7 +127,7 @@ double writer_commit_if_due(struct tsdb_load *writer);
 
 tsdb_status writer_append_in_turn(struct tsdb_load *load, uint64_t turn, const tsdb_records *records);
 tsdb_status writer_count_replaced(struct tsdb_load *load, uint64_t *count);
-tsdb_status writer_commit_checked(struct tsdb_load *load, tsdb_clashes *clashes);
+tsdb_status writer_commit_checked(struct tsdb_load *load, tsdb_clashes *given);
 tsdb_status probe_write(struct store *store, uint64_t points);
 
 #endif

@@ -239,6 +239,20 @@ test_files_that_share_a_commit_with_a_clash_are_stored_once() {
     grep bad rejects.csv | cmp - <(seq -f bad,%g 100 159 | grep -v '124\|149')
 }
 
+test_damaged_points_are_replaced_only_when_asked() {
+    local offset
+    awk 'BEGIN { print "time,v"; for (i = 0; i < 5000; i++) print 1700000000 + i "," rand() }' >log.csv
+    lines time,v 1700000000,1 >other.csv
+    ok import db log.csv
+    offset=$(grep -abo TSC db/data.mdb | awk -F: '$1 % 4096 == 16 { print $1; exit }')
+    printf damage | dd of=db/data.mdb bs=1 seek=$((offset + 100)) conv=notrunc status=none
+    exits 1 import db log.csv other.csv
+    says "log.csv: the database is damaged"
+    says "1 of 2 files not stored"
+    ok import db log.csv --overwrite
+    says "5000 points stored"
+}
+
 test_same_file_twice_changes_nothing() {
     many_rows 300000 >large.csv
     many_rows 10 >small.csv

@@ -198,7 +198,9 @@ import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, tsdb_clash
     tsdb_status result = clashes ? tsdb_load_commit_checked(sink->load, clashes) : tsdb_load_commit(sink->load);
     if (result == TSDB_OK)
         result = take_expired(sink, expired);
-    status = result == TSDB_CLASH ? IMPORT_CLASH : from_library(result, problem);
+    status = from_library(result, problem);
+    if (clashes && (result == TSDB_CLASH || result == TSDB_DAMAGED))
+        status = IMPORT_CLASH;
     if (status == IMPORT_OK && sink->load_name_bytes >= LOAD_NAME_BYTES)
         db_sink_discard(sink);
     sink->seconds += clock_seconds() - start;

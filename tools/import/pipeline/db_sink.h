@@ -25,7 +25,8 @@ import_status db_sink_count_expired(struct db_sink *sink, const struct parsed_ba
                                     struct problem *problem);
 
 /* `expired` receives how many of the records the database's retention left out. Unless `clashes` is NULL, the commit is
- * checked: after IMPORT_CLASH, discard the records, or commit them without the check. */
+ * checked: after IMPORT_CLASH, discard the records, or commit them without the check. That status also stands for
+ * damage that the check met, and then `clashes` counts none and the problem is described. */
 import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, tsdb_clashes *clashes, struct problem *problem);
 
 /* Gives the name of an id in tsdb_clashes, which lasts as long as the database is open. */

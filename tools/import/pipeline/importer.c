@@ -157,8 +157,8 @@ static void waiting_discard(struct importer *importer)
     importer->waiting_points = 0;
 }
 
-/* Fails the one waiting file. */
-static void clash_refuse(struct importer *importer, const tsdb_clashes *clashes)
+/* Fails the one waiting file. If the check found no clash, the problem says what kept it from finishing. */
+static void clash_refuse(struct importer *importer, const tsdb_clashes *clashes, struct problem *problem)
 {
     struct outcome *outcome = &importer->waiting->outcome;
     struct table_clash clash = {.count = clashes->own > 0 ? clashes->own : clashes->stored,
@@ -171,13 +171,14 @@ static void clash_refuse(struct importer *importer, const tsdb_clashes *clashes)
                                 .new_value = clashes->new_value,
                                 .clues = outcome->clues,
                                 .zone = importer->plan->options.zone};
-    struct problem problem;
 
     waiting_discard(importer);
-    if (can_read_again(&importer->inputs[importer->told]))
+    if (clash.count > 0 && can_read_again(&importer->inputs[importer->told]))
         clash_lines_find(&clash, reading_on_all_threads(importer, NULL));
-    outcome->status = clash_describe(&clash, &problem);
-    buffer_add_text(&outcome->failure, problem.text);
+    outcome->status = clash.count > 0 ? clash_describe(&clash, problem) : IMPORT_BAD_FILE;
+    buffer_add_text(&outcome->failure, problem->text);
+    if (clash.count == 0)
+        buffer_add_text(&outcome->failure, "; or add --overwrite, to store the file over the damaged points");
 }
 
 /* This and the two that accept a file return whether to go on with the next. */
@@ -202,7 +203,7 @@ static bool waiting_commit(struct importer *importer)
         return false;
     }
     if (status == IMPORT_CLASH && first->refuses_clashes)
-        clash_refuse(importer, &clashes);
+        clash_refuse(importer, &clashes, &problem);
     else if (status == IMPORT_CLASH)
         status = db_sink_commit(importer->database, &expired, NULL, &problem);
 
