@@ -8,6 +8,7 @@
 #include "engine/index/name_view.h"
 #include "engine/maintenance/check.h"
 #include "engine/segment/segment.h"
+#include "engine/util/order.h"
 #include "engine/util/utf8.h"
 
 /* The most of a name that a message quotes. */
@@ -192,15 +193,9 @@ static bool segments_walk(struct segment_check *segments)
 
 /* ---- Owners ------------------------------------------------------------------------------------------------------ */
 
-static int ids_compare(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 bool check_lists_chunk(const struct check *check, uint64_t id)
 {
-    return check->chunks.count > 0 && bsearch(&id, check->chunks.items, check->chunks.count, sizeof id, ids_compare);
+    return check->chunks.count > 0 && bsearch(&id, check->chunks.items, check->chunks.count, sizeof id, words_compare);
 }
 
 /* Verifies a pending record. If a segment listed one of its chunks too, reclaiming the record would delete live points.
@@ -273,7 +268,7 @@ void check_segments(struct check *check, double begin, double end)
     bool whole = segments_walk(segments);
     const uint64_t *ids = check->chunks.items;
     if (ids)
-        qsort(check->chunks.items, check->chunks.count, sizeof *ids, ids_compare);
+        qsort(check->chunks.items, check->chunks.count, sizeof *ids, words_compare);
     for (size_t i = 1; ids && i < check->chunks.count; i++) {
         if (ids[i] == ids[i - 1])
             check_step(check, FAIL_DAMAGED("chunk %llu is listed twice", (unsigned long long)ids[i]),

@@ -2,6 +2,8 @@
  * neighbours, and each band is cut in time, so that its chunks share their times as those of a bulk load do. */
 #include "engine/maintenance/partitions.h"
 
+#include "engine/util/order.h"
+
 /* Partitions then come out within about an eighth of their size. */
 #define SAMPLES_PER_PARTITION 64
 /* The series in a band: as many as can share their times in one chunk. */
@@ -22,12 +24,6 @@ tsdb_status partitioner_note(struct partitioner *partitioner, uint64_t series, i
         status = LIST_PUSH(&partitioner->samples, ((struct sample){series, time}));
     }
     return status;
-}
-
-static int by_series(const void *left, const void *right)
-{
-    uint64_t a = ((const struct sample *)left)->series, b = ((const struct sample *)right)->series;
-    return (a > b) - (a < b);
 }
 
 static int by_time(const void *left, const void *right)
@@ -63,7 +59,7 @@ tsdb_status partitioner_finish(struct partitioner *partitioner)
 
     if (partitioner->rows <= partitioner->partition_rows)
         return partitioner->rows ? LIST_PUSH(&partitioner->partitions, band) : TSDB_OK;
-    qsort(samples, count, sizeof *samples, by_series);
+    qsort(samples, count, sizeof *samples, words_compare);
     for (size_t first = 0, end; status == TSDB_OK && first < count; first = end) {
         size_t series = 1;
         for (end = first + 1; end < count; end++) {

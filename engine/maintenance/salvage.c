@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/util/order.h"
+
 /* LMDB keeps a transaction's pages on the heap. */
 #define CHUNKS_PER_TRANSACTION 256
 
@@ -110,12 +112,6 @@ static tsdb_status segments_rescue(struct copying *copying)
     return status;
 }
 
-static int ids_compare(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 /* A chunk describes itself, so one that no sound segment lists and that is not pending can do without its index. */
 static tsdb_status orphans_find(struct copying *copying)
 {
@@ -130,7 +126,7 @@ static tsdb_status orphans_find(struct copying *copying)
             listed[count++] = copying->segments.items[place]->entries[i].id;
     }
     if (listed)
-        qsort(listed, count, sizeof *listed, ids_compare);
+        qsort(listed, count, sizeof *listed, words_compare);
     for (uint64_t id = 0;
          status == TSDB_OK && store_get_from(source, TABLE_CHUNKS, &id, &chunk) == STORE_OK && id != UINT64_MAX; id++) {
         struct index_entry entry = {.id = id, .overlapping = true};
@@ -138,7 +134,7 @@ static tsdb_status orphans_find(struct copying *copying)
             memcpy(&pending, record.data, sizeof pending);
             pending += id;
         }
-        if (id >= pending && !bsearch(&id, listed, count, sizeof id, ids_compare) &&
+        if (id >= pending && !bsearch(&id, listed, count, sizeof id, words_compare) &&
             chunk_read(chunk.data, chunk.size, copying->vectors, &entry.summary) == CODEC_OK)
             status = LIST_PUSH(&copying->orphans, entry);
     }

@@ -1,18 +1,12 @@
 /* Pins a snapshot's chunks. While any transaction is open, LMDB reuses no page that a later commit frees, so a cursor
  * that waits for its caller would make the file grow with every commit. */
 #include "engine/segment/snapshot.h"
+#include "engine/util/order.h"
 
 /* The system searches a file's locks one by one, so ids are pinned in this many runs at most, with the gaps between. */
 #define MOST_RUNS 256
 
 typedef LIST(struct key_run) id_runs;
-
-/* For runs and copies, which both start with an id. */
-static int ids_compare(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
 
 static void runs_join(id_runs *runs, uint64_t gap)
 {
@@ -41,7 +35,7 @@ static tsdb_status runs_list(const struct segment_set *set, id_runs *runs)
         }
     }
     if (runs->count > MOST_RUNS)
-        qsort(runs->items, runs->count, sizeof *runs->items, ids_compare);
+        qsort(runs->items, runs->count, sizeof *runs->items, words_compare);
     for (uint64_t gap = 0; runs->count > MOST_RUNS; gap = 2 * gap + 1)
         runs_join(runs, gap);
     return TSDB_OK;
@@ -87,7 +81,7 @@ static tsdb_status chunks_rescue(struct snapshot *snapshot)
     }
     store_abort(&latest);
     if (snapshot->copies.count > 0)
-        qsort(snapshot->copies.items, snapshot->copies.count, sizeof *snapshot->copies.items, ids_compare);
+        qsort(snapshot->copies.items, snapshot->copies.count, sizeof *snapshot->copies.items, words_compare);
     return status;
 }
 
@@ -118,7 +112,7 @@ tsdb_status snapshot_chunk(struct snapshot *snapshot, const struct index_entry *
 {
     const struct snapshot *pinned = snapshot->origin ? snapshot->origin : snapshot;
     const struct chunk_copy *copy = pinned->copies.count ? bsearch(&entry->id, pinned->copies.items,
-                                                                   pinned->copies.count, sizeof *copy, ids_compare)
+                                                                   pinned->copies.count, sizeof *copy, words_compare)
                                                          : NULL;
 
     if (!copy)

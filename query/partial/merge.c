@@ -1,5 +1,6 @@
 /* Merges partial results, two at a time in a tree whose shape depends only on their number. */
 #include "engine/core/arguments.h"
+#include "engine/util/order.h"
 #include "query/partial/partial_result.h"
 
 /* Makes the two partial results' names one list, and gives both the numbers in that. */
@@ -77,12 +78,6 @@ static tsdb_status rows_merge(struct partial_result *into, const struct partial_
     return status;
 }
 
-static int hash_order(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static tsdb_status sources_join(struct partial_result *into, const struct partial_result *other)
 {
     if (LIST_RESERVE(&into->sources, other->sources.count) != CODEC_OK)
@@ -91,7 +86,7 @@ static tsdb_status sources_join(struct partial_result *into, const struct partia
 
     memcpy(sources + into->sources.count, other->sources.items, other->sources.count * sizeof *sources);
     into->sources.count += other->sources.count;
-    qsort(sources, into->sources.count, sizeof *sources, hash_order);
+    qsort(sources, into->sources.count, sizeof *sources, words_compare);
     for (size_t i = 1; i < into->sources.count; i++) {
         if (sources[i - 1] == sources[i])
             return FAIL(TSDB_INVALID, "two partial results have the same points; give each database's part once");

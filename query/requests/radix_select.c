@@ -1,18 +1,13 @@
 /* A radix selection: each pass counts the next digit under the prefixes that the ranks are known to lie in. */
 #include "query/requests/radix_select.h"
 
+#include "engine/util/order.h"
 #include "query/scan/pass.h"
 
 /* A rank, among the values that have its prefix. */
 struct target {
     uint64_t prefix, rank;
 };
-
-static int ascending(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
 
 /* Takes the widest digit whose counters still fit the GPU's shared memory. */
 static struct bins bins_for(const struct target *targets, size_t count, int64_t least, uint32_t bits_left,
@@ -22,7 +17,7 @@ static struct bins bins_for(const struct target *targets, size_t count, int64_t 
 
     for (size_t i = 0; i < count; i++)
         prefixes[i] = targets[i].prefix;
-    qsort(prefixes, count, sizeof *prefixes, ascending);
+    qsort(prefixes, count, sizeof *prefixes, words_compare);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || prefixes[i] != prefixes[radix.prefix_count - 1])
             prefixes[radix.prefix_count++] = prefixes[i];

@@ -2,6 +2,7 @@
 #include "tools/plot/screen.h"
 
 #include "tools/plot/terminal.h"
+#include "tools/text/utf8.h"
 #include "tools/text/width.h"
 
 #include <stdlib.h>
@@ -110,14 +111,9 @@ int place_of(double share, int places)
 
 static void put_cell(struct screen *screen, struct cell cell)
 {
-    char text[4] = {(char)cell.glyph};
+    char text[5] = "";
 
-    /* A glyph is ASCII, or one of the drawing characters, all of which take three bytes. */
-    if (cell.glyph >= 0x80) {
-        text[0] = (char)(0xe0 | cell.glyph >> 12);
-        text[1] = (char)(0x80 | (cell.glyph >> 6 & 0x3f));
-        text[2] = (char)(0x80 | (cell.glyph & 0x3f));
-    }
+    utf8_put(cell.glyph, text);
     screen_put(screen, cell.glyph ? cell.ink : screen->ink, cell.glyph ? text : " ");
 }
 

@@ -7,11 +7,7 @@
 
 static int compare_names(const void *left, const void *right)
 {
-    struct slice a = ((const struct label *)left)->name, b = ((const struct label *)right)->name;
-    size_t shared = a.length < b.length ? a.length : b.length;
-    int order = shared > 0 ? memcmp(a.bytes, b.bytes, shared) : 0;
-
-    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+    return slices_compare(((const struct label *)left)->name, ((const struct label *)right)->name);
 }
 
 /* Copies a text into reserved room, and terminates it. */

@@ -32,7 +32,7 @@ static struct slice fitting_part(struct slice text, size_t columns, bool from_en
     for (size_t length = 1; length <= text.length && length <= columns * BYTES_PER_COLUMN; length++) {
         size_t cut = from_end ? text.length - length : length;
         struct slice longer = from_end ? slice_from(text, cut) : (struct slice){text.bytes, cut};
-        if (cut < text.length && (text.bytes[cut] & 0xc0) == 0x80)
+        if (cut < text.length && utf8_continues(text.bytes[cut]))
             continue;
         if (text_width(longer) > columns)
             break;

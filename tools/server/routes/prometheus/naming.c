@@ -6,13 +6,6 @@
 /* What respelling can add to a name: an underscore in front, and one behind with a number. */
 #define GROWTH_BYTES 24
 
-static int compare_texts(struct slice a, struct slice b)
-{
-    int order = memcmp(a.bytes, b.bytes, a.length < b.length ? a.length : b.length);
-
-    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
-}
-
 /* Gives where the label is, or belongs. */
 static bool find(const struct naming *naming, struct slice name, size_t *place)
 {
@@ -21,7 +14,7 @@ static bool find(const struct naming *naming, struct slice name, size_t *place)
 
     for (*place = 0; *place < end;) {
         size_t middle = (*place + end) / 2;
-        int order = compare_texts(labels[middle].name, name);
+        int order = slices_compare(labels[middle].name, name);
         if (order == 0) {
             *place = middle;
             return true;

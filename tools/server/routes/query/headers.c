@@ -2,21 +2,17 @@
 #include "tools/server/routes/query/headers.h"
 
 #include "tools/output/channel.h"
+#include "tools/text/utf8.h"
 
 /* A reverse proxy may allow 4 KiB for all of an answer's headers. Two lists of this size, with their names, fit. */
 #define LIST_BYTES 1400
 #define VALUE_BYTES 600
 
-static bool continues_character(unsigned char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 static void encode(struct buffer *values, const char *line)
 {
     const unsigned char *byte = (const unsigned char *)line;
 
-    for (size_t start = values->length; *byte && (values->length - start < VALUE_BYTES || continues_character(*byte));
+    for (size_t start = values->length; *byte && (values->length - start < VALUE_BYTES || utf8_continues((char)*byte));
          byte++)
         if (*byte < ' ' || *byte > '~' || *byte == '%')
             buffer_add_format(values, "%%%02X", *byte);

@@ -1,0 +1,14 @@
+/* Comparisons for qsort and bsearch. */
+#ifndef ENGINE_UTIL_ORDER_H
+#define ENGINE_UTIL_ORDER_H
+
+#include <stdint.h>
+
+/* For 64-bit words, and for structs that start with one. */
+static inline int words_compare(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+#endif
