@@ -1,8 +1,8 @@
 /* tsdb: an embeddable time-series store that compresses and queries on the GPU, or without one on the CPU.
  *
- * A record is a tag (who), a metric (what), a time in Unix nanoseconds and a double. The records with one tag and one
- * metric are a series. A series holds one value for each time: the last one written. Records may arrive in any order,
- * and every value comes back bit for bit.
+ * A record is a tag (who), a metric (what), a time in Unix nanoseconds and a value: a double, or a signed or unsigned
+ * 64-bit integer. The records with one tag and one metric are a series. A series holds one value for each time: the
+ * last one written. Records may arrive in any order, and every value comes back exactly.
  *
  * Errors.     A call that can fail returns a status, and tsdb_last_error() then says why. The library never prints,
  *             exits, or changes the locale.
@@ -218,19 +218,34 @@ TSDB_API void tsdb_zone_close(tsdb_zone *zone);
 
 /* ---- Writing ----------------------------------------------------------------------------------------------------- */
 
-/* Records as four arrays of `count` elements. */
+/* The integer high * 2^64 + low. An integer up to TSDB_DOUBLE_INTEGER_MAX in magnitude is stored as the double that
+ * equals it, and comes back as that. A *large* integer is one beyond that, which a double might round. Arrays of these
+ * stand beside arrays of doubles, and hold 0 in the rows whose value is the double. */
+typedef struct tsdb_integer {
+    uint64_t low;
+    int64_t high;
+} tsdb_integer;
+
+#define TSDB_DOUBLE_INTEGER_MAX (INT64_C(1) << 53)
+
+/* Records as arrays of `count` elements. */
 typedef struct tsdb_records {
     size_t size;
     size_t count;
     const uint32_t *tags;
     const uint32_t *metrics;
     const int64_t *times;
-    const double *values;
+    const double *values; /* may be NULL if there are `integers`, and then stands for zeros */
+
+    /* NULL, or integers from -2^63 to 2^64 - 1. Each that is not 0 takes the place of its row's double. */
+    const tsdb_integer *integers;
 } tsdb_records;
 
-/* Both copy records into the handle's batch, where queries do not see them until tsdb_commit. A call that fails adds
+/* These copy records into the handle's batch, where queries do not see them until tsdb_commit. A call that fails adds
  * nothing. */
 TSDB_API tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, double value);
+TSDB_API tsdb_status tsdb_append_int64(tsdb_db *db, const char *tag, const char *metric, int64_t time, int64_t value);
+TSDB_API tsdb_status tsdb_append_uint64(tsdb_db *db, const char *tag, const char *metric, int64_t time, uint64_t value);
 TSDB_API tsdb_status tsdb_append_records(tsdb_db *db, const tsdb_records *records);
 
 /* Stores, durably, all that any thread appended before this call. On failure no point has changed, and the records
@@ -282,6 +297,7 @@ typedef struct tsdb_clashes {
     int64_t time;
     double old_value, new_value;
     int64_t last_time;
+    tsdb_integer old_integer, new_integer; /* as in tsdb_column.large */
 } tsdb_clashes;
 
 /* As tsdb_load_begin, for a load that tsdb_load_commit_checked may commit. It is slower only for a batch that repeats a
@@ -553,6 +569,10 @@ typedef struct tsdb_column {
     const int64_t *integers;
     const double *doubles;
     const char *const *texts; /* each stays valid until the cursor is closed */
+
+    /* Beside `doubles`: the rows that are large integers, for which `doubles` has the nearest double. Other rows have 0.
+     * It may be NULL for a batch that has none. Values have them, and so do min, max, first, last, sum and increase. */
+    const tsdb_integer *large;
 } tsdb_column;
 
 TSDB_API size_t tsdb_column_count(const tsdb_cursor *cursor);
