@@ -6,7 +6,7 @@ tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_
 {
     REQUIRE(db);
     uint32_t tag_id, metric_id;
-    tsdb_records record = {sizeof record, 1, &tag_id, &metric_id, &time, &value};
+    tsdb_records record = {sizeof record, 1, &tag_id, &metric_id, &time, &value, NULL};
     tsdb_status status = writer_intern(&db->writer, TSDB_TAG, tag, &tag_id);
 
     if (status == TSDB_OK)

@@ -100,9 +100,13 @@ static tsdb_status oversized_stage(struct tsdb_load *writer, const tsdb_records 
     tsdb_status status = TSDB_OK;
 
     for (size_t done = 0; status == TSDB_OK && done < records->count; done += limit) {
-        tsdb_records slice = {sizeof slice,          MIN(records->count - done, limit),
-                              records->tags + done,  records->metrics + done,
-                              records->times + done, records->values + done};
+        tsdb_records slice = {sizeof slice,
+                              MIN(records->count - done, limit),
+                              records->tags + done,
+                              records->metrics + done,
+                              records->times + done,
+                              records->values + done,
+                              NULL};
         pthread_mutex_lock(&writer->append_lock);
         status = records_add(writer, &writer->sealed, &slice, provisional_allowed);
         if (status == TSDB_OK)

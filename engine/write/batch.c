@@ -89,9 +89,13 @@ static codec_status part_copy(void *context, size_t part, unsigned worker)
 
     (void)worker;
     for (size_t at = part_begin(all.count, copying->parts, part); at < end; at += CACHED_RECORDS) {
-        tsdb_records some = {sizeof some,    MIN(end - at, (size_t)CACHED_RECORDS),
-                             all.tags + at,  all.metrics + at,
-                             all.times + at, all.values + at};
+        tsdb_records some = {sizeof some,
+                             MIN(end - at, (size_t)CACHED_RECORDS),
+                             all.tags + at,
+                             all.metrics + at,
+                             all.times + at,
+                             all.values + at,
+                             NULL};
         struct id_bounds own = records_bound(&some);
         records_copy(&some, &own, copying->tables, columns_from(copying->to, at));
         bounds_widen(&bounds, &own);

@@ -279,7 +279,8 @@ static void a_backup_is_whole_or_absent_and_has_no_pending_chunks(void **state)
     tsdb_db *db = db_open((tsdb_options){.memory_bytes = 1 << 16, .flags = TSDB_OPEN_NO_UPKEEP});
     assert_ok(tsdb_retain(db, "brief", TSDB_RETAIN_FOREVER));
     assert_ok(tsdb_load_begin(db, &load));
-    assert_ok(tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), COUNT_OF(ids), ids, ids, times, values}));
+    assert_ok(
+        tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), COUNT_OF(ids), ids, ids, times, values, NULL}));
     assert_ok(store_begin(db->core.store, ACCESS_READ, &transaction));
     assert_ok(store_get_from(&transaction, TABLE_PENDING, &(uint64_t){0}, &record));
     store_abort(&transaction);

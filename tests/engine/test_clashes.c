@@ -24,7 +24,8 @@ static void record_add(tsdb_load *load, const char *tag, int64_t time, double va
 
     assert_ok(tsdb_load_intern(load, TSDB_TAG, tag, &tag_id));
     assert_ok(tsdb_load_intern(load, TSDB_METRIC, "m", &metric_id));
-    assert_ok(tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), 1, &tag_id, &metric_id, &time, &value}));
+    assert_ok(
+        tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), 1, &tag_id, &metric_id, &time, &value, NULL}));
 }
 
 static void assert_stored(tsdb_db *db, const struct sheet *stored)

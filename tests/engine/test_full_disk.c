@@ -297,7 +297,7 @@ static tsdb_load *load_fill_the_volume(tsdb_db *handle)
             times[row] = call * ROWS + row;
             values[row] = (double)random_bits();
         }
-        assert_ok(tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), ROWS, ids, ids, times, values}));
+        assert_ok(tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), ROWS, ids, ids, times, values, NULL}));
     }
     volume_fill();
     return load;

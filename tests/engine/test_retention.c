@@ -70,7 +70,8 @@ static void a_record_that_is_too_old_is_reported(void **state)
     assert_ok(tsdb_load_begin(db, &load));
     assert_ok(tsdb_load_intern(load, TSDB_TAG, "imported", &tag));
     assert_ok(tsdb_load_intern(load, TSDB_METRIC, "new", &metric));
-    assert_ok(tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), 1, &tag, &metric, &old, &(double){3}}));
+    assert_ok(
+        tsdb_load_append(load, &(tsdb_records){sizeof(tsdb_records), 1, &tag, &metric, &old, &(double){3}, NULL}));
     assert_ok(tsdb_load_commit(load));
     tsdb_load_close(load);
     assert_int_equal(counters_of(db).expired_points, 2);

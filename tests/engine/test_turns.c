@@ -44,8 +44,9 @@ static void tag_name(uint32_t tag, char name[16])
 static tsdb_status turn_feed(size_t turn)
 {
     size_t start = feed.starts[turn], end = feed.starts[turn + 1];
-    tsdb_records records = {sizeof records,       end - start,        feed.tags + start,
-                            feed.metrics + start, feed.times + start, feed.values + start};
+    tsdb_records records = {
+        sizeof records,      end - start, feed.tags + start, feed.metrics + start, feed.times + start,
+        feed.values + start, NULL};
     tsdb_status status = TSDB_OK;
 
     for (size_t row = start; status == TSDB_OK && row < end; row++) {
@@ -145,7 +146,7 @@ static void a_failed_turn_adds_nothing_and_passes(void **state)
     uint32_t tag, metric, unknown = 9;
     int64_t time = 5;
     double value = 1;
-    tsdb_records good = {sizeof good, 1, &tag, &metric, &time, &value}, bad = good;
+    tsdb_records good = {sizeof good, 1, &tag, &metric, &time, &value, NULL}, bad = good;
 
     (void)state;
     bad.metrics = &unknown;
@@ -177,7 +178,7 @@ static void a_bulk_load_is_not_merged_by_its_own_commit(void **state)
 {
     enum { BATCH_ROWS = 1 << 20, BATCHES = 9, SERIES = 16384 };
     tsdb_db *db = db_open((tsdb_options){.memory_bytes = (uint64_t)BATCH_ROWS * 64});
-    tsdb_records records = {sizeof records, SERIES, feed.tags, feed.metrics, feed.times, feed.values};
+    tsdb_records records = {sizeof records, SERIES, feed.tags, feed.metrics, feed.times, feed.values, NULL};
     tsdb_counters counters = {.size = sizeof counters};
     tsdb_load *load;
     bool more;

@@ -123,7 +123,7 @@ static void appends_wait_for_a_thread_that_is_behind(void **state)
             times[row] = call * ROWS + row;
             values[row] = (double)(times[row] % 1000);
         }
-        assert_ok(tsdb_append_records(db, &(tsdb_records){sizeof(tsdb_records), ROWS, ids, ids, times, values}));
+        assert_ok(tsdb_append_records(db, &(tsdb_records){sizeof(tsdb_records), ROWS, ids, ids, times, values, NULL}));
         if (call == WARM_CALLS) {
             assert_ok(tsdb_compact(db, NULL, NULL));
             warm = heap_bytes();

@@ -24,7 +24,7 @@ static tsdb_records records_of(uint32_t tag, uint32_t metric, size_t count)
         times[i] = (int64_t)i;
         values[i] = (double)random_bits();
     }
-    return (tsdb_records){sizeof(tsdb_records), count, tags, metrics, times, values};
+    return (tsdb_records){sizeof(tsdb_records), count, tags, metrics, times, values, NULL};
 }
 
 static tsdb_status load_fill(tsdb_load *load, const char *tag, size_t count)

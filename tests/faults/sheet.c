@@ -263,7 +263,7 @@ tsdb_status patch_append_records(tsdb_db *db, tsdb_load *load, const struct shee
         times[i] = point.time;
         values[i] = point.value;
     }
-    tsdb_records records = {sizeof records, count, tags, metrics, times, values};
+    tsdb_records records = {sizeof records, count, tags, metrics, times, values, NULL};
     status = load ? tsdb_load_append(load, &records) : tsdb_append_records(db, &records);
     free(values);
     return status;
@@ -293,7 +293,7 @@ tsdb_status patch_append_slice(tsdb_load *load, uint64_t turn, const struct shee
         times[count] = point.time;
         values[count++] = point.value;
     }
-    tsdb_records records = {sizeof records, status == TSDB_OK ? count : 0, tags, metrics, times, values};
+    tsdb_records records = {sizeof records, status == TSDB_OK ? count : 0, tags, metrics, times, values, NULL};
     tsdb_status appended = tsdb_load_append_in_turn(load, turn, &records);
     return status == TSDB_OK ? appended : status;
 }

@@ -195,7 +195,7 @@ void model_load_append(struct model *model, struct model_writer *writer)
         assert_ok(tsdb_load_intern(model->load, TSDB_TAG, point->tag, &tag));
         assert_ok(tsdb_load_intern(model->load, TSDB_METRIC, point->metric, &metric));
         assert_ok(tsdb_load_append(
-            model->load, &(tsdb_records){sizeof(tsdb_records), 1, &tag, &metric, &point->time, &point->value}));
+            model->load, &(tsdb_records){sizeof(tsdb_records), 1, &tag, &metric, &point->time, &point->value, NULL}));
     }
     oracle_take(&model->loaded, &records);
     assert_true(records_in(writer->db, TABLE_PENDING) > 0);

@@ -69,8 +69,8 @@ void workload_intern(const struct workload *workload, tsdb_db *db)
 void workload_append(const struct workload *workload, tsdb_db *db)
 {
     const struct workload_batch *batch = &workload->batch;
-    const tsdb_records records = {sizeof records, batch->count, batch->tags,
-                                  batch->metrics, batch->times, batch->values};
+    const tsdb_records records = {sizeof records, batch->count,  batch->tags, batch->metrics,
+                                  batch->times,   batch->values, NULL};
 
     must(tsdb_append_records(db, &records));
 }

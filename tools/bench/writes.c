@@ -44,8 +44,8 @@ static codec_status commit_store(void *context, size_t index, unsigned worker)
     const struct writing *writing = context;
     const struct workload_batch *batch = &writing->fleet->batch;
     const struct commit *commit = &writing->commits[index];
-    const tsdb_records records = {sizeof records, commit->count, batch->tags,
-                                  batch->metrics, commit->times, commit->values};
+    const tsdb_records records = {sizeof records, commit->count,  batch->tags, batch->metrics,
+                                  commit->times,  commit->values, NULL};
     tsdb_status status = tsdb_load_append(writing->loads[worker], &records);
 
     if (status == TSDB_OK)

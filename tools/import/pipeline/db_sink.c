@@ -75,8 +75,8 @@ static import_status load_name(struct sink *base, tsdb_kind kind, struct slice n
 static import_status load_put(struct sink *base, uint64_t turn, const struct parsed_batch *points,
                               struct problem *problem)
 {
-    tsdb_records records = {sizeof records,  points->count, points->tags,
-                            points->metrics, points->times, points->values};
+    tsdb_records records = {sizeof records, points->count,  points->tags, points->metrics,
+                            points->times,  points->values, NULL};
 
     return from_library(tsdb_load_append_in_turn(((struct db_sink *)base)->load, turn, &records), problem);
 }

@@ -40,7 +40,8 @@ static tsdb_status points_copy(tsdb_db *from, tsdb_cursor *cursor, tsdb_load *to
                                     ids[TSDB_TAG],
                                     ids[TSDB_METRIC],
                                     tsdb_column_at(cursor, 2)->integers + row,
-                                    tsdb_column_at(cursor, 3)->doubles + row};
+                                    tsdb_column_at(cursor, 3)->doubles + row,
+                                    NULL};
 
             for (tsdb_kind kind = TSDB_TAG; status == TSDB_OK && kind <= TSDB_METRIC; kind++)
                 status =

@@ -238,8 +238,8 @@ PyObject *native_append(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "Oy*y*y*y*", &capsule, &tags, &metrics, &times, &values))
         return NULL;
 
-    tsdb_records records = {sizeof records, (size_t)values.len / sizeof(double), tags.buf, metrics.buf, times.buf,
-                            values.buf};
+    tsdb_records records = {
+        sizeof records, (size_t)values.len / sizeof(double), tags.buf, metrics.buf, times.buf, values.buf, NULL};
     struct handle *handle = handle_take(capsule);
     if (handle &&
         (times.len != values.len || tags.len != metrics.len || (size_t)tags.len != records.count * sizeof(uint32_t)))

@@ -286,8 +286,8 @@ static void pending_pack(struct ingest *ingest, struct pooled_parser *pooled, st
     if (pending->status != TSDB_OK)
         problem_describe(&pending->problem, "%s",
                          pending->status == TSDB_NO_MEMORY ? "the server is out of memory" : tsdb_last_error());
-    pending->records =
-        (tsdb_records){sizeof pending->records, batch->count, batch->tags, batch->metrics, batch->times, batch->values};
+    pending->records = (tsdb_records){sizeof pending->records, batch->count, batch->tags, batch->metrics, batch->times,
+                                      batch->values,           NULL};
     batch->tags = batch->metrics = NULL;
     batch->times = NULL;
     batch->values = NULL;
