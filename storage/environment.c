@@ -60,7 +60,7 @@ int environment_open_new(struct store *store, const char *directory, unsigned fl
     return environment_open(store, path, flags | MDB_NOSUBDIR | MDB_NOLOCK, map_bytes);
 }
 
-static store_status format_check(struct transaction *transaction, uint32_t newest)
+store_status store_format_check(struct transaction *transaction, uint32_t newest)
 {
     const char *path = transaction->store->path;
     struct bytes record;
@@ -136,7 +136,7 @@ store_status tables_open(struct store *store)
         else if (code != 0)
             status = store_fail_with(store, code == MDB_NOTFOUND ? MDB_CORRUPTED : code, "open");
         else if (table == TABLE_META)
-            status = format_check(&transaction, store->newest_format);
+            status = store_format_check(&transaction, store->newest_format);
     }
     if (status == STORE_OK)
         status = map_find(&transaction, &commit.meta, &map);

@@ -143,7 +143,7 @@ store_status store_open(const char *path, const struct store_options *options, s
         status = store_new(path, &fresh);
     if (status != STORE_OK)
         return status;
-    fresh->newest_format = options->format;
+    fresh->newest_format = options->newest_format > options->format ? options->newest_format : options->format;
     fresh->map_bytes = options->map_bytes ? options->map_bytes : DEFAULT_MAP_BYTES;
 
     registry_enter();

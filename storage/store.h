@@ -56,9 +56,10 @@ struct key_run {
 
 struct store_options {
     bool create;
-    uint64_t map_bytes;    /* to start with; 0 for the default */
-    uint32_t format;       /* written to a new database, and the newest that opens */
-    struct bytes manifest; /* of a new database */
+    uint64_t map_bytes;     /* to start with; 0 for the default */
+    uint32_t format;        /* of a new database */
+    uint32_t newest_format; /* that opens, if it is above `format` */
+    struct bytes manifest;  /* of a new database */
 };
 
 struct store;
@@ -92,6 +93,9 @@ store_status store_begin(struct store *store, enum access access, struct transac
 store_status store_commit(struct transaction *transaction);
 /* Does nothing to a transaction that has ended, or that failed to begin. */
 void store_abort(struct transaction *transaction);
+
+/* Fails with STORE_NEWER_FORMAT if the database's format is above `newest`. */
+store_status store_format_check(struct transaction *transaction, uint32_t newest);
 
 /* Call this before passing on what was read. It fails only on a read-only mount that is written to by another path. */
 store_status store_confirm(const struct transaction *transaction);

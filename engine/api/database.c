@@ -19,12 +19,7 @@ const char *tsdb_version(void)
 
 static tsdb_status store_open_for(const char *path, const tsdb_options *options, struct store **store)
 {
-    const struct manifest empty = {0};
-    const struct store_options store_options = {
-        .create = !(options->flags & TSDB_OPEN_READ_ONLY),
-        .format = DATABASE_FORMAT,
-        .manifest = {(const uint8_t *)&empty, sizeof empty},
-    };
+    const struct store_options store_options = manifest_store_options(!(options->flags & TSDB_OPEN_READ_ONLY));
 
     return from_store(store_open(path, &store_options, store));
 }

@@ -160,7 +160,8 @@ tsdb_status check_path(const char *path, tsdb_watch watch)
 {
     struct check check = {.watch = watch, .share = 1};
     struct store *store = NULL;
-    tsdb_status status = from_store(store_open(path, &(struct store_options){.format = DATABASE_FORMAT}, &store));
+    const struct store_options options = manifest_store_options(false);
+    tsdb_status status = from_store(store_open(path, &options, &store));
 
     status = check_step(&check, status, "all series") ? check_run(&check, store) : check_verdict(&check);
     check_free(&check);

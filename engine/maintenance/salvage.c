@@ -261,9 +261,7 @@ static void copying_free(struct copying *copying)
 
 tsdb_status salvage_run(const char *path, const char *copy, tsdb_watch watch)
 {
-    const struct manifest empty = {0};
-    const struct store_options options = {.format = DATABASE_FORMAT,
-                                          .manifest = {(const uint8_t *)&empty, sizeof empty}};
+    const struct store_options options = manifest_store_options(true);
     struct copying *copying = calloc(1, sizeof *copying);
     struct salvage *salvage = NULL;
 
@@ -273,7 +271,7 @@ tsdb_status salvage_run(const char *path, const char *copy, tsdb_watch watch)
     rescue->watch = watch;
     tsdb_status status = from_store(store_target_open(copy, &rescue->target));
     if (status == TSDB_OK)
-        status = from_store(store_salvage_open(path, DATABASE_FORMAT, chunk_is_sound, &salvage, &rescue->source));
+        status = from_store(store_salvage_open(path, options.newest_format, chunk_is_sound, &salvage, &rescue->source));
     if (status == TSDB_OK) {
         manifest_rescue(rescue);
         status = segments_rescue(copying);

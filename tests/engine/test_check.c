@@ -297,7 +297,7 @@ static void a_backup_is_whole_or_absent_and_has_no_pending_chunks(void **state)
     assert_int_equal(contents_digest("copy"), contents_digest("db"));
     assert_true(stat("copy/data.mdb", &file) == 0 && (file.st_mode & 0777) == 0600);
 
-    assert_ok(store_open("copy", &(struct store_options){.format = DATABASE_FORMAT}, &copy));
+    assert_ok(store_open("copy", &(struct store_options){.format = DATABASE_FORMAT_WRITTEN}, &copy));
     assert_ok(store_begin(copy, ACCESS_READ, &transaction));
     assert_status(store_get_from(&transaction, TABLE_PENDING, &(uint64_t){0}, &record), STORE_NOT_FOUND);
     store_abort(&transaction);
