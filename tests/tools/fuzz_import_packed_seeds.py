@@ -1,6 +1,6 @@
 """Writes the first inputs of fuzz_import --syntax=packed.
 
-    fuzz_import_packed_seeds.py DIR
+fuzz_import_packed_seeds.py DIR
 """
 
 import bz2

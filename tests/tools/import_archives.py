@@ -1,6 +1,6 @@
 """Compressed files and archives: their members as inputs, damage, and the limits on unpacking.
 
-    import_archives.py TSDB_CLI
+import_archives.py TSDB_CLI
 """
 
 import bz2
@@ -125,7 +125,9 @@ class Archives(Case):
             self.assertEqual(list(scratch.iterdir()), [])
 
     def test_member_is_read_again_for_a_late_key(self) -> None:
-        rows = b"".join(b"%d,%s,1\n" % (1710496800 + i % 70000, b"east" if i < 70000 else b"west") for i in range(70001))
+        rows = b"".join(
+            b"%d,%s,1\n" % (1710496800 + i % 70000, b"east" if i < 70000 else b"west") for i in range(70001)
+        )
         data = gzip.compress(tarred({"a.csv": b"time,where,t\n" + rows}), 1)
         result = run("import", "unused", "-", "--dry-run", "--format", "csv", input=data)
         self.assertIn(b"stdin/a.csv,west,t,1,", result.stdout, result.stderr)

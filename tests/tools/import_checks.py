@@ -130,7 +130,8 @@ QUESTIONS = {
         {"--tz America/New_York": "log t 5 from 2024-03-10T05:30"},
     ),
     "dates_in_two_spellings": (
-        "time,t\n07/29/21 06:00,1\n07/30/21 06:00,1\n07/31/21 06:00,1\n2008-01-21 6:00,1\n08/13/21 06:00,1\n08/14/21 06:00,1\n",
+        "time,t\n"
+        + "".join(f"{d} 06:00,1\n" for d in "07/29/21 07/30/21 07/31/21 2008-01-21 08/13/21 08/14/21".split()),
         "line 5: .* backwards",
         {"--unordered": "log t 6 from 2008-01-21T06:00"},
     ),

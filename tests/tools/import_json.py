@@ -1,6 +1,6 @@
 """JSON that does not have a record on each line: lists, wrappers, parallel arrays and the exports of databases.
 
-    import_json.py TSDB_CLI
+import_json.py TSDB_CLI
 """
 
 import json
@@ -46,7 +46,10 @@ SHAPES: dict[str, tuple[Any, str]] = {
     "columns_further_down": ({"timestamp": [A, B], "x": [{"t": [1.5, 2]}]}, "log x.0.t A 1.5; log x.0.t B 2"),
     "numbered_columns": ({"time": {"0": A, "1": B}, "t": {"0": 1.5, "1": 2}}, PLAIN),
     "columns_keyed_by_time": ({"t": {f"{EPOCH}000": 1.5, f"{EPOCH + 60}000": 2}}, PLAIN),
-    "records_keyed_by_id": ({f"-N{i}": record for i, record in enumerate([*RECORDS, {"time": "2024-03-15T10:02:00Z"}])}, PLAIN),
+    "records_keyed_by_id": (
+        {f"-N{i}": record for i, record in enumerate([*RECORDS, {"time": "2024-03-15T10:02:00Z"}])},
+        PLAIN,
+    ),
     "records_keyed_by_time": ({A: {"t": 1.5}, B: {"t": 2}}, PLAIN),
     "rows": ([[EPOCH, 1.5], [EPOCH + 60, 2]], "log column2 A 1.5; log column2 B 2"),
     "rows_with_a_header": ([["time", "t"], [A, 1.5], [B, 2]], PLAIN),
@@ -120,7 +123,9 @@ class Json(unittest.TestCase):
     def test_long_lists_are_streamed_with_each_record_once(self) -> None:
         count = 9000
         rows = [{"time": EPOCH + i, "t": i, "note": "\\," * 250} for i in range(count)]
-        text = json.dumps([{"site": "a", "rows": rows[:3]}, {"site": "b", "rows": rows}, {"site": "c", "rows": rows[:2]}])
+        text = json.dumps(
+            [{"site": "a", "rows": rows[:3]}, {"site": "b", "rows": rows}, {"site": "c", "rows": rows[:2]}]
+        )
         result = run("import", "unused", "-", "--dry-run", "--format", "csv", input=text.encode())
         counts = [line.split(",")[1:4] for line in result.stdout.decode().splitlines()[1:]]
         self.assertEqual(counts, [["a", "t", "3"], ["b", "t", str(count)], ["c", "t", "2"]], result.stderr)

@@ -1,6 +1,6 @@
 """Workbooks as openpyxl and XlsxWriter save them, and as the format allows them to be written.
 
-    import_workbooks.py TSDB_CLI
+import_workbooks.py TSDB_CLI
 """
 
 import contextlib
