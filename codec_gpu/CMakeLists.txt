@@ -1,7 +1,7 @@
 add_library(tsdb_codec OBJECT
   codec.c
   cpu/dispatch.c cpu/encode.c cpu/sort.c cpu/sort_rows.c cpu/row_groups.c
-  encode/chunk_write.c encode/layout.c encode/scratch.c encode/tiling.c
+  encode/chunk_write.c encode/layout.c encode/metric_bands.c encode/scratch.c encode/tiling.c
   format/chunk.c
   runtime/columns.c runtime/memory.c runtime/status.c runtime/threads.c
   snappy/blocks.c snappy/crc32c.c snappy/frames.c snappy/guarded.cpp)

@@ -53,7 +53,8 @@ bool cpu_decode_vector(const struct cpu_codec *codec, const uint8_t *chunk, cons
     uint64_t *series = rows->series + rows->count;
 
     if (!codec->decode_keys(chunk, vector, series, rows->times + rows->count) ||
-        !codec->decode_values(chunk, vector, &values))
+        !codec->decode_values(chunk, vector, &values) ||
+        (rows->remainders && !codec->decode_remainders(chunk, vector, rows->remainders + rows->count)))
         return false;
     for (uint32_t row = 0; !vector_is_mixed(vector) && row < vector->rows; row++)
         series[row] = vector->first_series;

@@ -49,14 +49,15 @@ static codec_status vector_plans_encode(void *context, size_t task, unsigned wor
     const struct row_group *group =
         rows->groups.items + row_groups_seek(rows, plans->items[task * VECTORS_PER_TASK].first_row);
     struct team_memory *memory = &encoding->memories[worker];
-    struct columns columns = {memory->series, rows->times, rows->values, rows->count};
+    struct columns columns = {memory->series, rows->times, rows->values, rows->count, rows->remainders};
     word_list output = encoding->outputs[worker]; /* Its neighbours share its cache line. */
     codec_status status = CODEC_OK;
 
     for (size_t i = task * VECTORS_PER_TASK; i < MIN((task + 1) * VECTORS_PER_TASK, plans->count); i++) {
         if (plans->items[i].strip == 0)
             continue;
-        if ((status = LIST_RESERVE(&output, STRIP_VECTORS * vector_plan_max_words(&plans->items[i]))) != CODEC_OK)
+        if ((status = LIST_RESERVE(&output, STRIP_VECTORS * vector_plan_max_words(&plans->items[i], &columns))) !=
+            CODEC_OK)
             break;
         uint32_t words = (uint32_t)output.count;
         struct encoder encoder = {columns,          plans->items, encoding->batch->coded,
@@ -99,6 +100,7 @@ static codec_status outputs_join(struct encoding *encoding, unsigned threads, wo
         coded->keys.at += start;
         coded->dictionary.at += start;
         coded->values.at += start;
+        coded->remainders.at += start;
     }
     return parallel_for(threads_for(threads, batch->word_count, WORDS_PER_THREAD), threads, output_move, encoding);
 }
@@ -145,7 +147,8 @@ static codec_status row_groups_encode(struct encode_scratch *scratch, const stru
 codec_status cpu_encode_sorted(struct encode_scratch *scratch, const struct columns *rows, unsigned threads,
                                struct coded_batch *coded)
 {
-    struct grouped_rows grouped = {.times = rows->times, .values = rows->values, .count = rows->count};
+    struct grouped_rows grouped = {
+        .times = rows->times, .values = rows->values, .remainders = rows->remainders, .count = rows->count};
     codec_status status = CODEC_OK;
 
     for (uint32_t begin = 0, end = 0; status == CODEC_OK && begin < rows->count; begin = end) {
@@ -173,6 +176,7 @@ codec_status cpu_encode(struct encode_scratch *scratch, const struct columns *ba
         row_groups_close_gaps(&sorted);
         status = row_groups_encode(scratch, &sorted, threads, coded);
     }
+    free(sorted.remainders);
     free(sorted.groups.items);
     return status;
 }

@@ -1,8 +1,9 @@
-/* Decodes a vector's series and times on the CPU. */
+/* Decodes a vector's series, times and remainders on the CPU. */
 #ifndef CODEC_CPU_KEYS_DECODE_H
 #define CODEC_CPU_KEYS_DECODE_H
 
 #include "codec_gpu/cpu/stream_decode.h"
+#include "codec_gpu/format/chunk.h"
 
 static bool series_decode(const uint8_t *chunk, const struct vector *vector, uint64_t *series)
 {
@@ -50,6 +51,22 @@ static bool decode_keys(const uint8_t *chunk, const struct vector *vector, uint6
         return false;
     for (uint32_t row = 0; row < vector->rows; row++)
         times[row] = time_at_offset(first_time, offsets[row]);
+    return true;
+}
+
+static bool decode_remainders(const uint8_t *chunk, const struct vector *vector, int64_t *remainders)
+{
+    if (!(vector->traits & TRAIT_REMAINDERS)) {
+        memset(remainders, 0, vector->rows * sizeof *remainders);
+        return true;
+    }
+    struct bit_reader reader = remainders_open(chunk, vector);
+    struct stream stream = stream_read(&reader, vector->rows);
+
+    if (!stream_decode(&reader, &stream, vector->rows, (uint64_t *)remainders))
+        return false;
+    for (uint32_t row = 0; row < vector->rows; row++)
+        remainders[row] = remainder_of_stored((uint64_t)remainders[row]);
     return true;
 }
 

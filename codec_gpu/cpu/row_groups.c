@@ -19,6 +19,7 @@
 struct point {
     int64_t time;
     uint64_t value;
+    int64_t remainder;
 };
 
 typedef LIST(struct point) point_list;
@@ -43,11 +44,19 @@ size_t row_groups_seek(const struct grouped_rows *rows, size_t row)
     return low;
 }
 
+static void rows_move(const struct grouped_rows *rows, size_t to, size_t from, size_t count)
+{
+    memmove(rows->times + to, rows->times + from, count * sizeof *rows->times);
+    memmove(rows->values + to, rows->values + from, count * sizeof *rows->values);
+    if (rows->remainders)
+        memmove(rows->remainders + to, rows->remainders + from, count * sizeof *rows->remainders);
+}
+
 /* Merges a strictly ascending run into an earlier one. The result may extend as far as the later run's end. */
 static codec_status runs_merge(const struct grouped_rows *rows, struct row_group *earlier, struct row_group later,
                                point_list *spare)
 {
-    int64_t *times = rows->times;
+    int64_t *times = rows->times, *remainders = rows->remainders;
     uint64_t *values = rows->values;
     size_t to = earlier->end, left = 0, right = later.begin;
 
@@ -58,24 +67,26 @@ static codec_status runs_merge(const struct grouped_rows *rows, struct row_group
         return CODEC_NO_MEMORY;
     struct point *aside = spare->items;
     for (size_t i = 0; i < overlap; i++)
-        aside[i] = (struct point){times[to + i], values[to + i]};
+        aside[i] = (struct point){times[to + i], values[to + i], remainder_at(remainders, to + i)};
 
     for (; left < overlap && right < later.end; to++) {
-        struct point old = aside[left], new = {times[right], values[right]};
+        struct point old = aside[left], new = {times[right], values[right], 0};
         uint64_t takes_old = old.time < new.time;
         times[to] = MIN(old.time, new.time);
         values[to] = new.value ^ ((old.value ^ new.value) & -takes_old);
+        if (remainders)
+            remainders[to] = takes_old ? old.remainder : remainders[right];
         left += old.time <= new.time;
         right += !takes_old;
     }
     for (; left < overlap; left++, to++) {
         times[to] = aside[left].time;
         values[to] = aside[left].value;
+        if (remainders)
+            remainders[to] = aside[left].remainder;
     }
-    if (to < right) {
-        memmove(times + to, times + right, (later.end - right) * sizeof *times);
-        memmove(values + to, values + right, (later.end - right) * sizeof *values);
-    }
+    if (to < right)
+        rows_move(rows, to, right, later.end - right);
     earlier->end = (uint32_t)(to + later.end - right);
     return CODEC_OK;
 }
@@ -142,8 +153,7 @@ void row_groups_close_gaps(struct grouped_rows *rows)
         struct row_group *group = &rows->groups.items[i];
         uint32_t length = group->end - group->begin;
         if (to < group->begin) {
-            memmove(rows->times + to, rows->times + group->begin, length * sizeof *rows->times);
-            memmove(rows->values + to, rows->values + group->begin, length * sizeof *rows->values);
+            rows_move(rows, to, group->begin, length);
             *group = (struct row_group){group->key, to, to + length};
         }
         to += length;
@@ -181,7 +191,7 @@ codec_status row_groups_to_columns(struct grouped_rows *rows, unsigned threads, 
     if (!keying.keys)
         return FAIL_NO_MEMORY();
     (void)parallel_for(threads, keying.parts, keys_write, &keying);
-    *columns = (struct columns){keying.keys, rows->times, rows->values, rows->count};
+    *columns = (struct columns){keying.keys, rows->times, rows->values, rows->count, rows->remainders};
     free(rows->groups.items);
     *rows = (struct grouped_rows){0};
     return CODEC_OK;
@@ -191,6 +201,7 @@ void grouped_rows_free(struct grouped_rows *rows)
 {
     free(rows->times);
     free(rows->values);
+    free(rows->remainders);
     free(rows->groups.items);
     *rows = (struct grouped_rows){0};
 }

@@ -16,6 +16,7 @@ typedef LIST(struct row_group) row_group_list;
 struct grouped_rows {
     int64_t *times;
     uint64_t *values;
+    int64_t *remainders;   /* or NULL */
     size_t count;          /* with the gaps that dropped rows leave between groups */
     row_group_list groups; /* ascending, by key and by place */
 };
@@ -28,7 +29,7 @@ codec_status row_groups_order_times(struct grouped_rows *rows, unsigned threads)
 
 void row_groups_close_gaps(struct grouped_rows *rows);
 
-/* Closes the gaps, writes out the keys, and hands the times and values over to the columns. */
+/* Closes the gaps, writes out the keys, and hands the other arrays over to the columns. */
 codec_status row_groups_to_columns(struct grouped_rows *rows, unsigned threads, struct columns *columns);
 
 void grouped_rows_free(struct grouped_rows *rows);

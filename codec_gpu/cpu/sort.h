@@ -10,8 +10,8 @@ codec_status cpu_sort_indexes(const uint64_t *keys, bool keys_signed, uint32_t *
 /* Makes a copy of the rows that is sorted by series and time, with only the last of each set of duplicates. */
 codec_status cpu_sort_rows(const struct columns *rows, unsigned threads, struct columns *sorted);
 
-/* As cpu_sort_rows, but into `sorted`, which must have room for all times and values. Dropped duplicates leave gaps
- * between its groups. */
+/* As cpu_sort_rows, but into `sorted`, which must have room for all times and values. It allocates the groups and any
+ * remainders. Dropped duplicates leave gaps between the groups. */
 codec_status cpu_group_rows(const struct columns *rows, unsigned threads, struct grouped_rows *sorted);
 
 #endif

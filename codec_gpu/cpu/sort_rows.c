@@ -140,6 +140,11 @@ static codec_status block_move(void *context, size_t block, unsigned worker)
             grouped.values[to] = rows.values[*order];
         }
     }
+    order -= listed;
+    for (size_t number = 0; rows.remainders && number < numbers; number++) {
+        for (size_t to = begins[number]; to < ends[number]; to++)
+            grouped.remainders[to] = rows.remainders[*order++];
+    }
     return CODEC_OK;
 }
 
@@ -175,6 +180,8 @@ static codec_status part_move(void *context, size_t part, unsigned worker)
     for (size_t to = part_begin(rows.count, grouping->threads, part); to < end; to++) {
         grouping->grouped->times[to] = rows.times[grouping->orders[to]];
         grouping->grouped->values[to] = rows.values[grouping->orders[to]];
+        if (rows.remainders)
+            grouping->grouped->remainders[to] = rows.remainders[grouping->orders[to]];
     }
     return CODEC_OK;
 }
@@ -206,6 +213,8 @@ codec_status cpu_group_rows(const struct columns *rows, unsigned threads, struct
     struct grouping grouping = {
         .rows = rows, .grouped = sorted, .threads = threads_for(threads, rows->count, ROWS_PER_THREAD)};
 
+    if (rows->remainders && !(sorted->remainders = array_new(rows->count, sizeof *rows->remainders)))
+        return FAIL_NO_MEMORY();
     sorted->count = rows->count;
     codec_status status = series_number(&grouping) ? group_by_counting(&grouping) : group_by_sorting(&grouping);
     return status == CODEC_OK ? row_groups_order_times(sorted, threads) : status;

@@ -29,6 +29,7 @@ const struct cpu_codec TABLE_OF(CPU_VARIANT) = {
     .name = NAME_OF(CPU_VARIANT),
     .encode = encode,
     .decode_keys = decode_keys,
+    .decode_remainders = decode_remainders,
     .decode_values = decode_values,
     .summarize_values = summarize_values,
     .values_to_bits = values_to_bits,

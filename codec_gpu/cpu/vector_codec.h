@@ -58,6 +58,8 @@ struct cpu_codec {
     void (*encode)(struct workspace *space, const struct encoder *encoder, uint32_t first);
     /* Fills `series` only for a mixed vector. */
     bool (*decode_keys)(const uint8_t *chunk, const struct vector *vector, uint64_t *series, int64_t *times);
+    /* Gives zeros for a vector that has none. */
+    bool (*decode_remainders)(const uint8_t *chunk, const struct vector *vector, int64_t *remainders);
     bool (*decode_values)(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values);
     /* The same, but narrow decimals get only their summary, and no sums. */
     bool (*summarize_values)(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values);
@@ -87,7 +89,7 @@ size_t cpu_codec_variants(const struct cpu_codec *variants[CPU_VARIANTS]);
 /* The fastest variant that this processor runs. */
 const struct cpu_codec *cpu_codec(void);
 
-/* Decodes all three columns, appending to `rows`, which has room for VECTOR_ROWS more. */
+/* Decodes all the columns that `rows` has, and appends to them. They have room for VECTOR_ROWS more. */
 bool cpu_decode_vector(const struct cpu_codec *codec, const uint8_t *chunk, const struct vector *vector,
                        struct columns *rows);
 

@@ -35,7 +35,7 @@ gpu_coded gpu_encode_vectors(gpu_job *job, const columns *rows, const vector_pla
     size_t most_words = 0;
 
     for (size_t i = 0; i < count; i++)
-        most_words += vector_plan_max_words(&plans[i]);
+        most_words += vector_plan_max_words(&plans[i], rows);
     unsigned blocks = (unsigned)MIN(count, (size_t)RESIDENT_WARPS * gpu_device()->multiprocessors);
     gpu_coded result = {gpu_array<coded>(job, count), gpu_array<uint32_t>(job, most_words), 0};
     auto *uploaded = static_cast<const vector_plan *>(gpu_upload_new(job, plans, count, sizeof *plans));

@@ -88,11 +88,13 @@ static __global__ void rows_gather(columns from, const uint32_t *order, columns 
     to.series[place] = series;
     to.times[place] = time;
     to.values[place] = value;
+    if (from.remainders)
+        to.remainders[place] = from.remainders[row];
 }
 
 columns gpu_rows_gather(gpu_job *job, const columns *rows, const uint32_t *order, size_t count)
 {
-    columns gathered = gpu_alloc_columns(job, count);
+    columns gathered = gpu_alloc_columns(job, count, rows->remainders);
 
     launch(job, rows_gather, thread_each(count), *rows, order, gathered);
     return gathered;

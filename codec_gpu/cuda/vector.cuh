@@ -25,6 +25,13 @@ DEVICE_INLINE bool times_decode(const uint8_t *chunk, const vector &vector, wide
                                   times);
 }
 
+/* For a vector with TRAIT_REMAINDERS. Each still needs remainder_of_stored. */
+template <bool CHECK>
+DEVICE_INLINE bool remainders_decode(const uint8_t *chunk, const vector &vector, wide_rows &remainders)
+{
+    return integers_decode<CHECK>(remainders_open(chunk, &vector), vector.rows, 0, remainders);
+}
+
 /* For a mixed vector. */
 template <bool CHECK>
 DEVICE_INLINE bool series_decode(const uint8_t *chunk, const vector &vector, wide_rows &series)

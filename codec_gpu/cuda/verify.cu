@@ -75,7 +75,7 @@ static __global__ void __launch_bounds__(32) traits_note(const resident_chunk *c
 
         if (header.narrow_decimals)
             traits |= TRAIT_NARROW_DECIMAL | (header.plain_codes() ? TRAIT_PLAIN_CODES : 0);
-        entry.vector.traits = (uint16_t)traits;
+        entry.vector.traits |= (uint16_t)traits;
         entry.header = header.packed();
     }
 }
@@ -111,6 +111,10 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
 
         if (STAGE == STAGE_KEYS && !(vector.traits & TRAIT_REGULAR_TIMES))
             sound = keys_verify(chunk.bytes, vector, memory.numbers);
+        if (STAGE == STAGE_KEYS && (vector.traits & TRAIT_REMAINDERS)) {
+            __syncwarp();
+            sound = sound && remainders_decode<true>(chunk.bytes, vector, memory.numbers);
+        }
         if (STAGE == STAGE_OTHERS && !(vector.traits & TRAIT_NARROW_DECIMAL))
             sound = others_verify(chunk.bytes, entry, memory);
         if (STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)) {

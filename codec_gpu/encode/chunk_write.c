@@ -30,6 +30,21 @@ static int by_time_vector(const void *left, const void *right)
                                             : memcmp(a->times.words, b->times.words, a->times.count * sizeof(uint32_t));
 }
 
+void part_set_bounds(struct part *part, const struct value_bounds *bounds, uint32_t form)
+{
+    uint8_t *out = varint_put(part->bounds, (uint64_t)bounds->nans * BOUNDS_FORMS + form);
+
+    if (form != BOUNDS_NONE) {
+        struct mapping mapping = bounds_mapping(form);
+        int64_t least = 0, most = 0;
+        mapping_encode(&mapping, ordered_to_bits(bounds->least), &least);
+        mapping_encode(&mapping, ordered_to_bits(bounds->most), &most);
+        out = varint_put(varint_put(out, zigzag_encode(least)), (uint64_t)most - (uint64_t)least);
+    }
+    part->bounds_bytes = (uint8_t)(out - part->bounds);
+    part->rough = rough_bounds_of(bounds);
+}
+
 static void number_put(struct chunk_plan *plan, uint64_t number)
 {
     plan->directory_bytes = (size_t)(varint_put(plan->directory + plan->directory_bytes, number) - plan->directory);
@@ -86,6 +101,17 @@ static void time_vectors_put(struct chunk_plan *plan, const struct part **times,
     }
 }
 
+static void bounds_put(struct chunk_plan *plan, uint32_t count)
+{
+    size_t bytes = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        bytes += plan->parts[i]->bounds_bytes;
+    number_put(plan, bytes);
+    for (uint32_t i = 0; i < count; plan->directory_bytes += plan->parts[i++]->bounds_bytes)
+        memcpy(plan->directory + plan->directory_bytes, plan->parts[i]->bounds, sizeof plan->parts[i]->bounds);
+}
+
 static void series_put(struct chunk_plan *plan, uint64_t previous, uint64_t series)
 {
     number_put(plan, series_tag(series) - series_tag(previous));
@@ -96,9 +122,12 @@ static void vector_put(struct chunk_plan *plan, const struct part *part, uint64_
 {
     uint64_t step = MIN(part->box.first_series - previous, DIRECTORY_NEW_SERIES);
     bool mixed = part->keys.count > 0;
-    uint64_t flags = step | (mixed ? DIRECTORY_MIXED : 0) | (part->dictionary.count ? DIRECTORY_DICTIONARY : 0);
+    uint64_t flags = (part->remainders.count ? DIRECTORY_REMAINDERS : step) | (mixed ? DIRECTORY_MIXED : 0) |
+                     (part->dictionary.count ? DIRECTORY_DICTIONARY : 0);
 
     number_put(plan, (uint64_t)part->values.count << DIRECTORY_FLAG_BITS | flags);
+    if (part->remainders.count > 0)
+        number_put(plan, (uint64_t)part->remainders.count << DIRECTORY_SERIES_BITS | step);
     if (step == DIRECTORY_NEW_SERIES)
         series_put(plan, previous, part->box.first_series);
     if (part->dictionary.count > 0) {
@@ -114,6 +143,8 @@ static void vector_put(struct chunk_plan *plan, const struct part *part, uint64_
         piece_put(plan, part->keys);
     }
     piece_put(plan, part->values);
+    if (part->remainders.count > 0)
+        piece_put(plan, part->remainders);
     number_put(plan, time_vector);
 }
 
@@ -130,7 +161,6 @@ size_t chunk_plan(struct chunk_plan *plan, const struct part *parts, uint32_t co
     plan->header = (struct chunk_header){
         .magic = {CHUNK_MAGIC[0], CHUNK_MAGIC[1], CHUNK_MAGIC[2]},
         .version = CHUNK_VERSION,
-        .value_type = VALUE_TYPE_FLOAT64,
         .vectors = (uint16_t)count,
         .time_vectors = (uint16_t)time_vectors,
         .time_high_word = time_high_word(times[0]->box.first_time),
@@ -139,11 +169,12 @@ size_t chunk_plan(struct chunk_plan *plan, const struct part *parts, uint32_t co
     plan->dictionary = NULL;
     plan->words = CHUNK_HEADER_WORDS;
     plan->directory_bytes = 0;
-    time_vectors_put(plan, times, time_vectors);
 
     for (uint32_t i = 0; i < count; i++)
         plan->parts[i] = &parts[i];
     qsort(plan->parts, count, sizeof(const struct part *), by_series_and_time);
+    bounds_put(plan, count);
+    time_vectors_put(plan, times, time_vectors);
     for (uint32_t i = 0; i < count; i++) {
         const struct part **time =
             bsearch(&plan->parts[i], times, time_vectors, sizeof(const struct part *), by_time_vector);
@@ -166,7 +197,8 @@ void chunk_write(const struct chunk_plan *plan, uint8_t *chunk, struct chunk_sum
     }
     memcpy(out, plan->directory, plan->directory_bytes);
 
-    *summary = (struct chunk_summary){.bytes = (uint16_t)chunk_plan_bytes(plan)};
+    *summary = (struct chunk_summary){
+        .bytes = (uint16_t)chunk_plan_bytes(plan), .values = plan->parts[0]->rough, .version = CHUNK_VERSION};
     summary->checksum = chunk_checksum(chunk, summary->bytes);
     memcpy(out + plan->directory_bytes, &summary->checksum, sizeof summary->checksum);
     for (uint32_t i = 0; i < plan->header.vectors; i++) {
@@ -175,7 +207,9 @@ void chunk_write(const struct chunk_plan *plan, uint8_t *chunk, struct chunk_sum
                                 .last_series = part->box.last_series,
                                 .first_time = part->box.first_time,
                                 .last_time = part->box.last_time,
-                                .rows = (uint16_t)part->rows};
+                                .rows = part->rows,
+                                .traits = part->remainders.count ? TRAIT_REMAINDERS : 0};
+        summary->values = rough_bounds_union(summary->values, part->rough);
         chunk_summary_add(summary, &vector);
     }
 }

@@ -13,17 +13,24 @@ struct piece {
 /* A coded vector on its way into a chunk. Equal pieces of times have one address, as has a shared dictionary. */
 struct part {
     struct box box;
-    struct piece times, keys, dictionary, values;
-    uint32_t rows;
+    struct piece times, keys, dictionary, values, remainders;
+    struct rough_bounds rough;
+    uint16_t rows;
+    bool borrows_times; /* from its neighbour */
+    bool starts_strip;
+    uint8_t bounds_bytes;
+    uint8_t bounds[3 * VARINT_MAX_BYTES]; /* as the directory has them */
 };
 
+void part_set_bounds(struct part *part, const struct value_bounds *bounds, uint32_t form);
+
 /* A directory holds at most this many numbers for each vector, its time vector's included. */
-#define DIRECTORY_MAX_BYTES ((1 + 13 * CHUNK_MAX_VECTORS) * VARINT_MAX_BYTES)
+#define DIRECTORY_MAX_BYTES ((2 + 17 * CHUNK_MAX_VECTORS) * VARINT_MAX_BYTES)
 
 /* A chunk's contents in their final order. Large, so keep it off the stack. */
 struct chunk_plan {
     const struct part *parts[CHUNK_MAX_VECTORS];
-    struct piece pieces[4 * CHUNK_MAX_VECTORS];
+    struct piece pieces[5 * CHUNK_MAX_VECTORS];
     uint8_t directory[DIRECTORY_MAX_BYTES];
     struct chunk_header header;
     const uint32_t *dictionary; /* the latest */

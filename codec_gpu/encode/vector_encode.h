@@ -1,7 +1,8 @@
-/* Encodes vectors of sorted rows into pieces: times, series keys, dictionaries and values. */
+/* Encodes vectors of sorted rows into pieces: times, series keys, dictionaries, values and remainders. */
 #ifndef CODEC_ENCODE_VECTOR_ENCODE_H
 #define CODEC_ENCODE_VECTOR_ENCODE_H
 
+#include "codec_gpu/encode/bounds_encode.h"
 #include "codec_gpu/encode/dictionary_encode.h"
 #include "codec_gpu/encode/vector_plan.h"
 
@@ -31,14 +32,15 @@ TEAM_INLINE struct extent times_extent(const int64_t *times, const struct vector
     return extent;
 }
 
-TEAM_INLINE uint32_t times_encode(struct workspace *space, const int64_t *times, uint32_t count, int64_t earliest,
-                                  uint32_t *words)
+/* Encodes integers as their distances from a base. */
+TEAM_FUNCTION uint32_t offsets_encode(struct workspace *space, const int64_t *integers, uint32_t count, int64_t base,
+                                      uint32_t *words)
 {
     struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(count));
 
-    rows_load(space, (const uint64_t *)times, count);
+    rows_load(space, (const uint64_t *)integers, count);
     TEAM_FOR (row, count)
-        space->rows[TEAM_AT(row)] -= (uint64_t)earliest;
+        space->rows[TEAM_AT(row)] -= (uint64_t)base;
     writer.at = stream_write(writer, space, count).end;
     return writer_words(&writer);
 }
@@ -64,6 +66,15 @@ TEAM_INLINE uint32_t keys_encode(struct workspace *space, const uint64_t *series
     return writer_words(&writer);
 }
 
+TEAM_INLINE bool remainders_any(const int64_t *remainders, uint32_t count)
+{
+    int64_t any = 0;
+
+    TEAM_FOR (row, count)
+        any |= remainders[row];
+    return team_any(any != 0);
+}
+
 TEAM_FUNCTION struct coded_piece piece_emit(const struct encoder *encoder, const uint32_t *words, uint32_t count)
 {
     struct coded_piece piece = {team_claim(encoder->output_words, count), count};
@@ -85,17 +96,26 @@ TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *en
     const int64_t *times = encoder->rows.times + plan.first_row;
     uint32_t *words = encoder->scratch->piece;
     struct extent extent = times_extent(times, &plan);
-    struct coded coded = {
-        series[0], series[plan.rows - 1], extent.least, extent.most, {0, 0}, {0, 0}, {0, 0}, {0, 0}, 0, 0};
+    struct coded coded;
 
+    memset(&coded, 0, sizeof coded);
+    coded.first_series = series[0];
+    coded.last_series = series[plan.rows - 1];
+    coded.first_time = extent.least;
+    coded.last_time = extent.most;
     if (plan.neighbour == NO_VECTOR ||
         !times_match(times, encoder->rows.times + encoder->plans[plan.neighbour].first_row, plan.rows))
-        coded.times = piece_emit(encoder, words, times_encode(space, times, plan.rows, extent.least, words));
+        coded.times = piece_emit(encoder, words, offsets_encode(space, times, plan.rows, extent.least, words));
     if (plan.mixed)
         coded.keys = piece_emit(encoder, words, keys_encode(space, series, plan.rows, words));
+    if (encoder->rows.remainders && remainders_any(encoder->rows.remainders + plan.first_row, plan.rows))
+        coded.remainders = piece_emit(
+            encoder, words, offsets_encode(space, encoder->rows.remainders + plan.first_row, plan.rows, 0, words));
 
     struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(plan.rows));
     rows_load(space, values, plan.rows);
+    coded.bounds = bounds_find(space, plan.rows);
+    coded.bounds_form = bounds_form_choose(&coded.bounds);
     uint32_t distinct = distinct_estimate(space, plan.rows, false);
     struct numbers_outcome direct = numbers_write(writer, space, values, plan.rows, false);
     if (direct.repair_bits > 0 && direct.end > 64U * plan.rows + RAW_HEADER_BITS) {

@@ -3,6 +3,7 @@
 #ifndef CODEC_ENCODE_VECTOR_PLAN_H
 #define CODEC_ENCODE_VECTOR_PLAN_H
 
+#include "codec_gpu/format/bounds.h"
 #include "codec_gpu/format/stream.h"
 #include "codec_gpu/runtime/columns.h"
 #include "codec_gpu/runtime/memory.h"
@@ -33,7 +34,9 @@ struct coded {
     uint64_t first_series, last_series;
     int64_t first_time, last_time;
     struct coded_piece times; /* none if they are the neighbour's */
-    struct coded_piece keys, dictionary, values;
+    struct coded_piece keys, dictionary, values, remainders;
+    struct value_bounds bounds;
+    uint32_t bounds_form;
     uint32_t distinct;      /* an estimate of its distinct values while a dictionary is still worth trying, else 0 */
     uint32_t entry_eighths; /* and of the size of one entry, in eighths of a bit */
 };
@@ -43,9 +46,9 @@ struct coded {
 
 /* The most words that a vector is coded to. A dictionary and its indexes are kept only if they are smaller than the
  * plain numbers. */
-CODEC_INLINE size_t vector_plan_max_words(const struct vector_plan *plan)
+CODEC_INLINE size_t vector_plan_max_words(const struct vector_plan *plan, const struct columns *rows)
 {
-    return (plan->mixed ? 4 : 3) * (size_t)PIECE_MAX_WORDS(plan->rows);
+    return (3U + plan->mixed + (rows->remainders != NULL)) * (size_t)PIECE_MAX_WORDS(plan->rows);
 }
 
 /* Every vector goes through these stages in turn. On the GPU each is a launch of its own, which keeps the running code

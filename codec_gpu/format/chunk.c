@@ -19,7 +19,11 @@ struct directory {
 
 void chunk_summary_add(struct chunk_summary *summary, const struct vector *vector)
 {
-    summary->box = summary->vectors++ ? box_union(summary->box, vector_box(vector)) : vector_box(vector);
+    struct box box = vector_box(vector);
+
+    summary->metrics = summary->vectors ? metric_range_union(summary->metrics, box_metrics(&box)) : box_metrics(&box);
+    summary->box = summary->vectors++ ? box_union(summary->box, box) : box;
+    summary->has_remainders |= (vector->traits & TRAIT_REMAINDERS) != 0;
     summary->rows += vector->rows;
     summary->mixed_vectors += vector_is_mixed(vector);
 }
@@ -93,7 +97,9 @@ static void vector_take(struct directory *directory, const struct time_vector *t
                         const struct vector *previous, struct vector *vector)
 {
     uint64_t head = varint_get(&directory->reader, UINT64_MAX), series = previous ? previous->last_series : 0;
-    uint32_t step = head & DIRECTORY_SERIES_MASK;
+    bool has_remainders = (head & DIRECTORY_SERIES_MASK) == DIRECTORY_REMAINDERS;
+    uint64_t stepping = has_remainders ? varint_get(&directory->reader, UINT64_MAX) : head;
+    uint32_t step = stepping & DIRECTORY_SERIES_MASK;
 
     require(directory, step <= DIRECTORY_NEW_SERIES);
     series = step == DIRECTORY_NEW_SERIES ? series_take(directory, series) : series + step;
@@ -108,6 +114,10 @@ static void vector_take(struct directory *directory, const struct time_vector *t
     }
     vector->values_at = (uint16_t)directory->next_word;
     vector->values_end = piece_take(directory, head >> DIRECTORY_FLAG_BITS);
+    if (has_remainders) {
+        vector->traits = TRAIT_REMAINDERS;
+        piece_take(directory, stepping >> DIRECTORY_SERIES_BITS);
+    }
 
     const struct time_vector *time = &times[varint_get(&directory->reader, time_vectors - 1)];
     vector->first_time = time->first;
@@ -131,9 +141,9 @@ static codec_status header_read(const uint8_t *chunk, size_t bytes, struct chunk
         return FAIL(CODEC_DAMAGED, "its checksum does not match");
     if (memcmp(header->magic, CHUNK_MAGIC, sizeof header->magic) != 0 || header->version == 0)
         return FAIL(CODEC_DAMAGED, "it does not start as a chunk does");
-    if (header->version > CHUNK_VERSION || header->value_type != VALUE_TYPE_FLOAT64)
-        return FAIL(CODEC_NEWER_FORMAT, "it has version %u and value type %u, which need a newer tsdb", header->version,
-                    header->value_type);
+    if (header->version > CHUNK_VERSION || header->reserved != 0)
+        return FAIL(CODEC_NEWER_FORMAT, "it has version %u.%u, which needs a newer tsdb", header->version,
+                    header->reserved);
     if (header->vectors > CHUNK_MAX_VECTORS || header->time_vectors == 0 || header->time_vectors > header->vectors ||
         header->directory_at < CHUNK_HEADER_WORDS ||
         header->directory_at * sizeof(uint32_t) > bytes - PIECE_SLACK_BYTES)
@@ -141,21 +151,57 @@ static codec_status header_read(const uint8_t *chunk, size_t bytes, struct chunk
     return CODEC_OK;
 }
 
+/* Gives a reader of the directory, and returns one of the bounds, which come first in it from version 2 on. */
+static struct varint_reader bounds_open(const uint8_t *chunk, size_t bytes, const struct chunk_header *header,
+                                        struct varint_reader *rest)
+{
+    *rest = (struct varint_reader){chunk + header->directory_at * sizeof(uint32_t),
+                                   chunk + bytes - CHUNK_CHECKSUM_BYTES, false};
+    size_t size = header->version > 1 ? varint_get(rest, CHUNK_MAX_BYTES) : 0;
+    const uint8_t *start = rest->at;
+
+    rest->at += MIN(size, (size_t)(rest->end - start));
+    return (struct varint_reader){start, rest->at, false};
+}
+
+bool chunk_read_bounds(const uint8_t *chunk, const struct chunk_summary *summary, struct value_bounds *bounds)
+{
+    struct chunk_header header;
+    struct varint_reader rest;
+
+    memcpy(&header, chunk, sizeof header);
+    struct varint_reader reader = bounds_open(chunk, summary->bytes, &header, &rest);
+    for (uint32_t i = 0; i < summary->vectors && !reader.invalid; i++) {
+        uint32_t head = (uint32_t)varint_get(&reader, (VECTOR_ROWS + 1) * BOUNDS_FORMS - 1);
+
+        bounds[i] = value_bounds_empty();
+        bounds[i].nans = head / BOUNDS_FORMS;
+        if (head % BOUNDS_FORMS == BOUNDS_NONE)
+            continue;
+        struct mapping mapping = bounds_mapping(head % BOUNDS_FORMS);
+        int64_t least = zigzag_decode(varint_get(&reader, UINT64_MAX));
+        int64_t most = (int64_t)((uint64_t)least + varint_get(&reader, (uint64_t)INT64_MAX - (uint64_t)least));
+        if (!mapping_accepts(&mapping, least) || !mapping_accepts(&mapping, most))
+            return false;
+        bounds[i].least = bits_to_ordered(mapping_decode(&mapping, least));
+        bounds[i].most = bits_to_ordered(mapping_decode(&mapping, most));
+    }
+    return !reader.invalid && reader.at == reader.end;
+}
+
 codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vectors, struct chunk_summary *summary)
 {
     struct chunk_header header;
     struct time_vector times[CHUNK_MAX_VECTORS];
 
-    *summary = (struct chunk_summary){.bytes = (uint16_t)bytes};
+    *summary = (struct chunk_summary){.bytes = (uint16_t)bytes, .values = rough_bounds_unknown()};
     codec_status status = header_read(chunk, bytes, &header, &summary->checksum);
     if (status != CODEC_OK)
         return status;
 
-    struct directory directory = {
-        .reader = {chunk + header.directory_at * sizeof(uint32_t), chunk + bytes - CHUNK_CHECKSUM_BYTES, false},
-        .next_word = CHUNK_HEADER_WORDS,
-        .end_word = header.directory_at,
-    };
+    struct directory directory = {.next_word = CHUNK_HEADER_WORDS, .end_word = header.directory_at};
+    summary->version = header.version;
+    bounds_open(chunk, bytes, &header, &directory.reader);
     time_vectors_take(&directory, &header, times);
     for (uint32_t i = 0; i < header.vectors; i++) {
         vector_take(&directory, times, header.time_vectors, i ? &vectors[i - 1] : NULL, &vectors[i]);
@@ -175,6 +221,8 @@ codec_status chunk_read_expecting(const uint8_t *chunk, size_t bytes, const stru
     if (status == CODEC_OK &&
         (found.checksum != expected->checksum || found.bytes != expected->bytes || found.rows != expected->rows ||
          found.vectors != expected->vectors || found.mixed_vectors != expected->mixed_vectors ||
+         found.version != expected->version || found.has_remainders != expected->has_remainders ||
+         found.metrics.first < expected->metrics.first || found.metrics.last > expected->metrics.last ||
          memcmp(&found.box, &expected->box, sizeof found.box) != 0))
         return FAIL(CODEC_DAMAGED, "it is not the chunk that the index describes");
     return status;

@@ -18,14 +18,16 @@ struct vector {
     uint16_t keys_at; /* up to values_at; empty unless mixed */
     uint16_t values_at, values_end;
     uint16_t dictionary_at; /* 0 if there is none. It ends before keys_at, and may serve several vectors. */
-    uint16_t traits;        /* `enum vector_trait`, which the GPU notes when it verifies the vector */
+    uint16_t traits;        /* `enum vector_trait` */
 };
 
+/* The directory gives the last of these. The GPU notes the others when it verifies the vector. */
 enum vector_trait {
     TRAIT_REGULAR_TIMES = 1,   /* evenly spaced */
     TRAIT_NARROW_DECIMAL = 2,  /* the values are one narrow stream of exact decimals */
     TRAIT_PLAIN_CODES = 4,     /* and that stream has no events, and zigzagged codes of order 0 or 1, or no codes */
     TRAIT_TAME_DICTIONARY = 8, /* its dictionary ascends, and has no NaN and no magnitude beyond TAME_LIMIT */
+    TRAIT_REMAINDERS = 0x8000, /* it has large integers, and their remainders follow its values */
 };
 
 /* Values up to this magnitude cannot overflow in any sum of one vector. */

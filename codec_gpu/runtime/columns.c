@@ -1,18 +1,50 @@
 /* Grows and frees columns on the heap. */
 #include "codec_gpu/runtime/columns.h"
 
+#include <string.h>
+
 #include "codec_gpu/runtime/memory.h"
 
 codec_status columns_reserve(struct columns *columns, size_t *capacity, size_t needed)
 {
-    size_t for_series = *capacity, for_times = *capacity;
+    size_t for_series = *capacity, for_times = *capacity, for_remainders = *capacity;
     codec_status status = array_grow(&columns->series, &for_series, needed, sizeof *columns->series);
 
     if (status == CODEC_OK)
         status = array_grow(&columns->times, &for_times, needed, sizeof *columns->times);
+    if (status == CODEC_OK && columns->remainders)
+        status = array_grow(&columns->remainders, &for_remainders, needed, sizeof *columns->remainders);
     if (status == CODEC_OK)
         status = array_grow(&columns->values, capacity, needed, sizeof *columns->values);
     return status;
+}
+
+codec_status columns_add_remainders(struct columns *columns, size_t capacity)
+{
+    if (!columns->remainders)
+        columns->remainders = calloc(capacity + 1, sizeof *columns->remainders);
+    return columns->remainders ? CODEC_OK : FAIL_NO_MEMORY();
+}
+
+codec_status columns_append(struct columns *columns, size_t *capacity, const struct columns *more)
+{
+    size_t bytes = more->count * sizeof(uint64_t);
+    codec_status status = columns_reserve(columns, capacity, columns->count + more->count);
+
+    if (status == CODEC_OK && more->remainders)
+        status = columns_add_remainders(columns, *capacity);
+    if (status != CODEC_OK)
+        return status;
+    struct columns end = columns_from(*columns, columns->count);
+    memcpy(end.series, more->series, bytes);
+    memcpy(end.times, more->times, bytes);
+    memcpy(end.values, more->values, bytes);
+    if (more->remainders)
+        memcpy(end.remainders, more->remainders, bytes);
+    else if (end.remainders)
+        memset(end.remainders, 0, bytes);
+    columns->count += more->count;
+    return CODEC_OK;
 }
 
 void columns_free(struct columns *columns)
@@ -20,5 +52,6 @@ void columns_free(struct columns *columns)
     free(columns->series);
     free(columns->times);
     free(columns->values);
+    free(columns->remainders);
     *columns = (struct columns){0};
 }

@@ -81,13 +81,15 @@ void *gpu_alloc_zeros(struct gpu_job *job, size_t count, size_t element_size)
     return memory;
 }
 
-struct columns gpu_alloc_columns(struct gpu_job *job, size_t count)
+struct columns gpu_alloc_columns(struct gpu_job *job, size_t count, bool with_remainders)
 {
     struct columns columns = {.count = count};
 
     columns.series = gpu_alloc(job, count, sizeof *columns.series);
     columns.times = gpu_alloc(job, count, sizeof *columns.times);
     columns.values = gpu_alloc(job, count, sizeof *columns.values);
+    if (with_remainders)
+        columns.remainders = gpu_alloc(job, count, sizeof *columns.remainders);
     return columns;
 }
 
@@ -104,6 +106,7 @@ void gpu_free(struct gpu_job *job, const void *memory)
 
 void gpu_free_columns(struct gpu_job *job, const struct columns *columns)
 {
+    gpu_free(job, columns->remainders);
     gpu_free(job, columns->values);
     gpu_free(job, columns->times);
     gpu_free(job, columns->series);

@@ -60,7 +60,7 @@ bool gpu_wait(struct gpu_job *job);
 /* GPU memory, until it is freed or the job ends. NULL on failure. */
 void *gpu_alloc(struct gpu_job *job, size_t count, size_t element_size);
 void *gpu_alloc_zeros(struct gpu_job *job, size_t count, size_t element_size);
-struct columns gpu_alloc_columns(struct gpu_job *job, size_t count);
+struct columns gpu_alloc_columns(struct gpu_job *job, size_t count, bool with_remainders);
 void gpu_free(struct gpu_job *job, const void *memory);
 void gpu_free_columns(struct gpu_job *job, const struct columns *columns);
 

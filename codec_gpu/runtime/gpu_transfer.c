@@ -143,7 +143,7 @@ static codec_status column_piece_fill(void *copies, size_t index, uint8_t *buffe
 
 struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *from)
 {
-    struct columns to = gpu_alloc_columns(job, from->count);
+    struct columns to = gpu_alloc_columns(job, from->count, from->remainders);
     size_t bytes = from->count * sizeof(uint64_t);
     struct copy copies[COLUMNS] = {{(uint8_t *)to.series, (const uint8_t *)from->series, bytes},
                                    {(uint8_t *)to.times, (const uint8_t *)from->times, bytes},
@@ -154,6 +154,8 @@ struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *fro
         gpu_upload_staged(job, COLUMNS * copy_pieces(copies), column_piece_fill, copies);
     for (int column = 0; bytes <= DIRECT_BYTES && column < COLUMNS; column++)
         gpu_upload(job, copies[column].to, copies[column].from, bytes);
+    if (from->remainders)
+        gpu_upload(job, to.remainders, from->remainders, bytes);
     return to;
 }
 

@@ -2,16 +2,34 @@
 #include "engine/api/database.h"
 #include "engine/core/arguments.h"
 
-tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, double value)
+static tsdb_status record_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, const double *value,
+                                 const tsdb_integer *integer)
 {
-    REQUIRE(db);
     uint32_t tag_id, metric_id;
-    tsdb_records record = {sizeof record, 1, &tag_id, &metric_id, &time, &value, NULL};
+    tsdb_records record = {sizeof record, 1, &tag_id, &metric_id, &time, value, integer};
     tsdb_status status = writer_intern(&db->writer, TSDB_TAG, tag, &tag_id);
 
     if (status == TSDB_OK)
         status = writer_intern(&db->writer, TSDB_METRIC, metric, &metric_id);
     return status == TSDB_OK ? writer_append(&db->writer, &record, true) : status;
+}
+
+tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, double value)
+{
+    REQUIRE(db);
+    return record_append(db, tag, metric, time, &value, NULL);
+}
+
+tsdb_status tsdb_append_int64(tsdb_db *db, const char *tag, const char *metric, int64_t time, int64_t value)
+{
+    REQUIRE(db);
+    return record_append(db, tag, metric, time, NULL, &(tsdb_integer){(uint64_t)value, value < 0 ? -1 : 0});
+}
+
+tsdb_status tsdb_append_uint64(tsdb_db *db, const char *tag, const char *metric, int64_t time, uint64_t value)
+{
+    REQUIRE(db);
+    return record_append(db, tag, metric, time, NULL, &(tsdb_integer){value, 0});
 }
 
 tsdb_status tsdb_append_records(tsdb_db *db, const tsdb_records *records)

@@ -21,6 +21,8 @@ struct segment_check {
     double begin, length; /* of the progress */
     uint64_t bytes_done;
     struct vector vectors[CHUNK_MAX_VECTORS];
+    struct value_bounds bounds[CHUNK_MAX_VECTORS];
+    int64_t remainders[VECTOR_ROWS];
     uint64_t series[VECTOR_ROWS + ROWS_SLACK], values[VECTOR_ROWS + ROWS_SLACK];
     int64_t times[VECTOR_ROWS + ROWS_SLACK];
 };
@@ -94,14 +96,41 @@ static bool chunk_is_unreachable(const struct check *check, uint64_t id)
     return false;
 }
 
+/* Whether each remainder is the one that a writer gives its integer. */
+static bool remainders_verify(const struct columns *rows)
+{
+    for (size_t row = 0; row < rows->count; row++) {
+        int128 integer = integer_join(rows->values[row], rows->remainders[row]);
+        uint64_t bits;
+        if (rows->remainders[row] &&
+            (!integer_is_storable(integer) || integer_split(integer, &bits) != rows->remainders[row] ||
+             bits != rows->values[row]))
+            return false;
+    }
+    return true;
+}
+
+/* `stated` is NULL for a chunk that has no bounds. */
+static bool bounds_verify(const struct columns *rows, const struct value_bounds *stated, struct rough_bounds indexed)
+{
+    struct value_bounds found = value_bounds_empty();
+
+    for (size_t row = 0; row < rows->count; row++)
+        value_bounds_add(&found, rows->values[row]);
+    return (!stated || (stated->least == found.least && stated->most == found.most && stated->nans == found.nans)) &&
+           rough_bounds_of(&found).least >= indexed.least && rough_bounds_of(&found).most <= indexed.most;
+}
+
 static tsdb_status vector_verify(struct segment_check *segments, const struct index_entry *entry, const uint8_t *chunk,
-                                 const struct vector *vector)
+                                 const struct vector *vector, const struct value_bounds *bounds)
 {
     const uint64_t *names = segments->check->manifest.names;
-    struct columns rows = {segments->series, segments->times, segments->values, 0};
+    struct columns rows = {segments->series, segments->times, segments->values, 0, segments->remainders};
 
-    if (!cpu_decode_vector(cpu_codec(), chunk, vector, &rows))
+    if (!cpu_decode_vector(cpu_codec(), chunk, vector, &rows) || !remainders_verify(&rows))
         return entry_fail_vector(entry);
+    if (!bounds_verify(&rows, bounds, entry->summary.values))
+        return FAIL_DAMAGED("chunk %llu has values that differ from their bounds", (unsigned long long)entry->id);
     for (size_t row = 0; row < (vector_is_mixed(vector) ? rows.count : 1); row++) {
         if (series_tag(rows.series[row]) >= names[TSDB_TAG] || series_metric(rows.series[row]) >= names[TSDB_METRIC])
             return FAIL_DAMAGED("chunk %llu has a series without a name", (unsigned long long)entry->id);
@@ -122,8 +151,11 @@ static tsdb_status chunk_verify(struct segment_check *segments, const struct ind
     tsdb_status status = entry_fetch(&check->transaction, entry, &chunk);
     if (status == TSDB_OK)
         status = entry_read(entry, chunk, segments->vectors);
+    bool bounded = entry->summary.version > 1;
+    if (status == TSDB_OK && bounded && !chunk_read_bounds(chunk, &entry->summary, segments->bounds))
+        return FAIL_DAMAGED("chunk %llu has impossible bounds", id);
     for (uint32_t i = 0; status == TSDB_OK && i < entry->summary.vectors; i++)
-        status = vector_verify(segments, entry, chunk, &segments->vectors[i]);
+        status = vector_verify(segments, entry, chunk, &segments->vectors[i], bounded ? &segments->bounds[i] : NULL);
     return status;
 }
 

@@ -74,7 +74,7 @@ tsdb_status merge_triage(struct merge *merge, struct snapshot *snapshot, const s
 
 /* rewrite.c: decodes a partition's live rows. */
 tsdb_status merge_gather(const struct merge *merge, struct snapshot *snapshot, const size_t *places,
-                         const struct box *partition, struct columns *rows);
+                         const struct merge_partition *partition, struct columns *rows);
 
 /* publish.c: stores the last partition's chunks, and swaps the result for the inputs. */
 tsdb_status merge_publish(struct merge *merge, const struct chunk_list *chunks);

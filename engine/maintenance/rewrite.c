@@ -15,15 +15,29 @@ struct part {
 };
 
 struct gathering {
-    const struct box *partition;
+    const struct merge_partition *partition;
     size_t count;
     struct part parts[LOOKUP_CHUNKS];
     struct dead_extent extents[LOOKUP_CHUNKS];
     run_list runs;
 };
 
+static bool partition_meets(const struct merge_partition *partition, const struct box *box, struct metric_range metrics)
+{
+    return box_intersects(box, &partition->box) && metric_ranges_meet(metrics, partition->metrics);
+}
+
+static bool partition_holds(const struct merge_partition *partition, const struct box *box)
+{
+    struct merge_partition both = {box_union(*box, partition->box),
+                                   metric_range_union(box_metrics(box), partition->metrics)};
+
+    return memcmp(&both, partition, sizeof both) == 0;
+}
+
 /* Of the rows from `first` on, which are those of one vector, keeps the ones that are alive and in the partition. */
-static void rows_filter(struct columns *rows, size_t first, struct dead_rows dead, const struct box *partition)
+static void rows_filter(struct columns *rows, size_t first, struct dead_rows dead,
+                        const struct merge_partition *partition)
 {
     uint32_t count = (uint32_t)(rows->count - first);
 
@@ -31,10 +45,8 @@ static void rows_filter(struct columns *rows, size_t first, struct dead_rows dea
     for (uint32_t begin = 0, end; (end = live_rows_next(&dead, &begin, count)) > begin; begin = end) {
         for (size_t row = first + begin; row < first + end; row++) {
             struct box point = {rows->series[row], rows->series[row], rows->times[row], rows->times[row]};
-            rows->series[rows->count] = rows->series[row];
-            rows->times[rows->count] = rows->times[row];
-            rows->values[rows->count] = rows->values[row];
-            rows->count += box_intersects(&point, partition);
+            columns_move_row(rows, row, rows->count);
+            rows->count += partition_meets(partition, &point, box_metrics(&point));
         }
     }
 }
@@ -50,15 +62,17 @@ static codec_status part_decode(void *context, size_t index, unsigned worker)
 
     (void)worker;
     for (uint32_t i = 0; status == TSDB_OK && i < part->entry->summary.vectors; i++) {
-        struct box box = vector_box(&vectors[i]), both = box_union(box, *gathering->partition);
+        struct box box = vector_box(&vectors[i]);
         struct dead_rows dead = dead_rows_of_vector(chunk_dead, i);
         size_t first = part->rows.count;
-        if (!box_intersects(&box, gathering->partition) || dead_rows_are_all(dead, 1))
+        if (!partition_meets(gathering->partition, &box, box_metrics(&box)) || dead_rows_are_all(dead, 1))
             continue;
         status = columns_reserve(&part->rows, &capacity, first + VECTOR_ROWS);
+        if (status == TSDB_OK && (vectors[i].traits & TRAIT_REMAINDERS))
+            status = columns_add_remainders(&part->rows, capacity);
         if (status == TSDB_OK && !cpu_decode_vector(cpu_codec(), part->bytes, &vectors[i], &part->rows))
             status = entry_fail_vector(part->entry);
-        if (status == TSDB_OK && (dead.count > 0 || memcmp(&both, gathering->partition, sizeof both) != 0))
+        if (status == TSDB_OK && (dead.count > 0 || !partition_holds(gathering->partition, &box)))
             rows_filter(&part->rows, first, dead, gathering->partition);
     }
     return status;
@@ -70,14 +84,8 @@ static tsdb_status parts_join(struct gathering *gathering, unsigned threads, str
                                       part_decode, gathering);
 
     for (struct part *part = gathering->parts; part < gathering->parts + gathering->count; part++) {
-        size_t count = part->rows.count;
-        if (status == TSDB_OK && count > 0 &&
-            (status = columns_reserve(rows, capacity, rows->count + count)) == TSDB_OK) {
-            memcpy(rows->series + rows->count, part->rows.series, count * sizeof *rows->series);
-            memcpy(rows->times + rows->count, part->rows.times, count * sizeof *rows->times);
-            memcpy(rows->values + rows->count, part->rows.values, count * sizeof *rows->values);
-            rows->count += count;
-        }
+        if (status == TSDB_OK && part->rows.count > 0)
+            status = columns_append(rows, capacity, &part->rows);
         columns_free(&part->rows);
     }
     gathering->count = gathering->runs.count = 0;
@@ -96,7 +104,7 @@ static tsdb_status parts_add(struct gathering *gathering, const struct merge *me
            merge->rewritten.items[*next].input == input;
          ++*next) {
         struct part part = {.entry = origin_entry(merge, merge->rewritten.items[*next])};
-        if (!box_intersects(&part.entry->summary.box, gathering->partition))
+        if (!partition_meets(gathering->partition, &part.entry->summary.box, part.entry->summary.metrics))
             continue;
         status = snapshot_chunk(snapshot, part.entry, &part.bytes);
         chunks[gathering->count - first] = merge->rewritten.items[*next].chunk;
@@ -109,7 +117,7 @@ static tsdb_status parts_add(struct gathering *gathering, const struct merge *me
 }
 
 tsdb_status merge_gather(const struct merge *merge, struct snapshot *snapshot, const size_t *places,
-                         const struct box *partition, struct columns *rows)
+                         const struct merge_partition *partition, struct columns *rows)
 {
     struct gathering gathering;
     size_t capacity = 0;

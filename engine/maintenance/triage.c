@@ -16,6 +16,12 @@ static bool meets_other_input(const struct merge *merge, struct origin origin)
     return false;
 }
 
+/* Whether a chunk spans so many metrics that a query for one of them would read much less of it in bands. */
+static bool chunk_is_wide(const struct segment *segment, const struct chunk_summary *summary)
+{
+    return !segment->compact && summary->metrics.last - summary->metrics.first >= 2 * BAND_METRICS;
+}
+
 static bool chunk_is_kept(const struct merge *merge, struct origin origin, struct dead_rows dead)
 {
     const struct segment *segment = merge->inputs.items[origin.input];
@@ -24,7 +30,8 @@ static bool chunk_is_kept(const struct merge *merge, struct origin origin, struc
     if (merge->keeping == KEEP_ALIVE || dead.count > 0)
         return merge->keeping == KEEP_ALIVE;
     if (merge->keeping == KEEP_BEST)
-        return entry_is_dense(segment, entry, true) && !entry->overlapping && !meets_other_input(merge, origin);
+        return entry->summary.version == CHUNK_VERSION && !chunk_is_wide(segment, &entry->summary) &&
+               entry_is_dense(segment, entry, true) && !entry->overlapping && !meets_other_input(merge, origin);
     return merge->keeping == KEEP_CLEAN || entry_is_dense(segment, entry, false);
 }
 
@@ -39,8 +46,7 @@ static tsdb_status chunk_sample(struct merge *merge, struct snapshot *snapshot, 
         status = entry_read(entry, bytes, vectors);
     for (uint32_t i = 0; status == TSDB_OK && i < entry->summary.vectors; i++) {
         if (!dead_rows_are_all(dead_rows_of_vector(dead, i), 1))
-            status =
-                partitioner_note(&merge->partitioner, vectors[i].first_series, vectors[i].first_time, vectors[i].rows);
+            status = partitioner_note(&merge->partitioner, &vectors[i]);
     }
     return status;
 }

@@ -19,6 +19,7 @@ struct keys_of {
     uint64_t series[VECTOR_ROWS]; /* only if it is mixed */
     int64_t times[VECTOR_ROWS];
     uint64_t values[VECTOR_ROWS + ROWS_SLACK];
+    int64_t remainders[VECTOR_ROWS];
 };
 
 /* A target chunk's directory and marks, which are made when they are first needed. */
@@ -74,7 +75,8 @@ static tsdb_status values_decode(struct keys_of *keys)
 
     if (keys->has_values)
         return TSDB_OK;
-    if (!cpu_codec()->decode_values(keys->chunk, keys->vector, &values))
+    if (!cpu_codec()->decode_values(keys->chunk, keys->vector, &values) ||
+        !cpu_codec()->decode_remainders(keys->chunk, keys->vector, keys->remainders))
         return entry_fail_vector(keys->entry);
     cpu_codec()->values_to_bits(&values, keys->vector->rows, keys->values);
     keys->has_values = true;
@@ -109,7 +111,8 @@ static tsdb_status rows_compare(struct search_scratch *scratch, uint32_t old_row
         status = values_decode(later);
     if (status == TSDB_OK)
         replacements_add(&scratch->search->found, keys_series(later, new_row), later->times[new_row],
-                         older->values[old_row], later->values[new_row]);
+                         (struct exact_value){older->values[old_row], older->remainders[old_row]},
+                         (struct exact_value){later->values[new_row], later->remainders[new_row]});
     return status;
 }
 

@@ -2,15 +2,17 @@
 #ifndef ENGINE_SEGMENT_REPLACEMENTS_H
 #define ENGINE_SEGMENT_REPLACEMENTS_H
 
-#include <math.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "codec_gpu/format/large_integer.h"
+
+struct exact_value {
+    uint64_t bits;
+    int64_t remainder;
+};
 
 struct clash {
     uint64_t series;
     int64_t time;
-    double old_value, new_value;
+    struct exact_value old_value, new_value;
 };
 
 /* A zeroed struct has none. */
@@ -34,14 +36,13 @@ static inline void replacements_merge(struct replacements *all, const struct rep
 }
 
 /* Values compare as numbers, since text that is saved again loses the sign of a zero and the payload of a NaN. */
-static inline void replacements_add(struct replacements *all, uint64_t series, int64_t time, uint64_t old_bits,
-                                    uint64_t new_bits)
+static inline void replacements_add(struct replacements *all, uint64_t series, int64_t time,
+                                    struct exact_value old_value, struct exact_value new_value)
 {
-    double old_value, new_value;
+    double before = bits_double(old_value.bits), after = bits_double(new_value.bits);
 
-    memcpy(&old_value, &old_bits, sizeof old_value);
-    memcpy(&new_value, &new_bits, sizeof new_value);
-    if (old_value == new_value || (isnan(old_value) && isnan(new_value)))
+    if ((before == after && remainder_distance(old_value.remainder) == remainder_distance(new_value.remainder)) ||
+        (isnan(before) && isnan(after)))
         all->count++;
     else
         replacements_merge(all, &(struct replacements){1, 1, {series, time, old_value, new_value}, time});

@@ -5,10 +5,11 @@
 
 #include "codec_gpu/format/varint.h"
 
-/* The first number of a record tells its kind. */
-enum record_kind { RECORD_POINTS, RECORD_COMPACT_POINTS, RECORD_TOMBSTONE };
+/* The first number of a record tells its kind. Those before the tombstone are format 1's segments, whose entries lack
+ * the last fields. */
+enum record_kind { RECORD_TOMBSTONE = 2, RECORD_POINTS, RECORD_COMPACT_POINTS };
 
-#define ENTRY_NUMBERS 9
+#define ENTRY_NUMBERS 14
 #define FAN_OUT_BITS 4
 
 static uint64_t segment_digest(uint64_t sequence, struct bytes record)
@@ -29,6 +30,11 @@ static uint8_t *entry_put(uint8_t *out, const struct index_entry *entry, const s
         entry->summary.bytes,
         entry->summary.vectors,
         (uint64_t)entry->summary.mixed_vectors << 1 | entry->overlapping,
+        (uint64_t)entry->summary.version << 1 | entry->summary.has_remainders,
+        entry->summary.metrics.first,
+        (uint32_t)(entry->summary.metrics.last + 1), /* which makes the range of all metrics short */
+        zigzag_encode(entry->summary.values.least),
+        zigzag_encode((int64_t)entry->summary.values.most - entry->summary.values.least),
     };
 
     for (int i = 0; i < ENTRY_NUMBERS; i++)
@@ -95,8 +101,22 @@ tsdb_status segment_is_stored(struct transaction *transaction, const struct segm
     return found == STORE_NOT_FOUND ? TSDB_OK : from_store(found);
 }
 
+static void entry_details_take(struct varint_reader *reader, struct chunk_summary *summary)
+{
+    uint64_t version = varint_get(reader, 2 * UINT8_MAX + 1);
+
+    summary->version = (uint8_t)(version >> 1);
+    summary->has_remainders = version & 1;
+    summary->metrics.first = (uint32_t)varint_get(reader, UINT32_MAX);
+    summary->metrics.last = (uint32_t)varint_get(reader, UINT32_MAX) - 1;
+    summary->values.least = (int32_t)zigzag_decode(varint_get(reader, UINT32_MAX));
+    int64_t most = summary->values.least + zigzag_decode(varint_get(reader, 2 * (uint64_t)UINT32_MAX));
+    summary->values.most = (int32_t)most;
+    reader->invalid |= summary->metrics.first > summary->metrics.last || most != summary->values.most;
+}
+
 /* Reads an entry, whose fields are stored as differences from the previous one, over that previous one. */
-static void entry_take(struct varint_reader *reader, struct index_entry *entry)
+static void entry_take(struct varint_reader *reader, bool has_details, struct index_entry *entry)
 {
     struct chunk_summary *summary = &entry->summary;
     struct box *box = &summary->box;
@@ -112,6 +132,11 @@ static void entry_take(struct varint_reader *reader, struct index_entry *entry)
     uint64_t mixed = varint_get(reader, 2U * summary->vectors + 1);
     summary->mixed_vectors = (uint16_t)(mixed >> 1);
     entry->overlapping = mixed & 1;
+    summary->version = 1;
+    summary->metrics = box_metrics(box);
+    summary->values = rough_bounds_unknown();
+    if (has_details)
+        entry_details_take(reader, summary);
 
     reader->invalid |= reader->end - reader->at < CHUNK_CHECKSUM_BYTES || summary->vectors == 0;
     if (!reader->invalid) {
@@ -137,7 +162,7 @@ static tsdb_status tree_build(struct segment *segment)
     return TSDB_OK;
 }
 
-static tsdb_status entries_parse(struct segment *segment, struct varint_reader *reader)
+static tsdb_status entries_parse(struct segment *segment, bool has_details, struct varint_reader *reader)
 {
     struct index_entry entry = {0};
 
@@ -149,10 +174,10 @@ static tsdb_status entries_parse(struct segment *segment, struct varint_reader *
     if (!segment->entries)
         return FAIL_NO_MEMORY();
     for (uint32_t i = 0; i < segment->count; i++) {
-        entry_take(reader, &entry);
+        entry_take(reader, has_details, &entry);
         segment->entries[i] = entry;
-        segment->single_tag_chunks +=
-            series_tag(entry.summary.box.first_series) == series_tag(entry.summary.box.last_series);
+        segment->values = i ? rough_bounds_union(segment->values, entry.summary.values) : entry.summary.values;
+        segment->has_remainders |= entry.summary.has_remainders;
         segment->chunk_bytes += entry.summary.bytes;
         segment->vectors += entry.summary.vectors;
         segment->mixed_vectors += entry.summary.mixed_vectors;
@@ -168,12 +193,12 @@ static tsdb_status entries_parse(struct segment *segment, struct varint_reader *
 static tsdb_status record_parse(struct segment *segment, struct bytes record)
 {
     struct varint_reader reader = {record.data, record.data + record.size, false};
-    uint64_t kind = varint_get(&reader, RECORD_TOMBSTONE);
+    uint64_t kind = varint_get(&reader, RECORD_COMPACT_POINTS);
     tsdb_status status = TSDB_OK;
 
     segment->compact = kind == RECORD_COMPACT_POINTS;
     if (kind != RECORD_TOMBSTONE)
-        status = entries_parse(segment, &reader);
+        status = entries_parse(segment, kind >= RECORD_POINTS, &reader);
     else if (!(segment->tombstone = tombstone_take(&reader)))
         status = FAIL_NO_MEMORY();
     else if (!reader.invalid)

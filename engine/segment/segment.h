@@ -47,7 +47,8 @@ struct segment {
     struct box box;
     struct index_entry *entries;
     uint32_t count;
-    uint32_t single_tag_chunks;
+    struct rough_bounds values;
+    bool has_remainders;
     uint64_t chunk_bytes, vectors, mixed_vectors, rows;
     uint64_t loose_rows; /* in chunks that are not dense */
     uint32_t overlapping_chunks;

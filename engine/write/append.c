@@ -1,5 +1,6 @@
 /* Takes records into a writer's batch, making room for them and committing when the options say so. */
 #include "engine/core/arguments.h"
+#include "engine/core/integers.h"
 #include "engine/index/spelling.h"
 #include "engine/write/writer.h"
 
@@ -100,13 +101,7 @@ static tsdb_status oversized_stage(struct tsdb_load *writer, const tsdb_records 
     tsdb_status status = TSDB_OK;
 
     for (size_t done = 0; status == TSDB_OK && done < records->count; done += limit) {
-        tsdb_records slice = {sizeof slice,
-                              MIN(records->count - done, limit),
-                              records->tags + done,
-                              records->metrics + done,
-                              records->times + done,
-                              records->values + done,
-                              NULL};
+        tsdb_records slice = records_slice(records, done, limit);
         pthread_mutex_lock(&writer->append_lock);
         status = records_add(writer, &writer->sealed, &slice, provisional_allowed);
         if (status == TSDB_OK)
@@ -203,8 +198,12 @@ tsdb_status writer_records_read(const struct tsdb_load *writer, const tsdb_recor
     if (status == TSDB_OK)
         status = sized_read(records, sizeof *records, given, "tsdb_records");
     if (status == TSDB_OK && records->count > 0 &&
-        !(records->tags && records->metrics && records->times && records->values))
-        status = FAIL(TSDB_INVALID, "tsdb_records needs all four arrays");
+        !(records->tags && records->metrics && records->times && (records->values || records->integers)))
+        status = FAIL(TSDB_INVALID, "tsdb_records needs tags, metrics, times, and values or integers");
+    for (size_t i = 0; status == TSDB_OK && records->integers && i < records->count; i++) {
+        if (!integer_is_storable(integer_of_public(records->integers[i])))
+            status = FAIL(TSDB_INVALID, "record %zu has an integer that is below -2^63 or above 2^64 - 1", i);
+    }
     return status;
 }
 

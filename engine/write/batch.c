@@ -5,6 +5,7 @@
 #include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/format/series.h"
 #include "codec_gpu/runtime/threads.h"
+#include "engine/core/integers.h"
 
 /* The least records for each thread of a copy. One thread cannot saturate memory, but copies this many in under a
  * millisecond. */
@@ -37,6 +38,44 @@ struct id_bounds records_bound(const tsdb_records *records)
     return bounds;
 }
 
+tsdb_records records_slice(const tsdb_records *records, size_t first, size_t count)
+{
+    return (tsdb_records){.size = sizeof *records,
+                          .count = MIN(records->count - first, count),
+                          .tags = records->tags + first,
+                          .metrics = records->metrics + first,
+                          .times = records->times + first,
+                          .values = records->values ? records->values + first : NULL,
+                          .integers = records->integers ? records->integers + first : NULL};
+}
+
+bool records_are_large(const tsdb_records *records)
+{
+    uint64_t bits;
+
+    for (size_t i = 0; records->integers && i < records->count; i++) {
+        if (integer_split(integer_of_public(records->integers[i]), &bits))
+            return true;
+    }
+    return false;
+}
+
+static void values_copy(const tsdb_records *records, struct columns to)
+{
+    if (records->values)
+        memcpy(to.values, records->values, records->count * sizeof *to.values);
+    else
+        memset(to.values, 0, records->count * sizeof *to.values);
+    if (to.remainders)
+        memset(to.remainders, 0, records->count * sizeof *to.remainders);
+    for (size_t i = 0; records->integers && i < records->count; i++) {
+        int128 integer = integer_of_public(records->integers[i]);
+        int64_t remainder = integer ? integer_split(integer, &to.values[i]) : 0;
+        if (to.remainders)
+            to.remainders[i] = remainder;
+    }
+}
+
 static void bounds_widen(struct id_bounds *bounds, const struct id_bounds *more)
 {
     for (int kind = 0; kind < KINDS; kind++) {
@@ -66,12 +105,7 @@ void records_copy(const tsdb_records *records, const struct id_bounds *bounds, s
             to.series[i] = series_key(tags[i], metrics[i]);
     }
     memcpy(to.times, records->times, count * sizeof *to.times);
-    memcpy(to.values, records->values, count * sizeof *to.values);
-}
-
-static struct columns columns_from(struct columns rows, size_t row)
-{
-    return (struct columns){rows.series + row, rows.times + row, rows.values + row, 0};
+    values_copy(records, to);
 }
 
 struct columns batch_end(const struct batch *batch)
@@ -89,13 +123,7 @@ static codec_status part_copy(void *context, size_t part, unsigned worker)
 
     (void)worker;
     for (size_t at = part_begin(all.count, copying->parts, part); at < end; at += CACHED_RECORDS) {
-        tsdb_records some = {sizeof some,
-                             MIN(end - at, (size_t)CACHED_RECORDS),
-                             all.tags + at,
-                             all.metrics + at,
-                             all.times + at,
-                             all.values + at,
-                             NULL};
+        tsdb_records some = records_slice(&all, at, MIN(end - at, (size_t)CACHED_RECORDS));
         struct id_bounds own = records_bound(&some);
         records_copy(&some, &own, copying->tables, columns_from(copying->to, at));
         bounds_widen(&bounds, &own);
@@ -111,6 +139,8 @@ tsdb_status batch_copy(struct batch *batch, const tsdb_records *records, struct 
     tsdb_status status = columns_reserve(&batch->rows, &batch->capacity, batch->rows.count + records->count);
 
     *bounds = (struct id_bounds){{0}, {0}};
+    if (status == TSDB_OK && records_are_large(records))
+        status = columns_add_remainders(&batch->rows, batch->capacity);
     if (status != TSDB_OK)
         return status;
     copying.records = records;
@@ -176,7 +206,9 @@ static codec_status part_compare(void *context, size_t part, unsigned worker)
     for (size_t i = part_begin(rows.count - 1, comparing->parts, part); i < end; i++) {
         uint32_t row = comparing->order[i], next = comparing->order[i + 1];
         if (rows.times[row] == rows.times[next] && rows.series[row] == rows.series[next])
-            replacements_add(&found, rows.series[row], rows.times[row], rows.values[row], rows.values[next]);
+            replacements_add(&found, rows.series[row], rows.times[row],
+                             (struct exact_value){rows.values[row], remainder_at(rows.remainders, row)},
+                             (struct exact_value){rows.values[next], remainder_at(rows.remainders, next)});
     }
     comparing->found[part] = found;
     return CODEC_OK;

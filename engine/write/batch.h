@@ -26,6 +26,12 @@ struct id_tables {
 
 struct id_bounds records_bound(const tsdb_records *records);
 
+/* Up to `count` of the records, from one on. */
+tsdb_records records_slice(const tsdb_records *records, size_t first, size_t count);
+
+/* Whether any of the records is a large integer, and so needs a batch with remainders. */
+bool records_are_large(const tsdb_records *records);
+
 /* Writes records as rows, with the stored ids of those in the tables. */
 void records_copy(const tsdb_records *records, const struct id_bounds *bounds, struct id_tables tables,
                   struct columns to);

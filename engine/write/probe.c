@@ -7,7 +7,7 @@
 tsdb_status probe_write(struct store *store, uint64_t points)
 {
     struct columns rows = {array_new(PROBE_ROWS, sizeof(uint64_t)), array_new(PROBE_ROWS, sizeof(int64_t)),
-                           array_new(PROBE_ROWS, sizeof(uint64_t)), PROBE_ROWS};
+                           array_new(PROBE_ROWS, sizeof(uint64_t)), PROBE_ROWS, NULL};
     struct chunk_list chunks = {0};
     struct timing timing = timing_start();
     struct staging staging;

@@ -4,6 +4,7 @@
  * they were published now, in each other and in the stored segments. */
 #include "codec_gpu/format/series.h"
 #include "engine/core/arguments.h"
+#include "engine/core/integers.h"
 #include "engine/segment/dead_row_search.h"
 #include "engine/segment/deletion_vector.h"
 #include "engine/write/writer.h"
@@ -235,15 +236,18 @@ tsdb_status writer_commit_checked(tsdb_load *load, tsdb_clashes *given)
         return status;
 
     const struct replacements *shown = findings.own.clashes > 0 ? &findings.own : &findings.stored;
-    tsdb_clashes clashes = {.replaced = findings.own.count,
-                            .own = findings.own.clashes,
-                            .stored = findings.stored.clashes,
-                            .tag = series_tag(shown->first.series),
-                            .metric = series_metric(shown->first.series),
-                            .time = shown->first.time,
-                            .old_value = shown->first.old_value,
-                            .new_value = shown->first.new_value,
-                            .last_time = shown->last_time};
+    tsdb_clashes clashes = {
+        .replaced = findings.own.count,
+        .own = findings.own.clashes,
+        .stored = findings.stored.clashes,
+        .tag = series_tag(shown->first.series),
+        .metric = series_metric(shown->first.series),
+        .time = shown->first.time,
+        .old_value = bits_double(shown->first.old_value.bits),
+        .new_value = bits_double(shown->first.new_value.bits),
+        .last_time = shown->last_time,
+        .old_integer = integer_to_public(shown->first.old_value.bits, shown->first.old_value.remainder),
+        .new_integer = integer_to_public(shown->first.new_value.bits, shown->first.new_value.remainder)};
     (void)sized_write(given, &clashes, sizeof clashes, "tsdb_clashes");
     return status;
 }

@@ -14,6 +14,7 @@ struct arrival {
     struct id_bounds bounds;
     struct id_tables tables;
     struct columns place;
+    bool large;   /* some record is a large integer */
     bool placed;  /* it is one of the copiers */
     bool sealing; /* it holds the encode lock */
 };
@@ -72,6 +73,8 @@ static tsdb_status place_take(tsdb_load *load, struct arrival *arrival)
         writer_copiers_await(load);
         status = columns_reserve(&batch->rows, &batch->capacity, needed > limit / GROWING_PART ? limit : needed);
     }
+    if (status == TSDB_OK && arrival->large)
+        status = columns_add_remainders(&batch->rows, batch->capacity);
     if (status != TSDB_OK)
         return status;
     arrival->tables = writer_id_tables(load);
@@ -120,8 +123,10 @@ tsdb_status writer_append_in_turn(tsdb_load *load, uint64_t turn, const tsdb_rec
         return status;
     status = records ? writer_records_read(load, records, &arrival.records)
                      : FAIL(TSDB_INVALID, "tsdb_load_append_in_turn needs records");
-    if (status == TSDB_OK)
+    if (status == TSDB_OK) {
         arrival.bounds = records_bound(&arrival.records);
+        arrival.large = records_are_large(&arrival.records);
+    }
 
     pthread_mutex_lock(&load->append_lock);
     if (turn_take(load, turn) == TSDB_OK) {

@@ -124,6 +124,8 @@ static void sealed_clear(struct tsdb_load *writer, const struct replacements *dr
 {
     replacements_merge(&writer->repeats, dropped);
     writer->sealed.rows.count = 0;
+    free(writer->sealed.rows.remainders);
+    writer->sealed.rows.remainders = NULL;
 }
 
 /* Encodes the sealed batch and hands its chunks to `store`. On failure the batch is kept for a retry. */

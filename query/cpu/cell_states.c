@@ -285,7 +285,8 @@ static codec_status list_write(void *context, size_t index, unsigned worker)
         memcpy(result_states(writing->result) + first, list->states.items, list->states.count);
     for (size_t i = 0; i < list->cells.count; i++) {
         for (uint32_t column = 0; column < spec->output_count; column++)
-            result_column(writing->result, column)[first + i] = state_output(state_at(list, i), spec->outputs[column]);
+            result_column(writing->result, column)[first + i] =
+                state_output(state_at(list, i), list->details, spec->outputs[column]);
     }
     return CODEC_OK;
 }

@@ -15,7 +15,9 @@ static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, voi
         return FAIL_NO_MEMORY();
     work->pass = pass;
     work->threads = pass->db->core.options.threads;
-    work->gathering = (struct gathering){.by_group = pass->spec.sink == SINK_ROWS, .threads = work->threads};
+    work->gathering = (struct gathering){.by_group = pass->spec.sink == SINK_ROWS,
+                                         .with_remainders = pass->spec.with_remainders,
+                                         .threads = work->threads};
     work->cell_states = cell_states_new(pass->spec.details, pass->state_budget, work->threads);
     *limits = (struct batch_limits){BATCH_BYTES, pass->state_budget};
     if (scan_spec_counters(&pass->spec) == 0)
@@ -44,9 +46,10 @@ static tsdb_status cpu_finish(void *opaque, struct result *result)
         return held_values_output(&work->held, spec, work->threads, result);
     if (spec->sink != SINK_ROWS)
         return cell_counts_output(&work->counts, result);
-    *result = (struct result){.count = work->rows.count,
-                              .keys = work->rows.series,
-                              .apart = {(uint64_t *)work->rows.times, work->rows.values}};
+    *result =
+        (struct result){.count = work->rows.count,
+                        .keys = work->rows.series,
+                        .apart = {(uint64_t *)work->rows.times, work->rows.values, (uint64_t *)work->rows.remainders}};
     work->rows = (struct columns){0};
     return TSDB_OK;
 }

@@ -3,7 +3,7 @@
 
 #include "codec_gpu/cpu/sort.h"
 
-tsdb_status fences_find(const struct cell_states *fused, struct columns *fences)
+tsdb_status fences_find(const struct cell_states *fused, const struct cell_grid *grid, struct columns *fences)
 {
     struct columns firsts = {0};
     size_t capacity = 0;
@@ -13,10 +13,10 @@ tsdb_status fences_find(const struct cell_states *fused, struct columns *fences)
         const struct state_list *list = &fused->lists.items[i];
         for (size_t item = 0; item < list->cells.count; item++) {
             struct end first = ((const struct full_state *)list->states.items)[item].first;
-            firsts.series[firsts.count] = first.order - 1;
+            firsts.series[firsts.count] = cell_group(grid, list->cells.items[item]);
             firsts.times[firsts.count] = first.time;
             firsts.values[firsts.count] = first.bits;
-            firsts.count += first.order > 0;
+            firsts.count += first.present;
         }
     }
     if (status == TSDB_OK)

@@ -24,6 +24,12 @@ struct task {
     uint64_t bits[VECTOR_ROWS];
     int64_t times[VECTOR_ROWS];
     struct dead_rows dead; /* of the vector, from the current slice on */
+    int64_t remainders[VECTOR_ROWS];
+
+    bool takes_bounds;
+    const uint8_t *bounded; /* the chunk whose bounds were read last */
+    bool has_bounds;
+    struct value_bounds bounds[CHUNK_MAX_VECTORS];
 };
 
 /* Narrow decimals become doubles only for histograms and details, and once for all of a vector's slices. */
@@ -55,7 +61,8 @@ static tsdb_status slice_reduce(struct task *task, const struct vector *vector, 
 
     if (!spec->details)
         return state_list_add(&task->states, cell, &base);
-    struct full_state full = details_reduce(task_bits(task), slice, vector->first_series, base, spec->details);
+    struct full_state full = details_reduce(
+        task_bits(task), vector->traits & TRAIT_REMAINDERS ? task->remainders : NULL, slice, base, spec->details);
     if (spec->details & DETAIL_ENDS)
         ends_set_times(&full, times);
     return state_list_add(&task->states, cell, &full.base);
@@ -97,6 +104,21 @@ static tsdb_status slices_walk(struct task *task, const struct vector *vector, c
     return status;
 }
 
+/* Gives a vector's bounds, or NULL if it has none or they do not tell its state. */
+static const struct value_bounds *bounds_find(struct task *task, uint32_t place, uint32_t index)
+{
+    const uint8_t *chunk = task->batch->plan->chunks.items[place].bytes;
+    const struct value_bounds *bounds = &task->bounds[index];
+
+    if (task->bounded != chunk)
+        task->has_bounds = chunk_read_bounds(chunk, plan_summary(task->batch->plan, place), task->bounds);
+    task->bounded = chunk;
+    if (!task->has_bounds || (task->spec->measure == MEASURE_FINITE &&
+                              (isinf(ordered_double(bounds->least)) || isinf(ordered_double(bounds->most)))))
+        return NULL;
+    return bounds;
+}
+
 static tsdb_status vector_fuse(void *context, uint32_t place, const struct vector *vector, uint32_t index)
 {
     struct task *task = context;
@@ -108,6 +130,15 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     uint64_t group_id = 0;
 
     task->dead = plan_vector_dead(task->batch->plan, place, index);
+    filter_group(&task->batch->filter, vector->first_series, &group_id);
+    const struct value_bounds *bounds =
+        task->takes_bounds && slicing.whole && task->dead.count == 0 ? bounds_find(task, place, index) : NULL;
+    if (bounds) {
+        struct state state = state_of_bounds(bounds, vector->rows);
+        return state_list_add(&task->states,
+                              point_cell(&spec->grid, vector->first_series, group_id, slicing.first_bucket), &state);
+    }
+
     bool dated =
         !slicing.whole || (spec->details & DETAIL_ENDS) || (spec->measure == MEASURE_TIMES && task->dead.count);
     if (walks || (dated && !(times.interval = vector_time_step(chunk, vector)))) {
@@ -120,9 +151,11 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     if (spec->measure != MEASURE_TIMES &&
         !(summed_whole ? task->codec->summarize_values : task->codec->decode_values)(chunk, vector, &task->values))
         return plan_fail_vector(task->batch->plan, place);
+    if (spec->details && (vector->traits & TRAIT_REMAINDERS) &&
+        !task->codec->decode_remainders(chunk, vector, task->remainders))
+        return plan_fail_vector(task->batch->plan, place);
 
     tsdb_status status = TSDB_OK;
-    filter_group(&task->batch->filter, vector->first_series, &group_id);
     if (walks)
         return slices_walk(task, vector, &times, &slicing, group_id);
     for (uint32_t i = 0; status == TSDB_OK && i < slicing.count; i++)
@@ -139,6 +172,8 @@ static codec_status task_fuse(void *context, size_t index, unsigned worker)
     task.spec = &work->pass->spec;
     task.batch = fusing->batch;
     task.codec = cpu_codec();
+    task.takes_bounds = scan_spec_takes_bounds(task.spec);
+    task.bounded = NULL;
     task.states = fusing->outputs[index]; /* kept apart from the other tasks' while it is being written */
     task.counters = work->counts.counters ? cell_counts_of(&work->counts, worker) : NULL;
     tsdb_status status = task_visit(fusing->batch, index, vector_fuse, &task);

@@ -31,6 +31,7 @@ struct visit {
     struct run runs[VECTOR_ROWS];
     uint64_t words[VECTOR_ROWS]; /* series, and then values */
     int64_t times[VECTOR_ROWS];
+    int64_t remainders[VECTOR_ROWS];
     struct decoded_values values;
 };
 
@@ -178,6 +179,17 @@ static tsdb_status runs_place(struct gathering *gathering, size_t count, uint32_
     return status;
 }
 
+/* Decodes a vector's values, and its remainders if the rows take those. */
+static bool values_decode(struct visit *visit, const uint8_t *chunk, const struct vector *vector)
+{
+    const struct cpu_codec *codec = cpu_codec();
+
+    if (!codec->decode_values(chunk, vector, &visit->values))
+        return false;
+    codec->values_to_bits(&visit->values, vector->rows, visit->words);
+    return !visit->rows->remainders || codec->decode_remainders(chunk, vector, visit->remainders);
+}
+
 static bool whole_decode(struct visit *visit, const uint8_t *chunk, const struct vector *vector)
 {
     const struct cpu_codec *codec = cpu_codec();
@@ -185,10 +197,10 @@ static bool whole_decode(struct visit *visit, const uint8_t *chunk, const struct
     size_t begin = *visit->begins++;
 
     /* The decoders may write past a vector's last row, where another thread's run lies. */
-    if ((rows->times && !codec->decode_keys(chunk, vector, NULL, visit->times)) ||
-        !codec->decode_values(chunk, vector, &visit->values))
+    if ((rows->times && !codec->decode_keys(chunk, vector, NULL, visit->times)) || !values_decode(visit, chunk, vector))
         return false;
-    codec->values_to_bits(&visit->values, vector->rows, visit->words);
+    if (rows->remainders)
+        memcpy(rows->remainders + begin, visit->remainders, vector->rows * sizeof *rows->remainders);
     if (rows->times)
         memcpy(rows->times + begin, visit->times, vector->rows * sizeof *rows->times);
     memcpy(rows->values + begin, visit->words, vector->rows * sizeof *rows->values);
@@ -197,16 +209,14 @@ static bool whole_decode(struct visit *visit, const uint8_t *chunk, const struct
 
 static bool runs_decode(struct visit *visit, const uint8_t *chunk, const struct vector *vector)
 {
-    const struct cpu_codec *codec = cpu_codec();
     const struct grouped_rows *rows = visit->rows;
 
     if (!runs_find(visit, chunk, vector))
         return false;
     if (visit->run_count == 0)
         return true;
-    if (!codec->decode_values(chunk, vector, &visit->values))
+    if (!values_decode(visit, chunk, vector))
         return false;
-    codec->values_to_bits(&visit->values, vector->rows, visit->words);
     for (uint32_t i = 0; i < visit->run_count; i++) {
         const struct run run = visit->runs[i];
         size_t begin = *visit->begins++;
@@ -214,6 +224,8 @@ static bool runs_decode(struct visit *visit, const uint8_t *chunk, const struct 
             rows->times[begin + row - run.begin] = visit->times[row];
         for (size_t row = run.begin; row < run.end; row++)
             rows->values[begin + row - run.begin] = visit->words[row];
+        for (size_t row = run.begin; rows->remainders && row < run.end; row++)
+            rows->remainders[begin + row - run.begin] = visit->remainders[row];
     }
     return true;
 }
@@ -261,7 +273,10 @@ tsdb_status gathering_decode(struct gathering *gathering, const struct scan_rang
     if (status == TSDB_OK) {
         rows->times = with_times ? array_new(rows->count, sizeof *rows->times) : NULL;
         rows->values = array_new(rows->count + ROWS_SLACK, sizeof *rows->values);
-        status = rows->values && (rows->times || !with_times) ? TSDB_OK : FAIL_NO_MEMORY();
+        rows->remainders = gathering->with_remainders ? array_new(rows->count, sizeof *rows->remainders) : NULL;
+        status = rows->values && (rows->times || !with_times) && (rows->remainders || !gathering->with_remainders)
+                     ? TSDB_OK
+                     : FAIL_NO_MEMORY();
     }
     if (status == TSDB_OK) {
         memset(rows->values + rows->count, 0, ROWS_SLACK * sizeof *rows->values);
@@ -279,5 +294,5 @@ void gathering_free(struct gathering *gathering)
         free(gathering->tasks.items[i].lengths.items);
     }
     free(gathering->tasks.items);
-    *gathering = (struct gathering){.by_group = gathering->by_group, .threads = gathering->threads};
+    memset(&gathering->tasks, 0, sizeof gathering->tasks);
 }

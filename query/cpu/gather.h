@@ -15,6 +15,7 @@ struct task_runs {
 
 struct gathering {
     bool by_group; /* else the keys are series */
+    bool with_remainders;
     unsigned threads;
     LIST(struct task_runs) tasks;
 };

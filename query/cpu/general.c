@@ -42,9 +42,9 @@ static tsdb_status part_reduce(const struct wave *wave, struct row_group part, s
             status = state_list_add(states, cell, &base);
             continue;
         }
-        struct full_state full = details_reduce(rows->values, slice, part.key, base, spec->details);
-        full.first.time = rows->times[full.first.order ? full.first.time : slice.begin];
-        full.last.time = rows->times[full.last.order ? full.last.time : slice.begin];
+        struct full_state full = details_reduce(rows->values, rows->remainders, slice, base, spec->details);
+        full.first.time = rows->times[full.first.present ? full.first.time : slice.begin];
+        full.last.time = rows->times[full.last.present ? full.last.time : slice.begin];
         status = state_list_add(states, cell, &full.base);
     }
     return status;
@@ -85,7 +85,7 @@ static tsdb_status rows_reduce(struct cpu_work *work, const struct filter *filte
     tsdb_status status = TSDB_OK;
 
     if ((work->pass->spec.details & DETAIL_DELTAS) && !work->fences.series)
-        status = fences_find(&work->cell_states, &work->fences);
+        status = fences_find(&work->cell_states, &work->pass->spec.grid, &work->fences);
     for (; status == TSDB_OK && wave.begin < rows->count; wave.begin = wave.end) {
         wave.end = MIN(wave.begin + MAX(work->pass->state_budget, 1), rows->count);
         size_t tasks = (wave.end - wave.begin + ROWS_PER_TASK - 1) / ROWS_PER_TASK;

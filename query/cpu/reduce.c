@@ -88,16 +88,21 @@ static struct detail_sums spread_sums(const struct row_values *values, struct sl
     return sums;
 }
 
-struct full_state details_reduce(const uint64_t *bits, struct slice slice, uint64_t series, struct state base,
+struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, struct slice slice, struct state base,
                                  uint32_t details)
 {
-    const struct row_values values = {bits, NULL, 0};
+    const struct row_values values = {bits, NULL, 0, remainders};
     bool in_strands = (details & (DETAIL_SPREAD | DETAIL_DELTAS)) == DETAIL_SPREAD && base.count == base.rows &&
                       base.rows >= FEW_ROWS;
     struct detail_sums sums = in_strands ? spread_sums(&values, slice, &base)
                                          : detail_sums_of(&values, slice, slice.begin, 1, &base, details);
+    struct full_state full = full_state_of_slice(&values, slice, base, &sums, details);
 
-    return full_state_of_slice(&values, slice, series, base, &sums, details);
+    if (remainders) {
+        struct remainder_sums rest = remainder_sums_of(&values, slice, slice.begin, 1, &base);
+        full_state_add_remainders(&full, &rest);
+    }
+    return full;
 }
 
 void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters)

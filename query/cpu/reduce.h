@@ -12,8 +12,9 @@ struct state values_reduce(const struct decoded_values *values, uint32_t begin, 
 /* The same for 1 to VECTOR_ROWS doubles, which ROWS_SLACK more must follow. */
 struct state bits_reduce(const uint64_t *bits, uint32_t rows, enum measure measure);
 
-/* Adds details to a slice's plain state. Its `first` and `last` hold row numbers in place of times. */
-struct full_state details_reduce(const uint64_t *bits, struct slice slice, uint64_t series, struct state base,
+/* Adds details to a slice's plain state. Its `first` and `last` hold row numbers in place of times. `remainders` may be
+ * NULL. */
+struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, struct slice slice, struct state base,
                                  uint32_t details);
 
 void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters);

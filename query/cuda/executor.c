@@ -81,7 +81,7 @@ static void rows_keep(struct gpu_work *work, const struct filter *filter)
     struct gpu_job *job = &work->job;
     struct columns *kept = &work->kept;
 
-    gpu_rows_reserve(job, kept, &work->kept_capacity, work->rows.count);
+    gpu_rows_reserve(job, kept, &work->kept_capacity, work->rows.count, false);
     if (!gpu_ok(job))
         return;
     gpu_rows_to_cells(job, &work->rows, filter, &work->spec.grid, kept->series + kept->count);
@@ -139,8 +139,9 @@ static void rows_finish(struct gpu_work *work, struct result *result)
     downloader download = result_prepare(work, rows->count, result);
 
     if (download && download(&work->job, result->keys, rows->series, bytes) &&
-        download(&work->job, result_column(result, 0), rows->times, bytes))
-        download(&work->job, result_column(result, 1), rows->values, bytes);
+        download(&work->job, result_column(result, 0), rows->times, bytes) &&
+        download(&work->job, result_column(result, 1), rows->values, bytes) && rows->remainders)
+        download(&work->job, result_column(result, 2), rows->remainders, bytes);
 }
 
 static tsdb_status gpu_finish(void *opaque, struct result *result)

@@ -18,26 +18,52 @@ DEVICE_INLINE detail_sums warp_details(detail_sums own, uint32_t details)
     return own;
 }
 
+DEVICE_INLINE remainder_sums warp_remainders(remainder_sums own)
+{
+    return {(int32_t)warp_sum((uint32_t)own.distances), {warp_min(own.extremes.min), warp_max(own.extremes.max)}};
+}
+
+/* Leaves a vector's remainders in `kept`, by way of the memory that its values are decoded in afterwards. */
+DEVICE_INLINE void remainders_keep(const task &task, wide_rows &decoded, int16_t *kept)
+{
+    __syncwarp();
+    remainders_decode<false>(task.chunk, task.entry->vector, decoded);
+    WARP_FOR (row, task.rows)
+        kept[row] = (int16_t)remainder_of_stored(decoded[row]);
+    __syncwarp();
+}
+
+/* Scans that meet no large integer have a kernel of their own, which spends nothing on them. */
+template <bool REMAINDERS>
 static __global__ void RESIDENT(1, 16) reduce_details(task_share tasks, const row_range *ranges, gpu_states out)
 {
     __shared__ values_memory memory;
+    __shared__ int16_t remainders[REMAINDERS ? VECTOR_ROWS : 1];
 
     tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
         const task task = tasks.items[index];
         decoded_values decoded{memory};
+        const bool large = REMAINDERS && (task.entry->vector.traits & TRAIT_REMAINDERS);
 
+        if (large)
+            remainders_keep(task, memory.numbers, remainders);
         decoded.decode<false>(task.chunk, *task.entry);
         const row_values values = {memory.numbers.places, decoded.through_dictionary ? memory.indexes : nullptr,
-                                   WIDE_SWIZZLE};
+                                   WIDE_SWIZZLE, large ? remainders : nullptr};
         slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t place, bool together) {
             const slice slice = {0, ranges[place].begin, ranges[place].end};
             state base = range_reduce(decoded, ranges[place], MEASURE_VALUES, together);
-            detail_sums sums = detail_sums_of(&values, slice, slice.begin + (together ? warp_lane() : 0),
-                                              together ? 32 : 1, &base, out.details);
+            uint32_t first = slice.begin + (together ? warp_lane() : 0), stride = together ? 32 : 1;
+            detail_sums sums = detail_sums_of(&values, slice, first, stride, &base, out.details);
+            remainder_sums rest = large ? remainder_sums_of(&values, slice, first, stride, &base) : remainder_sums{};
             sums = together ? warp_details(sums, out.details) : sums;
-            if (!together || warp_lane() == 0)
-                reinterpret_cast<full_state *>(out.states)[place] =
-                    full_state_of_slice(&values, slice, task.entry->vector.first_series, base, &sums, out.details);
+            rest = together && large ? warp_remainders(rest) : rest;
+            if (!together || warp_lane() == 0) {
+                full_state full = full_state_of_slice(&values, slice, base, &sums, out.details);
+                if (large)
+                    full_state_add_remainders(&full, &rest);
+                reinterpret_cast<full_state *>(out.states)[place] = full;
+            }
         });
     });
 }
@@ -62,11 +88,12 @@ static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_st
     });
 }
 
-void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges, const gpu_states *slices)
+void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges, bool with_remainders,
+                       const gpu_states *slices)
 {
     task_share share(*tasks);
 
-    launch(job, reduce_details, share.shape(1), share, ranges, *slices);
+    launch(job, with_remainders ? reduce_details<true> : reduce_details<false>, share.shape(1), share, ranges, *slices);
     if (slices->details & DETAIL_ENDS)
         launch(job, date_ends, share.shape(1), share, reinterpret_cast<full_state *>(slices->states));
 }

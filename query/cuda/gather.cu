@@ -88,6 +88,15 @@ static __global__ void __launch_bounds__(32)
             return keyed_by_group ? group_id : series;
         });
 
+        if (out.remainders) {
+            bool any = vector.traits & TRAIT_REMAINDERS;
+            __syncwarp();
+            if (any)
+                remainders_decode<false>(task.chunk, vector, rows);
+            wanted_write(wanted, task.rows, reinterpret_cast<uint64_t *>(out.remainders) + start,
+                         [&](uint32_t row) { return any ? remainder_of_stored(rows[row]) : 0; });
+        }
+
         decoded_values values{memory};
         values.decode<false>(task.chunk, *task.entry);
         wanted_write(wanted, task.rows, out.values + start, [&](uint32_t row) { return values[row]; });

@@ -107,7 +107,7 @@ void gpu_fused_decimals(struct gpu_job *job, const struct tasks *tasks, const st
 void gpu_fused_doubles(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                        enum measure measure, struct state *states);
 void gpu_fused_details(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
-                       const struct gpu_states *slices);
+                       bool with_remainders, const struct gpu_states *slices);
 void gpu_fused_count(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                      const struct bins *bins, uint64_t *counters);
 

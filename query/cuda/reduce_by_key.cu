@@ -90,7 +90,8 @@ struct point_source {
 
     __device__ __forceinline__ full_state operator[](uint32_t index) const
     {
-        return full_state_of_point(details, rows.series[index], rows.times[index], rows.values[index]);
+        return full_state_of_point(details, rows.times[index], rows.values[index],
+                                   rows.remainders ? (int32_t)rows.remainders[index] : 0);
     }
 };
 

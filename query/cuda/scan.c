@@ -112,7 +112,7 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
         gpu_free(job, sets.left_over);
         gpu_free(job, sets.members[0]);
     } else if (spec->details) {
-        gpu_fused_details(job, tasks, ranges, &slices);
+        gpu_fused_details(job, tasks, ranges, spec->with_remainders, &slices);
     } else if (spec->measure != MEASURE_TIMES) {
         gpu_fused_decimals(job, tasks, ranges, slices.states);
         gpu_fused_doubles(job, tasks, ranges, spec->measure, slices.states);
@@ -121,18 +121,19 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
     gpu_cell_states_add(job, &work->cell_states, slices);
 }
 
-void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more)
+void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more, bool with_remainders)
 {
     struct columns old = *rows;
 
     if (old.count + more <= *capacity)
         return;
     *capacity = MAX(old.count + more, 2 * old.count);
-    *rows = gpu_alloc_columns(job, *capacity);
+    *rows = gpu_alloc_columns(job, *capacity, with_remainders);
     rows->count = old.count;
     gpu_copy(job, rows->series, old.series, old.count * sizeof *old.series);
     gpu_copy(job, rows->times, old.times, old.count * sizeof *old.times);
     gpu_copy(job, rows->values, old.values, old.count * sizeof *old.values);
+    gpu_copy(job, rows->remainders, old.remainders, with_remainders ? old.count * sizeof *old.remainders : 0);
     gpu_free_columns(job, &old);
 }
 
@@ -143,10 +144,9 @@ static void gather_kernels(struct gpu_work *work, const struct batch_view *scan,
 
     gpu_gather_count(job, scan, tasks);
     gpu_tasks_number(job, tasks);
-    gpu_rows_reserve(job, rows, &work->row_capacity, tasks->total);
+    gpu_rows_reserve(job, rows, &work->row_capacity, tasks->total, work->spec.with_remainders);
     if (gpu_ok(job) && tasks->total > 0) {
-        struct columns end = {rows->series + rows->count, rows->times + rows->count, rows->values + rows->count,
-                              tasks->total};
+        struct columns end = columns_from(*rows, rows->count);
         gpu_gather(job, scan, tasks, work->spec.sink == SINK_ROWS, &end);
         rows->count += tasks->total;
     }

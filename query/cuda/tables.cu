@@ -31,7 +31,7 @@ static __global__ void outputs_write(gpu_states states, const uint32_t *places,
     uint64_t *cell = table + places[index];
     *cell = states.cells[index];
     for (uint32_t column = 0; column < outputs.count; column++)
-        *(cell += count) = state_output(own, (output)outputs.items[column]);
+        *(cell += count) = state_output(own, states.details, (output)outputs.items[column]);
     if (outputs.count == 0)
         reinterpret_cast<full_state *>(table + result_states_at(count))[places[index]] =
             *reinterpret_cast<const full_state *>(own);

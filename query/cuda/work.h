@@ -31,7 +31,7 @@ struct gpu_work {
 struct filter filter_upload(struct gpu_work *work, struct filter filter);
 
 /* Makes room for more rows after those that the columns have. */
-void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more);
+void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more, bool with_remainders);
 
 tsdb_status gpu_fuse(void *work, const struct scan_range *batch);
 tsdb_status gpu_gather_batch(void *work, const struct scan_range *batch);

@@ -77,7 +77,8 @@ static tsdb_status states_produce(struct answer *answer)
         if (fill && result->keys[i] > fill->last_cell)
             return FAIL(TSDB_DAMAGED, "the partial result is damaged: a row lies outside its times");
         for (uint32_t column = 0; column < spec.output_count; column++)
-            result_column(result, column)[i] = state_output(&state.full.base, (enum output)spec.outputs[column]);
+            result_column(result, column)[i] =
+                state_output(&state.full.base, DETAIL_RATES, (enum output)spec.outputs[column]);
         for (uint32_t column = 0; column < quantiles; column++)
             result_column(result, spec.output_count + column)[i] = row[part->key_words + part->state_words + column];
         result_column(result, spec.output_count + quantiles)[i] = row[part->name_words];
@@ -150,13 +151,14 @@ static tsdb_status fill_prepare(struct answer *answer)
 static tsdb_status aggregate_prepare(struct answer *answer)
 {
     const struct partial_result *part = &answer->part;
-    const struct grouping *grouping = &part->grouping;
+    struct grouping *grouping = &answer->part.grouping;
     const char *name = part->names.items;
     bool fills = grouping->fill != FILL_NONE && partial_result_rows(part) > 0;
 
     answer->names = (const char **)array_new(part->name_count, sizeof *answer->names);
     if (!answer->names)
         return FAIL_NO_MEMORY();
+    grouping_add_remainders(grouping);
     for (size_t i = 0; i < part->name_count; i++, name += strlen(name) + 1)
         answer->names[i] = name;
     for (unsigned key = 0; key < part->name_words; key++)
@@ -165,7 +167,7 @@ static tsdb_status aggregate_prepare(struct answer *answer)
         cursor_add_column(&answer->cursor, "time", TSDB_TYPE_TIME, fills ? SOURCE_BUCKET : SOURCE_COLUMN,
                           grouping->spec.output_count + grouping->spec.spare_columns);
     for (const struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
-        cursor_add_column(&answer->cursor, one->name, one->type, SOURCE_COLUMN, one->column);
+        cursor_add_numbers(&answer->cursor, one->name, one->type, one->column, one->remainder_column);
     return fills ? fill_prepare(answer) : TSDB_OK;
 }
 

@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #define MAGIC "tsdbpart"
-#define VERSION 3
+#define VERSION 4
 
 /* The words, the sources, the texts and the names follow, and then a checksum of all. */
 struct header {

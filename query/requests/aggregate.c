@@ -121,6 +121,27 @@ static bool groups_are_series(const struct selection *selection)
     return by_tag && by_metric;
 }
 
+/* Makes the aggregates exact, at no cost where the indexes show that none can be a large integer. A sum of smaller
+ * integers can be one. So can any increase, since it may start from a point that is not planned. */
+static tsdb_status remainders_plan(struct query *query, struct grouping *grouping)
+{
+    const struct plan *plan = &query->plan;
+    bool large = false;
+    double reach = 0;
+
+    for (size_t i = 0; i < plan->segments.count; i++) {
+        const struct segment *segment = plan->segments.items[i].segment;
+        reach += rough_bounds_reach(segment->values) * (double)segment->rows;
+    }
+    if (reach >= EXACT_LIMIT || (grouping->spec.details & DETAIL_DELTAS))
+        grouping_add_remainders(grouping);
+
+    bool needed = grouping->is_exact && !grouping->spec.details;
+    tsdb_status status = needed ? plan_find_remainders(&query->plan, &query->range.filter, &large) : TSDB_OK;
+    grouping->spec.details |= large ? DETAIL_LARGE : 0;
+    return status;
+}
+
 /* Takes over the grouping. */
 static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *by,
                                      struct grouping *parsed, tsdb_cursor **cursor)
@@ -142,11 +163,13 @@ static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selectio
     struct buckets *buckets = &grouping->spec.grid.buckets;
 
     *grouping = *parsed;
+    if ((status = remainders_plan(query, grouping)) != TSDB_OK)
+        return status;
     cursor_add_keys(*cursor);
     if (span_is_set(&grouping->span))
         cursor_add_column(*cursor, "time", TSDB_TYPE_TIME, SOURCE_BUCKET, 0);
     for (const struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
-        cursor_add_column(*cursor, one->name, one->type, SOURCE_COLUMN, one->column);
+        cursor_add_numbers(*cursor, one->name, one->type, one->column, one->remainder_column);
 
     struct fill_range times = times_needed(aggregation, &wanted);
     aggregation->looks_ahead = grouping->has_rate && !groups_are_series(&query->selection);
@@ -197,7 +220,9 @@ tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_curso
                  .outputs = {OUTPUT_COUNT, OUTPUT_EARLIEST, OUTPUT_LATEST},
                  .output_count = 3},
         .count = 3,
-        .aggregates = {{"count", TSDB_TYPE_INTEGER, 0}, {"first", TSDB_TYPE_TIME, 1}, {"last", TSDB_TYPE_TIME, 2}},
+        .aggregates = {{"count", TSDB_TYPE_INTEGER, 0, 0, 0},
+                       {"first", TSDB_TYPE_TIME, 1, 0, 0},
+                       {"last", TSDB_TYPE_TIME, 2, 0, 0}},
     };
 
     *cursor = NULL;

@@ -2,6 +2,7 @@
 #include "query/requests/cursor.h"
 
 #include "engine/core/arguments.h"
+#include "engine/core/integers.h"
 
 /* A batch's columns stay in the processor's second-level cache while the caller reads them. */
 #define BATCH_ROWS ((size_t)8192)
@@ -45,6 +46,13 @@ void cursor_add_column(tsdb_cursor *cursor, const char *name, tsdb_type type, en
     }
     if (cursor->failure == TSDB_OK)
         cursor->failure = LIST_PUSH(&cursor->columns, column);
+}
+
+void cursor_add_numbers(tsdb_cursor *cursor, const char *name, tsdb_type type, unsigned index, unsigned remainders)
+{
+    cursor_add_column(cursor, name, type, SOURCE_COLUMN, index);
+    if (cursor->failure == TSDB_OK)
+        cursor->columns.items[cursor->columns.count - 1].remainders = remainders;
 }
 
 void cursor_add_keys(tsdb_cursor *cursor)
@@ -172,6 +180,31 @@ struct batch_rows {
     struct cell_grid grid;
 };
 
+static uint64_t *batch_column(tsdb_cursor *cursor, unsigned index, const struct batch_rows *rows)
+{
+    return cursor->fill ? fill_column(cursor->fill, index)
+                        : result_column(&cursor->result, index) + cursor->position - rows->count;
+}
+
+static tsdb_status large_show(tsdb_cursor *cursor, struct cursor_column *column, const struct batch_rows *rows)
+{
+    const uint64_t *bits = batch_column(cursor, column->index, rows),
+                   *remainders = batch_column(cursor, column->remainders, rows);
+    uint64_t any = 0;
+
+    column->shown.large = NULL;
+    for (size_t row = 0; row < rows->count; row++)
+        any |= remainders[row];
+    if (!any)
+        return TSDB_OK;
+    if (LIST_RESERVE(&column->large, rows->count) != CODEC_OK)
+        return TSDB_NO_MEMORY;
+    for (size_t row = 0; row < rows->count; row++)
+        column->large.items[row] = integer_to_public(bits[row], (int64_t)remainders[row]);
+    column->shown.large = column->large.items;
+    return TSDB_OK;
+}
+
 static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column, const struct batch_rows *rows)
 {
     const struct selection *selection = &cursor->query.selection;
@@ -181,8 +214,7 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
         return TSDB_NO_MEMORY;
     void *data = column->batch.items;
     if (column->source == SOURCE_COLUMN)
-        data = cursor->fill ? fill_column(cursor->fill, column->index)
-                            : result_column(&cursor->result, column->index) + cursor->position - rows->count;
+        data = batch_column(cursor, column->index, rows);
     else if (column->source == SOURCE_BUCKET)
         edges_of_buckets(rows->grid, rows->cells, rows->count, data);
     else if (column->source == SOURCE_KEY && type == TSDB_TYPE_LABEL)
@@ -196,7 +228,7 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
     column->shown.integers = type == TSDB_TYPE_TIME || type == TSDB_TYPE_INTEGER ? data : NULL;
     column->shown.doubles = type == TSDB_TYPE_VALUE || type == TSDB_TYPE_RESULT ? data : NULL;
     column->shown.texts = type == TSDB_TYPE_LABEL ? data : NULL;
-    return TSDB_OK;
+    return column->remainders ? large_show(cursor, column, rows) : TSDB_OK;
 }
 
 /* Takes the next rows of the current result, if it has any. */
@@ -300,8 +332,10 @@ void tsdb_cursor_close(tsdb_cursor *cursor)
     if (!cursor)
         return;
     cursor->request->free(cursor);
-    for (size_t i = 0; i < cursor->columns.count; i++)
+    for (size_t i = 0; i < cursor->columns.count; i++) {
         free(cursor->columns.items[i].batch.items);
+        free(cursor->columns.items[i].large.items);
+    }
     free(cursor->columns.items);
     free(cursor->group_ids.items);
     free(cursor->fill);

@@ -27,6 +27,8 @@ struct cursor_column {
     enum source source;
     unsigned index;
     LIST(uint64_t) batch; /* the current rows, unless the result holds them */
+    unsigned remainders;  /* the result's column of them, or 0 */
+    LIST(tsdb_integer) large;
 };
 
 struct tsdb_cursor {
@@ -59,6 +61,9 @@ tsdb_status cursor_open(const struct request *request, tsdb_db *db, const tsdb_s
 
 /* The name must outlive the cursor, and be empty or unlike the others'. A failure waits for cursor_deliver. */
 void cursor_add_column(tsdb_cursor *cursor, const char *name, tsdb_type type, enum source source, unsigned index);
+
+/* Adds one of the result's columns, with another that has its remainders unless that is 0. */
+void cursor_add_numbers(tsdb_cursor *cursor, const char *name, tsdb_type type, unsigned index, unsigned remainders);
 void cursor_add_keys(tsdb_cursor *cursor);
 
 /* If the status is TSDB_OK, produces the first result and readies the cursor for its caller. Otherwise closes the

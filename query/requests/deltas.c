@@ -49,18 +49,18 @@ static tsdb_status bucket_close(struct series_walk *walk)
     const struct end *previous = &walk->previous;
     uint64_t group_id = 0;
 
-    if (state->first.order && previous->order)
-        deltas_take(&state->deltas, previous->bits, state->first.bits);
+    if (state->first.present && previous->present)
+        deltas_take(&state->deltas, previous, &state->first);
     if (state->deltas.count > 0) {
-        uint64_t spanned = time_offset(previous->order ? previous->time : state->first.time, state->last.time);
+        uint64_t spanned = time_offset(previous->present ? previous->time : state->first.time, state->last.time);
         struct box times = bucket_times(walk);
 
         state->deltas.rate = deltas_increase(&state->deltas) / ((double)spanned / NANOSECONDS);
-        group.live = liveness_of_series(state->deltas.rate, previous->order ? times.first_time : state->first.time,
+        group.live = liveness_of_series(state->deltas.rate, previous->present ? times.first_time : state->first.time,
                                         walk->live_until > state->last.time ? times.last_time : state->last.time,
                                         spanned / state->deltas.count);
     }
-    if (state->first.order)
+    if (state->first.present)
         walk->previous = state->last;
     filter_group(&walk->partition->filter, walk->series, &group_id);
     return cell_states_add(&walk->groups, cell_of(&walk->grid, group_id, walk->bucket), &state->base);
@@ -74,7 +74,7 @@ static tsdb_status series_take(struct series_walk *walk, const struct neighbours
     const struct end *latest = &neighbours->points[SIDE_AFTER];
     tsdb_status status = TSDB_OK;
 
-    for (size_t i = end; !latest->order && i > first; i--)
+    for (size_t i = end; !latest->present && i > first; i--)
         latest = &states[i - 1].last;
     for (size_t i = first; status == TSDB_OK && i < end; i++) {
         int64_t bucket = cell_bucket(&result->grid, result->keys[i]);
@@ -90,7 +90,7 @@ static tsdb_status series_take(struct series_walk *walk, const struct neighbours
             walk->bucket = bucket;
             walk->state = states[i];
         }
-        walk->live_until = latest->order ? latest->time : INT64_MIN;
+        walk->live_until = latest->present ? latest->time : INT64_MIN;
     }
     return status;
 }

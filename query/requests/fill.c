@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+_Static_assert(OUTPUTS <= 64, "each output has a bit in a word");
+
 tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct scan_spec *spec, struct fill **fill)
 {
     struct buckets buckets = spec->grid.buckets;
@@ -27,6 +29,7 @@ tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct 
     for (uint32_t column = 0; column < spec->output_count; column++) {
         if (spec->outputs[column] == OUTPUT_COUNT)
             (*fill)->count_column = column;
+        (*fill)->remainder_columns |= (uint64_t)output_is_remainder(spec->outputs[column]) << column;
     }
     return TSDB_OK;
 }
@@ -51,7 +54,9 @@ static void gap_write(struct fill *fill, size_t row, const struct result *later,
 
     for (uint32_t column = 0; column < fill->column_count; column++) {
         uint64_t bits = UNDEFINED_BITS, previous = fill->has_previous ? fill->values[column] : UNDEFINED_BITS;
-        if (column == fill->count_column || fill->kind == FILL_ZERO)
+        bool is_remainder = column < OUTPUTS && fill->remainder_columns >> column & 1;
+        if (column == fill->count_column || fill->kind == FILL_ZERO ||
+            (is_remainder && !(fill->kind == FILL_PREVIOUS && fill->has_previous)))
             bits = 0;
         else if (fill->kind == FILL_PREVIOUS)
             bits = previous;

@@ -22,7 +22,8 @@ struct fill {
     struct cell_grid grid; /* whose cells are buckets alone, from the range's first */
     uint64_t last_cell;
     uint32_t column_count;
-    uint32_t count_column; /* or the column count, if none holds the count */
+    uint32_t count_column;      /* or the column count, if none holds the count */
+    uint64_t remainder_columns; /* a bit for each */
 
     /* The current group. */
     bool open, has_previous;

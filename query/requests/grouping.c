@@ -88,6 +88,8 @@ static tsdb_status aggregate_add(struct grouping *grouping, tsdb_aggregate_spec 
         added->column = OUTPUTS + spec->spare_columns++;
     } else {
         added->column = scan_spec_column(spec, aggregate_kinds[given.kind].output);
+        added->remainder = aggregate_kinds[given.kind].remainder;
+        grouping->is_exact |= added->remainder != 0;
         spec->details |= aggregate_kinds[given.kind].details;
         grouping->has_rate |= given.kind == TSDB_AGGREGATE_RATE;
     }
@@ -192,6 +194,17 @@ tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *groupin
     return status == TSDB_OK && wanted->fill ? fill_parse(wanted->fill, grouping) : status;
 }
 
+void grouping_add_remainders(struct grouping *grouping)
+{
+    struct scan_spec *spec = &grouping->spec;
+    uint32_t before = spec->output_count;
+
+    for (struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
+        one->remainder_column = one->remainder ? scan_spec_column(spec, one->remainder) : 0;
+    for (struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
+        one->column += one->column >= before ? spec->output_count - before : 0;
+}
+
 uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[STATE_WORDS])
 {
     static const struct {
@@ -200,7 +213,7 @@ uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[S
     } parts[] = {{0, offsetof(struct full_state, spread), 0},
                  {offsetof(struct full_state, spread), offsetof(struct full_state, first), DETAIL_SPREAD},
                  {offsetof(struct full_state, first), offsetof(struct full_state, deltas), DETAIL_ENDS},
-                 {offsetof(struct full_state, deltas), sizeof(struct full_state), DETAIL_DELTAS},
+                 {offsetof(struct full_state, deltas), offsetof(struct full_state, deltas) + sizeof(struct counter_deltas), DETAIL_DELTAS},
                  {offsetof(struct group_state, live), sizeof(struct group_state), DETAIL_RATES}};
     uint32_t count = 0, details = grouping->spec.details & ~(uint32_t)DETAIL_ENDS;
 
@@ -226,12 +239,13 @@ void grouping_show_states(struct grouping *grouping)
     grouping->fill = FILL_NONE;
     grouping->count = spec->output_count = 0;
     for (uint32_t i = 0; i < words; i++)
-        grouping->aggregates[grouping->count++] =
-            (struct aggregate){"", TSDB_TYPE_INTEGER, scan_spec_column(spec, (enum output)(OUTPUT_WORD + places[i]))};
+        grouping->aggregates[grouping->count++] = (struct aggregate){
+            .type = TSDB_TYPE_INTEGER, .column = scan_spec_column(spec, (enum output)(OUTPUT_WORD + places[i]))};
     if (spec->spare_columns > 0)
         quantiles_prepare(spec);
     for (uint32_t i = 0; i < spec->spare_columns; i++)
-        grouping->aggregates[grouping->count++] = (struct aggregate){"", TSDB_TYPE_INTEGER, spec->output_count + i};
+        grouping->aggregates[grouping->count++] =
+            (struct aggregate){.type = TSDB_TYPE_INTEGER, .column = spec->output_count + i};
 }
 
 void grouping_free(struct grouping *grouping)

@@ -13,12 +13,15 @@ struct grouping {
     struct span span;
     enum fill_kind fill;
     bool has_rate;
+    bool is_exact; /* some aggregate is exact for large integers */
 
     uint32_t count;
     struct aggregate {
         char name[AGGREGATE_NAME_BYTES];
         tsdb_type type;
         uint32_t column;
+        enum output remainder;     /* 0 if it has none */
+        uint32_t remainder_column; /* 0 unless that is computed */
     } aggregates[TSDB_AGGREGATES_MAX + STATE_WORDS];
     double shares[TSDB_AGGREGATES_MAX];
 };
@@ -26,6 +29,9 @@ struct grouping {
 /* `grouping` starts as all zeros, and needs freeing after a failure too. */
 tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *grouping);
 void grouping_free(struct grouping *grouping);
+
+/* Adds columns for the remainders of the aggregates that have them. */
+void grouping_add_remainders(struct grouping *grouping);
 
 /* Lists the words of a group state that the aggregates depend on, and gives their number. */
 uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[STATE_WORDS]);

@@ -52,13 +52,17 @@ static bool has_later_point(const struct pruning *pruning, uint64_t series, int6
  * its cost is bounded by the number of series. */
 static bool box_is_outdated(const struct pruning *pruning, const struct candidate *candidate)
 {
-    const struct box *box = &plan_summary(pruning->range.plan, candidate->place)->box;
+    const struct chunk_summary *summary = plan_summary(pruning->range.plan, candidate->place);
+    const struct box *box = &summary->box;
     const struct id_map *tags = &pruning->range.filter.tags, *metrics = &pruning->range.filter.metrics;
-    uint32_t first_tag = series_tag(box->first_series);
+    uint32_t first_tag = series_tag(box->first_series), first_metric = place_from(metrics, summary->metrics.first);
 
     for (uint32_t tag = place_from(tags, first_tag); tag < tags->count; tag++) {
-        uint32_t metric = id_map_at(tags, tag) == first_tag ? place_from(metrics, series_metric(box->first_series)) : 0;
-        for (; metric < metrics->count; metric++) {
+        uint32_t metric =
+            id_map_at(tags, tag) == first_tag ? place_from(metrics, series_metric(box->first_series)) : first_metric;
+        if (id_map_at(tags, tag) > series_tag(box->last_series))
+            return true;
+        for (; metric < metrics->count && id_map_at(metrics, metric) <= summary->metrics.last; metric++) {
             uint64_t series = series_key(id_map_at(tags, tag), id_map_at(metrics, metric));
             if (series > box->last_series)
                 return true;

@@ -37,7 +37,7 @@ static void missing_list(struct search *search)
 {
     search->missing_count = 0;
     for (uint32_t place = 0; place < search->count; place++) {
-        if (!search->list[place].points[search->side].order)
+        if (!search->list[place].points[search->side].present)
             search->missing[search->missing_count++] = place;
     }
 }
@@ -88,11 +88,11 @@ static tsdb_status partition_search(void *context, const struct scan_range *part
     for (size_t i = 0; status == TSDB_OK && i < result.count; i++) {
         const struct full_state *state = &result_states(&result)[i];
         uint64_t series = cell_group(&result.grid, result.keys[i]);
-        struct neighbours *found = state->first.order ? missing_within(search, series, series) : NULL;
+        struct neighbours *found = state->first.present ? missing_within(search, series, series) : NULL;
 
         if (found && search->side == SIDE_BEFORE)
             found->points[SIDE_BEFORE] = state->last;
-        else if (found && !found->points[SIDE_AFTER].order)
+        else if (found && !found->points[SIDE_AFTER].present)
             found->points[SIDE_AFTER] = state->first;
     }
     result_free(&result);

@@ -20,19 +20,19 @@ struct reading {
     struct scan_partitions partitions;
 };
 
-/* Leaves out the series whose latest point is a stale marker. The keys, times and values lie end to end. */
+/* Leaves out the series whose latest point is a stale marker. The keys and the three columns lie end to end. */
 static void ended_series_drop(struct result *latest)
 {
-    const uint64_t *values = result_column(latest, 1), *from = latest->keys;
+    const uint64_t *values = result_column(latest, 2), *from = latest->keys;
     uint64_t *to = latest->keys;
 
-    for (int column = 0; column < 3; column++) {
+    for (int column = 0; column < 4; column++) {
         for (size_t row = 0; row < latest->count; row++, from++) {
             if (values[row] != STALE_BITS)
                 *to++ = *from;
         }
     }
-    latest->count = (size_t)(to - latest->keys) / 3;
+    latest->count = (size_t)(to - latest->keys) / 4;
 }
 
 static tsdb_status reading_produce(tsdb_cursor *cursor)
@@ -80,8 +80,8 @@ static tsdb_status latest_start(struct reading *reading)
 
     reading->spec = (struct scan_spec){.sink = SINK_STATES,
                                        .details = DETAIL_ENDS | DETAIL_NAN_ENDS,
-                                       .outputs = {OUTPUT_LAST_TIME, OUTPUT_LAST},
-                                       .output_count = 2};
+                                       .outputs = {OUTPUT_LAST_TIME, OUTPUT_LAST_REMAINDER, OUTPUT_LAST},
+                                       .output_count = 3};
     reading->budget.cost = COST_CELLS;
     return status == TSDB_OK ? query_find_dead(query, false) : status;
 }
@@ -94,7 +94,11 @@ static tsdb_status reading_start(struct reading *reading, const tsdb_reading *wa
 
     cursor_add_keys(cursor);
     cursor_add_column(cursor, "time", TSDB_TYPE_TIME, SOURCE_COLUMN, 0);
-    cursor_add_column(cursor, "value", TSDB_TYPE_VALUE, SOURCE_COLUMN, 1);
+    reading->spec.with_remainders = cursor->query.plan.has_remainders;
+    if (latest)
+        cursor_add_numbers(cursor, "value", TSDB_TYPE_VALUE, 2, 1);
+    else
+        cursor_add_numbers(cursor, "value", TSDB_TYPE_VALUE, 1, reading->spec.with_remainders ? 2 : 0);
     cursor->rows_left = wanted->limit ? wanted->limit : UINT64_MAX;
     reading->spec.sink = SINK_ROWS;
     reading->budget = (struct budget){.cost = COST_ROWS, .amount = partition_budget(cursor->db, &reading->spec)};

@@ -239,6 +239,7 @@ tsdb_status pass_run(const struct scan_range *partition, const struct scan_spec 
         .pass = {db, partition->plan, *spec, cell_budget(db, spec->details)}, .partition = partition, .result = result};
 
     driver.pass.spec.grid = scan_range_grid(partition, spec->grid.buckets);
+    driver.pass.spec.with_remainders |= spec->details && partition->plan->has_remainders;
     uint64_t bytes = pass_bytes(partition, &driver.pass);
     while (!memory_budget_take(&db->memory_budget, &bytes)) {
         tsdb_status status = scan_range_report(partition, 0);

@@ -3,12 +3,11 @@
 
 #include "engine/api/database.h"
 
-/* Whether the filter wants something of all of the segment's chunks, or of so nearly all that it is not worth looking.
- * A chunk of several tags may have any metric. */
+/* Whether the filter wants something of all of the segment's chunks. */
 static bool filter_covers(const struct filter *filter, const struct segment *segment)
 {
-    return !filter->tags.ids && (!filter->metrics.ids || segment->single_tag_chunks < segment->count / 16) &&
-           filter->box.first_time <= segment->box.first_time && segment->box.last_time <= filter->box.last_time;
+    return !filter->tags.ids && !filter->metrics.ids && filter->box.first_time <= segment->box.first_time &&
+           segment->box.last_time <= filter->box.last_time;
 }
 
 /* Adds a chunk of a segment, after those already added. The lists have room. */
@@ -21,6 +20,7 @@ static inline void chunk_add(struct plan *plan, struct planned_segment *planned,
 
     planned->box = planned->end > planned->begin ? box_union(planned->box, entry->summary.box) : entry->summary.box;
     plan->chunks.items[planned->end++] = chunk;
+    plan->has_remainders |= entry->summary.has_remainders;
     totals_add(&plan->totals, &chunk);
 }
 
@@ -55,6 +55,7 @@ static tsdb_status whole_segment_plan(struct plan *plan, struct planned_segment 
         chunks[i] = (struct planned_chunk){.entry = &segment->entries[i]};
     planned.end += segment->count;
     planned.box = segment->box;
+    plan->has_remainders |= segment->has_remainders;
     plan->totals.bytes += segment->chunk_bytes;
     plan->totals.vectors += segment->vectors;
     plan->totals.rows += segment->rows;
@@ -71,7 +72,9 @@ static tsdb_status segment_plan(struct plan *plan, size_t place, const struct fi
     if (status == TSDB_OK && filter_covers(filter, segment) && segment->mixed_vectors == 0)
         return whole_segment_plan(plan, planned);
     for (uint32_t i = 0; status == TSDB_OK && (i = segment_next_in(segment, &filter->box, i)) < segment->count; i++) {
-        if (!filter_touches(filter, &segment->entries[i].summary.box))
+        const struct chunk_summary *summary = &segment->entries[i].summary;
+        if (!id_map_any(&filter->metrics, summary->metrics.first, summary->metrics.last) ||
+            !filter_touches(filter, &summary->box))
             continue;
         status = LIST_RESERVE(&plan->chunks, planned.end - planned.begin + 1);
         if (status == TSDB_OK)
@@ -83,14 +86,16 @@ static tsdb_status segment_plan(struct plan *plan, size_t place, const struct fi
 }
 
 /* Guesses the share of the planned rows that the filter wants. It supposes that all series are alike, and that a chunk
- * has one vector of each of its series. */
+ * has one vector of each of its series, and as many metrics as the first. */
 static double wanted_share(const struct plan *plan, const struct filter *filter)
 {
     double series = (double)filter->tags.count * filter->metrics.count;
-    double metrics = (double)filter->metrics.count / (double)plan->snapshot->manifest.names[TSDB_METRIC];
 
     if (plan->totals.general_rows > 0 || plan->totals.vectors == 0)
         return 1;
+    struct metric_range held = plan_summary(plan, 0)->metrics;
+    double metrics = MIN(1.0, (double)filter->metrics.count / MIN((double)held.last - held.first + 1,
+                                                                  (double)plan->snapshot->manifest.names[TSDB_METRIC]));
     return MIN(metrics, series * (double)plan->chunks.count / (double)plan->totals.vectors);
 }
 
@@ -107,6 +112,26 @@ tsdb_status plan_chunks(struct plan *plan, const struct filter *filter)
             status = segment_plan(plan, i, filter);
     }
     plan->wanted_share = wanted_share(plan, filter);
+    return status;
+}
+
+static tsdb_status remainders_note(void *found, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    (void)place, (void)index;
+    *(bool *)found |= (vector->traits & TRAIT_REMAINDERS) != 0;
+    return TSDB_OK;
+}
+
+tsdb_status plan_find_remainders(struct plan *plan, const struct filter *filter, bool *found)
+{
+    tsdb_status status = TSDB_OK;
+
+    *found = false;
+    for (uint32_t place = 0; status == TSDB_OK && plan->has_remainders && !*found && place < plan->chunks.count;
+         place++) {
+        if (plan_summary(plan, place)->has_remainders)
+            status = plan_fetch_and_visit(plan, place, filter, TAKE_ALL, remainders_note, found);
+    }
     return status;
 }
 

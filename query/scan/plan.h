@@ -46,6 +46,7 @@ struct plan {
     uint64_t marks; /* the bits set in the masks */
     struct box box; /* of all the chunks */
     struct chunk_totals totals;
+    bool has_remainders; /* false only if no chunk has any */
     double wanted_share; /* a guess at how much of the chunks the selection wants */
 };
 
@@ -55,6 +56,9 @@ typedef LIST(uint32_t) chunk_places;
 /* Picks chunks from the segments' indexes alone. The plan starts with only its snapshot and its progress set, and needs
  * freeing after a failure too. */
 tsdb_status plan_chunks(struct plan *plan, const struct filter *filter);
+
+/* Tells whether any vector that the filter touches has remainders. It reads only chunks that have some. */
+tsdb_status plan_find_remainders(struct plan *plan, const struct filter *filter, bool *found);
 
 /* Drops the chunks for which `kept` is false. No vector may be marked yet. */
 void plan_keep(struct plan *plan, const bool *kept);

@@ -13,7 +13,7 @@ tsdb_status result_allocate(struct result *result, const struct scan_spec *spec,
 void result_free(struct result *result)
 {
     (result->release ? result->release : free)(result->keys);
-    free(result->apart[0]);
-    free(result->apart[1]);
+    for (size_t i = 0; i < sizeof result->apart / sizeof *result->apart; i++)
+        free(result->apart[i]);
     *result = (struct result){0};
 }

@@ -8,7 +8,7 @@
 struct result {
     size_t count;
     uint64_t *keys;              /* ascending; the columns or the states follow in the same allocation */
-    uint64_t *apart[2];          /* a read's two columns, if they have allocations of their own */
+    uint64_t *apart[3];          /* a read's columns, if they have allocations of their own */
     void (*release)(void *keys); /* NULL for free */
 
     struct cell_grid grid; /* of keys that are cells */
@@ -37,7 +37,8 @@ static inline size_t result_words_filled(const struct scan_spec *spec, size_t co
 {
     if (spec->sink == SINK_STATES && spec->output_count == 0)
         return result_states_at(count) + count * (sizeof(struct full_state) / sizeof(uint64_t));
-    return count * (1 + (spec->sink == SINK_ROWS ? 2 : spec->output_count + spec->share_count));
+    return count *
+           (1 + (spec->sink == SINK_ROWS ? 2U + spec->with_remainders : spec->output_count + spec->share_count));
 }
 
 /* The words of a result of so many rows, including its spare columns. */

@@ -6,7 +6,7 @@
 #include "query/ops/joint.h"
 
 enum sink {
-    SINK_ROWS,      /* keys are group ids; the columns are times and values */
+    SINK_ROWS,      /* keys are group ids; the columns are times, values and perhaps remainders */
     SINK_STATES,    /* keys are cells; a column for each output, or with no outputs the full states themselves */
     SINK_QUANTILES, /* keys are cells; a column for each share. All of the pass's values are held at once. */
     SINK_HISTOGRAM, /* keys are the counters */
@@ -17,6 +17,7 @@ struct scan_spec {
     enum sink sink;
     struct cell_grid grid; /* a request sets the buckets, and pass_run the rest */
 
+    bool with_remainders; /* in the rows that are gathered; a read sets it, and otherwise pass_run does */
     enum measure measure;
     uint32_t details;
     uint32_t output_count;
@@ -40,6 +41,16 @@ CODEC_INLINE uint32_t scan_spec_counters(const struct scan_spec *spec)
 CODEC_INLINE bool scan_spec_is_sparse(const struct scan_spec *spec)
 {
     return spec->sink == SINK_JOINT && !spec->joint.dense;
+}
+
+/* Whether a whole vector's bounds tell all that is asked of it. */
+CODEC_INLINE bool scan_spec_takes_bounds(const struct scan_spec *spec)
+{
+    bool takes = spec->sink == SINK_STATES && spec->measure != MEASURE_TIMES && !spec->details;
+
+    for (uint32_t i = 0; i < spec->output_count; i++)
+        takes &= spec->outputs[i] != OUTPUT_SUM && spec->outputs[i] != OUTPUT_MEAN && spec->outputs[i] < OUTPUT_WORD;
+    return takes;
 }
 
 /* Whether the general path must give its rows by series and time. */

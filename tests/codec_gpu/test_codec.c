@@ -72,6 +72,7 @@ static void shuffled_rows_keep_the_last_of_each_duplicate(void **state)
         uint64_t series = series_key((uint32_t)random_below(30), 7 + (uint32_t)random_below(3));
         batch_add_row(&batch, series, (int64_t)random_below(2000) - 1000, double_bits((double)row));
     }
+    batch_scatter_integers(&batch, 1000, 50);
     round_trip(&batch);
 }
 
@@ -116,7 +117,7 @@ static void chunks_are_full_tiles(void **state)
     (void)state;
     random_seed(3);
     for (uint32_t series = 0; series < SERIES; series++)
-        batch_add_run(&batch, series, ROWS, TIMES_REGULAR, VALUES_WALK);
+        batch_add_run(&batch, series_key(series / 8, series % 8), ROWS, TIMES_REGULAR, VALUES_WALK);
     struct chunk_list chunks = batch_round_trip(&batch);
     size_t at_the_end = 0;
     for (size_t i = 0; i < chunks.count; i++) {

@@ -204,7 +204,7 @@ static void a_problem_names_its_series_and_times_and_stops_a_backup(void **state
     noise_append(db, "pump", 60, 1000);
     assert_ok(tsdb_close(db));
     uint8_t *bytes = file_load(&size);
-    size_t chunk = (size_t)((uint8_t *)memmem(bytes, size, CHUNK_MAGIC "\1", 4) - bytes);
+    size_t chunk = (size_t)((uint8_t *)memmem(bytes, size, CHUNK_MAGIC "\2", 4) - bytes);
     /* In the chunk, and then in the header of its first page. */
     const size_t places[] = {chunk + 100, chunk - 16};
     for (size_t i = 0; i < COUNT_OF(places); i++) {

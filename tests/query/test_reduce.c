@@ -26,9 +26,10 @@ static void range_check(const struct decoded_values *values, const uint64_t *bit
     assert_int_equal(found.count, expected.count);
     assert_int_equal(found.min, expected.min);
     assert_int_equal(found.max, expected.max);
-    if (state_output(&found, OUTPUT_MEAN) != state_output(&expected, OUTPUT_MEAN)) {
+    if (state_output(&found, 0, OUTPUT_MEAN) != state_output(&expected, 0, OUTPUT_MEAN)) {
         double largest = fmax(-bits_double(ordered_to_bits(found.min)), bits_double(ordered_to_bits(found.max)));
-        double gap = bits_double(state_output(&found, OUTPUT_MEAN)) - bits_double(state_output(&expected, OUTPUT_MEAN));
+        double gap =
+            bits_double(state_output(&found, 0, OUTPUT_MEAN)) - bits_double(state_output(&expected, 0, OUTPUT_MEAN));
         assert_true(isfinite(largest) && fabs(gap) <= 4 * DBL_EPSILON * largest);
     }
 }
@@ -133,11 +134,11 @@ static void small_terms_and_signed_zeros_survive_in_any_order(void **state)
     random_seed(1);
     for (unsigned round = 0; round < test_rounds(2000); round++) {
         struct state found = scattered_reduce(cancelling, COUNT_OF(cancelling), round % 2 ? 0 : NAN);
-        assert_int_equal(state_output(&found, OUTPUT_SUM), double_bits(2));
+        assert_int_equal(state_output(&found, 0, OUTPUT_SUM), double_bits(2));
         found = scattered_reduce(zeros, COUNT_OF(zeros), NAN);
-        assert_int_equal(state_output(&found, OUTPUT_COUNT), 2);
-        assert_int_equal(state_output(&found, OUTPUT_MIN), double_bits(-0.0));
-        assert_int_equal(state_output(&found, OUTPUT_MAX), double_bits(0.0));
+        assert_int_equal(state_output(&found, 0, OUTPUT_COUNT), 2);
+        assert_int_equal(state_output(&found, 0, OUTPUT_MIN), double_bits(-0.0));
+        assert_int_equal(state_output(&found, 0, OUTPUT_MAX), double_bits(0.0));
     }
 }
 

@@ -12,7 +12,20 @@ void batch_add_row(struct test_batch *batch, uint64_t series, int64_t time, uint
     assert_ok(columns_reserve(rows, &batch->capacity, rows->count + 1));
     rows->series[rows->count] = series;
     rows->times[rows->count] = time;
+    if (rows->remainders)
+        rows->remainders[rows->count] = 0;
     rows->values[rows->count++] = bits;
+}
+
+void batch_scatter_integers(struct test_batch *batch, size_t first, unsigned rarity)
+{
+    struct columns *rows = &batch->rows;
+
+    assert_ok(columns_add_remainders(rows, batch->capacity));
+    for (size_t row = first; row < rows->count; row += 1 + random_below(2 * rarity - 1)) {
+        int128 integer = rarity % 2 ? (int128)(UINT64_MAX - row / 3) : (int128)(int64_t)random_bits();
+        rows->remainders[row] = integer_split(integer, &rows->values[row]);
+    }
 }
 
 void batch_add_run(struct test_batch *batch, uint64_t series, size_t rows, enum time_shape times,
@@ -49,6 +62,8 @@ void batch_add_random(struct test_batch *batch, size_t runs, size_t longest)
         enum time_shape times = random_below(TIME_SHAPES);
         batch_add_run(batch, series, rows, times, random_below(VALUE_SHAPES));
     }
+    if (batch->rows.count % 4 == 1)
+        batch_scatter_integers(batch, random_below(batch->rows.count), 1U << random_below(10));
 }
 
 static int by_place_and_arrival(const void *left, const void *right, void *context)
@@ -82,11 +97,36 @@ static void assert_last_writes(struct columns *written, struct columns *decoded)
         assert_true(matched < decoded->count);
         assert_int_equal(decoded->series[to[matched]], written->series[row]);
         assert_int_equal(decoded->times[to[matched]], written->times[row]);
+        assert_int_equal(decoded->remainders[to[matched]], remainder_at(written->remainders, row));
         assert_int_equal(decoded->values[to[matched++]], written->values[row]);
     }
     assert_int_equal(matched, decoded->count);
     free(to);
     free(from);
+}
+
+/* Compares a chunk's bounds with its decoded values, and returns the values after those. */
+static const uint64_t *assert_bounds(const struct chunk *chunk, const uint64_t *values)
+{
+    static struct vector vectors[CHUNK_MAX_VECTORS];
+    static struct value_bounds bounds[CHUNK_MAX_VECTORS];
+
+    assert_ok(chunk_read_expecting(chunk->bytes, chunk->summary.bytes, &chunk->summary, vectors));
+    assert_true(chunk_read_bounds(chunk->bytes, &chunk->summary, bounds));
+    for (uint32_t i = 0; i < chunk->summary.vectors; i++) {
+        int64_t least = INT64_MAX, most = INT64_MIN, nans = 0;
+        for (uint32_t row = 0; row < vectors[i].rows; row++, values++) {
+            bool is_nan = isnan(bits_double(*values));
+            nans += is_nan;
+            least = is_nan ? least : MIN(least, bits_to_ordered(*values));
+            most = is_nan ? most : MAX(most, bits_to_ordered(*values));
+            assert_true(is_nan || fabs(bits_double(*values)) <= rough_bounds_reach(chunk->summary.values));
+        }
+        assert_int_equal(bounds[i].least, least);
+        assert_int_equal(bounds[i].most, most);
+        assert_int_equal(bounds[i].nans, nans);
+    }
+    return values;
 }
 
 struct chunk_list batch_round_trip(struct test_batch *batch)
@@ -105,6 +145,9 @@ struct chunk_list batch_round_trip(struct test_batch *batch)
     }
     assert_int_equal(decoders_agree(&chunks, &decoded), 0);
     assert_last_writes(&batch->rows, &decoded);
+    const uint64_t *values = decoded.values;
+    for (size_t i = 0; i < chunks.count; i++)
+        values = assert_bounds(&chunks.items[i], values);
 
     columns_free(&decoded);
     chunk_list_free(&others);

@@ -39,6 +39,7 @@ static void cpu_decode(const struct cpu_codec *codec, const struct chunk_list *c
 
     *rows = (struct columns){0};
     assert_ok(columns_reserve(rows, &capacity, 1));
+    assert_ok(columns_add_remainders(rows, capacity));
     for (size_t i = 0; i < chunks->count; i++) {
         const struct chunk_summary *summary = &chunks->items[i].summary;
         size_t before = rows->count;
@@ -71,6 +72,7 @@ size_t decoders_agree(const struct chunk_list *chunks, struct columns *rows)
         assert_memory_equal(rows->series, other.series, rows->count * sizeof *rows->series);
         assert_memory_equal(rows->times, other.times, rows->count * sizeof *rows->times);
         assert_memory_equal(rows->values, other.values, rows->count * sizeof *rows->values);
+        assert_memory_equal(rows->remainders, other.remainders, rows->count * sizeof *rows->remainders);
         columns_free(&other);
     }
 #if TSDB_HAS_CUDA

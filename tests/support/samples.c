@@ -10,6 +10,7 @@ static void sample_fill(struct test_batch *batch, enum sample_layout layout, enu
         [SAMPLE_SHORT] = 21,         [SAMPLE_PARTIAL] = 301,
         [SAMPLE_FULL] = VECTOR_ROWS, [SAMPLE_RUN] = 2 * VECTOR_ROWS + 99,
         [SAMPLE_COLUMNS] = 150,      [SAMPLE_MIXED] = 7,
+        [SAMPLE_LARGE] = 90,
     };
 
     batch_add_run(batch, 0, rows[layout], times, values);
@@ -17,6 +18,8 @@ static void sample_fill(struct test_batch *batch, enum sample_layout layout, enu
         batch_add_column(batch, series_key(metric / 3, metric), rows[layout], (values + metric) % VALUE_SHAPES);
     for (uint32_t i = 1; layout == SAMPLE_MIXED && i < SAMPLE_IDS * SAMPLE_IDS; i++)
         batch_add_run(batch, series_key(i / SAMPLE_IDS, i % SAMPLE_IDS), 1 + random_below(rows[layout]), times, values);
+    if (layout == SAMPLE_LARGE)
+        batch_scatter_integers(batch, 0, 1 + values);
 }
 
 struct chunk_list sample_encode(unsigned number)

@@ -11,6 +11,7 @@ enum sample_layout {
     SAMPLE_RUN,     /* several vectors of one series, which may share a dictionary */
     SAMPLE_COLUMNS, /* several series that share their times */
     SAMPLE_MIXED,   /* many series in one vector */
+    SAMPLE_LARGE,   /* one vector, with large integers among its values */
     SAMPLE_LAYOUTS,
 };
 

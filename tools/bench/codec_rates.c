@@ -53,13 +53,13 @@ static codec_status chunk_check(void *context, size_t index, unsigned worker)
 
     (void)worker;
     for (uint32_t i = 0; status == CODEC_OK && i < chunk->summary.vectors; row += vectors[i++].rows) {
-        struct columns decoded = {series, times, values, 0};
+        struct columns decoded = {series, times, values, 0, NULL};
         if (!cpu_decode_vector(cpu_codec(), chunk->bytes, &vectors[i], &decoded))
             return FAIL(CODEC_DAMAGED, "the CPU refused a vector that it had encoded");
         memcpy(sample->values + row, values, decoded.count * sizeof *values);
         check->decoded_digest += rows_digest(&decoded);
         check->rows_digest += rows_digest(&(struct columns){sample->rows.series + row, sample->rows.times + row,
-                                                            sample->rows.values + row, decoded.count});
+                                                            sample->rows.values + row, decoded.count, NULL});
     }
     return status;
 }

@@ -86,7 +86,7 @@ static void corpus_read(struct corpus *corpus)
         must(LIST_RESERVE(&corpus->sets, 1));
         struct corpus_set *set = &corpus->sets.items[corpus->sets.count++];
         (void)snprintf(set->name, sizeof set->name, "%.*s", (int)strcspn(files[i]->d_name, "."), files[i]->d_name);
-        set->rows = (struct columns){all.series + begin, all.times + begin, all.values + begin, end - begin};
+        set->rows = (struct columns){all.series + begin, all.times + begin, all.values + begin, end - begin, NULL};
         free(files[i]);
     }
     free(files);

@@ -12,6 +12,7 @@ enum detail {
     DETAIL_NAN_ENDS = 4, /* with DETAIL_ENDS: the first or last point may be a NaN */
     DETAIL_DELTAS = 8,   /* with DETAIL_ENDS: states are of one series, and must be merged in the order of time */
     DETAIL_RATES = 16,   /* the deltas are complete for each series; only in group states, on the host */
+    DETAIL_LARGE = 32,   /* only the remainders of large integers, which every full state takes in */
 };
 
 /* Values are measured from the state's least value, so that a large offset costs no digits, and are multiplied by
@@ -23,8 +24,14 @@ struct spread {
 
 struct end {
     int64_t time;
-    uint64_t order; /* one more than the series; 0 if there is no point */
     uint64_t bits;
+    int32_t remainder;
+    uint32_t present; /* 0 if there is no point */
+};
+
+/* The remainders of a state's least and greatest values. Those of its sum are added to the sum's error. */
+struct extreme_remainders {
+    int32_t min, max;
 };
 
 struct counter_deltas {
@@ -35,6 +42,7 @@ struct counter_deltas {
 
 struct full_state {
     struct state base;
+    struct extreme_remainders extremes;
     struct spread spread;
     struct end first, last;
     struct counter_deltas deltas;
@@ -48,7 +56,7 @@ CODEC_INLINE uint32_t details_of_groups(uint32_t details)
 
 CODEC_INLINE struct full_state full_state_of(struct state base)
 {
-    struct full_state full = {base, {0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0, 0}};
+    struct full_state full = {base, {0, 0}, {0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
     return full;
 }
 
@@ -91,25 +99,39 @@ CODEC_INLINE struct spread spread_merge(const struct full_state *a, const struct
 /* Ties go by value, so that the result depends neither on ids nor on which database holds a series. */
 CODEC_INLINE bool end_before(const struct end *a, const struct end *b)
 {
-    return a->time != b->time ? a->time < b->time : bits_to_ordered(a->bits) < bits_to_ordered(b->bits);
+    if (a->time != b->time)
+        return a->time < b->time;
+    return a->bits != b->bits ? bits_to_ordered(a->bits) < bits_to_ordered(b->bits) : a->remainder < b->remainder;
 }
 
 /* A counter that restarts loses most of its value and is never negative. A smaller fall is a correction or jitter. */
 #define RESTART_FALL_DIVISOR 8
 
-CODEC_INLINE void deltas_take(struct counter_deltas *deltas, uint64_t from_bits, uint64_t to_bits)
+CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *earlier, const struct end *later)
 {
-    double from = bits_double(from_bits), to = bits_double(to_bits);
-    bool restarted = to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
+    double from = bits_double(earlier->bits), to = bits_double(later->bits);
 
-    compensated_add(&deltas->increase, &deltas->error, restarted ? to : to - from);
     deltas->count++;
+    if (!(earlier->remainder | later->remainder) && fabs(to - from) < EXACT_LIMIT) {
+        bool restarted = to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
+        compensated_add(&deltas->increase, &deltas->error, restarted ? to : to - from);
+        return;
+    }
+    /* This is the same, but keeps the remainders and what the subtraction rounds off. */
+    double from_rest = (double)remainder_distance(earlier->remainder),
+           rest = (double)remainder_distance(later->remainder);
+    if (!(to >= 0 && to < from &&
+          (isinf(from) ||
+           (from - to) * RESTART_FALL_DIVISOR - from >= from_rest - (from_rest - rest) * RESTART_FALL_DIVISOR))) {
+        rest -= from_rest;
+        compensated_add(&to, &rest, -from);
+    }
+    compensated_merge(&deltas->increase, &deltas->error, to, rest);
 }
 
 CODEC_INLINE void deltas_merge(struct counter_deltas *into, const struct counter_deltas *other)
 {
-    compensated_add(&into->increase, &into->error, other->increase);
-    into->error += other->error;
+    compensated_merge(&into->increase, &into->error, other->increase, other->error);
     into->rate += other->rate;
     into->count += other->count;
 }
@@ -127,14 +149,18 @@ CODEC_INLINE void full_state_merge(struct full_state *into, const struct full_st
     state_merge(&whole, &other->base);
     if (details & DETAIL_SPREAD)
         into->spread = spread_merge(into, other, &whole);
+    if (other->base.min != into->base.min ? other->base.min < into->base.min : other->extremes.min < into->extremes.min)
+        into->extremes.min = other->extremes.min;
+    if (other->base.max != into->base.max ? other->base.max > into->base.max : other->extremes.max > into->extremes.max)
+        into->extremes.max = other->extremes.max;
     into->base = whole;
-    if ((details & DETAIL_DELTAS) && into->last.order && other->first.order)
-        deltas_take(&into->deltas, into->last.bits, other->first.bits);
+    if ((details & DETAIL_DELTAS) && into->last.present && other->first.present)
+        deltas_take(&into->deltas, &into->last, &other->first);
     if (details & (DETAIL_DELTAS | DETAIL_RATES))
         deltas_merge(&into->deltas, &other->deltas);
-    if (other->first.order && (!into->first.order || end_before(&other->first, &into->first)))
+    if (other->first.present && (!into->first.present || end_before(&other->first, &into->first)))
         into->first = other->first;
-    if (other->last.order && (!into->last.order || end_before(&into->last, &other->last)))
+    if (other->last.present && (!into->last.present || end_before(&into->last, &other->last)))
         into->last = other->last;
 }
 
@@ -143,27 +169,74 @@ CODEC_INLINE bool may_be_end(uint32_t details, uint64_t bits)
     return (details & DETAIL_NAN_ENDS) || !isnan(bits_double(bits));
 }
 
-CODEC_INLINE struct full_state full_state_of_point(uint32_t details, uint64_t series, int64_t time, uint64_t bits)
+CODEC_INLINE struct full_state full_state_of_point(uint32_t details, int64_t time, uint64_t bits, int32_t remainder)
 {
     struct full_state full = full_state_of(state_of_point(MEASURE_VALUES, time, bits));
-    struct end end = {time, may_be_end(details, bits) ? series + 1 : 0, bits};
+    struct end end = {time, bits, remainder, may_be_end(details, bits)};
 
+    full.base.error += (double)remainder_distance(remainder);
+    full.extremes.min = full.extremes.max = remainder;
     full.first = full.last = end;
     return full;
 }
 
 /* ---- The details of a slice -------------------------------------------------------------------------------------- */
 
+/* The GPU keeps a vector's remainders in shared memory, which is scarce. */
+#ifdef __CUDACC__
+typedef int16_t remainder_type;
+#else
+typedef int64_t remainder_type;
+#endif
+
 /* A vector's decoded values. */
 struct row_values {
     const uint64_t *bits;
-    const uint16_t *indexes; /* of each row's bits, or NULL */
-    uint32_t swizzle;        /* see row_place */
+    const uint16_t *indexes;          /* of each row's bits, or NULL */
+    uint32_t swizzle;                 /* see row_place */
+    const remainder_type *remainders; /* or NULL */
 };
 
 CODEC_INLINE uint64_t row_value(const struct row_values *values, uint32_t row)
 {
     return values->bits[row_place(values->indexes ? values->indexes[row] : row, values->swizzle)];
+}
+
+/* Its time is the row's number. */
+CODEC_INLINE struct end row_end(const struct row_values *values, uint32_t row)
+{
+    struct end end = {row, row_value(values, row), values->remainders ? (int32_t)values->remainders[row] : 0, 1};
+    return end;
+}
+
+/* What some of a slice's rows contribute to its remainders. */
+struct remainder_sums {
+    int32_t distances;
+    struct extreme_remainders extremes; /* of the rows that have the slice's least and greatest doubles */
+};
+
+/* Takes every `stride`th row from `row`, given the plain state of the whole slice. */
+CODEC_INLINE struct remainder_sums remainder_sums_of(const struct row_values *values, struct slice slice, uint32_t row,
+                                                     uint32_t stride, const struct state *base)
+{
+    struct remainder_sums sums = {0, {INT16_MAX, INT16_MIN}};
+
+    for (; row < slice.end; row += stride) {
+        struct end own = row_end(values, row);
+        sums.distances += (int32_t)remainder_distance(own.remainder);
+        if (bits_to_ordered(own.bits) == base->min)
+            sums.extremes.min = MIN(sums.extremes.min, own.remainder);
+        if (bits_to_ordered(own.bits) == base->max)
+            sums.extremes.max = MAX(sums.extremes.max, own.remainder);
+    }
+    return sums;
+}
+
+CODEC_INLINE void full_state_add_remainders(struct full_state *full, const struct remainder_sums *sums)
+{
+    full->base.error += state_is_huge(&full->base) ? 0 : sums->distances;
+    if (full->base.count > 0)
+        full->extremes = sums->extremes;
 }
 
 /* What some of a slice's rows contribute to its details. The contributions of different rows are merged by adding
@@ -181,16 +254,16 @@ CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, 
     double scale = spread_scale(base), pivot = ordered_double(base->min) * scale;
 
     for (; (details & (DETAIL_SPREAD | DETAIL_DELTAS)) && row < slice.end; row += stride) {
-        uint64_t bits = row_value(values, row);
-        if (isnan(bits_double(bits)))
+        struct end own = row_end(values, row);
+        if (isnan(bits_double(own.bits)))
             continue;
-        double offset = bits_double(bits) * scale - pivot;
+        double offset = bits_double(own.bits) * scale - pivot;
         sums.offsets += offset;
         sums.squares += offset * offset;
         for (uint32_t earlier = row; (details & DETAIL_DELTAS) && earlier-- > slice.begin;) {
-            uint64_t before = row_value(values, earlier);
-            if (!isnan(bits_double(before))) {
-                deltas_take(&sums.deltas, before, bits);
+            struct end before = row_end(values, earlier);
+            if (!isnan(bits_double(before.bits))) {
+                deltas_take(&sums.deltas, &before, &own);
                 break;
             }
         }
@@ -199,7 +272,7 @@ CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, 
 }
 
 /* In the state that this returns, `first` and `last` hold row numbers in place of times, until ends_set_times. */
-CODEC_INLINE struct full_state full_state_of_slice(const struct row_values *values, struct slice slice, uint64_t series,
+CODEC_INLINE struct full_state full_state_of_slice(const struct row_values *values, struct slice slice,
                                                    struct state base, const struct detail_sums *sums, uint32_t details)
 {
     struct full_state full = full_state_of(base);
@@ -215,10 +288,8 @@ CODEC_INLINE struct full_state full_state_of_slice(const struct row_values *valu
             first++;
         while (!may_be_end(details, row_value(values, last)))
             last--;
-        struct end ends[2] = {{first, series + 1, row_value(values, first)},
-                              {last, series + 1, row_value(values, last)}};
-        full.first = ends[0];
-        full.last = ends[1];
+        full.first = row_end(values, first);
+        full.last = row_end(values, last);
     }
     return full;
 }

@@ -12,17 +12,18 @@ static const struct {
     const char *name;
     enum output output;
     uint32_t details;
+    enum output remainder; /* 0 unless it is exact for large integers */
 } aggregate_kinds[] = {
-    [TSDB_AGGREGATE_COUNT] = {"count", OUTPUT_COUNT, 0},
-    [TSDB_AGGREGATE_SUM] = {"sum", OUTPUT_SUM, 0},
-    [TSDB_AGGREGATE_MIN] = {"min", OUTPUT_MIN, 0},
-    [TSDB_AGGREGATE_MAX] = {"max", OUTPUT_MAX, 0},
-    [TSDB_AGGREGATE_MEAN] = {"mean", OUTPUT_MEAN, 0},
-    [TSDB_AGGREGATE_STDDEV] = {"stddev", OUTPUT_STDDEV, DETAIL_SPREAD},
-    [TSDB_AGGREGATE_FIRST] = {"first", OUTPUT_FIRST, DETAIL_ENDS},
-    [TSDB_AGGREGATE_LAST] = {"last", OUTPUT_LAST, DETAIL_ENDS},
-    [TSDB_AGGREGATE_INCREASE] = {"increase", OUTPUT_INCREASE, DETAIL_ENDS | DETAIL_DELTAS},
-    [TSDB_AGGREGATE_RATE] = {"rate", OUTPUT_RATE, DETAIL_ENDS | DETAIL_DELTAS},
+    [TSDB_AGGREGATE_COUNT] = {"count", OUTPUT_COUNT, 0, 0},
+    [TSDB_AGGREGATE_SUM] = {"sum", OUTPUT_SUM, 0, OUTPUT_SUM_REMAINDER},
+    [TSDB_AGGREGATE_MIN] = {"min", OUTPUT_MIN, 0, OUTPUT_MIN_REMAINDER},
+    [TSDB_AGGREGATE_MAX] = {"max", OUTPUT_MAX, 0, OUTPUT_MAX_REMAINDER},
+    [TSDB_AGGREGATE_MEAN] = {"mean", OUTPUT_MEAN, 0, 0},
+    [TSDB_AGGREGATE_STDDEV] = {"stddev", OUTPUT_STDDEV, DETAIL_SPREAD, 0},
+    [TSDB_AGGREGATE_FIRST] = {"first", OUTPUT_FIRST, DETAIL_ENDS, OUTPUT_FIRST_REMAINDER},
+    [TSDB_AGGREGATE_LAST] = {"last", OUTPUT_LAST, DETAIL_ENDS, OUTPUT_LAST_REMAINDER},
+    [TSDB_AGGREGATE_INCREASE] = {"increase", OUTPUT_INCREASE, DETAIL_ENDS | DETAIL_DELTAS, OUTPUT_INCREASE_REMAINDER},
+    [TSDB_AGGREGATE_RATE] = {"rate", OUTPUT_RATE, DETAIL_ENDS | DETAIL_DELTAS, 0},
 };
 
 #define AGGREGATE_KINDS (sizeof aggregate_kinds / sizeof *aggregate_kinds)

@@ -20,7 +20,13 @@ enum output {
     OUTPUT_LAST,
     OUTPUT_LAST_TIME,
     OUTPUT_INCREASE,
-    OUTPUT_RATE, /* of group states */
+    OUTPUT_RATE,          /* of group states */
+    OUTPUT_SUM_REMAINDER, /* from here on, the remainders of outputs that are large integers */
+    OUTPUT_MIN_REMAINDER,
+    OUTPUT_MAX_REMAINDER,
+    OUTPUT_FIRST_REMAINDER,
+    OUTPUT_LAST_REMAINDER,
+    OUTPUT_INCREASE_REMAINDER,
     OUTPUT_WORD, /* this plus n is word n of the state itself, for partial results */
     OUTPUTS = OUTPUT_WORD + STATE_WORDS
 };
@@ -67,7 +73,7 @@ CODEC_INLINE uint64_t full_state_output(const struct full_state *full, enum outp
     }
     if (output == OUTPUT_LAST_TIME)
         return (uint64_t)full->last.time;
-    return !full->first.order ? UNDEFINED_BITS : output == OUTPUT_FIRST ? full->first.bits : full->last.bits;
+    return !full->first.present ? UNDEFINED_BITS : output == OUTPUT_FIRST ? full->first.bits : full->last.bits;
 }
 
 CODEC_INLINE uint64_t state_word(const struct state *state, uint32_t place)
@@ -78,11 +84,55 @@ CODEC_INLINE uint64_t state_word(const struct state *state, uint32_t place)
     return word;
 }
 
-/* An output of a state, as an integer or as the bits of a double. */
-CODEC_INLINE uint64_t state_output(const struct state *state, enum output output)
+CODEC_INLINE bool output_is_remainder(uint32_t output)
+{
+    return output >= OUTPUT_SUM_REMAINDER && output < OUTPUT_WORD;
+}
+
+CODEC_INLINE bool value_is_integer(int64_t ordered, int32_t remainder)
+{
+    double value = ordered_double(ordered);
+    return remainder != 0 || (fabs(value) <= EXACT_LIMIT && value == floor(value));
+}
+
+/* The remainder of a compensated sum of integers. Beyond 2^104, which 2^40 values cannot reach, the sum is not exact.
+ */
+CODEC_INLINE int64_t sum_remainder(double sum, double error)
+{
+    double rest = 0;
+
+    compensated_add(&sum, &rest, error);
+    rest = rint(rest);
+    bool large = fabs(sum) > EXACT_LIMIT || (fabs(sum) == EXACT_LIMIT && sum * rest > 0);
+    return large && fabs(sum) < 0x1p104 ? remainder_make((int64_t)rest) : 0;
+}
+
+/* No state knows whether all of its values are integers. If its least and greatest are, a large sum is given as the
+ * nearest integer, which is exact if the others are too, and otherwise as good as the double. */
+CODEC_INLINE int64_t state_remainder(const struct state *state, uint32_t details, enum output output)
+{
+    const struct full_state *full = (const struct full_state *)state;
+    int32_t min = details ? full->extremes.min : 0, max = details ? full->extremes.max : 0;
+
+    if (output == OUTPUT_MIN_REMAINDER || output == OUTPUT_MAX_REMAINDER)
+        return output == OUTPUT_MIN_REMAINDER ? min : max;
+    if (output == OUTPUT_FIRST_REMAINDER || output == OUTPUT_LAST_REMAINDER)
+        return output == OUTPUT_FIRST_REMAINDER ? full->first.remainder : full->last.remainder;
+    if (state->count == 0 || !value_is_integer(state->min, min) || !value_is_integer(state->max, max))
+        return 0;
+    return output == OUTPUT_SUM_REMAINDER ? sum_remainder(state->sum, state->error)
+                                          : sum_remainder(full->deltas.increase, full->deltas.error);
+}
+
+/* An output of a state that has these details, as an integer or as the bits of a double. */
+CODEC_INLINE uint64_t state_output(const struct state *state, uint32_t details, enum output output)
 {
     if (output >= OUTPUT_WORD)
-        return state_word(state, output - OUTPUT_WORD);
+        return (output - OUTPUT_WORD) * sizeof(uint64_t) < state_bytes(details)
+                   ? state_word(state, output - OUTPUT_WORD)
+                   : 0;
+    if (output_is_remainder(output))
+        return (uint64_t)state_remainder(state, details, output);
     if (output >= OUTPUT_STDDEV)
         return full_state_output((const struct full_state *)state, output);
     if (output == OUTPUT_COUNT || output == OUTPUT_ROWS)

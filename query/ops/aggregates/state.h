@@ -2,7 +2,7 @@
 #ifndef QUERY_OPS_AGGREGATES_STATE_H
 #define QUERY_OPS_AGGREGATES_STATE_H
 
-#include "codec_gpu/format/vector.h"
+#include "codec_gpu/format/chunk.h"
 #include "query/ops/slices.h"
 
 /* What a scan feeds into its states. */
@@ -48,6 +48,19 @@ CODEC_INLINE void compensated_add(double *sum, double *error, double value)
     *sum = rounded;
 }
 
+/* Adds another compensated sum. A sum of integers stays exact while its error is below 2^53, so a large error is moved
+ * into the sum. An infinite sum has a NaN for its error, and stays as it is. */
+CODEC_INLINE void compensated_merge(double *sum, double *error, double other_sum, double other_error)
+{
+    compensated_add(sum, error, other_sum);
+    *error += other_error;
+    if (fabs(*error) > 0x1p40) {
+        double moved = *error;
+        *error = 0;
+        compensated_add(sum, error, moved);
+    }
+}
+
 CODEC_INLINE void state_sum_add(struct state *state, double value)
 {
     compensated_add(&state->sum, &state->error, value);
@@ -83,8 +96,7 @@ CODEC_INLINE void state_merge(struct state *into, const struct state *other)
         sum *= 1 / HUGE_SCALE;
         error *= 1 / HUGE_SCALE;
     }
-    state_sum_add(into, sum);
-    into->error += error;
+    compensated_merge(&into->sum, &into->error, sum, error);
     into->min = MIN(into->min, other->min);
     into->max = MAX(into->max, other->max);
     into->count += other->count;
@@ -123,6 +135,13 @@ CODEC_INLINE struct state state_of_decimals(const struct stream *stream, const s
     state.min = bits_to_ordered(double_bits(decimal_value(mapping, stream_value(stream, least))));
     state.max = bits_to_ordered(double_bits(decimal_value(mapping, stream_value(stream, most))));
     state.count = state.rows = rows;
+    return state;
+}
+
+/* A whole vector's state, but for its sum. */
+CODEC_INLINE struct state state_of_bounds(const struct value_bounds *bounds, uint32_t rows)
+{
+    struct state state = {0, 0, bounds->least, bounds->most, rows - MIN(bounds->nans, rows), rows};
     return state;
 }
 

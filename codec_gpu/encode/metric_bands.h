@@ -1,0 +1,41 @@
+/* Cuts the metrics into bands of neighbouring ids and about equal size. No chunk mixes two bands, so a query for one
+ * metric of many reads one band, and not every chunk of every tag. */
+#ifndef CODEC_ENCODE_METRIC_BANDS_H
+#define CODEC_ENCODE_METRIC_BANDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A query for all of one tag's metrics reads a chunk of every band, so there are few. */
+#define MOST_METRIC_BANDS 16
+/* Each band repeats the times that a tag's series share, so the bands have this many metrics each on average, or more.
+ */
+#define BAND_METRICS 16
+#define METRIC_SLOTS 4096
+
+/* How much data each metric has. It starts as all zeros. */
+struct metric_sizes {
+    uint64_t words[METRIC_SLOTS]; /* by id >> shift */
+    uint32_t shift;
+};
+
+struct metric_bands {
+    uint32_t count;
+    uint32_t lasts[MOST_METRIC_BANDS]; /* the last metric of each */
+};
+
+void metric_sizes_add(struct metric_sizes *sizes, uint32_t metric, uint32_t words);
+
+/* Gives one band or more, and no more than `most`. Together they cover all ids. */
+struct metric_bands metric_bands_cut(const struct metric_sizes *sizes, size_t most);
+
+static inline uint32_t metric_band_of(const struct metric_bands *bands, uint32_t metric)
+{
+    uint32_t band = 0;
+
+    for (uint32_t i = 0; i + 1 < bands->count; i++)
+        band += metric > bands->lasts[i];
+    return band;
+}
+
+#endif
