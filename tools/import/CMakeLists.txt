@@ -21,8 +21,8 @@ add_library(tsdb_import STATIC
   formats/time/words.c formats/time/zones.c
   formats/xlsx/number_format.c formats/xlsx/package.c formats/xlsx/sheet.c formats/xlsx/workbook.c
   infer/csv.c infer/inference.c infer/jsonl.c infer/lines.c infer/schema.c
-  infer/check/check.c infer/check/fit.c infer/check/layout.c infer/check/merges.c infer/check/question.c
-  infer/check/splits.c infer/check/times.c
+  infer/check/check.c infer/check/clashes.c infer/check/fit.c infer/check/key_columns.c infer/check/layout.c
+  infer/check/merges.c infer/check/quantities.c infer/check/question.c infer/check/splits.c infer/check/times.c
   infer/columns/annotated.c infer/columns/columns.c infer/columns/decimal_mark.c infer/columns/keys.c
   infer/columns/missing.c infer/columns/naming.c infer/columns/statistics.c
   infer/layout/alignment.c infer/layout/header.c infer/layout/outline.c infer/layout/row_kind.c infer/layout/shape.c

@@ -32,26 +32,40 @@ import_status question_ask(struct question *question, struct problem *problem);
  * change the time format, and then gathers the sample again. */
 import_status times_check(struct sample *sample, struct problem *problem);
 
-/* splits.c and merges.c */
+/* splits.c */
 
 /* Takes from the keys an id that numbers the rows, which would hide all clashes. */
 void row_ids_drop(const struct sample *sample);
 
-/* Adds the keys that keep clashing rows apart, and else leaves advice in the schema. */
-void clashes_settle(const struct sample *sample);
-
 /* Looks for keys that cut one sensor's series into several. */
 import_status splits_check(const struct sample *sample, struct problem *problem);
 
+/* clashes.c */
+
+/* Adds the keys that keep clashing rows apart, and else leaves advice in the schema. */
+void clashes_settle(const struct sample *sample);
+
+/* merges.c */
+
 /* Looks for several sensors that share a series without clashing. */
 import_status merges_check(const struct sample *sample, struct problem *problem);
+
+/* quantities.c */
 
 /* Looks for several quantities that share a series, as a column of units shows. Unless this is the `last` chance, it
  * only tries other schemas. */
 import_status quantities_check(const struct sample *sample, bool last, struct problem *problem);
 
+/* key_columns.c */
+
 /* Whether the column has text in every row, of a kind that could name a sensor. */
 bool may_be_name(const struct sample *sample, size_t column);
+
+/* Whether it has a whole number in every row, and could become a key. */
+bool is_whole(const struct sample *sample, size_t column);
+
+/* Whether its name is that of a state, such as "status". */
+bool is_state(const struct sample *sample, size_t column);
 
 static inline bool is_text(const struct sample *sample, size_t column)
 {
