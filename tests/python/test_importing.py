@@ -50,6 +50,16 @@ class Importing(ScratchCase):
         self.db.import_files(scrape, at=datetime.datetime(2024, 3, 1, 12, tzinfo=datetime.UTC))
         self.assertEqual(rows(self.db.query()), [('{a="x",b="y"}', "v", NOON, 1), ("{}", "up", NOON, 1)])
 
+    def test_a_profile_keeps_the_options_for_values_and_times(self):
+        path = self.file("lab.csv", "time,what,v\n0,lead,<0.5\n60,lead,7\n120,lead,-9999\n")
+        profile, origin = self.folder / "lab.profile", datetime.datetime(2024, 3, 1, 12, tzinfo=datetime.UTC)
+        options = {"metric_column": "what", "censored": "half", "na": ["v=7"], "keep_sentinels": True}
+        self.db.import_files(path, dry_run=True, save_profile=profile, time_origin=origin, time_unit="s", **options)
+        self.db.import_files(path, profile=profile)
+        self.assertEqual(
+            rows(self.db.query()), [("lab", "lead", NOON, 0.25), ("lab", "lead", NOON + 120 * SECOND, -9999)]
+        )
+
     def test_a_refused_file_raises_with_the_whole_report(self):
         self.file("north/data.csv", "time,v\n1709294400,1\n")
         south = self.file("south/data.csv", "time,v\n1709294400,2\n")

@@ -210,17 +210,32 @@ QUESTIONS = {
     "header_has_a_name_more": (
         table("time,t,h", 2, lambda time, i: f"{time},1"),
         "line 1: the header has 3 names",
-        {"--header-line 1": "log t 2" + FROM},
+        {"--header-line 1": "log t 2" + FROM, "--columns time,x": "log x 2" + FROM},
     ),
     "header_lacks_a_name": (
         table("time,t", 4, lambda time, i: f"{time},1,{'5' * (i == 2)}"),
         "line 1: the header has 2 names",
-        {"--header-line 1": "log column3 1; log t 4" + FROM},
+        {"--header-line 1": "log column3 1; log t 4" + FROM, "--columns time,t,x": "log t 4; log x 1" + FROM},
     ),
     "header_has_an_open_quote": (
         table('time,"t,h', 2, lambda time, i: f"{time},1,2"),
         "line 1: .* damaged header",
-        {"--header-line 0": "log column2 2; log column3 2" + FROM},
+        {"--header-line 0": "log column2 2; log column3 2" + FROM, "--columns time,t,h": "log h 2; log t 2" + FROM},
+    ),
+    "names_between_blanks_do_not_line_up": (
+        "time air temp hum\n" + rows(3, lambda t: f"{t} 1.5 40"),
+        "do not line up with the 3 fields",
+        {"--columns time,t,h": "log h 3; log t 3 from 2023-11-14T22:13"},
+    ),
+    "comma_joins_two_codes": (
+        table("time,t,code", 2, lambda time, i: f'{time},1,"0122,1"'),
+        "may join two codes",
+        {"--columns t": "log t 2" + FROM, "--decimal ,": "log code 2; log t 2" + FROM},
+    ),
+    "unit_changes_scale": (
+        table("time,t,power", 4, lambda time, i: f"{time},1,{'1.2 kW' if i == 3 else '900 W'}"),
+        "line 5, column 3: .* another unit",
+        {"--columns t": "log t 4" + FROM},
     ),
     "unset_clock_is_no_header": (
         table("time,t\n" + "\n".join(f"{i}s since boot (clock unset),19" for i in range(20)), 3, lambda t, i: f"{t},1"),
@@ -235,7 +250,7 @@ QUESTIONS = {
     "stray_delimiter_in_a_padded_sheet": (
         table("time,t,h,", 4, lambda time, i: f"{time},20,5,51" if i == 2 else f"{time},20.5,51,"),
         "line 4, column 4: .* beyond the named columns",
-        {"--skip-bad": "log h 3; log t 3" + FROM},
+        {"--skip-bad": "log h 3; log t 3" + FROM, "--columns t,h": "log h 4; log t 4" + FROM},
     ),
     "negatives_in_a_long_table": (
         table("time,parameter,value", 4, lambda time, i: f"{time},t,{['1.5', '(1.25)', '0.5-', '2'][i]}"),
@@ -245,7 +260,7 @@ QUESTIONS = {
     "a_whole_column_of_negatives_in_brackets": (
         table("time,t,h", 2, lambda t, i: f"{t},1,(4{i}.5)"),
         "line 2, column 3",
-        {},
+        {"--columns t": "log t 2" + FROM},
     ),
     "a_number_that_may_be_a_reading": (
         table("time,gust", 4, lambda time, i: f"{time},{99.0 if i == 2 else 8.5}"),
@@ -280,7 +295,7 @@ class Checks(unittest.TestCase):
                 self.assertEqual((outcome.code, outcome.points), (1, []), outcome.messages)
                 self.assertRegex(outcome.messages, cause)
                 for option, expected in answers.items():
-                    self.assertIn(option, outcome.messages)
+                    self.assertIn("--columns" if option.startswith("--columns") else option, outcome.messages)
                     self.check(text, shlex.split(option), expected)
 
     def test_a_zone_that_is_not_understood_is_asked_for(self):
@@ -373,6 +388,19 @@ class Values(unittest.TestCase):
             self.assertEqual(
                 self.values(columns, "--censored", way), {"lead": [*below * 3, 14], "coli": [*above, 1, 2, 3]}
             )
+
+    def test_a_reading_is_never_dropped_as_text(self):
+        states = [("door", "open"), ("door", "Zone 2"), ("system", "OS 1.5"), ("system", "v1.5"), ("t", "warming up")]
+        numbers = [("t", "1.5"), ("t", "2"), ("t", "3"), ("t", "4")]
+        alone = ["\uff11.\uff15", "\u0661\u0665", "about 1.5", "1.5 (estimated)", "~15"]
+        among_numbers = ["about 15", "15 kW", "1.5.1", "1-2", "Approx 2", "1O"]
+        for name, cell in [("h", cell) for cell in alone] + [("t", cell) for cell in among_numbers]:
+            for others in numbers * 3 + states, numbers + states * (2 if name == "t" else 0):
+                cells = [*others, (name, cell)]
+                lines = (f"{1700000000 + i},{name},{cell}\n" for i, (name, cell) in enumerate(cells))
+                with self.subTest(cell):
+                    outcome = imported("time,parameter,value\n" + "".join(lines), "--skip-bad")
+                    self.assertRegex(outcome.messages, f"(?s)line {len(cells) + 1}, column 3.* 1 row rejected")
 
     def test_censored_values_of_a_long_table_are_not_dropped(self):
         text = table("time,parameter,value", 5, lambda t, i: f"{t},p{i},{['1.5', '<0.2', 'clear', 'dry', 'mild'][i]}")

@@ -41,4 +41,4 @@ add_library(tsdb_import STATIC
   schema/describe.c schema/sentinels.c schema/spell_out.c)
 target_link_libraries(tsdb_import PUBLIC tsdb_text PkgConfig::XXHASH
   PRIVATE Threads::Threads ZLIB::ZLIB PkgConfig::MAGIC PkgConfig::YAJL PkgConfig::ZSTD BZip2::BZip2
-          PkgConfig::ARCHIVE PkgConfig::EXPAT PkgConfig::LZMA)
+          PkgConfig::ARCHIVE PkgConfig::EXPAT PkgConfig::LZMA PkgConfig::UTF8PROC)

@@ -1,16 +1,17 @@
 /* Reads numbers as people in any country write them. */
 #include "tools/import/formats/cell.h"
 
+#include "tools/import/formats/time/lexicon.h"
 #include "tools/import/name_words.h"
 #include "tools/text/number.h"
 #include "tools/text/scan.h"
+#include "tools/text/utf8.h"
+
+#include <utf8proc.h>
 
 /* Longer than any double in plain notation. */
 #define NUMBER_BYTES_MAX 400
 #define ADDRESS_PARTS 4
-
-/* What may follow a number as a bracket or a flag of its quality. */
-#define FLAG_BYTES_MAX 3
 
 #define AT_MOST "\xe2\x89\xa4"
 #define AT_LEAST "\xe2\x89\xa5"
@@ -231,25 +232,38 @@ struct slice cell_without_limit(struct slice text)
     return cell_is_number(rest) || cell_unit(rest).length > 0 ? rest : text;
 }
 
+size_t cell_count_digits(struct slice text)
+{
+    size_t count = 0;
+    uint32_t character = 0;
+
+    for (size_t length = 0; text.length > 0; text = slice_from(text, length + (length == 0))) {
+        length = utf8_decode(text, &character);
+        count += utf8proc_category((utf8proc_int32_t)character) == UTF8PROC_CATEGORY_ND;
+    }
+    return count;
+}
+
 bool cell_is_near_number(struct slice text)
 {
-    size_t start = 0, end = 0, letters = 0;
+    size_t start = 0, end = 0, digits = 0, letters = 0, capitals = 0;
 
-    while (start < text.length && text.bytes[start] != '\0' && strchr("([~*?+-=' ", text.bytes[start]))
-        start++;
-    for (end = start;
-         end < text.length && (is_digit(text.bytes[end]) || text.bytes[end] == '.' || text.bytes[end] == ',');)
-        end++;
+    for (; start < text.length && !is_digit(text.bytes[start]); start++)
+        capitals += text.bytes[start] >= 'A' && text.bytes[start] <= 'Z';
+    for (end = start; end < text.length && (is_digit(text.bytes[end]) || strchr(".,", text.bytes[end])); end++)
+        digits += is_digit(text.bytes[end]);
+    for (size_t i = 0; i < text.length; i++)
+        letters += is_ascii_letter(text.bytes[i]) || (unsigned char)text.bytes[i] >= 0x80;
 
+    /* Without an ASCII digit, it may have those of another script. */
+    if (digits == 0 || digits != cell_count_digits(text))
+        return digits == 0 && cell_count_digits(text) > 0;
+
+    /* With letters, a whole number is more likely a name, as in 5G. So is any that follows one, as in v1.5 and OS 1.5.
+     */
     struct slice number = {text.bytes + start, end - start};
-    for (size_t i = end; i < text.length; i++) {
-        if (is_digit(text.bytes[i]))
-            return false;
-        letters += (unsigned char)text.bytes[i] >= 'A' && text.bytes[i] != ']';
-    }
-    /* With letters after it, a whole number is more likely a name, such as 5G. */
-    return cell_is_number(number) && !cell_is_address(number) && text.length - end <= FLAG_BYTES_MAX &&
-           (letters == 0 || !cell_is_integer(number));
+    return cell_is_number(number) && !cell_is_address(number) && capitals == 0 &&
+           (letters == 0 || (!cell_is_integer(number) && (start == 0 || !is_ascii_letter(text.bytes[start - 1]))));
 }
 
 bool cell_is_list(struct slice text)

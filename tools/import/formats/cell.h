@@ -42,7 +42,10 @@ bool cell_is_missing(struct slice text);
 /* Strips the sign of a censored value, such as the < of <0.2. Other text is returned as it is. */
 struct slice cell_without_limit(struct slice text);
 
-/* Whether a text that is no number was surely meant as one, as (1.25), 0.5- and 12.3* are. */
+/* Counts the digits of any script. */
+size_t cell_count_digits(struct slice text);
+
+/* Whether a text that is no number was surely meant as one, as (1.25), 0.5-, 12.3* and "about 1.5" are. */
 bool cell_is_near_number(struct slice text);
 
 /* Whether it is a list of whole numbers, such as 1,2,3. One that is also a number in groups of three digits is a list

@@ -70,12 +70,17 @@ enum value_reading value_read(struct row_converter *converter, struct row_state 
     if (cell <= CELL_ROUNDED)
         return VALUE_TAKEN;
 
-    bool is_among_text = !column->strict && column->content >= CONTENT_MOSTLY_TEXT;
+    /* In a series of numbers, any text with a digit is a reading that must not be dropped. */
+    bool is_strict =
+        column->strict || (index != NO_COLUMN && cell_count_digits(text) > 0 &&
+                           integer_table_find(&schema->numeric_series,
+                                              schema_series_hash(schema, state->row->fields, index), &(uint32_t){0}));
+    bool is_among_text = !is_strict && column->content >= CONTENT_MOSTLY_TEXT;
     if ((cell == CELL_BELOW || cell == CELL_ABOVE) && (!is_among_text || column->nameless))
         return censored_read(converter, state, index, text, cell, value);
 
     bool has_other_unit = column->notation.unit[0] != '\0' && cell == CELL_TEXT && cell_unit(text).length > 0;
-    if (is_among_text || (!column->strict && cell == CELL_TEXT && !has_other_unit && !cell_is_near_number(text))) {
+    if (is_among_text || (!is_strict && cell == CELL_TEXT && !has_other_unit && !cell_is_near_number(text))) {
         state->counts.ignored++;
         return VALUE_NONE;
     }

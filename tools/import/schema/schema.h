@@ -4,6 +4,7 @@
 #ifndef TOOLS_IMPORT_SCHEMA_SCHEMA_H
 #define TOOLS_IMPORT_SCHEMA_SCHEMA_H
 
+#include "engine/util/integer_table.h"
 #include "tools/import/schema/sentinels.h"
 #include "tools/import/schema/time_format.h"
 #include <stdlib.h>
@@ -73,10 +74,11 @@ struct schema {
 
     size_t width;
     struct column *columns;
-    struct name_index names;   /* the columns' names, which are distinct and numbered as the columns are */
-    struct name_index markers; /* the words that this table has in place of missing values */
-    struct name_index texts;   /* see column.constant */
-    struct buffer missing;     /* a struct named_missing for each text of --na */
+    struct name_index names;             /* the columns' names, which are distinct and numbered as the columns are */
+    struct name_index markers;           /* the words that this table has in place of missing values */
+    struct name_index texts;             /* see column.constant */
+    struct integer_table numeric_series; /* by schema_series_hash, those that have mostly numbers in the sample */
+    struct buffer missing;               /* a struct named_missing for each text of --na */
 
     size_t keys[KEYS_MAX], key_count;
     size_t metric, measurement; /* the columns with these uses, or NO_COLUMN */
@@ -114,12 +116,27 @@ static inline bool schema_names_missing(const struct schema *schema, size_t colu
     return false;
 }
 
+/* Returns a hash of the series to which a column of the row belongs. */
+static inline uint64_t schema_series_hash(const struct schema *schema, const struct slice *row, size_t column)
+{
+    uint64_t hash = column;
+
+    for (size_t i = 0; i < schema->key_count + 2; i++) {
+        size_t name = i < schema->key_count    ? schema->keys[i]
+                      : i == schema->key_count ? schema->metric
+                                               : schema->measurement;
+        hash = name == NO_COLUMN ? hash : XXH3_64bits_withSeed(row[name].bytes, row[name].length, hash);
+    }
+    return hash;
+}
+
 static inline void schema_free(struct schema *schema)
 {
     free(schema->columns);
     name_index_free(&schema->names);
     name_index_free(&schema->markers);
     name_index_free(&schema->texts);
+    integer_table_free(&schema->numeric_series);
     buffer_free(&schema->missing);
     buffer_free(&schema->notes);
     buffer_free(&schema->clash_advice);

@@ -390,6 +390,12 @@ static enum time_reading scan(struct slice text, bool wants_clock, struct stamp 
 
 enum time_reading stamp_parse(struct slice text, struct stamp *stamp)
 {
+    size_t half = text.length / 2;
+
+    /* An interval of ISO 8601, with a slash between its two ends, is dated by its start. */
+    if (half >= strlen("2021-06-05") && text.length % 2 == 1 && text.bytes[half] == '/' &&
+        scan(slice_from(text, half + 1), false, stamp) == TIME_OK && stamp->orders == ORDER_YMD)
+        text.length = half;
     return scan(text, false, stamp);
 }
 
@@ -397,7 +403,7 @@ enum time_reading stamp_parse_clock(struct slice text, struct stamp *stamp)
 {
     enum time_reading reading = scan(text, true, stamp);
 
-    return reading == TIME_MALFORMED ? scan(text, false, stamp) : reading;
+    return reading == TIME_MALFORMED ? stamp_parse(text, stamp) : reading;
 }
 
 bool spells_time(enum time_reading reading, const struct stamp *stamp)

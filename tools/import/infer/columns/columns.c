@@ -360,7 +360,5 @@ import_status schema_complete(struct schema *schema, const struct schema_request
     import_status status = values_find(schema, request, problem);
     if (status == IMPORT_OK)
         status = marks_choose(schema, request, problem);
-    if (status == IMPORT_OK)
-        missing_infer(schema, request);
-    return status;
+    return status != IMPORT_OK || missing_infer(schema, request) ? status : PROBLEM_NO_MEMORY(problem);
 }

@@ -142,7 +142,35 @@ static bool is_strict(struct schema *schema, const struct schema_request *reques
     return statistics->texts == 0 || markers_learn(schema, request, index) <= statistics->numbers;
 }
 
-void missing_infer(struct schema *schema, const struct schema_request *request)
+/* Where a column has both readings and states, each of its series has one kind. False if memory runs out. */
+static bool numeric_series_find(struct schema *schema, const struct grid *grid, size_t index)
+{
+    struct integer_table all = {0};
+    ptrdiff_t *leads = calloc(grid->rows + 1, sizeof *leads); /* of each series' numbers over its texts */
+    bool fits = leads != NULL;
+
+    for (size_t row = 0; fits && row < grid->rows; row++) {
+        struct slice cell = slice_trim(grid_row(grid, row)[index]);
+        uint32_t number = 0;
+
+        if (cell_is_missing(cell))
+            continue;
+
+        uint64_t series = schema_series_hash(schema, grid_row(grid, row), index);
+        if (!integer_table_find(&all, series, &number)) {
+            number = all.count;
+            fits = integer_table_add(&all, series);
+        }
+        leads[number] += cell_is_number(cell) || cell_unit(cell).length > 0 ? 1 : -1;
+    }
+    for (uint32_t i = 0; fits && i < all.count; i++)
+        fits = leads[i] < 0 || integer_table_add(&schema->numeric_series, all.keys[i]);
+    integer_table_free(&all);
+    free(leads);
+    return fits;
+}
+
+bool missing_infer(struct schema *schema, const struct schema_request *request)
 {
     struct sentinel_habits habits = {0};
     size_t value_columns = 0;
@@ -154,10 +182,13 @@ void missing_infer(struct schema *schema, const struct schema_request *request)
     for (size_t i = 0; i < schema->width; i++)
         if (schema->columns[i].use == USE_VALUE) {
             schema->columns[i].strict = is_strict(schema, request, i, is_long);
+            if (!schema->columns[i].strict && !numeric_series_find(schema, request->grid, i))
+                return false;
             column_begin(schema, request->grid, i);
             evidence_gather(schema, request->grid, i);
             sentinels_learn(&habits, &schema->columns[i].evidence);
         }
     for (struct column *column = schema->columns; column < schema->columns + schema->width; column++)
         column->sentinels = sentinels_judge(&column->evidence, &habits, &(uint64_t){0});
+    return true;
 }

@@ -7,7 +7,8 @@
 /* Finds the columns that each text of --na is meant for. False if memory runs out. */
 bool missing_resolve(struct schema *schema, const struct grid *grid);
 
-/* Once every column has its use and its decimal mark, finds the words and the sentinels that are missing values. */
-void missing_infer(struct schema *schema, const struct schema_request *request);
+/* Once every column has its use and its decimal mark, finds the words and the sentinels that are missing values.
+ * False if memory runs out. */
+bool missing_infer(struct schema *schema, const struct schema_request *request);
 
 #endif

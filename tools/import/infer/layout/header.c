@@ -280,10 +280,10 @@ static import_status header_match(struct csv_reader *table, const struct outline
         return IMPORT_OK;
     }
     if (table->delimiter == DELIMITER_BLANKS && data_count > 0 && table->width != data_count && !table->is_renamed)
-        return PROBLEM(problem, IMPORT_BAD_FILE,
-                       "the header has %zu names and the data %zu fields, and they do not line up; name the fields "
-                       "with --columns",
-                       table->width, data_count);
+        return PROBLEM(
+            problem, IMPORT_BAD_FILE,
+            "the header's names do not line up with the %zu fields of the data; name the fields with --columns",
+            data_count);
     if (table->is_renamed && table->width < outline->typical.extent)
         table->width = outline->typical.extent;
     if (table->new_names == data_count && data_count > 0 && count_below(measure, data_count + 1).count == measure->rows)

@@ -95,21 +95,23 @@ static bool speaks_of_all_times(struct slice line)
             !memchr(line.bytes, ':', line.length));
 }
 
-/* A start of logging in a zone other than UTC suggests that the rows are in that zone too, but does not say so. */
-static bool is_zoned_start(struct slice line)
+/* Any time in a zone other than UTC, such as the start of logging, suggests that the rows are in that zone too, but
+ * does not say so. */
+static bool hints_at_other_zone(struct slice line)
 {
-    struct slice value = line, key = take_until(&value, ":=,;\t");
+    struct slice value = line;
     struct stamp stamp;
 
-    return name_has_word(key, "start started begin launch launched") &&
-           stamp_parse(take_cell(&value), &stamp) == TIME_OK && stamp.zone.kind != ZONE_UNSTATED &&
-           (stamp.zone.kind != ZONE_OFFSET || stamp.zone.east != 0);
+    take_until(&value, ":=,;\t");
+    return (name_has_word(line, "utc gmt") && zone_in_text(line).east != 0) ||
+           (stamp_parse(take_cell(&value), &stamp) == TIME_OK && stamp.zone.kind != ZONE_UNSTATED &&
+            (stamp.zone.kind != ZONE_OFFSET || stamp.zone.east != 0));
 }
 
 struct stated_zone zone_in_preamble(struct slice preamble, struct slice *words)
 {
     struct stated_zone zone = {0};
-    struct slice start = {0};
+    struct slice hint = {0};
 
     while (preamble.length > 0 && zone.kind == ZONE_UNSTATED) {
         struct slice line = take_until(&preamble, "\n"), rest = preamble;
@@ -119,12 +121,12 @@ struct stated_zone zone_in_preamble(struct slice preamble, struct slice *words)
             *words = unquote(line);
             zone = zone_in_text(line);
         }
-        if (!start.bytes && is_zoned_start(line))
-            start = unquote(line);
+        if (!hint.bytes && hints_at_other_zone(line))
+            hint = unquote(line);
     }
-    if (zone.kind != ZONE_UNSTATED || !start.bytes)
+    if (zone.kind != ZONE_UNSTATED || !hint.bytes)
         return zone;
-    *words = start;
+    *words = hint;
     return (struct stated_zone){.kind = ZONE_UNCLEAR};
 }
 
