@@ -34,7 +34,13 @@ enum choice {
     CHOICE_TIME_COLUMNS,
     CHOICE_TIME_FORMAT,
     CHOICE_TAG_COLUMNS,
-    CHOICE_COLUMNS
+    CHOICE_COLUMNS,
+    CHOICE_METRIC_COLUMNS,
+    CHOICE_TIME_PARTS,
+    CHOICE_ORIGIN,
+    CHOICE_CENSORED,
+    CHOICE_UNORDERED,
+    CHOICE_KEEP_SENTINELS
 };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -71,18 +77,24 @@ static struct import_options options_choose(struct slice choices)
     static const char *const times[] = {NULL, "1", "time", "1,2", "date,time"};
     static const char *const tag_columns[] = {NULL, "", "2", "id", "2,3"}, *const columns[] = {NULL, "3", "a,b"};
     static const char *const formats[] = {NULL, "%Y-%m-%d %H:%M:%S", "%d/%m/%y %I:%M %p", "%Y %j %H%M", "%s", "%"};
+    static const char *const parts[] = {NULL, "date,clock", "year,day-of-year", "hhmm", "date,zone"};
     static const char delimiters[] = {0, ',', ';', '\t', '|', DELIMITER_BLANKS}, decimals[] = {0, '.', ','};
     static const uint64_t headers[] = {0, 1, 2, 5, HEADER_NONE};
     static const int64_t at = INT64_C(1700000000000000000);
+    const char *time_columns = CHOOSE(choices, CHOICE_TIME_COLUMNS, times);
 
-    return (struct import_options){.time_columns = CHOOSE(choices, CHOICE_TIME_COLUMNS, times),
+    return (struct import_options){.time_columns = time_columns,
+                                   .time_parts = time_columns ? CHOOSE(choices, CHOICE_TIME_PARTS, parts) : NULL,
                                    .time_format = CHOOSE(choices, CHOICE_TIME_FORMAT, formats),
                                    .date_order = CHOOSE(choices, CHOICE_DATE_ORDER, orders),
                                    .time_unit = CHOOSE(choices, CHOICE_UNIT, units),
                                    .zone = choose(choices, CHOICE_ZONE) % 2 ? berlin : NULL,
                                    .at = choose(choices, CHOICE_AT) % 2 ? &at : NULL,
+                                   .origin = choose(choices, CHOICE_ORIGIN) % 2 ? &at : NULL,
+                                   .unordered = choose(choices, CHOICE_UNORDERED) % 2,
                                    .tag = CHOOSE(choices, CHOICE_TAG, tags),
                                    .tag_columns = CHOOSE(choices, CHOICE_TAG_COLUMNS, tag_columns),
+                                   .metric_columns = CHOOSE(choices, CHOICE_METRIC_COLUMNS, tag_columns),
                                    .stem = "stem",
                                    .delimiter = CHOOSE(choices, CHOICE_DELIMITER, delimiters),
                                    .decimal = CHOOSE(choices, CHOICE_DECIMAL, decimals),
@@ -90,6 +102,8 @@ static struct import_options options_choose(struct slice choices)
                                    .columns = CHOOSE(choices, CHOICE_COLUMNS, columns),
                                    .missing = missing,
                                    .missing_count = choose(choices, CHOICE_MISSING) % (COUNT_OF(missing) + 1),
+                                   .censored = (enum censoring)(choose(choices, CHOICE_CENSORED) % (CENSORED_SKIP + 1)),
+                                   .keep_sentinels = choose(choices, CHOICE_KEEP_SENTINELS) % 2,
                                    .keep_nan = choose(choices, CHOICE_KEEP_NAN) % 2};
 }
 

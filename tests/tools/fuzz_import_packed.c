@@ -1,6 +1,7 @@
 /* An input's first byte says what the rest is:
  *
  *   j  JSON, which must be rewritten alike whether it comes whole or in pieces
+ *   p  a profile
  *   w  the parts of a workbook, with a form feed between them; they are zipped here, so their checksums are right
  *      any other byte: a file, such as an archive
  */
@@ -8,7 +9,7 @@
 
 #include "tools/import/formats/json/document.h"
 #include "tools/import/input/source.h"
-#include "tools/import/listing/inputs.h"
+#include "tools/import/run/profile.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -105,11 +106,33 @@ static void extent_read(struct extent extent)
     buffer_free(&text);
 }
 
+static void inputs_read(const char *path, int descriptor)
+{
+    struct inputs inputs;
+    struct problem problem;
+
+    DEMAND(inputs_find(&inputs, &path, 1, "", NULL, 0, &problem) == IMPORT_OK);
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!inputs.items[i].refusal)
+            extent_read(inputs.items[i].is_open ? inputs.items[i].extent : (struct extent){.descriptor = descriptor});
+    inputs_free(&inputs);
+}
+
+static void profile_read(const char *path)
+{
+    struct import_settings settings = {.profile_path = path};
+    struct problem problem = {""};
+    import_status status = profile_apply(&settings, &problem);
+
+    if (status == IMPORT_OK)
+        status = import_settings_finish(&settings, &problem);
+    DEMAND(status == IMPORT_OK || problem.text[0] != '\0');
+    import_settings_free(&settings);
+}
+
 void packed_fuzz(struct slice input)
 {
     struct slice rest = slice_from(input, input.length > 0);
-    struct inputs inputs;
-    struct problem problem;
     char path[sizeof "/proc/self/fd/2147483647"];
 
     if (rest.length == 0)
@@ -125,10 +148,9 @@ void packed_fuzz(struct slice input)
     else
         DEMAND(pwrite(descriptor, rest.bytes, rest.length, 0) == (ssize_t)rest.length);
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    DEMAND(inputs_find(&inputs, &(const char *){path}, 1, "", NULL, 0, &problem) == IMPORT_OK);
-    for (size_t i = 0; i < inputs.count; i++)
-        if (!inputs.items[i].refusal)
-            extent_read(inputs.items[i].is_open ? inputs.items[i].extent : (struct extent){.descriptor = descriptor});
-    inputs_free(&inputs);
+    if (input.bytes[0] == 'p')
+        profile_read(path);
+    else
+        inputs_read(path, descriptor);
     close(descriptor);
 }

@@ -32,6 +32,10 @@ DOCUMENTS = [
     '[{"metric":{"__name__":"m"},"values":[[1,"2"]]},{"metric":{"__name__":"n"},"value":[1,"2"]}]',
     influx({"name": "m", "tags": {"a": "b"}, "columns": ["time", "v", "s"], "values": [[A, 1, "x"]]}),
 ]
+PROFILES = [
+    '# note\ntime = 1,2\ntime-parts = date,clock\ntz = Europe/Berlin\nna = "a= x"\r\nna = -1\ncensored = half\nunordered',
+    "delimiter = tab\ndecimal = ,\nheader-line = 2\ntime-origin = 2024-01-01\ntime-unit = ms\ntag-from-filename = (a+)_",
+]
 FILES = [
     zipped(MEMBERS),
     tarred({"a.csv": table(1)})[:1536],
@@ -41,5 +45,6 @@ FILES = [
 ]
 
 seeds = [b"w" + "\f".join(WORKBOOK).encode(), *(b"j" + text.encode() for text in DOCUMENTS), *(b"f" + f for f in FILES)]
+seeds += [b"p" + text.encode() for text in PROFILES]
 for number, seed in enumerate(seeds):
     Path(sys.argv[1], f"seed-{number}").write_bytes(seed)

@@ -145,8 +145,8 @@ static enum row_kind footer_pass(const struct csv_reader *table, struct splitter
         enum split split = splitter_next(splitter);
         if (split == SPLIT_END || split == SPLIT_OPEN) {
             /* A last line with no line ending may be torn. */
-            bool is_torn =
-                rows == 1 && first.bytes + first.length == splitter->block.text.bytes + splitter->block.text.length;
+            struct slice text = splitter->block.text;
+            bool is_torn = rows == 1 && first.bytes && first.bytes + first.length == text.bytes + text.length;
             splitter->raw = first;
             return !splitter->block.last ? KIND_UNKNOWN : first.bytes && !is_torn ? KIND_FOOTER : KIND_DATA;
         }
