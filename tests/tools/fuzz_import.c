@@ -294,10 +294,11 @@ static struct outcome pass_run(struct pass pass)
     return pass.outcome;
 }
 
-/* Frees both. */
-static void demand_same(const char *what, struct buffer *whole, struct buffer *cut)
+/* Frees both. Provisional outcomes may differ. */
+static void demand_same(const char *what, bool is_settled, struct buffer *whole, struct buffer *cut)
 {
-    bool same = whole->length == cut->length && memcmp(buffer_text(whole), buffer_text(cut), cut->length) == 0;
+    bool same =
+        !is_settled || (whole->length == cut->length && memcmp(buffer_text(whole), buffer_text(cut), cut->length) == 0);
 
     if (!same)
         (void)fprintf(stderr, "The %s differ. As one block, %zu bytes:\n%s\nAs many, %zu bytes:\n%s\n", what,
@@ -325,14 +326,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pass.block_lines = 1 + choose(choices, CHOICE_BLOCK_LINES);
 
     struct outcome cut = pass_run(pass);
-    if (whole.is_provisional || cut.is_provisional) {
-        struct buffer *texts[] = {&whole.faults, &cut.faults, &whole.course, &cut.course, &whole.points, &cut.points};
-        for (size_t i = 0; i < COUNT_OF(texts); i++)
-            buffer_free(texts[i]);
-    }
-    demand_same("faults", &whole.faults, &cut.faults);
-    demand_same("statuses and counts", &whole.course, &cut.course);
-    demand_same("points", &whole.points, &cut.points);
+    bool is_settled = !whole.is_provisional && !cut.is_provisional;
+    demand_same("faults", is_settled, &whole.faults, &cut.faults);
+    demand_same("statuses and counts", is_settled, &whole.course, &cut.course);
+    demand_same("points", is_settled, &whole.points, &cut.points);
     return 0;
 }
 

@@ -57,7 +57,7 @@ static struct slice take_unescaped(struct slice *text, char end, struct buffer *
 
     for (; at < text->length && text->bytes[at] != end; at++) {
         at += text->bytes[at] == '\\' && at + 1 < text->length &&
-              memchr(LABEL_ESCAPED, text->bytes[at + 1], strlen(LABEL_ESCAPED));
+              memchr(LABEL_ESCAPED, text->bytes[at + 1], sizeof LABEL_ESCAPED - 1);
         buffer_add_byte(texts, text->bytes[at]);
     }
     *text = slice_from(*text, at + (at < text->length));

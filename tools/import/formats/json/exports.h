@@ -13,7 +13,7 @@ import_status prometheus_series_write(struct line_writer *writer, const struct t
 bool influx_series_matches(const struct tree *tree, struct node *node);
 
 /* `tag_columns` names the columns that are tags, and may be NULL. */
-import_status influx_series_write(struct line_writer *writer, const struct tree *tree, struct node *series,
+import_status influx_series_write(struct line_writer *writer, const struct tree *tree, struct node *node,
                                   const char *tag_columns);
 
 #endif

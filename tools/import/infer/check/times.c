@@ -14,8 +14,8 @@
 #define UNIX_LIKELY_TO INT64_C(2840140800)
 
 /* The offsets of zones are multiples of a quarter of an hour, up to 14 hours. */
-#define ZONE_STEP (900 * BILLION)
-#define ZONE_OFFSET_MAX (INT64_C(14) * 3600 * BILLION)
+#define ZONE_STEP ((wide_time)900 * BILLION)
+#define ZONE_OFFSET_MAX ((wide_time)14 * 3600 * BILLION)
 
 /* The rows of a day that has one for each hour, counted from the first. */
 #define DAY_HOURS 23
@@ -64,14 +64,13 @@ static import_status format_try(const struct sample *sample, const size_t *colum
 /* Whether another time format reads the first and the last row as the same clock would in another zone. */
 static bool differs_by_zone(const struct sample *sample, const struct time_format *other)
 {
-    const struct timed_row *rows[] = {sample->rows, sample->rows + sample->count - 1};
-
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    for (size_t end = 0; end < 2; end++) {
+        const struct timed_row *row = &sample->rows[end * (sample->count - 1)];
         struct moment moment;
-        if (time_format_read(other, &(struct time_cache){0}, rows[i]->cells, &moment) != TIME_OK)
+        if (time_format_read(other, &(struct time_cache){0}, row->cells, &moment) != TIME_OK)
             return false;
 
-        wide_time offset = (wide_time)moment.time - rows[i]->time;
+        wide_time offset = (wide_time)moment.time - row->time;
         if (offset == 0 || offset % ZONE_STEP != 0 || offset > ZONE_OFFSET_MAX || -offset > ZONE_OFFSET_MAX)
             return false;
     }
