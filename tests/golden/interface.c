@@ -34,6 +34,11 @@ FIELD(tsdb_clashes, time, 40, int64_t);
 FIELD(tsdb_clashes, old_value, 48, double);
 FIELD(tsdb_clashes, new_value, 56, double);
 FIELD(tsdb_clashes, last_time, 64, int64_t);
+FIELD(tsdb_clashes, old_integer, 72, tsdb_integer);
+FIELD(tsdb_clashes, new_integer, 88, tsdb_integer);
+
+FIELD(tsdb_integer, low, 0, uint64_t);
+FIELD(tsdb_integer, high, 8, int64_t);
 
 FIELD(tsdb_label, name, 0, const char *);
 FIELD(tsdb_label, value, 8, const char *);
@@ -45,6 +50,7 @@ FIELD(tsdb_records, tags, 16, const uint32_t *);
 FIELD(tsdb_records, metrics, 24, const uint32_t *);
 FIELD(tsdb_records, times, 32, const int64_t *);
 FIELD(tsdb_records, values, 40, const double *);
+FIELD(tsdb_records, integers, 48, const tsdb_integer *);
 
 FIELD(tsdb_matcher, label, 0, const char *);
 FIELD(tsdb_matcher, op, 8, tsdb_match_op);
@@ -115,6 +121,7 @@ FIELD(tsdb_column, ids, 16, const uint32_t *);
 FIELD(tsdb_column, integers, 24, const int64_t *);
 FIELD(tsdb_column, doubles, 32, const double *);
 FIELD(tsdb_column, texts, 40, const char *const *);
+FIELD(tsdb_column, large, 48, const tsdb_integer *);
 
 FIELD(tsdb_partial, data, 0, const void *);
 FIELD(tsdb_partial, bytes, 8, size_t);
@@ -251,6 +258,8 @@ FUNCTION(tsdb_zone_offset, int32_t, const tsdb_zone *, int64_t);
 FUNCTION(tsdb_zone_resolve, int, const tsdb_zone *, int64_t, int64_t *, int64_t *);
 FUNCTION(tsdb_zone_close, void, tsdb_zone *);
 FUNCTION(tsdb_append, tsdb_status, tsdb_db *, const char *, const char *, int64_t, double);
+FUNCTION(tsdb_append_int64, tsdb_status, tsdb_db *, const char *, const char *, int64_t, int64_t);
+FUNCTION(tsdb_append_uint64, tsdb_status, tsdb_db *, const char *, const char *, int64_t, uint64_t);
 FUNCTION(tsdb_append_records, tsdb_status, tsdb_db *, const tsdb_records *);
 FUNCTION(tsdb_commit, tsdb_status, tsdb_db *);
 FUNCTION(tsdb_rollback, tsdb_status, tsdb_db *);
