@@ -13,6 +13,7 @@ set_tests_properties(python_dask PROPERTIES LABELS shared COST 1)
 add_python_test(frames pandas)
 add_python_test(handles)
 add_python_test(importing)
+add_python_test(integers pandas)
 add_python_test(queries pandas)
 
 # Each way of installing builds the project again, so the other is left to tools/test.sh --slow.

@@ -51,11 +51,6 @@ class Values(ScratchCase):
             self.assertEqual(bits(self.values(given)), bits([1, math.nan]))
             self.assertEqual(self.values(given, keep_nan=False), [1])
 
-    def test_rounded_integers_are_warned_of_at_the_callers_line(self):
-        with self.assertWarnsRegex(RuntimeWarning, "2 integers of value are rounded") as caught:
-            self.db.append("a", "m", [1, 2, 3], [2**53 + 1, 2**60, 2**63 - 1])
-        self.assertEqual(caught.filename, __file__)
-
     def test_the_callers_arrays_are_neither_changed_nor_kept(self):
         times, values = np.array([NOON], "M8[ns]"), np.array([1.0])
         self.db.append("a", "m", times, values, tz="+01:00")

@@ -100,9 +100,8 @@ test_import_reports_its_reading_and_counts() {
     ok import db log.bin
     says "gzip, long CSV; time in 'TIME'"
     says "ignoring 'unit'"
-    says "1 integer rounded"
     says "2 points stored, 2 cells missing, 1 text cell ignored, 0 rows rejected"
-    holds a,m,1700000000,1 a,m,1700000003,9007199254740992
+    holds a,m,1700000000,1 a,m,1700000003,9007199254740993
 }
 
 test_directory_is_read_in_the_order_of_names() {

@@ -200,20 +200,33 @@ test_store_rates_turns_counters_into_rates() {
     [[ ! -s out ]] || fail "these counters were not stored as their rates"
 }
 
-test_no_two_identifiers_share_a_series() {
-    lines 'shortterm value:GAUGE:U:U' 'a.b value:GAUGE:U:U' 'b value:GAUGE:U:U' 'a b:GAUGE:U:U' >own.db
+# put TYPE... <VALUES: runs collectd with these further types, and gives it each line as the arguments of PUTVAL.
+put() {
+    lines "$@" >own.db
     more=$(lines "TypesDB \"$PWD/own.db\"" 'LoadPlugin unixsock' '<Plugin unixsock>' 'SocketFile "socket"' '</Plugin>') start
     eventually test -S socket
-    LC_ALL=C printf 'PUTVAL %b 1700000000:%s\n' h/load/load 1:2:3 h/load/shortterm 4 h/p/a.b 5 h/p.a/b 6 h/p/a 7 \
-        'h/p-\xe9/b' 8 h/p-%E9/b 9 h/p-%25E9/b 10 h/p-5%20%/b 11 | python3 -c '
+    python3 -c '
 import socket, sys
 with socket.socket(socket.AF_UNIX) as daemon:
     daemon.connect("socket")
     for line in sys.stdin.buffer:
-        daemon.sendall(line)
+        daemon.sendall(b"PUTVAL " + line)
         assert daemon.recv(1024).startswith(b"0 "), line'
     eventually has_rounds collected 2
     stop
+}
+
+test_counters_keep_all_their_digits() {
+    put 'wide a:ABSOLUTE:U:U, c:COUNTER:U:U, d:DERIVE:U:U' \
+        <<<'h/p/wide 1700000000:9007199254740993:18446744073709551615:-9223372036854775807'
+    ok query db --match 'host="h"' --by metric --agg last
+    prints metric,last p.wide.a,9007199254740993 p.wide.c,18446744073709551615 p.wide.d,-9223372036854775807
+}
+
+test_no_two_identifiers_share_a_series() {
+    LC_ALL=C printf '%b 1700000000:%s\n' h/load/load 1:2:3 h/load/shortterm 4 h/p/a.b 5 h/p.a/b 6 h/p/a 7 \
+        'h/p-\xe9/b' 8 h/p-%E9/b 9 h/p-%25E9/b 10 h/p-5%20%/b 11 >values
+    put 'shortterm value:GAUGE:U:U' 'a.b value:GAUGE:U:U' 'b value:GAUGE:U:U' 'a b:GAUGE:U:U' <values
     ok query db --match 'host="h"' --by metric,plugin_instance --agg sum
     prints metric,plugin_instance,sum load.longterm,,3 load.midterm,,2 load.shortterm,,1 load.shortterm.value,,4 \
         p%2Ea.b,,6 p.a%2Eb,,5 p.a.b,,7 p.b,%2525E9,10 p.b,%25E9,9 p.b,%E9,8 p.b,5%20%,11

@@ -156,7 +156,8 @@ static void batch_note(struct pass *pass, struct block block, const struct parse
         name_note(&outcome->points, batch, TSDB_TAG, batch->tags[i]);
         name_note(&outcome->points, batch, TSDB_METRIC, batch->metrics[i]);
         buffer_add(&outcome->points, &batch->times[i], sizeof *batch->times);
-        buffer_add(&outcome->points, &batch->values[i], sizeof *batch->values);
+        struct number value = number_at(batch->values, batch->integers, i);
+        buffer_add(&outcome->points, &value, sizeof value);
     }
     for (size_t i = 0; i < batch->fault_count; i++) {
         const struct fault *fault = &batch->faults[i];
@@ -167,7 +168,6 @@ static void batch_note(struct pass *pass, struct block block, const struct parse
     }
     outcome->cells.missing += batch->cells.missing;
     outcome->cells.ignored += batch->cells.ignored;
-    outcome->cells.rounded += batch->cells.rounded;
 }
 
 static import_status reader_open(struct pass *pass)
@@ -289,8 +289,8 @@ static struct outcome pass_run(struct pass pass)
     }
     if (pass.reader)
         inference->syntax->close(pass.reader);
-    buffer_add_format(&pass.outcome.course, "%" PRIu64 " missing, %" PRIu64 " ignored, %" PRIu64 " rounded\n",
-                      pass.outcome.cells.missing, pass.outcome.cells.ignored, pass.outcome.cells.rounded);
+    buffer_add_format(&pass.outcome.course, "%" PRIu64 " missing, %" PRIu64 " ignored\n", pass.outcome.cells.missing,
+                      pass.outcome.cells.ignored);
     return pass.outcome;
 }
 

@@ -39,6 +39,15 @@ class Writes(unittest.TestCase):
             metrics = server.metrics()
             self.assertEqual((metrics["tsdb_points_total"], metrics["tsdb_skipped_fields_total"]), (8, 2))
 
+    def test_integers_come_back_digit_for_digit(self):
+        texts = ["18446744073709551615", "-9223372036854775807", "9.007199254740994e+15"]
+        with Server() as server:
+            body = "".join(f"m f={text}{'ui '[i].strip()} {i}\n" for i, text in enumerate(texts))
+            self.assertEqual(server.request("POST", "/write", body).status, 204)
+            self.assertEqual(server.request("POST", "/api/v2/write", "m f=18446744073709551616u 8\nm f=1 9").status, 422)
+            answer = server.request("GET", "/api/v1/tsdb/query?format=csv")
+            self.assertEqual([line.rpartition(",")[2] for line in answer.body.decode().split()[1:]], [*texts, "1"])
+
     def test_an_acknowledged_nan_is_stored(self):
         with Server() as server:
             self.assertEqual(server.request("POST", "/write", "m f=NaN 1\nm f=-Inf 2\n").status, 204)

@@ -28,19 +28,19 @@ static void block_free(struct block block)
 
 static void batch_show(const struct parsed_batch *batch, struct buffer *out)
 {
-    char value[NUMBER_TEXT_BYTES];
+    char value[EXACT_TEXT_BYTES];
 
     for (size_t i = 0; i < batch->count; i++) {
-        number_format_exact(batch->values[i], value);
+        number_format_exact(number_at(batch->values, batch->integers, i), value);
         buffer_add_format(out, "%s %s %" PRId64 " %s\n", name_index_at(&batch->names[TSDB_TAG], batch->tags[i]).bytes,
                           name_index_at(&batch->names[TSDB_METRIC], batch->metrics[i]).bytes, batch->times[i], value);
     }
     for (size_t i = 0; i < batch->fault_count; i++)
         buffer_add_format(out, "%s at %zu: %s\n", batch->faults[i].cut_short ? "torn" : "bad", batch->faults[i].column,
                           parsed_batch_fault_words(batch, &batch->faults[i]));
-    if (batch->cells.missing + batch->cells.ignored + batch->cells.rounded > 0)
-        buffer_add_format(out, "%" PRIu64 " missing, %" PRIu64 " ignored, %" PRIu64 " rounded\n", batch->cells.missing,
-                          batch->cells.ignored, batch->cells.rounded);
+    if (batch->cells.missing + batch->cells.ignored > 0)
+        buffer_add_format(out, "%" PRIu64 " missing, %" PRIu64 " ignored\n", batch->cells.missing,
+                          batch->cells.ignored);
 }
 
 /* Shows the points, faults and counts of a block, or why it was refused. Returns the bytes that were taken. */
@@ -103,11 +103,14 @@ static void line_protocol_gives_labels_and_every_type(void **state)
          "{dc=\"a\",host=\"b\"} cpu_user 7 1.5\n{dc=\"a\",host=\"b\"} cpu_idle 7 -2000\n"},
         {"# note \"\r\n\r\n  m  v=1  -7 \r\nm,tag=k v=2 8\r\n", "{} m_v -7 1\nk m_v 8 2\n"},
         {"m a=t,b=FALSE,c=-3i,d=4u 1", "{} m_a 1 1\n{} m_b 1 0\n{} m_c 1 -3\n{} m_d 1 4\n"},
-        {"m a=9007199254740993i,b=9007199254740992u 1",
-         "{} m_a 1 9007199254740992\n{} m_b 1 9007199254740992\n0 missing, 0 ignored, 1 rounded\n"},
+        {"m a=9007199254740993i,b=18446744073709551615u,c=-9223372036854775808i,d=9007199254740993,e=1i 1",
+         "{} m_a 1 9007199254740993\n{} m_b 1 18446744073709551615\n{} m_c 1 -9223372036854775808\n"
+         "{} m_d 1 9007199254740992\n{} m_e 1 1\n"},
+        {"m a=9007199254740993i,b=18446744073709551616u 1\nm a=1 2",
+         "{} m_a 2 1\nbad at 25: *an integer has 64 bits*\n"},
         {"a\\ b\\,c,k\\=\\ =v\\,\\\\x\" f\\ \\=\"=1 1", "{\"k= \"=\"v,\\\\\\\\x\\\"\"} a b,c_f =\" 1 1\n"},
-        {"m a=1,s=\"x, y=2 \\\" \\\\\",b=2 1", "{} m_a 1 1\n{} m_b 1 2\n0 missing, 1 ignored, 0 rounded\n"},
-        {"m s=\"\nm v=9 9\n\",v=1 1\nm v=2 2", "{} m_v 1 1\n{} m_v 2 2\n0 missing, 1 ignored, 0 rounded\n"},
+        {"m a=1,s=\"x, y=2 \\\" \\\\\",b=2 1", "{} m_a 1 1\n{} m_b 1 2\n0 missing, 1 ignored\n"},
+        {"m s=\"\nm v=9 9\n\",v=1 1\nm v=2 2", "{} m_v 1 1\n{} m_v 2 2\n0 missing, 1 ignored\n"},
         {"m v=1 9223372036854775807\nm v=2 -9223372036854775808",
          "{} m_v 9223372036854775807 1\n{} m_v -9223372036854775808 2\n"},
         {"# DDL\nCREATE DATABASE d WITH NAME autogen\n# DML\nm v=1 1\n", "{} m_v 1 1\n"},
@@ -128,7 +131,7 @@ static void line_protocol_unescapes_as_influxdb_does(void **state)
         {"m a\\\"b=1,a\\\\\"b=2,a\\\\b=3 1", "{} m_a\"b 1 1\n{} m_a\\\"b 1 2\n{} m_a\\\\b 1 3\n"},
         {"m,t=a\\\"b f=1 1", "{t=\"a\\\\\\\"b\"} m_f 1 1\n"},
         {"m,t=a\\\nb f=1 1\nm f=2 2", "{t=\"a\\\\\\nb\"} m_f 1 1\n{} m_f 2 2\n"},
-        {"m\\\nn s=\"x\ny\",f\\\n\\\ng=1 1", "{} m\\\nn_f\\\n\\\ng 1 1\n0 missing, 1 ignored, 0 rounded\n"},
+        {"m\\\nn s=\"x\ny\",f\\\n\\\ng=1 1", "{} m\\\nn_f\\\n\\\ng 1 1\n0 missing, 1 ignored\n"},
         {"m,t=a\\\\\nb f=1 1", "{} b_f 1 1\nbad at 8: the line has no fields*\n"},
         {"m f=1 1\\\nm g=2 2\n", "bad at 7: the time '1\\\n*\n"},
         {"k\\\\=v f=1 1\nk\\\\,v f=1 1\n", "bad at 1: the measurement*\nbad at 1: the measurement*\n"}};
@@ -168,7 +171,7 @@ static void a_bad_line_is_dropped_whole_and_alone(void **state)
          "bad at 2: *\nbad at 3: *\nbad at 7: *\nbad at 7: *\nbad at 7: the time '9223372036854775808', in ns, is "
          "out*\n"},
         {"m s=\"torn\nm v=1 1\nm s=\"x\",v=2 2\n",
-         "{} m_v 1 1\n{} m_v 2 2\nbad at 5: the string has no closing quote\n0 missing, 1 ignored, 0 rounded\n"},
+         "{} m_v 1 1\n{} m_v 2 2\nbad at 5: the string has no closing quote\n0 missing, 1 ignored\n"},
         {"m,a= s=\"\nm v=9 9\n\" 1\n", "bad at 3: *\n"},
         {"m v=1 1\nm v=2", "{} m_v 1 1\ntorn at 6: the line has no time; give one with --at*\n"},
         {"m v=1 1\nm v=x 2", "{} m_v 1 1\nbad at 5: *\n"}};
@@ -204,7 +207,7 @@ static void prometheus_gives_every_form_of_a_series(void **state)
         {"{\"a.b\",\"c d\"=\"\xc3\xa9\"} 1 1\n{e=\"\",__name__=\"f\"} -1e3 2",
          "{\"c d\"=\"\xc3\xa9\"} a.b 1 1\n{} f 2 -1000\n"},
         {"a 1 1\na 2 2\na {b=\"c\"}\t3 3\na{} 4 4", "{} a 1 1\n{} a 2 2\n{b=\"c\"} a 3 3\n{} a 4 4\n"},
-        {"a 1 1 # {trace=\"x\"} 9 9\na NaN 2\n", "{} a 1 1\n1 missing, 0 ignored, 0 rounded\n"},
+        {"a 1 1 # {trace=\"x\"} 9 9\na NaN 2\n", "{} a 1 1\n1 missing, 0 ignored\n"},
         {"a{\"b\"} 1 1\n{c=\"d\"} 1 1\na{b=c} 1 1\na{b=\"c 1 1\na-b 1 1\na 1 1 1\na\n",
          "bad at 3: the line names its metric twice*\nbad at 1: the metric '' is empty*\nbad at 5: *\n"
          "bad at 5: the quote is not closed\nbad at 2: *\nbad at 6: *\nbad at 2: the value is missing\n"}};
@@ -292,7 +295,7 @@ static void options_add_a_tag_a_time_and_missing_values(void **state)
     (void)state;
     assert_reads(&infer_influx, options, "m a=-999i,b=none,c=nan\nm,k=v a=-999.0,b=1\nm,tag=u a=1\n",
                  "t m_c 5000000000 nan\n{k=\"v\",tag=\"t\"} m_b 5000000000 1\n"
-                 "bad at 1: the line has a label 'tag' already*\n3 missing, 0 ignored, 0 rounded\n");
+                 "bad at 1: the line has a label 'tag' already*\n3 missing, 0 ignored\n");
 }
 
 /* As a server does: a reader from no sample, and one parser for many bodies. The names outgrow what it remembers. */

@@ -10,6 +10,7 @@
 #include "tools/text/width.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <time.h>
 
 /* Odd, so that its multiples spread over all 64-bit numbers. */
@@ -21,11 +22,18 @@ static void values_print_short_and_plain(void **state)
     static const struct {
         double value;
         const char *text;
-    } cases[] = {{0.3, "0.3"},        {0.1 + 0.2, "0.30000000000000004"},
-                 {-0.0, "-0"},        {100000, "100000"},
-                 {1e-6, "0.000001"},  {1e15, "1000000000000000"},
-                 {1e19, "1e+19"},     {5e-324, "5e-324"},
-                 {-INFINITY, "-inf"}, {-NAN, "nan"}};
+    } cases[] = {{0.3, "0.3"},
+                 {0.1 + 0.2, "0.30000000000000004"},
+                 {-0.0, "-0"},
+                 {100000, "100000"},
+                 {1e-6, "0.000001"},
+                 {1e15, "1000000000000000"},
+                 {1e19, "1e+19"},
+                 {5e-324, "5e-324"},
+                 {0x1p53, "9007199254740992"},
+                 {0x1p53 + 2, "9.007199254740994e+15"},
+                 {-INFINITY, "-inf"},
+                 {-NAN, "nan"}};
     char text[NUMBER_TEXT_BYTES];
 
     (void)state;
@@ -56,24 +64,44 @@ static void doubtful_numbers_are_told_apart(void **state)
     static const struct {
         const char *text;
         enum number_reading reading;
-    } cases[] = {{"+1.5E3", NUMBER_OK},
-                 {"-Infinity", NUMBER_OK},
-                 {"9007199254740992", NUMBER_OK},
-                 {"-09007199254740994", NUMBER_OK},
-                 {"9007199254740993", NUMBER_ROUNDED},
-                 {"-18446744073709551615", NUMBER_ROUNDED},
-                 {"1e999", NUMBER_OUT_OF_RANGE},
-                 {"1e-999", NUMBER_OUT_OF_RANGE},
-                 {"", NUMBER_MALFORMED},
-                 {"+-1", NUMBER_MALFORMED},
-                 {"0x10", NUMBER_MALFORMED},
-                 {"1,5", NUMBER_MALFORMED},
-                 {"5%", NUMBER_MALFORMED}};
+    } cases[] = {{"+1.5E3", NUMBER_OK},           {"-Infinity", NUMBER_OK},  {"1e999", NUMBER_OUT_OF_RANGE},
+                 {"1e-999", NUMBER_OUT_OF_RANGE}, {"", NUMBER_MALFORMED},    {"+-1", NUMBER_MALFORMED},
+                 {"0x10", NUMBER_MALFORMED},      {"1,5", NUMBER_MALFORMED}, {"5%", NUMBER_MALFORMED}};
     double value = 0;
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_int_equal(number_parse(slice_of(cases[i].text), &value), cases[i].reading);
+}
+
+static void digits_that_fit_64_bits_are_an_integer(void **state)
+{
+    static const char *const cases[][2] = {{"9007199254740992", "9007199254740992"},
+                                           {"9007199254740993", "9007199254740993"},
+                                           {"+009007199254740994", "9007199254740994"},
+                                           {"-9007199254740993", "-9007199254740993"},
+                                           {"-9223372036854775808", "-9223372036854775808"},
+                                           {"18446744073709551615", "18446744073709551615"},
+                                           {"-9223372036854775809", "-9.223372036854776e+18"},
+                                           {"18446744073709551616", "1.8446744073709552e+19"},
+                                           {"9007199254740994.0", "9.007199254740994e+15"},
+                                           {"1e18", "1e+18"},
+                                           {"-0", "-0"},
+                                           {"inf", "inf"}};
+    char text[EXACT_TEXT_BYTES];
+    struct number number;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(number_parse_exact(slice_of(cases[i][0]), &number), NUMBER_OK);
+        assert_true(number.nearest == strtod(cases[i][0], NULL));
+        assert_int_equal(number_format_exact(number, text), strlen(cases[i][1]));
+        assert_string_equal(text, cases[i][1]);
+    }
+    number_format_exact((struct number){-0x1p127, {0, INT64_MIN}}, text);
+    assert_string_equal(text, "-170141183460469231731687303715884105728");
+    assert_true(numbers_are_equal((struct number){-0x1p63, {UINT64_C(1) << 63, -1}}, (struct number){-0x1p63, {0}}));
+    assert_false(numbers_are_equal((struct number){0x1p64, {UINT64_MAX, 0}}, (struct number){0x1p64, {0}}));
 }
 
 static void times_are_read_in_every_form(void **state)
@@ -419,6 +447,7 @@ int main(void)
         cmocka_unit_test(values_print_short_and_plain),
         cmocka_unit_test(values_read_back_bit_for_bit),
         cmocka_unit_test(doubtful_numbers_are_told_apart),
+        cmocka_unit_test(digits_that_fit_64_bits_are_an_integer),
         cmocka_unit_test(times_are_read_in_every_form),
         cmocka_unit_test(doubtful_times_are_refused),
         cmocka_unit_test(times_print_at_the_edges),

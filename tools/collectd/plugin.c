@@ -55,17 +55,17 @@ static int lose(const char *cause)
     return -1;
 }
 
-static double number_of(value_t value, int type)
+static struct reading reading_of(value_t value, int type)
 {
     switch (type) {
     case DS_TYPE_GAUGE:
-        return value.gauge;
+        return (struct reading){READING_DOUBLE, .as_double = value.gauge};
     case DS_TYPE_DERIVE:
-        return (double)value.derive;
+        return (struct reading){READING_SIGNED, .as_signed = value.derive};
     case DS_TYPE_COUNTER:
-        return (double)value.counter;
+        return (struct reading){READING_UNSIGNED, .as_unsigned = value.counter};
     default:
-        return (double)value.absolute;
+        return (struct reading){READING_UNSIGNED, .as_unsigned = value.absolute};
     }
 }
 
@@ -76,10 +76,10 @@ static bool time_of(const value_list_t *list, int64_t *time)
     return !__builtin_mul_overflow((CDTIME_T_TO_NS(list->time) + step / 2) / step, step, time);
 }
 
-static int append(const char *tag, const char *metric, int64_t time, double value)
+static int append(const char *tag, const char *metric, int64_t time, struct reading value)
 {
     if (db != NULL)
-        return tsdb_append(db, tag, metric, time, value) == TSDB_OK ? 0 : lose(tsdb_last_error());
+        return reading_append(db, tag, metric, time, value) == TSDB_OK ? 0 : lose(tsdb_last_error());
     if (is_preparing && backlog.bytes < settings.options.memory_bytes &&
         backlog_add(&backlog, tag, metric, time, value))
         return 0;
@@ -100,16 +100,16 @@ static int append_list(const data_set_t *set, const value_list_t *list)
     if (name_tag(list, tag) != TSDB_OK)
         return lose(tsdb_last_error());
     for (size_t i = 0; i < set->ds_num; i++) {
-        double value = number_of(list->values[i], set->ds[i].type);
+        struct reading value = reading_of(list->values[i], set->ds[i].type);
 
         if (settings.store_rates && set->ds[i].type != DS_TYPE_GAUGE) {
             if (rates == NULL && (rates = uc_get_rate(set, list)) == NULL) {
                 result = lose("collectd has no rate for a counter");
                 continue;
             }
-            value = rates[i];
+            value = (struct reading){READING_DOUBLE, .as_double = rates[i]};
             /* A counter's first reading has no rate. */
-            if (isnan(value))
+            if (isnan(rates[i]))
                 continue;
         }
         name_metric(list, &set->ds[i], metric);

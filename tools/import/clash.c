@@ -66,11 +66,11 @@ static void cause_add(struct buffer *out, const struct table_clash *clash)
                              "of each");
 }
 
-static void value_add(struct buffer *out, double value, uint64_t line)
+static void value_add(struct buffer *out, struct number value, uint64_t line)
 {
-    char text[NUMBER_TEXT_BYTES];
+    char text[EXACT_TEXT_BYTES];
 
-    buffer_add(out, text, number_format(value, text));
+    buffer_add(out, text, number_format_exact(value, text));
     if (line > 0)
         buffer_add_format(out, " (line %" PRIu64 ")", line);
 }

@@ -3,6 +3,7 @@
 #define TOOLS_IMPORT_CLASH_H
 
 #include "tools/import/status.h"
+#include "tools/text/number.h"
 
 #include <tsdb.h>
 
@@ -24,7 +25,7 @@ struct table_clash {
     /* The first clash, and the time of the last. A line is 0 if it is not known. */
     const char *tag, *metric;
     int64_t time, last_time;
-    double old_value, new_value;
+    struct number old_value, new_value;
     uint64_t old_line, new_line;
 
     struct clash_clues clues;

@@ -16,6 +16,8 @@ void parsed_batch_begin(struct parsed_batch *batch, size_t fault_limit)
     batch->bad_rows[false] = batch->bad_rows[true] = 0;
     batch->cells = (struct cell_counts){0};
     batch->footer = NULL;
+    free(batch->integers);
+    batch->integers = NULL;
     batch->fault_limit = fault_limit;
 }
 
@@ -36,8 +38,24 @@ bool parsed_batch_grow(struct parsed_batch *batch, size_t extra)
     batch->metrics = resize(batch, batch->metrics, capacity, sizeof *batch->metrics);
     batch->times = resize(batch, batch->times, capacity, sizeof *batch->times);
     batch->values = resize(batch, batch->values, capacity, sizeof *batch->values);
+    if (batch->integers)
+        batch->integers = resize(batch, batch->integers, capacity, sizeof *batch->integers);
     batch->capacity = batch->failed ? batch->capacity : capacity;
     return !batch->failed;
+}
+
+static bool integers_require(struct parsed_batch *batch)
+{
+    if (!batch->integers)
+        batch->integers = calloc(batch->capacity, sizeof *batch->integers);
+    batch->failed |= !batch->integers;
+    return batch->integers != NULL;
+}
+
+void parsed_batch_set_large(struct parsed_batch *batch, tsdb_integer large)
+{
+    if (integers_require(batch))
+        batch->integers[batch->count - 1] = large;
 }
 
 const char *parsed_batch_name(struct parsed_batch *batch, tsdb_kind kind, struct slice name, uint32_t *number)
@@ -85,6 +103,7 @@ void parsed_batch_free(struct parsed_batch *batch)
     free(batch->metrics);
     free(batch->times);
     free(batch->values);
+    free(batch->integers);
     free(batch->faults);
     buffer_free(&batch->words);
     *batch = (struct parsed_batch){0};
@@ -94,12 +113,16 @@ bool parsed_batch_append(struct parsed_batch *batch, const struct parsed_batch *
 {
     size_t at = batch->count, count = points->count;
 
-    if (count == 0 || !parsed_batch_reserve(batch, count))
+    if (count == 0 || !parsed_batch_reserve(batch, count) || (points->integers && !integers_require(batch)))
         return count == 0;
     memcpy(batch->tags + at, points->tags, count * sizeof *points->tags);
     memcpy(batch->metrics + at, points->metrics, count * sizeof *points->metrics);
     memcpy(batch->times + at, points->times, count * sizeof *points->times);
     memcpy(batch->values + at, points->values, count * sizeof *points->values);
+    if (points->integers)
+        memcpy(batch->integers + at, points->integers, count * sizeof *points->integers);
+    else if (batch->integers)
+        memset(batch->integers + at, 0, count * sizeof *batch->integers);
     batch->count += count;
     return true;
 }

@@ -4,13 +4,13 @@
 
 #include "tools/import/name_index.h"
 #include "tools/import/status.h"
+#include "tools/text/number.h"
 
 #include <tsdb.h>
 
 struct cell_counts {
     uint64_t missing; /* missing values */
     uint64_t ignored; /* cells and fields of text */
-    uint64_t rounded; /* integers that no double equals */
 };
 
 struct fault {
@@ -40,6 +40,7 @@ struct parsed_batch {
     uint32_t *tags, *metrics; /* numbers in `names` */
     int64_t *times;
     double *values;
+    tsdb_integer *integers; /* NULL until a value is a large integer */
     struct cell_counts cells;
 
     const char *footer; /* where the lines begin that end the input and were passed over, or NULL */
@@ -71,6 +72,26 @@ static inline void parsed_batch_put(struct parsed_batch *batch, uint32_t tag, ui
     batch->metrics[at] = metric;
     batch->times[at] = time;
     batch->values[at] = value;
+    if (batch->integers)
+        batch->integers[at] = (tsdb_integer){0};
+}
+
+/* Makes the latest point's value a large integer, or sets `failed`. */
+void parsed_batch_set_large(struct parsed_batch *batch, tsdb_integer large);
+
+static inline void parsed_batch_put_number(struct parsed_batch *batch, uint32_t tag, uint32_t metric, int64_t time,
+                                           struct number value)
+{
+    parsed_batch_put(batch, tag, metric, time, value.nearest);
+    if (!integer_is_zero(value.large))
+        parsed_batch_set_large(batch, value.large);
+}
+
+/* The points, once their names' numbers have been replaced by ids. */
+static inline tsdb_records parsed_batch_records(const struct parsed_batch *batch)
+{
+    return (tsdb_records){sizeof(tsdb_records), batch->count,  batch->tags,    batch->metrics,
+                          batch->times,         batch->values, batch->integers};
 }
 
 /* Gives a name's number. Returns NULL, or why the name cannot be stored, worded to follow the quoted name. */

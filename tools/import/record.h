@@ -2,14 +2,14 @@
 #ifndef TOOLS_IMPORT_RECORD_H
 #define TOOLS_IMPORT_RECORD_H
 
-#include "tools/text/slice.h"
+#include "tools/text/number.h"
 
 #include <stdint.h>
 
 struct record {
     struct slice tag, metric;
     int64_t time;
-    double value;
+    struct number value;
 };
 
 /* Why the library would refuse a name, worded to follow the quoted name, or NULL. Checking first lets an error name its

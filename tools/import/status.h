@@ -38,8 +38,7 @@ void problem_describe(struct problem *problem, const char *format, ...) __attrib
 #define OPEN_LINE_NOTE "the last line has no line ending; it is kept, but may be cut"
 #define TORN_LINE_WARNING "the last line is torn; skipped"
 
-/* The formats of the warnings for points that are not stored as they came. Each takes a count and its plural. */
-#define ROUNDING_WARNING "warning: %" PRIu64 " integer%s rounded, since a double holds only 53 bits"
+/* The format of the warning for points that are too old. It takes a count and its plural. */
 #define EXPIRY_WARNING                                                                                                 \
     "warning: %" PRIu64 " point%s not stored: too old for the retention, which tsdb-cli retain shows and changes"
 

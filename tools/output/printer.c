@@ -2,7 +2,6 @@
 #include "tools/output/printer.h"
 
 #include "tools/text/escape.h"
-#include "tools/text/number.h"
 #include "tools/text/width.h"
 
 #include <math.h>
@@ -210,15 +209,15 @@ void printer_integer(struct printer *printer, int64_t integer)
 }
 
 /* JSON has no number for NaN or infinity, so those are strings there. */
-void printer_value(struct printer *printer, double value)
+void printer_number(struct printer *printer, struct number number)
 {
-    bool quoted = !isfinite(value) && printer->style.format == FORMAT_JSON;
-    char *at = cell_begin(printer, NUMBER_TEXT_BYTES);
+    bool quoted = !isfinite(number.nearest) && printer->style.format == FORMAT_JSON;
+    char *at = cell_begin(printer, EXACT_TEXT_BYTES);
 
     if (!at)
         return;
     at = put_quote_if(at, quoted);
-    cell_end(printer, put_quote_if(at + number_format_exact(value, at), quoted), true);
+    cell_end(printer, put_quote_if(at + number_format_exact(number, at), quoted), true);
 }
 
 void printer_undefined(struct printer *printer)

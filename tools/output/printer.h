@@ -4,6 +4,7 @@
 
 #include "tools/output/channel.h"
 #include "tools/text/buffer.h"
+#include "tools/text/number.h"
 #include "tools/text/timestamp.h"
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
@@ -65,8 +66,13 @@ void printer_lasting_name(struct printer *printer, const char *name);
 
 void printer_time(struct printer *printer, int64_t time);
 void printer_integer(struct printer *printer, int64_t integer);
-void printer_value(struct printer *printer, double value);
+void printer_number(struct printer *printer, struct number number);
 void printer_undefined(struct printer *printer);
+
+static inline void printer_value(struct printer *printer, double value)
+{
+    printer_number(printer, (struct number){.nearest = value});
+}
 
 /* Frees the printer. It writes the rest only if `status`, the outcome of the work so far, is TOOL_OK. */
 tool_status printer_end(struct printer *printer, tool_status status);

@@ -85,14 +85,16 @@ static tool_status print_cell(struct result *result, struct printer *printer, co
         printer_integer(printer, column->integers[row]);
         break;
     case TSDB_TYPE_VALUE:
-        printer_value(printer, column->doubles[row]);
+        printer_number(printer, number_at(column->doubles, column->large, row));
         break;
     case TSDB_TYPE_RESULT:
         /* The bits of a computed NaN differ between processors, so they are not shown. */
         if (tsdb_is_undefined(column->doubles[row]))
             printer_undefined(printer);
+        else if (isnan(column->doubles[row]))
+            printer_value(printer, NAN);
         else
-            printer_value(printer, isnan(column->doubles[row]) ? NAN : column->doubles[row]);
+            printer_number(printer, number_at(column->doubles, column->large, row));
         break;
     }
     return printer->status;

@@ -20,3 +20,9 @@ size_t charconv_write_integer(char *text, size_t capacity, int64_t integer)
 {
     return static_cast<size_t>(std::to_chars(text, text + capacity, integer).ptr - text);
 }
+
+size_t charconv_write_wide(char *text, size_t capacity, int64_t high, uint64_t low)
+{
+    __extension__ const __int128 integer = (static_cast<__int128>(high) * (__int128{1} << 64)) + low;
+    return static_cast<size_t>(std::to_chars(text, text + capacity, integer).ptr - text);
+}

@@ -17,6 +17,9 @@ size_t charconv_read(const char *text, size_t length, double *value, bool *in_ra
 size_t charconv_write(char *text, size_t capacity, double value, bool with_exponent);
 size_t charconv_write_integer(char *text, size_t capacity, int64_t integer);
 
+/* Likewise writes the integer high * 2^64 + low. */
+size_t charconv_write_wide(char *text, size_t capacity, int64_t high, uint64_t low);
+
 #ifdef __cplusplus
 }
 #endif

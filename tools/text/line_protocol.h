@@ -3,6 +3,7 @@
 #define TOOLS_TEXT_LINE_PROTOCOL_H
 
 #include "tools/text/buffer.h"
+#include "tools/text/number.h"
 
 /* A backslash escapes these bytes, and before any other stands for itself. InfluxDB 1 reads a measurement as it does a
  * field's name, but InfluxDB 2 undoes only the first set there. */
@@ -49,6 +50,12 @@ static inline struct slice label_stored_name(struct slice name, struct buffer *t
 static inline bool measurement_needs_label(struct slice measurement)
 {
     return measurement.length > 1 && memchr(measurement.bytes + 1, '_', measurement.length - 1);
+}
+
+/* A bare number is a double, so a large integer needs a suffix. InfluxDB 1 takes only the signed one. */
+static inline const char *integer_suffix(tsdb_integer large)
+{
+    return integer_is_zero(large) ? "" : large.high == 0 && large.low > INT64_MAX ? "u" : "i";
 }
 
 /* Export puts here the metrics that it cannot split. Splitting at the first underscore never yields this name. */

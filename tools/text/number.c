@@ -1,20 +1,15 @@
-/* Chooses the notation of a value, and notices integers that lose digits. */
+/* Chooses the notation of a value, and tells large integers from doubles. */
 #include "tools/text/number.h"
 
 #include "tools/text/charconv.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Every integer of smaller magnitude is a double. */
-#define EXACT_INTEGER_LIMIT 0x1p53
-
-/* Between these, plain notation has few enough zeros to count by eye, and no digits beyond a double's precision. */
+/* From here up, plain notation has few enough zeros to count by eye. */
 #define PLAIN_LEAST 1e-6
-#define PLAIN_LIMIT 1e16
 
 /* Nine digits before the point and six after it make the 15 that a double always keeps. */
 #define SHORT_LIMIT 1e9
@@ -41,21 +36,6 @@ static void nan_read_bits(struct slice text, double *value)
         *value = exact;
 }
 
-static bool is_rounded_integer(struct slice text, double value)
-{
-    char exact[DBL_MAX_10_EXP + 2];
-
-    if (!isfinite(value) || fabs(value) < EXACT_INTEGER_LIMIT)
-        return false;
-    while (text.bytes[0] == '-' || text.bytes[0] == '0')
-        text = slice_from(text, 1);
-    for (size_t i = 0; i < text.length; i++)
-        if (!is_digit(text.bytes[i]))
-            return false;
-    (void)snprintf(exact, sizeof exact, "%.0f", fabs(value));
-    return !slice_is_word(text, exact);
-}
-
 enum number_reading number_parse(struct slice text, double *value)
 {
     bool in_range = true;
@@ -68,7 +48,38 @@ enum number_reading number_parse(struct slice text, double *value)
         return NUMBER_OUT_OF_RANGE;
     if (isnan(*value))
         nan_read_bits(text, value);
-    return is_rounded_integer(text, *value) ? NUMBER_ROUNDED : NUMBER_OK;
+    return NUMBER_OK;
+}
+
+enum number_reading number_parse_exact(struct slice text, struct number *number)
+{
+    uint64_t magnitude = 0;
+
+    *number = (struct number){0};
+    enum number_reading reading = number_parse(text, &number->nearest);
+    if (reading != NUMBER_OK || fabs(number->nearest) < (double)TSDB_DOUBLE_INTEGER_MAX)
+        return reading;
+
+    bool negative = text.bytes[0] == '-';
+    for (size_t i = negative || text.bytes[0] == '+'; i < text.length; i++)
+        if (!is_digit(text.bytes[i]) || __builtin_mul_overflow(magnitude, 10U, &magnitude) ||
+            __builtin_add_overflow(magnitude, (unsigned)(text.bytes[i] - '0'), &magnitude))
+            return NUMBER_OK;
+    if (magnitude > TSDB_DOUBLE_INTEGER_MAX && (!negative || magnitude - 1 <= INT64_MAX))
+        number->large = negative ? (tsdb_integer){-magnitude, -1} : (tsdb_integer){magnitude, 0};
+    return NUMBER_OK;
+}
+
+/* A long double holds every double and every 64-bit integer. */
+static long double number_widened(struct number number)
+{
+    _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds 64 bits");
+    return integer_is_zero(number.large) ? number.nearest : number.large.high * 0x1p64L + number.large.low;
+}
+
+bool numbers_are_equal(struct number a, struct number b)
+{
+    return number_widened(a) == number_widened(b);
 }
 
 const char *number_fault(enum number_reading reading)
@@ -77,6 +88,8 @@ const char *number_fault(enum number_reading reading)
         return "is not a number; write one such as -1.5, 2e-3, nan or inf";
     if (reading == NUMBER_OUT_OF_RANGE)
         return "is out of range; a double holds magnitudes from 5e-324 to 1.79e308";
+    if (reading == NUMBER_TOO_WIDE)
+        return "is out of range; an integer has 64 bits, so write a larger number without its suffix";
     return NULL;
 }
 
@@ -106,7 +119,7 @@ static size_t short_decimal_format(double value, char text[NUMBER_TEXT_BYTES])
 size_t number_format(double value, char text[NUMBER_TEXT_BYTES])
 {
     double magnitude = fabs(value);
-    bool plain = magnitude == 0 || (magnitude >= PLAIN_LEAST && magnitude < PLAIN_LIMIT);
+    bool plain = magnitude == 0 || (magnitude >= PLAIN_LEAST && magnitude <= (double)TSDB_DOUBLE_INTEGER_MAX);
     size_t length = short_decimal_format(value, text);
 
     /* The sign of a computed NaN differs between processors, so it is not shown. */
@@ -116,13 +129,18 @@ size_t number_format(double value, char text[NUMBER_TEXT_BYTES])
     return length;
 }
 
-size_t number_format_exact(double value, char text[NUMBER_TEXT_BYTES])
+size_t number_format_exact(struct number number, char text[EXACT_TEXT_BYTES])
 {
     uint64_t bits = 0;
 
-    memcpy(&bits, &value, sizeof bits);
-    if (!isnan(value) || bits == ORDINARY_NAN_BITS)
-        return number_format(value, text);
+    if (!integer_is_zero(number.large)) {
+        size_t length = charconv_write_wide(text, EXACT_TEXT_BYTES - 1, number.large.high, number.large.low);
+        text[length] = '\0';
+        return length;
+    }
+    memcpy(&bits, &number.nearest, sizeof bits);
+    if (!isnan(number.nearest) || bits == ORDINARY_NAN_BITS)
+        return number_format(number.nearest, text);
     return (size_t)snprintf(text, NUMBER_TEXT_BYTES, NAN_BITS_START "%" PRIx64 ")", bits);
 }
 

@@ -6,9 +6,12 @@
 
 #include <float.h>
 #include <stdint.h>
+#include <tsdb.h>
 
 /* The longest text, such as -0.0000012345678901234567, takes 25 bytes and a terminator. */
 #define NUMBER_TEXT_BYTES 32
+/* An integer of 128 bits takes 40. */
+#define EXACT_TEXT_BYTES 48
 
 /* The NaN by which Prometheus marks the end of a series. */
 #define STALE_MARKER_BITS UINT64_C(0x7ff0000000000002)
@@ -29,16 +32,39 @@ static inline bool is_stale_marker(double value)
     return bits == STALE_MARKER_BITS;
 }
 
-enum number_reading {
-    NUMBER_OK,
-    NUMBER_ROUNDED, /* an integer that no double equals; the value is the nearest */
-    NUMBER_MALFORMED,
-    NUMBER_OUT_OF_RANGE
+/* A value as the library holds it: a double, or a large integer and the double nearest to that. */
+struct number {
+    double nearest;
+    tsdb_integer large; /* 0 if the value is the double */
 };
 
-/* Reads a decimal number, inf or nan, with an optional sign, that fills the text. It also reads the NaNs of
- * number_format_exact. */
+static inline bool integer_is_zero(tsdb_integer integer)
+{
+    return integer.low == 0 && integer.high == 0;
+}
+
+/* One row of a column. `large` may be NULL. */
+static inline struct number number_at(const double *doubles, const tsdb_integer *large, size_t row)
+{
+    return (struct number){doubles[row], large ? large[row] : (tsdb_integer){0}};
+}
+
+/* Compares exactly, as == does doubles. */
+bool numbers_are_equal(struct number a, struct number b);
+
+enum number_reading {
+    NUMBER_OK,
+    NUMBER_MALFORMED,
+    NUMBER_OUT_OF_RANGE,
+    NUMBER_TOO_WIDE /* only where a format demands an integer */
+};
+
+/* Reads a decimal number, inf or nan, with an optional sign, that fills the text, as the nearest double. It also reads
+ * the NaNs of number_format_exact. */
 enum number_reading number_parse(struct slice text, double *value);
+
+/* As number_parse, but digits alone, from -2^63 to 2^64 - 1, are that integer. */
+enum number_reading number_parse_exact(struct slice text, struct number *number);
 
 /* Adds up a word whose bytes are from 0 to 9, with the leading digit lowest. */
 static inline uint32_t number_of_eight_digits(uint64_t digits)
@@ -96,11 +122,13 @@ static inline bool number_parse_plain(struct slice text, char mark, double *valu
 /* What is wrong with a number, worded to follow the quoted text. NULL if it has a value. */
 const char *number_fault(enum number_reading reading);
 
-/* Writes the shortest text that reads back as `value`, and returns its length. Every NaN is "nan". */
+/* Writes the shortest text that reads back as `value`, and returns its length. Every NaN is "nan". A double beyond
+ * 2^53 has an exponent, so that it does not read back as an integer. */
 size_t number_format(double value, char text[NUMBER_TEXT_BYTES]);
 
-/* As number_format, but a NaN other than the ordinary one shows its 64 bits: nan(0x7ff0000000000002). */
-size_t number_format_exact(double value, char text[NUMBER_TEXT_BYTES]);
+/* As number_format, but a large integer has all its digits, and a NaN other than the ordinary one shows its 64 bits:
+ * nan(0x7ff0000000000002). */
+size_t number_format_exact(struct number number, char text[EXACT_TEXT_BYTES]);
 
 size_t integer_format(int64_t integer, char text[NUMBER_TEXT_BYTES]);
 

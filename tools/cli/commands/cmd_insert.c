@@ -24,12 +24,6 @@ static void warn_of_expiry(uint64_t points)
         report("tsdb-cli: " EXPIRY_WARNING, points, plural(points));
 }
 
-static void warn_of_rounding(uint64_t integers)
-{
-    if (integers > 0)
-        report("tsdb-cli: " ROUNDING_WARNING, integers, plural(integers));
-}
-
 static tool_status read_name(const char *what, const char *text, struct slice *name)
 {
     *name = slice_of(text);
@@ -37,12 +31,11 @@ static tool_status read_name(const char *what, const char *text, struct slice *n
     return fault ? FAIL(TOOL_USAGE, "the %s '%.*s%s' %s", what, EXCERPT(*name), fault) : TOOL_OK;
 }
 
-static tool_status read_value(const char *text, double *value)
+static tool_status read_value(const char *text, struct number *value)
 {
-    enum number_reading reading = number_parse(slice_of(text), value);
+    enum number_reading reading = number_parse_exact(slice_of(text), value);
     const char *fault = number_fault(reading);
 
-    warn_of_rounding(reading == NUMBER_ROUNDED);
     return fault ? FAIL(TOOL_USAGE, "the value '%s' %s", text, fault) : TOOL_OK;
 }
 
@@ -132,7 +125,6 @@ static tool_status insert_stream(struct invocation *invocation, struct db_sink *
     if (result != IMPORT_FAILED && stream_commit(&stream, &problem) != IMPORT_OK)
         status = FAIL(TOOL_FAILED, "%s", problem.text);
 
-    warn_of_rounding(stream.table.rounded);
     if (stream.expired > 0)
         report("%" PRIu64 " point%s stored, %" PRIu64 " too old for the retention", stream.stored,
                plural(stream.stored), stream.expired);

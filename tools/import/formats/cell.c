@@ -3,7 +3,6 @@
 
 #include "tools/import/formats/time/lexicon.h"
 #include "tools/import/name_words.h"
-#include "tools/text/number.h"
 #include "tools/text/scan.h"
 #include "tools/text/utf8.h"
 
@@ -50,13 +49,13 @@ static size_t currency_length(struct slice text)
 }
 
 /* Parses a number with the given decimal mark, by first respelling it as in the C locale. */
-static enum number_reading marked_parse(struct slice text, char mark, double *value)
+static enum number_reading marked_parse(struct slice text, char mark, struct number *value)
 {
     char plain[NUMBER_BYTES_MAX];
     size_t length = 0;
 
     if (text.length == 0 || text.length > sizeof plain)
-        return mark == '.' ? number_parse(text, value) : NUMBER_MALFORMED;
+        return mark == '.' ? number_parse_exact(text, value) : NUMBER_MALFORMED;
     if (slice_starts_with(text, MINUS_SIGN) || text.bytes[0] == '-' || text.bytes[0] == '+') {
         plain[length++] = text.bytes[0] == '+' ? '+' : '-';
         text = slice_from(text, slice_starts_with(text, MINUS_SIGN) ? strlen(MINUS_SIGN) : 1);
@@ -80,7 +79,7 @@ static enum number_reading marked_parse(struct slice text, char mark, double *va
         if (text.bytes[i] == mark)
             plain[length - 1] = '.';
     }
-    return number_parse((struct slice){plain, length}, value);
+    return number_parse_exact((struct slice){plain, length}, value);
 }
 
 /* Takes a unit off the end, with the space before it. */
@@ -98,14 +97,14 @@ static struct slice without_unit(struct slice text, struct slice unit)
 
 static enum cell cell_of(enum number_reading reading)
 {
-    return reading == NUMBER_OK ? CELL_NUMBER : reading == NUMBER_ROUNDED ? CELL_ROUNDED : CELL_OUT_OF_RANGE;
+    return reading == NUMBER_OK ? CELL_NUMBER : CELL_OUT_OF_RANGE;
 }
 
-static enum cell number_read(struct slice text, const struct notation *notation, double *value)
+static enum cell number_read(struct slice text, const struct notation *notation, struct number *value)
 {
     struct slice number = without_unit(slice_trim(text), slice_of(notation->unit));
     char mark = notation->mark == ',' ? ',' : '.';
-    double other_value = 0;
+    struct number other_value = {0};
 
     enum number_reading reading = marked_parse(number, mark, value);
     if (reading != NUMBER_MALFORMED && notation->mark != 0)
@@ -119,19 +118,19 @@ static enum cell number_read(struct slice text, const struct notation *notation,
         return notation->mark == 0 && (reading == NUMBER_MALFORMED || notation->likely_mark == ',') ? cell_of(other)
                                                                                                     : CELL_OTHER_MARK;
     }
-    *value = slice_is_word(number, "true");
-    if (*value != 0 || slice_is_word(number, "false"))
+    *value = (struct number){.nearest = slice_is_word(number, "true")};
+    if (value->nearest != 0 || slice_is_word(number, "false"))
         return CELL_NUMBER;
     return cell_is_missing(slice_trim(text)) ? CELL_MISSING : CELL_TEXT;
 }
 
-enum cell cell_read(struct slice text, const struct notation *notation, double *value)
+enum cell cell_read_exact(struct slice text, const struct notation *notation, struct number *value)
 {
     struct slice limit = cell_without_limit(text);
 
     if (limit.length < text.length) {
         enum cell cell = number_read(limit, notation, value);
-        return cell > CELL_ROUNDED                                        ? cell
+        return cell != CELL_NUMBER                                        ? cell
                : text.bytes[0] == '<' || slice_starts_with(text, AT_MOST) ? CELL_BELOW
                                                                           : CELL_ABOVE;
     }
@@ -140,13 +139,14 @@ enum cell cell_read(struct slice text, const struct notation *notation, double *
         return number_read(text, notation, value);
 
     enum cell cell = number_read((struct slice){text.bytes, text.length - 1}, notation, value);
-    *value = word_is_in(slice_from(text, text.length - 1), "S W") ? -*value : *value;
+    if (word_is_in(slice_from(text, text.length - 1), "S W"))
+        *value = (struct number){.nearest = -value->nearest};
     return cell;
 }
 
 bool cell_fits_mark(struct slice text, char mark)
 {
-    return marked_parse(text, mark, &(double){0}) != NUMBER_MALFORMED;
+    return marked_parse(text, mark, &(struct number){0}) != NUMBER_MALFORMED;
 }
 
 bool cell_is_number(struct slice text)

@@ -9,8 +9,7 @@
 
 enum cell {
     CELL_NUMBER,
-    CELL_ROUNDED, /* an integer that no double equals */
-    CELL_BELOW,   /* a censored value, such as <0.2; the value is its limit */
+    CELL_BELOW, /* a censored value, such as <0.2; the value is its limit */
     CELL_ABOVE,
     CELL_MISSING,
     CELL_TEXT,
@@ -19,7 +18,17 @@ enum cell {
 };
 
 /* Digits may be in groups of three, and follow a currency's sign. True and false are 1 and 0, and NaN is a number. */
-enum cell cell_read(struct slice text, const struct notation *notation, double *value);
+enum cell cell_read_exact(struct slice text, const struct notation *notation, struct number *value);
+
+/* The same, with the nearest double for a large integer. */
+static inline enum cell cell_read(struct slice text, const struct notation *notation, double *value)
+{
+    struct number number = {0};
+    enum cell cell = cell_read_exact(text, notation, &number);
+
+    *value = number.nearest;
+    return cell;
+}
 
 /* Whether the text is a number with either decimal mark, and has no unit. */
 bool cell_is_number(struct slice text);

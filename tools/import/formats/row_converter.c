@@ -152,14 +152,18 @@ static inline bool values_take(struct row_converter *converter, struct row_state
         struct slice text = row->fields[index];
         uint32_t metric = 0;
         double value = 0;
+        tsdb_integer large = {0};
 
         if (columns[index].plain_mark == 0 || !number_parse_plain(text, columns[index].plain_mark, &value)) {
+            struct number number = {0};
             enum value_reading reading =
-                columns[index].use < USE_VALUE ? VALUE_NONE : value_read(converter, state, index, text, &value);
+                columns[index].use < USE_VALUE ? VALUE_NONE : value_read(converter, state, index, text, &number);
             if (reading == VALUE_BAD)
                 return false;
             if (reading == VALUE_NONE)
                 continue;
+            value = number.nearest;
+            large = number.large;
         }
         if (sentinels_need(&converter->evidence[index], value) &&
             (sentinels_add(&converter->evidence[index], value) & columns[index].sentinels)) {
@@ -168,7 +172,7 @@ static inline bool values_take(struct row_converter *converter, struct row_state
         }
         if (!metric_take(converter, row, index, &metric))
             return false;
-        parsed_batch_put(batch, state->tag, metric, time, value);
+        parsed_batch_put_number(batch, state->tag, metric, time, (struct number){value, large});
     }
     return true;
 }
@@ -180,14 +184,14 @@ static bool extras_take(struct row_converter *converter, struct row_state *state
     for (size_t i = 0; i < state->row->extra_count; i++) {
         struct label field = state->row->extras[i];
         uint32_t metric = 0;
-        double value = 0;
+        struct number value = {0};
 
         if (schema->options.columns ||
             (!schema->options.tag_columns && !schema->is_native && converter->is_key_field(field.name, field.value)))
             continue;
         enum value_reading reading = value_read(converter, state, NO_COLUMN, field.value, &value);
         if (reading == VALUE_TAKEN && !schema->is_native && !schema->options.keep_sentinels &&
-            sentinel_is_plain(value)) {
+            sentinel_is_plain(value.nearest)) {
             state->counts.missing++;
             continue;
         }
@@ -195,7 +199,7 @@ static bool extras_take(struct row_converter *converter, struct row_state *state
             (reading == VALUE_TAKEN && !metric_compose(converter, state->row, field.name, NO_COLUMN, &metric)))
             return false;
         if (reading == VALUE_TAKEN)
-            parsed_batch_put(converter->batch, state->tag, metric, converter->moment.time, value);
+            parsed_batch_put_number(converter->batch, state->tag, metric, converter->moment.time, value);
     }
     return true;
 }
@@ -293,7 +297,6 @@ enum conversion row_convert(struct row_converter *converter, const struct cells 
     }
     batch->cells.missing += state.counts.missing;
     batch->cells.ignored += state.counts.ignored;
-    batch->cells.rounded += state.counts.rounded;
     if (converter->moment.repeat != 0)
         fold_note(converter, &state, first);
     if (converter->schema->is_ordered && batch->count > first)

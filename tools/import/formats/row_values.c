@@ -14,7 +14,7 @@ static enum value_reading refuse(struct row_converter *converter, struct fault f
 
 /* A value above a limit is stored as that limit, since no half or zero stands in for it. */
 static enum value_reading censored_read(struct row_converter *converter, struct row_state *state, size_t index,
-                                        struct slice text, enum cell cell, double *value)
+                                        struct slice text, enum cell cell, struct number *value)
 {
     enum censoring censoring = converter->schema->options.censored;
     struct fault fault = fault_at(converter, state->row, index);
@@ -27,22 +27,22 @@ static enum value_reading censored_read(struct row_converter *converter, struct 
             "only gives a limit; say what to store for such values with --censored limit, half, zero or skip");
     state->counts.missing += censoring == CENSORED_SKIP;
     if (cell == CELL_BELOW && censoring != CENSORED_LIMIT)
-        *value = censoring == CENSORED_HALF ? *value / 2 : 0;
+        *value = (struct number){.nearest = censoring == CENSORED_HALF ? value->nearest / 2 : 0};
     return censoring == CENSORED_SKIP ? VALUE_NONE : VALUE_TAKEN;
 }
 
 static bool is_missing(const struct schema *schema, const struct column *column, size_t index, struct slice text,
-                       enum cell cell, const double *value)
+                       enum cell cell, const struct number *value)
 {
-    bool is_number = cell <= CELL_ROUNDED;
+    bool is_number = cell == CELL_NUMBER;
 
     return cell == CELL_MISSING || schema_names_missing(schema, index, text, is_number ? value : NULL) ||
-           (is_number && isnan(*value) && !schema->options.keep_nan) ||
+           (is_number && isnan(value->nearest) && !schema->options.keep_nan) ||
            (column->strict && cell == CELL_TEXT && name_index_find(&schema->markers, text, &(uint32_t){0}));
 }
 
 enum value_reading value_read(struct row_converter *converter, struct row_state *state, size_t index, struct slice text,
-                              double *value)
+                              struct number *value)
 {
     static const struct column stranger = {.use = USE_VALUE, .notation.mark = '.'};
     const struct schema *schema = converter->schema;
@@ -54,7 +54,7 @@ enum value_reading value_read(struct row_converter *converter, struct row_state 
     }
     text = slice_trim(text);
 
-    enum cell cell = text.length == 0 ? CELL_MISSING : cell_read(text, &column->notation, value);
+    enum cell cell = text.length == 0 ? CELL_MISSING : cell_read_exact(text, &column->notation, value);
     if (is_missing(schema, column, index, text, cell, value)) {
         /* An empty cell is not a missing value in a column of text, or in the unnamed ones that spreadsheets leave. */
         state->counts.missing +=
@@ -62,12 +62,11 @@ enum value_reading value_read(struct row_converter *converter, struct row_state 
                                                                     : column->content != CONTENT_TEXT);
         return VALUE_NONE;
     }
-    if (column->is_stray && cell <= CELL_ROUNDED)
+    if (column->is_stray && cell == CELL_NUMBER)
         return refuse(converter, fault_at(converter, state->row, index), text,
                       "lies beyond the named columns, so a delimiter too many may have moved it there; if not, choose "
                       "the columns with --columns");
-    state->counts.rounded += cell == CELL_ROUNDED;
-    if (cell <= CELL_ROUNDED)
+    if (cell == CELL_NUMBER)
         return VALUE_TAKEN;
 
     /* In a series of numbers, any text with a digit is a reading that must not be dropped. */

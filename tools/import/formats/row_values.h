@@ -9,6 +9,6 @@ enum value_reading { VALUE_TAKEN, VALUE_NONE, VALUE_BAD };
 /* Reads any cell that is not a plain number, and counts it or rejects its row. `index` is NO_COLUMN for a field of JSON
  * that has no column. */
 enum value_reading value_read(struct row_converter *converter, struct row_state *state, size_t index, struct slice text,
-                              double *value);
+                              struct number *value);
 
 #endif

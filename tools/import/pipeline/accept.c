@@ -151,7 +151,6 @@ import_status pass_accept(struct pass *pass, struct worker *worker)
     outcome->points += batch->count;
     outcome->cells.missing += batch->cells.missing;
     outcome->cells.ignored += batch->cells.ignored;
-    outcome->cells.rounded += batch->cells.rounded;
     if (batch->count > 0)
         reader_note(pass);
     pass->open_ended = outcome->points > 0 && ends_inside_row(worker->block);

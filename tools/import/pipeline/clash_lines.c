@@ -61,9 +61,11 @@ static uint64_t point_line(const struct pass *pass, struct block block, size_t p
     return pass->line + bytes_count((struct slice){text, low}, '\n');
 }
 
-static bool is_value(double value, double wanted)
+static bool has_value(const struct parsed_batch *batch, size_t point, struct number wanted)
 {
-    return value == wanted || (isnan(value) && isnan(wanted));
+    struct number value = number_at(batch->values, batch->integers, point);
+
+    return numbers_are_equal(value, wanted) || (isnan(value.nearest) && isnan(wanted.nearest));
 }
 
 import_status clash_lines_search(struct pass *pass, const struct worker *worker)
@@ -79,8 +81,8 @@ import_status clash_lines_search(struct pass *pass, const struct worker *worker)
         if (batch->times[i] != clash->time || batch->tags[i] != tag || batch->metrics[i] != metric)
             continue;
         if (!clash->is_stored && clash->old_line == 0) {
-            clash->old_line = is_value(batch->values[i], clash->old_value) ? point_line(pass, worker->block, i) : 0;
-        } else if (is_value(batch->values[i], clash->new_value)) {
+            clash->old_line = has_value(batch, i, clash->old_value) ? point_line(pass, worker->block, i) : 0;
+        } else if (has_value(batch, i, clash->new_value)) {
             clash->new_line = point_line(pass, worker->block, i);
             return IMPORT_CLASH;
         }

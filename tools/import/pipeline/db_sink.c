@@ -75,8 +75,7 @@ static import_status load_name(struct sink *base, tsdb_kind kind, struct slice n
 static import_status load_put(struct sink *base, uint64_t turn, const struct parsed_batch *points,
                               struct problem *problem)
 {
-    tsdb_records records = {sizeof records, points->count,  points->tags, points->metrics,
-                            points->times,  points->values, NULL};
+    tsdb_records records = parsed_batch_records(points);
 
     return from_library(tsdb_load_append_in_turn(((struct db_sink *)base)->load, turn, &records), problem);
 }
@@ -138,7 +137,9 @@ import_status db_sink_add(struct db_sink *sink, const struct record *record, str
     if (!name_index_add(tags, record->tag, &tag) || !name_index_add(metrics, record->metric, &metric) ||
         !parsed_batch_reserve(&sink->batch, 1))
         return PROBLEM_NO_MEMORY(problem);
-    parsed_batch_put(&sink->batch, tag, metric, record->time, record->value);
+    parsed_batch_put_number(&sink->batch, tag, metric, record->time, record->value);
+    if (sink->batch.failed)
+        return PROBLEM_NO_MEMORY(problem);
 
     bool full = sink->batch.count == BATCH_RECORDS || tags->bytes + metrics->bytes >= BATCH_NAME_BYTES;
     return full ? batch_hand_over(sink, problem) : IMPORT_OK;

@@ -167,8 +167,8 @@ static void clash_refuse(struct importer *importer, const tsdb_clashes *clashes,
                                 .metric = db_sink_name(importer->database, TSDB_METRIC, clashes->metric),
                                 .time = clashes->time,
                                 .last_time = clashes->last_time,
-                                .old_value = clashes->old_value,
-                                .new_value = clashes->new_value,
+                                .old_value = {clashes->old_value, clashes->old_integer},
+                                .new_value = {clashes->new_value, clashes->new_integer},
                                 .clues = outcome->clues,
                                 .zone = importer->plan->options.zone};
 

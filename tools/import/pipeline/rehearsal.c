@@ -30,6 +30,7 @@ static tsdb_status ids_translate(tsdb_db *from, tsdb_load *to, tsdb_kind kind, c
 
 static tsdb_status points_copy(tsdb_db *from, tsdb_cursor *cursor, tsdb_load *to)
 {
+    const tsdb_column *values = tsdb_column_at(cursor, 3);
     uint32_t ids[2][COPIED_ROWS];
     tsdb_status status = TSDB_OK;
 
@@ -40,8 +41,8 @@ static tsdb_status points_copy(tsdb_db *from, tsdb_cursor *cursor, tsdb_load *to
                                     ids[TSDB_TAG],
                                     ids[TSDB_METRIC],
                                     tsdb_column_at(cursor, 2)->integers + row,
-                                    tsdb_column_at(cursor, 3)->doubles + row,
-                                    NULL};
+                                    values->doubles + row,
+                                    values->large ? values->large + row : NULL};
 
             for (tsdb_kind kind = TSDB_TAG; status == TSDB_OK && kind <= TSDB_METRIC; kind++)
                 status =

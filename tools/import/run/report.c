@@ -135,7 +135,6 @@ void import_report_file(struct import_report *report, const struct input *input,
     report->replaced += outcome->replaced;
     report->cells.missing += outcome->cells.missing;
     report->cells.ignored += outcome->cells.ignored;
-    report->cells.rounded += outcome->cells.rounded;
 }
 
 static void totals_print(const struct import_report *report)
@@ -175,8 +174,6 @@ bool import_report_end(struct import_report *report, size_t input_count)
                    "files in different folders have the tag '%s', which is their name; if they are from "
                    "different sensors, use --tag-from-filename",
                    report->shared_stem);
-    if (report->cells.rounded > 0)
-        line_print(report, true, ROUNDING_WARNING, report->cells.rounded, plural(report->cells.rounded));
     if (report->expired > 0)
         line_print(report, true, EXPIRY_WARNING, report->expired, plural(report->expired));
     if (report->stored < wanted && wanted > 1)

@@ -7,6 +7,7 @@
 #include "engine/util/integer_table.h"
 #include "tools/import/schema/sentinels.h"
 #include "tools/import/schema/time_format.h"
+#include "tools/text/number.h"
 #include <stdlib.h>
 
 #define NO_COLUMN SIZE_MAX
@@ -43,7 +44,7 @@ enum content { CONTENT_NOTHING, CONTENT_NUMBERS, CONTENT_MOSTLY_TEXT /* with som
 struct named_missing {
     size_t column; /* or NO_COLUMN for all */
     struct slice text;
-    double value; /* the text as a number, or NaN */
+    struct number value; /* the text as a number, or NaN */
 };
 
 struct column {
@@ -105,13 +106,13 @@ static inline struct slice schema_column_name(const struct schema *schema, size_
 
 /* Whether --na names a cell of the column, either as text or, if `value` is not NULL, as that number. */
 static inline bool schema_names_missing(const struct schema *schema, size_t column, struct slice text,
-                                        const double *value)
+                                        const struct number *value)
 {
     const struct named_missing *named = (const void *)schema->missing.bytes;
 
     for (size_t i = 0; i < schema->missing.length / sizeof *named; i++)
         if ((named[i].column == NO_COLUMN || named[i].column == column) &&
-            (slice_is_word(text, named[i].text.bytes) || (value && *value == named[i].value)))
+            (slice_is_word(text, named[i].text.bytes) || (value && numbers_are_equal(*value, named[i].value))))
             return true;
     return false;
 }

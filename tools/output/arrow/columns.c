@@ -46,6 +46,19 @@ static bool results_copy(const double *restrict from, size_t count, double *rest
     return carries >> 63;
 }
 
+/* Zeros stand in for the batches that have no large integers. Call it once the rows' doubles have been taken. */
+static bool large_gather(const tsdb_integer *large, size_t rows, struct arrow_column *column)
+{
+    size_t bytes = column->data.length / sizeof(double) * sizeof *large - column->large.length;
+
+    if (!data_reserve(&column->large, bytes))
+        return false;
+    char *added = memset(data_extend(&column->large, bytes), 0, bytes);
+    if (large)
+        memcpy(added + bytes - rows * sizeof *large, large, rows * sizeof *large);
+    return true;
+}
+
 /* Takes so many rows, and makes room for all that are `expected`. False if memory runs out. */
 static bool batch_gather(const struct arrow_reader *reader, size_t index, size_t rows, size_t expected,
                          struct arrow_column *column)
@@ -68,7 +81,8 @@ static bool batch_gather(const struct arrow_reader *reader, size_t index, size_t
         column->may_have_nulls |= results_copy(numbers, rows, copy);
     else
         memcpy(copy, numbers, rows * width);
-    return true;
+    return !reader->wants_large || (!from->large && column->large.length == 0) ||
+           large_gather(from->large ? from->large + reader->row : NULL, rows, column);
 }
 
 static bool nulls_mark(struct arrow_column *column, size_t rows)
@@ -135,6 +149,7 @@ void arrow_column_free(struct arrow_column *column)
 {
     buffer_free(&column->data);
     buffer_free(&column->validity);
+    buffer_free(&column->large);
     numbering_free(&column->keys);
     dictionary_free(&column->names);
 }

@@ -10,6 +10,7 @@
 struct arrow_column {
     struct buffer data;     /* 64 bits for each row, or for a name its 32-bit code */
     struct buffer validity; /* a bit for each row, or empty if none is null */
+    struct buffer large;    /* a tsdb_integer for each row, if the reader wants them and there is any; else empty */
     struct numbering keys;
     struct dictionary names;
     bool may_have_nulls;
@@ -21,7 +22,7 @@ struct arrow_reader {
     struct dictionary_cache *cache;
     tsdb_cursor *cursor;
     size_t row, rows;
-    bool is_at_end;
+    bool is_at_end, wants_large;
 };
 
 /* Takes `most` rows, or those that are left. With TSDB_OK, `fits` is false if memory ran out. */

@@ -34,6 +34,7 @@ struct piece {
 
     int64_t times[PIECE_POINTS];
     double values[PIECE_POINTS];
+    tsdb_integer large[PIECE_POINTS]; /* untouched, and so not resident, unless a run has some */
 };
 
 struct worker {
@@ -201,7 +202,11 @@ static tool_status run_add(struct exporter *exporter, struct run rest)
     while (status == TOOL_OK && rest.count > 0) {
         struct piece *piece = piece_at(exporter, exporter->submitted);
         size_t room = (PIECE_BYTES - piece->estimate) / line_bytes;
-        struct run run = {rest.tag, rest.metric, piece->times + piece->count, piece->values + piece->count,
+        struct run run = {rest.tag,
+                          rest.metric,
+                          piece->times + piece->count,
+                          piece->values + piece->count,
+                          rest.large ? piece->large + piece->count : NULL,
                           rest.count < room ? rest.count : room};
 
         if (room == 0) {
@@ -210,6 +215,10 @@ static tool_status run_add(struct exporter *exporter, struct run rest)
         }
         memcpy(piece->times + piece->count, rest.times, run.count * sizeof *rest.times);
         memcpy(piece->values + piece->count, rest.values, run.count * sizeof *rest.values);
+        if (rest.large) {
+            memcpy(piece->large + piece->count, rest.large, run.count * sizeof *rest.large);
+            rest.large += run.count;
+        }
         buffer_add(&piece->runs, &run, sizeof run);
         piece->count += run.count;
         piece->estimate += run.count * line_bytes;
@@ -226,6 +235,7 @@ static tool_status batch_add(struct exporter *exporter, struct result *result, s
     const tsdb_column *metrics = tsdb_column_at(result->cursor, COLUMN_METRIC);
     const int64_t *times = tsdb_column_at(result->cursor, COLUMN_TIME)->integers;
     const double *values = tsdb_column_at(result->cursor, COLUMN_VALUE)->doubles;
+    const tsdb_integer *large = tsdb_column_at(result->cursor, COLUMN_VALUE)->large;
     bool takes_all = exporter->plan.format->holds_stale_markers;
     tool_status status = TOOL_OK;
 
@@ -239,7 +249,10 @@ static tool_status batch_add(struct exporter *exporter, struct result *result, s
         }
         exporter->points += end - start;
 
-        struct run run = {.times = times + start, .values = values + start, .count = end - start};
+        struct run run = {.times = times + start,
+                          .values = values + start,
+                          .large = large ? large + start : NULL,
+                          .count = end - start};
         status = result_name(result, tags, start, &run.tag);
         if (status == TOOL_OK)
             status = result_name(result, metrics, start, &run.metric);

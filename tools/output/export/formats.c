@@ -10,7 +10,7 @@
 #include <math.h>
 
 /* All of a line that follows its prefix. JSON's is the longest. */
-#define LINE_REST_BYTES (TIME_TEXT_BYTES + NUMBER_TEXT_BYTES + sizeof "\"\",\"value\":\"\"}\n")
+#define LINE_REST_BYTES (TIME_TEXT_BYTES + EXACT_TEXT_BYTES + sizeof "\"\",\"value\":\"\"}\n")
 
 void format_scratch_free(struct format_scratch *scratch)
 {
@@ -55,7 +55,7 @@ static const char *csv_write(struct format_scratch *scratch, struct run run, str
     for (size_t i = 0; i < run.count && (at = line_begin(scratch, out)); i++) {
         at = put_time(at, scratch->style, run.times[i]);
         *at++ = ',';
-        line_end(out, at + number_format_exact(run.values[i], at));
+        line_end(out, at + number_format_exact(number_at(run.values, run.large, i), at));
     }
     return NULL;
 }
@@ -77,7 +77,7 @@ static const char *json_write(struct format_scratch *scratch, struct run run, st
         bool quoted = !isfinite(run.values[i]);
         at = put_quote_if(put_time(put_quote_if(at, dated), scratch->style, run.times[i]), dated);
         at = put_quote_if(stpcpy(at, ",\"value\":"), quoted);
-        at = put_quote_if(at + number_format_exact(run.values[i], at), quoted);
+        at = put_quote_if(at + number_format_exact(number_at(run.values, run.large, i), at), quoted);
         *at++ = '}';
         line_end(out, at);
     }
@@ -192,7 +192,9 @@ static const char *influx_write(struct format_scratch *scratch, struct run run, 
             *refused = i;
             return isnan(run.values[i]) ? "NaN" : "an infinity";
         }
-        at += number_format(run.values[i], at);
+        at += number_format_exact(number_at(run.values, run.large, i), at);
+        if (run.large)
+            at = stpcpy(at, integer_suffix(run.large[i]));
         *at++ = ' ';
         line_end(out, at + time_format(run.times[i], influx_unit(scratch->style), at));
     }

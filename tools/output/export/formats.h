@@ -8,7 +8,8 @@ struct run {
     const char *tag, *metric;
     const int64_t *times;
     const double *values;
-    size_t count; /* at least 1 */
+    const tsdb_integer *large; /* or NULL */
+    size_t count;              /* at least 1 */
 };
 
 /* A thread's scratch buffers. Set the style and zero the rest. */

@@ -72,9 +72,10 @@ static PyObject *columns_hand_over(const tsdb_cursor *cursor, struct arrow_colum
     for (size_t i = 0; list && i < tsdb_column_count(cursor); i++) {
         const tsdb_column *shown = tsdb_column_at(cursor, i);
         struct arrow_column *column = &columns[i];
-        PyObject *item = Py_BuildValue("siNNINN", shown->name, (int)shown->type, memory_hand_over(&column->validity),
-                                       memory_hand_over(&column->data), column->names.count,
-                                       memory_hand_over(&column->names.offsets), memory_hand_over(&column->names.text));
+        PyObject *item =
+            Py_BuildValue("siNNNINN", shown->name, (int)shown->type, memory_hand_over(&column->validity),
+                          memory_hand_over(&column->data), memory_hand_over(&column->large), column->names.count,
+                          memory_hand_over(&column->names.offsets), memory_hand_over(&column->names.text));
         if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) != 0)
             Py_CLEAR(list);
     }
@@ -85,19 +86,22 @@ PyObject *native_take(PyObject *module, PyObject *arguments)
 {
     PyObject *capsule = NULL, *result = NULL;
     Py_ssize_t most = 0;
+    int wants_large = 0;
     tsdb_status status = TSDB_OK;
     size_t rows = 0;
     bool fits = false;
 
     (void)module;
-    struct reading *reading =
-        PyArg_ParseTuple(arguments, "On", &capsule, &most) ? PyCapsule_GetPointer(capsule, CURSOR_NAME) : NULL;
+    struct reading *reading = PyArg_ParseTuple(arguments, "Onp", &capsule, &most, &wants_large)
+                                  ? PyCapsule_GetPointer(capsule, CURSOR_NAME)
+                                  : NULL;
     if (!reading || reading->is_busy)
         return reading ? PyErr_Format(PyExc_ValueError, "another thread is reading this result") : NULL;
 
     size_t count = tsdb_column_count(reading->reader.cursor);
     struct arrow_column *columns = calloc(count + 1, sizeof *columns);
     reading->is_busy = true;
+    reading->reader.wants_large = wants_large;
     if (columns)
         WITHOUT_GIL(status = arrow_read(&reading->reader, (size_t)most, columns, &rows, &fits));
     reading->is_busy = false;

@@ -231,18 +231,20 @@ PyObject *native_find(PyObject *module, PyObject *arguments)
 PyObject *native_append(PyObject *module, PyObject *arguments)
 {
     PyObject *capsule = NULL;
-    Py_buffer tags, metrics, times, values;
+    Py_buffer tags, metrics, times, values, integers;
     tsdb_status status = TSDB_OK;
 
     (void)module;
-    if (!PyArg_ParseTuple(arguments, "Oy*y*y*y*", &capsule, &tags, &metrics, &times, &values))
+    if (!PyArg_ParseTuple(arguments, "Oy*y*y*y*z*", &capsule, &tags, &metrics, &times, &values, &integers))
         return NULL;
 
     tsdb_records records = {
-        sizeof records, (size_t)values.len / sizeof(double), tags.buf, metrics.buf, times.buf, values.buf, NULL};
+        sizeof records, (size_t)values.len / sizeof(double), tags.buf, metrics.buf, times.buf, values.buf,
+        integers.buf};
     struct handle *handle = handle_take(capsule);
     if (handle &&
-        (times.len != values.len || tags.len != metrics.len || (size_t)tags.len != records.count * sizeof(uint32_t)))
+        (times.len != values.len || tags.len != metrics.len || (size_t)tags.len != records.count * sizeof(uint32_t) ||
+         (integers.buf && (size_t)integers.len != records.count * sizeof(tsdb_integer))))
         PyErr_SetString(PyExc_ValueError, "the arrays differ in length");
     else if (handle)
         WITHOUT_GIL(status = tsdb_append_records(handle->db, &records));
@@ -253,5 +255,6 @@ PyObject *native_append(PyObject *module, PyObject *arguments)
     PyBuffer_Release(&metrics);
     PyBuffer_Release(&times);
     PyBuffer_Release(&values);
+    PyBuffer_Release(&integers);
     return call_end(handle, status);
 }

@@ -74,11 +74,11 @@ static PyObject *file_tuple(const struct input *input, const struct outcome *out
                                                             : "refused";
 
     return Py_BuildValue(
-        "ysN(KKKKKKK)NNNN", input_name(input), status, bytes_of(outcome->is_prose ? &none.failure : &outcome->failure),
+        "ysN(KKKKKK)NNNN", input_name(input), status, bytes_of(outcome->is_prose ? &none.failure : &outcome->failure),
         (unsigned long long)kept->points, (unsigned long long)kept->cells.missing,
         (unsigned long long)kept->cells.ignored, (unsigned long long)kept->rejected, (unsigned long long)kept->replaced,
-        (unsigned long long)kept->expired, (unsigned long long)kept->cells.rounded, bytes_of(&kept->description),
-        bytes_of(&kept->warnings), bytes_of(&kept->columns), series_list(summary));
+        (unsigned long long)kept->expired, bytes_of(&kept->description), bytes_of(&kept->warnings),
+        bytes_of(&kept->columns), series_list(summary));
 }
 
 static void file_keep(void *context, const struct input *input, struct outcome *outcome,

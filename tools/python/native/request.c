@@ -69,10 +69,10 @@ static bool request_parse(struct parsed_request *parsed, PyObject *tuple, struct
     const struct channel channel = {.progress = interruption_check, .message = error_raise, .context = interruption};
     struct words *tags = &parsed->arguments.options[OPTION_TAG], *metrics = &parsed->arguments.options[OPTION_METRIC];
     PyObject *tag_tuple = NULL, *metric_tuple = NULL, *options = NULL;
-    int kind = 0, globs = 0;
+    int kind = 0, globs = 0, integers = 0;
 
-    if (!PyArg_ParseTuple(tuple, "iO!O!O!p", &kind, &PyTuple_Type, &tag_tuple, &PyTuple_Type, &metric_tuple,
-                          &PyTuple_Type, &options, &globs))
+    if (!PyArg_ParseTuple(tuple, "iO!O!O!pp", &kind, &PyTuple_Type, &tag_tuple, &PyTuple_Type, &metric_tuple,
+                          &PyTuple_Type, &options, &globs, &integers))
         return false;
     tags->items = texts_borrow(tag_tuple, &tags->count);
     metrics->items = tags->items ? texts_borrow(metric_tuple, &metrics->count) : NULL;

@@ -82,7 +82,7 @@ class Database(Queries):
         if rows < 1:
             raise InvalidError("a batch needs at least one row")
         request, zone = request_of(Kind.QUERY, options), zone_of(options)
-        return _results.reader(_native.start(self._handle, request), rows, options.get("limit"), zone)
+        return _results.reader(_native.start(self._handle, request), rows, options.get("limit"), zone, request.integers)
 
     def _ids(self, kind: int, column: Coded, count: int) -> NDArray[np.uint32]:
         """New names get ids in their sorted order, so that names that are selected together are stored together."""
@@ -97,7 +97,7 @@ class Database(Queries):
         count = len(records.values)
         tags, metrics = self._ids(TAG, records.tags, count), self._ids(METRIC, records.metrics, count)
         times, values = np.require(records.times, None, ("C", "A")), np.require(records.values, None, ("C", "A"))
-        _native.append(self._handle, tags, metrics, times, values)
+        _native.append(self._handle, tags, metrics, times, values, records.integers)
 
     def _has_points(self, kind: int, name: str) -> bool:
         tags, metrics = ((escaped(name),), ()) if kind == TAG else ((), (escaped(name),))
@@ -111,7 +111,7 @@ class Database(Queries):
         return _native.partial(self._handle, request, survey)
 
     def _table(self, request: Request, limit: int | None) -> pa.Table:
-        return _results.table(_native.start(self._handle, request), limit)
+        return _results.table(_native.start(self._handle, request), limit, request.integers)
 
     def _histogram(self, request: Request) -> pa.Table:
         return _results.histogram(_native.start(self._handle, request))

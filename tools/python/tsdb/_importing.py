@@ -40,7 +40,6 @@ class ImportedFile:
     rejected: int
     replaced: int
     expired: int
-    rounded: int
     description: tuple[str, ...]
     warnings: tuple[str, ...]
     columns: tuple[str, ...]

@@ -11,8 +11,8 @@ Cursor = NewType("Cursor", object)
 # An address, a size and what owns them.
 Memory = tuple[int, int, object] | None
 
-# Its name, tsdb_type, validity and data, and its dictionary's length, offsets and text.
-Column = tuple[str, int, Memory, Memory, int, Memory, Memory]
+# Its name, tsdb_type, validity, data and large integers, and its dictionary's length, offsets and text.
+Column = tuple[str, int, Memory, Memory, Memory, int, Memory, Memory]
 
 # Its path, status and message; the counts of ImportedFile; its description, warnings and columns, as lines that each
 # end in a NUL; and its series.
@@ -20,7 +20,7 @@ File = tuple[
     bytes,
     Literal["ok", "passed over", "refused", "clash", "failed"],
     bytes,
-    tuple[int, int, int, int, int, int, int],
+    tuple[int, int, int, int, int, int],
     bytes,
     bytes,
     bytes,
@@ -45,6 +45,7 @@ def append(
     metrics: NDArray[np.uint32],
     times: NDArray[np.int64],
     values: NDArray[np.float64],
+    integers: NDArray[np.int64] | None,
     /,
 ) -> None: ...
 def import_options() -> list[tuple[str, str | None, bool]]: ...
@@ -56,5 +57,5 @@ def start(handle: Handle, request: Request, /) -> Cursor: ...
 def partial(handle: Handle, request: Request, survey: bytes | None, /) -> bytes: ...
 def merge(parts: tuple[bytes, ...], /) -> bytes: ...
 def answer(partial: bytes, /) -> Cursor: ...
-def take(cursor: Cursor, most_rows: int, /) -> tuple[int, list[Column]]: ...
+def take(cursor: Cursor, most_rows: int, wants_large: bool, /) -> tuple[int, list[Column]]: ...
 def outside(cursor: Cursor, /) -> tuple[int, int, int]: ...

@@ -15,7 +15,11 @@ class Queries(abc.ABC):
     """Options are named as tsdb-cli's are, with `from_` for --from. Where the CLI repeats one, give a list."""
 
     def query(self, **options: Unpack[QueryOptions]) -> pa.Table:
-        """Points as tag, metric, time and value; or with `agg`, the keys, any time and the aggregates."""
+        """Points as tag, metric, time and value; or with `agg`, the keys, any time and the aggregates.
+
+        Values are doubles. With `integers`, columns such as value_integer and sum_integer give them exactly where they
+        are integers.
+        """
         request, zone = request_of(Kind.QUERY, options), zone_of(options)
         return in_zone(self._table(request, options.get("limit")), zone)
 

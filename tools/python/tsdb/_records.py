@@ -1,20 +1,18 @@
-"""Turns arrays and tables into the four columns that the library appends. Loops here are over names, never rows."""
+"""Turns arrays and tables into the columns that the library appends. Loops here are over names, never rows."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import array_of, decoded
-from ._errors import InvalidError, warn
+from ._errors import InvalidError
 from ._times import Unit, times_of
+from ._values import INTEGER_SUFFIX, column_of, is_numeric, joined, values_of
 
-# Every integer up to this is a double.
-_EXACT_LIMIT = 2**53
 _FIELDS = "tag", "metric", "time", "value"
 
 
@@ -49,9 +47,11 @@ class Records(NamedTuple):
     metrics: Coded
     times: NDArray[np.int64]
     values: NDArray[np.float64]
+    integers: NDArray[np.int64] | None  # as in Values
 
     def take(self, rows: NDArray[Any]) -> "Records":
-        return Records(self.tags.take(rows), self.metrics.take(rows), self.times[rows], self.values[rows])
+        integers = None if self.integers is None else self.integers[rows]
+        return Records(self.tags.take(rows), self.metrics.take(rows), self.times[rows], self.values[rows], integers)
 
 
 def _names(given: Any, what: str, may_lack: bool = False) -> Coded:
@@ -72,57 +72,42 @@ def _names(given: Any, what: str, may_lack: bool = False) -> Coded:
 
 def _label_sets(columns: dict[str, pa.Array]) -> Coded:
     coded = {name: _names(column, name, may_lack=True) for name, column in columns.items()}
-    joined: NDArray[np.intp] = np.zeros(len(next(iter(coded.values())).codes), np.intp)
+    keys: NDArray[np.intp] = np.zeros(len(next(iter(coded.values())).codes), np.intp)
     for column in coded.values():
-        _, rows, joined = np.unique(joined * len(column.names) + column.codes, return_index=True, return_inverse=True)
+        _, rows, keys = np.unique(keys * len(column.names) + column.codes, return_index=True, return_inverse=True)
     labels = (
         (text for name, column in coded.items() for text in (name, column.names[column.codes[row]])) for row in rows
     )
-    return Coded(tuple(_native.label_set(tuple(texts)) for texts in labels), joined)
-
-
-def _is_numeric(kind: pa.DataType) -> bool:
-    tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null
-    return any(test(kind) for test in tests)
-
-
-def _values(given: Any, what: str, keep_nan: bool) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
-    """Also gives which rows have a value, or None if all do."""
-    column = decoded(array_of([given] if np.isscalar(given) else given, what))
-    if not _is_numeric(column.type):
-        raise InvalidError(f"{what} has the type {column.type}, and not numbers")
-    # Arrow finds the nearest double for a text, but not always for a decimal.
-    doubles = (column.cast(pa.string()) if pa.types.is_decimal(column.type) else column).cast(pa.float64(), safe=False)
-    values = doubles.to_numpy(zero_copy_only=False)
-    is_large = pa.types.is_integer(column.type) and (np.abs(values) >= _EXACT_LIMIT).any()
-    if is_large and (rounded := pc.sum(pc.not_equal(doubles.cast(column.type, safe=False), column)).as_py()):
-        warn(f"{rounded} integers of {what} are rounded, since a double holds only 53 bits")
-    present = ~np.isnan(values) if not keep_nan else np.asarray(column.is_valid()) if column.null_count else None
-    return values, None if present is None or present.all() else present
+    return Coded(tuple(_native.label_set(tuple(texts)) for texts in labels), keys)
 
 
 def _of_long(tags: Coded, metrics: Coded, times: NDArray[np.int64], value: Any, keep_nan: bool) -> Records:
-    values, present = _values(value, "value", keep_nan)
+    values, integers, present = values_of(value, "value", keep_nan)
     for what, column in ("tag", tags.codes), ("metric", metrics.codes), ("time", times):
         if column.ndim and len(column) != len(values):
             raise InvalidError(f"{what} and value differ in length: {len(column)} and {len(values)}")
-    records = Records(tags, metrics, times if times.ndim else np.full(len(values), times), values)
+    records = Records(tags, metrics, times if times.ndim else np.full(len(values), times), values, integers)
     return records if present is None else records.take(present)
 
 
 def _of_wide(tags: Coded, times: NDArray[np.int64], columns: dict[str, pa.Array], keep_nan: bool) -> Records:
     if not columns:
         raise InvalidError("no column holds values")
-    if texts := [name for name, column in columns.items() if not _is_numeric(column.type)]:
+    if texts := [name for name, column in columns.items() if not is_numeric(column.type)]:
         raise InvalidError(f"the columns {texts} hold no numbers; drop them, or name them in tag_column")
     if tags.codes.ndim and len(tags.codes) != len(times):
         raise InvalidError("tag and the table differ in length")
-    parts = [_values(column, name, keep_nan) for name, column in columns.items()]
-    rows = [np.arange(len(times)) if present is None else np.flatnonzero(present) for _, present in parts]
+    parts = [values_of(column, name, keep_nan) for name, column in columns.items()]
+    rows = [np.arange(len(times)) if present is None else np.flatnonzero(present) for _, _, present in parts]
     every_row = np.concatenate(rows)
     metrics = Coded(tuple(columns), np.repeat(np.arange(len(parts), dtype=np.uint32), [len(own) for own in rows]))
-    values = np.concatenate([values[own] for (values, _), own in zip(parts, rows, strict=True)])
-    return Records(tags.take(every_row), metrics.take(slice(None)), times[every_row], values)
+    values = np.concatenate([part.doubles[own] for part, own in zip(parts, rows, strict=True)])
+    integers = None
+    if any(part.integers is not None for part in parts):
+        zeros = np.zeros((len(times), 2), np.int64)
+        words = (zeros if part.integers is None else part.integers for part in parts)
+        integers = np.concatenate([part[own] for part, own in zip(words, rows, strict=True)])
+    return Records(tags.take(every_row), metrics.take(slice(None)), times[every_row], values, integers)
 
 
 def _items_of_pandas(frame: Any) -> list[tuple[Any, Any]]:
@@ -188,7 +173,7 @@ def _tags_take(columns: dict[str, pa.Array], tag: Any, keys: str | Sequence[str]
 
 def _of_table(table: Any, options: AppendOptions) -> Records:
     given = _columns_of(table)
-    columns = {name: array_of(column, name) for name, column in given.items()}
+    columns = {name: column_of(column, name) for name, column in given.items()}
     if len(set(map(len, columns.values()))) > 1:
         raise InvalidError("the columns differ in length")
     # Pandas has no other mark for a missing float.
@@ -200,12 +185,14 @@ def _of_table(table: Any, options: AppendOptions) -> Records:
         if value is not None:
             raise InvalidError("value needs metric, or a column of that name")
         return _of_wide(tags, times, {name: decoded(column) for name, column in columns.items()}, keep_nan)
-    if isinstance(metric, str) and metric in columns and not _is_numeric(columns[metric].type):
+    if isinstance(metric, str) and metric in columns and not is_numeric(columns[metric].type):
         raise InvalidError(f"metric is a name for all rows, not a column; rename the column {metric!r} to 'metric'")
     metrics = _names(columns.pop("metric") if metric is None else metric, "metric")
     if value is None:
         value = next(iter(columns)) if len(columns) == 1 else "value"
     values = _column_take(columns, value, "value")
+    if f"{value}{INTEGER_SUFFIX}" in columns:
+        values = joined(values, columns.pop(f"{value}{INTEGER_SUFFIX}"), f"{value}{INTEGER_SUFFIX}")
     if columns:
         raise InvalidError(f"a long table has no use for {list(columns)}; drop them, or name them in tag_column")
     return _of_long(tags, metrics, times, values, keep_nan)

@@ -35,6 +35,7 @@ class Selection(TypedDict, total=False):
 class QueryOptions(Selection, total=False):
     limit: int | None
     latest: bool
+    integers: bool
     agg: Names | None
     by: Names | None
     every: str | None
@@ -64,6 +65,7 @@ class Request(NamedTuple):
     metrics: tuple[str, ...]
     options: tuple[tuple[str, str], ...]  # the others, as names and values
     globs: bool = False  # every name is a glob, even if it is stored
+    integers: bool = False  # the result has columns of exact integers too
 
     def values(self, option: str) -> list[str]:
         return [value for name, value in self.options if name == option]
@@ -132,7 +134,7 @@ def request_of(kind: Kind, options: Mapping[str, Any]) -> Request:
         if not isinstance(options.get(option), str | None):
             raise TypeError(f"{option} takes a string, as in tsdb-cli, not {options.get(option)!r}")
     tags, metrics = _names(options.get("tag"), "tag"), _names(options.get("metric"), "metric")
-    request = Request(kind, tags, metrics, tuple(_spelled(options, max(len(metrics), 1))))
+    request = Request(kind, tags, metrics, tuple(_spelled(options, max(len(metrics), 1))), integers=bool(options.get("integers")))
     _native.check(request)
     return request
 

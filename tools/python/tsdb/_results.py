@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import sys
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import _native
 from ._errors import Error
+from ._values import INTEGER_SUFFIX, integers_of
 
 NAME_TYPE = pa.dictionary(pa.int32(), pa.string())
 
 _TIME_TYPE = pa.timestamp("ns", "UTC")
 # By tsdb_type. The others hold names.
 _TYPES = {2: _TIME_TYPE, 3: pa.int64(), 4: pa.float64(), 5: pa.float64()}
+_MAY_BE_LARGE = {"value", "min", "max", "first", "last", "sum", "increase"}
 _NO_BYTES = pa.py_buffer(b"")
 
 
@@ -23,23 +26,30 @@ def _buffer(memory: _native.Memory) -> pa.Buffer:
 
 
 def _array(rows: int, column: _native.Column) -> pa.Array:
-    _, kind, validity, data, entries, offsets, text = column
+    _, kind, validity, data, _, entries, offsets, text = column
     if kind in _TYPES:
         return pa.Array.from_buffers(_TYPES[kind], rows, [validity and _buffer(validity), _buffer(data)])
     names = pa.Array.from_buffers(NAME_TYPE.value_type, entries, [None, _buffer(offsets), _buffer(text)])
     return pa.DictionaryArray.from_buffers(NAME_TYPE, rows, [None, _buffer(data)], names)
 
 
-def table(cursor: _native.Cursor, limit: int | None = None, metadata: dict[str, str] | None = None) -> pa.Table:
+def table(
+    cursor: _native.Cursor, limit: int | None = None, integers: bool = False, metadata: dict[str, str] | None = None
+) -> pa.Table:
     """Takes so many rows, or those that are left."""
-    rows, columns = _native.take(cursor, sys.maxsize if limit is None else min(limit, sys.maxsize))
+    rows, columns = _native.take(cursor, sys.maxsize if limit is None else min(limit, sys.maxsize), integers)
     arrays, names = [_array(rows, column) for column in columns], [column[0] for column in columns]
+    for index, (name, _, _, _, large, *_) in enumerate(columns):
+        if integers and name in _MAY_BE_LARGE and arrays[index].type == pa.float64():
+            words = np.frombuffer(_buffer(large), np.int64).reshape(rows, 2) if large else None
+            arrays.append(integers_of(arrays[index], words))
+            names.append(name + INTEGER_SUFFIX)
     return pa.Table.from_arrays(arrays, names, metadata=metadata)
 
 
 def histogram(cursor: _native.Cursor) -> pa.Table:
     below, above, nan = _native.outside(cursor)
-    return table(cursor, None, {"below": str(below), "above": str(above), "nan": str(nan)})
+    return table(cursor, metadata={"below": str(below), "above": str(above), "nan": str(nan)})
 
 
 def in_zone(result: pa.Table, zone: str | None) -> pa.Table:
@@ -65,9 +75,10 @@ def with_sorted_names(result: pa.Table) -> pa.Table:
 class _Batches:
     """Not a generator, which after an exception would end as if the result were whole."""
 
-    def __init__(self, cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None) -> None:
+    def __init__(self, cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: bool) -> None:
         self._cursor: _native.Cursor | None = cursor
         self._rows, self._left, self._zone = rows, sys.maxsize if limit is None else limit, zone
+        self._integers = integers
 
     def __iter__(self) -> _Batches:
         return self
@@ -79,7 +90,7 @@ class _Batches:
         cursor, self._cursor = self._cursor, None
         if cursor is None:
             raise Error("an earlier batch failed, or another thread is reading one")
-        taken = in_zone(table(cursor, min(self._rows, self._left)), self._zone)
+        taken = in_zone(table(cursor, min(self._rows, self._left), self._integers), self._zone)
         if taken.num_rows == 0:
             self._left = 0
             raise StopIteration
@@ -88,6 +99,6 @@ class _Batches:
         return batch
 
 
-def reader(cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None) -> pa.RecordBatchReader:
-    schema = in_zone(table(cursor, 0), zone).schema
-    return pa.RecordBatchReader.from_batches(schema, _Batches(cursor, rows, limit, zone))
+def reader(cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: bool) -> pa.RecordBatchReader:
+    schema = in_zone(table(cursor, 0, integers), zone).schema
+    return pa.RecordBatchReader.from_batches(schema, _Batches(cursor, rows, limit, zone, integers))

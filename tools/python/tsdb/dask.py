@@ -143,7 +143,7 @@ class Shards(Queries):
     def _table(self, request: Request, limit: int | None) -> pa.Table:
         request = self._settled(request)
         if request.values("agg"):
-            return _results.table(_native.answer(self._merged(request)), limit)
+            return _results.table(_native.answer(self._merged(request)), limit, request.integers)
         return _by_tag(self._ask(Database._table, request=request, limit=limit), limit)
 
     def _histogram(self, request: Request) -> pa.Table:

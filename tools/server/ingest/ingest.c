@@ -286,11 +286,11 @@ static void pending_pack(struct ingest *ingest, struct pooled_parser *pooled, st
     if (pending->status != TSDB_OK)
         problem_describe(&pending->problem, "%s",
                          pending->status == TSDB_NO_MEMORY ? "the server is out of memory" : tsdb_last_error());
-    pending->records = (tsdb_records){sizeof pending->records, batch->count, batch->tags, batch->metrics, batch->times,
-                                      batch->values,           NULL};
+    pending->records = parsed_batch_records(batch);
     batch->tags = batch->metrics = NULL;
     batch->times = NULL;
     batch->values = NULL;
+    batch->integers = NULL;
     batch->count = batch->capacity = 0;
 }
 
@@ -298,7 +298,8 @@ bool ingest_commit(struct ingest *ingest, struct http_context *http, struct pars
 {
     struct cell_counts cells = parser->batch.cells;
     struct pending_write pending = {.status = TSDB_OK};
-    bool admitted = !parser->batch.names_are_full && http_reserve_memory(http, parser->batch.capacity * POINT_BYTES);
+    size_t point_bytes = POINT_BYTES + (parser->batch.integers ? sizeof(tsdb_integer) : 0);
+    bool admitted = !parser->batch.names_are_full && http_reserve_memory(http, parser->batch.capacity * point_bytes);
 
     if (parser->batch.names_are_full)
         http_error(http, HTTP_TOO_LARGE, "the request's names take more than %zu bytes; send smaller batches",
@@ -323,7 +324,6 @@ bool ingest_commit(struct ingest *ingest, struct http_context *http, struct pars
         ingest->counts.points += pending.records.count - *expired;
         ingest->counts.expired += *expired;
         ingest->counts.ignored += cells.ignored;
-        ingest->counts.rounded += cells.rounded;
     }
     pthread_mutex_unlock(&ingest->lock);
     if (admitted && !stored)
@@ -332,6 +332,7 @@ bool ingest_commit(struct ingest *ingest, struct http_context *http, struct pars
     free((void *)pending.records.metrics);
     free((void *)pending.records.times);
     free((void *)pending.records.values);
+    free((void *)pending.records.integers);
     return stored;
 }
 

@@ -49,7 +49,7 @@ void ingest_log_string(void *context, struct slice measurement, struct slice fie
 bool ingest_is_healthy(struct ingest *ingest, struct problem *cause);
 
 struct ingest_counts {
-    uint64_t points, expired, ignored, rounded, commits, failed_commits;
+    uint64_t points, expired, ignored, commits, failed_commits;
     uint64_t waiting; /* requests, now */
 };
 

@@ -51,7 +51,6 @@ void route_metrics(struct http_context *http)
         {"points_total", "Committed.", (double)ingest.points},
         {"expired_points_total", "Left out as too old for the retention.", (double)ingest.expired},
         {"skipped_fields_total", "Strings, exemplars and whatever else is no number.", (double)ingest.ignored},
-        {"rounded_integers_total", "That no double equals.", (double)ingest.rounded},
         {"commits_total", "Of one request or several.", (double)ingest.commits},
         {"failed_commits_total", "Whose requests were refused.", (double)ingest.failed_commits},
         {"store_seconds_total", "Spent writing to disk.", library.store_seconds},

@@ -65,12 +65,11 @@ static import_status read_time(const struct long_table *table, int64_t *time, st
     return IMPORT_OK;
 }
 
-static import_status read_value(struct long_table *table, double *value, struct problem *problem)
+static import_status read_value(struct long_table *table, struct number *value, struct problem *problem)
 {
-    enum number_reading reading = number_parse(slice_trim(cell(table, ROLE_VALUE)), value);
+    enum number_reading reading = number_parse_exact(slice_trim(cell(table, ROLE_VALUE)), value);
     const char *fault = number_fault(reading);
 
-    table->rounded += reading == NUMBER_ROUNDED;
     return fault ? bad_cell(table, ROLE_VALUE, fault, "", problem) : IMPORT_OK;
 }
 

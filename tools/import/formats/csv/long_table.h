@@ -19,8 +19,7 @@ struct long_table {
     struct row_stream rows;
     enum time_unit time_unit; /* the unit of bare epoch numbers, or UNIT_NONE */
     struct layout layout;
-    bool has_begun;   /* a header or a record has been read */
-    uint64_t rounded; /* integers that no double equals */
+    bool has_begun; /* a header or a record has been read */
 };
 
 /* The descriptor stays the caller's. */

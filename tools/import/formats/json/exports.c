@@ -157,12 +157,15 @@ static import_status fields_add(const struct influx_series *series, struct node 
     for (size_t i = 2; i < row->size && status != IMPORT_AGAIN; i++) {
         struct slice name = node_text(series->tree, series->columns + i);
         struct slice value = row[i].type == NODE_STRING ? slice_of("\"\"") : node_text(series->tree, row + i);
+        struct number number;
 
         if (value.length == 0 || list_has(series->tag_columns, name))
             continue;
         status = name_add(out, status == IMPORT_END ? " " : ",", name, FIELD_ESCAPED) ? IMPORT_OK : IMPORT_AGAIN;
         buffer_add_byte(out, '=');
         buffer_add(out, value.bytes, value.length);
+        if (number_parse_exact(value, &number) == NUMBER_OK)
+            buffer_add_text(out, integer_suffix(number.large));
     }
     return status;
 }

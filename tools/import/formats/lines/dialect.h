@@ -31,12 +31,12 @@ struct line_reader {
     bool sampled;         /* the reader was inferred from a file's sample, which a server's reader is not */
 
     enum time_unit unit;
-    int64_t factor;          /* each time is multiplied by this; it is 60 for minutes, whose `unit` is seconds */
-    bool guessed;            /* the unit was inferred, so a time outside 1980-2100 is probably in another unit */
-    uint64_t least, most;    /* whole numbers in this range are valid times without further checks */
-    bool on_trial;           /* the inference is trying rows, so a time may be any number, or absent */
-    int64_t at;              /* what options.at points to, if it is not NULL */
-    double missing_values[]; /* options.missing as numbers, or NaN */
+    int64_t factor;                 /* each time is multiplied by this; it is 60 for minutes, whose `unit` is seconds */
+    bool guessed;                   /* the unit was inferred, so a time outside 1980-2100 is probably in another unit */
+    uint64_t least, most;           /* whole numbers in this range are valid times without further checks */
+    bool on_trial;                  /* the inference is trying rows, so a time may be any number, or absent */
+    int64_t at;                     /* what options.at points to, if it is not NULL */
+    struct number missing_values[]; /* options.missing as numbers, or NaN */
 };
 
 struct line_parser {

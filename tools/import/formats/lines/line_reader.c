@@ -25,8 +25,8 @@ struct line_reader *lines_create(const struct dialect *dialect, const struct imp
     reader->options = *options;
     reader->at = options->at ? *options->at : 0;
     for (size_t i = 0; i < options->missing_count; i++)
-        if (number_fault(number_parse(slice_of(options->missing[i]), &reader->missing_values[i])))
-            reader->missing_values[i] = NAN;
+        if (number_fault(number_parse_exact(slice_of(options->missing[i]), &reader->missing_values[i])))
+            reader->missing_values[i].nearest = NAN;
     lines_set_unit(reader, UNIT_NONE, false);
     return reader;
 }

@@ -7,23 +7,34 @@
 
 /* ---- Values ------------------------------------------------------------------------------------------------------ */
 
-static bool is_missing(const struct line_reader *reader, struct slice word, double value)
+static bool is_missing(const struct line_reader *reader, struct slice word, struct number value)
 {
     for (size_t i = 0; i < reader->options.missing_count; i++)
-        if (value == reader->missing_values[i] || slice_is_word(word, reader->options.missing[i]))
+        if (numbers_are_equal(value, reader->missing_values[i]) || slice_is_word(word, reader->options.missing[i]))
             return true;
     return false;
+}
+
+/* In these formats a number is a double, unless the word has a suffix that makes it an integer. */
+static enum number_reading value_parse(struct slice word, struct slice number, struct number *value)
+{
+    if (number.bytes != word.bytes || number.length == word.length)
+        return number_parse(number, &value->nearest);
+
+    enum number_reading reading = number_parse_exact(number, value);
+    bool fits = !integer_is_zero(value->large) || fabs(value->nearest) <= (double)TSDB_DOUBLE_INTEGER_MAX;
+    return reading == NUMBER_OK && !fits ? NUMBER_TOO_WIDE : reading;
 }
 
 bool word_put_any(struct line_parser *parser, struct slice word, struct slice number, uint32_t tag, uint32_t metric)
 {
     struct parsed_batch *batch = parser->batch;
-    double value = 0;
-    enum number_reading reading = number_parse(number, &value);
+    struct number value = {0};
+    enum number_reading reading = value_parse(word, number, &value);
     const char *fault = number_fault(reading);
 
-    if (is_missing(parser->reader, word, fault ? NAN : value) ||
-        (!fault && isnan(value) && !parser->reader->options.keep_nan)) {
+    if (is_missing(parser->reader, word, fault ? (struct number){.nearest = NAN} : value) ||
+        (!fault && isnan(value.nearest) && !parser->reader->options.keep_nan)) {
         batch->cells.missing++;
         return true;
     }
@@ -31,11 +42,10 @@ bool word_put_any(struct line_parser *parser, struct slice word, struct slice nu
         return ROW_REJECT(parser, word, "the value is missing");
     /* A server's reader has no sample, and its clients have no options. */
     if (fault)
-        return parsed_batch_reject(batch, (reading == NUMBER_OUT_OF_RANGE ? row_limit : row_fault)(parser, word),
+        return parsed_batch_reject(batch, (reading == NUMBER_MALFORMED ? row_fault : row_limit)(parser, word),
                                    "the value '%.*s%s' %s%s", EXCERPT(word), fault,
                                    parser->reader->sampled ? ", or list it in --na" : "");
-    batch->cells.rounded += reading == NUMBER_ROUNDED;
-    parsed_batch_put(batch, tag, metric, 0, value);
+    parsed_batch_put_number(batch, tag, metric, 0, value);
     return true;
 }
 

@@ -169,7 +169,7 @@ static void value_add(struct conversion *sheet, struct slice text)
     struct buffer *out = &sheet->row->text;
     struct cell_time time = {0};
     double value = 0;
-    bool is_number = sheet->type == 'n' && number_parse(text, &value) <= NUMBER_ROUNDED;
+    bool is_number = sheet->type == 'n' && number_parse(text, &value) == NUMBER_OK;
     bool is_time = is_number ? cell_time_of_days(value, sheet->format, shared->counts_from_1904, &time)
                              : sheet->type == 'd' && cell_time_of_text(text, &time);
 

@@ -14,10 +14,10 @@
 
 static void named_add(struct schema *schema, size_t column, const char *text)
 {
-    struct named_missing named = {column, slice_of(text), NAN};
-    double value = 0;
+    struct named_missing named = {column, slice_of(text), {.nearest = NAN}};
+    struct number value = {0};
 
-    if (cell_read(named.text, &(struct notation){0}, &value) == CELL_NUMBER)
+    if (cell_read_exact(named.text, &(struct notation){0}, &value) == CELL_NUMBER)
         named.value = value;
     buffer_add(&schema->missing, &named, sizeof named);
 }
@@ -92,7 +92,7 @@ static void column_begin(struct schema *schema, const struct grid *grid, size_t 
 
     column->plain_mark = (char)(column->is_stray ? 0 : column->notation.mark == ',' ? ',' : '.');
     for (size_t i = 0; i < schema->missing.length / sizeof *named; i++) {
-        if ((named[i].column == index || named[i].column == NO_COLUMN) && !isnan(named[i].value))
+        if ((named[i].column == index || named[i].column == NO_COLUMN) && !isnan(named[i].value.nearest))
             column->plain_mark = 0;
         kinds = named[i].column == index ? SENTINELS_SURE : kinds;
         is_kept |= named[i].column == index && named[i].text.length == 0;
@@ -109,14 +109,15 @@ static void evidence_gather(struct schema *schema, const struct grid *grid, size
 
     for (size_t row = 0; row < grid->rows && !is_settled; row++) {
         struct slice cell = slice_trim(grid_row(grid, row)[index]);
-        double value = 0;
+        struct number value = {0};
 
         if (cell.length == 0 ||
-            !(number_parse_plain(cell, column->notation.mark == ',' ? ',' : '.', &value) ||
-              cell_read(cell, &column->notation, &value) <= CELL_ROUNDED) ||
-            !sentinels_need(&column->evidence, value) || schema_names_missing(schema, index, cell, &value))
+            !(number_parse_plain(cell, column->notation.mark == ',' ? ',' : '.', &value.nearest) ||
+              cell_read_exact(cell, &column->notation, &value) == CELL_NUMBER) ||
+            !sentinels_need(&column->evidence, value.nearest) || schema_names_missing(schema, index, cell, &value))
             continue;
-        if (sentinels_add(&column->evidence, value) != 0 && column->sentinel_line == 0 && !sentinel_is_plain(value))
+        if (sentinels_add(&column->evidence, value.nearest) != 0 && column->sentinel_line == 0 &&
+            !sentinel_is_plain(value.nearest))
             column->sentinel_line = grid_line(grid, row);
     }
     if (findings && name_index_find(&findings->columns, schema_column_name(schema, index), &number))
