@@ -49,7 +49,8 @@ typedef enum tsdb_status {
     TSDB_EXPIRED = 12,     /* a cursor was left unused for longer than tsdb_options.cursor_seconds */
     TSDB_CANCELLED = 13,   /* the caller's progress function asked for it */
     TSDB_TOO_SMALL = 14,   /* the caller's buffer cannot hold the result */
-    TSDB_CLASH = 15        /* a checked commit would replace a value with a different one */
+    TSDB_CLASH = 15,       /* a checked commit or a rename would replace a value with a different one */
+    TSDB_BUSY = 16         /* other writers kept deleting or compacting the points of a rename */
 } tsdb_status;
 
 /* The cause of this thread's last failure. It may quote names and paths as they are, control characters included.
@@ -383,6 +384,8 @@ typedef struct tsdb_selection {
 #define TSDB_SELECT_GLOBS 2U
 /* Take the metrics as they are, whatever holds for the tags. */
 #define TSDB_SELECT_EXACT_METRICS 4U
+/* Tell names from globs as tsdb_delete does, unless one of the flags above says otherwise. */
+#define TSDB_SELECT_AS_DELETE 8U
 
 /* A query sees its selection's snapshot, or else the database as it was when the query began. Its result is a table,
  * which a cursor yields in batches of rows. Names sort bytewise. */
@@ -570,8 +573,9 @@ typedef struct tsdb_column {
     const double *doubles;
     const char *const *texts; /* each stays valid until the cursor is closed */
 
-    /* Beside `doubles`: the rows that are large integers, for which `doubles` has the nearest double. Other rows have 0.
-     * It may be NULL for a batch that has none. Values have them, and so do min, max, first, last, sum and increase. */
+    /* Beside `doubles`: the rows that are large integers, for which `doubles` has the nearest double. Other rows have
+     * 0. It may be NULL for a batch that has none. Values have them, and so do min, max, first, last, sum and increase.
+     */
     const tsdb_integer *large;
 } tsdb_column;
 
@@ -634,6 +638,50 @@ TSDB_API void tsdb_partial_free(tsdb_partial *partial);
  * this handle is committed first. A delete works even if chunks are damaged or the disk is full. On a full disk it also
  * removes the selected points from the records that could not be committed. Upkeep frees the space. */
 TSDB_API tsdb_status tsdb_delete(tsdb_db *db, const tsdb_selection *selection);
+
+/* The selected points of one series, and the series that a rename gives them to. */
+typedef struct tsdb_renamed {
+    const char *tag, *metric;
+    const char *new_tag, *new_metric;
+    uint64_t points;
+} tsdb_renamed;
+
+/* At least one of the tag, the metric and the labels must be given. */
+typedef struct tsdb_renaming {
+    size_t size;
+    const char *tag;    /* the new tag of every series, or NULL to keep its own */
+    const char *metric; /* likewise */
+
+    /* Then each of these is set in the tag, as tsdb_tag_split and tsdb_tag_build do it. An empty value removes one. */
+    const tsdb_label *labels;
+    size_t label_count;
+    uint64_t flags; /* TSDB_RENAME_ flags */
+
+    /* Optional. Once the rename has succeeded, it is called for each series whose name changed, in the order of the
+     * old names. The names last for that call. */
+    void (*renamed)(void *context, const tsdb_renamed *series);
+    void *context;
+} tsdb_renaming;
+
+/* Replace different values. A renamed point wins over a stored one, and over one whose old name sorts earlier. */
+#define TSDB_RENAME_OVERWRITE 1U
+/* Allow a new metric whose points are kept for less time. Without this, that is TSDB_INVALID. */
+#define TSDB_RENAME_SHORTER_RETENTION 2U
+/* Only call `renamed`. This works on a read-only handle, commits nothing, and does not look for clashes. */
+#define TSDB_RENAME_DRY_RUN 4U
+
+/* Moves the selected points to other series, bit for bit, in one commit; series that get the same name are joined. The
+ * selection is as for tsdb_delete, and what was appended to this handle is committed first. It needs free space for a
+ * copy of the points, and upkeep then frees that of the old ones.
+ *
+ * It fails with TSDB_CLASH if a point would replace a different value, be that stored or renamed too. `clashes` may be
+ * NULL, and is filled in as by tsdb_load_commit_checked. After any failure no point has changed, but new names may
+ * stay.
+ *
+ * Others may write meanwhile, and what they commit stays under the name that they gave it. If they delete or compact
+ * some of the selected points, the rename starts again. After eight tries it fails with TSDB_BUSY. */
+TSDB_API tsdb_status tsdb_rename(tsdb_db *db, const tsdb_selection *selection, const tsdb_renaming *renaming,
+                                 tsdb_clashes *clashes);
 
 #define TSDB_RETAIN_FOREVER INT64_C(0)
 /* For a metric: whatever holds for the database. */

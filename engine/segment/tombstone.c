@@ -63,6 +63,19 @@ bool tombstone_covers(const struct tombstone *tombstone, const struct box *box)
            series_match(tombstone, box, true);
 }
 
+bool tombstones_meet(const struct tombstone *listed, const struct tombstone *other)
+{
+    bool meet = listed->first_time <= other->last_time && other->first_time <= listed->last_time;
+
+    for (int kind = 0; meet && kind < KINDS; kind++) {
+        const struct id_choice *own = &listed->kinds[kind];
+        meet = false;
+        for (uint32_t i = 0; !meet && i < own->count; i++)
+            meet = members_among(&other->kinds[kind], own->ids[i], own->ids[i]) > 0;
+    }
+    return meet;
+}
+
 size_t tombstone_max_bytes(const struct tombstone *tombstone)
 {
     return (2 + KINDS + (size_t)tombstone->kinds[TSDB_TAG].count + tombstone->kinds[TSDB_METRIC].count) *

@@ -26,6 +26,9 @@ bool tombstone_has_series(const struct tombstone *tombstone, uint64_t series);
 bool tombstone_touches(const struct tombstone *tombstone, const struct box *box);
 bool tombstone_covers(const struct tombstone *tombstone, const struct box *box);
 
+/* Whether both may remove the same point. The first lists its ids, and negates neither kind. */
+bool tombstones_meet(const struct tombstone *listed, const struct tombstone *other);
+
 /* The first gives the most bytes that the second writes. The second returns the position after what it wrote. */
 size_t tombstone_max_bytes(const struct tombstone *tombstone);
 uint8_t *tombstone_put(uint8_t *out, const struct tombstone *tombstone);

@@ -67,6 +67,14 @@ static const struct retention_rule *rule_find(const rule_list *rules, uint64_t m
     return place < rules->count && rules->items[place].metric == metric ? &rules->items[place] : NULL;
 }
 
+int64_t retention_span(const rule_list *rules, uint32_t metric)
+{
+    const struct retention_rule *rule = rule_find(rules, metric);
+
+    rule = rule ? rule : rule_find(rules, RULE_OF_DATABASE);
+    return rule ? rule->span : TSDB_RETAIN_FOREVER;
+}
+
 tsdb_status retention_read(struct transaction *transaction, rule_list *rules)
 {
     struct bytes record;

@@ -22,6 +22,9 @@ typedef LIST(struct retention_rule) rule_list;
 /* Fills an empty list, whose items the caller frees after a failure too. */
 tsdb_status retention_read(struct transaction *transaction, rule_list *rules);
 
+/* How long a metric's points are kept, by its own rule or else the database's. */
+int64_t retention_span(const rule_list *rules, uint32_t metric);
+
 tsdb_status retention_is_due(struct transaction *transaction, bool *due);
 
 /* Both take a metric's id, or RULE_OF_DATABASE. Setting a rule trusts the clock, and enforces the rule at once. */

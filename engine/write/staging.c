@@ -157,6 +157,8 @@ static tsdb_status segments_add(void *context, const struct staging *staging, st
     tsdb_status status = guard->check ? guard->check(guard->context, staging, transaction, manifest) : TSDB_OK;
 
     (void)context;
+    if (status == TSDB_OK && staging->prelude.check)
+        status = staging->prelude.check(staging->prelude.context, staging, transaction, manifest);
     for (size_t i = 0; status == TSDB_OK && i < staging->segments.count; i++) {
         uint64_t sequence = manifest->next_sequence++;
         status = segment_store(transaction, manifest, (struct segment_header){sequence, sequence, sequence, false},

@@ -14,7 +14,8 @@ struct staging;
 typedef tsdb_status (*staging_finish)(void *context, const struct staging *staging, struct transaction *transaction,
                                       struct manifest *manifest);
 
-/* Unless it is zero, staging_publish takes this step first, and publishes nothing if it fails. */
+/* Unless it is zero, staging_publish takes this step before it stores the segments, and publishes nothing if it fails.
+ */
 struct staging_guard {
     staging_finish check;
     void *context;
@@ -24,9 +25,10 @@ struct staging_guard {
 struct staging {
     struct store *store;
     LIST(entry_list) segments;
-    LIST(uint64_t) pending; /* the keys of its records in TABLE_PENDING */
-    int load_lock;          /* held while anything is pending, else -1 */
-    struct staging_guard guard;
+    LIST(uint64_t) pending;       /* the keys of its records in TABLE_PENDING */
+    int load_lock;                /* held while anything is pending, else -1 */
+    struct staging_guard guard;   /* which only reads */
+    struct staging_guard prelude; /* which comes next, and may store records that precede the segments */
 };
 
 /* How much was staged at some moment. */

@@ -106,7 +106,7 @@ static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *ch
     struct core *core = writer->core;
     struct columns *rows = &writer->sealed.rows;
     enum backend backend;
-    tsdb_status status = retention_filter(core, rows);
+    tsdb_status status = writer->keeps_expired ? TSDB_OK : retention_filter(core, rows);
 
     if (status == TSDB_OK)
         status = device_encode(&core->devices, &writer->scratch, rows, writer->pipelined ? NEVER_START : rows->count,

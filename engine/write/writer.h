@@ -29,8 +29,9 @@ struct tsdb_load {
     struct core *core;
     struct snapshots *snapshots;
     struct write_listener listener;
-    bool is_shared;  /* it is the handle's own, and not a load */
-    bool is_checked; /* it compares the values of the records that repeat a point within a batch */
+    bool is_shared;     /* it is the handle's own, and not a load */
+    bool is_checked;    /* it compares the values of the records that repeat a point within a batch */
+    bool keeps_expired; /* it leaves records that are too old for retention to delete later */
 
     pthread_mutex_t encode_lock; /* over the next five */
     struct encode_scratch scratch;

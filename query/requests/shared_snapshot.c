@@ -35,6 +35,11 @@ void tsdb_snapshot_close(tsdb_snapshot *snapshot)
     }
 }
 
+const struct snapshot *shared_snapshot_held(const tsdb_snapshot *shared)
+{
+    return &shared->held;
+}
+
 tsdb_snapshot *shared_snapshot_retain(tsdb_snapshot *shared)
 {
     if (shared)

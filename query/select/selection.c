@@ -26,10 +26,11 @@ static tsdb_status names_pick(struct snapshot *snapshot, struct name_view *views
     uint64_t flags = wanted->flags;
     struct matchers matchers;
 
-    if (flags & ~(uint64_t)(TSDB_SELECT_EXACT | TSDB_SELECT_GLOBS | TSDB_SELECT_EXACT_METRICS))
+    if (flags & ~(uint64_t)(TSDB_SELECT_EXACT | TSDB_SELECT_GLOBS | TSDB_SELECT_EXACT_METRICS | TSDB_SELECT_AS_DELETE))
         return FAIL(TSDB_INVALID, "tsdb_selection has an unknown flag");
     if ((flags & TSDB_SELECT_EXACT) && (flags & TSDB_SELECT_GLOBS))
         return FAIL(TSDB_INVALID, "TSDB_SELECT_EXACT contradicts TSDB_SELECT_GLOBS; keep one of them");
+    rule = flags & TSDB_SELECT_AS_DELETE ? NAME_IF_STORED : rule;
     rule = flags & TSDB_SELECT_EXACT ? NAME_ALWAYS : flags & TSDB_SELECT_GLOBS ? NAME_NEVER : rule;
 
     struct name_patterns patterns[KINDS] = {

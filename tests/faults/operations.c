@@ -120,6 +120,24 @@ static tsdb_status delete_run(struct trial *trial)
     return patch_delete(trial->db, trial->sheet, trial->patch);
 }
 
+static void rename_prepare(struct trial *trial)
+{
+    assert_ok(patch_put_aside(trial->db, trial->sheet, trial->patch));
+}
+
+static tsdb_status rename_run(struct trial *trial)
+{
+    return aside_rename(trial->db);
+}
+
+static void rename_settle(struct trial *trial, tsdb_status status)
+{
+    uint64_t points;
+
+    assert_ok(aside_count(trial->db, &points));
+    assert_int_equal(points, status == TSDB_OK ? 0 : patch_points(trial->patch));
+}
+
 /* It ends half an hour from any point, so the time that the test takes does not matter. */
 static int64_t retention_span(const struct trial *trial)
 {
@@ -195,6 +213,7 @@ const struct operation operations[OPERATIONS] = {
     {"load", load_run, CHANGE_WRITE, .spills = true},
     {"load_in_turns", turns_run, CHANGE_WRITE, .spills = true, .settle = turns_settle},
     {"delete", delete_run, .change = CHANGE_DELETE},
+    {"rename", rename_run, CHANGE_WRITE, .spills = true, .prepare = rename_prepare, .settle = rename_settle},
     {"retain", retain_run, CHANGE_EXPIRE, .settle = retain_settle},
     {"upkeep", upkeep_run, .settle = merge_settle},
     {"compact", compact_run, .encodes = true, .settle = merge_settle},

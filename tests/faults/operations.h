@@ -35,7 +35,7 @@ struct operation {
     const struct question *question;
 };
 
-#define OPERATIONS 18
+#define OPERATIONS 19
 extern const struct operation operations[OPERATIONS];
 
 struct operation operation_of_question(const struct question *question);

@@ -9,6 +9,8 @@
 /* Values are whole numbers, whose sums are exact on both devices: the version times this, and noise below it. */
 #define VERSION_UNIT 1000
 #define TAG_PREFIX "{host=\"h"
+#define ASIDE_LABEL "aside"
+#define ASIDE_PREFIX "{" ASIDE_LABEL "=\"1\","
 #define MOST_TAGS 64
 /* No sheet needs as many steps; upkeep that does is going round in circles. */
 #define MOST_UPKEEP_STEPS 1000
@@ -103,7 +105,7 @@ static tsdb_selection tags_select(uint32_t first, uint32_t end, struct tag_list 
     return (tsdb_selection){.size = sizeof(tsdb_selection), .tags = list->pointers, .tag_count = end - first};
 }
 
-/* Gives the first cell of the series with these ids. */
+/* Gives the first cell of the series with these ids, or SIZE_MAX for one that is aside. */
 static tsdb_status series_find(tsdb_db *db, const struct sheet *sheet, uint32_t tag_id, uint32_t metric_id,
                                size_t *cell)
 {
@@ -115,6 +117,10 @@ static tsdb_status series_find(tsdb_db *db, const struct sheet *sheet, uint32_t 
         status = tsdb_name(db, TSDB_METRIC, metric_id, &metric_name);
     if (status != TSDB_OK || strlen(tag_name) < sizeof TAG_PREFIX)
         return status ? status : SHEET_WRONG_DATA;
+    if (strncmp(tag_name, ASIDE_PREFIX, strlen(ASIDE_PREFIX)) == 0) {
+        *cell = SIZE_MAX;
+        return TSDB_OK;
+    }
     uint32_t tag = (uint32_t)strtoul(tag_name + strlen(TAG_PREFIX), NULL, 10);
     uint32_t metric = strcmp(metric_name, sheet_metrics[0]) != 0;
     sheet_tag_name(tag, expected);
@@ -138,6 +144,8 @@ static tsdb_status rows_take(tsdb_db *db, const tsdb_cursor *cursor, size_t rows
             if (status != TSDB_OK)
                 return status;
         }
+        if (first == SIZE_MAX)
+            continue;
         uint64_t age = (uint64_t)times[row] - (uint64_t)sheet->origin;
         size_t cell = first + age / HOUR;
         if (age % HOUR != 0 || age / HOUR >= sheet->hours || cell < *next ||
@@ -326,6 +334,43 @@ tsdb_status patch_delete(tsdb_db *db, const struct sheet *sheet, struct patch pa
     selection.from = &from;
     selection.to = &to;
     return tsdb_delete(db, &selection);
+}
+
+tsdb_status patch_put_aside(tsdb_db *db, const struct sheet *sheet, struct patch patch)
+{
+    char own[SHEET_NAME_BYTES], name[sizeof ASIDE_PREFIX + SHEET_NAME_BYTES];
+    tsdb_status status = TSDB_OK;
+
+    for (size_t i = 0; status == TSDB_OK && i < patch_points(patch); i++) {
+        struct patch_point point = patch_point_at(sheet, patch, i);
+        sheet_tag_name(point.tag, own);
+        (void)snprintf(name, sizeof name, ASIDE_PREFIX "%s", own + 1);
+        status = tsdb_append(db, name, sheet_metrics[point.metric], point.time, point.value);
+    }
+    return status == TSDB_OK ? tsdb_commit(db) : status;
+}
+
+static const tsdb_selection aside = {.size = sizeof aside, .match = ASIDE_LABEL "=\"1\""};
+static const tsdb_label aside_removed = {ASIDE_LABEL, ""};
+
+tsdb_status aside_rename(tsdb_db *db)
+{
+    tsdb_renaming renaming = {sizeof renaming, .labels = &aside_removed, 1, TSDB_RENAME_OVERWRITE};
+
+    return tsdb_rename(db, &aside, &renaming, NULL);
+}
+
+static void points_add(void *points, const tsdb_renamed *series)
+{
+    *(uint64_t *)points += series->points;
+}
+
+tsdb_status aside_count(tsdb_db *db, uint64_t *points)
+{
+    tsdb_renaming renaming = {sizeof renaming, .labels = &aside_removed, 1, TSDB_RENAME_DRY_RUN, points_add, points};
+
+    *points = 0;
+    return tsdb_rename(db, &aside, &renaming, NULL);
 }
 
 tsdb_status upkeep_exhaust(tsdb_db *db)

@@ -70,6 +70,12 @@ tsdb_status patch_commit(tsdb_db *db, const struct sheet *sheet, struct patch pa
 tsdb_status patch_load(tsdb_db *db, const struct sheet *sheet, struct patch patch);
 tsdb_status patch_delete(tsdb_db *db, const struct sheet *sheet, struct patch patch);
 
+/* The first commits a patch under tags with a further label, which are no part of any sheet. The second renames it into
+ * place, and the third counts the points that are still aside. */
+tsdb_status patch_put_aside(tsdb_db *db, const struct sheet *sheet, struct patch patch);
+tsdb_status aside_rename(tsdb_db *db);
+tsdb_status aside_count(tsdb_db *db, uint64_t *points);
+
 /* Takes steps of upkeep until none is due, or one fails. */
 tsdb_status upkeep_exhaust(tsdb_db *db);
 

@@ -218,6 +218,45 @@ static void compaction_survives_a_kill_at_each_call(void **state)
     specimen_free(&specimen);
 }
 
+static int rename_run(void *fatal_call)
+{
+    tsdb_options options = {sizeof options, TSDB_DEVICE_CPU, .memory_bytes = MEMORY_BYTES,
+                            .flags = TSDB_OPEN_NO_UPKEEP};
+    tsdb_db *db;
+
+    if (tsdb_open("db", &options, &db) != TSDB_OK)
+        return EXIT_FAILURE;
+    countdown_start((struct fault){CALL_FILE, EFFECT_KILL, false}, *(uint64_t *)fatal_call);
+    return aside_rename(db) == TSDB_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void rename_is_whole_or_absent_after_a_kill_at_each_call(void **state)
+{
+    struct specimen specimen = specimen_make(HOURS);
+    struct sheet after = sheet_copy(&specimen.sheet);
+    const struct patch patch = {4, SPECIMEN_TAGS, 0, HOURS, 9};
+    tsdb_db *db = db_open((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    int status = -1;
+
+    (void)state;
+    assert_ok(patch_put_aside(db, &specimen.sheet, patch));
+    assert_ok(tsdb_close(db));
+    specimen_take(&specimen);
+    sheet_apply(&after, patch);
+    for (uint64_t call = 1, aside; status != 0; call++) {
+        specimen_restore(&specimen);
+        status = child_run(rename_run, &call);
+        assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+        db = db_open((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
+        assert_ok(aside_count(db, &aside));
+        assert_ok(tsdb_close(db));
+        assert_true(aside == 0 || (status != 0 && aside == patch_points(patch)));
+        assert_holds("db", aside ? &specimen.sheet : &after);
+    }
+    sheet_free(&after);
+    specimen_free(&specimen);
+}
+
 static int creation_run(void *fatal_call)
 {
     tsdb_db *db;
@@ -305,6 +344,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         scratch_test(killed_writer_loses_nothing_acknowledged),
         scratch_test(compaction_survives_a_kill_at_each_call),
+        scratch_test(rename_is_whole_or_absent_after_a_kill_at_each_call),
         scratch_test(creation_survives_a_kill_at_each_call),
 #ifdef CLI_PATH
         scratch_test(killed_import_is_whole_or_absent),

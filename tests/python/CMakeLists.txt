@@ -15,6 +15,7 @@ add_python_test(handles)
 add_python_test(importing)
 add_python_test(integers pandas)
 add_python_test(queries pandas)
+add_python_test(renaming)
 
 # Each way of installing builds the project again, so the other is left to tools/test.sh --slow.
 add_test(NAME python_wheel COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/installing.sh $<TARGET_FILE:tsdb-cli>

@@ -260,6 +260,14 @@ class Answers(Case):
             listed = pyarrow.csv.read_csv(pa.py_buffer(cli("series", path).encode()))["tag"].unique().to_pylist()
             self.assertCountEqual(listed, [tag for tag in TAGS if tsdb.dask.shard_of(tag, WORKERS) == shard])
 
+    def test_integers_keep_their_digits(self):
+        with tsdb.dask.create(client, "integers") as shards:
+            values = [2**64 - 1 - index for index in range(len(TAGS))]
+            shards.append(list(TAGS), "m", 1, values)
+            self.assertCountEqual(shards.query(integers=True)["value_integer"].to_pylist(), values)
+            found = shards.query(agg=["min", "sum"], by="none", integers=True).to_pylist()[0]
+            self.assertEqual((found["min_integer"], found["sum_integer"]), (min(values), sum(values)))
+
     def test_threads_share_the_shards(self):
         with concurrent.futures.ThreadPoolExecutor(3) as pool:
             list(pool.map(self.assert_sample, [self.shards] * 3))

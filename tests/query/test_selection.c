@@ -138,7 +138,7 @@ static void bad_selections_are_refused_even_when_empty(void **state)
     for (size_t i = 0; i + 1 < sizeof many; i++)
         many[i] = "a='',"[i % 5];
     assert_refused(db, (tsdb_selection){.match = many}, NULL, "up to 64 matchers");
-    assert_refused(db, (tsdb_selection){.flags = 8}, NULL, "unknown flag");
+    assert_refused(db, (tsdb_selection){.flags = 16}, NULL, "unknown flag");
     assert_refused(db, (tsdb_selection){.flags = TSDB_SELECT_EXACT | TSDB_SELECT_GLOBS}, NULL, "contradicts");
     assert_refused(db, (tsdb_selection){.from = &late, .to = &early}, NULL, "ends before");
     assert_refused(db, (tsdb_selection){.metrics = (const char *[]){"*", NULL}, .metric_count = 2}, NULL, "metric 1");

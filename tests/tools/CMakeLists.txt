@@ -42,7 +42,7 @@ if(TSDB_FUZZ)
   target_link_options(fuzz_remote PRIVATE -fsanitize=fuzzer)
 endif()
 
-foreach(area writing reading querying plotting exporting import_pipeline bad_input integers keeping sharing manuals)
+foreach(area writing reading querying plotting exporting import_pipeline bad_input integers keeping renaming sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
   set_tests_properties(cli_${area} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

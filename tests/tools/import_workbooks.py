@@ -88,6 +88,16 @@ class Workbooks(unittest.TestCase):
                 book.active.cell(row, 2).number_format = of_numbers
             self.gives(saved(book), POINTS)
 
+    def test_integers_keep_the_digits_that_the_file_has(self) -> None:
+        with zipfile.ZipFile(io.BytesIO(by_xlsxwriter(PLAIN))) as book:
+            sheet = book.read("xl/worksheets/sheet1.xml").decode()
+        sheet = sheet.replace(">1.5<", ">18446744073709551615<").replace("0.1234567890123456", "9.007199254740994E+15")
+        points = [
+            "book t 2024-03-15T10:00:00Z 18446744073709551615",
+            "book t 2024-03-15T10:10:00.25Z 9.007199254740994e+15",
+        ]
+        self.gives(with_part("sheet1.xml", sheet), points)
+
     def test_date_and_time_of_day_may_stand_apart(self) -> None:
         rows: Rows = [["Date", "Time", "t"], [datetime(2024, 3, 15), time(0), 1], [date(2024, 3, 15), time(10), 2]]
         for iso_dates in False, True:

@@ -44,7 +44,9 @@ class Writes(unittest.TestCase):
         with Server() as server:
             body = "".join(f"m f={text}{'ui '[i].strip()} {i}\n" for i, text in enumerate(texts))
             self.assertEqual(server.request("POST", "/write", body).status, 204)
-            self.assertEqual(server.request("POST", "/api/v2/write", "m f=18446744073709551616u 8\nm f=1 9").status, 422)
+            self.assertEqual(
+                server.request("POST", "/api/v2/write", "m f=18446744073709551616u 8\nm f=1 9").status, 422
+            )
             answer = server.request("GET", "/api/v1/tsdb/query?format=csv")
             self.assertEqual([line.rpartition(",")[2] for line in answer.body.decode().split()[1:]], [*texts, "1"])
 

@@ -107,7 +107,7 @@ static void line_protocol_gives_labels_and_every_type(void **state)
          "{} m_a 1 9007199254740993\n{} m_b 1 18446744073709551615\n{} m_c 1 -9223372036854775808\n"
          "{} m_d 1 9007199254740992\n{} m_e 1 1\n"},
         {"m a=9007199254740993i,b=18446744073709551616u 1\nm a=1 2",
-         "{} m_a 2 1\nbad at 25: *an integer has 64 bits*\n"},
+         "{} m_a 2 1\nbad at 25: the value '18446744073709551616u' is out of range*\n"},
         {"a\\ b\\,c,k\\=\\ =v\\,\\\\x\" f\\ \\=\"=1 1", "{\"k= \"=\"v,\\\\\\\\x\\\"\"} a b,c_f =\" 1 1\n"},
         {"m a=1,s=\"x, y=2 \\\" \\\\\",b=2 1", "{} m_a 1 1\n{} m_b 1 2\n0 missing, 1 ignored\n"},
         {"m s=\"\nm v=9 9\n\",v=1 1\nm v=2 2", "{} m_v 1 1\n{} m_v 2 2\n0 missing, 1 ignored\n"},

@@ -23,7 +23,7 @@ static void transcribe(struct buffer *out, import_status status, const struct re
 
     if (status == IMPORT_OK)
         (void)snprintf(entry, sizeof entry, "%.*s|%.*s|%" PRId64 "|%g;", (int)record->tag.length, record->tag.bytes,
-                       (int)record->metric.length, record->metric.bytes, record->time, record->value);
+                       (int)record->metric.length, record->metric.bytes, record->time, record->value.nearest);
     else if (status == IMPORT_BAD_ROW)
         (void)snprintf(entry, sizeof entry, "<%.*s>", (int)strcspn(problem->text, ":"), problem->text);
     else if (status == IMPORT_BAD_FILE)

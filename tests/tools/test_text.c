@@ -367,7 +367,7 @@ static void short_decimals_print_as_the_standard_library_prints_them(void **stat
 
 static void every_nan_reads_back_bit_for_bit(void **state)
 {
-    char text[NUMBER_TEXT_BYTES];
+    char text[EXACT_TEXT_BYTES];
     double value = 0, back = 0;
 
     (void)state;
@@ -375,12 +375,14 @@ static void every_nan_reads_back_bit_for_bit(void **state)
     for (unsigned round = 0; round < SAMPLES / 100; round++) {
         uint64_t bits = random_bits() << 63 | UINT64_C(0x7ff) << 52 | random_bits() >> (12 + random_below(52));
         memcpy(&value, &bits, sizeof value);
-        assert_int_equal(number_parse((struct slice){text, number_format_exact(value, text)}, &back), NUMBER_OK);
+        assert_int_equal(
+            number_parse((struct slice){text, number_format_exact((struct number){.nearest = value}, text)}, &back),
+            NUMBER_OK);
         assert_memory_equal(&value, &back, sizeof value);
     }
     assert_int_equal(number_parse(slice_of("nan(0x3ff0000000000000)"), &value), NUMBER_OK);
     assert_true(isnan(value));
-    number_format_exact(NAN, text);
+    number_format_exact((struct number){.nearest = NAN}, text);
     assert_string_equal(text, "nan");
 }
 

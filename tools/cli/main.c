@@ -9,13 +9,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&command_insert, &command_import,
-                                                 &command_query,  &command_hist,
-                                                 &command_series, &command_stats,
-                                                 &command_export, &command_delete,
-                                                 &command_retain, &command_compact,
-                                                 &command_backup, &command_check,
-                                                 &command_serve,  NULL};
+static const struct command *const commands[] = {
+    &command_insert,  &command_import, &command_query,  &command_hist,   &command_series,
+    &command_stats,   &command_export, &command_delete, &command_rename, &command_retain,
+    &command_compact, &command_backup, &command_check,  &command_serve,  NULL};
 
 static tool_status print_overview(void)
 {

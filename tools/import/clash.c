@@ -75,19 +75,51 @@ static void value_add(struct buffer *out, struct number value, uint64_t line)
         buffer_add_format(out, " (line %" PRIu64 ")", line);
 }
 
-import_status clash_describe(const struct table_clash *clash, struct problem *problem)
+/* Says how many clashes there are, and gives the first. `whose` follows "a different value". */
+static void clash_add(struct buffer *out, const struct table_clash *clash, const char *whose)
 {
-    struct buffer text = {0};
     char time[TIME_TEXT_BYTES];
     size_t time_length = time_format_in_zone(clash->time, NULL, time);
 
-    buffer_add_format(&text,
+    buffer_add_format(out,
                       "%" PRIu64 " point%s would replace a different value %s, first '%.*s%s' of '%.*s%s' at %.*s: ",
-                      clash->count, plural(clash->count), clash->is_stored ? "that is stored" : "of the same file",
+                      clash->count, plural(clash->count), clash->is_stored ? "that is stored" : whose,
                       EXCERPT(slice_of(clash->metric)), EXCERPT(slice_of(clash->tag)), (int)time_length, time);
-    value_add(&text, clash->old_value, clash->old_line);
-    buffer_add_text(&text, " would become ");
-    value_add(&text, clash->new_value, clash->new_line);
+    value_add(out, clash->old_value, clash->old_line);
+    buffer_add_text(out, " would become ");
+    value_add(out, clash->new_value, clash->new_line);
+}
+
+struct table_clash clash_of(tsdb_db *db, const tsdb_clashes *clashes)
+{
+    struct table_clash clash = {.count = clashes->own > 0 ? clashes->own : clashes->stored,
+                                .is_stored = clashes->own == 0,
+                                .time = clashes->time,
+                                .last_time = clashes->last_time,
+                                .old_value = {clashes->old_value, clashes->old_integer},
+                                .new_value = {clashes->new_value, clashes->new_integer}};
+
+    if (tsdb_name(db, TSDB_TAG, clashes->tag, &clash.tag) != TSDB_OK ||
+        tsdb_name(db, TSDB_METRIC, clashes->metric, &clash.metric) != TSDB_OK)
+        clash.tag = clash.metric = "";
+    return clash;
+}
+
+void clash_describe_rename(tsdb_db *db, const tsdb_clashes *clashes, struct problem *problem)
+{
+    struct table_clash clash = clash_of(db, clashes);
+    struct buffer text = {0};
+
+    clash_add(&text, &clash, "of another renamed series");
+    problem_describe(problem, "%s", text.failed ? "out of memory" : buffer_text(&text));
+    buffer_free(&text);
+}
+
+import_status clash_describe(const struct table_clash *clash, struct problem *problem)
+{
+    struct buffer text = {0};
+
+    clash_add(&text, clash, "of the same file");
     buffer_add_text(&text, "; ");
     cause_add(&text, clash);
     problem_describe(problem, "%s", text.failed ? "out of memory" : buffer_text(&text));

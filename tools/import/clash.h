@@ -32,6 +32,12 @@ struct table_clash {
     const tsdb_zone *zone; /* of --tz, or NULL */
 };
 
+/* What the library found, with no lines and no clues. */
+struct table_clash clash_of(tsdb_db *db, const tsdb_clashes *clashes);
+
+/* The same wording for a refusal by tsdb_rename, without a cause or a remedy. */
+void clash_describe_rename(tsdb_db *db, const tsdb_clashes *clashes, struct problem *problem);
+
 /* Describes the problem, and returns IMPORT_CLASH. */
 import_status clash_describe(const struct table_clash *clash, struct problem *problem);
 

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 /* The last value of a common option wins, so that a command line can override one in a shell alias. */
-#define REPEATABLE (WITH(OPTION_ALLOW_HOST) | WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH_COMMON)
+#define REPEATABLE                                                                                                     \
+    (WITH(OPTION_ALLOW_HOST) | WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_RANGE) | WITH(OPTION_SET_LABEL) |  \
+     WITH_COMMON)
 
 const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_TAG] = {"--tag", "NAME", "only this tag, or this glob; repeat it for more"},
@@ -14,6 +16,11 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_TO] = {"--to", "TIME", "only before this time"},
     [OPTION_TZ] = {"--tz", "ZONE", "of times and days, such as Europe/Berlin or +05:30"},
     [OPTION_ALL] = {"--all", NULL, "every point, in place of a selection"},
+    [OPTION_TO_TAG] = {"--to-tag", "NAME", "the new tag"},
+    [OPTION_TO_METRIC] = {"--to-metric", "NAME", "the new metric"},
+    [OPTION_SET_LABEL] = {"--set-label", "NAME=VALUE", "or NAME= to remove it; repeat it for more"},
+    [OPTION_OVERWRITE] = {"--overwrite", NULL, "let renamed points replace different values"},
+    [OPTION_SHORTER_RETENTION] = {"--shorter-retention", NULL, "allow a new metric that is kept for less time"},
     [OPTION_LIMIT] = {"--limit", "N", "only the first N rows"},
     [OPTION_LATEST] = {"--latest", NULL, "only the latest point of each series"},
     [OPTION_AGG] = {"--agg", "LIST", "aggregates, such as count,mean,p99"},

@@ -24,7 +24,7 @@ static tool_status remove_selected(struct database *database, tsdb_selection poi
     if (removal_has_points(selected) && tsdb_delete(database->db, &points) != TSDB_OK)
         return FAIL(TOOL_FAILED, "nothing is removed: %s", tsdb_last_error());
     removal_report(selected, false, true);
-    return removal_has_points(selected) ? removal_free_space(database) : TOOL_OK;
+    return removal_has_points(selected) ? removal_free_space(database, "removed") : TOOL_OK;
 }
 
 static tool_status run_delete(struct invocation *invocation)
@@ -33,26 +33,13 @@ static tool_status run_delete(struct invocation *invocation)
     bool dry_run = option_value(invocation->arguments, OPTION_DRY_RUN) != NULL;
     struct selection selection;
     struct removal selected = {0};
-    struct buffer names = {0}, texts = {0};
 
     if (dry_run)
         database->access = ACCESS_READ;
-    tool_status status = safeguard_arguments(invocation->arguments);
-    if (status == TOOL_OK)
-        status = invocation_select(invocation, &selection);
-    if (status == TOOL_OK)
-        status = safeguard_names(database->db, &selection.points, &names, &texts);
-    if (status == TOOL_OK)
-        status = removal_count(database, &selection.points, &selected);
-    if (status == TOOL_OK && removal_has_points(selected))
-        status = safeguard_selection(database, &selection.points, selected);
-    if (status == TOOL_OK && !removal_has_points(selected))
-        hint_at_match(&database->queries, &selection.points);
+    tool_status status = safeguard_select(invocation, "delete", &selection, &selected);
     if (status == TOOL_OK)
         status = dry_run ? list_selected(invocation, &selection.points, selected)
                          : remove_selected(database, selection.points, selected);
-    buffer_free(&names);
-    buffer_free(&texts);
     return status;
 }
 

@@ -194,7 +194,7 @@ static tool_status set_rules(struct database *database, const struct words *metr
         report_rule(metric, span, rule == TSDB_RETAIN_DEFAULT, dry_run);
     }
     removal_report(old, dry_run, false);
-    return !dry_run && removal_has_points(old) ? removal_free_space(database) : TOOL_OK;
+    return !dry_run && removal_has_points(old) ? removal_free_space(database, "removed") : TOOL_OK;
 }
 
 static tool_status run_retain(struct invocation *invocation)

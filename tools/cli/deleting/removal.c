@@ -52,7 +52,7 @@ void removal_report(struct removal removal, bool dry_run, bool of_series)
         report("%s %" PRIu64 " point%s", verb, removal.points, plural(removal.points));
 }
 
-tool_status removal_free_space(struct database *database)
+tool_status removal_free_space(struct database *database, const char *done)
 {
     tsdb_counters counters = {.size = sizeof counters};
     tsdb_status result = TSDB_OK;
@@ -65,7 +65,7 @@ tool_status removal_free_space(struct database *database)
         if (result == TSDB_OK && tsdb_get_counters(database->db, &counters) == TSDB_OK)
             report_count(counters.merged_points);
         if (result == TSDB_DAMAGED && damaged++ == 0)
-            report("tsdb-cli: warning: the points are removed, but not all their space is freed: %s",
+            report("tsdb-cli: warning: the points are %s, but not all their space is freed: %s", done,
                    tsdb_last_error());
         if (result == TSDB_DAMAGED && damaged < MOST_DAMAGED_MERGES) {
             result = TSDB_OK;
@@ -75,12 +75,12 @@ tool_status removal_free_space(struct database *database)
     report_progress_end();
 
     if (result == TSDB_FULL)
-        report("tsdb-cli: warning: the points are removed, but there is no room to free all their space (%s); make "
+        report("tsdb-cli: warning: the points are %s, but there is no room to free all their space (%s); make "
                "room, and run tsdb-cli compact",
-               tsdb_last_error());
+               done, tsdb_last_error());
     else if (result != TSDB_OK && result != TSDB_DAMAGED)
-        return FAIL(TOOL_FAILED, "the points are removed, but their space is not freed: %s", tsdb_last_error());
+        return FAIL(TOOL_FAILED, "the points are %s, but their space is not freed: %s", done, tsdb_last_error());
     else if (more)
-        report("tsdb-cli: interrupted; the points are removed, and later writes or tsdb-cli compact free their space");
+        report("tsdb-cli: interrupted; the points are %s, and later writes or tsdb-cli compact free their space", done);
     return TOOL_OK;
 }

@@ -1,4 +1,4 @@
-/* What delete and retain share: counting the points that go, and freeing their space. */
+/* What delete, rename and retain share: counting the points that go, and freeing their space. */
 #ifndef TOOLS_CLI_DELETING_REMOVAL_H
 #define TOOLS_CLI_DELETING_REMOVAL_H
 
@@ -22,7 +22,7 @@ static inline bool removal_has_points(struct removal removal)
 void removal_report(struct removal removal, bool dry_run, bool of_series);
 
 /* Runs upkeep until no more is due or a deferred signal comes. The points are gone already, so a full disk or damage is
- * only warned of. */
-tool_status removal_free_space(struct database *database);
+ * only warned of. `done` says what has become of them, such as "removed". */
+tool_status removal_free_space(struct database *database, const char *done);
 
 #endif

@@ -13,7 +13,7 @@ struct condition {
     bool negated, is_regex;
 };
 
-tool_status safeguard_arguments(const struct arguments *arguments)
+static tool_status arguments_guard(const struct arguments *arguments, const char *command)
 {
     static const enum option narrowing[] = {OPTION_TAG, OPTION_METRIC, OPTION_MATCH, OPTION_FROM, OPTION_TO};
     bool all = option_value(arguments, OPTION_ALL) != NULL, narrowed = false;
@@ -24,30 +24,31 @@ tool_status safeguard_arguments(const struct arguments *arguments)
 
         for (size_t j = 0; j < values->count; j++)
             if (values->items[j][strspn(values->items[j], void_bytes)] == '\0')
-                return FAIL(TOOL_USAGE, "%s is empty; give it a value, or use --all to delete every point", name);
+                return FAIL(TOOL_USAGE, "%s is empty; give it a value, or use --all to %s every point", name, command);
         if (all && values->count > 0)
             return FAIL(TOOL_USAGE, "--all contradicts %s; keep one of them", name);
         narrowed |= values->count > 0;
     }
     if (!all && !narrowed)
-        return FAIL(TOOL_USAGE, "delete needs --tag, --metric, --match, --from or --to, or else --all for every point");
+        return FAIL(TOOL_USAGE, "%s needs --tag, --metric, --match, --from or --to, or else --all for every point",
+                    command);
     return TOOL_OK;
 }
 
-/* "$prefix*" comes to this when the variable is empty. */
-static bool has_bare_star(const char *const *globs, size_t count)
+/* "$prefix*" comes to this when the variable is empty. A stored name is no glob. */
+static bool has_bare_star(tsdb_db *db, tsdb_kind kind, const char *const *globs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (globs[i][strspn(globs[i], "*")] == '\0')
+        if (globs[i][strspn(globs[i], "*")] == '\0' && tsdb_lookup(db, kind, globs[i], &(uint32_t){0}) != TSDB_OK)
             return true;
     return false;
 }
 
-static bool is_only_stars(const tsdb_selection *points)
+static bool is_only_stars(tsdb_db *db, const tsdb_selection *points)
 {
     return !points->match && !points->from && !points->to && points->tag_count + points->metric_count > 0 &&
-           (points->tag_count == 0 || has_bare_star(points->tags, points->tag_count)) &&
-           (points->metric_count == 0 || has_bare_star(points->metrics, points->metric_count));
+           (points->tag_count == 0 || has_bare_star(db, TSDB_TAG, points->tags, points->tag_count)) &&
+           (points->metric_count == 0 || has_bare_star(db, TSDB_METRIC, points->metrics, points->metric_count));
 }
 
 /* Takes a quoted text, or an identifier. */
@@ -143,13 +144,13 @@ static tool_status hint_at_conditions(struct database *database, const char *mat
     return status;
 }
 
-tool_status safeguard_selection(struct database *database, const tsdb_selection *points, struct removal selected)
+static tool_status selection_guard(struct database *database, const tsdb_selection *points, struct removal selected)
 {
     tsdb_selection unmatched = *points;
     struct removal without_match = {0};
     bool doubted = false;
 
-    if (is_only_stars(points))
+    if (is_only_stars(database->db, points))
         return FAIL(TOOL_USAGE, "'*' selects every point; if that is meant, use --all");
 
     tool_status status = points->match ? hint_at_conditions(database, points->match, &doubted) : TOOL_OK;
@@ -161,36 +162,27 @@ tool_status safeguard_selection(struct database *database, const tsdb_selection 
     status = removal_count(database, &unmatched, &without_match);
     if (status == TOOL_OK && without_match.is_uncounted)
         return FAIL(TOOL_USAGE,
-                    "--match may spare no series, so nothing is removed; mend it, leave it out, or use --all");
+                    "--match may spare no series, so nothing is changed; mend it, leave it out, or use --all");
     if (status == TOOL_OK && without_match.series <= selected.series)
-        return FAIL(TOOL_USAGE, "--match spares no series, so nothing is removed; mend it, leave it out, or use --all");
+        return FAIL(TOOL_USAGE, "--match spares no series, so nothing is changed; mend it, leave it out, or use --all");
     return status;
 }
 
-tool_status safeguard_names(tsdb_db *db, tsdb_selection *points, struct buffer *names, struct buffer *texts)
+tool_status safeguard_select(struct invocation *invocation, const char *command, struct selection *selection,
+                             struct removal *selected)
 {
-    size_t count = points->tag_count + points->metric_count;
-    uint32_t id = 0;
+    struct database *database = &invocation->database;
+    tool_status status = arguments_guard(invocation->arguments, command);
 
-    for (size_t i = 0; i < count; i++) {
-        bool is_tag = i < points->tag_count;
-        const char *name = is_tag ? points->tags[i] : points->metrics[i - points->tag_count];
-        tsdb_status found = tsdb_lookup(db, is_tag ? TSDB_TAG : TSDB_METRIC, name, &id);
-
-        if (found != TSDB_OK && found != TSDB_NOT_FOUND)
-            return FAIL(TOOL_FAILED, "nothing is removed: %s", tsdb_last_error());
-        for (; *name; name++) {
-            buffer_add_text(texts, found == TSDB_OK && strchr("*?[\\", *name) ? "\\" : "");
-            buffer_add_byte(texts, *name);
-        }
-        buffer_add_byte(texts, '\0');
-    }
-    for (const char *text = texts->bytes; !texts->failed && count-- > 0; text += strlen(text) + 1)
-        buffer_add(names, (const void *)&text, sizeof text);
-    if (texts->failed || names->failed)
-        return FAIL_NO_MEMORY();
-    points->tags = (const char *const *)names->bytes;
-    points->metrics = points->metric_count > 0 ? points->tags + points->tag_count : NULL;
-    points->flags |= TSDB_SELECT_GLOBS;
-    return TOOL_OK;
+    if (status == TOOL_OK)
+        status = invocation_select(invocation, selection);
+    if (status != TOOL_OK)
+        return status;
+    selection->points.flags |= TSDB_SELECT_AS_DELETE;
+    status = removal_count(database, &selection->points, selected);
+    if (status == TOOL_OK && removal_has_points(*selected))
+        return selection_guard(database, &selection->points, *selected);
+    if (status == TOOL_OK)
+        hint_at_match(&database->queries, &selection->points);
+    return status;
 }

@@ -41,7 +41,8 @@ struct command {
 };
 
 extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_stats,
-    command_export, command_delete, command_retain, command_compact, command_backup, command_check, command_serve;
+    command_export, command_delete, command_rename, command_retain, command_compact, command_backup, command_check,
+    command_serve;
 
 /* Checks the operands and reads the options that commands share. It does not touch the database. End the
  * invocation even if this fails. */

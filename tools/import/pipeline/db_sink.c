@@ -208,11 +208,9 @@ import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, tsdb_clash
     return status;
 }
 
-const char *db_sink_name(const struct db_sink *sink, tsdb_kind kind, uint32_t id)
+tsdb_db *db_sink_database(const struct db_sink *sink)
 {
-    const char *name = NULL;
-
-    return tsdb_name(sink->db, kind, id, &name) == TSDB_OK ? name : "";
+    return sink->db;
 }
 
 double db_sink_seconds(const struct db_sink *sink)

@@ -29,8 +29,8 @@ import_status db_sink_count_expired(struct db_sink *sink, const struct parsed_ba
  * damage that the check met, and then `clashes` counts none and the problem is described. */
 import_status db_sink_commit(struct db_sink *sink, uint64_t *expired, tsdb_clashes *clashes, struct problem *problem);
 
-/* Gives the name of an id in tsdb_clashes, which lasts as long as the database is open. */
-const char *db_sink_name(const struct db_sink *sink, tsdb_kind kind, uint32_t id);
+/* NULL until the first points have opened it. */
+tsdb_db *db_sink_database(const struct db_sink *sink);
 
 /* The time spent so far in handing records over and in commits. */
 double db_sink_seconds(const struct db_sink *sink);

@@ -161,17 +161,10 @@ static void waiting_discard(struct importer *importer)
 static void clash_refuse(struct importer *importer, const tsdb_clashes *clashes, struct problem *problem)
 {
     struct outcome *outcome = &importer->waiting->outcome;
-    struct table_clash clash = {.count = clashes->own > 0 ? clashes->own : clashes->stored,
-                                .is_stored = clashes->own == 0,
-                                .tag = db_sink_name(importer->database, TSDB_TAG, clashes->tag),
-                                .metric = db_sink_name(importer->database, TSDB_METRIC, clashes->metric),
-                                .time = clashes->time,
-                                .last_time = clashes->last_time,
-                                .old_value = {clashes->old_value, clashes->old_integer},
-                                .new_value = {clashes->new_value, clashes->new_integer},
-                                .clues = outcome->clues,
-                                .zone = importer->plan->options.zone};
+    struct table_clash clash = clash_of(db_sink_database(importer->database), clashes);
 
+    clash.clues = outcome->clues;
+    clash.zone = importer->plan->options.zone;
     waiting_discard(importer);
     if (clash.count > 0 && can_read_again(&importer->inputs[importer->told]))
         clash_lines_find(&clash, reading_on_all_threads(importer, NULL));

@@ -36,21 +36,29 @@ const char **texts_borrow(PyObject *tuple, size_t *count)
     return texts;
 }
 
-static PyObject *native_label_set(PyObject *module, PyObject *names_and_values)
+tsdb_label *labels_borrow(PyObject *tuple, size_t *count)
 {
-    size_t count = 0;
-    const char **texts = texts_borrow(names_and_values, &count);
-    tsdb_label *labels = texts ? calloc(count / 2 + 1, sizeof *labels) : NULL;
-    char tag[TSDB_NAME_MAX + 1];
+    const char **texts = texts_borrow(tuple, count);
+    tsdb_label *labels = texts ? calloc(*count / 2 + 1, sizeof *labels) : NULL;
 
-    (void)module;
+    *count /= 2;
+    for (size_t i = 0; labels && i < *count; i++)
+        labels[i] = (tsdb_label){texts[2 * i], texts[2 * i + 1]};
     if (texts && !labels)
         PyErr_NoMemory();
-    for (size_t i = 0; labels && i < count / 2; i++)
-        labels[i] = (tsdb_label){texts[2 * i], texts[2 * i + 1]};
-    bool built = labels && status_check(tsdb_tag_build(labels, count / 2, tag, sizeof tag));
-    free(labels);
     free((void *)texts);
+    return labels;
+}
+
+static PyObject *native_label_set(PyObject *module, PyObject *tuple)
+{
+    char tag[TSDB_NAME_MAX + 1];
+    size_t count = 0;
+    tsdb_label *labels = labels_borrow(tuple, &count);
+    bool built = labels && status_check(tsdb_tag_build(labels, count, tag, sizeof tag));
+
+    (void)module;
+    free(labels);
     return built ? PyUnicode_FromString(tag) : NULL;
 }
 
@@ -89,6 +97,7 @@ static PyMethodDef methods[] = {
     {"outside", native_outside, METH_O, NULL},
     {"parse_time", native_parse_time, METH_VARARGS, NULL},
     {"partial", native_partial, METH_VARARGS, NULL},
+    {"rename", native_rename, METH_VARARGS, NULL},
     {"rollback", native_rollback, METH_O, NULL},
     {"start", native_start, METH_VARARGS, NULL},
     {"tag", native_tag, METH_VARARGS, NULL},

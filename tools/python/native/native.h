@@ -51,6 +51,9 @@ bool status_check(tsdb_status status);
 /* Points to the UTF-8 of each str in a tuple, for as long as the tuple lives. NULL, with an exception, on failure. */
 const char **texts_borrow(PyObject *tuple, size_t *count);
 
+/* The same for a tuple of labels' names and values, in turn. */
+tsdb_label *labels_borrow(PyObject *tuple, size_t *count);
+
 /* Lets Ctrl-C end a query or an import. It is a selection's progress context. */
 struct interruption {
     double next_check;
@@ -73,6 +76,7 @@ PyObject *native_import_files(PyObject *module, PyObject *arguments);
 PyObject *native_import_options(PyObject *module, PyObject *nothing);
 PyObject *native_check(PyObject *module, PyObject *tuple);
 PyObject *native_start(PyObject *module, PyObject *arguments);
+PyObject *native_rename(PyObject *module, PyObject *arguments);
 PyObject *native_partial(PyObject *module, PyObject *arguments);
 PyObject *native_merge(PyObject *module, PyObject *parts);
 PyObject *native_answer(PyObject *module, PyObject *partial);

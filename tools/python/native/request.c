@@ -1,6 +1,7 @@
-/* Hands Python's options to request/, starts the query, and makes and merges partial results. */
+/* Hands Python's options to request/, starts the query or the rename, and makes and merges partial results. */
 #include "tools/python/native/native.h"
 
+#include "tools/import/clash.h"
 #include "tools/request/request.h"
 #include "tools/text/clock.h"
 
@@ -112,6 +113,53 @@ PyObject *native_start(PyObject *module, PyObject *arguments)
     arguments_free(&parsed.arguments);
     handle_report(handle, status);
     return cursor_wrap(cursor, handle, interruption);
+}
+
+/* The library calls it without the GIL. */
+static void renamed_keep(void *list, const tsdb_renamed *series)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *item = PyErr_Occurred() ? NULL
+                                      : Py_BuildValue("ssssK", series->tag, series->metric, series->new_tag,
+                                                      series->new_metric, (unsigned long long)series->points);
+
+    if (item)
+        (void)PyList_Append(list, item);
+    Py_XDECREF(item);
+    PyGILState_Release(state);
+}
+
+PyObject *native_rename(PyObject *module, PyObject *arguments)
+{
+    PyObject *capsule = NULL, *tuple = NULL, *texts = NULL, *list = PyList_New(0);
+    tsdb_renaming renaming = {.size = sizeof renaming, .renamed = renamed_keep, .context = list};
+    tsdb_clashes clashes = {.size = sizeof clashes};
+    struct interruption interruption = {0};
+    struct parsed_request parsed = {0};
+    struct handle *handle = NULL;
+    tsdb_status status = TSDB_OK;
+    unsigned flags = 0;
+
+    (void)module;
+    if (list &&
+        PyArg_ParseTuple(arguments, "OO!zzO!I", &capsule, &PyTuple_Type, &tuple, &renaming.tag, &renaming.metric,
+                         &PyTuple_Type, &texts, &flags) &&
+        (renaming.labels = labels_borrow(texts, &renaming.label_count)) &&
+        request_parse(&parsed, tuple, &interruption) && (handle = handle_take(capsule))) {
+        renaming.flags = flags;
+        WITHOUT_GIL(status = tsdb_rename(handle->db, &parsed.request.selection.points, &renaming, &clashes));
+    }
+    if (status == TSDB_CLASH) {
+        struct problem problem;
+        clash_describe_rename(handle->db, &clashes, &problem);
+        message_deliver(status, problem.text);
+    }
+    if (!handle_report(handle, status))
+        Py_CLEAR(list);
+    handle_release(handle);
+    arguments_free(&parsed.arguments);
+    free((void *)renaming.labels);
+    return list;
 }
 
 static PyObject *partial_hand_over(tsdb_partial *partial)

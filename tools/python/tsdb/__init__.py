@@ -13,7 +13,7 @@ except ImportError as error:
         )
     raise
 from ._database import Database, open
-from ._errors import DamagedError, Error, FullError, GpuError, InvalidError, NotFoundError, ReadOnlyError
+from ._errors import ClashError, DamagedError, Error, FullError, GpuError, InvalidError, NotFoundError, ReadOnlyError
 from ._importing import ImportedFile, ImportedSeries, ImportReport, RefusedError
 
 __version__: str = _native.version()[0]
@@ -21,6 +21,7 @@ backends: tuple[str, ...] = tuple(_native.version()[1].split(", "))
 """What was built in: ("cpu",) or ("cpu", "cuda")."""
 
 __all__ = [
+    "ClashError",
     "DamagedError",
     "Database",
     "Error",

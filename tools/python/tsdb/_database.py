@@ -3,6 +3,7 @@
 import operator
 import os
 import threading
+from collections.abc import Mapping
 from typing import Any, Literal, Self, Unpack
 
 import numpy as np
@@ -14,12 +15,16 @@ from ._errors import InvalidError
 from ._importing import ImportOption, ImportReport, Path, import_files
 from ._reading import Queries, escaped
 from ._records import AppendOptions, Coded, Records, records_of
-from ._request import METRIC, TAG, Kind, QueryOptions, Request, request_of, zone_of
+from ._request import METRIC, TAG, Kind, QueryOptions, Request, Selection, request_of, zone_of
 
 Device = Literal["auto", "cpu", "gpu"]
 
 _DEVICES = {"auto": 0, "cpu": 1, "gpu": 2}
 _READ_ONLY, _BACKGROUND = 1, 2
+_OVERWRITE, _SHORTER_RETENTION, _DRY_RUN = 1, 2, 4
+_RENAMED = pa.schema(
+    [*((name, pa.string()) for name in ("tag", "metric", "new_tag", "new_metric")), ("count", pa.int64())]
+)
 
 
 class Database(Queries):
@@ -76,6 +81,34 @@ class Database(Queries):
         goes on with the rest, and then raises RefusedError, which has the report. With `check=False` it returns that.
         """
         return import_files(self._handle, paths, check, options)
+
+    def rename(
+        self,
+        *,
+        to_tag: str | None = None,
+        to_metric: str | None = None,
+        set_label: Mapping[str, str | None] | None = None,
+        overwrite: bool = False,
+        shorter_retention: bool = False,
+        dry_run: bool = False,
+        **selection: Unpack[Selection],
+    ) -> pa.Table:
+        """Commits, and then moves the selected points to other series in one commit, as `tsdb-cli rename` does.
+
+        A label that is set to "" or None is removed. It gives tag, metric, new_tag, new_metric and count for each
+        series whose name changed, and raises ClashError if a point would replace a different value.
+        """
+        request = request_of(Kind.SERIES, selection)
+        if not (
+            request.tags or request.metrics or any(value.strip() for name, value in request.options if name != "tz")
+        ):
+            raise InvalidError('rename needs a selection; for every point, give tag="*"')
+        labels = tuple(
+            text for name, value in (set_label or {}).items() for text in (name, "" if value is None else value)
+        )
+        flags = _OVERWRITE * bool(overwrite) | _SHORTER_RETENTION * bool(shorter_retention) | _DRY_RUN * bool(dry_run)
+        series = _native.rename(self._handle, request, to_tag, to_metric, labels, flags)
+        return pa.Table.from_pylist([dict(zip(_RENAMED.names, row, strict=True)) for row in series], _RENAMED)
 
     def batches(self, rows: int = 1 << 20, **options: Unpack[QueryOptions]) -> pa.RecordBatchReader:
         """As `query`, for a result of any size: batches of so many rows, from one snapshot."""

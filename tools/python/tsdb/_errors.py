@@ -47,6 +47,12 @@ class ReadOnlyError(Error):
     status = 11
 
 
+class ClashError(Error):
+    """A rename would replace a value with a different one."""
+
+    status = 15
+
+
 _GPU_FAILED = 10
 _CLASSES = {kind.status: kind for kind in Error.__subclasses__()} | {_GPU_FAILED: GpuError}
 

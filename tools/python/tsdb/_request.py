@@ -134,7 +134,9 @@ def request_of(kind: Kind, options: Mapping[str, Any]) -> Request:
         if not isinstance(options.get(option), str | None):
             raise TypeError(f"{option} takes a string, as in tsdb-cli, not {options.get(option)!r}")
     tags, metrics = _names(options.get("tag"), "tag"), _names(options.get("metric"), "metric")
-    request = Request(kind, tags, metrics, tuple(_spelled(options, max(len(metrics), 1))), integers=bool(options.get("integers")))
+    request = Request(
+        kind, tags, metrics, tuple(_spelled(options, max(len(metrics), 1))), integers=bool(options.get("integers"))
+    )
     _native.check(request)
     return request
 

@@ -99,6 +99,8 @@ class _Batches:
         return batch
 
 
-def reader(cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: bool) -> pa.RecordBatchReader:
+def reader(
+    cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: bool
+) -> pa.RecordBatchReader:
     schema = in_zone(table(cursor, 0, integers), zone).schema
     return pa.RecordBatchReader.from_batches(schema, _Batches(cursor, rows, limit, zone, integers))
