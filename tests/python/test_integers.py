@@ -39,6 +39,7 @@ class Integers(ScratchCase):
             ([*UNSIGNED, None], UNSIGNED),
             (mixed, mixed),
             ([np.int64(2**60 + 1), 0.5], [2**60 + 1, 0.5]),
+            ([np.uint64(2**64 - 1), np.int8(-1), None], [2**64 - 1, -1]),
             ([np.uint64(2**64 - 1), np.float32(0.5)], [2**64 - 1, 0.5]),
             ([Decimal(2**64 - 1), Decimal(2**64), Decimal(2**60) + Decimal("0.5")], [2**64 - 1, 2.0**64, 2.0**60]),
         ]:

@@ -63,7 +63,9 @@ test_formats_of_doubles_hold_doubles() {
     lines 'b 1234567890123456800 1700000000' >b.graphite
     lines 'c f=1234567890123456800 1700000000' >c.lp
     lines '{"results":[{"series":[{"name":"d","columns":["time","f"],"values":[[1700000000,1234567890123456789]]}]}]}' >d.json
-    ok import db a.prom b.graphite c.lp d.json
+    ok import db a.prom --input prometheus
+    ok import db b.graphite --input graphite
+    ok import db c.lp d.json
     holds {},{a,b,c_f},1700000000,1.2345678901234568e+18 {},d_f,1700000000,1234567890123456789
 }
 

@@ -53,14 +53,18 @@ def joined(doubles: pa.Array, integers: pa.Array, what: str) -> pa.Array:
 
 def column_of(given: Any, what: str) -> pa.Array:
     """As array_of, but it also takes Python's numbers where no one type of Arrow's holds them all."""
-    try:
-        return array_of(given, what)
-    except InvalidError:
-        if not isinstance(given, list | tuple | range) and getattr(given, "dtype", None) != np.dtype(object):
-            raise
-        integers = [int(item) if isinstance(item, numbers.Integral) else None for item in given]
-        if all(item is None for item in integers):
-            raise
+    is_of_objects = isinstance(given, list | tuple | range) or (
+        isinstance(getattr(given, "dtype", None), np.dtype) and given.dtype.kind == "O" and given.ndim == 1
+    )
+    kinds = set(map(type, given)) if is_of_objects else set()
+    # Beside other types, Arrow may wrap NumPy's integers round without an error.
+    if len(kinds) < 2 or not any(issubclass(kind, np.integer) for kind in kinds):
+        try:
+            return array_of(given, what)
+        except InvalidError:
+            if not any(issubclass(kind, numbers.Integral) for kind in kinds):
+                raise
+    integers = [int(item) if isinstance(item, numbers.Integral) else None for item in given]
     if not all(item is None or -(2**63) <= item < 2**64 for item in integers):
         raise InvalidError(f"{what} has an integer of more than 64 bits; convert it with float")
     doubles = [item if own is None else float(own) for item, own in zip(given, integers, strict=True)]
