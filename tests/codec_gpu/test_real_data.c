@@ -30,7 +30,7 @@ static void set_read(const char *path, struct test_batch *batch)
         if (status != IMPORT_OK)
             continue;
         assert_true(name_index_add(&tags, record.tag, &tag) && name_index_add(&metrics, record.metric, &metric));
-        batch_add_row(batch, series_key(tag, metric), record.time, double_bits(record.value));
+        batch_add_row(batch, series_key(tag, metric), record.time, double_bits(record.value.nearest));
     }
     if (status != IMPORT_END)
         fail_msg("%s: %s", path, problem.text);

@@ -40,7 +40,7 @@ static void scrapes_read(void)
         if (status != IMPORT_OK)
             continue;
         const char *tag = name_keep(record.tag, &tag_place);
-        oracle_add(&oracle, tag, name_keep(record.metric, &metric_place), record.time, record.value);
+        oracle_add(&oracle, tag, name_keep(record.metric, &metric_place), record.time, record.value.nearest);
     }
     if (status != IMPORT_END)
         fail_msg("%s", problem.text);

@@ -43,16 +43,16 @@ static void set_read(struct reading *reading, const char *path, uint32_t *tag_co
     import_status status = IMPORT_OK;
     while (status == IMPORT_OK || status == IMPORT_AGAIN) {
         uint32_t tag, metric;
-        if ((status = long_table_next(&table, &record, &problem)) != IMPORT_OK || isnan(record.value))
+        if ((status = long_table_next(&table, &record, &problem)) != IMPORT_OK || isnan(record.value.nearest))
             continue;
         if (!name_index_add(&tags, record.tag, &tag) || !name_index_add(&reading->metrics, record.metric, &metric))
             die("out of memory");
-        if (!isfinite(record.value))
+        if (!isfinite(record.value.nearest))
             die("%s holds an infinity, which would leave the sums nothing to check", path);
         must(columns_reserve(rows, &reading->capacity, rows->count + 1));
         rows->series[rows->count] = series_key(*tag_count + tag, metric);
         rows->times[rows->count] = record.time;
-        rows->values[rows->count++] = double_bits(record.value);
+        rows->values[rows->count++] = double_bits(record.value.nearest);
     }
     if (status != IMPORT_END || tags.count == 0)
         die("cannot read %s: %s", path, status == IMPORT_END ? "it has no points" : problem.text);

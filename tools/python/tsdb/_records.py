@@ -174,7 +174,9 @@ def _tags_take(columns: dict[str, pa.Array], tag: Any, keys: str | Sequence[str]
 def _of_table(table: Any, options: AppendOptions) -> Records:
     given, keys = _columns_of(table), options.get("tag_column") or ()
     naming = {"tag", "metric", *map(str, [keys] if isinstance(keys, str) else keys)}
-    columns = {name: (array_of if name in naming else column_of)(column, name) for name, column in given.items()}
+    columns = {
+        name: array_of(column, name) if name in naming else column_of(column, name) for name, column in given.items()
+    }
     if len(set(map(len, columns.values()))) > 1:
         raise InvalidError("the columns differ in length")
     # Pandas has no other mark for a missing float.
