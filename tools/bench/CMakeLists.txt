@@ -1,7 +1,7 @@
 # tsdb-bench, and the scripts that it runs.
 
 add_executable(tsdb-bench
-  bench.c main.c report.c request.c scratch.c
+  bench.c main.c one_metric.c report.c request.c scratch.c
   # Workloads
   corpus.c fleet.c fleet_csv.c fleet_lines.c late_fleet.c repeated_corpus.c workload.c
   # Rows
