@@ -39,7 +39,7 @@ static int environment_open(struct store *store, const char *path, unsigned flag
         mdb_env_set_maxreaders(store->environment, MAX_READERS);
         mdb_env_set_mapsize(store->environment, map_bytes);
         struct stream_guard guard = stream_guard_hold();
-        code = mdb_env_open(store->environment, path, flags | MDB_NOTLS, FILE_MODE);
+        code = mdb_env_open(store->environment, path, flags | MDB_NOTLS | MDB_NORDAHEAD, FILE_MODE);
         stream_guard_release(guard);
         if (code == 0 && mdb_env_get_fd(store->environment, &descriptor) == 0) {
             fcntl(descriptor, F_SETFD, FD_CLOEXEC);
@@ -144,6 +144,7 @@ store_status tables_open(struct store *store)
         status = store_commit(&transaction);
     store_abort(&transaction);
     store->map = map;
+    atomic_store(&store->exact_reads, 0);
     if (status != STORE_OK)
         environment_close(store);
     return status;

@@ -52,6 +52,9 @@ struct store {
     atomic_uint writers;    /* transactions that write, or wait to */
     atomic_bool map_filled; /* a write has failed for lack of room in the map */
 
+    atomic_uint exact_reads; /* of the map without readahead, each at another page than the last */
+    atomic_size_t last_read;
+
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;
     unsigned transactions, freezes;
@@ -98,6 +101,10 @@ uint64_t map_bytes_now(const struct store *store);
 bool map_is_tight(const struct store *store);
 /* Grows a tight map if that is safe and possible. Fails only if it leaves the store without an environment. */
 store_status map_grow(struct store *store, bool patient);
+
+/* The first is for work that reads the whole map. The second is for each value that a search finds. */
+void readahead_start(struct store *store);
+void readahead_note(struct store *store, struct bytes value);
 
 /* Makes an empty NEW_DATA_FILE in the directory of `place`, and returns its descriptor or -1. */
 int copy_create(const struct store *place, mode_t mode);

@@ -78,6 +78,8 @@ static store_status record_search(struct transaction *transaction, enum table ta
             return store_fail_with(transaction->store, code, "read");
         status = code == 0 ? STORE_OK : STORE_NOT_FOUND;
     }
+    if (status == STORE_OK && !transaction->salvage && search != SEARCH_FROM_UNPROVEN)
+        readahead_note(transaction->store, *stored);
     return status == STORE_NOT_FOUND ? record_absent() : status;
 }
 
