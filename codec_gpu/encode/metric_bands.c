@@ -21,7 +21,7 @@ struct metric_bands metric_bands_cut(const struct metric_sizes *sizes, size_t mo
         left += sizes->words[slot];
         metrics += sizes->words[slot] > 0;
     }
-    size_t count = MIN(MIN(most, (size_t)MOST_METRIC_BANDS), metrics / BAND_METRICS);
+    size_t count = MIN(MIN(most, (size_t)MOST_METRIC_BANDS), (metrics + BAND_METRICS / 2) / BAND_METRICS);
 
     /* A band ends before the slot that would take it further from its share of what is left. */
     for (uint32_t slot = 0; slot < METRIC_SLOTS && bands.count + 1 < count; slot++) {

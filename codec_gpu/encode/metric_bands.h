@@ -6,11 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A query for all of one tag's metrics reads a chunk of every band, so there are few. */
-#define MOST_METRIC_BANDS 16
-/* Each band repeats the times that a tag's series share, so the bands have this many metrics each on average, or more.
- */
-#define BAND_METRICS 16
+/* Each band repeats the times that a tag's series share, and adds a chunk to a query for one tag. So there are only
+ * enough bands that one is under a tenth of the data, and no more than one for about this many metrics. */
+#define MOST_METRIC_BANDS 12
+#define BAND_METRICS 24
 #define METRIC_SLOTS 4096
 
 /* How much data each metric has. It starts as all zeros. */

@@ -11,11 +11,11 @@
 #define BAND_SERIES 32
 /* A shared piece of this many words is costly: repeating it in a second chunk adds 0.2% to that chunk. */
 #define COSTLY_WORDS 32
-/* A chunk in a band of metrics holds several tags, and a query for one tag reads a chunk of each band. So that short
- * series do not make that slow, such a chunk ends with the page of LMDB's in which it reaches these vectors and bytes.
- */
-#define BANDED_CHUNK_VECTORS 128
-#define BANDED_CHUNK_BYTES 14000
+/* A query for any of a chunk's series pays for its checksum and its directory, and one for a tag does so in each band
+ * of metrics. A chunk of small vectors therefore ends with the page of LMDB's in which it has this many of them, and
+ * this many bytes. */
+#define ENOUGH_VECTORS 96
+#define ENOUGH_BYTES 14000
 #define PAGE_BYTES 4096
 /* The fewest bytes that the directory spends on a vector, besides its bounds. A chunk that comes out too large gives
  * back its last vectors. */
@@ -245,16 +245,16 @@ static uint32_t cut_choose(const struct part *parts, size_t available, uint32_t 
 
 /* How many of the parts go in the next chunk, which is then planned. It may end as early as half full, to keep from
  * repeating a costly piece. */
-static uint32_t chunk_fill(const struct part *parts, size_t available, bool banded, struct chunk_plan *plan)
+static uint32_t chunk_fill(const struct part *parts, size_t available, struct chunk_plan *plan)
 {
     size_t bytes = sizeof(struct chunk_header) + DIRECTORY_OVERHEAD_BYTES + CHUNK_CHECKSUM_BYTES;
     size_t limit = CHUNK_MAX_BYTES;
     uint32_t count = 0, least = 1;
 
     for (; count < MIN(available, CHUNK_MAX_VECTORS); count++) {
-        if (banded && count == BANDED_CHUNK_VECTORS)
-            limit -= (limit - MAX(bytes, (size_t)BANDED_CHUNK_BYTES)) / PAGE_BYTES * PAGE_BYTES;
-        least = bytes < limit / 2 ? count + 1 : least;
+        if (count == ENOUGH_VECTORS)
+            limit -= (limit - MAX(bytes, (size_t)ENOUGH_BYTES)) / PAGE_BYTES * PAGE_BYTES;
+        least = bytes < CHUNK_MAX_BYTES / 2 ? count + 1 : least;
         bytes += part_bytes(parts, count);
         if (bytes > limit)
             break;
@@ -289,8 +289,7 @@ static codec_status chunks_allocate(struct tiling *tiling)
     for (size_t start = 0, band = 0; status == CODEC_OK && start < tiling->count;) {
         while (tiling->band_ends[band] == start)
             band++;
-        start +=
-            chunk_fill(tiling->parts + start, tiling->band_ends[band] - start, tiling->bands.count > 1, tiling->plans);
+        start += chunk_fill(tiling->parts + start, tiling->band_ends[band] - start, tiling->plans);
         struct chunk chunk = {.summary.bytes = (uint16_t)chunk_plan_bytes(tiling->plans)};
         total += chunk.summary.bytes;
         status = LIST_PUSH(&tiling->starts, start);

@@ -189,11 +189,15 @@ bool chunk_read_bounds(const uint8_t *chunk, const struct chunk_summary *summary
     return !reader.invalid && reader.at == reader.end;
 }
 
-codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vectors, struct chunk_summary *summary)
+/* Fills in the summary's size, checksum and version, and gives the number of vectors that start up to a series. */
+static codec_status directory_read(const uint8_t *chunk, size_t bytes, uint64_t last_series, struct vector *vectors,
+                                   struct chunk_summary *summary, uint32_t *count)
 {
     struct chunk_header header;
     struct time_vector times[CHUNK_MAX_VECTORS];
+    uint32_t taken = 0;
 
+    *count = 0;
     *summary = (struct chunk_summary){.bytes = (uint16_t)bytes, .values = rough_bounds_unknown()};
     codec_status status = header_read(chunk, bytes, &header, &summary->checksum);
     if (status != CODEC_OK)
@@ -203,13 +207,43 @@ codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vecto
     summary->version = header.version;
     bounds_open(chunk, bytes, &header, &directory.reader);
     time_vectors_take(&directory, &header, times);
-    for (uint32_t i = 0; i < header.vectors; i++) {
-        vector_take(&directory, times, header.time_vectors, i ? &vectors[i - 1] : NULL, &vectors[i]);
-        chunk_summary_add(summary, &vectors[i]);
+    for (; taken < header.vectors; taken++) {
+        vector_take(&directory, times, header.time_vectors, taken ? &vectors[taken - 1] : NULL, &vectors[taken]);
+        if (vectors[taken].first_series > last_series)
+            break;
     }
-    if (directory.reader.invalid || directory.next_word != directory.end_word)
+    if (directory.reader.invalid || (taken == header.vectors && directory.next_word != directory.end_word))
         return FAIL(CODEC_DAMAGED, "its directory is impossible");
+    *count = taken;
     return CODEC_OK;
+}
+
+codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vectors, struct chunk_summary *summary)
+{
+    uint32_t count;
+    codec_status status = directory_read(chunk, bytes, UINT64_MAX, vectors, summary, &count);
+    struct chunk_summary own = *summary; /* which the vectors cannot alias */
+
+    for (uint32_t i = 0; i < count; i++)
+        chunk_summary_add(&own, &vectors[i]);
+    *summary = own;
+    return status;
+}
+
+static codec_status fail_unexpected(void)
+{
+    return FAIL(CODEC_DAMAGED, "it is not the chunk that the index describes");
+}
+
+codec_status chunk_read_through(const uint8_t *chunk, const struct chunk_summary *expected, uint64_t last_series,
+                                struct vector *vectors, uint32_t *count)
+{
+    struct chunk_summary found;
+    codec_status status = directory_read(chunk, expected->bytes, last_series, vectors, &found, count);
+
+    return status == CODEC_OK && (found.checksum != expected->checksum || *count > expected->vectors)
+               ? fail_unexpected()
+               : status;
 }
 
 codec_status chunk_read_expecting(const uint8_t *chunk, size_t bytes, const struct chunk_summary *expected,
@@ -224,6 +258,6 @@ codec_status chunk_read_expecting(const uint8_t *chunk, size_t bytes, const stru
          found.version != expected->version || found.has_remainders != expected->has_remainders ||
          found.metrics.first < expected->metrics.first || found.metrics.last > expected->metrics.last ||
          memcmp(&found.box, &expected->box, sizeof found.box) != 0))
-        return FAIL(CODEC_DAMAGED, "it is not the chunk that the index describes");
+        return fail_unexpected();
     return status;
 }

@@ -126,6 +126,11 @@ codec_status chunk_read(const uint8_t *chunk, size_t bytes, struct vector *vecto
 codec_status chunk_read_expecting(const uint8_t *chunk, size_t bytes, const struct chunk_summary *expected,
                                   struct vector *vectors);
 
+/* As chunk_read_expecting, but reads the directory only as far as a series, and gives the number of vectors that start
+ * no later. It takes the checksum as proof that it is the expected one. */
+codec_status chunk_read_through(const uint8_t *chunk, const struct chunk_summary *expected, uint64_t last_series,
+                                struct vector *vectors, uint32_t *count);
+
 /* Gives the bounds of each vector of a chunk that chunk_read has accepted. Returns false if the chunk has none, as in
  * version 1, or if they are impossible. */
 bool chunk_read_bounds(const uint8_t *chunk, const struct chunk_summary *summary, struct value_bounds *bounds);

@@ -26,6 +26,8 @@ static inline uint64_t varint_get(struct varint_reader *reader, uint64_t limit)
 {
     uint64_t value = 0;
 
+    if (reader->at < reader->end && *reader->at < 0x80 && *reader->at <= limit)
+        return *reader->at++;
     for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
         uint64_t byte = *reader->at++;
         value |= (byte & 0x7f) << shift;

@@ -12,8 +12,8 @@
 /* Each series ends a partition with a short vector. A band is narrowed until each of its series has this many rows
  * there. */
 #define LEAST_SERIES_ROWS 8192
-/* A band of metrics has at least this part of a partition's rows, on average. */
-#define BAND_PART 2
+/* A band of metrics with fewer rows than this would fill too few of its pages. */
+#define LEAST_BAND_ROWS 32768
 
 tsdb_status partitioner_note(struct partitioner *partitioner, const struct vector *vector)
 {
@@ -111,9 +111,9 @@ tsdb_status partitioner_finish(struct partitioner *partitioner)
     if (partitioner->rows <= partitioner->partition_rows)
         return partitioner->rows ? metrics_cut(partitioner, (struct metric_range){0, UINT32_MAX}, NULL, 0) : TSDB_OK;
 
-    /* Every band decodes all of the mixed vectors. There are few enough bands that this at most doubles the work. */
-    struct metric_bands bands = metric_bands_cut(
-        partitioner->sizes, partitioner->rows / MAX(partitioner->partition_rows / BAND_PART, partitioner->mixed_rows));
+    /* Every band would decode all of the mixed vectors, which must not more than double the work. */
+    bool banded = partitioner->mixed_rows * MOST_METRIC_BANDS <= partitioner->rows;
+    struct metric_bands bands = metric_bands_cut(partitioner->sizes, banded ? partitioner->rows / LEAST_BAND_ROWS : 1);
     for (uint32_t band = 0; status == TSDB_OK && band < bands.count; band++) {
         struct metric_range metrics = {band ? bands.lasts[band - 1] + 1 : 0, bands.lasts[band]};
         size_t count = samples_pick(samples, left, metrics.last);

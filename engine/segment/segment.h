@@ -88,6 +88,10 @@ tsdb_status entry_fetch(struct transaction *transaction, const struct index_entr
 /* Verifies a chunk's bytes, and reads its directory into room for CHUNK_MAX_VECTORS. */
 tsdb_status entry_read(const struct index_entry *entry, const uint8_t *bytes, struct vector *vectors);
 
+/* As entry_read, but may leave out the vectors after a box's series, and gives the number that it read. */
+tsdb_status entry_read_box(const struct index_entry *entry, const uint8_t *bytes, const struct box *box,
+                           struct vector *vectors, uint32_t *count);
+
 /* The failure to report when a decoder refuses one of a chunk's vectors. */
 tsdb_status entry_fail_vector(const struct index_entry *entry);
 

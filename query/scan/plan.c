@@ -206,10 +206,13 @@ tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct fil
                        vector_visitor visit, void *context)
 {
     struct vector vectors[CHUNK_MAX_VECTORS];
-    tsdb_status status = plan_read(plan, place, vectors);
+    const struct planned_chunk *chunk = &plan->chunks.items[place];
+    uint32_t count;
+    tsdb_status status = entry_read_box(chunk->entry, chunk->bytes, &filter->box, vectors, &count);
 
-    for (uint32_t i = 0; status == TSDB_OK && i < plan_summary(plan, place)->vectors; i++) {
-        if (filter_takes(filter, take, &vectors[i], i, plan_mask(plan, place)) &&
+    for (uint32_t i = 0; status == TSDB_OK && i < count; i++) {
+        if (vectors[i].last_series >= filter->box.first_series &&
+            filter_takes(filter, take, &vectors[i], i, plan_mask(plan, place)) &&
             !dead_rows_are_all(plan_vector_dead(plan, place, i), 1))
             status = visit(context, place, &vectors[i], i);
     }
