@@ -91,7 +91,8 @@ static bool oracle_rename(const tsdb_selection *selection, struct change change,
             ++*moved;
         }
     }
-    memcpy(all, after->points.items, all_count * sizeof *all);
+    for (size_t i = 0; i < after->points.count; i++)
+        all[i] = after->points.items[i];
     qsort(all, all_count, sizeof *all, by_place);
     for (size_t i = 1; i < all_count; i++)
         clashes |= by_place(&all[i - 1], &all[i]) == 0 && all[i - 1].value != all[i].value &&
