@@ -7,15 +7,20 @@ build_packages=(build-essential cmake pkg-config liblmdb-dev libxxhash-dev libre
     libmagic-dev libutf8proc-dev libarchive-dev libbz2-dev liblzma-dev libexpat1-dev
     libcmocka-dev tzdata zstd libxml2-utils file git python3 python3-dev)
 
+packages_script=$(readlink -f "${BASH_SOURCE[0]}")
+
 # require_packages PKG...
 # Installs those that are missing on Debian and Ubuntu. Elsewhere the names differ, so it lists them and goes on.
-require_packages() {
+require_packages() (
     local package missing=() as_root=()
 
     if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
         echo "This needs your system's equivalents of these Debian packages: $*" >&2
         return 0
     fi
+    # apt-get fails if another runs, so scripts that run side by side take turns.
+    exec 9<"$packages_script"
+    flock 9
     for package in "$@"; do
         [[ $(dpkg-query --show --showformat='${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] ||
             missing+=("$package")
@@ -34,7 +39,7 @@ require_packages() {
     # One stale third-party source fails the update, though the packages can still be had.
     "${as_root[@]}" apt-get update || echo "apt-get update failed; trying the package lists as they are" >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
-}
+)
 
 # unpack_packages DIR PKG...
 # Puts the files of Debian packages under DIR without installing them, so that no service of theirs is set up or

@@ -47,7 +47,8 @@ has_useful_types() {
 
 test_wheel_works_and_holds_only_the_package() {
     fresh_environment mypy
-    quietly pip wheel --no-deps "${settings[@]}" "$sources"
+    # This checks the packaging, so it does without the optimiser, which takes most of a build's time.
+    quietly pip wheel --no-deps "${settings[@]}" --config-settings=cmake.define.CMAKE_{C,CXX}_FLAGS_RELEASE=-DNDEBUG "$sources"
     quietly python -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' tsdb-*-abi3-*.whl
     ! grep -vE '^tsdb/(\w+\.pyi?|py\.typed|_native\.abi3\.so)$|\.dist-info/|\.data/scripts/tsdb-cli$' out >err ||
         fail "the wheel holds more"
