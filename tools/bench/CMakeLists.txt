@@ -10,7 +10,8 @@ add_executable(tsdb-bench
   # Peers, and other processes
   daemon.c http_client.c peer_duckdb.c peer_lmdb.c peer_pcodec.c peer_victoria.c process.c senders.c)
 add_dependencies(tsdb-bench tsdb-cli)
-target_link_libraries(tsdb-bench PRIVATE tsdb_import tsdb_internal PkgConfig::LMDB ZLIB::ZLIB m)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+target_link_libraries(tsdb-bench PRIVATE tsdb_import tsdb_internal PkgConfig::CURL PkgConfig::LMDB ZLIB::ZLIB m)
 if(TSDB_HAS_CUDA)
   target_sources(tsdb-bench PRIVATE codec_rates_gpu.c peer_cub.cu peer_thrust.cu snappy_rates_gpu.c)
 endif()

@@ -1,24 +1,23 @@
-/* As much of an HTTP/1.1 client as the benchmarks need: one kept connection to a port on loopback. It shares the
- * processors with the server that it times, so it copies nothing that it sends. Any failure is fatal. */
+/* One kept connection to a port on loopback. */
 #ifndef TOOLS_BENCH_HTTP_CLIENT_H
 #define TOOLS_BENCH_HTTP_CLIENT_H
 
-#include <stdio.h>
+#include <curl/curl.h>
 
 #include "tools/text/buffer.h"
 
+/* Set the port, and zero the rest. */
 struct client {
-    FILE *stream;
+    unsigned port;
+    CURL *curl;
     struct buffer answer; /* the last one's body */
 };
 
-/* Returns false if nothing listens there. */
-bool client_try(struct client *client, unsigned port);
-struct client client_open(unsigned port);
+/* Posts the body, or without one gets the target. Returns the status, or 0 if no whole answer came. */
+int client_send(struct client *client, const char *target, const struct buffer *body, bool gzipped);
 
-/* Both wait for the answer's last byte. client_get dies unless the status is 200, and the other returns the status. */
+/* Returns the answer's body, and dies unless the status is 200. */
 const char *client_get(struct client *client, const char *target);
-int client_post(struct client *client, const char *target, const struct buffer *body, bool gzipped);
 
 void client_close(struct client *client);
 

@@ -40,7 +40,7 @@ static double total_ask(struct client *client, const struct workload *fleet, con
 
 static void contents_verify(const struct workload *fleet, unsigned port)
 {
-    struct client client = client_open(port);
+    struct client client = {.port = port};
     struct truth truth = workload_total(fleet);
 
     for (unsigned waited = 0;; waited++) {
@@ -60,16 +60,15 @@ static void contents_verify(const struct workload *fleet, unsigned port)
 struct delivery victoria_delivery(const struct workload *fleet, const struct bodies *bodies, unsigned connections)
 {
     struct delivery delivery = {0};
-    struct client client;
     unsigned port;
     int holder = port_reserve(&port);
 
     if (daemon_start((const char *[]){"victoria-metrics", spelled("-httpListenAddr=127.0.0.1:%u", port),
                                       spelled("-storageDataPath=%s", scratch_make()), "-retentionPeriod=50y",
                                       "-loggerLevel=ERROR", "-search.maxQueryDuration=5m", NULL})) {
-        while (!client_try(&client, port))
+        struct client client = {.port = port};
+        while (client_send(&client, "/health", NULL, false) == 0)
             daemon_await();
-        client_get(&client, "/health");
         client_close(&client);
         delivery = bodies_send(bodies, port, connections);
         contents_verify(fleet, port);

@@ -27,19 +27,17 @@ static void *sender_run(void *context)
 {
     struct sending *sending = context;
     const struct bodies *bodies = sending->bodies;
-    struct client client = client_open(sending->port);
+    struct client client = {.port = sending->port};
 
     for (size_t index; (index = sending->next++) < bodies->count;) {
         double start = clock_seconds();
-        for (int status, tries = 0; (status = client_post(&client, "/write?db=fleet", &bodies->items[index],
+        for (int status, tries = 0; (status = client_send(&client, "/write?db=fleet", &bodies->items[index],
                                                           bodies->gzipped)) != STATUS_STORED;
              tries++) {
             if (status != STATUS_BUSY || tries == MOST_RETRIES)
                 die("a write gave %d: %s", status, buffer_text(&client.answer));
             sending->retries++;
-            client_close(&client);
             (void)sleep(1);
-            client = client_open(sending->port);
         }
         sending->seconds[index] = clock_seconds() - start;
     }
@@ -51,6 +49,11 @@ struct delivery bodies_send(const struct bodies *bodies, unsigned port, unsigned
 {
     struct sending sending = {.bodies = bodies, .port = port, .seconds = must_allocate(bodies->count, sizeof(double))};
     pthread_t threads[CONNECTIONS_MAX];
+
+    /* Before version 7.84, libcurl must not be started by several threads at once. */
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        die("cannot start libcurl");
+
     double cpu_start = daemon_cpu_seconds(), start = clock_seconds();
 
     for (unsigned i = 0; i < connections; i++) {

@@ -54,7 +54,7 @@ static double query_trial(void *context)
 
 static void device_measure(const struct workload *fleet, const char *device)
 {
-    struct asking asking = {fleet, client_open(daemon_start_tsdb(scratch_folder(), device))};
+    struct asking asking = {fleet, {.port = daemon_start_tsdb(scratch_folder(), device)}};
     double first = query_trial(&asking), repeated = median_within(INFINITY, query_trial, &asking);
 
     const char *note =

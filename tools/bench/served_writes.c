@@ -66,7 +66,7 @@ static double metric_find(const char *metrics, const char *line_start)
 
 static void metrics_ask(unsigned port, struct outcome *outcome)
 {
-    struct client client = client_open(port);
+    struct client client = {.port = port};
     const char *metrics = client_get(&client, "/metrics");
 
     outcome->commits = metric_find(metrics, "\ntsdb_commits_total ");
