@@ -632,6 +632,67 @@ TSDB_API tsdb_status tsdb_partial_answer(const tsdb_partial *partial, tsdb_curso
 /* Frees a partial result from one of the calls above, and zeroes it. A zeroed one is allowed, as is NULL. */
 TSDB_API void tsdb_partial_free(tsdb_partial *partial);
 
+/* ---- PromQL ------------------------------------------------------------------------------------------------------ */
+
+/* The language is that of Prometheus 3, without its experimental parts. A series' labels are those of its tag, and its
+ * metric is __name__. Integers are read as the nearest doubles. */
+
+/* The most bytes of text, depth of nesting, and steps of a query or a subquery. */
+#define TSDB_PROMQL_BYTES_MAX 65536
+#define TSDB_PROMQL_DEPTH_MAX 256
+#define TSDB_PROMQL_STEPS_MAX 10000000
+
+/* Times and spans are in nanoseconds. */
+typedef struct tsdb_promql_request {
+    size_t size;
+    const char *text;
+
+    /* With a step of 0 it is an instant query at `start`. Otherwise it is evaluated at `start`, `start + step` and so
+     * on, up to and including `end`. */
+    int64_t start, end, step;
+    int64_t lookback;      /* how far back an instant selector looks for a sample; default 5 minutes */
+    int64_t subquery_step; /* for a subquery that names none; default 1 minute */
+    int64_t timeout;       /* after which it fails with TSDB_CANCELLED; default 2 minutes */
+
+    bool (*progress)(void *context, double done); /* as in tsdb_selection */
+    void *progress_context;
+    tsdb_snapshot *snapshot; /* of the same handle; NULL for the latest commit */
+
+    /* If not NULL, a failure that has a place in the text sets this to its offset in bytes. Its message then starts
+     * with the line and the column, as in "1:15: ". */
+    size_t *error_at;
+} tsdb_promql_request;
+
+typedef enum tsdb_promql_type {
+    TSDB_PROMQL_SCALAR = 0,
+    TSDB_PROMQL_STRING = 1,
+    TSDB_PROMQL_VECTOR = 2, /* an instant vector */
+    TSDB_PROMQL_MATRIX = 3  /* a range vector, or the result of any query that has a step */
+} tsdb_promql_type;
+
+/* Evaluates a query on one snapshot. Text that is not valid is TSDB_INVALID. The result is whole before the call
+ * returns, and is TSDB_UNANSWERABLE if its series times its steps pass a sixteenth of memory_bytes, or a million if
+ * that is more. `type` may be NULL.
+ *
+ * The columns are tag, metric, time and value. The first two are of TSDB_TYPE_LABEL: the tag is what tsdb_tag_build
+ * makes of the labels other than __name__, and the metric is "" where there is none. A series' rows lie together, in
+ * the order of time, and no other series has the same pointer to its tag. The series are sorted by their labels, unless
+ * an instant query sorts them. A scalar is a series without labels, and a string is the tag of one row. */
+TSDB_API tsdb_status tsdb_promql(tsdb_db *db, const tsdb_promql_request *request, tsdb_promql_type *type,
+                                 tsdb_cursor **cursor);
+
+/* For several databases, each series of which is whole in one. The first call evaluates one database's selectors and
+ * the functions of their windows. The second takes the same request and every database's part, and evaluates the rest
+ * on the CPU. These parts are not for tsdb_partial_merge. */
+TSDB_API tsdb_status tsdb_partial_promql(tsdb_db *db, const tsdb_promql_request *request, tsdb_partial *partial);
+TSDB_API tsdb_status tsdb_promql_answer(const tsdb_promql_request *request, const tsdb_partial *parts, size_t count,
+                                        tsdb_promql_type *type, tsdb_cursor **cursor);
+
+/* Parses a lone instant selector, such as the match[] of Prometheus's API, into matchers for a tsdb_selection. They
+ * last until tsdb_matchers_free, which takes NULL too. */
+TSDB_API tsdb_status tsdb_promql_selector(const char *text, tsdb_matcher **matchers, size_t *count);
+TSDB_API void tsdb_matchers_free(tsdb_matcher *matchers);
+
 /* ---- Maintenance ------------------------------------------------------------------------------------------------- */
 
 /* Removes the selected points, durably and at once; NULL selects all. Points committed later stay. What was appended to

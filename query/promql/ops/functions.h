@@ -1,0 +1,123 @@
+/* PromQL's functions, aggregations and operators. For host and device. */
+#ifndef QUERY_PROMQL_OPS_FUNCTIONS_H
+#define QUERY_PROMQL_OPS_FUNCTIONS_H
+
+/* The evaluator tells the groups apart by their first and last members. */
+enum function {
+    /* Binary operators: arithmetic, comparisons and sets. */
+    FUNCTION_ADD,
+    FUNCTION_SUBTRACT,
+    FUNCTION_MULTIPLY,
+    FUNCTION_DIVIDE,
+    FUNCTION_MODULO,
+    FUNCTION_POWER,
+    FUNCTION_ATAN2,
+    FUNCTION_EQUAL,
+    FUNCTION_NOT_EQUAL,
+    FUNCTION_LESS,
+    FUNCTION_LESS_OR_EQUAL,
+    FUNCTION_GREATER,
+    FUNCTION_GREATER_OR_EQUAL,
+    FUNCTION_AND,
+    FUNCTION_UNLESS,
+    FUNCTION_OR,
+
+    /* Functions of each value alone, and perhaps of scalars. */
+    FUNCTION_NEGATE,
+    FUNCTION_ABS,
+    FUNCTION_CEIL,
+    FUNCTION_FLOOR,
+    FUNCTION_ROUND,
+    FUNCTION_SGN,
+    FUNCTION_CLAMP,
+    FUNCTION_CLAMP_MIN,
+    FUNCTION_CLAMP_MAX,
+    FUNCTION_SQRT,
+    FUNCTION_EXP,
+    FUNCTION_LN,
+    FUNCTION_LOG2,
+    FUNCTION_LOG10,
+    FUNCTION_SIN,
+    FUNCTION_COS,
+    FUNCTION_TAN,
+    FUNCTION_ASIN,
+    FUNCTION_ACOS,
+    FUNCTION_ATAN,
+    FUNCTION_SINH,
+    FUNCTION_COSH,
+    FUNCTION_TANH,
+    FUNCTION_ASINH,
+    FUNCTION_ACOSH,
+    FUNCTION_ATANH,
+    FUNCTION_DEG,
+    FUNCTION_RAD,
+    FUNCTION_TIMESTAMP,
+    FUNCTION_MINUTE,
+    FUNCTION_HOUR,
+    FUNCTION_DAY_OF_WEEK,
+    FUNCTION_DAY_OF_MONTH,
+    FUNCTION_DAY_OF_YEAR,
+    FUNCTION_DAYS_IN_MONTH,
+    FUNCTION_MONTH,
+    FUNCTION_YEAR,
+
+    /* Functions of a window. The first two are an instant selector, and `timestamp` of one. */
+    FUNCTION_LATEST,
+    FUNCTION_LATEST_TIME,
+    FUNCTION_FIRST_OVER_TIME,
+    FUNCTION_LAST_OVER_TIME,
+    FUNCTION_COUNT_OVER_TIME,
+    FUNCTION_PRESENT_OVER_TIME,
+    FUNCTION_DELTA,
+    FUNCTION_IDELTA,
+    FUNCTION_IRATE,
+    FUNCTION_QUANTILE_OVER_TIME,
+    FUNCTION_RATE,
+    FUNCTION_INCREASE,
+    FUNCTION_CHANGES,
+    FUNCTION_RESETS,
+    FUNCTION_MIN_OVER_TIME,
+    FUNCTION_MAX_OVER_TIME,
+    FUNCTION_SUM_OVER_TIME,
+    FUNCTION_AVG_OVER_TIME,
+    FUNCTION_STDDEV_OVER_TIME,
+    FUNCTION_STDVAR_OVER_TIME,
+    FUNCTION_DERIV,
+    FUNCTION_PREDICT_LINEAR,
+
+    /* Aggregations. */
+    FUNCTION_SUM,
+    FUNCTION_AVG,
+    FUNCTION_MIN,
+    FUNCTION_MAX,
+    FUNCTION_COUNT,
+    FUNCTION_GROUP,
+    FUNCTION_STDDEV,
+    FUNCTION_STDVAR,
+    FUNCTION_QUANTILE,
+    FUNCTION_TOPK,
+    FUNCTION_BOTTOMK,
+    FUNCTION_COUNT_VALUES,
+
+    /* The other functions. */
+    FUNCTION_TIME,
+    FUNCTION_PI,
+    FUNCTION_SCALAR,
+    FUNCTION_VECTOR,
+    FUNCTION_ABSENT,
+    FUNCTION_ABSENT_OVER_TIME,
+    FUNCTION_SORT,
+    FUNCTION_SORT_DESC,
+    FUNCTION_LABEL_REPLACE,
+    FUNCTION_LABEL_JOIN,
+    FUNCTION_HISTOGRAM_QUANTILE,
+    FUNCTION_HISTOGRAM_FRACTION,
+    FUNCTION_OF_NATIVE_HISTOGRAMS, /* histogram_count and its kin, which give nothing for floats */
+
+    /* Steps of the evaluator that have no name in the language. */
+    FUNCTION_COPY,
+    FUNCTION_SOLE,       /* the one value of a group; a second is an error */
+    FUNCTION_FORBID_TWO, /* an error where a count is above 1 and the other side has a value */
+};
+
+#endif
