@@ -50,7 +50,8 @@ typedef enum tsdb_status {
     TSDB_CANCELLED = 13,   /* the caller's progress function asked for it */
     TSDB_TOO_SMALL = 14,   /* the caller's buffer cannot hold the result */
     TSDB_CLASH = 15,       /* a checked commit or a rename would replace a value with a different one */
-    TSDB_BUSY = 16         /* other writers kept deleting or compacting the points of a rename */
+    TSDB_BUSY = 16,        /* other writers kept deleting or compacting the points of a rename */
+    TSDB_UNANSWERABLE = 17 /* a PromQL query is well formed, but its series do not match up, or it passes a limit */
 } tsdb_status;
 
 /* The cause of this thread's last failure. It may quote names and paths as they are, control characters included.
