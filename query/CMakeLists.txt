@@ -4,11 +4,11 @@ add_library(tsdb_query OBJECT
   cpu/quantiles.c cpu/reduce.c
   partial/answer.c partial/blob.c partial/compute.c partial/merge.c partial/partial_result.c
   requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/deltas.c requests/fill.c
-  requests/grouping.c requests/histogram.c requests/latest.c requests/means.c requests/neighbours.c
+  requests/grouping.c requests/histogram.c requests/latest.c requests/listing.c requests/means.c requests/neighbours.c
   requests/quantiles.c requests/query.c requests/radix_select.c requests/read.c requests/rename.c
   requests/shared_snapshot.c requests/stages.c requests/stats.c
   scan/dead_rows.c scan/overlap.c scan/partitions.c scan/pass.c scan/plan.c scan/presence.c scan/range.c scan/result.c
-  scan/row_estimate.c
+  scan/row_estimate.c scan/series_search.c
   select/by_label.c select/by_name.c select/find.c select/glob.c select/group_field.c select/guarded_re2.cpp
   select/keys.c select/literal_prefixes.c select/matchers.c select/regex.c select/selection.c select/without.c)
 target_link_libraries(tsdb_query PUBLIC tsdb_engine PRIVATE PkgConfig::RE2)

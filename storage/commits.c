@@ -98,6 +98,19 @@ store_status commit_attach(struct transaction *transaction)
     return STORE_OK;
 }
 
+struct store_usage store_measure(const struct transaction *transaction)
+{
+    const struct meta_page *meta = &transaction->commit->meta;
+    uint64_t own_pages = META_PAGES + tree_pages(&meta->free) + meta->tables.branch_pages + meta->tables.leaf_pages;
+    struct store_usage usage = {.used = own_pages * meta->free.page_bytes};
+
+    for (int table = 0; table < TABLES; table++) {
+        usage.tables[table] = tree_pages(&transaction->commit->tables[table]) * meta->free.page_bytes;
+        usage.used += usage.tables[table];
+    }
+    return usage;
+}
+
 store_status commit_audit_table(struct transaction *transaction, enum table table)
 {
     const struct commit *commit = transaction->commit;

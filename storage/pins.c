@@ -45,13 +45,26 @@ bool store_is_pinned(struct transaction *transaction, struct key_run chunks)
 {
     int descriptor = store_descriptor(transaction->store);
 
-    if (!transaction->deletion) {
+    if (transaction->writes && !transaction->deletion) {
         uint64_t number = mdb_txn_id(transaction->handle);
         if (bytes_lock(descriptor, F_OFD_SETLK, F_RDLCK, byte_of(DELETION_BYTES, number), 1) != 0)
             return true;
         transaction->deletion = number;
     }
     return bytes_held(descriptor, byte_of(PIN_BYTES, chunks.first), byte_of(0, chunks.count));
+}
+
+/* The names have the last byte of the chunks' stretch, which no id reaches. */
+static const struct key_run all_names = {STRETCH_BYTES - 1, 1};
+
+store_status store_pin_names(struct store *store, int *descriptor)
+{
+    return store_pin(store, &all_names, 1, descriptor);
+}
+
+bool store_names_are_pinned(struct transaction *transaction)
+{
+    return store_is_pinned(transaction, all_names);
 }
 
 void deletion_end(const struct transaction *transaction)

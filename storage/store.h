@@ -132,6 +132,18 @@ store_status store_pin(struct store *store, const struct key_run *chunks, size_t
 /* Whether a write transaction must leave these chunks for later. */
 bool store_is_pinned(struct transaction *transaction, struct key_run chunks);
 
+/* The same for all names, which a writer pins while its records are on their way. The second takes a read transaction
+ * too, and then gives only a hint. */
+store_status store_pin_names(struct store *store, int *descriptor);
+bool store_names_are_pinned(struct transaction *transaction);
+
+/* The bytes of the pages that a read transaction's commit uses: for each table, and in all. */
+struct store_usage {
+    uint64_t tables[TABLES], used;
+};
+
+struct store_usage store_measure(const struct transaction *transaction);
+
 /* Keeps a reserve file in proportion to the database, if the disk has room to spare. Cheap when it is in place. */
 void store_reserve_keep(struct store *store);
 /* Gives the reserve up, so that a delete can be written on a full disk. Returns false if there was none. */

@@ -21,6 +21,7 @@ fuzz_seconds=600
 sanitize_percent=30 # of the random rounds, which take four times as long there
 kill_percent=5000 # of 100 rounds
 power_loss_percent=2500 # of 400 states
+churn_series=10000000
 slow=false strict=()
 for option; do
     case $option in
@@ -81,6 +82,8 @@ if $slow; then
     TSDB_TEST_PERCENT=$kill_percent build-one-gpu/bin/test_kills cpu 'killed_writer*'
     TSDB_TEST_PERCENT=$power_loss_percent build-one-gpu/bin/test_power_loss cpu
     TSDB_SOAK=1 build-one-gpu/bin/test_soak cpu
+    TSDB_CHURN_SERIES=$churn_series build-one-gpu/bin/test_churn cpu
+    TSDB_CHURN_SERIES=$churn_series python3 -B tests/tools/serve_churn.py build-one-gpu/bin/tsdb-cli
     tests/python/installing.sh build-one-gpu/bin/tsdb-cli test_git_url_works_with_the_oldest_dependencies
 fi
 TSDB_TEST_PERCENT=${TSDB_TEST_PERCENT:-$sanitize_percent} test_preset sanitize

@@ -5,13 +5,8 @@
 static tsdb_status record_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, const double *value,
                                  const tsdb_integer *integer)
 {
-    uint32_t tag_id, metric_id;
-    tsdb_records record = {sizeof record, 1, &tag_id, &metric_id, &time, value, integer};
-    tsdb_status status = writer_intern(&db->writer, TSDB_TAG, tag, &tag_id);
-
-    if (status == TSDB_OK)
-        status = writer_intern(&db->writer, TSDB_METRIC, metric, &metric_id);
-    return status == TSDB_OK ? writer_append(&db->writer, &record, true) : status;
+    return writer_append_named(&db->writer, tag, metric,
+                               (tsdb_records){.times = &time, .values = value, .integers = integer});
 }
 
 tsdb_status tsdb_append(tsdb_db *db, const char *tag, const char *metric, int64_t time, double value)

@@ -31,6 +31,8 @@ tsdb_status manifest_read(struct transaction *transaction, struct manifest *mani
         memcpy(manifest, record.data, record.size);
     else if (store_format_check(transaction, DATABASE_FORMAT_NEWEST_READ) == STORE_NEWER_FORMAT)
         return from_store(STORE_NEWER_FORMAT);
+    if (record.size == FORMAT_1_BYTES)
+        memcpy(manifest->deletable, manifest->names, sizeof manifest->names);
     for (int kind = 0; kind < KINDS; kind++)
         sound &= manifest->names[kind] <= PROVISIONAL_ID && manifest->removed[kind] <= manifest->names[kind] &&
                  manifest->deletable[kind] <= manifest->names[kind];

@@ -19,11 +19,11 @@ struct manifest {
     uint64_t segments_digest; /* the sum of the segments' digests */
     uint64_t names[KINDS];    /* the ids that have been given out */
 
-    /* Format 1 lacks the rest, which then read as 0. */
+    /* Format 1 lacks the rest, and reads as if it had removed no name and had just seen a delete. */
     uint64_t removed[KINDS];   /* the ids that have no name any longer */
     uint64_t name_generation;  /* changes whenever a name is removed, or comes back under its id */
     uint64_t deletable[KINDS]; /* the ids that had been given out at the last delete */
-    uint64_t sweep_due;        /* whether points have gone since upkeep last looked for unused names */
+    uint64_t sweep_due;        /* the tombstones that have gone since upkeep last looked for unused names */
 };
 
 /* For opening a database. A new one gets an empty manifest. */

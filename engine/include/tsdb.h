@@ -125,9 +125,16 @@ TSDB_API tsdb_status tsdb_close(tsdb_db *db);
 
 /* ---- Names ------------------------------------------------------------------------------------------------------- */
 
-/* A name is 1 to TSDB_NAME_MAX bytes of UTF-8. Tags and metrics have ids of their own, which count up from 0, are
- * durable once returned and are never reused. */
+/* A name is 1 to TSDB_NAME_MAX bytes of UTF-8. Tags and metrics have ids of their own, which count up from 0 and never
+ * stand for another name.
+ *
+ * After a delete, which retention makes too, upkeep removes the names that have no points and no rule of retention. An
+ * id that the handle has given out, by any call or cursor, or has been given in an append, keeps working until
+ * tsdb_close: the handle holds its name in memory, and stores it again under that id when it is needed. If another
+ * handle has stored the name again first, it has a new id, which results show, and appends take either. */
 #define TSDB_NAME_MAX 16384
+/* A tag that begins with this is never removed, so a program can mark a database with one. */
+#define TSDB_LASTING_PREFIX "tsdb."
 
 typedef enum tsdb_kind { TSDB_TAG = 0, TSDB_METRIC = 1 } tsdb_kind;
 
@@ -137,7 +144,8 @@ TSDB_API tsdb_status tsdb_intern(tsdb_db *db, tsdb_kind kind, const char *const 
 /* Gives the id of a name that is already stored, or TSDB_NOT_FOUND. */
 TSDB_API tsdb_status tsdb_lookup(tsdb_db *db, tsdb_kind kind, const char *name, uint32_t *id);
 
-/* Gives the name of an id, valid until tsdb_close. Fails with TSDB_NOT_FOUND from the first id not yet given out. */
+/* Gives the name of an id, valid until tsdb_close. It is empty if upkeep removed it before this handle held it. Fails
+ * with TSDB_NOT_FOUND from the first id not yet given out. */
 TSDB_API tsdb_status tsdb_name(tsdb_db *db, tsdb_kind kind, uint32_t id, const char **name);
 
 /* Counts the stored names that one name or glob of a tsdb_selection stands for, and gives the ids of the first `room`
@@ -149,6 +157,14 @@ TSDB_API tsdb_status tsdb_find(tsdb_db *db, tsdb_kind kind, const char *pattern,
  * cost follows `room`, however many names there are. */
 TSDB_API tsdb_status tsdb_complete(tsdb_db *db, tsdb_kind kind, const char *prefix, uint32_t *ids, size_t room,
                                    size_t *count);
+
+/* For a program that runs for long and meets ever new names. Once it has called these, the ids and the names that its
+ * handle gives out are valid only while a hold that began before they were given is open, and the handle frees the
+ * names that upkeep removes. Holds may overlap, on any threads, and each must be released with the period that it
+ * returned. What was given out in one hold is valid in any other with the same period. tsdb_append and a load's own ids
+ * need no hold, and appended records need none while they wait for their commit. */
+TSDB_API uint64_t tsdb_hold_names(tsdb_db *db);
+TSDB_API void tsdb_release_names(tsdb_db *db, uint64_t period);
 
 /* ---- Labels ------------------------------------------------------------------------------------------------------ */
 
@@ -266,7 +282,8 @@ typedef struct tsdb_load tsdb_load;
 TSDB_API tsdb_status tsdb_load_begin(tsdb_db *db, tsdb_load **load);
 
 /* Gives an id that is valid in this load only, without waiting for the disk. A new name is stored just before the first
- * records that go there, and stays even if those are discarded. Ids from tsdb_intern are valid in a load too. */
+ * records that go there, and may stay even if those are discarded. The load keeps its names in memory until it is
+ * closed. Ids from tsdb_intern are valid in a load too. */
 TSDB_API tsdb_status tsdb_load_intern(tsdb_load *load, tsdb_kind kind, const char *name, uint32_t *id);
 TSDB_API tsdb_status tsdb_load_append(tsdb_load *load, const tsdb_records *records);
 
@@ -408,6 +425,16 @@ TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, con
 /* The series that have points: the columns tag, metric, count, first and last (two times), sorted by the first two.
  * This count includes NaN values. */
 TSDB_API tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+
+/* These list what has a point within the selection, from the series index and without decoding any value. The rows
+ * are sorted. Series have the columns tag and metric, and metrics the column metric. Labels have the one column label,
+ * which leaves out TSDB_METRIC_LABEL unless a tag has it. The values of a label have one column, named after it, and
+ * none is empty. The last two columns are of TSDB_TYPE_LABEL. */
+TSDB_API tsdb_status tsdb_list_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+TSDB_API tsdb_status tsdb_list_metrics(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+TSDB_API tsdb_status tsdb_list_labels(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+TSDB_API tsdb_status tsdb_list_label_values(tsdb_db *db, const tsdb_selection *selection, const char *label,
+                                            tsdb_cursor **cursor);
 
 #define TSDB_AGGREGATES_MAX 128
 #define TSDB_KEYS_MAX 16
@@ -702,8 +729,8 @@ TSDB_API tsdb_status tsdb_retain(tsdb_db *db, const char *metric, int64_t nanose
 TSDB_API tsdb_status tsdb_get_retention(tsdb_db *db, const char *metric, int64_t *nanoseconds);
 
 /* Upkeep merges small commits, so that they compress as well as large ones, applies retention, and frees the space of
- * deleted and overwritten points. It never changes what a query answers, other than by retention. This takes one step
- * of it, of a few hundred thousand points, and tells whether more is due. */
+ * deleted and overwritten points and of their names. It never changes what a query answers, other than by retention.
+ * This takes one step of it, of a few hundred thousand points, and tells whether more is due. */
 TSDB_API tsdb_status tsdb_upkeep(tsdb_db *db, bool *more);
 
 /* Callbacks for work that can take long. NULL stands for all zeros. */
@@ -748,6 +775,13 @@ typedef struct tsdb_stats {
     uint64_t chunks;
     uint64_t chunk_bytes; /* every byte of every chunk, and the segments' indexes */
     uint64_t file_bytes;
+    uint64_t tags, metrics; /* the names that are stored */
+
+    /* These four and chunk_bytes add up to file_bytes. */
+    uint64_t name_bytes;  /* names and their hashes */
+    uint64_t index_bytes; /* the inverted index of names, and the series index */
+    uint64_t free_bytes;  /* pages that later writes will use */
+    uint64_t other_bytes; /* LMDB's own pages, the slack around chunks, and chunks that are in no segment */
 } tsdb_stats;
 
 /* Reads every chunk, to count points and series. */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "codec_gpu/runtime/memory.h"
-#include "engine/index/inverted_index.h"
 #include "engine/index/labels.h"
 #include "engine/util/string_table.h"
 #include "engine/util/text_sort.h"
@@ -23,6 +22,8 @@ struct posting {
 struct range_writer {
     struct name_view *view;
     struct id_range range;
+    const struct id_bitmap *stored;
+    uint32_t names;
 
     struct text_pool pool;
     /* The names in the order of their ids, and then the labels' terms in the order of their numbers. Each part is
@@ -71,6 +72,9 @@ static tsdb_status names_gather(struct range_writer *writer)
 
     for (uint32_t offset = 0; status == TSDB_OK && offset < writer->range.count; offset++) {
         struct bytes name;
+        if (!id_bitmap_has(writer->stored, writer->range.first + offset))
+            continue;
+        writer->names++;
         status = name_view_read(writer->view, writer->range.first + offset, &name);
         if (status != TSDB_OK)
             return status;
@@ -163,10 +167,30 @@ static tsdb_status entry_write(struct range_writer *writer, const char *term, co
     return status;
 }
 
+/* After its counts, the header has pairs of varints: how many ids have names, and how many after those have none. */
+static tsdb_status header_write(struct range_writer *writer)
+{
+    const struct id_range_counts counts = {writer->range.count, writer->blocks};
+    const uint32_t end = writer->range.first + writer->range.count;
+    uint8_t *out = mempcpy(writer->ids, &counts, sizeof counts);
+
+    for (uint32_t id = writer->range.first; writer->names < counts.ids && id < end;) {
+        uint32_t first = id;
+        while (id < end && id_bitmap_has(writer->stored, id))
+            id++;
+        uint32_t gap = id;
+        while (id < end && !id_bitmap_has(writer->stored, id))
+            id++;
+        if (id > gap)
+            out = varint_put(varint_put(out, gap - first), id - gap);
+    }
+    return record_put(writer, 0, writer->ids, (size_t)(out - writer->ids));
+}
+
 static tsdb_status terms_write(struct range_writer *writer)
 {
     struct numbered_text *sorted = writer->sorted.items;
-    uint32_t names = writer->range.count;
+    uint32_t names = writer->names;
     tsdb_status status = TSDB_OK;
 
     texts_sort(sorted, names);
@@ -177,16 +201,14 @@ static tsdb_status terms_write(struct range_writer *writer)
         const uint32_t *start = &writer->starts[sorted[i].number];
         status = entry_write(writer, sorted[i].text, writer->offsets + start[0], start[1] - start[0]);
     }
-    if (status == TSDB_OK)
+    if (status == TSDB_OK && names > 0)
         status = block_flush(writer);
-
-    const struct id_range_header header = {names, writer->blocks};
-    return status == TSDB_OK ? record_put(writer, 0, &header, sizeof header) : status;
+    return status == TSDB_OK ? header_write(writer) : status;
 }
 
-/* ---- Spans ------------------------------------------------------------------------------------------------------- */
+/* ---- Ranges ------------------------------------------------------------------------------------------------------ */
 
-static tsdb_status id_range_write(struct name_view *view, struct id_range range)
+static tsdb_status id_range_write(struct name_view *view, struct id_range range, const struct id_bitmap *stored)
 {
     struct range_writer *writer = malloc(sizeof *writer);
 
@@ -196,6 +218,7 @@ static tsdb_status id_range_write(struct name_view *view, struct id_range range)
     memset(writer, 0, offsetof(struct range_writer, labels));
     writer->view = view;
     writer->range = range;
+    writer->stored = stored;
     writer->previous = "";
 
     tsdb_status status = names_gather(writer);
@@ -220,14 +243,21 @@ static tsdb_status id_range_delete(struct name_view *view, struct id_range range
     struct id_range_header header;
     tsdb_status status = id_range_header_read(view, range, &header);
 
-    for (uint32_t number = 0; status == TSDB_OK && number <= header.blocks; number++) {
+    for (uint32_t number = 0; status == TSDB_OK && number <= header.counts.blocks; number++) {
         uint64_t key = id_range_key(view->kind, range, number);
         status = from_store_required(store_delete(view->transaction, TABLE_NAME_INDEX, key), "name index record", key);
     }
     return status;
 }
 
-tsdb_status inverted_index_extend(struct name_view *view, uint32_t indexed)
+tsdb_status inverted_index_rewrite(struct name_view *view, struct id_range range, const struct id_bitmap *stored)
+{
+    tsdb_status status = id_range_delete(view, range);
+
+    return status == TSDB_OK ? id_range_write(view, range, stored) : status;
+}
+
+tsdb_status inverted_index_extend(struct name_view *view, uint32_t indexed, struct id_bitmap *stored)
 {
     tsdb_status status = TSDB_OK;
     uint32_t kept = 0;
@@ -235,10 +265,13 @@ tsdb_status inverted_index_extend(struct name_view *view, uint32_t indexed)
     while (kept < indexed && id_range_at(kept, indexed).count == id_range_at(kept, view->count).count)
         kept += id_range_at(kept, indexed).count;
     for (struct id_range range = id_range_at(kept, indexed); status == TSDB_OK && range.count > 0;
-         range = id_range_after(range, indexed))
-        status = id_range_delete(view, range);
+         range = id_range_after(range, indexed)) {
+        status = id_range_add_stored(view, range, stored);
+        if (status == TSDB_OK)
+            status = id_range_delete(view, range);
+    }
     for (struct id_range range = id_range_at(kept, view->count); status == TSDB_OK && range.count > 0;
          range = id_range_after(range, view->count))
-        status = id_range_write(view, range);
+        status = id_range_write(view, range, stored);
     return status;
 }

@@ -20,6 +20,15 @@ struct id_range id_range_at(uint32_t first, uint32_t total)
     return (struct id_range){first, total - first};
 }
 
+struct id_range id_range_of(uint32_t id, uint32_t total)
+{
+    struct id_range range = id_range_at(id - id % ID_RANGE_MAX_NAMES, total);
+
+    while (range.first + range.count <= id)
+        range = id_range_after(range, total);
+    return range;
+}
+
 uint64_t id_range_key(tsdb_kind kind, struct id_range range, uint32_t record)
 {
     return (uint64_t)kind << 63 | (uint64_t)range.first << 32 | record;
@@ -36,19 +45,81 @@ static tsdb_status record_read(struct name_view *view, struct id_range range, ui
     return from_store_required(store_get(view->transaction, TABLE_NAME_INDEX, key, record), "name index record", key);
 }
 
+bool id_range_next_run(struct id_range_header *header, struct id_range *run)
+{
+    uint32_t left = header->counts.ids - header->next;
+
+    *run = (struct id_range){header->next, left};
+    if (header->gaps.at == header->gaps.end) {
+        header->next += left;
+        return left > 0;
+    }
+    run->count = (uint32_t)varint_get(&header->gaps, left);
+    header->next += run->count + (uint32_t)varint_get(&header->gaps, left - run->count);
+    return !header->gaps.invalid;
+}
+
 tsdb_status id_range_header_read(struct name_view *view, struct id_range range, struct id_range_header *header)
 {
     struct bytes record;
+    struct id_range run;
     tsdb_status status = record_read(view, range, 0, &record);
 
     *header = (struct id_range_header){0};
-    if (status != TSDB_OK)
-        return status;
-    if (record.size == sizeof *header)
-        memcpy(header, record.data, sizeof *header);
-    return header->names == range.count && header->blocks > 0 && header->blocks <= INT32_MAX
-               ? TSDB_OK
-               : inverted_index_damaged(view);
+    if (status != TSDB_OK || record.size < sizeof header->counts)
+        return status == TSDB_OK ? inverted_index_damaged(view) : status;
+    memcpy(&header->counts, record.data, sizeof header->counts);
+    header->gaps = (struct varint_reader){record.data + sizeof header->counts, record.data + record.size, false};
+
+    struct id_range_header trial = *header;
+    while (id_range_next_run(&trial, &run))
+        header->stored += run.count;
+    if (!trial.gaps.invalid && header->counts.ids == range.count && header->counts.blocks <= INT32_MAX &&
+        (header->counts.blocks == 0) == (header->stored == 0))
+        return TSDB_OK;
+    *header = (struct id_range_header){0};
+    return inverted_index_damaged(view);
+}
+
+tsdb_status id_range_add_stored(struct name_view *view, struct id_range range, struct id_bitmap *ids)
+{
+    struct id_range_header header;
+    tsdb_status status = id_range_header_read(view, range, &header);
+
+    for (struct id_range run; status == TSDB_OK && id_range_next_run(&header, &run);)
+        status = id_bitmap_add(ids, range.first + run.first, run.count);
+    return status;
+}
+
+tsdb_status stored_ids_add(struct name_view *view, struct id_bitmap *ids)
+{
+    tsdb_status status = TSDB_OK;
+
+    for (struct id_range range = id_range_at(0, view->count); status == TSDB_OK && range.count > 0;
+         range = id_range_after(range, view->count))
+        status = id_range_add_stored(view, range, ids);
+    return status;
+}
+
+tsdb_status stored_ids_list(struct name_view *view, uint32_t **ids)
+{
+    uint32_t *next = *ids = array_new(name_view_stored(view), sizeof **ids), left = name_view_stored(view);
+
+    if (!next)
+        return FAIL_NO_MEMORY();
+    for (struct id_range range = id_range_at(0, view->count); range.count > 0;
+         range = id_range_after(range, view->count)) {
+        struct id_range_header header;
+        tsdb_status status = id_range_header_read(view, range, &header);
+        if (status != TSDB_OK || header.stored > left)
+            return status == TSDB_OK ? inverted_index_damaged(view) : status;
+        left -= header.stored;
+        for (struct id_range run; id_range_next_run(&header, &run);) {
+            for (uint32_t i = 0; i < run.count; i++)
+                *next++ = range.first + run.first + i;
+        }
+    }
+    return left == 0 ? TSDB_OK : inverted_index_damaged(view);
 }
 
 bool term_make(const char *label, const char *value, struct term *term)
@@ -74,7 +145,7 @@ tsdb_status term_walk_open(struct name_view *view, struct id_range range, struct
     walk->view = view;
     walk->range = range;
     walk->block = 0;
-    walk->blocks = header.blocks;
+    walk->blocks = header.counts.blocks;
     walk->ended = true;
     return status;
 }
@@ -153,6 +224,8 @@ tsdb_status term_walk_seek(struct term_walk *walk, const struct term *target)
     uint32_t low = onward ? walk->block : 1, high = walk->blocks;
     tsdb_status status = TSDB_OK;
 
+    if (walk->blocks == 0)
+        return TSDB_OK;
     /* A later target is often in the current block. The first term of the next block shows whether it is. */
     for (bool near = onward, above = false; status == TSDB_OK && low < high; near = false) {
         uint32_t middle = near ? low + 1 : high - (high - low) / 2;

@@ -7,6 +7,7 @@
 #define ENGINE_INDEX_INVERTED_INDEX_H
 
 #include "codec_gpu/format/varint.h"
+#include "engine/index/id_bitmap.h"
 #include "engine/index/name_view.h"
 
 /* The longest range. It bounds the work that one new name can cause, at some tens of milliseconds. */
@@ -23,18 +24,41 @@ struct id_range {
 /* The range that starts at `first` when there are `total` names. Its count is 0 at the end. */
 struct id_range id_range_at(uint32_t first, uint32_t total);
 
+/* The range that has an id, which must be below the total. */
+struct id_range id_range_of(uint32_t id, uint32_t total);
+
 static inline struct id_range id_range_after(struct id_range range, uint32_t total)
 {
     return id_range_at(range.first + range.count, total);
 }
 
-/* The payload of a range's record 0. Its blocks are the records from 1. */
+/* The start of a range's record 0, which goes on with the ids that have no name. Its blocks are the records from 1. */
+struct id_range_counts {
+    uint32_t ids, blocks;
+};
+
 struct id_range_header {
-    uint32_t names, blocks;
+    struct id_range_counts counts;
+    uint32_t stored; /* the ids that have a name */
+
+    /* For id_range_next_run. */
+    struct varint_reader gaps;
+    uint32_t next;
 };
 
 uint64_t id_range_key(tsdb_kind kind, struct id_range range, uint32_t record);
 tsdb_status id_range_header_read(struct name_view *view, struct id_range range, struct id_range_header *header);
+
+/* Gives the range's next run of ids that have names, as offsets into the range, or returns false. A run may be empty.
+ */
+bool id_range_next_run(struct id_range_header *header, struct id_range *run);
+
+/* These add the ids that have names to a set: those of one range, and all. */
+tsdb_status id_range_add_stored(struct name_view *view, struct id_range range, struct id_bitmap *ids);
+tsdb_status stored_ids_add(struct name_view *view, struct id_bitmap *ids);
+
+/* Lists them all in rising order, in an array that the caller frees after a failure too. */
+tsdb_status stored_ids_list(struct name_view *view, uint32_t **ids);
 
 /* The start of a term, or all of one. */
 struct term {

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "codec_gpu/runtime/inline.h"
 #include "engine/index/labels.h"
 #include "engine/index/term_merge.h"
 #include "engine/util/text_sort.h"
@@ -43,6 +44,7 @@ void ranking_release(struct ranking *ranking)
     free(ranking->values.items);
     free(ranking->ids);
     free(ranking->ranks);
+    free(ranking->members);
     free(ranking);
 }
 
@@ -60,6 +62,23 @@ static tsdb_status value_add(struct ranking *ranking, const char *value)
 }
 
 /* ---- All names --------------------------------------------------------------------------------------------------- */
+
+uint32_t ranking_place(const struct ranking *ranking, uint32_t id)
+{
+    if (!ranking->members || id >= ranking->bound)
+        return id < ranking->bound ? id : NO_ID;
+
+    /* The place is below the id by no more than the ids that are missing. */
+    uint32_t low = id - MIN(id, ranking->bound - ranking->count), high = MIN(id, ranking->count);
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (ranking->members[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < ranking->count && ranking->members[low] == id ? low : NO_ID;
+}
 
 /* Copies ids from the earlier ranking, starting at `*taken`, for as long as their names sort below `name`. */
 static tsdb_status earlier_take(struct name_view *view, const struct ranking *earlier, const struct term *name,
@@ -90,23 +109,26 @@ static tsdb_status ranks_from_ids(const struct name_view *view, struct ranking *
     bool whole = ranking->distinct == ranking->count;
 
     memset(ranks, 0xff, ranking->count * sizeof *ranks);
-    for (uint32_t rank = 0; rank < ranking->distinct; rank++)
-        ranks[ranking->ids[rank]] = rank;
-    for (uint32_t id = 0; id < ranking->count; id++)
-        whole &= ranks[id] != UNRANKED;
+    for (uint32_t rank = 0; rank < ranking->distinct; rank++) {
+        uint32_t place = ranking_place(ranking, ranking->ids[rank]);
+        if (place != NO_ID)
+            ranks[place] = rank;
+    }
+    for (uint32_t place = 0; place < ranking->count; place++)
+        whole &= ranks[place] != UNRANKED;
     return whole ? TSDB_OK : inverted_index_damaged(view);
 }
 
 static tsdb_status names_rank(struct name_view *view, const struct ranking *earlier, struct ranking *ranking)
 {
-    uint32_t known = earlier ? earlier->count : 0, taken = 0, fresh = 0, id;
+    uint32_t known = earlier ? earlier->bound : 0, taken = 0, fresh = 0, id;
     struct term_merge merge;
     tsdb_status status = term_merge_open(view, NULL, known, &merge);
 
     for (const struct term_walk *walk; status == TSDB_OK && (walk = term_merge_least(&merge));) {
         status = term_walk_id(walk, &id);
         if (status == TSDB_OK && id >= known) {
-            if (fresh++ == view->count - known)
+            if (fresh++ == ranking->count - (earlier ? earlier->count : 0))
                 status = inverted_index_damaged(view);
             else if (earlier)
                 status = earlier_take(view, earlier, &walk->term, &taken, ranking);
@@ -147,11 +169,14 @@ static tsdb_status values_rank(struct name_view *view, struct ranking *ranking)
         status = value_add(ranking, "");
     for (const struct term_walk *walk; status == TSDB_OK && (walk = term_merge_least(&merge));) {
         struct id_reader reader = id_reader_start(walk);
-        uint32_t *ranks = ranking->ranks + walk->range.first;
 
         status = value_add(ranking, walk->term.text + merge.prefix.length);
-        for (uint32_t offset, rank = ranking->distinct - 1; id_reader_next(&reader, &offset);)
-            ranks[offset] = rank;
+        for (uint32_t offset, rank = ranking->distinct - 1; id_reader_next(&reader, &offset);) {
+            uint32_t place = ranking_place(ranking, walk->range.first + offset);
+            reader.bytes.invalid |= place == NO_ID;
+            if (place != NO_ID)
+                ranking->ranks[place] = rank;
+        }
         if (status == TSDB_OK)
             status = id_reader_finish(&reader, walk);
         if (status == TSDB_OK)
@@ -166,13 +191,17 @@ static tsdb_status values_rank(struct name_view *view, struct ranking *ranking)
 tsdb_status ranking_of_all(struct name_view *view, const char *label, const struct ranking *earlier,
                            struct ranking **ranking)
 {
-    tsdb_status status = ranking_new(view->kind, label, view->count, ranking);
+    tsdb_status status = ranking_new(view->kind, label, name_view_stored(view), ranking);
 
+    if (status == TSDB_OK && view->removed > 0)
+        status = stored_ids_list(view, &(*ranking)->members);
     if (status != TSDB_OK)
         return status;
+    (*ranking)->generation = view->generation;
+    (*ranking)->bound = view->count;
     if (label)
         return values_rank(view, *ranking);
-    bool few_are_new = earlier && view->count - earlier->count <= view->count / NAMES_PER_INSERTION;
+    bool few_are_new = earlier && view->count - earlier->bound <= earlier->count / NAMES_PER_INSERTION;
     return names_rank(view, few_are_new ? earlier : NULL, *ranking);
 }
 

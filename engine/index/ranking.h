@@ -14,7 +14,13 @@ struct ranking {
     tsdb_kind kind;
     const char *label; /* NULL where the names themselves are ranked */
 
-    uint32_t *ranks; /* by id, or by place in a list of ids */
+    /* A ranking of all names has those below `bound` that were stored in a generation. It lists them if that is not
+     * every id. */
+    uint64_t generation;
+    uint32_t bound;
+    uint32_t *members;
+
+    uint32_t *ranks; /* by place among those, or in a list of ids */
     uint32_t count;
     uint32_t distinct; /* the ranks are those below this, and all occur */
 
@@ -23,9 +29,13 @@ struct ranking {
     struct text_pool pool;
 };
 
+/* The place of an id in a ranking of all names, or NO_ID. */
+uint32_t ranking_place(const struct ranking *ranking, uint32_t id);
+
 /* The next two give a ranking with one user, which must be released even after a failure. */
 
-/* Ranks all names by the index. `earlier` is NULL, or the same ranking of fewer names. No label is PLAIN_LABEL. */
+/* Ranks all names by the index. `earlier` is NULL, or the same ranking of fewer names in the same generation. No label
+ * is PLAIN_LABEL. */
 tsdb_status ranking_of_all(struct name_view *view, const char *label, const struct ranking *earlier,
                            struct ranking **ranking);
 

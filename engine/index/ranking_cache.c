@@ -40,13 +40,14 @@ static void put_first(struct ranking_cache *cache, size_t place, struct ranking 
     cache->rankings[0] = ranking;
 }
 
-struct ranking *ranking_cache_find(struct ranking_cache *cache, tsdb_kind kind, const char *label)
+struct ranking *ranking_cache_find(struct ranking_cache *cache, const struct name_view *view, const char *label)
 {
     struct ranking *found = NULL;
 
     pthread_mutex_lock(&cache->lock);
-    size_t place = place_of(cache, kind, label);
-    if (ranking_is(cache->rankings[place], kind, label)) {
+    size_t place = place_of(cache, view->kind, label);
+    if (ranking_is(cache->rankings[place], view->kind, label) &&
+        cache->rankings[place]->generation == view->generation) {
         found = ranking_share(cache->rankings[place]);
         put_first(cache, place, found);
     }
@@ -54,13 +55,14 @@ struct ranking *ranking_cache_find(struct ranking_cache *cache, tsdb_kind kind, 
     return found;
 }
 
-/* Caches a ranking, unless another thread has meanwhile cached one of more names. */
+/* Caches a ranking, unless another thread has meanwhile cached one of a later commit. */
 static void ranking_keep(struct ranking_cache *cache, struct ranking *ranking)
 {
     pthread_mutex_lock(&cache->lock);
     size_t place = place_of(cache, ranking->kind, ranking->label);
     struct ranking *dropped = cache->rankings[place];
-    if (ranking_is(dropped, ranking->kind, ranking->label) && dropped->count >= ranking->count)
+    if (ranking_is(dropped, ranking->kind, ranking->label) && dropped->generation >= ranking->generation &&
+        dropped->bound >= ranking->bound)
         dropped = NULL;
     else
         put_first(cache, place, ranking_share(ranking));
@@ -71,9 +73,9 @@ static void ranking_keep(struct ranking_cache *cache, struct ranking *ranking)
 tsdb_status ranking_cache_get(struct ranking_cache *cache, struct name_view *view, const char *label,
                               struct ranking **ranking)
 {
-    struct ranking *earlier = *ranking = ranking_cache_find(cache, view->kind, label);
+    struct ranking *earlier = *ranking = ranking_cache_find(cache, view, label);
 
-    if (earlier && earlier->count >= view->count)
+    if (earlier && earlier->bound >= view->count)
         return TSDB_OK;
     tsdb_status status = ranking_of_all(view, label, earlier, ranking);
     if (status == TSDB_OK)

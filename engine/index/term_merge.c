@@ -41,12 +41,16 @@ tsdb_status term_merge_open(struct name_view *view, const char *label, uint32_t 
     if (!term_make(label, "", &merge->prefix))
         return TSDB_OK;
 
-    for (uint32_t i = 0; status == TSDB_OK && i < ranges; i++, range = id_range_after(range, view->count)) {
-        status = term_walk_open(view, range, &merge->walks[i]);
+    /* A range that has none of the terms leaves its walk to the next, so that ranges without names touch no memory. */
+    for (; status == TSDB_OK && range.count > 0; range = id_range_after(range, view->count)) {
+        struct term_walk *walk = &merge->walks[merge->count];
+        status = term_walk_open(view, range, walk);
         if (status == TSDB_OK)
-            status = term_walk_seek(&merge->walks[i], &merge->prefix);
-        if (status == TSDB_OK && term_walk_within(&merge->walks[i], &merge->prefix))
-            merge->heap[merge->count++] = i;
+            status = term_walk_seek(walk, &merge->prefix);
+        if (status == TSDB_OK && term_walk_within(walk, &merge->prefix)) {
+            merge->heap[merge->count] = (uint32_t)merge->count;
+            merge->count++;
+        }
     }
     for (size_t place = merge->count / 2; place-- > 0;)
         heap_sink(merge, place);

@@ -47,14 +47,20 @@ bool check_step(struct check *check, tsdb_status status, const char *affected)
 
 void check_records(struct check *check, enum table table, uint64_t expected, const char *affected)
 {
+    check_records_between(check, table, 0, UINT64_MAX, expected, affected);
+}
+
+void check_records_between(struct check *check, enum table table, uint64_t first, uint64_t last, uint64_t expected,
+                           const char *affected)
+{
     uint64_t count = 0;
     struct bytes record;
     store_status found = STORE_OK;
 
-    for (uint64_t key = 0; found == STORE_OK; key++) {
+    for (uint64_t key = first; found == STORE_OK; key++) {
         found = store_get_from(&check->transaction, table, &key, &record);
-        count += found == STORE_OK;
-        if (found == STORE_OK && key == UINT64_MAX)
+        count += found == STORE_OK && key <= last && (record.size > 0 || table != TABLE_NAME_HASHES);
+        if (key > last || (found == STORE_OK && key == last))
             found = STORE_NOT_FOUND;
     }
     if (found != STORE_NOT_FOUND)
@@ -101,7 +107,7 @@ static void retention_check(struct check *check)
 
     for (size_t i = 0; status == TSDB_OK && i < rules.count; i++) {
         uint64_t metric = rules.items[i].metric;
-        if (metric != RULE_OF_DATABASE && metric >= check->manifest.names[TSDB_METRIC])
+        if (metric != RULE_OF_DATABASE && !check_has_name(check, TSDB_METRIC, metric))
             status = FAIL_DAMAGED("metric %llu has a retention but no name", (unsigned long long)metric);
     }
     free(rules.items);
@@ -137,9 +143,9 @@ tsdb_status check_run(struct check *check, struct store *store)
 
     if (check_goes_on(check) && !check->broken[TABLE_META] &&
         check_step(check, manifest_read(&check->transaction, &check->manifest), "all series")) {
-        retention_check(check);
+        check_names(check, PAGES_DONE, NAMES_DONE);
         if (check_goes_on(check))
-            check_names(check, PAGES_DONE, NAMES_DONE);
+            retention_check(check);
         if (check_goes_on(check) && !check->broken[TABLE_SEGMENTS])
             check_segments(check, NAMES_DONE, 1);
     }
@@ -154,6 +160,8 @@ void check_free(struct check *check)
     store_abort(&check->transaction);
     free(check->unreachable.items);
     free(check->chunks.items);
+    for (int kind = 0; kind < KINDS; kind++)
+        id_bitmap_free(&check->named[kind]);
 }
 
 tsdb_status check_path(const char *path, tsdb_watch watch)

@@ -3,10 +3,10 @@
 #include <xxhash.h>
 
 #include "engine/core/arguments.h"
-#include "engine/index/catalog.h"
 #include "engine/index/inverted_index.h"
 #include "engine/index/labels.h"
 #include "engine/maintenance/check.h"
+#include "engine/segment/series_index.h"
 
 #define HASHES_AFFECT "finding series by name"
 #define INDEX_AFFECTS "selecting series by glob or label"
@@ -14,7 +14,7 @@
 struct name_check {
     struct check *check;
     struct name_view view;
-    uint64_t index_records;
+    uint64_t index_records, stored;
     struct labels labels;
     struct term term;
     struct term_walk walk;
@@ -46,7 +46,7 @@ static uint64_t name_digest(struct name_check *names, struct bytes name, uint32_
 
 static tsdb_status hash_verify(const struct name_view *view, struct bytes name, uint32_t id)
 {
-    for (uint64_t key = name_hash_key(view->kind, (const char *)name.data, name.size);; key++) {
+    for (uint64_t key = name_hash_key(view->kind, name);; key++) {
         struct bytes record = {NULL, 0};
         store_status found = store_get(view->transaction, TABLE_NAME_HASHES, key, &record);
         if (found != STORE_OK)
@@ -61,12 +61,16 @@ static tsdb_status index_verify(struct name_check *names, struct id_range range,
     struct term_walk *walk = &names->walk;
     struct term *previous = &names->term;
     uint64_t digest = 0;
-    tsdb_status status = term_walk_open(&names->view, range, walk);
+    struct id_range_header header;
+    tsdb_status status = id_range_header_read(&names->view, range, &header);
 
+    if (status == TSDB_OK)
+        status = names->view.removed == 0 && header.stored != range.count ? inverted_index_damaged(&names->view)
+                                                                          : term_walk_open(&names->view, range, walk);
     term_make(NULL, "", previous);
     if (status == TSDB_OK)
         status = term_walk_seek(walk, previous);
-    names->index_records += walk->blocks + UINT64_C(1);
+    names->index_records += header.counts.blocks + UINT64_C(1);
     while (status == TSDB_OK && !walk->ended) {
         struct id_reader ids = id_reader_start(walk);
         for (uint32_t offset; id_reader_next(&ids, &offset);)
@@ -79,15 +83,33 @@ static tsdb_status index_verify(struct name_check *names, struct id_range range,
     return status == TSDB_OK && digest != expected ? inverted_index_damaged(&names->view) : status;
 }
 
+bool check_has_name(const struct check *check, tsdb_kind kind, uint64_t id)
+{
+    return id < check->manifest.names[kind] &&
+           (check->manifest.removed[kind] == 0 || check->broken[TABLE_NAMES] || check->broken[TABLE_NAME_INDEX] ||
+            id_bitmap_has(&check->named[kind], (uint32_t)id));
+}
+
 static void id_range_check(struct name_check *names, struct id_range range)
 {
     struct check *check = names->check;
     uint64_t digest = 0;
-    bool whole = true;
+    struct id_bitmap *named = &check->named[names->view.kind];
+    bool whole =
+        names->view.removed == 0 || (!check->broken[TABLE_NAME_INDEX] &&
+                                     check_step(check, id_range_add_stored(&names->view, range, named), INDEX_AFFECTS));
 
+    /* Without the range's header, a missing name cannot be told from a removed one. */
+    if (!whole) {
+        check_step(check, id_bitmap_add(named, range.first, range.count), "");
+        return;
+    }
     for (uint32_t offset = 0; offset < range.count && check_goes_on(check); offset++) {
         struct bytes name;
         uint32_t id = range.first + offset;
+        if (!check_has_name(check, names->view.kind, id))
+            continue;
+        names->stored++;
         tsdb_status status = name_view_read(&names->view, id, &name);
         if (status != TSDB_OK) {
             char affected[64];
@@ -116,7 +138,7 @@ void check_names(struct check *check, double begin, double end)
     names->check = check;
     for (int kind = 0; kind < KINDS; kind++) {
         uint32_t count = (uint32_t)check->manifest.names[kind];
-        names->view = (struct name_view){&check->transaction, (tsdb_kind)kind, count, 0};
+        names->view = name_view_open(&check->transaction, &check->manifest, kind);
         for (struct id_range range = id_range_at(0, count); range.count > 0 && check_goes_on(check);
              range = id_range_after(range, count)) {
             id_range_check(names, range);
@@ -125,10 +147,13 @@ void check_names(struct check *check, double begin, double end)
         }
     }
     /* Counting the records reveals those that nothing refers to. */
+    uint64_t stored = total - check->manifest.removed[TSDB_TAG] - check->manifest.removed[TSDB_METRIC];
     if (check->problems == problems && check_goes_on(check)) {
-        check_records(check, TABLE_NAMES, total, "new names");
+        if (names->stored != stored && !check->broken[TABLE_NAME_INDEX])
+            check_step(check, inverted_index_damaged(&names->view), INDEX_AFFECTS);
+        check_records_between(check, TABLE_NAMES, 0, SERIES_INDEX_KEYS - 1, stored, "new names");
         if (!check->broken[TABLE_NAME_HASHES])
-            check_records(check, TABLE_NAME_HASHES, total, HASHES_AFFECT);
+            check_records(check, TABLE_NAME_HASHES, stored, HASHES_AFFECT);
         if (!check->broken[TABLE_NAME_INDEX])
             check_records(check, TABLE_NAME_INDEX, names->index_records, INDEX_AFFECTS);
     }

@@ -7,7 +7,7 @@
 #include "codec_gpu/format/series.h"
 #include "engine/index/name_view.h"
 #include "engine/maintenance/check.h"
-#include "engine/segment/segment.h"
+#include "engine/segment/series_index.h"
 #include "engine/util/order.h"
 #include "engine/util/utf8.h"
 
@@ -19,7 +19,7 @@
 struct segment_check {
     struct check *check;
     double begin, length; /* of the progress */
-    uint64_t bytes_done;
+    uint64_t bytes_done, series_index_records;
     struct vector vectors[CHUNK_MAX_VECTORS];
     struct value_bounds bounds[CHUNK_MAX_VECTORS];
     int64_t remainders[VECTOR_ROWS];
@@ -35,7 +35,7 @@ struct name_text {
 
 static struct name_text name_text(struct check *check, tsdb_kind kind, uint32_t id)
 {
-    struct name_view view = {&check->transaction, kind, (uint32_t)check->manifest.names[kind], 0};
+    struct name_view view = name_view_open(&check->transaction, &check->manifest, kind);
     struct name_text quote;
     struct bytes name;
 
@@ -124,7 +124,6 @@ static bool bounds_verify(const struct columns *rows, const struct value_bounds 
 static tsdb_status vector_verify(struct segment_check *segments, const struct index_entry *entry, const uint8_t *chunk,
                                  const struct vector *vector, const struct value_bounds *bounds)
 {
-    const uint64_t *names = segments->check->manifest.names;
     struct columns rows = {segments->series, segments->times, segments->values, 0, segments->remainders};
 
     if (!cpu_decode_vector(cpu_codec(), chunk, vector, &rows) || !remainders_verify(&rows))
@@ -132,7 +131,8 @@ static tsdb_status vector_verify(struct segment_check *segments, const struct in
     if (!bounds_verify(&rows, bounds, entry->summary.values))
         return FAIL_DAMAGED("chunk %llu has values that differ from their bounds", (unsigned long long)entry->id);
     for (size_t row = 0; row < (vector_is_mixed(vector) ? rows.count : 1); row++) {
-        if (series_tag(rows.series[row]) >= names[TSDB_TAG] || series_metric(rows.series[row]) >= names[TSDB_METRIC])
+        if (!check_has_name(segments->check, TSDB_TAG, series_tag(rows.series[row])) ||
+            !check_has_name(segments->check, TSDB_METRIC, series_metric(rows.series[row])))
             return FAIL_DAMAGED("chunk %llu has a series without a name", (unsigned long long)entry->id);
     }
     return TSDB_OK;
@@ -176,6 +176,7 @@ static tsdb_status segment_verify(const struct manifest *manifest, const struct 
 static void entries_check(struct segment_check *segments, const struct segment *segment)
 {
     struct check *check = segments->check;
+    unsigned problems = check->problems;
 
     for (uint32_t i = 0; i < segment->count && check_goes_on(check); i++) {
         const struct index_entry *entry = &segment->entries[i];
@@ -185,6 +186,8 @@ static void entries_check(struct segment_check *segments, const struct segment *
         check_progress(check,
                        segments->begin + segments->length * (double)segments->bytes_done / (double)check->used_bytes);
     }
+    if (check->problems == problems && check_goes_on(check) && !check->broken[TABLE_NAMES])
+        segments->series_index_records += check_series_index(check, segment);
 }
 
 /* Returns whether every segment could be read. */
@@ -298,6 +301,9 @@ void check_segments(struct check *check, double begin, double end)
     segments->begin = begin;
     segments->length = end - begin;
     bool whole = segments_walk(segments);
+    if (check->problems == 0 && check_goes_on(check))
+        check_records_between(check, TABLE_NAMES, SERIES_INDEX_KEYS, UINT64_MAX, segments->series_index_records,
+                              SERIES_INDEX_AFFECTS);
     const uint64_t *ids = check->chunks.items;
     if (ids)
         qsort(check->chunks.items, check->chunks.count, sizeof *ids, words_compare);

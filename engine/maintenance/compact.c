@@ -1,4 +1,5 @@
-/* Compaction: merges all that is committed, under a claim that keeps upkeep away, and shrinks the file. */
+/* Compaction: merges all that is committed, under a claim that keeps upkeep away, removes unused names, and shrinks
+ * the file. */
 #include "engine/maintenance/upkeep.h"
 #include "engine/write/retention.h"
 
@@ -108,6 +109,40 @@ static tsdb_status committed_merge(struct compaction *compaction)
     return status;
 }
 
+static tsdb_status segments_index(struct compaction *compaction)
+{
+    struct indexing indexing = {0};
+    tsdb_status status = TSDB_OK;
+
+    for (bool begun = true; status == TSDB_OK && begun;) {
+        struct snapshot snapshot;
+        status = snapshot_open(compaction->upkeep->snapshots, &snapshot);
+        if (status == TSDB_OK)
+            status = indexing_begin(&indexing, &snapshot, UINT64_MAX);
+        snapshot_close(&snapshot);
+        begun = indexing.segment && indexing.segment->first_sequence <= compaction->through;
+        while (status == TSDB_OK && begun && indexing.segment && (status = compaction_report(compaction, 0)) == TSDB_OK)
+            status = indexing_step(&indexing, compaction->upkeep->core->store, &(int64_t){STEP_ROWS});
+    }
+    indexing_end(&indexing);
+    return status;
+}
+
+static tsdb_status names_sweep(struct compaction *compaction)
+{
+    struct sweep sweep = {0};
+    struct snapshot snapshot;
+    tsdb_status status = snapshot_open(compaction->upkeep->snapshots, &snapshot);
+
+    if (status == TSDB_OK && snapshot.manifest.deletable[TSDB_TAG] + snapshot.manifest.deletable[TSDB_METRIC] > 0)
+        status = sweep_begin(&sweep, &snapshot, true);
+    snapshot_close(&snapshot);
+    while (status == TSDB_OK && sweep.is_running && (status = compaction_report(compaction, 0)) == TSDB_OK)
+        status = sweep_step(&sweep, compaction->upkeep->core->store, &(int64_t){STEP_ROWS});
+    sweep_end(&sweep);
+    return status;
+}
+
 tsdb_status upkeep_compact(struct upkeep *upkeep, tsdb_watch watch, bool *shrunk)
 {
     struct compaction compaction = {.upkeep = upkeep, .watch = watch};
@@ -120,6 +155,10 @@ tsdb_status upkeep_compact(struct upkeep *upkeep, tsdb_watch watch, bool *shrunk
         status = tombstones_collect(upkeep, &collected);
     if (status == TSDB_OK)
         status = staging_reclaim(upkeep->core->store);
+    if (status == TSDB_OK)
+        status = segments_index(&compaction);
+    if (status == TSDB_OK)
+        status = names_sweep(&compaction);
     if (status == TSDB_OK)
         status = compaction_report(&compaction, 1 - SHRINK_SHARE);
     if (status == TSDB_OK) {

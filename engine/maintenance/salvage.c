@@ -227,9 +227,11 @@ static tsdb_status copy_fill(struct copying *copying)
     tsdb_status status = TSDB_OK;
 
     for (int kind = 0; status == TSDB_OK && kind < KINDS; kind++)
-        status = rescue_names(&copying->rescue, kind, copying->rescue.stated.names[kind]);
+        status = rescue_names(&copying->rescue, kind);
     if (status == TSDB_OK)
         status = writing_begin(copying);
+    if (status == TSDB_OK)
+        status = rescue_traces(&copying->rescue, &copying->writing);
     for (size_t place = 0; status == TSDB_OK && place <= copying->segments.count; place++) {
         const struct segment *segment = place < copying->segments.count ? copying->segments.items[place] : NULL;
         if (place == copying->gap)
@@ -254,6 +256,7 @@ static void copying_free(struct copying *copying)
             free(copying->rescue.names[kind].items[--copying->rescue.names[kind].count]);
         free(copying->rescue.names[kind].items);
     }
+    marks_free(&copying->rescue.marks);
     free(copying->segments.items);
     free(copying->orphans.items);
     free(copying);

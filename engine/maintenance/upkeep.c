@@ -19,6 +19,10 @@
 #define BACKLOG_SEGMENTS 256
 #define RETRY_SECONDS 5
 #define RECLAIM_SECONDS 60
+#define SWEEP_RETRY_SECONDS 1
+/* Under a short retention a sweep is always due. It then waits for so long for each row that marking costs, which is
+ * about ten times what that takes. */
+#define SWEEP_PAUSE_SECONDS_PER_ROW 4e-7
 
 void upkeep_init(struct upkeep *upkeep, struct snapshots *snapshots)
 {
@@ -196,6 +200,35 @@ static tsdb_status room_make(struct upkeep *upkeep)
     return status == TSDB_OK ? FAIL(TSDB_FULL, "%s", cause) : status;
 }
 
+/* Begins whichever of a sweep and an indexing is due and not under way. */
+static tsdb_status names_and_indexes_begin(struct upkeep *upkeep, uint64_t most_rows)
+{
+    struct snapshot snapshot;
+    tsdb_status status = snapshot_open(upkeep->snapshots, &snapshot);
+
+    if (status == TSDB_OK && !upkeep->indexing.segment)
+        status = indexing_begin(&upkeep->indexing, &snapshot, most_rows);
+    if (status == TSDB_OK && !upkeep->indexing.segment && !upkeep->sweep.is_running &&
+        snapshot.manifest.sweep_due > 0 && clock_seconds() >= upkeep->sweep_time) {
+        uint64_t cost = sweep_cost(snapshot.set);
+        upkeep->sweep_time = clock_seconds() + (double)cost * SWEEP_PAUSE_SECONDS_PER_ROW;
+        if (cost <= most_rows)
+            status = sweep_begin(&upkeep->sweep, &snapshot, false);
+    }
+    snapshot_close(&snapshot);
+    return status;
+}
+
+/* A sweep that had to keep names leaves the next one due, which waits for the cause to pass. */
+static tsdb_status sweep_advance(struct upkeep *upkeep, int64_t *rows)
+{
+    tsdb_status status = sweep_step(&upkeep->sweep, upkeep->core->store, rows);
+
+    if (!upkeep->sweep.is_running && upkeep->sweep.is_partial)
+        upkeep->sweep_time = MAX(upkeep->sweep_time, clock_seconds() + SWEEP_RETRY_SECONDS);
+    return status;
+}
+
 /* Does the next thing that is due, and tells whether there was one. */
 static tsdb_status upkeep_once(struct upkeep *upkeep, int64_t step_rows, int64_t *rows, uint64_t most_rows,
                                bool *worked)
@@ -218,6 +251,16 @@ static tsdb_status upkeep_once(struct upkeep *upkeep, int64_t step_rows, int64_t
     if (status == TSDB_OK && !*worked && clock_seconds() >= upkeep->reclaim_time) {
         upkeep->reclaim_time = clock_seconds() + RECLAIM_SECONDS;
         status = staging_reclaim(upkeep->core->store);
+    }
+    if (status == TSDB_OK && upkeep->depth == 0)
+        status = names_and_indexes_begin(upkeep, most_rows);
+    if (status == TSDB_OK && upkeep->indexing.segment) {
+        status = indexing_step(&upkeep->indexing, upkeep->core->store, rows);
+        *worked = true;
+    }
+    if (status == TSDB_OK && upkeep->sweep.is_running) {
+        status = sweep_advance(upkeep, rows);
+        *worked |= upkeep->sweep.is_running;
     }
     while (status != TSDB_OK && upkeep->depth > 0)
         merge_pop(upkeep);
@@ -282,6 +325,8 @@ void upkeep_abandon(struct upkeep *upkeep)
     upkeep_lock(upkeep);
     while (upkeep->depth > 0)
         merge_pop(upkeep);
+    indexing_end(&upkeep->indexing);
+    sweep_end(&upkeep->sweep);
     upkeep_unlock(upkeep);
 }
 
@@ -291,6 +336,10 @@ void upkeep_close(struct upkeep *upkeep)
 
     while (finishing && upkeep->depth > 0 && merge_rows_left(&upkeep->merges[upkeep->depth - 1]) <= SHORT_MERGE_ROWS)
         finishing = merge_advance(upkeep, &(int64_t){STEP_ROWS}) == TSDB_OK;
+    while (finishing && upkeep->indexing.segment && indexing_rows_left(&upkeep->indexing) <= SHORT_MERGE_ROWS)
+        finishing = indexing_step(&upkeep->indexing, upkeep->core->store, &(int64_t){STEP_ROWS}) == TSDB_OK;
+    for (int64_t rows = (int64_t)SHORT_MERGE_ROWS; finishing && upkeep->sweep.is_running && rows > 0;)
+        finishing = sweep_advance(upkeep, &rows) == TSDB_OK;
     upkeep_abandon(upkeep);
     /* Merges may have left chunks pending for this handle's cursors. If reclaiming them fails, the next open does it.
      */
@@ -303,7 +352,7 @@ void upkeep_close(struct upkeep *upkeep)
 tsdb_status upkeep_step(struct upkeep *upkeep, bool *more)
 {
     upkeep_lock(upkeep);
-    upkeep->reclaim_time = 0;
+    upkeep->reclaim_time = upkeep->sweep_time = 0;
     tsdb_status status = upkeep_run(upkeep, (int64_t)merge_partition_rows(upkeep, STEP_ROWS), UINT64_MAX, more);
     upkeep_unlock(upkeep);
     return status;

@@ -1,11 +1,14 @@
-/* A handle's upkeep: retention, merges, and the removal of what nothing needs, a bounded amount at a time. */
+/* A handle's upkeep: retention, merges, series indexes, and the removal of what nothing needs, a bounded amount at a
+ * time. */
 #ifndef ENGINE_MAINTENANCE_UPKEEP_H
 #define ENGINE_MAINTENANCE_UPKEEP_H
 
 #include <pthread.h>
 
 #include "engine/maintenance/background.h"
+#include "engine/maintenance/indexing.h"
 #include "engine/maintenance/merge.h"
+#include "engine/maintenance/sweep.h"
 
 /* The rows in the smallest step of upkeep: about 10 ms on one thread. */
 #define STEP_ROWS ((int64_t)1 << 18)
@@ -21,6 +24,9 @@ struct upkeep {
     pthread_mutex_t lock; /* over the rest */
     struct merge merges[MERGE_DEPTH];
     size_t depth;
+    struct indexing indexing;
+    struct sweep sweep;
+    double sweep_time;   /* before which only the caller's own upkeep begins another */
     double retry_time;   /* before which only the caller's own upkeep follows a failure */
     double reclaim_time; /* of the next look for what dead writers left */
     _Atomic uint64_t committed_rows;
@@ -42,10 +48,10 @@ bool upkeep_try(struct upkeep *upkeep, int64_t rows);
  * background thread to do it. The calling thread's failure message is kept. */
 void upkeep_follow(struct upkeep *upkeep, uint64_t rows);
 
-/* Discards the merges that are running. */
+/* Discards the work that is under way. */
 void upkeep_abandon(struct upkeep *upkeep);
 
-/* Finishes the merges that are nearly done, discards the others, and frees the upkeep. */
+/* Finishes the work that is nearly done, discards the rest, and frees the upkeep. */
 void upkeep_close(struct upkeep *upkeep);
 
 /* The rows in one partition of a merge whose steps have `step_rows` each. */

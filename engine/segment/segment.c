@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "codec_gpu/format/varint.h"
+#include "engine/segment/series_index.h"
 
 /* The first number of a record tells its kind. Those before the tombstone are format 1's segments, whose entries lack
  * the last fields. */
@@ -80,12 +81,18 @@ tsdb_status tombstone_store(struct transaction *transaction, struct manifest *ma
 
     if (!start)
         return FAIL_NO_MEMORY();
+    memcpy(manifest->deletable, manifest->names, sizeof manifest->names);
     return record_store(transaction, manifest, manifest->next_sequence++, start,
                         tombstone_put(varint_put(start, RECORD_TOMBSTONE), tombstone));
 }
 
 tsdb_status segment_remove(struct transaction *transaction, struct manifest *manifest, const struct segment *segment)
 {
+    tsdb_status status = series_index_remove(transaction, segment);
+
+    if (status != TSDB_OK)
+        return status;
+    manifest->sweep_due += segment->tombstone != NULL;
     manifest->segments--;
     manifest->segments_digest -= segment->digest;
     return from_store_required(store_delete(transaction, TABLE_SEGMENTS, segment->last_sequence), "segment",

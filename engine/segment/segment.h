@@ -55,6 +55,7 @@ struct segment {
 
     struct deletion_vector *deletion_vectors; /* for each chunk, or NULL; under the handle's lock on them */
     _Atomic uint64_t damaged_at;              /* 0, or the first sequence after the merge of it that met damage */
+    atomic_bool indexing_done;                /* upkeep has seen its series index, or cannot make one */
 
     /* A tree of bounding boxes over the entries: each box covers 16 of the level below. */
     uint32_t levels;

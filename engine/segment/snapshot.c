@@ -123,12 +123,15 @@ tsdb_status snapshot_hold(struct snapshot *snapshot)
     tsdb_status status = snapshot_pin(snapshot);
 
     if (status == TSDB_OK)
+        status = snapshot_pin_names(snapshot);
+    if (status == TSDB_OK)
         status = from_store(store_confirm(&snapshot->transaction));
     store_abort(&snapshot->transaction);
     return status;
 }
 
-/* The index of names is rewritten as names come, so only the latest can be read. A later name has no points here. */
+/* The index of names is rewritten as names come, so only the latest can be read. A later name has no points here,
+ * and upkeep removes none that a pinned chunk has. */
 tsdb_status snapshot_open_within(const struct snapshot *held, struct snapshot *snapshot)
 {
     struct manifest latest;
@@ -137,6 +140,8 @@ tsdb_status snapshot_open_within(const struct snapshot *held, struct snapshot *s
     atomic_fetch_add(&held->set->users, 1);
     tsdb_status status = manifest_begin(held->owner->core->store, ACCESS_READ, &snapshot->transaction, &latest);
     memcpy(snapshot->manifest.names, latest.names, sizeof latest.names);
+    memcpy(snapshot->manifest.removed, latest.removed, sizeof latest.removed);
+    snapshot->manifest.name_generation = latest.name_generation;
     return status;
 }
 

@@ -49,7 +49,7 @@ struct snapshot {
 
     /* A pinned snapshot has a transaction only while it is awake. That transaction may be of any later commit. */
     bool pinned;
-    int pin;
+    int pin, names_pin;             /* the second is taken only for the sake of copies, and is else -1 */
     LIST(struct chunk_copy) copies; /* by id */
 };
 
@@ -58,7 +58,8 @@ tsdb_status snapshot_open(struct snapshots *snapshots, struct snapshot *snapshot
 void snapshot_close(struct snapshot *snapshot);
 
 /* Makes an open snapshot last until it is closed, without a transaction, for any number of threads to open theirs
- * within it. Those see its points, and the latest names. They must be closed first. */
+ * within it. Those see its points, and the latest names. They must be closed first. After TSDB_EXPIRED, open
+ * it anew and try again. */
 tsdb_status snapshot_hold(struct snapshot *snapshot);
 tsdb_status snapshot_open_within(const struct snapshot *held, struct snapshot *snapshot);
 
@@ -72,6 +73,8 @@ void snapshots_expire(struct snapshots *snapshots);
 
 /* Makes the snapshot's chunks outlast its transaction. On failure it is as it was. */
 tsdb_status snapshot_pin(struct snapshot *snapshot);
+/* The same for the names of a pinned snapshot's chunks. It fails with TSDB_EXPIRED if some may have gone already. */
+tsdb_status snapshot_pin_names(struct snapshot *snapshot);
 void snapshot_unpin(struct snapshot *snapshot);
 
 /* Gives a chunk's unverified bytes, as entry_fetch does. */

@@ -85,6 +85,25 @@ static tsdb_status chunks_rescue(struct snapshot *snapshot)
     return status;
 }
 
+/* A stored chunk keeps its names in the database, but a copy does not. */
+tsdb_status snapshot_pin_names(struct snapshot *snapshot)
+{
+    struct store *store = snapshot->owner->core->store;
+    struct transaction transaction = {0};
+    struct manifest latest = {0};
+
+    if (snapshot->copies.count == 0)
+        return TSDB_OK;
+    tsdb_status status = from_store(store_pin_names(store, &snapshot->names_pin));
+
+    if (status == TSDB_OK)
+        status = manifest_begin(store, ACCESS_READ, &transaction, &latest);
+    store_abort(&transaction);
+    if (status == TSDB_OK && latest.name_generation != snapshot->manifest.name_generation)
+        return FAIL(TSDB_EXPIRED, "names were removed while a snapshot was being opened");
+    return status;
+}
+
 tsdb_status snapshot_pin(struct snapshot *snapshot)
 {
     id_runs runs = {0};
@@ -94,6 +113,7 @@ tsdb_status snapshot_pin(struct snapshot *snapshot)
         status = from_store(store_pin(snapshot->owner->core->store, runs.items, runs.count, &snapshot->pin));
     free(runs.items);
     snapshot->pinned = status == TSDB_OK;
+    snapshot->names_pin = -1;
     if (status == TSDB_OK && (status = chunks_rescue(snapshot)) != TSDB_OK)
         snapshot_unpin(snapshot);
     return status;
@@ -101,8 +121,10 @@ tsdb_status snapshot_pin(struct snapshot *snapshot)
 
 void snapshot_unpin(struct snapshot *snapshot)
 {
-    if (snapshot->pinned)
+    if (snapshot->pinned) {
         store_unlock(snapshot->pin);
+        store_unlock(snapshot->names_pin);
+    }
     snapshot->pinned = false;
     while (snapshot->copies.count > 0)
         free(snapshot->copies.items[--snapshot->copies.count].bytes);

@@ -11,7 +11,7 @@
 
 static tsdb_status name_to_id(struct tsdb_load *writer, tsdb_kind kind, const char *name, uint32_t *id)
 {
-    struct string_table *names = &writer->names[kind];
+    struct string_table *names = &writer->names.texts[kind];
     uint32_t number;
     size_t length;
 
@@ -25,26 +25,25 @@ static tsdb_status name_to_id(struct tsdb_load *writer, tsdb_kind kind, const ch
         if (status != TSDB_OK)
             return status;
     }
-    *id = number < writer->stored_ids[kind].count ? writer->stored_ids[kind].items[number] : PROVISIONAL_ID + number;
+    *id = PROVISIONAL_ID + number;
     return TSDB_OK;
 }
 
-tsdb_status writer_ids_check(struct tsdb_load *writer, const struct id_bounds *bounds, bool provisional_allowed)
+tsdb_status writer_ids_check(struct tsdb_load *writer, struct batch *batch, const tsdb_records *records,
+                             const struct id_bounds *bounds, bool provisional_allowed)
 {
+    struct catalog *catalog = writer->snapshots->catalog;
+
     for (int kind = 0; kind < KINDS; kind++) {
-        if (bounds->stored[kind] > writer->known_names[kind]) {
-            struct transaction transaction;
-            struct manifest manifest;
-            tsdb_status status = manifest_begin(writer->core->store, ACCESS_READ, &transaction, &manifest);
-            store_abort(&transaction);
+        if (bounds->stored[kind] > 0) {
+            batch_hold_names(writer, batch);
+            tsdb_status status =
+                catalog_hold_appended(catalog, kind, kind == TSDB_TAG ? records->tags : records->metrics,
+                                      records->count, bounds->stored[kind]);
             if (status != TSDB_OK)
                 return status;
-            memcpy(writer->known_names, manifest.names, sizeof manifest.names);
         }
-        if (bounds->stored[kind] > writer->known_names[kind])
-            return FAIL(TSDB_INVALID, "no %s has id %u; get ids from tsdb_intern", kind_word(kind),
-                        bounds->stored[kind] - 1);
-        if (bounds->provisional[kind] > (provisional_allowed ? writer->names[kind].count : 0))
+        if (bounds->provisional[kind] > (provisional_allowed ? writer->names.texts[kind].count : 0))
             return FAIL(TSDB_INVALID, "no %s has id %u here; an id from tsdb_load_intern is valid in its own load only",
                         kind_word(kind), PROVISIONAL_ID + bounds->provisional[kind] - 1);
     }
@@ -84,7 +83,7 @@ static tsdb_status records_add(struct tsdb_load *writer, struct batch *batch, co
     tsdb_status status = batch_copy(batch, records, tables, writer->core->options.threads, &bounds);
 
     if (status == TSDB_OK)
-        status = writer_ids_check(writer, &bounds, provisional_allowed);
+        status = writer_ids_check(writer, batch, records, &bounds, provisional_allowed);
     if (status == TSDB_OK)
         batch_accept(batch, records->count, &bounds, tables);
     return status;
@@ -164,7 +163,15 @@ static tsdb_status room_make(struct tsdb_load *writer, const tsdb_records *recor
     return status;
 }
 
-tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
+/* The names of one record, and where it has their ids. */
+struct named {
+    const char *names[KINDS];
+    uint32_t ids[KINDS];
+};
+
+/* A record that is `named` gets its ids under the lock, since the writer's names may start afresh at any seal. */
+static tsdb_status records_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed,
+                                  struct named *named)
 {
     struct core *core = writer->core;
     size_t limit = core_row_budget(core);
@@ -174,7 +181,9 @@ tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records,
     for (bool done = records->count == 0; status == TSDB_OK && !done;) {
         pthread_mutex_lock(&writer->append_lock);
         done = oversized || records->count <= limit - writer->filling.rows.count;
-        if (done && !oversized)
+        for (int kind = 0; done && named && status == TSDB_OK && kind < KINDS; kind++)
+            status = name_to_id(writer, kind, named->names[kind], &named->ids[kind]);
+        if (done && !oversized && status == TSDB_OK)
             status = records_add(writer, &writer->filling, records, provisional_allowed);
         if (done && status == TSDB_OK) {
             due_changed = waiting_add(writer, records->count);
@@ -189,6 +198,22 @@ tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records,
     else if ((core->options.flags & TSDB_OPEN_BACKGROUND) && due_changed)
         writer->listener.due_changed(writer->listener.context);
     return status;
+}
+
+tsdb_status writer_append(struct tsdb_load *writer, const tsdb_records *records, bool provisional_allowed)
+{
+    return records_append(writer, records, provisional_allowed, NULL);
+}
+
+tsdb_status writer_append_named(struct tsdb_load *writer, const char *tag, const char *metric, tsdb_records record)
+{
+    struct named named = {{tag, metric}, {0, 0}};
+    tsdb_status status = core_check(writer->core, ACCESS_WRITE);
+
+    record.count = 1;
+    record.tags = &named.ids[TSDB_TAG];
+    record.metrics = &named.ids[TSDB_METRIC];
+    return status == TSDB_OK ? records_append(writer, &record, true, &named) : status;
 }
 
 tsdb_status writer_records_read(const struct tsdb_load *writer, const tsdb_records *given, tsdb_records *records)

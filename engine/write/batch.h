@@ -10,6 +10,8 @@ struct batch {
     struct columns rows;
     size_t capacity;
     bool provisional; /* whether any id in it is */
+    bool holds_names; /* as catalog_hold, for this period */
+    uint64_t period;
 };
 
 /* One more than the greatest id of each kind among some records. */

@@ -27,11 +27,18 @@ tsdb_status deletion_names_store(struct tsdb_load *writer)
 {
     tsdb_status status;
 
-    pthread_mutex_lock(&writer->append_lock);
+    pthread_mutex_lock(&writer->encode_lock);
     do {
-        status = writer_names_store(writer, &writer->filling);
+        status = writer_names_restore(writer, &writer->sealed);
+        pthread_mutex_lock(&writer->append_lock);
+        if (status == TSDB_OK)
+            status = writer_names_store(writer, &writer->filling);
+        if (status == TSDB_OK)
+            status = writer_names_restore(writer, &writer->filling);
+        pthread_mutex_unlock(&writer->append_lock);
     } while (status == TSDB_FULL && store_reserve_release(writer->core->store));
-    pthread_mutex_unlock(&writer->append_lock);
+    writer_names_unpin(writer);
+    pthread_mutex_unlock(&writer->encode_lock);
     return status;
 }
 

@@ -248,6 +248,11 @@ tsdb_status writer_commit_checked(tsdb_load *load, tsdb_clashes *given)
         .last_time = shown->last_time,
         .old_integer = integer_to_public(shown->first.old_value.bits, shown->first.old_value.remainder),
         .new_integer = integer_to_public(shown->first.new_value.bits, shown->first.new_value.remainder)};
+    /* The handle must hold the names of the ids that it gives out. */
+    if (clashes.own + clashes.stored > 0) {
+        (void)catalog_name(load->snapshots->catalog, TSDB_TAG, clashes.tag, &(const char *){NULL});
+        (void)catalog_name(load->snapshots->catalog, TSDB_METRIC, clashes.metric, &(const char *){NULL});
+    }
     (void)sized_write(given, &clashes, sizeof clashes, "tsdb_clashes");
     return status;
 }

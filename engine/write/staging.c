@@ -58,6 +58,16 @@ static tsdb_status chunks_put(struct transaction *transaction, struct manifest *
     return status;
 }
 
+static tsdb_status storing_begin(const struct staging *staging, struct transaction *transaction,
+                                 struct manifest *manifest)
+{
+    tsdb_status status = manifest_begin(staging->store, ACCESS_WRITE, transaction, manifest);
+
+    if (status == TSDB_OK && staging->name_generation && *staging->name_generation != manifest->name_generation)
+        return FAIL(TSDB_EXPIRED, "names were removed while a batch was being encoded");
+    return status;
+}
+
 static store_status pending_put(struct transaction *transaction, struct key_run chunks)
 {
     return store_put(transaction, TABLE_PENDING, chunks.first,
@@ -74,7 +84,7 @@ static tsdb_status pending_write(struct staging *staging, const struct chunk_lis
     if (status == TSDB_OK && staging->load_lock < 0)
         status = from_store(store_lock_loads(staging->store, LOAD_LOCK_SHARE, &staging->load_lock));
     if (status == TSDB_OK)
-        status = manifest_begin(staging->store, ACCESS_WRITE, &transaction, &manifest);
+        status = storing_begin(staging, &transaction, &manifest);
     uint64_t first = manifest.next_chunk;
     if (status == TSDB_OK)
         status = chunks_put(&transaction, &manifest, chunks, entries->count + count, entries);
@@ -118,7 +128,7 @@ static tsdb_status pending_finish(struct staging *staging, const struct chunk_li
 {
     struct transaction transaction;
     struct manifest manifest;
-    tsdb_status status = manifest_begin(staging->store, ACCESS_WRITE, &transaction, &manifest);
+    tsdb_status status = storing_begin(staging, &transaction, &manifest);
 
     for (size_t i = 0; status == TSDB_OK && i < staging->pending.count; i++) {
         uint64_t first = staging->pending.items[i];

@@ -29,6 +29,9 @@ struct staging {
     int load_lock;                /* held while anything is pending, else -1 */
     struct staging_guard guard;   /* which only reads */
     struct staging_guard prelude; /* which comes next, and may store records that precede the segments */
+
+    /* Unless this is NULL, storing chunks fails with TSDB_EXPIRED in any other generation of names. */
+    const uint64_t *name_generation;
 };
 
 /* How much was staged at some moment. */

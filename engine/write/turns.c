@@ -62,12 +62,13 @@ static tsdb_status place_take(tsdb_load *load, struct arrival *arrival)
 {
     struct batch *batch = &load->filling;
     size_t limit = core_row_budget(load->core), count = arrival->records.count;
-    tsdb_status status = writer_ids_check(load, &arrival->bounds, true);
+    tsdb_status status = writer_ids_check(load, batch, &arrival->records, &arrival->bounds, true);
 
     if (status == TSDB_OK && count > limit)
         return oversized_append(load, &arrival->records);
-    if (status == TSDB_OK && count > limit - batch->rows.count)
-        status = batch_seal(load, arrival);
+    /* The hold on the names goes with a batch that is sealed, so the next batch needs its own. */
+    if (status == TSDB_OK && count > limit - batch->rows.count && (status = batch_seal(load, arrival)) == TSDB_OK)
+        status = writer_ids_check(load, batch, &arrival->records, &arrival->bounds, true);
     size_t needed = batch->rows.count + count;
     if (status == TSDB_OK && needed > batch->capacity) {
         writer_copiers_await(load);

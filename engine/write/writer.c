@@ -12,7 +12,7 @@
 void writer_init(struct tsdb_load *writer, struct snapshots *snapshots, struct write_listener listener, bool is_shared)
 {
     *writer = (struct tsdb_load){
-        .core = snapshots->core, .snapshots = snapshots, .listener = listener, .is_shared = is_shared};
+        .core = snapshots->core, .snapshots = snapshots, .listener = listener, .is_shared = is_shared, .names_pin = -1};
     pthread_mutex_init(&writer->encode_lock, NULL);
     pthread_mutex_init(&writer->store_lock, NULL);
     pthread_mutex_init(&writer->append_lock, NULL);
@@ -22,6 +22,14 @@ void writer_init(struct tsdb_load *writer, struct snapshots *snapshots, struct w
     staging_init(&writer->staging, writer->core->store);
 }
 
+static void batch_clear(const struct tsdb_load *writer, struct batch *batch)
+{
+    if (batch->holds_names && !store_inherited(writer->core->store))
+        catalog_release(writer->snapshots->catalog, batch->period);
+    batch->rows.count = 0;
+    batch->provisional = batch->holds_names = false;
+}
+
 void writer_free(struct tsdb_load *writer)
 {
     staging_free(&writer->staging);
@@ -29,10 +37,13 @@ void writer_free(struct tsdb_load *writer)
     encode_scratch_free(&writer->scratch);
     columns_free(&writer->sealed.rows);
     columns_free(&writer->filling.rows);
-    for (int kind = 0; kind < KINDS; kind++) {
-        string_table_free(&writer->names[kind]);
-        free(writer->stored_ids[kind].items);
-    }
+    batch_clear(writer, &writer->sealed);
+    batch_clear(writer, &writer->filling);
+    writer_names_unpin(writer);
+    own_names_free(&writer->names);
+    own_names_free(&writer->sealed_names);
+    for (int kind = 0; kind < KINDS; kind++)
+        id_bitmap_free(&writer->stored.ids[kind]);
     pthread_cond_destroy(&writer->copied);
     for (int i = 0; i < TURN_SIGNALS; i++)
         pthread_cond_destroy(&writer->turn_passed[i]);
@@ -47,24 +58,6 @@ void writer_copiers_await(struct tsdb_load *writer)
 {
     while (writer->copiers > 0)
         pthread_cond_wait(&writer->copied, &writer->append_lock);
-}
-
-tsdb_status writer_names_store(struct tsdb_load *writer, struct batch *batch)
-{
-    writer_copiers_await(writer);
-    for (int kind = 0; batch->provisional && kind < KINDS; kind++) {
-        size_t stored = writer->stored_ids[kind].count, fresh = writer->names[kind].count - stored;
-        tsdb_status status = LIST_RESERVE(&writer->stored_ids[kind], fresh);
-        if (status == TSDB_OK && fresh > 0)
-            status = catalog_intern(writer->snapshots->catalog, kind,
-                                    (const char *const *)writer->names[kind].strings + stored, fresh,
-                                    writer->stored_ids[kind].items + stored);
-        if (status != TSDB_OK)
-            return status;
-        writer->stored_ids[kind].count += fresh;
-    }
-    batch_resolve(batch, writer_id_tables(writer), writer->core->options.threads);
-    return TSDB_OK;
 }
 
 /* ---- Under the store lock ---------------------------------------------------------------------------------------- */
@@ -109,6 +102,8 @@ static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *ch
     tsdb_status status = writer->keeps_expired ? TSDB_OK : retention_filter(core, rows);
 
     if (status == TSDB_OK)
+        status = writer_names_restore(writer, &writer->sealed);
+    if (status == TSDB_OK)
         status = device_encode(&core->devices, &writer->scratch, rows, writer->pipelined ? NEVER_START : rows->count,
                                chunks, &backend);
     *dropped = (struct replacements){.count = rows->count};
@@ -123,27 +118,41 @@ static tsdb_status sealed_encode(struct tsdb_load *writer, struct chunk_list *ch
 static void sealed_clear(struct tsdb_load *writer, const struct replacements *dropped)
 {
     replacements_merge(&writer->repeats, dropped);
-    writer->sealed.rows.count = 0;
+    batch_clear(writer, &writer->sealed);
+    own_names_free(&writer->sealed_names);
     free(writer->sealed.rows.remainders);
     writer->sealed.rows.remainders = NULL;
+}
+
+/* Under the store lock too. It fails with TSDB_EXPIRED if the names are not pinned, and any goes meanwhile. */
+static tsdb_status sealed_try(struct tsdb_load *writer, chunk_store store)
+{
+    struct chunk_list chunks = {0};
+    struct replacements dropped = {0};
+    tsdb_status status = sealed_encode(writer, &chunks, &dropped);
+
+    writer->staging.name_generation = chunks.count && writer->names_pin < 0 ? &writer->stored.generation : NULL;
+    if (status == TSDB_OK)
+        status = chunks.count ? chunks_store(writer, &chunks, store) : encoded_store(writer, store);
+    writer->staging.name_generation = NULL;
+    if (status == TSDB_OK)
+        sealed_clear(writer, &dropped);
+    chunk_list_free(&chunks);
+    return status;
 }
 
 /* Encodes the sealed batch and hands its chunks to `store`. On failure the batch is kept for a retry. */
 static tsdb_status sealed_store(struct tsdb_load *writer, chunk_store store)
 {
-    struct chunk_list chunks = {0};
-    struct replacements dropped = {0};
-
     pthread_mutex_lock(&writer->store_lock);
     tsdb_status status = writer->sealed.rows.count ? writer_stage(writer) : TSDB_OK;
     if (status == TSDB_OK)
-        status = sealed_encode(writer, &chunks, &dropped);
-    if (status == TSDB_OK)
-        status = chunks.count ? chunks_store(writer, &chunks, store) : encoded_store(writer, store);
-    if (status == TSDB_OK)
-        sealed_clear(writer, &dropped);
+        status = sealed_try(writer, store);
+    if (status == TSDB_EXPIRED && (status = writer_names_pin(writer)) == TSDB_OK)
+        status = sealed_try(writer, store);
+    if (writer->encoded.count == 0)
+        writer_names_unpin(writer);
     pthread_mutex_unlock(&writer->store_lock);
-    chunk_list_free(&chunks);
     return status;
 }
 
@@ -159,7 +168,10 @@ tsdb_status writer_encode(struct tsdb_load *writer)
 
     if (writer->sealed.rows.count == 0)
         return TSDB_OK;
-    tsdb_status status = sealed_encode(writer, &chunks, &dropped);
+    /* These chunks outlive their rows, so they could not be encoded again under other ids. */
+    tsdb_status status = writer_names_pin(writer);
+    if (status == TSDB_OK)
+        status = sealed_encode(writer, &chunks, &dropped);
     pthread_mutex_lock(&writer->store_lock);
     if (status == TSDB_OK)
         status = writer_stage(writer);
@@ -184,6 +196,7 @@ tsdb_status writer_seal(struct tsdb_load *writer)
         struct batch empty = writer->sealed;
         writer->sealed = writer->filling;
         writer->filling = empty;
+        writer_names_renew(writer);
     }
     pthread_mutex_unlock(&writer->append_lock);
     return status;
@@ -266,8 +279,9 @@ void writer_rollback(struct tsdb_load *writer)
     pthread_mutex_lock(&writer->encode_lock);
     pthread_mutex_lock(&writer->store_lock);
     pthread_mutex_lock(&writer->append_lock);
-    writer->filling.rows.count = writer->sealed.rows.count = 0;
-    writer->filling.provisional = false;
+    batch_clear(writer, &writer->filling);
+    batch_clear(writer, &writer->sealed);
+    writer_names_unpin(writer);
     writer->waiting = 0;
     writer->repeats = (struct replacements){0};
     writer->full_until = 0;

@@ -30,8 +30,14 @@ CODEC_INLINE uint32_t id_map_at(const struct id_map *map, uint32_t place)
 /* The place of the first selected id that is at least `id`. */
 CODEC_INLINE uint32_t id_map_seek(const struct id_map *map, uint32_t id)
 {
-    uint32_t low = 0, high = map->count;
+    if (map->count == 0 || id <= map->ids[0])
+        return 0;
+    if (id > map->ids[map->count - 1])
+        return map->count;
 
+    /* The ids are distinct, so a list with few gaps leaves few places to search. */
+    uint32_t last = map->count - 1;
+    uint32_t low = last - MIN(last, map->ids[last] - id), high = MIN(last, id - map->ids[0]);
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (map->ids[middle] < id)

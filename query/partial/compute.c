@@ -14,7 +14,7 @@ struct builder {
     tsdb_db *db;
     struct partial_result part;
     struct string_table names;
-    LIST(uint32_t) numbers[2]; /* by tsdb_kind and id: one more than the name's number, or 0 */
+    uint64_t last_ids[KINDS], last_numbers[KINDS]; /* one more than the id that was last numbered, and its number */
 };
 
 static uint64_t text_hash(const char *text, uint64_t seed)
@@ -91,21 +91,13 @@ static tsdb_status number_of_text(struct builder *builder, const char *text, uin
 
 static tsdb_status number_of_id(struct builder *builder, tsdb_kind kind, uint32_t id, uint64_t *word)
 {
-    tsdb_status status = TSDB_OK;
     const char *name = NULL;
+    tsdb_status status = TSDB_OK;
 
-    while (status == TSDB_OK && builder->numbers[kind].count <= id)
-        status = LIST_PUSH(&builder->numbers[kind], 0);
-    if (status == TSDB_OK && builder->numbers[kind].items[id] != 0) {
-        *word = builder->numbers[kind].items[id] - 1;
-        return TSDB_OK;
-    }
-    if (status == TSDB_OK)
-        status = tsdb_name(builder->db, kind, id, &name);
-    if (status == TSDB_OK)
-        status = number_of_text(builder, name, word);
-    if (status == TSDB_OK)
-        builder->numbers[kind].items[id] = (uint32_t)*word + 1;
+    if (builder->last_ids[kind] != id + UINT64_C(1) && (status = tsdb_name(builder->db, kind, id, &name)) == TSDB_OK)
+        status = number_of_text(builder, name, &builder->last_numbers[kind]);
+    builder->last_ids[kind] = id + UINT64_C(1);
+    *word = builder->last_numbers[kind];
     return status;
 }
 
@@ -229,8 +221,6 @@ tsdb_status tsdb_partial_aggregate(tsdb_db *db, const tsdb_selection *selection,
     tsdb_cursor_close(cursor);
     partial_result_free(&builder.part);
     string_table_free(&builder.names);
-    free(builder.numbers[TSDB_TAG].items);
-    free(builder.numbers[TSDB_METRIC].items);
     return status;
 }
 

@@ -63,6 +63,25 @@ void cursor_add_keys(tsdb_cursor *cursor)
         cursor_add_column(cursor, keys->items[key].name, keys->items[key].type, SOURCE_KEY, key);
 }
 
+/* The handle must hold the names of the ids that it gives out, and only the first result is sure to find them stored.
+ * If more results follow, it therefore holds all that are selected. */
+static tsdb_status names_hold(tsdb_cursor *cursor)
+{
+    const struct result *result = &cursor->result;
+    const bool is_last = cursor->done || result->count >= cursor->rows_left;
+    const size_t rows = is_last ? MIN(result->count, cursor->rows_left) : SIZE_MAX;
+    tsdb_status status = TSDB_OK;
+
+    cursor->holds_names = true;
+    for (size_t i = 0; status == TSDB_OK && rows > 0 && i < cursor->columns.count; i++) {
+        const struct cursor_column *column = &cursor->columns.items[i];
+        if (column->source == SOURCE_KEY && column->shown.type != TSDB_TYPE_LABEL)
+            status = selection_hold_key(&cursor->query.snapshot, &cursor->query.selection, column->index, result->keys,
+                                        rows, result->grid);
+    }
+    return status;
+}
+
 /* Produces the next result. The snapshot then rests, or ends if that result was the last. */
 static tsdb_status cursor_advance(tsdb_cursor *cursor)
 {
@@ -71,6 +90,8 @@ static tsdb_status cursor_advance(tsdb_cursor *cursor)
     result_free(&cursor->result);
     cursor->position = 0;
     tsdb_status status = cursor->request->produce(cursor);
+    if (status == TSDB_OK && !cursor->holds_names)
+        status = names_hold(cursor);
     /* On a read-only mount, pages that a writer reused meanwhile may have looked like damage, or like other points. */
     if (store_confirm(&query->snapshot.transaction) != STORE_OK)
         status = from_store(STORE_IO);

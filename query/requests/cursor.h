@@ -35,7 +35,7 @@ struct tsdb_cursor {
     const struct request *request;
     const tsdb_db *db; /* NULL, as is the query, if the request has its own rows */
     struct query query;
-    bool done;
+    bool done, holds_names;
     tsdb_status failure;
 
     struct result result;

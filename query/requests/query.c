@@ -7,7 +7,7 @@ tsdb_status query_renew_range(struct query *query)
     return scan_range_of_plan(&query->plan, &query->selection.filter, &query->range);
 }
 
-tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const tsdb_grouping *by, struct query *query)
+tsdb_status query_select(tsdb_db *db, const tsdb_selection *wanted, const tsdb_grouping *by, struct query *query)
 {
     tsdb_status status = snapshot_open_for(db, wanted->snapshot, &query->snapshot);
 
@@ -16,6 +16,13 @@ tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const tsdb_gro
         .db = db, .snapshot = &query->snapshot, .progress = {wanted->progress, wanted->progress_context, 0}};
     if (status == TSDB_OK)
         status = selection_resolve(&query->snapshot, wanted, by, NAME_IF_IT_HAS_POINTS, &query->selection);
+    return status;
+}
+
+tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const tsdb_grouping *by, struct query *query)
+{
+    tsdb_status status = query_select(db, wanted, by, query);
+
     if (status == TSDB_OK && !query->selection.empty)
         status = plan_chunks(&query->plan, &query->selection.filter);
     if (status == TSDB_OK)

@@ -18,6 +18,9 @@ struct query {
  * sized_read, and `by` is as for keys_read. */
 tsdb_status query_open(tsdb_db *db, const tsdb_selection *wanted, const tsdb_grouping *by, struct query *query);
 
+/* The same, but it plans no chunk. */
+tsdb_status query_select(tsdb_db *db, const tsdb_selection *wanted, const tsdb_grouping *by, struct query *query);
+
 /* Renews the scan range, after chunks have left the plan. */
 tsdb_status query_renew_range(struct query *query);
 

@@ -222,7 +222,8 @@ static tsdb_status batch_take(struct rename *rename, const tsdb_cursor *cursor, 
 static tsdb_status rules_fetch(struct rename *rename)
 {
     struct transaction transaction = {0};
-    tsdb_status status = catalog_lookup(&rename->db->catalog, TSDB_METRIC, rename->wanted->metric, &rename->metric);
+    tsdb_status status =
+        catalog_lookup(&rename->db->catalog, TSDB_METRIC, rename->wanted->metric, ID_FOR_PROGRAM, &rename->metric);
 
     if (status == TSDB_OK)
         status = from_store(store_begin(rename->db->core.store, ACCESS_READ, &transaction));

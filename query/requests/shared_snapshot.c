@@ -17,9 +17,13 @@ tsdb_status tsdb_snapshot_open(tsdb_db *db, tsdb_snapshot **snapshot)
     if (!shared)
         return FAIL_NO_MEMORY();
     atomic_init(&shared->users, 1);
-    tsdb_status status = snapshot_open_for(db, NULL, &shared->held);
-    if (status == TSDB_OK)
-        status = snapshot_hold(&shared->held);
+    tsdb_status status;
+    do {
+        snapshot_close(&shared->held);
+        status = snapshot_open_for(db, NULL, &shared->held);
+        if (status == TSDB_OK)
+            status = snapshot_hold(&shared->held);
+    } while (status == TSDB_EXPIRED);
     if (status == TSDB_OK)
         *snapshot = shared;
     else

@@ -24,16 +24,3 @@ tsdb_status presence_find(struct snapshot *snapshot, const struct filter *filter
     plan_free(&plan);
     return status;
 }
-
-tsdb_status name_has_points(struct snapshot *snapshot, tsdb_kind kind, uint32_t id, bool *has_points)
-{
-    struct filter filter = {.tags.count = (uint32_t)snapshot->manifest.names[TSDB_TAG],
-                            .metrics.count = (uint32_t)snapshot->manifest.names[TSDB_METRIC],
-                            .box = {0, UINT64_MAX, INT64_MIN, INT64_MAX}};
-    struct row_estimate first;
-
-    *(kind == TSDB_TAG ? &filter.tags : &filter.metrics) = (struct id_map){.ids = &id, .count = 1};
-    tsdb_status status = presence_find(snapshot, &filter, &first);
-    *has_points = first.rows > 0;
-    return status;
-}

@@ -8,7 +8,4 @@
  * vector, the estimate has no rows. */
 tsdb_status presence_find(struct snapshot *snapshot, const struct filter *filter, struct row_estimate *first);
 
-/* Whether a stored name has a point at any time. */
-tsdb_status name_has_points(struct snapshot *snapshot, tsdb_kind kind, uint32_t id, bool *has_points);
-
 #endif

@@ -228,21 +228,26 @@ static tsdb_status id_range_filter(struct postings_filter *filter)
     return status;
 }
 
-/* Makes the set's ids in an id range the candidates. They begin at `*place`. */
-static void id_range_enter(struct postings_filter *filter, struct id_range range, const struct id_set *set,
-                           uint32_t *place)
+/* Makes the set's ids in an id range the candidates, if they have names. They begin at `*place`. */
+static tsdb_status id_range_enter(struct postings_filter *filter, struct id_range range, const struct id_set *set,
+                                  uint32_t *place)
 {
+    struct id_range_header header = {.counts.ids = set->ids ? 0 : range.count};
+    tsdb_status status =
+        !set->ids && filter->view->removed > 0 ? id_range_header_read(filter->view, range, &header) : TSDB_OK;
+
     filter->range = range;
     filter->words = (range.count + 63) / 64;
-    filter->candidate_count = set->ids ? 0 : range.count;
-    memset(filter->candidates, set->ids ? 0 : 0xff, filter->words * sizeof *filter->candidates);
-    if (!set->ids)
-        filter->candidates[filter->words - 1] >>= 64 * filter->words - range.count;
+    filter->candidate_count = 0;
+    memset(filter->candidates, 0, filter->words * sizeof *filter->candidates);
+    for (struct id_range run; id_range_next_run(&header, &run); filter->candidate_count += run.count)
+        bits_fill(filter->candidates, run.first, run.count);
     for (; set->ids && *place < set->count && set->ids[*place] - range.first < range.count; ++*place) {
         uint32_t offset = set->ids[*place] - range.first;
         filter->candidates[offset / 64] |= UINT64_C(1) << offset % 64;
         filter->candidate_count++;
     }
+    return status;
 }
 
 tsdb_status pick_by_label(struct name_view *view, const matcher_list *matchers, struct id_set *set)
@@ -262,8 +267,9 @@ tsdb_status pick_by_label(struct name_view *view, const matcher_list *matchers, 
     filter->matchers = matchers;
     for (struct id_range range = id_range_at(0, total); status == TSDB_OK && range.count > 0;
          range = id_range_after(range, total)) {
-        id_range_enter(filter, range, set, &place);
-        status = id_range_filter(filter);
+        status = id_range_enter(filter, range, set, &place);
+        if (status == TSDB_OK)
+            status = id_range_filter(filter);
     }
     id_set_adopt(set, filter->kept.items, filter->kept.count, total);
     free(filter);

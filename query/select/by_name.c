@@ -8,7 +8,7 @@
 #include "engine/index/inverted_index.h"
 #include "engine/index/spelling.h"
 #include "engine/util/utf8.h"
-#include "query/scan/presence.h"
+#include "query/scan/series_search.h"
 #include "query/select/glob.h"
 
 /* Sorting one id takes about as long as clearing and reading a bitmap of this many. */
@@ -22,6 +22,7 @@ struct picker {
     size_t most;        /* ids, at which a search of the index stops */
     LIST(uint32_t) ids; /* in any order, and with repeats */
     bool all;
+    bool was_stored; /* the name that was last looked up */
 };
 
 /* Sorts the ids, and drops the repeats. */
@@ -32,7 +33,8 @@ static tsdb_status ids_settle(struct picker *picker)
 
     if (count < 2)
         return TSDB_OK;
-    if (count < picker->view->count / BITS_PER_SORTED_ID) {
+    if (count < picker->view->count / BITS_PER_SORTED_ID ||
+        picker->view->removed / 64 > name_view_stored(picker->view)) {
         qsort(ids, count, sizeof *ids, id_order);
         for (size_t i = 0; i < count; i++) {
             if (kept == 0 || ids[kept - 1] != ids[i])
@@ -53,13 +55,14 @@ static tsdb_status ids_settle(struct picker *picker)
 
 static tsdb_status name_pick(struct picker *picker, const char *name, bool needs_points)
 {
-    uint32_t id;
-    tsdb_status status = catalog_find(picker->snapshot->owner->catalog, picker->view, name, &id);
-    bool picked = id != NO_ID;
+    struct name_search search;
+    tsdb_status status = catalog_find(picker->view, name, &search);
+    bool picked = search.id != NO_ID;
 
+    picker->was_stored = search.was_stored;
     if (status == TSDB_OK && picked && needs_points)
-        status = name_has_points(picker->snapshot, picker->view->kind, id, &picked);
-    return status == TSDB_OK && picked ? LIST_PUSH(&picker->ids, id) : status;
+        status = name_has_points(picker->snapshot, picker->view->kind, search.id, &picked);
+    return status == TSDB_OK && picked ? LIST_PUSH(&picker->ids, search.id) : status;
 }
 
 /* With no glob, picks all the names that have the prefix. */
@@ -132,20 +135,21 @@ static tsdb_status pattern_pick(struct picker *picker, const char *pattern)
     struct name_patterns *patterns = picker->patterns;
     size_t before = picker->ids.count;
 
-    if (patterns->rule == NAME_ALWAYS || !strpbrk(pattern, "*?[\\"))
+    if (patterns->rule == NAME_ALWAYS || !strpbrk(pattern, GLOB_BYTES))
         return name_pick(picker, pattern, false);
 
     uint64_t bit = UINT64_C(1) << picker->globs++ % 64;
     tsdb_status status =
         patterns->rule == NAME_NEVER ? TSDB_OK : name_pick(picker, pattern, patterns->rule == NAME_IF_IT_HAS_POINTS);
-    if (picker->ids.count > before) {
+    if (picker->ids.count > before || (patterns->rule == NAME_IF_STORED && picker->was_stored)) {
         patterns->as_names |= bit;
     } else if (status == TSDB_OK) {
         status = spellings_pick(picker, pattern);
-        patterns->as_globs |= picker->ids.count > before || (picker->all && picker->view->count > 0) ? bit : 0;
+        patterns->as_globs |=
+            picker->ids.count > before || (picker->all && name_view_stored(picker->view) > 0) ? bit : 0;
     }
     /* Globs that overlap must not pile their ids up. */
-    if (status == TSDB_OK && picker->ids.count / 2 > picker->view->count)
+    if (status == TSDB_OK && picker->ids.count / 2 > name_view_stored(picker->view))
         status = ids_settle(picker);
     return status;
 }
@@ -166,6 +170,7 @@ tsdb_status pick_by_name(struct snapshot *snapshot, struct name_view *view, stru
     if (status == TSDB_OK && !picker.all)
         status = ids_settle(&picker);
     id_set_adopt(set, picker.ids.items, picker.all ? view->count : picker.ids.count, view->count);
+    set->count = name_view_stored(view) > 0 ? set->count : 0;
     return status;
 }
 

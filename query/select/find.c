@@ -28,12 +28,16 @@ tsdb_status tsdb_find(tsdb_db *db, tsdb_kind kind, const char *pattern, uint32_t
     struct snapshot snapshot = {0};
     struct id_set set = {0};
     tsdb_status status = snapshot_open(&db->snapshots, &snapshot);
-    struct name_view view = catalog_view_open(&snapshot.transaction, &snapshot.manifest, kind);
+    struct name_view view = name_view_open(&snapshot.transaction, &snapshot.manifest, kind);
 
     if (status == TSDB_OK)
         status = pick_by_name(&snapshot, &view, &(struct name_patterns){.items = &pattern, .count = 1}, &set);
+    if (status == TSDB_OK)
+        status = id_set_keep_named(&set, &view);
     if (status == TSDB_OK && set.count > 0 && room > 0)
         status = first_ids_give(&db->catalog, &view, &set, ids, room);
+    if (status == TSDB_OK)
+        status = catalog_hold_viewed(&db->catalog, &view, ids, MIN(room, set.count));
     *count = status == TSDB_OK ? set.count : 0;
 
     free(set.ids);
@@ -48,12 +52,14 @@ tsdb_status tsdb_complete(tsdb_db *db, tsdb_kind kind, const char *prefix, uint3
     struct transaction transaction;
     struct manifest manifest;
     tsdb_status status = manifest_begin(db->core.store, ACCESS_READ, &transaction, &manifest);
-    struct name_view view = catalog_view_open(&transaction, &manifest, kind);
+    struct name_view view = name_view_open(&transaction, &manifest, kind);
 
     *count = 0;
     /* The index's other terms begin with a byte that no name has. */
     if (status == TSDB_OK && !strchr(prefix, TERM_MARK))
         status = pick_by_prefix(&view, prefix, ids, room, count);
+    if (status == TSDB_OK)
+        status = catalog_hold_viewed(&db->catalog, &view, ids, *count);
     catalog_view_close(&db->catalog, &view);
     store_abort(&transaction);
     return status;

@@ -21,7 +21,7 @@ struct key_ranks {
 
 static uint32_t rank_at(struct key_ranks key, uint32_t place)
 {
-    return key.ranking->ranks[key.ids ? key.ids[place] : place];
+    return key.ranking->ranks[key.ids ? ranking_place(key.ranking, key.ids[place]) : place];
 }
 
 static tsdb_status key_rank(struct catalog *catalog, struct name_view *view, const struct id_set *set,
@@ -36,17 +36,19 @@ static tsdb_status key_rank(struct catalog *catalog, struct name_view *view, con
         *ranks = (struct key_ranks){*ranking, NULL};
         return status;
     }
-    if (indexed && set->count > view->count / RANK_ALL_SHARE)
+    if (indexed && set->count > name_view_stored(view) / RANK_ALL_SHARE)
         status = ranking_cache_get(&catalog->rankings, view, label, ranking);
     else
-        *ranking = ranking_cache_find(&catalog->rankings, view->kind, label);
+        *ranking = ranking_cache_find(&catalog->rankings, view, label);
 
-    bool covers = *ranking && (*ranking)->count > id_set_at(set, set->count - 1);
+    bool covers = *ranking && (*ranking)->bound > id_set_at(set, set->count - 1);
+    for (uint32_t i = 0; covers && (*ranking)->members && set->count < name_view_stored(view) && i < set->count; i++)
+        covers = ranking_place(*ranking, set->ids[i]) != NO_ID;
     if (status == TSDB_OK && !covers) {
         ranking_release(*ranking);
         status = ranking_of_list(view, label, set->ids, set->count, ranking);
     }
-    *ranks = (struct key_ranks){*ranking, covers ? set->ids : NULL};
+    *ranks = (struct key_ranks){*ranking, covers && set->count < name_view_stored(view) ? set->ids : NULL};
     return status;
 }
 

@@ -22,8 +22,9 @@ struct group_field {
     uint16_t shift; /* within a group id */
 };
 
-/* Ranks a set that is not empty by one or more keys, the first of which counts most. The field and the values, one for
- * each key, start as all zeros, may point into the set, and need freeing after a failure too. */
+/* Ranks a set that is not empty, and whose ids all have names, by one or more keys, the first of which counts most. The
+ * field and the values, one for each key, start as all zeros, may point into the set, and need freeing after a failure
+ * too. */
 tsdb_status group_field_rank(struct catalog *catalog, struct name_view *view, const struct id_set *set,
                              const struct key *keys, unsigned key_count, struct group_field *field,
                              struct key_values *values);

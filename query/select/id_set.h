@@ -2,12 +2,10 @@
 #ifndef QUERY_SELECT_ID_SET_H
 #define QUERY_SELECT_ID_SET_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
+#include "engine/index/inverted_index.h"
 
 struct id_set {
-    uint32_t *ids; /* rising; NULL if all below the count are picked */
+    uint32_t *ids; /* rising; NULL if all below the count are picked, whether or not they still have names */
     uint32_t count;
 };
 
@@ -35,6 +33,15 @@ static inline void id_set_adopt(struct id_set *set, uint32_t *ids, size_t count,
     *set = (struct id_set){count < total ? ids : NULL, (uint32_t)count};
     if (!set->ids)
         free(ids);
+}
+
+/* Leaves out the ids whose names have been removed. */
+static inline tsdb_status id_set_keep_named(struct id_set *set, struct name_view *view)
+{
+    if (set->ids || set->count == 0 || view->removed == 0)
+        return TSDB_OK;
+    set->count = name_view_stored(view);
+    return stored_ids_list(view, &set->ids);
 }
 
 /* Lists the set bits, numbered from `first`, and returns how many there are. */

@@ -44,6 +44,8 @@ static tsdb_status names_pick(struct snapshot *snapshot, struct name_view *views
         selection->has_conditions[kind] = patterns[kind].count > 0 || matchers.lists[kind].count > 0;
         if (status == TSDB_OK)
             status = pick_by_label(&views[kind], &matchers.lists[kind], &selection->sets[kind]);
+        if (status == TSDB_OK && selection->has_conditions[kind])
+            status = id_set_keep_named(&selection->sets[kind], &views[kind]);
     }
     selection->matchers_hash = matchers.hash;
     matchers_free(&matchers);
@@ -80,9 +82,10 @@ static tsdb_status field_make(struct catalog *catalog, struct name_view *views, 
     }
     struct key_values *values = selection->values + selection->value_count;
     selection->value_count += count;
-    return count > 0 ? group_field_rank(catalog, &views[kind], &selection->sets[kind], keys, count,
-                                        &selection->fields[place], values)
-                     : TSDB_OK;
+    tsdb_status status = count > 0 ? id_set_keep_named(&selection->sets[kind], &views[kind]) : TSDB_OK;
+    return status == TSDB_OK && count > 0 ? group_field_rank(catalog, &views[kind], &selection->sets[kind], keys, count,
+                                                             &selection->fields[place], values)
+                                          : status;
 }
 
 static tsdb_status fields_lay_out(struct selection *selection)
@@ -143,7 +146,7 @@ tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *w
 
     *selection = (struct selection){0};
     for (int kind = 0; kind < KINDS; kind++)
-        views[kind] = catalog_view_open(&snapshot->transaction, &snapshot->manifest, kind);
+        views[kind] = name_view_open(&snapshot->transaction, &snapshot->manifest, kind);
 
     tsdb_status status = keys_read(by, &selection->keys);
     if (status == TSDB_OK)
@@ -156,6 +159,54 @@ tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *w
 
     for (int kind = 0; kind < KINDS; kind++)
         catalog_view_close(catalog, &views[kind]);
+    return status;
+}
+
+tsdb_status selection_regroup(struct snapshot *snapshot, const struct id_set sets[KINDS], const struct key *keys,
+                              unsigned key_count, struct selection *selection)
+{
+    struct catalog *catalog = snapshot->owner->catalog;
+    struct name_view views[KINDS];
+
+    selection_free(selection);
+    for (int kind = 0; kind < KINDS; kind++) {
+        views[kind] = name_view_open(&snapshot->transaction, &snapshot->manifest, kind);
+        id_set_adopt(&selection->sets[kind], sets[kind].ids, sets[kind].count, views[kind].count);
+        selection->empty |= sets[kind].count == 0;
+    }
+    tsdb_status status = TSDB_OK;
+    for (unsigned i = 0; status == TSDB_OK && i < key_count; i++) {
+        const char *name = text_pool_copy(&selection->keys.names, keys[i].name, strlen(keys[i].name));
+        selection->keys.items[selection->keys.count++] = (struct key){keys[i].type, name, NULL};
+        status = FAIL_UNLESS_ALLOCATED(name);
+    }
+    if (status == TSDB_OK && !selection->empty)
+        status = group_ids_make(catalog, views, selection);
+    for (int kind = 0; kind < KINDS; kind++)
+        catalog_view_close(catalog, &views[kind]);
+    return status;
+}
+
+tsdb_status selection_hold_key(struct snapshot *snapshot, const struct selection *selection, unsigned key,
+                               const uint64_t *keys, size_t count, struct cell_grid grid)
+{
+    enum { SHARE = 512 };
+    const tsdb_kind kind = selection->keys.items[key].type == TSDB_TYPE_TAG ? TSDB_TAG : TSDB_METRIC;
+    const struct id_set *set = &selection->sets[kind];
+    struct catalog *catalog = snapshot->owner->catalog;
+    struct name_view view = name_view_open(&snapshot->transaction, &snapshot->manifest, kind);
+    tsdb_status status = set->count <= count ? catalog_hold_viewed(catalog, &view, set->ids, set->count) : TSDB_OK;
+
+    for (size_t done = 0; status == TSDB_OK && set->count > count && done < count; done += SHARE) {
+        uint64_t group_ids[SHARE];
+        uint32_t ids[SHARE];
+        size_t share = MIN(count - done, (size_t)SHARE);
+        for (size_t i = 0; i < share; i++)
+            group_ids[i] = cell_group(&grid, keys[done + i]);
+        selection_unfold_ids(selection, key, group_ids, share, ids);
+        status = catalog_hold_viewed(catalog, &view, ids, share);
+    }
+    catalog_view_close(catalog, &view);
     return status;
 }
 

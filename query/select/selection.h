@@ -3,6 +3,7 @@
 #define QUERY_SELECT_SELECTION_H
 
 #include "engine/api/database.h"
+#include "query/ops/buckets.h"
 #include "query/ops/filter.h"
 #include "query/select/by_name.h"
 #include "query/select/group_field.h"
@@ -31,6 +32,15 @@ struct selection {
  * for keys_read. It checks both even if nothing is selected, and keeps no pointer into either. */
 tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *wanted, const tsdb_grouping *by,
                               enum name_rule rule, struct selection *selection);
+
+/* Replaces a selection by one of the listed ids, with other keys and no times. It takes the lists over. */
+tsdb_status selection_regroup(struct snapshot *snapshot, const struct id_set sets[KINDS], const struct key *keys,
+                              unsigned key_count, struct selection *selection);
+
+/* Has the handle hold the names that a key of ids has in a result's rows. If those are no fewer than the
+ * selected ids, it takes all of these, and reads no row. */
+tsdb_status selection_hold_key(struct snapshot *snapshot, const struct selection *selection, unsigned key,
+                               const uint64_t *keys, size_t count, struct cell_grid grid);
 
 /* Needed after a failure too, and allowed on all zeros. */
 void selection_free(struct selection *selection);

@@ -105,11 +105,12 @@ static void series_without_points_leave_the_listings(void **state)
     assert_ok(tsdb_lookup(db, TSDB_TAG, "long", &before));
     at_each_stage(listings_check);
     assert_int_equal(stats_of(db).series, 2);
+    assert_status(tsdb_lookup(db, TSDB_TAG, "long", &after), TSDB_NOT_FOUND);
 
     both_append(db, &oracle, "long", "m", 0, 1);
     at_each_stage(listings_check);
     assert_ok(tsdb_lookup(db, TSDB_TAG, "long", &after));
-    assert_int_equal(after, before);
+    assert_true(after > before);
 
     both_delete(db, &oracle, (tsdb_selection){0});
     at_each_stage(listings_check);

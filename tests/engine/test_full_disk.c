@@ -340,6 +340,23 @@ static void a_killed_load_gives_its_space_back(void **state)
     an_unfinished_load_gives_its_space_back(true);
 }
 
+static void a_full_disk_of_format_1_can_be_deleted_from(void **state)
+{
+    (void)state;
+    noise_append(&oracle, "old", 0, ROWS);
+    noise_append(&oracle, "new", 0, ROWS);
+    assert_ok(tsdb_compact(db, NULL, NULL));
+    format_lower(db);
+    volume_fill();
+    database_reopen((tsdb_options){0});
+    points_check();
+    assert_int_equal(format_of(db), 1);
+    both_delete(db, &oracle, (tsdb_selection){.tags = old, .tag_count = 1});
+    assert_int_equal(format_of(db), 2);
+    points_check();
+    assert_ok(tsdb_check("db", NULL));
+}
+
 #define volume_test(test) cmocka_unit_test_setup_teardown(test, volume_begin, volume_end)
 
 int main(int argc, char **argv)
@@ -352,6 +369,7 @@ int main(int argc, char **argv)
         volume_test(a_backup_names_the_limit_on_file_size),
         volume_test(a_reader_without_locks_notices_a_writer),
         volume_test(a_full_disk_can_be_opened_and_deleted_from_again_and_again),
+        volume_test(a_full_disk_of_format_1_can_be_deleted_from),
         volume_test(a_compaction_or_backup_without_room_changes_nothing),
         volume_test(a_discarded_load_gives_its_space_back),
         volume_test(a_killed_load_gives_its_space_back),

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "engine/api/database.h"
-#include "engine/index/index_writer.h"
 #include "engine/index/inverted_index.h"
 #include "engine/index/labels.h"
+#include "engine/index/name_changes.h"
 #include "tests/support/oracle.h"
 
 static void assert_named(tsdb_db *db, tsdb_kind kind, uint32_t id, const char *expected)
@@ -210,17 +210,7 @@ static void spellings_share_an_id_and_must_fit_in_canonical_form(void **state)
 /* Stores the first tag as it is, which format 1 allows and no call does. */
 static void first_tag_plant(tsdb_db *db, const char *tag)
 {
-    struct transaction transaction;
-    struct manifest manifest;
-
-    assert_ok(manifest_begin(db->core.store, ACCESS_WRITE, &transaction, &manifest));
-    struct name_view view = catalog_view_open(&transaction, &manifest, TSDB_TAG);
-    assert_ok(name_view_append(&view, tag));
-    assert_ok(store_put(&transaction, TABLE_NAME_HASHES, name_hash_key(TSDB_TAG, tag, strlen(tag)),
-                        (struct bytes){(uint8_t *)&(uint32_t){0}, sizeof(uint32_t)}));
-    assert_ok(inverted_index_extend(&view, 0));
-    manifest.names[TSDB_TAG] = 1;
-    assert_ok(manifest_commit(&transaction, &manifest));
+    assert_ok(names_append(db->core.store, TSDB_TAG, &tag, 1));
 }
 
 static void a_database_that_stores_two_spellings_keeps_both(void **state)

@@ -65,7 +65,11 @@ endforeach()
 
 add_fault_test(soak)
 set_tests_properties(soak PROPERTIES LABELS slow)
-wrap_calls(test_soak malloc calloc realloc strdup free clock_gettime)
+add_fault_test(churn)
+foreach(name soak churn)
+  target_sources(test_${name} PRIVATE wrap_heap.c)
+  wrap_calls(test_${name} malloc calloc realloc posix_memalign strdup free clock_gettime)
+endforeach()
 
 if(TSDB_HAS_CUDA)
   add_executable(test_failing_cuda test_failing_cuda.c wrap_cuda.c)

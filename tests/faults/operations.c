@@ -8,6 +8,7 @@
 #include "tests/support/inspection.h"
 
 #define BACKUP_PATH "copy"
+#define UNUSED_TAG "unused"
 
 struct patch operation_patch(const struct operation *operation, const struct sheet *sheet)
 {
@@ -162,6 +163,57 @@ static tsdb_status upkeep_run(struct trial *trial)
     return upkeep_exhaust(trial->db);
 }
 
+static void upgrade_prepare(struct trial *trial)
+{
+    format_lower(trial->db);
+}
+
+static void upgrade_settle(struct trial *trial, tsdb_status status)
+{
+    assert_int_equal(format_of(trial->db), status == TSDB_OK ? 2 : 1);
+}
+
+/* Leaves only the sweep to do, of a name that has no points and is older than a delete. */
+static void sweep_prepare(struct trial *trial)
+{
+    const char *name = UNUSED_TAG;
+
+    assert_ok(upkeep_exhaust(trial->db));
+    assert_ok(tsdb_intern(trial->db, TSDB_TAG, &name, 1, &trial->unused_id));
+    assert_ok(tsdb_delete(trial->db, &(tsdb_selection){.size = sizeof(tsdb_selection), .tags = &name, .tag_count = 1}));
+}
+
+static void sweep_settle(struct trial *trial, tsdb_status status)
+{
+    if (status == TSDB_OK) {
+        assert_ok(upkeep_exhaust(trial->db));
+        assert_status(tsdb_lookup(trial->db, TSDB_TAG, UNUSED_TAG, &(uint32_t){0}), TSDB_NOT_FOUND);
+    }
+}
+
+static void restore_prepare(struct trial *trial)
+{
+    sweep_prepare(trial);
+    sweep_settle(trial, TSDB_OK);
+    assert_ok(tsdb_append_records(trial->db, &(tsdb_records){sizeof(tsdb_records), 1, &trial->unused_id, &(uint32_t){0},
+                                                             &(int64_t){0}, &(double){1}, NULL}));
+}
+
+/* The point must be under its name, and then goes again, as the sheet has no place for it. */
+static void restore_settle(struct trial *trial, tsdb_status status)
+{
+    const tsdb_selection unused = {.size = sizeof unused, .tags = (const char *[]){UNUSED_TAG}, .tag_count = 1};
+    uint32_t id = 0;
+
+    if (status != TSDB_OK)
+        return;
+    assert_ok(tsdb_lookup(trial->db, TSDB_TAG, UNUSED_TAG, &id));
+    assert_int_equal(id, trial->unused_id);
+    uint64_t points = stats_of(trial->db).points;
+    assert_ok(tsdb_delete(trial->db, &unused));
+    assert_int_equal(stats_of(trial->db).points, points - 1);
+}
+
 static tsdb_status compact_run(struct trial *trial)
 {
     return tsdb_compact(trial->db, NULL, NULL);
@@ -214,6 +266,9 @@ const struct operation operations[OPERATIONS] = {
     {"load_in_turns", turns_run, CHANGE_WRITE, .spills = true, .settle = turns_settle},
     {"delete", delete_run, .change = CHANGE_DELETE},
     {"rename", rename_run, CHANGE_WRITE, .spills = true, .prepare = rename_prepare, .settle = rename_settle},
+    {"upgrade", delete_run, CHANGE_DELETE, .prepare = upgrade_prepare, .settle = upgrade_settle},
+    {"sweep", upkeep_run, .prepare = sweep_prepare, .settle = sweep_settle},
+    {"restore_a_name", commit_run, .prepare = restore_prepare, .settle = restore_settle},
     {"retain", retain_run, CHANGE_EXPIRE, .settle = retain_settle},
     {"upkeep", upkeep_run, .settle = merge_settle},
     {"compact", compact_run, .encodes = true, .settle = merge_settle},

@@ -15,6 +15,7 @@ struct trial {
     struct patch patch;
     size_t appended;
     uint64_t turns;
+    uint32_t unused_id;
     struct answer answer;
 };
 
@@ -35,7 +36,7 @@ struct operation {
     const struct question *question;
 };
 
-#define OPERATIONS 19
+#define OPERATIONS 22
 extern const struct operation operations[OPERATIONS];
 
 struct operation operation_of_question(const struct question *question);

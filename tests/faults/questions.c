@@ -17,6 +17,8 @@ const struct question questions[QUESTIONS] = {
     {"select_by_name", ASK_SERIES, true, .tag = "{host=\"h01\",rack=\"r1\"}"},
     {"select_by_label", ASK_SERIES, true, .match = "rack=\"r1\",host!=\"h04\""},
     {"select_by_regex", ASK_SERIES, true, .match = "host=~\"h0(1|[2-4])+\",rack!~\".*2\""},
+    {"list_labels", ASK_LABELS, true, .match = "rack=\"r1\""},
+    {"list_values", ASK_VALUES, true, .tag = "*h0[0-2]*"},
     {"find_names", ASK_NAMES, true, .tag = "*r[01]*"},
     {"aggregate", ASK_AGGREGATE, .grouping = {.aggregates = "count,sum,min,max,mean", .every = "500h"}},
     {"aggregate_details", ASK_AGGREGATE, .grouping = {.aggregates = "stddev,first,last,increase,rate", .by = "rack"}},
@@ -195,6 +197,10 @@ static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_snaps
         return tsdb_read(db, &selection, &question.reading, cursor);
     case ASK_SERIES:
         return tsdb_series(db, &selection, cursor);
+    case ASK_LABELS:
+        return tsdb_list_labels(db, &selection, cursor);
+    case ASK_VALUES:
+        return tsdb_list_label_values(db, &selection, "host", cursor);
     case ASK_AGGREGATE:
         return tsdb_aggregate(db, &selection, &question.grouping, cursor);
     case ASK_HISTOGRAM:

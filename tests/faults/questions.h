@@ -4,7 +4,17 @@
 
 #include "tests/support/harness.h"
 
-enum question_kind { ASK_READ, ASK_SERIES, ASK_AGGREGATE, ASK_HISTOGRAM, ASK_JOINT, ASK_STATS, ASK_NAMES };
+enum question_kind {
+    ASK_READ,
+    ASK_SERIES,
+    ASK_LABELS,
+    ASK_VALUES,
+    ASK_AGGREGATE,
+    ASK_HISTOGRAM,
+    ASK_JOINT,
+    ASK_STATS,
+    ASK_NAMES
+};
 
 struct question {
     const char *name;
@@ -20,7 +30,7 @@ struct question {
     size_t joint_bins;
 };
 
-#define QUESTIONS 22
+#define QUESTIONS 24
 extern const struct question questions[QUESTIONS];
 
 struct answer {

@@ -14,8 +14,9 @@
 #define DISHONEST_STATES 20
 #define MOST_STEPS 128
 
-enum kind { CREATE, COMMIT, LOAD, DELETE, MERGE, COMPACT, BACKUP, KINDS_OF_STEP };
-static const char *const kind_names[] = {"creation", "commit", "load", "delete", "merge", "compaction", "backup"};
+enum kind { CREATE, COMMIT, LOAD, DELETE, MERGE, COMPACT, BACKUP, UPGRADE, KINDS_OF_STEP };
+static const char *const kind_names[] = {"creation", "commit",     "load",   "delete",
+                                         "merge",    "compaction", "backup", "upgrade"};
 
 struct step {
     enum kind kind;
@@ -46,7 +47,9 @@ static void step_run(enum kind kind, struct patch patch)
     else if (kind == BACKUP)
         assert_ok(tsdb_backup(db, "copy", NULL));
     else
-        assert_ok((kind == COMMIT ? patch_commit : kind == LOAD ? patch_load : patch_delete)(db, &step->before, patch));
+        assert_ok((kind == COMMIT || kind == UPGRADE ? patch_commit
+                   : kind == LOAD                    ? patch_load
+                                                     : patch_delete)(db, &step->before, patch));
     assert_true(kind != COMPACT || shrunk);
     step->end = disk_moment();
     backup = kind == BACKUP ? step : backup;
@@ -64,7 +67,13 @@ static int life_record(void **state)
         step_run(LOAD, (struct patch){0, TAGS - 3 + round, 100 * round, HOURS - 100, version++});
         for (uint32_t hour = HOURS - 100 + 12 * round; hour < HOURS - 88 + 12 * round; hour++)
             step_run(COMMIT, (struct patch){0, TAGS - 2 + round, hour, hour + 1, version++});
+        if (round == 0) {
+            format_lower(db);
+            step_run(UPGRADE, (struct patch){0, TAGS - 1, 0, 50, version++});
+        }
         step_run(DELETE, (struct patch){round, round + 2, 200, 700, 0});
+        /* The merge then removes names too. */
+        step_run(DELETE, (struct patch){4, 6, 0, HOURS, 0});
         step_run(MERGE, none);
         step_run(COMMIT, (struct patch){1, 4, 300, 900, version++});
         step_run(round == 1 ? BACKUP : COMPACT, none);

@@ -2,7 +2,9 @@
 #include "tests/golden/contents.h"
 
 #include "tests/support/decoders.h"
+#include "tests/support/inspection.h"
 
+#include <stdio.h>
 #include <xxhash.h>
 
 #define START (1700000000 * SECOND)
@@ -87,4 +89,48 @@ void golden_history(tsdb_db *db, struct oracle *oracle)
     add(to, "cellar", "temperature", START + 600 * MINUTE, 11.5);
     add(to, "cellar", "humidity", START, 80);
     commit(to);
+}
+
+void golden_churn(bool writes, struct oracle *oracle)
+{
+    enum { PODS = 130, KEPT_POD = 100, SERIES = 5, ROWS = 4096 };
+    static const char *const metrics[SERIES] = {"volts", "amps", "watts", "hertz", "ohms"};
+    /* With the least memory each vector gets a chunk, so few points make enough chunks for a series index. */
+    tsdb_db *writer = writes ? db_open((tsdb_options){.memory_bytes = 1 << 16, .flags = TSDB_OPEN_NO_UPKEEP}) : NULL;
+    const struct players to = {writer, oracle};
+    char pod[32];
+
+    for (int i = 0; writer && i < PODS; i++) {
+        (void)snprintf(pod, sizeof pod, i == 1 ? "pod[%d]" : "{pod=\"%d\"}", i);
+        assert_ok(tsdb_append(writer, pod, "gone", START, i));
+    }
+    add(to, "pod1", "volts", START, 1);
+    add(to, "{pod=\"100\"}", "volts", START, KEPT_POD);
+    for (int64_t row = 0; row < (int64_t)SERIES * ROWS; row++)
+        add(to, "meter", metrics[row / ROWS], START + (row % ROWS + row / ROWS / 3) * MINUTE, (double)(row % 7));
+    if (writer) {
+        assert_ok(tsdb_delete(
+            writer,
+            &(tsdb_selection){.size = sizeof(tsdb_selection), .metrics = (const char *[]){"gone"}, .metric_count = 1}));
+        assert_ok(tsdb_compact(writer, NULL, NULL));
+    }
+    assert_ok(tsdb_close(writer));
+}
+
+void golden_churn_check(tsdb_db *db, struct oracle *oracle)
+{
+    const tsdb_selection removed = {
+        .size = sizeof removed, .tags = (const char *[]){"pod[1]"}, .tag_count = 1, .flags = TSDB_SELECT_AS_DELETE};
+    const tsdb_selection meter = {.size = sizeof meter, .tags = (const char *[]){"meter"}, .tag_count = 1};
+    uint64_t chunks_read = counters_of(db).chunks_read;
+    tsdb_cursor *cursor;
+
+    assert_ok(tsdb_list_series(db, &meter, &cursor));
+    assert_int_equal(tsdb_rows_ready(cursor), 5);
+    assert_int_equal(counters_of(db).chunks_read, chunks_read);
+    tsdb_cursor_close(cursor);
+    assert_status(tsdb_lookup(db, TSDB_METRIC, "gone", &(uint32_t){0}), TSDB_NOT_FOUND);
+    assert_series_match(db, oracle, &removed);
+    assert_series_match(db, oracle, NULL);
+    assert_read_matches(db, oracle, NULL);
 }

@@ -87,16 +87,40 @@ static void the_database_opens_whole_and_takes_more(void **state)
     assert_non_null(copy);
     assert_int_equal(fwrite(file.bytes, file.size, 1, copy), 1);
     assert_int_equal(fclose(copy), 0);
-    free(file.bytes);
     assert_ok(tsdb_check("db", NULL));
 
     golden_history(NULL, &oracle);
     database_reopen((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
     history_is_there();
     database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    history_is_there();
+    struct file read = file_read("db/data.mdb");
+    assert_int_equal(read.size, file.size);
+    assert_memory_equal(read.bytes, file.bytes, file.size);
+    free(read.bytes);
+    free(file.bytes);
+
+    /* Another handle's first write upgrades it under this one. */
+    tsdb_db *other = db_open((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    both_append(other, &oracle, "cellar", "humidity", 1, 76);
+    assert_int_equal(format_of(db), 1);
+    assert_ok(tsdb_commit(other));
+    assert_int_equal(format_of(db), 2);
+    assert_int_equal(counters_of(other).merged_points, 0);
+    assert_ok(tsdb_close(other));
+    history_is_there();
     both_append(db, &oracle, "cellar", "humidity", 0, 75);
     both_append(db, &oracle, "attic", "wind", 0, 3);
     at_each_stage(history_is_there);
+}
+
+static void removed_names_and_a_series_index_read_back(void **state)
+{
+    (void)state;
+    golden_churn(true, &oracle);
+    db = db_open((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
+    golden_churn_check(db, &oracle);
+    assert_sound(db);
 }
 
 static void a_newer_format_is_named_and_left_untouched(void **state)
@@ -131,6 +155,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chunks_of_every_scheme_decode_as_they_did),
         cmocka_unit_test_setup_teardown(the_database_opens_whole_and_takes_more, scratch_enter, database_end),
+        cmocka_unit_test_setup_teardown(removed_names_and_a_series_index_read_back, scratch_enter, database_end),
         scratch_test(a_newer_format_is_named_and_left_untouched),
     };
 

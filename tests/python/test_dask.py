@@ -196,6 +196,9 @@ class Answers(Case):
             self.assert_same(self.shards, "query", options)
         for options in [{}, {"metric": "rare"}, {"to": 0}]:
             self.assert_same(self.shards, "series", options)
+            series = self.shards.series(**options)
+            self.assertEqual(self.shards.metrics(**options), sorted(set(series["metric"].to_pylist())))
+        self.assertEqual(self.shards.labels(match='dc="1"'), ["dc", "host"])
 
     def test_every_aggregate_grouping_bucket_and_fill(self):
         draw = random.Random(1)

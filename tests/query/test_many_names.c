@@ -75,8 +75,9 @@ static void all_names_are_ranked_once(void **state)
 
     tag_add(db, "{dc=\"d2\"}");
     tag_add(db, "a");
-    assert_ok(tsdb_find(db, TSDB_TAG, "*", ids, FLEET + 2, &count));
+    assert_ok(tsdb_find(db, TSDB_TAG, "*", ids, 2, &count));
     assert_in_range(counters_of(db).names_read - first, 1, 500);
+    assert_ok(tsdb_find(db, TSDB_TAG, "*", ids, FLEET + 2, &count));
     assert_int_equal(count, FLEET + 2);
     for (size_t i = 0; i < count; i++, previous = name) {
         assert_ok(tsdb_name(db, TSDB_TAG, ids[i], &name));

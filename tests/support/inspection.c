@@ -40,6 +40,33 @@ size_t records_in(tsdb_db *db, enum table table)
     return count;
 }
 
+uint32_t format_of(tsdb_db *db)
+{
+    struct transaction transaction;
+    struct bytes record;
+    uint32_t format;
+
+    assert_ok(store_begin(db->core.store, ACCESS_READ, &transaction));
+    assert_ok(store_get(&transaction, TABLE_META, META_FORMAT, &record));
+    memcpy(&format, record.data, sizeof format);
+    store_abort(&transaction);
+    return format;
+}
+
+void format_lower(tsdb_db *db)
+{
+    struct transaction transaction;
+    struct manifest manifest;
+
+    assert_ok(manifest_begin(db->core.store, ACCESS_WRITE, &transaction, &manifest));
+    assert_int_equal(manifest.name_generation, 0);
+    assert_ok(store_put(&transaction, TABLE_META, META_FORMAT,
+                        (struct bytes){(const uint8_t *)&(uint32_t){1}, sizeof(uint32_t)}));
+    assert_ok(store_put(&transaction, TABLE_META, META_MANIFEST,
+                        (struct bytes){(const uint8_t *)&manifest, offsetof(struct manifest, removed)}));
+    assert_ok(store_commit(&transaction));
+}
+
 void upkeep_finish(tsdb_db *db)
 {
     bool more = true;

@@ -9,6 +9,11 @@ tsdb_counters counters_of(tsdb_db *db);
 tsdb_stats stats_of(tsdb_db *db);
 size_t records_in(tsdb_db *db, enum table table);
 
+uint32_t format_of(tsdb_db *db);
+
+/* Gives a database that has removed no name the format number and the manifest of format 1. */
+void format_lower(tsdb_db *db);
+
 /* Takes steps of upkeep until none is due. */
 void upkeep_finish(tsdb_db *db);
 

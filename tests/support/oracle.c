@@ -162,11 +162,12 @@ void assert_read_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selectio
 
 void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection)
 {
-    struct reader reader = {.db = db};
+    struct reader reader = {.db = db}, listed = {.db = db};
     size_t count;
     struct point *points = oracle_select(oracle, selection, &count);
 
     assert_ok(tsdb_series(db, selection, &reader.cursor));
+    assert_ok(tsdb_list_series(db, selection, &listed.cursor));
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         while (end < count && series_compare(&points[begin], &points[end]) == 0)
             end++;
@@ -176,7 +177,11 @@ void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selectio
         assert_int_equal(reader_integer(&reader, 2), end - begin);
         assert_int_equal(reader_integer(&reader, 3), points[begin].time);
         assert_int_equal(reader_integer(&reader, 4), points[end - 1].time);
+        assert_true(reader_next(&listed));
+        assert_string_equal(reader_name(&listed, 0), points[begin].tag);
+        assert_string_equal(reader_name(&listed, 1), points[begin].metric);
     }
+    assert_false(reader_next(&listed));
     assert_false(reader_next(&reader));
     free(points);
 }
@@ -192,4 +197,6 @@ void assert_stats_match(tsdb_db *db, struct oracle *oracle)
     assert_ok(tsdb_get_stats(db, &stats));
     assert_int_equal(stats.points, oracle->points.count);
     assert_int_equal(stats.series, series);
+    assert_int_equal(stats.chunk_bytes + stats.name_bytes + stats.index_bytes + stats.free_bytes + stats.other_bytes,
+                     stats.file_bytes);
 }

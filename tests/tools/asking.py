@@ -71,7 +71,7 @@ def on_terminal(where, shape):
 
 def route_and_form(shape):
     command, *words = shlex.split(shape)
-    parts = []
+    parts = [urlencode({"name": words.pop(0)})] if words and not words[0].startswith("--") else []
     while words:
         name = words.pop(0).removeprefix("--")
         parts.append(name if name in ("latest", "plot") else urlencode({name: words.pop(0)}))

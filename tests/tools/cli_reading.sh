@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What query, hist, series, stats and the help print.
+# What query, hist, series, labels, stats and the help print.
 # shellcheck source=tests/tools/harness.sh
 source "$(dirname "$0")/harness.sh"
 
@@ -14,6 +14,19 @@ test_unknown_name_gets_a_hint_and_an_empty_result() {
     ok query db --metric Temprature
     prints tag,metric,time,value
     says "no metric is named 'Temprature'; nearest: 'temperature'"
+}
+
+test_labels_lists_names_values_and_metrics_that_have_points() {
+    given '"{dc=""a"",host=""web""}",cpu,1,1' '"{host=""db""}",mem,2,1' '"{rack=""r""}",disk,3,1' plain,cpu,4,1
+    ok delete db --metric disk
+    ok labels db
+    prints label dc host tag
+    ok labels db host
+    prints host db web
+    ok labels db host --from @2 --format json
+    prints '{"host":"db"}'
+    ok labels db __name__ --match 'host!="db"'
+    prints metric cpu
 }
 
 test_buckets_before_the_epoch_round_down() {
@@ -69,8 +82,9 @@ test_series_and_stats_count_points() {
     ok series db --epoch ms
     prints tag,metric,count,first,last a,m,2,1000,5000 b,m,1,2000,2000
     ok stats db
-    [[ $(head -n 1 out) == points,series,segments,chunks,chunk_bytes,file_bytes,bits_per_point ]]
-    awk -F, 'NR == 2 { right = $1 == 3 && $2 == 2 && $7 == 8 * $5 / 3 } END { exit !right }' out
+    [[ $(head -n 1 out) == points,series,segments,chunks,chunk_bytes,file_bytes,bits_per_point,tags,metrics,* ]]
+    awk -F, 'NR == 2 { right = $1 == 3 && $2 == 2 && $7 == 8 * $5 / 3 && $8 == 2 && $5 + $10 + $11 + $12 + $13 == $6 }
+        END { exit !right }' out
 }
 
 test_timing_names_the_device_and_each_phase() {

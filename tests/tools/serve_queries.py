@@ -1,4 +1,4 @@
-"""query, hist and series give the same over HTTP, through a URL and from the folder, also when they are refused.
+"""query, hist, series and labels give the same over HTTP, through a URL and from the folder, also when refused.
 
 usage: serve_queries.py TSDB_CLI
 """
@@ -30,6 +30,9 @@ SHAPES = [
     "hist --metric load --bins 5 --range 10:40",
     "hist --metric load --metric heat --bins 3,4 --range auto --range 0:9 --every 2h",
     "hist --metric load --range 0:1 --match 'dc=\"c\"'",
+    "labels",
+    "labels dc --metric heat",
+    "labels __name__ --match 'dc=\"c\"'",
     "series",
     "series --metric heat --epoch s --match 'dc!=\"a\"'",
     "series --match 'dc=\"c\"'",

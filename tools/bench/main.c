@@ -33,6 +33,7 @@ static const char usage[] =
     "  W1  append arrays and commit           Q10 Q1 after a commit for each scrape, with late points\n"
     "  W2  commit each scrape, on the CPU     S2  the file's size over its chunks', once Q10's is compacted\n"
     "  S3  the share of the file that a cold query reads for one metric of 300, and the time for one host\n"
+    "  L1  list series and labels among a million series, through a fresh handle\n"
     "  W3  tsdb-cli imports the fleet from a long CSV file and from a wide one, as a whole process\n"
     "  H1  line protocol to tsdb-cli serve    H2  Q1 from tsdb-cli serve, as CSV\n"
     "\n"
@@ -75,6 +76,7 @@ static const struct benchmark {
     {"A", aggregates_run, ONLY_IF_NAMED},
     {"Q10,S2", live_scans_run, USUAL},
     {"S3", one_metric_run, USUAL},
+    {"L1", listing_run, USUAL},
     {"W1", writes_run, USUAL},
     {"W2", scrapes_run, USUAL},
     {"W3", imports_run, USUAL},

@@ -75,11 +75,14 @@ static const char *example_tag(tsdb_db *db, const tsdb_selection *points)
 {
     const char *names[EXAMPLE_TAGS], *tag = NULL;
     tsdb_selection few = *points;
+    uint32_t ids[EXAMPLE_TAGS];
+    size_t count = 0;
 
     few.tags = names;
     few.tag_count = 0;
-    while (points->tag_count == 0 && few.tag_count < EXAMPLE_TAGS &&
-           tsdb_name(db, TSDB_TAG, (uint32_t)few.tag_count, &names[few.tag_count]) == TSDB_OK)
+    if (points->tag_count == 0)
+        tsdb_complete(db, TSDB_TAG, "", ids, EXAMPLE_TAGS, &count);
+    while (few.tag_count < count && tsdb_name(db, TSDB_TAG, ids[few.tag_count], &names[few.tag_count]) == TSDB_OK)
         few.tag_count++;
     if (few.tag_count < EXAMPLE_TAGS || (selection_first_tag(db, &few, &tag) == TSDB_OK && !tag))
         selection_first_tag(db, points, &tag);
@@ -137,6 +140,6 @@ void hint_at_labels(const struct result *result, const tsdb_selection *points)
     for (size_t i = 0; (column = tsdb_column_at(result->cursor, i)); i++)
         if (is_blank_label(column, result->rows_ahead) && no_tag_has_label(context->db, *points, column->name))
             channel_message(context->channel, MESSAGE_CLOSING_HINT,
-                            "tsdb-cli: no selected tag has the label '%s'; tsdb-cli series lists the tags",
+                            "tsdb-cli: no selected tag has the label '%s'; tsdb-cli labels lists the labels",
                             column->name);
 }

@@ -69,14 +69,12 @@ struct search {
     char text[TSDB_NAME_MAX + 1];
 };
 
-static bool id_offer(struct search *search, uint32_t id)
+static void id_offer(struct search *search, uint32_t id)
 {
     const char *name = NULL;
-    bool found = tsdb_name(search->db, search->kind, id, &name) == TSDB_OK;
 
-    if (found)
+    if (tsdb_name(search->db, search->kind, id, &name) == TSDB_OK)
         nearest_offer(search->nearest, name);
-    return found;
 }
 
 /* Offers up to `most` names that have the first so many bytes of the wanted one, and returns whether there are any. */
@@ -124,10 +122,14 @@ void nearest_offer_stored(struct nearest *nearest, tsdb_db *db, tsdb_kind kind)
 {
     struct search search = {.nearest = nearest, .db = db, .kind = kind};
     size_t shared = 0; /* with some stored name */
+    tsdb_stats stats = {.size = sizeof stats};
+    uint32_t ids[FEW_NAMES];
+    size_t count = 0;
 
-    if (tsdb_name(db, kind, FEW_NAMES, &(const char *){NULL}) != TSDB_OK) {
-        for (uint32_t id = 0; id_offer(&search, id);)
-            id++;
+    if (tsdb_get_sizes(db, &stats) != TSDB_OK || (kind == TSDB_TAG ? stats.tags : stats.metrics) <= FEW_NAMES) {
+        tsdb_complete(db, kind, "", ids, FEW_NAMES, &count);
+        for (size_t i = 0; i < count; i++)
+            id_offer(&search, ids[i]);
         return;
     }
     for (size_t most = strnlen(nearest->wanted, TSDB_NAME_MAX); shared < most;) {

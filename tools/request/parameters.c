@@ -12,8 +12,13 @@
 static const struct {
     const char *name;
     option_set options;
-} kinds[] = {
-    [REQUEST_QUERY] = {"query", WITH_QUERY}, [REQUEST_HIST] = {"hist", WITH_HIST}, [REQUEST_SERIES] = {"series", 0}};
+} kinds[] = {[REQUEST_QUERY] = {"query", WITH_QUERY},
+             [REQUEST_HIST] = {"hist", WITH_HIST},
+             [REQUEST_SERIES] = {"series", 0},
+             [REQUEST_LABELS] = {"labels", 0}};
+
+/* The operand of labels. */
+#define LABEL_PARAMETER "name"
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */
 
@@ -80,6 +85,14 @@ tool_status parameter_read(struct parameter_reader *reader, const char *name, co
 
     if (PASSED(options) & WITH(named))
         return read_option(reader, named, value);
+    if (reader->kind == REQUEST_LABELS && strcmp(name, LABEL_PARAMETER) == 0) {
+        if (reader->label || !value)
+            return CHANNEL_FAIL(reader->channel, TOOL_USAGE, "labels takes one %s, with a value after =", name);
+        reader->label = value;
+        return TOOL_OK;
+    }
+    if (reader->kind == REQUEST_LABELS)
+        nearest_offer(&nearest, LABEL_PARAMETER);
     for (enum option option = 0; option < OPTION_COUNT; option++)
         if (PASSED(options) & WITH(option))
             nearest_offer(&nearest, option_bare_name(option));
@@ -104,7 +117,8 @@ static void add_parameter(struct buffer *form, const char *name, const char *val
             buffer_add_format(form, "%%%02X", *byte);
 }
 
-void parameters_write(const struct arguments *arguments, enum format format, struct canvas canvas, struct buffer *form)
+void parameters_write(const struct arguments *arguments, const char *label, enum format format, struct canvas canvas,
+                      struct buffer *form)
 {
     if (!option_value(arguments, OPTION_PLOT))
         buffer_add_format(form, "format=%s", format_names[format]);
@@ -112,6 +126,8 @@ void parameters_write(const struct arguments *arguments, enum format format, str
         buffer_add_text(form, "plot=svg");
     else
         buffer_add_format(form, "plot=text&width=%d%s", canvas.width, canvas.colour ? "&colour" : "");
+    if (label)
+        add_parameter(form, LABEL_PARAMETER, label);
 
     for (enum option option = 0; option < OPTION_COUNT; option++) {
         const struct words *values = &arguments->options[option];

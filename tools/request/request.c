@@ -1,4 +1,4 @@
-/* Checks and reads the options of query, hist and series, and chooses the library's call for them. */
+/* Checks and reads the options of query, hist, series and labels, and chooses the library's call for them. */
 #include "tools/request/request.h"
 
 #include "tools/text/number.h"
@@ -202,6 +202,11 @@ tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_curso
         return histogram_start(request, db, NULL, NULL, cursor);
     if (request->kind == REQUEST_SERIES)
         return tsdb_series(db, points, cursor);
+    if (request->kind == REQUEST_LABELS && request->label && strcmp(request->label, TSDB_METRIC_LABEL) == 0)
+        return tsdb_list_metrics(db, points, cursor);
+    if (request->kind == REQUEST_LABELS)
+        return request->label ? tsdb_list_label_values(db, points, request->label, cursor)
+                              : tsdb_list_labels(db, points, cursor);
     if (request->grouping.aggregates)
         return tsdb_aggregate(db, points, &request->grouping, cursor);
 

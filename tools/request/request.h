@@ -6,7 +6,7 @@
 #include "tools/output/result.h"
 #include "tools/request/values.h"
 
-enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES };
+enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES, REQUEST_LABELS };
 
 /* The options of each kind besides WITH_SELECTION. A server's clients can set these, so none may name a file or affect
  * the process. The one exception is --plot, which parameters.c reads in a way of its own. */
@@ -37,6 +37,7 @@ struct request {
     bool is_latest, is_chart;
     uint64_t limit; /* of rows, or NO_LIMIT; the reader of the cursor must apply it too */
     struct axes axes;
+    const char *label; /* whose values to list, or NULL for the labels; set it after request_read */
 };
 
 /* These three only check and read options. They need no database. */

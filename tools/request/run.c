@@ -30,11 +30,11 @@ static tool_status find_only_metric(struct query_context *context, const tsdb_se
     int64_t first = -1;
     size_t rows = 1;
 
-    tool_status status = QUERY_CALL(context, tsdb_series(context->db, points, &cursor));
+    tool_status status = QUERY_CALL(context, tsdb_list_metrics(context->db, points, &cursor));
     while (status == TOOL_OK && rows > 0) {
         status = QUERY_CALL(context, tsdb_next(cursor, &rows));
         for (size_t row = 0; status == TOOL_OK && row < rows; row++) {
-            uint32_t metric = tsdb_column_at(cursor, COLUMN_METRIC)->ids[row];
+            uint32_t metric = tsdb_column_at(cursor, 0)->ids[row];
             if (first < 0) {
                 first = metric;
                 status = name_metric(context, metric, name);

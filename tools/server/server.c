@@ -13,6 +13,17 @@ struct server {
     struct http_daemon *daemon;
 };
 
+/* Ids and names last only as long as the request that was given them, so the names that upkeep removes leave memory. */
+static uint64_t names_hold(struct services *services)
+{
+    return tsdb_hold_names(services->db);
+}
+
+static void names_release(struct services *services, uint64_t period)
+{
+    tsdb_release_names(services->db, period);
+}
+
 struct server *server_start(const struct server_settings *settings)
 {
     struct server *server = calloc(1, sizeof *server);
@@ -21,7 +32,8 @@ struct server *server_start(const struct server_settings *settings)
         server->services = (struct services){
             settings->db, ingest_create(settings->db, settings->threads, settings->log), bucket_index_create()};
     if (server && server->services.ingest && server->services.buckets)
-        server->daemon = http_daemon_start(&settings->http, route_table, &server->services);
+        server->daemon = http_daemon_start(&settings->http, route_table, &server->services,
+                                           (struct service_hooks){names_hold, names_release});
     if (server && server->daemon)
         return server;
     close(settings->http.listener);

@@ -24,9 +24,9 @@ static tool_status find_metrics(tsdb_db *db, bool with_rule, struct words *metri
         int64_t span = 0;
 
         result = tsdb_name(db, TSDB_METRIC, id, &name);
-        if (result == TSDB_OK)
+        if (result == TSDB_OK && *name)
             result = tsdb_get_retention(db, name, &span);
-        if (result == TSDB_OK && (span != TSDB_RETAIN_DEFAULT) == with_rule)
+        if (result == TSDB_OK && *name && (span != TSDB_RETAIN_DEFAULT) == with_rule)
             buffer_add(&names, (const void *)&name, sizeof name);
     }
     *metrics = (struct words){(const char **)(void *)names.bytes, names.length / sizeof *metrics->items};

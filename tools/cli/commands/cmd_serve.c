@@ -170,7 +170,7 @@ const struct command command_serve = {
     .summary = "Take writes and answer queries over HTTP, with the GPU kept warm",
     .usage = "  tsdb-cli serve DB [--listen ADDRESS:PORT] [OPTION]...\n",
     .details = "It takes Influx writes (v1 and v2) and Prometheus remote write, and answers remote\n"
-               "read. query, hist and series take its URL in place of DB. A write is acknowledged\n"
+               "read. query, hist, series and labels take its URL for DB. A write is acknowledged\n"
                "once it is on disk. SIGTERM finishes the requests that were accepted.\n",
     .examples = "  tsdb-cli serve db\n"
                 "  tsdb-cli serve db --listen :8086 --token-file token.txt\n",

@@ -57,7 +57,8 @@ static tool_status prepare_local(struct invocation *invocation, const struct com
 static tool_status prepare_remote(struct invocation *invocation, const struct command *command)
 {
     if (!command->is_served)
-        return FAIL(TOOL_USAGE, "%s needs a database directory; only query, hist and series take a URL", command->name);
+        return FAIL(TOOL_USAGE, "%s needs a database directory; only query, hist, series and labels take a URL",
+                    command->name);
     if (option_value(invocation->arguments, OPTION_DEVICE))
         return FAIL(TOOL_USAGE, "with a URL the server chooses the device; give --device to tsdb-cli serve");
     invocation->url = invocation->database.path;
@@ -122,6 +123,7 @@ tool_status invocation_run_request(struct invocation *invocation, enum request_k
 
     tool_status status =
         request_read(&request, kind, invocation->arguments, reference_of(invocation), &invocation->channel);
+    request.label = invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
     if (status == TOOL_OK)
         status = plot_check(invocation->arguments);
     if (status == TOOL_OK)

@@ -41,10 +41,13 @@ struct handle *handle_take(PyObject *capsule)
 {
     struct handle *handle = handle_of(capsule);
 
-    if (handle)
-        handle->users++;
-    else
+    if (!handle) {
         message_deliver(TSDB_INVALID, "the database is closed");
+        return NULL;
+    }
+    handle->users++;
+    if (handle->holders++ == 0)
+        handle->period = tsdb_hold_names(handle->db);
     return handle;
 }
 
@@ -64,16 +67,23 @@ static tsdb_status handle_drop(struct handle *handle)
 }
 
 /* This can lose only the points of a database that nobody closed, and there is no caller to raise an error to. */
-void handle_release(struct handle *handle)
+static void handle_let_go(struct handle *handle)
 {
     if (handle_drop(handle) != TSDB_OK)
         PySys_FormatStderr("tsdb: appended points were lost, since a database could not be closed: %s\n",
                            tsdb_last_error());
 }
 
+void handle_release(struct handle *handle)
+{
+    if (handle && --handle->holders == 0)
+        tsdb_release_names(handle->db, handle->period);
+    handle_let_go(handle);
+}
+
 static void capsule_destroy(PyObject *capsule)
 {
-    handle_release(PyCapsule_GetContext(capsule));
+    handle_let_go(PyCapsule_GetContext(capsule));
 }
 
 PyObject *native_open(PyObject *module, PyObject *arguments)
@@ -106,7 +116,7 @@ PyObject *native_open(PyObject *module, PyObject *arguments)
     if (capsule)
         PyCapsule_SetContext(capsule, handle);
     else
-        handle_release(handle);
+        handle_let_go(handle);
     return capsule;
 }
 
@@ -163,6 +173,29 @@ PyObject *native_rollback(PyObject *module, PyObject *capsule)
     handle = handle_take(capsule);
     WITHOUT_GIL(status = tsdb_rollback(handle->db));
     return call_end(handle, status);
+}
+
+PyObject *native_hold(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    return cursor_wrap(NULL, handle_take(capsule), NULL);
+}
+
+PyObject *native_stats(PyObject *module, PyObject *capsule)
+{
+    struct handle *handle = handle_take(capsule);
+    tsdb_stats stats = {.size = sizeof stats};
+    tsdb_status status = TSDB_OK;
+
+    (void)module;
+    if (handle)
+        WITHOUT_GIL(status = tsdb_get_stats(handle->db, &stats));
+    PyObject *counts =
+        handle_report(handle, status)
+            ? PyBytes_FromStringAndSize((const char *)&stats.points, sizeof stats - offsetof(tsdb_stats, points))
+            : NULL;
+    handle_release(handle);
+    return counts;
 }
 
 PyObject *native_tag(PyObject *module, PyObject *arguments)

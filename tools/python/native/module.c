@@ -88,6 +88,8 @@ static PyMethodDef methods[] = {
     {"find", native_find, METH_VARARGS, NULL},
     {"import_files", native_import_files, METH_VARARGS, NULL},
     {"import_options", native_import_options, METH_NOARGS, NULL},
+    {"hold", native_hold, METH_O, NULL},
+    {"stats", native_stats, METH_O, NULL},
     {"intern", native_intern, METH_VARARGS, NULL},
     {"label_set", native_label_set, METH_O, NULL},
     {"localize", native_localize, METH_VARARGS, NULL},

@@ -22,7 +22,9 @@
 /* An open database. It stays open while any call or cursor uses it, so that closing is safe from any thread. */
 struct handle {
     tsdb_db *db;
-    size_t users; /* with its capsule; under the GIL */
+    size_t users;   /* with its capsule; under the GIL */
+    size_t holders; /* the users other than the capsule, which share one hold on the names */
+    uint64_t period;
     pid_t opener; /* a child of that process may only forget it */
     bool is_read_only;
     tsdb_device device;
@@ -68,6 +70,8 @@ PyObject *native_open(PyObject *module, PyObject *arguments);
 PyObject *native_close(PyObject *module, PyObject *capsule);
 PyObject *native_commit(PyObject *module, PyObject *capsule);
 PyObject *native_rollback(PyObject *module, PyObject *capsule);
+PyObject *native_hold(PyObject *module, PyObject *capsule);
+PyObject *native_stats(PyObject *module, PyObject *capsule);
 PyObject *native_tag(PyObject *module, PyObject *arguments);
 PyObject *native_intern(PyObject *module, PyObject *arguments);
 PyObject *native_find(PyObject *module, PyObject *arguments);

@@ -70,10 +70,11 @@ static bool request_parse(struct parsed_request *parsed, PyObject *tuple, struct
     const struct channel channel = {.progress = interruption_check, .message = error_raise, .context = interruption};
     struct words *tags = &parsed->arguments.options[OPTION_TAG], *metrics = &parsed->arguments.options[OPTION_METRIC];
     PyObject *tag_tuple = NULL, *metric_tuple = NULL, *options = NULL;
+    const char *label = NULL;
     int kind = 0, globs = 0, integers = 0;
 
-    if (!PyArg_ParseTuple(tuple, "iO!O!O!pp", &kind, &PyTuple_Type, &tag_tuple, &PyTuple_Type, &metric_tuple,
-                          &PyTuple_Type, &options, &globs, &integers))
+    if (!PyArg_ParseTuple(tuple, "iO!O!O!ppz", &kind, &PyTuple_Type, &tag_tuple, &PyTuple_Type, &metric_tuple,
+                          &PyTuple_Type, &options, &globs, &integers, &label))
         return false;
     tags->items = texts_borrow(tag_tuple, &tags->count);
     metrics->items = tags->items ? texts_borrow(metric_tuple, &metrics->count) : NULL;
@@ -81,6 +82,7 @@ static bool request_parse(struct parsed_request *parsed, PyObject *tuple, struct
         request_read(&parsed->request, (enum request_kind)kind, &parsed->arguments,
                      (struct time_reference){.unit = UNIT_NS}, &channel) != TOOL_OK)
         return false;
+    parsed->request.label = label;
     parsed->request.selection.points.flags = globs ? TSDB_SELECT_GLOBS : 0;
     return true;
 }

@@ -12,7 +12,7 @@ except ImportError as error:
             "libmagic-dev libutf8proc-dev libarchive-dev libexpat1"
         )
     raise
-from ._database import Database, open
+from ._database import Database, Stats, open
 from ._errors import ClashError, DamagedError, Error, FullError, GpuError, InvalidError, NotFoundError, ReadOnlyError
 from ._importing import ImportedFile, ImportedSeries, ImportReport, RefusedError
 
@@ -34,6 +34,7 @@ __all__ = [
     "NotFoundError",
     "ReadOnlyError",
     "RefusedError",
+    "Stats",
     "__version__",
     "backends",
     "open",

@@ -4,7 +4,7 @@ import operator
 import os
 import threading
 from collections.abc import Mapping
-from typing import Any, Literal, Self, Unpack
+from typing import Any, Literal, NamedTuple, Self, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,23 @@ _OVERWRITE, _SHORTER_RETENTION, _DRY_RUN = 1, 2, 4
 _RENAMED = pa.schema(
     [*((name, pa.string()) for name in ("tag", "metric", "new_tag", "new_metric")), ("count", pa.int64())]
 )
+
+
+class Stats(NamedTuple):
+    """As tsdb_stats. `chunk_bytes` and the last four add up to `file_bytes`."""
+
+    points: int
+    series: int
+    segments: int
+    chunks: int
+    chunk_bytes: int
+    file_bytes: int
+    tags: int
+    metrics: int
+    name_bytes: int
+    index_bytes: int
+    free_bytes: int
+    other_bytes: int
 
 
 class Database(Queries):
@@ -117,6 +134,10 @@ class Database(Queries):
         request, zone = request_of(Kind.QUERY, options), zone_of(options)
         return _results.reader(_native.start(self._handle, request), rows, options.get("limit"), zone, request.integers)
 
+    def stats(self) -> Stats:
+        """What `tsdb-cli stats` shows. It reads every chunk."""
+        return Stats(*np.frombuffer(_native.stats(self._handle), np.uint64).tolist())
+
     def _ids(self, kind: int, column: Coded, count: int) -> NDArray[np.uint32]:
         """New names get ids in their sorted order, so that names that are selected together are stored together."""
         if count == 0:
@@ -127,10 +148,14 @@ class Database(Queries):
         return np.ascontiguousarray(np.broadcast_to(ids[column.codes], count))
 
     def _append(self, records: Records) -> None:
-        count = len(records.values)
-        tags, metrics = self._ids(TAG, records.tags, count), self._ids(METRIC, records.metrics, count)
-        times, values = np.require(records.times, None, ("C", "A")), np.require(records.values, None, ("C", "A"))
-        _native.append(self._handle, tags, metrics, times, values, records.integers)
+        hold = _native.hold(self._handle)  # keeps the ids valid from one call to the next
+        try:
+            count = len(records.values)
+            tags, metrics = self._ids(TAG, records.tags, count), self._ids(METRIC, records.metrics, count)
+            times, values = np.require(records.times, None, ("C", "A")), np.require(records.values, None, ("C", "A"))
+            _native.append(self._handle, tags, metrics, times, values, records.integers)
+        finally:
+            del hold
 
     def _has_points(self, kind: int, name: str) -> bool:
         tags, metrics = ((escaped(name),), ()) if kind == TAG else ((), (escaped(name),))
@@ -145,6 +170,10 @@ class Database(Queries):
 
     def _table(self, request: Request, limit: int | None) -> pa.Table:
         return _results.table(_native.start(self._handle, request), limit, request.integers)
+
+    def _listing(self, request: Request) -> list[str]:
+        names: list[str] = self._table(request, None).column(0).to_pylist()
+        return names
 
     def _histogram(self, request: Request) -> pa.Table:
         return _results.histogram(_native.start(self._handle, request))

@@ -8,6 +8,7 @@ import pyarrow as pa
 from ._request import HistogramOptions, Kind, QueryOptions, Request, Selection, only_metric, request_of, zone_of
 from ._results import in_zone
 
+_METRIC_LABEL = "__name__"
 _GLOB_MARKS = frozenset("*?[\\")
 
 
@@ -27,6 +28,17 @@ class Queries(abc.ABC):
         """The series that have points: tag, metric, count, first and last."""
         request, zone = request_of(Kind.SERIES, options), zone_of(options)
         return in_zone(self._table(request, None), zone)
+
+    def labels(self, name: str | None = None, /, **options: Unpack[Selection]) -> list[str]:
+        """The labels of the series that have points, sorted; or with a name, that label's values."""
+        if not isinstance(name, str | None):
+            raise TypeError(f"a label's name is a string, not {name!r}")
+        zone_of(options)  # refuses an unknown zone
+        return self._listing(request_of(Kind.LABELS, options)._replace(label=name))
+
+    def metrics(self, **options: Unpack[Selection]) -> list[str]:
+        """The metrics that have points, sorted."""
+        return self.labels(_METRIC_LABEL, **options)
 
     def histogram(self, **options: Unpack[HistogramOptions]) -> pa.Table:
         """One metric's lo, hi and count for every bin, or several metrics' occupied cells.
@@ -48,8 +60,8 @@ class Queries(abc.ABC):
             return pattern
         if pattern is not None and (name := self._sole_metric(pattern)):
             return name
-        listing = request._replace(kind=Kind.SERIES, metrics=() if pattern is None else (pattern,))
-        return only_metric(self._table(listing, None)) or pattern
+        listing = request._replace(kind=Kind.LABELS, metrics=() if pattern is None else (pattern,), label=_METRIC_LABEL)
+        return only_metric(self._listing(listing)) or pattern
 
     def _sole_metric(self, pattern: str) -> str | None:
         """The name, if it is known without a query that just one matches."""
@@ -57,6 +69,9 @@ class Queries(abc.ABC):
 
     @abc.abstractmethod
     def _table(self, request: Request, limit: int | None) -> pa.Table: ...
+
+    @abc.abstractmethod
+    def _listing(self, request: Request) -> list[str]: ...
 
     @abc.abstractmethod
     def _histogram(self, request: Request) -> pa.Table: ...

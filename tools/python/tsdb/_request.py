@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
-import pyarrow as pa
 
 from . import _native
 from ._errors import InvalidError
@@ -55,6 +54,7 @@ class Kind(enum.IntEnum):
     QUERY = 0
     HIST = 1
     SERIES = 2
+    LABELS = 3
 
 
 class Request(NamedTuple):
@@ -66,6 +66,7 @@ class Request(NamedTuple):
     options: tuple[tuple[str, str], ...]  # the others, as names and values
     globs: bool = False  # every name is a glob, even if it is stored
     integers: bool = False  # the result has columns of exact integers too
+    label: str | None = None  # whose values to list
 
     def values(self, option: str) -> list[str]:
         return [value for name, value in self.options if name == option]
@@ -123,6 +124,7 @@ _KEYWORDS = {
     Kind.QUERY: QueryOptions.__optional_keys__,
     Kind.HIST: HistogramOptions.__optional_keys__,
     Kind.SERIES: Selection.__optional_keys__,
+    Kind.LABELS: Selection.__optional_keys__,
 }
 
 
@@ -147,9 +149,8 @@ def zone_of(options: Selection) -> str | None:
     return None if zone is None else arrow_zone(zone)
 
 
-def only_metric(series: pa.Table) -> str | None:
+def only_metric(names: Sequence[str]) -> str | None:
     """Values of different metrics have different units, so one axis for them all would mean nothing."""
-    names: list[str] = sorted(series["metric"].unique().to_pylist())
     if len(names) > 1:
         raise InvalidError(f"an axis would mix metrics, such as {names[0]!r} and {names[1]!r}; choose one with metric")
     return names[0] if names else None

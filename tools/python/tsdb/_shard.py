@@ -19,7 +19,8 @@ Result = TypeVar("Result")
 
 _DATA_FILE = "data.mdb"
 # A shard stores one tag without points: this, its folder's name and its set's id. Unlike a file beside the data, that
-# survives a backup and a restore, and is missing from a database that someone made anew in the shard's place.
+# survives a backup and a restore, and is missing from a database that someone made anew in the shard's place. Upkeep
+# keeps it, as it begins with TSDB_LASTING_PREFIX.
 _MARK = "tsdb.dask:"
 _FOLDER = re.compile(r"shard-(0|[1-9][0-9]*)-of-([1-9][0-9]*)")
 
@@ -66,8 +67,8 @@ class _Strays:
     def refuse(self, database: Database) -> None:
         with self._lock:
             while (tag := _native.tag(database._handle, self._next_id)) is not None:
-                # A tag is stored in the spelling that placed it.
-                if zlib.crc32(tag.encode()) % self._shards != self._shard and not tag.startswith(_MARK):
+                # A tag is stored in the spelling that placed it, and is empty once upkeep has removed it.
+                if tag and zlib.crc32(tag.encode()) % self._shards != self._shard and not tag.startswith(_MARK):
                     self._tags.append(tag)
                 self._next_id += 1
         for tag in self._tags:

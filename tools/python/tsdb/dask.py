@@ -146,6 +146,9 @@ class Shards(Queries):
             return _results.table(_native.answer(self._merged(request)), limit, request.integers)
         return _by_tag(self._ask(Database._table, request=request, limit=limit), limit)
 
+    def _listing(self, request: Request) -> list[str]:
+        return sorted(set().union(*self._ask(Database._listing, request=self._settled(request))))
+
     def _histogram(self, request: Request) -> pa.Table:
         request = self._settled(request)
         survey = self._merged(request) if "auto" in (request.values("range") or ["auto"]) else None

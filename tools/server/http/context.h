@@ -46,6 +46,13 @@ struct route {
     void (*run)(struct http_context *http);
 };
 
+/* The first is called before a request's route runs, and the second once its response is sent. */
+struct services;
+struct service_hooks {
+    uint64_t (*hold)(struct services *services);
+    void (*release)(struct services *services, uint64_t hold);
+};
+
 #define ROUTE_KINDS (ROUTE_QUERY + 1)
 #define STATUS_CLASSES 6
 
@@ -60,6 +67,7 @@ struct http_counters {
 /* A request's context lasts until its response is sent, or its stream is closed. */
 struct http_context {
     struct services *services; /* the routes define this, and http/ only passes it on */
+    uint64_t hold;             /* what `hold` of struct service_hooks gave for this request */
     const struct limits *limits;
     const struct http_counters *counters;
 

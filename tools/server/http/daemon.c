@@ -79,6 +79,8 @@ void request_release(struct http_request *request)
         return;
     atomic_fetch_sub(&daemon->counters.held_bytes, request->held_bytes);
     http_end_query(&request->http);
+    if (request->has_hold)
+        daemon->hooks.release(daemon->services, request->http.hold);
     body_free(request);
     buffer_free(&request->parameters);
     buffer_free(&request->form);
@@ -161,6 +163,8 @@ static void request_run(struct http_request *request)
 
     /* A client that waits for its answer is not idle, and within a query's time either side may pause. */
     idle_limit_set(request->connection, 0);
+    request->http.hold = daemon->hooks.hold(daemon->services);
+    request->has_hold = true;
     request->route->run(&request->http);
     idle_limit_set(request->connection, IDLE_SECONDS + (request->is_query ? limits->query_seconds : 0));
     if (writes)
@@ -268,7 +272,7 @@ static void daemon_free(struct http_daemon *daemon)
 }
 
 struct http_daemon *http_daemon_start(const struct http_settings *settings, const struct route *routes,
-                                      struct services *services)
+                                      struct services *services, struct service_hooks hooks)
 {
     struct http_daemon *daemon = malloc(sizeof *daemon);
 
@@ -277,6 +281,7 @@ struct http_daemon *http_daemon_start(const struct http_settings *settings, cons
     *daemon = (struct http_daemon){.settings = *settings,
                                    .routes = routes,
                                    .services = services,
+                                   .hooks = hooks,
                                    .counters.start_time = (double)clock_now() / UNIT_S,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .idle = PTHREAD_COND_INITIALIZER};

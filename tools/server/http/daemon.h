@@ -14,7 +14,7 @@ struct http_settings {
 
 /* The last route has no path. Returns NULL if memory or threads run out. */
 struct http_daemon *http_daemon_start(const struct http_settings *settings, const struct route *routes,
-                                      struct services *services);
+                                      struct services *services, struct service_hooks hooks);
 
 /* Takes no new request, answers those that it has taken, and frees the daemon. */
 void http_daemon_stop(struct http_daemon *daemon);

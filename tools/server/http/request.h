@@ -14,6 +14,7 @@ struct http_daemon {
     struct MHD_Daemon *mhd;
     const struct route *routes;
     struct services *services;
+    struct service_hooks hooks;
     struct http_counters counters;
 
     atomic_bool is_ending, is_out_of_time; /* is_out_of_time also ends running queries */
@@ -31,9 +32,10 @@ struct http_request {
     int socket;
     const struct route *route; /* NULL if there is none */
     atomic_bool is_query;      /* counted among the server's */
-    bool takes_chunks;         /* HTTP/1.0 does not */
-    double deadline;           /* of its body, and then of its query, by clock_seconds */
-    double probe_time;         /* when to ask whether a client that sends no more still reads; with the server's lock */
+    bool has_hold;
+    bool takes_chunks; /* HTTP/1.0 does not */
+    double deadline;   /* of its body, and then of its query, by clock_seconds */
+    double probe_time; /* when to ask whether a client that sends no more still reads; with the server's lock */
     size_t held_bytes;
 
     size_t received_bytes;

@@ -29,6 +29,7 @@
 struct pooled_parser {
     struct parser_context parser; /* comes first, so that a pointer to either converts to the other */
     struct buffer ids[KINDS];     /* the database's id for each of the batch's names, or NO_ID */
+    uint64_t period;              /* of tsdb_hold_names, in which those ids are valid */
     struct pooled_parser *next;   /* of the free ones */
 };
 
@@ -192,6 +193,9 @@ struct parser_context *ingest_begin(struct ingest *ingest, struct http_context *
         http_error(http, HTTP_UNAVAILABLE, "the server has more writes than it can keep up with");
         return NULL;
     }
+    if (pooled->period != http->hold)
+        parser_clear(pooled);
+    pooled->period = http->hold;
     parsed_batch_begin(&pooled->parser.batch, SIZE_MAX);
     pooled->parser.batch.keeps_first_faults = true;
     pooled->parser.batch.name_bytes_max = PARSER_NAME_BYTES_MAX;

@@ -19,7 +19,7 @@ struct services {
 /* The last one has no path. */
 extern const struct route route_table[];
 
-/* The paths of query, hist and series begin with this. */
+/* The paths of query, hist, series and labels begin with this. */
 #define COMMANDS_PATH "/api/v1/tsdb/"
 
 void influx_write_v1(struct http_context *http);
@@ -33,6 +33,7 @@ void prometheus_read(struct http_context *http);
 void route_query(struct http_context *http);
 void route_hist(struct http_context *http);
 void route_series(struct http_context *http);
+void route_labels(struct http_context *http);
 
 void route_health(struct http_context *http);
 void route_metrics(struct http_context *http);

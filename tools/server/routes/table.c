@@ -14,5 +14,6 @@ const struct route route_table[] = {
     {COMMANDS_PATH "query", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_query},
     {COMMANDS_PATH "hist", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_hist},
     {COMMANDS_PATH "series", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_series},
+    {COMMANDS_PATH "labels", METHOD_GET | METHOD_POST, ROUTE_QUERY, route_labels},
     {0},
 };

@@ -59,6 +59,12 @@ static bool tag_number(struct cumulative *cumulative, const char *stored, struct
     return budget_take(cumulative->response->budget, cumulative->tags.bytes - before);
 }
 
+/* The library may give a name at another address later. */
+static bool metrics_are_equal(const struct stored_bucket *a, const struct stored_bucket *b)
+{
+    return a->metric == b->metric || strcmp(a->metric, b->metric) == 0;
+}
+
 bool cumulative_recognise(struct cumulative *cumulative, const char *tag, const char *metric,
                           struct stored_bucket *bucket)
 {
@@ -89,7 +95,7 @@ static int points_compare(const void *left, const void *right)
 {
     const struct point *a = left, *b = right;
 
-    if (a->bucket.metric != b->bucket.metric)
+    if (!metrics_are_equal(&a->bucket, &b->bucket))
         return strcmp(a->bucket.metric, b->bucket.metric);
     if (a->bucket.histogram != b->bucket.histogram)
         return ORDER(a->bucket.histogram, b->bucket.histogram);
@@ -192,7 +198,7 @@ bool cumulative_end_query(struct cumulative *cumulative, struct matchers *matche
     const struct point *point = (const struct point *)cumulative->points.bytes, *end = point + count;
     while (going && point < end) {
         const struct point *metric_end = point;
-        while (metric_end < end && metric_end->bucket.metric == point->bucket.metric)
+        while (metric_end < end && metrics_are_equal(&metric_end->bucket, &point->bucket))
             metric_end++;
 
         size_t bound_count = bounds_list(&cumulative->bounds, point, metric_end);

@@ -127,23 +127,44 @@ static bool candidates_find(struct remote_read *reading, struct candidates *foun
     return going;
 }
 
+static bool metric_try(struct remote_read *reading, uint32_t id)
+{
+    const char *metric;
+    bool pass = false;
+
+    return succeeded(reading, tsdb_name(reading->http->services->db, TSDB_METRIC, id, &metric)) &&
+           name_try(reading, naming_show_metric(&reading->naming, metric), ON_METRIC, &pass) &&
+           (!pass || name_list(reading, &reading->metrics, metric));
+}
+
+static bool all_metrics_try(struct remote_read *reading)
+{
+    tsdb_db *db = reading->http->services->db;
+    tsdb_stats stats = {.size = sizeof stats};
+    struct buffer ids = {0};
+    size_t count = 0;
+    bool going = succeeded(reading, tsdb_get_sizes(db, &stats));
+
+    /* A list that is full may lack the metrics that have just come. */
+    for (size_t room = stats.metrics + 1; going; room *= 2) {
+        going = (buffer_reserve(&ids, room * sizeof(uint32_t)) || budget_fail(&reading->budget)) &&
+                succeeded(reading, tsdb_complete(db, TSDB_METRIC, "", (uint32_t *)ids.bytes, room, &count));
+        if (count < room)
+            break;
+    }
+    for (size_t i = 0; going && i < count; i++)
+        going = metric_try(reading, ((const uint32_t *)ids.bytes)[i]);
+    buffer_free(&ids);
+    return going;
+}
+
 static bool metrics_select(struct remote_read *reading)
 {
     struct candidates found;
-    bool going = candidates_find(reading, &found);
+    bool going = candidates_find(reading, &found) && (!found.are_all || all_metrics_try(reading));
 
-    for (uint32_t i = 0; going && (found.are_all || i < found.count); i++) {
-        const char *metric;
-        bool pass = false;
-        tsdb_status status =
-            tsdb_name(reading->http->services->db, TSDB_METRIC, found.are_all ? i : found.ids[i], &metric);
-
-        if (status == TSDB_NOT_FOUND)
-            break;
-        going = succeeded(reading, status) &&
-                name_try(reading, naming_show_metric(&reading->naming, metric), ON_METRIC, &pass) &&
-                (!pass || name_list(reading, &reading->metrics, metric));
-    }
+    for (size_t i = 0; going && !found.are_all && i < found.count; i++)
+        going = metric_try(reading, found.ids[i]);
     reading->selection.metrics = (const char *const *)reading->metrics.bytes;
     reading->selection.metric_count = reading->metrics.length / sizeof(const char *);
     return going;

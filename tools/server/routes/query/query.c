@@ -1,5 +1,5 @@
-/* The routes of query, hist and series. Each query runs on a thread of its own, so that it can close its cursor and
- * free its place among the queries while the connection's thread is stuck on a client that does not read. */
+/* The routes of query, hist, series and labels. Each query runs on a thread of its own, so that it can close its cursor
+ * and free its place among the queries while the connection's thread is stuck on a client that does not read. */
 #include "tools/server/routes/routes.h"
 
 #include "tools/request/parameters.h"
@@ -86,6 +86,7 @@ static void *run_job(void *context)
         status = request_read(&request, job->kind, &reader.arguments,
                               (struct time_reference){UNIT_NONE, clock_now(), style.zone}, &channel);
     if (status == TOOL_OK) {
+        request.label = reader.label;
         job->type = reader.canvas.svg ? "image/svg+xml" : types[request.is_chart ? FORMAT_TABLE : style.format];
         status = request_run(&request, &queries, style, reader.canvas);
     }
@@ -215,4 +216,9 @@ void route_hist(struct http_context *http)
 void route_series(struct http_context *http)
 {
     serve_request(http, REQUEST_SERIES);
+}
+
+void route_labels(struct http_context *http)
+{
+    serve_request(http, REQUEST_LABELS);
 }
