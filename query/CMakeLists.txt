@@ -3,6 +3,8 @@ add_library(tsdb_query OBJECT
   cpu/cell_counts.c cpu/cell_states.c cpu/executor.c cpu/fences.c cpu/fused.c cpu/gather.c cpu/general.c cpu/joint.c
   cpu/quantiles.c cpu/reduce.c
   partial/answer.c partial/blob.c partial/compute.c partial/merge.c partial/partial_result.c
+  promql/syntax/numbers.c promql/syntax/parser.c promql/syntax/selector.c promql/syntax/times.c promql/syntax/tokens.c
+  promql/syntax/tree.c promql/syntax/types.c
   requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/deltas.c requests/fill.c
   requests/grouping.c requests/histogram.c requests/latest.c requests/listing.c requests/means.c requests/neighbours.c
   requests/quantiles.c requests/query.c requests/radix_select.c requests/read.c requests/rename.c

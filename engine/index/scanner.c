@@ -10,7 +10,7 @@ tsdb_status scanner_start(struct scanner *scanner, const char *what, const char 
 {
     size_t length = strlen(text), valid = utf8_valid_length(text);
 
-    *scanner = (struct scanner){what, text, text, storage};
+    *scanner = (struct scanner){.what = what, .start = text, .at = text, .out = storage};
     if (!storage)
         return FAIL_NO_MEMORY();
     if (valid == length)
@@ -21,8 +21,11 @@ tsdb_status scanner_start(struct scanner *scanner, const char *what, const char 
 
 char scanner_peek(struct scanner *scanner)
 {
-    scanner->at += strspn(scanner->at, " \t\r\n");
-    return *scanner->at;
+    for (;; scanner->at += strcspn(scanner->at, "\r\n")) {
+        scanner->at += strspn(scanner->at, " \t\r\n");
+        if (*scanner->at != '#' || !scanner->has_comments)
+            return *scanner->at;
+    }
 }
 
 bool scanner_take(struct scanner *scanner, const char *token)
@@ -140,6 +143,8 @@ tsdb_status scanner_fail(const struct scanner *scanner, const char *problem)
 {
     size_t column = 1;
 
+    if (scanner->report)
+        return scanner->report(scanner, problem);
     for (const char *byte = scanner->start; byte < scanner->at; byte++)
         column += !utf8_continues(*byte);
     return FAIL(TSDB_INVALID, "in %s, at column %zu: %s", scanner->what, column, problem);

@@ -1,5 +1,5 @@
-/* Reads the words and quoted strings of a label set or a list of matchers or keys, and reports errors by their column.
- */
+/* Reads the words and quoted strings of a label set, a list of matchers or keys, or PromQL, and reports errors by their
+ * column. */
 #ifndef ENGINE_INDEX_SCANNER_H
 #define ENGINE_INDEX_SCANNER_H
 
@@ -10,6 +10,11 @@ struct scanner {
     const char *start;
     const char *at;
     char *out; /* where the next word or string goes */
+
+    /* For PromQL, which has comments from a # to the end of the line, and its own form of messages. */
+    bool has_comments;
+    tsdb_status (*report)(const struct scanner *scanner, const char *problem);
+    void *context;
 };
 
 /* The bytes that the words and strings of a text need. No escape is shorter than what it stands for, and each word

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "engine/index/scanner.h"
 #include "engine/util/utf8.h"
 #include "query/select/quoted.h"
 
@@ -59,25 +58,33 @@ static tsdb_status struct_read(struct matchers *matchers, tsdb_matcher given, si
                : status;
 }
 
-static tsdb_status matcher_read(struct scanner *scanner, struct matchers *matchers)
+tsdb_status matcher_operator_read(struct scanner *scanner, tsdb_match_op *op)
 {
     static const char *const operators[] = {[TSDB_MATCH_EQUAL] = "=",
                                             [TSDB_MATCH_NOT_EQUAL] = "!=",
                                             [TSDB_MATCH_REGEX] = "=~",
                                             [TSDB_MATCH_NOT_REGEX] = "!~"};
-    tsdb_matcher parsed = {"", TSDB_MATCH_NOT_REGEX, ""};
+
+    /* From the last, so that =~ is tried before =. */
+    for (*op = TSDB_MATCH_NOT_REGEX; !scanner_take(scanner, operators[*op]); --*op) {
+        if (*op == TSDB_MATCH_EQUAL)
+            return scanner_fail(scanner, "expected =, !=, =~ or !~; a label's name with other characters than letters, "
+                                         "digits and _ goes in quotes");
+    }
+    return TSDB_OK;
+}
+
+static tsdb_status matcher_read(struct scanner *scanner, struct matchers *matchers)
+{
+    tsdb_matcher parsed = {"", TSDB_MATCH_EQUAL, ""};
     tsdb_status status = room_check(matchers);
 
     if (status == TSDB_OK)
         status = scanner_label(scanner, &parsed.label);
+    if (status == TSDB_OK)
+        status = matcher_operator_read(scanner, &parsed.op);
     if (status != TSDB_OK)
         return status;
-    /* From the last, so that =~ is tried before =. */
-    for (; !scanner_take(scanner, operators[parsed.op]); parsed.op--) {
-        if (parsed.op == TSDB_MATCH_EQUAL)
-            return scanner_fail(scanner, "expected =, !=, =~ or !~; a label's name with other characters than letters, "
-                                         "digits and _ goes in quotes");
-    }
     scanner_peek(scanner);
     const struct scanner opening = *scanner;
     if ((status = scanner_string(scanner, &parsed.value)) != TSDB_OK)

@@ -3,6 +3,7 @@
 #define QUERY_SELECT_MATCHERS_H
 
 #include "engine/core/manifest.h"
+#include "engine/index/scanner.h"
 #include "query/select/literal_prefixes.h"
 
 /* A matcher holds where its pattern fits the label's value or, if it is negated, where the pattern does not. */
@@ -25,6 +26,8 @@ struct matchers {
 /* The matchers point into the selection, and need freeing after a failure too. */
 tsdb_status matchers_compile(const tsdb_selection *wanted, struct matchers *matchers);
 void matchers_free(struct matchers *matchers);
+
+tsdb_status matcher_operator_read(struct scanner *scanner, tsdb_match_op *op);
 
 /* Tells whether the pattern fits a value, ignoring any negation. */
 tsdb_status matcher_fits(const struct matcher *matcher, const char *value, bool *fits);

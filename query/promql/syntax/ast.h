@@ -34,6 +34,7 @@ struct expression {
     enum function function;
     struct expression **arguments; /* as written, without defaults; a binary operator has its two sides */
     size_t argument_count;
+    unsigned depth; /* 1 without arguments, and at most TSDB_PROMQL_DEPTH_MAX */
 
     double number;
     const char *string; /* without quotes and escapes */
