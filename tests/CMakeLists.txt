@@ -129,7 +129,7 @@ foreach(library tsdb tsdb_static)
 endforeach()
 
 # Every build compiles the fuzz target, so that it cannot go stale. Linking it takes clang; see tools/fuzz.sh.
-option(TSDB_FUZZ "Instrument the codec and the importer for libFuzzer, and build fuzz_chunk and fuzz_import" OFF)
+option(TSDB_FUZZ "Instrument the code for libFuzzer, and build its targets" OFF)
 add_library(fuzz_chunk_target OBJECT codec_gpu/fuzz_chunk.c)
 target_link_libraries(fuzz_chunk_target PUBLIC tsdb_internal)
 add_executable(fuzz_seeds codec_gpu/fuzz_seeds.c)
@@ -143,6 +143,7 @@ if(TSDB_FUZZ)
   target_link_options(fuzz_chunk PRIVATE -fsanitize=fuzzer)
 endif()
 
+add_subdirectory(promql)
 add_subdirectory(tools)
 add_subdirectory(faults)
 # An interpreter that was built without the sanitizers cannot load a module that has them.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes the CPU's chunk decoders, the importer's readers and Prometheus's remote protocols with libFuzzer, under
-# AddressSanitizer and UndefinedBehaviorSanitizer.
+# Fuzzes the CPU's chunk decoders, the importer's readers, Prometheus's remote protocols and PromQL with libFuzzer,
+# under AddressSanitizer and UndefinedBehaviorSanitizer.
 #
 #   tools/fuzz.sh [SECONDS [TARGET]...]     default: 60 seconds for each of all_targets below
 #
@@ -16,7 +16,7 @@ source "$root/tools/packages.sh"
 seconds=${1:-60}
 build=${TSDB_FUZZ_BUILD:-$root/build-fuzz}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-all_targets=(chunk table jsonl influx prometheus graphite packed remote)
+all_targets=(chunk table jsonl influx prometheus graphite packed remote promql)
 targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=("${all_targets[@]}")
 # The longest input for the decoders has room for a full vector of 64-bit values and its headers. A longer chunk would
@@ -43,6 +43,10 @@ fuzz() {
         program=("$build/bin/fuzz_remote")
         bytes=$text_bytes
         python3 -B "$root/tests/tools/fuzz_remote_seeds.py" "$corpus"
+    elif [[ $1 == promql ]]; then
+        program=("$build/bin/fuzz_promql")
+        bytes=$text_bytes
+        python3 -B "$root/tests/promql/fuzz_promql_seeds.py" "$corpus"
     else
         program=("$build/bin/fuzz_import" "--syntax=$1")
         bytes=$text_bytes
@@ -70,7 +74,7 @@ fi
 cmake -S "$root" -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCMAKE_C_FLAGS_DEBUG=-g1 -DTSDB_CUDA=OFF \
     -DTSDB_TOOLS=ON -DTSDB_FUZZ=ON -DTSDB_SANITIZE=address,undefined
-cmake --build "$build" --target fuzz_chunk fuzz_seeds fuzz_import fuzz_remote --parallel "$jobs"
+cmake --build "$build" --target fuzz_chunk fuzz_seeds fuzz_import fuzz_remote fuzz_promql --parallel "$jobs"
 
 status=0
 for ((first = 0; first < ${#targets[@]}; first += jobs)); do

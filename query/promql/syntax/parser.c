@@ -37,6 +37,8 @@ static const struct infix {
     {"^", FUNCTION_POWER, PRECEDENCE_POWER},
 };
 
+/* NOLINTBEGIN(misc-no-recursion): parser_descend limits the depth */
+
 /* Reads up to the first operator that binds less tightly than `least`. */
 static struct expression *expression_read(struct parser *parser, enum precedence least);
 
@@ -218,6 +220,8 @@ static struct expression *expression_read(struct parser *parser, enum precedence
     }
     return NULL;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 tsdb_status syntax_parse(const tsdb_promql_request *request, struct syntax_tree *tree)
 {

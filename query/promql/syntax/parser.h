@@ -83,8 +83,8 @@ void label_list_read(struct parser *parser, struct label_list *list);
 struct signature {
     const char *name;
     enum function function;
-    const char *arguments; /* the last may be left out if a ? follows, and repeated too if a * does */
     char result;
+    const char *arguments; /* the last may be left out if a ? follows, and repeated too if a * does */
 };
 
 /* These take a name that is not terminated. The first gives NULL for an unknown one. */

@@ -3,6 +3,8 @@
 
 #include "query/promql/syntax/parser.h"
 
+/* NOLINTBEGIN(misc-no-recursion): parser_descend limits the depth */
+
 static double sum_read(struct parser *parser);
 
 /* A duration that needs no parentheses around it. */
@@ -76,6 +78,8 @@ static double sum_read(struct parser *parser)
         seconds += minus ? -product_read(parser) : product_read(parser);
     return seconds;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static double sign_read(struct parser *parser)
 {

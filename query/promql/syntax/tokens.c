@@ -14,7 +14,7 @@ tsdb_status syntax_fail(const tsdb_promql_request *request, tsdb_status status, 
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
+    (void)vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
     for (const char *byte = request->text; byte < request->text + place && *byte != '\0'; byte++) {
         line += *byte == '\n';
