@@ -25,7 +25,8 @@ function(add_codec_variant name)
   target_include_directories(tsdb_codec_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(tsdb_codec_${name} PRIVATE PkgConfig::XXHASH)
   target_compile_definitions(tsdb_codec_${name} PRIVATE CPU_VARIANT=${name})
-  target_compile_options(tsdb_codec_${name} PRIVATE -fno-math-errno ${ARGN})
+  # Neither option changes a result. They let loops with roots and with choices between doubles be vectorised.
+  target_compile_options(tsdb_codec_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
   set(TSDB_CODEC_VARIANTS ${TSDB_CODEC_VARIANTS} tsdb_codec_${name} PARENT_SCOPE)
 endfunction()
 

@@ -5,12 +5,11 @@
 #include "codec_gpu/cpu/stream_decode.h"
 #include "codec_gpu/format/chunk.h"
 
-/* Replaces integers by the bits of their values. `kind` is a constant, which leaves the loop without branches. */
-CODEC_INLINE bool integers_to_bits(struct mapping mapping, uint32_t kind, uint64_t *integers, uint32_t count)
+/* Replaces integers by the bits of their values. */
+CODEC_INLINE bool integers_to_bits(struct mapping mapping, uint64_t *integers, uint32_t count)
 {
     uint64_t refused = 0;
 
-    mapping.kind = kind;
     for (uint32_t row = 0; row < count; row++) {
         refused |= !mapping_accepts(&mapping, (int64_t)integers[row]);
         integers[row] = mapping_decode(&mapping, (int64_t)integers[row]);
@@ -18,26 +17,81 @@ CODEC_INLINE bool integers_to_bits(struct mapping mapping, uint32_t kind, uint64
     return !refused;
 }
 
+CODEC_INLINE void sums_to_bits(struct stream stream, struct mapping mapping, const int32_t *sums, uint32_t count,
+                               uint64_t *restrict bits)
+{
+    if (stream.divisor == 1) { /* Few processors multiply 64-bit lanes quickly. */
+        for (uint32_t row = 0; row < count; row++)
+            bits[row] = double_bits(decimal_value(&mapping, stream.first + sums[row]));
+    } else {
+        for (uint32_t row = 0; row < count; row++)
+            bits[row] = double_bits(decimal_value(&mapping, stream_value(&stream, sums[row])));
+    }
+}
+
 /* The sums have passed narrow_decimals_fit, so no row needs a check. */
 static void decimals_to_bits(const struct stream *stream, struct mapping mapping, const int32_t *sums, uint32_t count,
                              uint64_t *bits)
 {
-    const struct stream copy = *stream; /* which the stores cannot alias */
+    if (mapping.kind == MAPPING_RESCALED)
+        sums_to_bits(*stream, mapping, sums, count, bits);
+    else
+        sums_to_bits(*stream, mapping_make(MAPPING_DECIMAL, mapping.exponent), sums, count, bits);
+}
 
-    if (copy.divisor == 1) { /* Few processors multiply 64-bit lanes quickly. */
-        for (uint32_t row = 0; row < count; row++)
-            bits[row] = double_bits(decimal_value(&mapping, copy.first + sums[row]));
-    } else {
-        for (uint32_t row = 0; row < count; row++)
-            bits[row] = double_bits(decimal_value(&mapping, stream_value(&copy, sums[row])));
-    }
+/* Whether a stream's integers are all below `count`. */
+static bool indexes_fit(const struct stream *stream, const struct sums_summary *summary, const int32_t *sums,
+                        uint32_t rows, uint32_t count)
+{
+    bool fit = true;
+
+    /* With a divisor of 1 the indexes lie between those of the extreme sums, which are too close to wrap around. */
+    if (stream->divisor == 1)
+        return (uint64_t)stream_value(stream, summary->least) < count &&
+               (uint64_t)stream_value(stream, summary->most) < count;
+    for (uint32_t row = 0; row < rows; row++)
+        fit &= (uint64_t)stream_value(stream, sums[row]) < count;
+    return fit;
+}
+
+CODEC_INLINE void points_add(struct lattice lattice, struct mapping mapping, const struct stream *points,
+                             const int32_t *sums, uint32_t count, uint64_t *restrict integers)
+{
+    uint32_t first = (uint32_t)points->first, divisor = (uint32_t)points->divisor;
+
+    for (uint32_t row = 0; row < count; row++)
+        integers[row] += (uint64_t)lattice_integer(&lattice, &mapping, first + divisor * (uint32_t)sums[row]);
+}
+
+/* Decodes the integers of numbers on a lattice, whose stream of points has just had its header read. */
+static bool lattice_decode(struct bit_reader *reader, const struct numbers *numbers, const struct stream *points,
+                           uint32_t count, uint64_t *integers)
+{
+    int32_t sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
+    struct mapping mapping = numbers->mapping;
+    struct sums_summary summary;
+
+    if (!points->narrow || !narrow_sums_decode(reader, points, count, sums, &summary) ||
+        !indexes_fit(points, &summary, sums, count, LATTICE_POINTS))
+        return false;
+    struct stream residuals = stream_read(reader, count);
+    if (!stream_decode(reader, &residuals, count, integers))
+        return false;
+    MAPPING_SWITCH(mapping, points_add(numbers->lattice, mapping, points, sums, count, integers))
+    return true;
 }
 
 /* Decodes a stream whose header was just read, and maps its integers. */
-static bool mapped_decode(struct bit_reader *reader, const struct stream *stream, struct mapping mapping,
+static bool mapped_decode(struct bit_reader *reader, const struct numbers *numbers, const struct stream *stream,
                           uint32_t count, uint64_t *bits)
 {
-    if (stream->narrow && mapping.kind == MAPPING_DECIMAL) {
+    struct mapping mapping = numbers->mapping;
+    bool accepted;
+
+    if (numbers->on_lattice) {
+        if (!lattice_decode(reader, numbers, stream, count, bits))
+            return false;
+    } else if (stream->narrow && mapping_is_decimal(&mapping)) {
         int32_t sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
         struct sums_summary summary;
         if (!narrow_sums_decode(reader, stream, count, sums, &summary))
@@ -50,16 +104,8 @@ static bool mapped_decode(struct bit_reader *reader, const struct stream *stream
     } else if (!stream_decode(reader, stream, count, bits)) {
         return false;
     }
-    switch (mapping.kind) {
-    case MAPPING_DECIMAL:
-        return integers_to_bits(mapping, MAPPING_DECIMAL, bits, count);
-    case MAPPING_DECIMAL_FLOAT32:
-        return integers_to_bits(mapping, MAPPING_DECIMAL_FLOAT32, bits, count);
-    case MAPPING_FLOAT32:
-        return integers_to_bits(mapping, MAPPING_FLOAT32, bits, count);
-    default:
-        return integers_to_bits(mapping, MAPPING_RAW, bits, count);
-    }
+    MAPPING_SWITCH(mapping, accepted = integers_to_bits(mapping, bits, count))
+    return accepted;
 }
 
 /* Decodes numbers whose two headers were just read. */
@@ -68,7 +114,7 @@ static bool numbers_decode(struct bit_reader *reader, const struct numbers *numb
 {
     struct event_list events;
 
-    if (!mapped_decode(reader, stream, numbers->mapping, count, bits))
+    if (!mapped_decode(reader, numbers, stream, count, bits))
         return false;
     if (numbers->has_corrections) {
         if (!events_decode(reader, count, &events))
@@ -87,27 +133,16 @@ static bool numbers_decode(struct bit_reader *reader, const struct numbers *numb
 }
 
 /* Replaces the sums of a stream of indexes by their entries. */
-static bool entries_look_up(const struct stream *stream, const struct sums_summary *summary, const int32_t *sums,
-                            uint32_t rows, const uint64_t *entries, uint32_t count, uint64_t *bits)
+static void entries_look_up(struct stream stream, const int32_t *sums, uint32_t rows, const uint64_t *entries,
+                            uint64_t *bits)
 {
-    const struct stream copy = *stream; /* which the stores cannot alias */
-
-    /* With a divisor of 1 the indexes lie between those of the extreme sums, which are too close to wrap around. */
-    if (copy.divisor == 1) {
-        if ((uint64_t)stream_value(&copy, summary->least) >= count ||
-            (uint64_t)stream_value(&copy, summary->most) >= count)
-            return false;
+    if (stream.divisor == 1) {
         for (uint32_t row = 0; row < rows; row++)
-            bits[row] = entries[copy.first + sums[row]];
-        return true;
+            bits[row] = entries[stream.first + sums[row]];
+    } else {
+        for (uint32_t row = 0; row < rows; row++)
+            bits[row] = entries[stream_value(&stream, sums[row])];
     }
-    for (uint32_t row = 0; row < rows; row++) {
-        uint64_t index = (uint64_t)stream_value(&copy, sums[row]);
-        if (index >= count)
-            return false;
-        bits[row] = entries[index];
-    }
-    return true;
 }
 
 static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector, struct bit_reader *reader,
@@ -122,8 +157,11 @@ static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector,
     *reader = dictionary_open(chunk, vector, &count);
     struct numbers numbers = numbers_read(reader);
     struct stream stream = stream_read(reader, count);
-    return numbers_decode(reader, &numbers, &stream, count, entries) &&
-           entries_look_up(&indexes, &values->summary, values->sums, vector->rows, entries, count, values->bits);
+    if (numbers.on_lattice || !numbers_decode(reader, &numbers, &stream, count, entries) ||
+        !indexes_fit(&indexes, &values->summary, values->sums, vector->rows, count))
+        return false;
+    entries_look_up(indexes, values->sums, vector->rows, entries, values->bits);
+    return true;
 }
 
 #define CACHE_LINE_BYTES 64

@@ -47,23 +47,59 @@ DEVICE_INLINE bool series_decode(const uint8_t *chunk, const vector &vector, wid
     return true;
 }
 
-/* Turns the decoded sums of numbers into their bits, and repairs those. */
+struct values_memory {
+    wide_rows numbers;
+    uint16_t indexes[VECTOR_ROWS]; /* into a dictionary, or the points of a lattice */
+};
+
+/* As numbers_convert, for any numbers. It reads their header again, so that the kernels keep no more of it in registers
+ * than the common mappings need. */
 template <bool CHECK>
-DEVICE_INLINE bool numbers_finish(bit_reader &reader, const numbers &numbers, const stream &stream, wide_rows &bits)
+static __device__ __noinline__ bool any_numbers_convert(const uint8_t *chunk, uint32_t header_at, int64_t first,
+                                                        uint64_t divisor, uint32_t rows, bool narrow,
+                                                        values_memory &memory)
 {
+    __builtin_assume(__isShared(&memory));
+    bit_reader reader = {chunk, header_at, UINT32_MAX, false};
+    const numbers numbers = numbers_read(&reader);
+    stream stream = {first, divisor};
+    uint32_t row = warp_lane();
     bool accepted = true;
 
+    stream.narrow = narrow;
+    stream.leaf.count = rows;
+    sums_convert(stream, memory.numbers, [&](uint64_t integer) {
+        if (numbers.on_lattice)
+            integer += lattice_integer(&numbers.lattice, &numbers.mapping, memory.indexes[row]);
+        row += 32;
+        accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
+        return mapping_decode(&numbers.mapping, integer);
+    });
+    return accepted;
+}
+
+/* Turns the decoded sums of numbers into their bits. Returns whether the mapping accepts this lane's integers. */
+template <bool CHECK>
+DEVICE_INLINE bool numbers_convert(const uint8_t *chunk, uint32_t header_at, const numbers &numbers,
+                                   const stream &stream, values_memory &memory)
+{
+    const mapping mapping = mapping_make(numbers.mapping.kind % (MAPPING_RAW + 1), numbers.mapping.exponent);
+
+    if (CHECK || numbers.on_lattice || numbers.mapping.kind > MAPPING_RAW)
+        return any_numbers_convert<CHECK>(chunk, header_at, stream.first, stream.divisor, stream.leaf.count,
+                                          stream.narrow, memory);
     /* The commonest kind has a loop of its own, which is half as long. */
-    if (!CHECK && stream.narrow && numbers.mapping.kind == MAPPING_DECIMAL)
-        sums_convert(stream, bits,
-                     [&](int64_t integer) { return double_bits(decimal_value(&numbers.mapping, integer)); });
+    if (stream.narrow && mapping.kind == MAPPING_DECIMAL)
+        sums_convert(stream, memory.numbers,
+                     [&](int64_t integer) { return double_bits(quotient_value(&mapping, integer)); });
     else
-        sums_convert(stream, bits, [&](int64_t integer) {
-            accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
-            return mapping_decode(&numbers.mapping, integer);
-        });
-    if (CHECK && !__all_sync(WARP_ALL, accepted))
-        return false;
+        sums_convert(stream, memory.numbers, [&](int64_t integer) { return mapping_decode(&mapping, integer); });
+    return true;
+}
+
+template <bool CHECK>
+DEVICE_INLINE bool numbers_repair(bit_reader &reader, const numbers &numbers, const stream &stream, wide_rows &bits)
+{
 #pragma unroll 1
     for (int exceptions = !numbers.has_corrections; exceptions <= (int)numbers.has_exceptions; exceptions++) {
         event_target target = {exceptions ? event_target::EXCEPTIONS : event_target::CORRECTIONS, 0, 0,
@@ -73,11 +109,6 @@ DEVICE_INLINE bool numbers_finish(bit_reader &reader, const numbers &numbers, co
     }
     return true;
 }
-
-struct values_memory {
-    wide_rows numbers;
-    uint16_t indexes[VECTOR_ROWS];
-};
 
 /* The headers of a vector's values, read as if they were narrow decimals or, with a dictionary, its indexes. */
 struct decimals_header {
@@ -106,9 +137,9 @@ struct decimals_header {
                 (uint32_t)stream.step,
                 unary_at,
                 (reader.at - leaf.low_at) << 16 | (leaf.low_at - unary_at),
-                mapping.exponent << 24 | (leaf.unary_at - leaf.selectors_at) << 16 | leaf.width << 8 |
-                    leaf.selector_bits << 6 | stream.has_events << 5 | stream.zigzag << 4 | stream.order << 2 |
-                    leaf.coding};
+                mapping.detail << 29 | mapping.exponent << 24 | (leaf.unary_at - leaf.selectors_at) << 16 |
+                    leaf.width << 8 | leaf.selector_bits << 6 | stream.has_events << 5 | stream.zigzag << 4 |
+                    stream.order << 2 | leaf.coding};
     }
 
     /* For a verified vector. */
@@ -118,7 +149,7 @@ struct decimals_header {
         uint32_t fields = packed.fields, low_at = packed.unary_at + (packed.lengths & 0xffff);
 
         reader = {chunk, low_at + (packed.lengths >> 16), values_end * 32, false};
-        mapping = mapping_make(MAPPING_DECIMAL, fields >> 24);
+        mapping = mapping_rescaled(fields >> 24 & 31, fields >> 29);
         stream = {packed.first,
                   packed.divisor,
                   (int32_t)packed.step,
@@ -136,9 +167,15 @@ struct decimals_header {
         return !stream.has_events && ((stream.order <= 1 && stream.zigzag) || stream.leaf.coding == LEAF_ZERO);
     }
 
+    /* What decimal_value gives, in the form that takes the fewest registers. */
     __device__ __forceinline__ double value(int32_t sum) const
     {
-        return decimal_value(&mapping, stream_value(&stream, sum));
+        double whole = integer_to_double(stream_value(&stream, sum));
+
+        if (mapping.detail == RESCALED_PRODUCT)
+            return whole * mapping.reciprocal;
+        double quotient = power_divide(whole, mapping.exponent - mapping.detail);
+        return mapping.detail ? power_divide(quotient, mapping.detail) : quotient;
     }
 };
 
@@ -165,43 +202,56 @@ struct decoded_values {
         }
     }
 
-    /* Decodes the indexes, if there are any, and then the numbers. It is a loop so that the two share their code. */
+    /* Decodes a dictionary's indexes or a lattice's points, if there are any, and then the other stream. It is a loop
+     * so that the two share their code. */
     template <bool CHECK>
     __device__ __forceinline__ bool decode(const uint8_t *chunk, const resident_vector &entry)
     {
         const vector &vector = entry.vector;
         bit_reader reader = reader_open(chunk, vector.values_at, vector.values_end);
+        numbers numbers = {};
+        uint32_t header_at = 0;
 
         numbers_count = vector.rows;
         through_dictionary = vector.dictionary_at != 0;
         if (through_dictionary)
             piece_prefetch(chunk, vector.dictionary_at, vector.keys_at);
 #pragma unroll 1
-        for (bool indexing = through_dictionary;; indexing = false) {
+        for (bool first = true;; first = false) {
             const uint32_t count = numbers_count;
             narrow_rows sums = sums_within(memory.numbers, count);
-            numbers numbers = indexing ? ::numbers{} : numbers_read(&reader);
             stream stream;
 
-            if (indexing && !CHECK) {
+            if (first != through_dictionary) {
+                header_at = reader.at;
+                numbers = numbers_read(&reader);
+            }
+            const bool indexing = first && (through_dictionary || numbers.on_lattice);
+            const bool parsed = first && through_dictionary && !CHECK;
+            if (parsed) {
                 decimals_header known(chunk, entry.header, vector.values_end, count);
                 reader = known.reader;
                 stream = known.stream;
             } else {
                 stream = stream_read(&reader, count);
             }
-            if (CHECK && indexing && !stream.narrow)
+            if (CHECK && ((indexing && !stream.narrow) || (through_dictionary && numbers.on_lattice)))
                 return false;
-            const uint16_t *skips = indexing && !CHECK ? entry.skips : nullptr;
+            const uint16_t *skips = parsed ? entry.skips : nullptr;
             if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums, skips)
                                 : wide_decode<CHECK>(reader, stream, memory.numbers)))
                 return false;
-            if (!indexing)
-                return numbers_finish<CHECK>(reader, numbers, stream, memory.numbers);
+            if (!indexing) {
+                bool accepted = numbers_convert<CHECK>(chunk, header_at, numbers, stream, memory);
+                return (!CHECK || __all_sync(WARP_ALL, accepted)) &&
+                       numbers_repair<CHECK>(reader, numbers, stream, memory.numbers);
+            }
 
-            reader = dictionary_open(chunk, &vector, &numbers_count);
-            auto within = [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < numbers_count; };
-            if (CHECK && !warp_all(count, within))
+            if (through_dictionary)
+                reader = dictionary_open(chunk, &vector, &numbers_count);
+            const uint32_t limit = through_dictionary ? numbers_count : LATTICE_POINTS;
+            if (CHECK &&
+                !warp_all(count, [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < limit; }))
                 return false;
             indexes_keep(stream, sums, count);
         }

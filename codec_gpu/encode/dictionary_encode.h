@@ -180,7 +180,7 @@ TEAM_INLINE uint32_t dictionary_write(struct bit_writer writer, struct workspace
         entries[entry] = ordered_to_bits((int64_t)entries[entry]);
     rows_load(space, entries, count);
     writer_field(&writer, count - 1, ROWS_BITS);
-    return numbers_write(writer, space, entries, count, false).end;
+    return numbers_write(writer, space, entries, count, mapping_choose(space->rows, count, USE_SMALLEST)).end;
 }
 
 #endif

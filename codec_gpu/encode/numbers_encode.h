@@ -1,125 +1,14 @@
-/* Encodes an array of doubles: picks a mapping from samples, and proves every integer by decoding it again. */
+/* Encodes an array of doubles, and proves every integer by decoding it again. */
 #ifndef CODEC_ENCODE_NUMBERS_ENCODE_H
 #define CODEC_ENCODE_NUMBERS_ENCODE_H
 
+#include "codec_gpu/encode/mapping_choose.h"
 #include "codec_gpu/encode/stream_encode.h"
-#include "codec_gpu/format/vector.h"
 
-/* One more decimal digit pays once 5% of the values need it, which this many samples seldom miss. */
-#define MAPPING_SAMPLES 64
+/* Marks the rows of exceptions. It is an integer of the raw mapping alone, which has no exceptions. */
+#define NO_INTEGER ((uint64_t)INT64_MIN)
 
-/* Rough sizes, in bits. A mapped integer is charged its bit length: only the differences between mappings matter. */
-#define COST_OF_RAW 53
-#define COST_OF_FLOAT32 24
-#define COST_OF_LONG_DECIMAL 36 /* from which a decimal may be a fraction written out */
-#define COST_OF_CORRECTION 3    /* beyond its own length */
-#define COST_OF_EXCEPTION 72
-
-/* Until values_map has run, the workspace's rows hold the values. */
-TEAM_INLINE uint64_t sampled_value(const uint64_t *values, uint32_t count, uint32_t sample)
-{
-    /* Each sample has its own share of the rows, and an irregular place in it, so that no period can fool them all. */
-    uint32_t place = sample * 0x9e3779b1U >> 24;
-    uint32_t row = count <= MAPPING_SAMPLES ? sample : (256 * sample + place) * count / (256 * MAPPING_SAMPLES);
-
-    return values[TEAM_AT(row)];
-}
-
-struct mapping_trial {
-    uint32_t cost;
-    uint32_t floor; /* the part of the cost that a larger exponent cannot lower */
-};
-
-/* Masks stand in for branches, so that with a constant kind the CPU's compiler vectorises this. */
-TEAM_INLINE struct mapping_trial mapping_try(struct mapping mapping, uint32_t kind, const uint64_t *values,
-                                             uint32_t count)
-{
-    uint64_t floor = 0, repairs = 0;
-
-    mapping.kind = kind;
-    TEAM_FOR (sample, MIN(count, (uint32_t)MAPPING_SAMPLES)) {
-        uint64_t bits = sampled_value(values, count, sample);
-        int64_t integer = 0;
-        uint64_t mapped = 0 - (uint64_t)mapping_encode(&mapping, bits, &integer);
-        uint64_t error = mapping_error(&mapping, bits, integer), exception = 0 - (uint64_t)error_is_exception(error);
-        uint64_t as_correction = lanes_bit_length(error) + (COST_OF_CORRECTION & (0 - (uint64_t)(error != 0)));
-        /* All negative zeros share one stored exception. */
-        uint64_t as_exception = COST_OF_EXCEPTION & (0 - (uint64_t)(bits << 1 != 0));
-
-        floor += mapping_is_decimal(&mapping) ? lanes_bit_length(magnitude(integer)) : COST_OF_FLOAT32;
-        floor += COST_OF_EXCEPTION & ~mapped;
-        repairs += mapped & ((as_exception & exception) | (as_correction & ~exception));
-    }
-    struct mapping_trial trial = {team_sum((uint32_t)(floor + repairs)), team_sum((uint32_t)floor)};
-    return trial;
-}
-
-struct mapping_choice {
-    uint32_t kind, exponent;
-    struct mapping_trial trial;
-};
-
-/* Tries exponents in rising order, for as long as one could still win. */
-TEAM_FUNCTION struct mapping_choice mapping_search(uint32_t kind, uint32_t first, uint32_t last, const uint64_t *values,
-                                                   uint32_t count, struct mapping_choice best)
-{
-    TEAM_ROLLED
-    for (uint32_t exponent = first; exponent <= last; exponent++) {
-        struct mapping mapping = mapping_make(kind, exponent);
-        struct mapping_trial trial = TEAM_SIZE == 1 && kind == MAPPING_DECIMAL && count <= MAPPING_SAMPLES
-                                         ? mapping_try(mapping, MAPPING_DECIMAL, values, count)
-                                         : mapping_try(mapping, kind, values, count);
-        if (trial.cost < best.trial.cost) {
-            best.kind = kind;
-            best.exponent = exponent;
-            best.trial = trial;
-        }
-        /* With nothing left to repair, more digits can only cost. */
-        if (trial.floor >= best.trial.cost || trial.floor == trial.cost)
-            break;
-    }
-    return best;
-}
-
-TEAM_INLINE struct mapping mapping_choose(const uint64_t *values, uint32_t count)
-{
-    const uint64_t below_float32 = (UINT64_C(1) << 29) - 1; /* the mantissa bits that a float32 lacks */
-    uint32_t samples = MIN(count, (uint32_t)MAPPING_SAMPLES), doubles = 0;
-    struct mapping_choice best = {MAPPING_RAW, 0, {samples * COST_OF_RAW, 0}};
-
-#if TEAM_SIZE == 1
-    uint64_t picked[MAPPING_SAMPLES]; /* One thread tries samples faster if they lie together. */
-    for (uint32_t sample = 0; sample < samples; sample++)
-        picked[sample] = sampled_value(values, count, sample);
-    values = picked;
-    count = samples;
-#endif
-    best = mapping_search(MAPPING_DECIMAL, 0, DECIMAL_MAX_EXPONENT, values, count, best);
-    if (best.trial.cost > best.trial.floor + samples || best.trial.cost > samples * COST_OF_LONG_DECIMAL)
-        best = mapping_search(MAPPING_DECIMAL, FRACTION_FIRST_EXPONENT, FRACTION_MAX_EXPONENT, values, count, best);
-
-    TEAM_FOR (sample, samples)
-        doubles += (sampled_value(values, count, sample) & below_float32) != 0;
-    if (team_sum(doubles) <= samples / 8 && (best.kind == MAPPING_RAW || best.exponent > 0)) {
-        /* Only plain decimals are reduced as integers, so the others must save a bit a value. */
-        best.trial.cost -= MIN(best.trial.cost, samples);
-        best = mapping_search(MAPPING_DECIMAL_FLOAT32, 0, DECIMAL_MAX_EXPONENT, values, count, best);
-        best = mapping_search(MAPPING_FLOAT32, 0, 0, values, count, best);
-    }
-    return mapping_make(best.kind, best.exponent);
-}
-
-/* The integer for values that have none, such as NaN: a neighbour's, so that differences stay small. */
-TEAM_INLINE int64_t filler_choose(const struct mapping *mapping, const uint64_t *values, uint32_t count)
-{
-    TEAM_FOR_ALL (row, count) {
-        int64_t integer = 0;
-        bool mapped = row < count && mapping_encode(mapping, values[TEAM_AT(row)], &integer);
-        if (team_any(mapped))
-            return (int64_t)team_pick(mapped, (uint64_t)integer);
-    }
-    return 0;
-}
+enum repair { REPAIR_CORRECTION = 1, REPAIR_EXCEPTION = 2 };
 
 /* Takes values from global memory. */
 TEAM_FUNCTION void rows_load(struct workspace *space, const uint64_t *values, uint32_t count)
@@ -130,80 +19,140 @@ TEAM_FUNCTION void rows_load(struct workspace *space, const uint64_t *values, ui
     team_await_fetches();
 }
 
+/* Replaces each row by its integer, or with `errors` by its error. */
+TEAM_INLINE uint32_t rows_map(struct workspace *space, uint32_t count, struct mapping mapping, bool errors)
+{
+    const uint64_t keeps_errors = 0 - (uint64_t)errors;
+    uint32_t repairs = 0;
+
+    TEAM_FOR (row, count) {
+        uint64_t bits = space->rows[TEAM_AT(row)];
+        int64_t integer = 0;
+        mapping_encode(&mapping, bits, &integer);
+        uint64_t error = mapping_error(&mapping, bits, integer);
+        uint64_t kept = error_is_exception(error) ? NO_INTEGER : (uint64_t)integer;
+        repairs |= error_is_exception(error) ? 2 : (uint32_t)error != 0;
+        space->rows[TEAM_AT(row)] = (error & keeps_errors) | (kept & ~keeps_errors);
+    }
+    return (uint32_t)team_or(repairs);
+}
+
+/* Replaces the workspace's values by their integers or their errors, and returns the repairs that they need. */
+TEAM_FUNCTION uint32_t values_map(struct workspace *space, uint32_t count, struct mapping mapping, bool errors)
+{
+    uint32_t repairs;
+
+    team_sync();
+    if (mapping.kind == MAPPING_DECIMAL && !errors)
+        repairs = rows_map(space, count, mapping_make(MAPPING_DECIMAL, mapping.exponent), false);
+    else
+        TEAM_MAPPING_SWITCH(mapping, repairs = rows_map(space, count, mapping, errors))
+    team_sync();
+    return repairs;
+}
+
+/* Gives the rows that have no integer a neighbour's, so that differences stay small and keep their common divisor. */
+TEAM_FUNCTION void rows_fill(struct workspace *space, uint32_t count)
+{
+    uint64_t latest = 0;
+
+    TEAM_FOR_ALL (row, count) {
+        uint64_t integer = row < count ? space->rows[TEAM_AT(row)] : NO_INTEGER;
+        if (team_any(integer != NO_INTEGER)) {
+            latest = team_pick(integer != NO_INTEGER, integer);
+            break;
+        }
+    }
+    TEAM_FOR_ALL (row, count) {
+        uint64_t integer = row < count ? space->rows[TEAM_AT(row)] : NO_INTEGER;
+        integer = team_latest(&latest, integer != NO_INTEGER, integer);
+        if (row < count)
+            space->rows[TEAM_AT(row)] = integer;
+    }
+    team_sync();
+}
+
 /* Writes the corrections, or the exceptions as distances from the least of them. */
 TEAM_FUNCTION uint32_t repairs_write(struct bit_writer writer, struct workspace *space, const uint64_t *values,
-                                     uint32_t count, struct mapping mapping, int64_t filler, bool exceptions)
+                                     uint32_t count, struct mapping mapping, bool exceptions)
 {
     uint32_t events = 0;
     int64_t least = INT64_MAX;
 
     rows_load(space, values, count);
+    values_map(space, count, mapping, true);
     TEAM_FOR_ALL (row, count) {
-        uint64_t bits = space->rows[TEAM_AT(MIN(row, count - 1))];
-        int64_t integer = filler;
-        mapping_encode(&mapping, bits, &integer);
-        uint64_t error = mapping_error(&mapping, bits, integer);
-        bool present = row < count && error != 0 && error_is_exception(error) == exceptions;
-        least = present ? MIN(least, (int64_t)bits) : least;
-        events_add(space, &events, present, row, exceptions ? bits : error - 1);
+        uint64_t error = row < count ? space->rows[TEAM_AT(row)] : 0;
+        events_add(space, &events, error != 0 && error_is_exception(error) == exceptions, row, error - 1);
     }
     if (exceptions) {
+        team_sync();
+        TEAM_FOR (event, events) {
+            space->rows[TEAM_AT(event)] = values[space->positions[event]];
+            least = MIN(least, (int64_t)space->rows[TEAM_AT(event)]);
+        }
         least = team_min(least);
         writer_number(&writer, (uint64_t)least, 64);
-        team_sync();
         TEAM_FOR (event, events)
             space->rows[TEAM_AT(event)] -= (uint64_t)least;
     }
     return events_write(writer, space, events);
 }
 
-/* Replaces the workspace's values by their integers. Returns 1 if any needs a correction, plus 2 for exceptions. */
-TEAM_INLINE uint32_t values_map(struct workspace *space, uint32_t count, struct mapping mapping, uint32_t kind,
-                                int64_t filler)
+/* Writes the first fields of numbers: a code and the repairs. */
+TEAM_INLINE void numbers_begin(struct bit_writer *writer, uint32_t code, uint32_t repairs)
 {
-    uint32_t repairs = 0;
+    writer_field(writer, code << 2 | (repairs & REPAIR_CORRECTION) << 1 | repairs / REPAIR_EXCEPTION,
+                 NUMBERS_FIELD_BITS);
+}
 
-    mapping.kind = kind; /* a constant, which leaves the loop without branches */
-    TEAM_FOR (row, count) {
-        uint64_t bits = space->rows[TEAM_AT(row)];
-        int64_t integer = filler;
-        mapping_encode(&mapping, bits, &integer);
-        uint64_t error = mapping_error(&mapping, bits, integer);
-        repairs |= error_is_exception(error) ? 2 : (uint32_t)error != 0;
-        space->rows[TEAM_AT(row)] = (uint64_t)integer;
+/* Writes the parameters that follow a mapping's code, and returns the position after them. */
+TEAM_FUNCTION uint32_t mapping_write(struct bit_writer writer, struct mapping mapping)
+{
+    bool ratio = mapping_is_ratio(&mapping);
+
+    if (mapping.kind <= MAPPING_RAW)
+        return writer.at;
+    if (mapping.kind != MAPPING_RATIO)
+        writer_field(&writer, ratio ? mapping.detail : mapping.exponent, MAPPING_EXPONENT_BITS);
+    if (mapping.kind == MAPPING_RESCALED)
+        writer_field(&writer, mapping.detail, RESCALED_DETAIL_BITS);
+    else
+        writer_sized_number(&writer, ratio ? (uint32_t)mapping.scale : mapping.detail);
+    return writer.at;
+}
+
+/* Writes whichever repairs the values need, and returns the position after them. */
+TEAM_INLINE uint32_t numbers_end(struct bit_writer writer, struct workspace *space, const uint64_t *values,
+                                 uint32_t count, struct mapping mapping, uint32_t repairs)
+{
+    TEAM_ROLLED
+    for (uint32_t repair = REPAIR_CORRECTION; repair <= repairs; repair *= 2) {
+        if (repairs & repair)
+            writer.at = repairs_write(writer, space, values, count, mapping, repair == REPAIR_EXCEPTION);
     }
-    return (uint32_t)team_or(repairs);
+    return writer.at;
 }
 
 struct numbers_outcome {
     uint32_t end;         /* the position after the numbers */
-    uint32_t repair_bits; /* spent on corrections and exceptions */
-    uint64_t span;        /* of the integers, in units of their divisor */
+    uint32_t repair_bits; /* spent on corrections and exceptions, and on the residuals from a lattice */
+    uint64_t span;        /* of the integers or the lattice's points, in units of their divisor */
 };
 
-/* Encodes doubles, which are given as their bits, and which the workspace's rows hold too. With `raw` it uses the
- * mapping whose size has a known bound. */
+/* Encodes doubles, which are given as their bits, and which the workspace's rows hold too. */
 TEAM_FUNCTION struct numbers_outcome numbers_write(struct bit_writer writer, struct workspace *space,
-                                                   const uint64_t *values, uint32_t count, bool raw)
+                                                   const uint64_t *values, uint32_t count, struct mapping mapping)
 {
-    struct mapping mapping = raw ? mapping_make(MAPPING_RAW, 0) : mapping_choose(space->rows, count);
-    int64_t filler = filler_choose(&mapping, space->rows, count);
+    uint32_t repairs = values_map(space, count, mapping, false);
 
-    team_sync();
-    uint32_t repairs = mapping.kind == MAPPING_DECIMAL ? values_map(space, count, mapping, MAPPING_DECIMAL, filler)
-                                                       : values_map(space, count, mapping, mapping.kind, filler);
-    bool corrections = repairs & 1, exceptions = repairs & 2;
-
-    writer_field(&writer,
-                 (mapping.kind << MAPPING_EXPONENT_BITS | mapping.exponent) << 2 | (uint32_t)corrections << 1 |
-                     exceptions,
-                 NUMBERS_FIELD_BITS);
+    if (repairs & REPAIR_EXCEPTION)
+        rows_fill(space, count);
+    numbers_begin(&writer, mapping_code(mapping.kind, mapping.exponent), repairs);
+    writer.at = mapping_write(writer, mapping);
     struct stream_outcome integers = stream_write(writer, space, count);
     writer.at = integers.end;
-    if (corrections)
-        writer.at = repairs_write(writer, space, values, count, mapping, filler, false);
-    if (exceptions)
-        writer.at = repairs_write(writer, space, values, count, mapping, filler, true);
+    writer.at = numbers_end(writer, space, values, count, mapping, repairs);
 
     struct numbers_outcome outcome = {writer.at, writer.at - integers.end, integers.span};
     return outcome;

@@ -22,6 +22,8 @@
 #define TEAM_AT(row) ((row) + (row) / 32)
 /* Where a vector's series keys start. The GPU has a column of all keys, and the CPU only those of the current strip. */
 #define TEAM_SERIES_AT(first_row) (first_row)
+/* A copy of the statement for each kind of mapping would make the GPU's code too large. */
+#define TEAM_MAPPING_SWITCH(mapping, statement) statement;
 
 TEAM_INLINE uint32_t team_member(void)
 {
@@ -107,6 +109,16 @@ TEAM_INLINE uint64_t team_pick(bool condition, uint64_t value)
     return __shfl_sync(WARP_ALL, value, __ffs(__ballot_sync(WARP_ALL, condition)) - 1);
 }
 
+TEAM_INLINE uint64_t team_latest(uint64_t *latest, bool condition, uint64_t value)
+{
+    uint32_t holders = __ballot_sync(WARP_ALL, condition) << (31 - warp_lane());
+    uint64_t nearest = __shfl_sync(WARP_ALL, value, (warp_lane() - __clz(holders)) % 32);
+    uint64_t mine = holders ? nearest : *latest;
+
+    *latest = __shfl_sync(WARP_ALL, mine, 31);
+    return mine;
+}
+
 TEAM_INLINE uint32_t team_take(uint32_t *next, uint32_t amount)
 {
     uint32_t through = *next + warp_scan(amount);
@@ -134,6 +146,7 @@ TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 #define TEAM_FUNCTION static __attribute__((unused))
 #define TEAM_AT(row) (row)
 #define TEAM_SERIES_AT(first_row) 0
+#define TEAM_MAPPING_SWITCH MAPPING_SWITCH
 
 TEAM_INLINE uint32_t team_member(void)
 {
@@ -202,6 +215,13 @@ TEAM_INLINE uint64_t team_pick(bool condition, uint64_t value)
 {
     (void)condition;
     return value;
+}
+
+/* The value of the last member, up to this one, whose condition holds. `latest` carries it from call to call. */
+TEAM_INLINE uint64_t team_latest(uint64_t *latest, bool condition, uint64_t value)
+{
+    *latest = condition ? value : *latest;
+    return *latest;
 }
 
 /* Hands each member, in order, its own `amount` of positions from `next`, and returns the first of them. */

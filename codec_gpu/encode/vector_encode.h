@@ -4,7 +4,9 @@
 
 #include "codec_gpu/encode/bounds_encode.h"
 #include "codec_gpu/encode/dictionary_encode.h"
+#include "codec_gpu/encode/lattice_encode.h"
 #include "codec_gpu/encode/vector_plan.h"
+#include "codec_gpu/format/vector.h"
 
 TEAM_INLINE bool times_match(const int64_t *times, const int64_t *others, uint32_t count)
 {
@@ -86,10 +88,33 @@ TEAM_FUNCTION struct coded_piece piece_emit(const struct encoder *encoder, const
     return piece;
 }
 
+/* Writes the values that the workspace's rows hold as numbers, to `*words`. If they are smaller on a lattice, it points
+ * `*words` at `spare`, where they then are. */
+TEAM_INLINE struct numbers_outcome values_write(uint32_t **words, uint32_t *spare, struct workspace *space,
+                                                const uint64_t *values, uint32_t count, uint32_t distinct)
+{
+    enum { RAW_HEADER_BITS = 128 };
+    struct bit_writer writer = writer_open(*words, PIECE_MAX_WORDS(count));
+    struct mapping mapping = mapping_choose(space->rows, count, USE_SCANNED);
+    struct numbers_outcome direct = numbers_write(writer, space, values, count, mapping);
+
+    if (direct.repair_bits > 0 && direct.end > 64U * count + RAW_HEADER_BITS) {
+        rows_load(space, values, count);
+        return numbers_write(writer, space, values, count, mapping_make(MAPPING_RAW, 0));
+    }
+    uint32_t budget = lattice_budget(count, distinct, &mapping, &direct);
+    if (budget == 0)
+        return direct;
+    struct numbers_outcome on_lattice = lattice_try(writer_open(spare, budget / 32), space, values, count, mapping);
+    if (on_lattice.end > budget / 32 * 32)
+        return direct;
+    *words = spare;
+    return on_lattice;
+}
+
 /* Encodes a vector with its values as numbers, and notes whether a dictionary might do better. */
 TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
 {
-    enum { RAW_HEADER_BITS = 128 };
     const struct vector_plan plan = encoder->plans[index];
     const uint64_t *series = encoder->rows.series + TEAM_SERIES_AT(plan.first_row);
     const uint64_t *values = encoder->rows.values + plan.first_row;
@@ -112,16 +137,12 @@ TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *en
         coded.remainders = piece_emit(
             encoder, words, offsets_encode(space, encoder->rows.remainders + plan.first_row, plan.rows, 0, words));
 
-    struct bit_writer writer = writer_open(words, PIECE_MAX_WORDS(plan.rows));
     rows_load(space, values, plan.rows);
     coded.bounds = bounds_find(space, plan.rows);
     coded.bounds_form = bounds_form_choose(&coded.bounds);
     uint32_t distinct = distinct_estimate(space, plan.rows, false);
-    struct numbers_outcome direct = numbers_write(writer, space, values, plan.rows, false);
-    if (direct.repair_bits > 0 && direct.end > 64U * plan.rows + RAW_HEADER_BITS) {
-        rows_load(space, values, plan.rows);
-        direct = numbers_write(writer, space, values, plan.rows, true);
-    }
+    struct numbers_outcome direct =
+        values_write(&words, encoder->scratch->indexes[0], space, values, plan.rows, distinct);
     coded.values = piece_emit(encoder, words, (direct.end + 31) / 32);
     dictionary_assess(plan.rows, distinct, &direct, &coded);
     if (team_member() == 0)

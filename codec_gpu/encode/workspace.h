@@ -5,6 +5,17 @@
 #include "codec_gpu/encode/team.h"
 #include "codec_gpu/encode/vector_plan.h"
 
+/* The search for a lattice takes this many differences between rows, and tries as many steps. */
+#define LATTICE_SAMPLES 32
+
+struct step_search {
+    double differences[LATTICE_SAMPLES];
+    double sorted[LATTICE_SAMPLES];
+    double reciprocals[LATTICE_SAMPLES]; /* of the sorted differences */
+    double densities[LATTICE_SAMPLES];   /* the reciprocal of each step that is tried */
+    int64_t scores[LATTICE_SAMPLES];
+};
+
 struct workspace {
     union {
         uint64_t rows[TEAM_AT(VECTOR_ROWS)]; /* the stream in hand, indexed through TEAM_AT */
@@ -13,6 +24,7 @@ struct workspace {
     union {
         uint16_t positions[VECTOR_ROWS]; /* the row of each event */
         uint32_t seen[VECTOR_ROWS / 2];  /* a bitmap of values' hashes */
+        struct step_search search;
     };
     union {
         int64_t samples[VECTOR_BLOCKS];

@@ -2,43 +2,22 @@
 #ifndef CODEC_FORMAT_MAPPING_H
 #define CODEC_FORMAT_MAPPING_H
 
-#include "codec_gpu/runtime/integer.h"
+#include "codec_gpu/format/decimal.h"
 
 enum mapping_kind {
     MAPPING_DECIMAL,         /* n / scale */
     MAPPING_DECIMAL_FLOAT32, /* n / scale, rounded to float32 */
     MAPPING_FLOAT32,         /* the ordered bits of a float32 */
     MAPPING_RAW,             /* the ordered bits of the double */
+    MAPPING_RESCALED,        /* n / scale with two roundings, as in n * 0.001 or n / 1000 / 1000 */
+    MAPPING_RATIO,           /* n / any denominator */
+    MAPPING_ROUNDED_RATIO,   /* the same, rounded to some significant digits */
+    MAPPING_FLOATING,        /* the nth decimal with a limited significand, as %g prints them */
+    MAPPING_KINDS,
 };
 
-/* 10^22 is the largest power of ten that a double holds exactly. */
-#define DECIMAL_MAX_EXPONENT 22
-/* The exponents from this one on stand for the scales 63 * 10^0, 63 * 10^1 and so on. Those hold thirds, sevenths and
- * ninths, which are common in rates and averages over a minute, an hour or a week. A stream's divisor takes out the
- * factors that go unused. */
-#define FRACTION_FIRST_EXPONENT 23
-#define FRACTION_MAX_EXPONENT 31
-/* Below 2^51, adding ROUNDING_BIAS converts between integer and double, which AVX2 has no instruction for. */
-#define DECIMAL_LIMIT (INT64_C(1) << 51)
-#define ROUNDING_BIAS 6755399441055744.0 /* 1.5 * 2^52 */
 /* A value further than this many ULPs from its decimal is stored whole, as an exception. */
 #define CORRECTION_LIMIT 1024
-
-CODEC_INLINE uint64_t double_bits(double value)
-{
-    uint64_t bits;
-
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-CODEC_INLINE double bits_double(uint64_t bits)
-{
-    double value;
-
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 /* An integer that sorts as the double does, with -0 below +0 and NaNs beyond the infinities. */
 CODEC_INLINE int64_t bits_to_ordered(uint64_t bits)
@@ -59,71 +38,160 @@ CODEC_INLINE uint32_t float_order_flip(uint32_t bits)
 /* The ordered bits of the largest finite float32. Processors differ in what converting a NaN does to its payload. */
 #define FLOAT32_LIMIT INT64_C(0x7f7fffff)
 
+/* A rescaled decimal's detail is the exponent of its second division, or this if it is a product. */
+#define RESCALED_PRODUCT 7
+
 struct mapping {
-    double scale;      /* by the exponent */
+    double scale;      /* by the exponent, or a ratio's denominator */
     double reciprocal; /* 1 / scale, rounded */
     uint32_t kind;
     uint32_t exponent;
+    uint32_t detail; /* how a decimal is rescaled; a ratio's digits; a floating decimal's least full significand */
 };
-
-#define SCALES(X)                                                                                                      \
-    X(1e0), X(1e1), X(1e2), X(1e3), X(1e4), X(1e5), X(1e6), X(1e7), X(1e8), X(1e9), X(1e10), X(1e11), X(1e12),         \
-        X(1e13), X(1e14), X(1e15), X(1e16), X(1e17), X(1e18), X(1e19), X(1e20), X(1e21), X(1e22), X(63e0), X(63e1),    \
-        X(63e2), X(63e3), X(63e4), X(63e5), X(63e6), X(63e7), X(63e8)
-#define WITH_RECIPROCAL(power)                                                                                         \
-    {                                                                                                                  \
-        (power), 1 / (power)                                                                                           \
-    }
-
-#ifdef __CUDA_ARCH__
-static __constant__ double scales[][2] = {SCALES(WITH_RECIPROCAL)};
-#else
-static const double scales[][2] __attribute__((unused)) = {SCALES(WITH_RECIPROCAL)};
-#endif
 
 CODEC_INLINE struct mapping mapping_make(uint32_t kind, uint32_t exponent)
 {
-    struct mapping mapping = {scales[exponent][0], scales[exponent][1], kind, exponent};
+    struct mapping mapping = {exponent_scale(exponent), exponent_reciprocal(exponent), kind, exponent, 0};
     return mapping;
 }
 
+/* With a detail of 0, it gives the plain decimal. */
+CODEC_INLINE struct mapping mapping_rescaled(uint32_t exponent, uint32_t detail)
+{
+    struct mapping mapping = mapping_make(detail ? MAPPING_RESCALED : MAPPING_DECIMAL, exponent);
+
+    mapping.detail = detail;
+    return mapping;
+}
+
+/* With 0 digits, it is not rounded. */
+CODEC_INLINE struct mapping mapping_ratio(double denominator, uint32_t digits)
+{
+    uint32_t kind = digits ? MAPPING_ROUNDED_RATIO : MAPPING_RATIO;
+    struct mapping mapping = {denominator, 1 / denominator, kind, 0, digits};
+    return mapping;
+}
+
+CODEC_INLINE struct mapping mapping_floating(uint32_t exponent, uint32_t least_significand)
+{
+    struct mapping mapping = mapping_make(MAPPING_FLOATING, exponent);
+
+    mapping.detail = least_significand;
+    return mapping;
+}
+
+#define MAPPING_CASE(mapping, constant, statement)                                                                     \
+    case constant:                                                                                                     \
+        (mapping).kind = constant;                                                                                     \
+        statement;                                                                                                     \
+        break;
+/* Runs a statement with the kind of a local mapping as a constant, which leaves its loops without branches. A ratio
+ * becomes a decimal, whose arithmetic it shares, so the mapping must not be written out afterwards. */
+#define MAPPING_SWITCH(mapping, statement)                                                                             \
+    switch ((mapping).kind) {                                                                                          \
+    default:                                                                                                           \
+        MAPPING_CASE(mapping, MAPPING_DECIMAL, statement)                                                              \
+        MAPPING_CASE(mapping, MAPPING_DECIMAL_FLOAT32, statement)                                                      \
+        MAPPING_CASE(mapping, MAPPING_FLOAT32, statement)                                                              \
+        MAPPING_CASE(mapping, MAPPING_RAW, statement)                                                                  \
+        MAPPING_CASE(mapping, MAPPING_RESCALED, statement)                                                             \
+        MAPPING_CASE(mapping, MAPPING_ROUNDED_RATIO, statement)                                                        \
+        MAPPING_CASE(mapping, MAPPING_FLOATING, statement)                                                             \
+    }
+
+/* Whether the integers are the bits of floating-point numbers. */
+CODEC_INLINE bool mapping_is_binary(const struct mapping *mapping)
+{
+    return mapping->kind == MAPPING_FLOAT32 || mapping->kind == MAPPING_RAW;
+}
+
+CODEC_INLINE bool mapping_is_ratio(const struct mapping *mapping)
+{
+    return mapping->kind == MAPPING_RATIO || mapping->kind == MAPPING_ROUNDED_RATIO;
+}
+
+/* Whether the values are integer / scale to within rounding, so that decimal_value gives them. */
 CODEC_INLINE bool mapping_is_decimal(const struct mapping *mapping)
 {
-    return mapping->kind <= MAPPING_DECIMAL_FLOAT32;
+    return mapping->kind == MAPPING_DECIMAL || mapping->kind == MAPPING_RESCALED;
+}
+
+/* A floating decimal's integers count through the significands from 0 to ten times the least full one. Then they count
+ * through the full ones again and again, each time with one more zero after them. */
+struct floating_decimal {
+    double significand;
+    double whole; /* with its zeros */
+};
+
+CODEC_INLINE struct floating_decimal floating_decimal(const struct mapping *mapping, int64_t integer)
+{
+    double ordinal = fabs(integer_to_double(integer)), least = mapping->detail, decade = 9 * least;
+    /* The zeros, or one fewer. Even an integer that is not accepted must stay within the table of scales. */
+    int64_t zeros = MIN(MAX(nearest_integer(ordinal * (1 / decade) - 10.0 / 9), 0), DECIMAL_MAX_EXPONENT - 1);
+    struct floating_decimal decimal;
+
+    zeros += 1 - is_below(ordinal - integer_to_double(zeros) * decade, 10 * least);
+    decimal.significand = ordinal - integer_to_double(zeros) * decade;
+    decimal.whole = decimal.significand * power_of_ten(zeros);
+    return decimal;
 }
 
 /* Whether the mapping gives a value to this integer. */
 CODEC_INLINE bool mapping_accepts(const struct mapping *mapping, int64_t integer)
 {
-    if (mapping_is_decimal(mapping))
-        return integer > -DECIMAL_LIMIT && integer < DECIMAL_LIMIT;
-    return mapping->kind == MAPPING_RAW || (integer >= -FLOAT32_LIMIT - 1 && integer <= FLOAT32_LIMIT);
+    if (mapping_is_binary(mapping))
+        return mapping->kind == MAPPING_RAW || (integer >= -FLOAT32_LIMIT - 1 && integer <= FLOAT32_LIMIT);
+
+    return (integer > -DECIMAL_LIMIT) & (integer < DECIMAL_LIMIT) &
+           (mapping->kind != MAPPING_FLOATING || floating_decimal(mapping, integer).whole < (double)DECIMAL_LIMIT);
 }
 
-/* integer / scale, correctly rounded. */
+CODEC_INLINE double quotient_value(const struct mapping *mapping, int64_t integer)
+{
+    return scale_divide(integer_to_double(integer), mapping->scale, mapping->reciprocal);
+}
+
+CODEC_INLINE double rescaled_value(const struct mapping *mapping, int64_t integer)
+{
+    if (mapping->detail == RESCALED_PRODUCT)
+        return integer_to_double(integer) * mapping->reciprocal;
+
+    return power_divide(power_divide(integer_to_double(integer), mapping->exponent - mapping->detail), mapping->detail);
+}
+
 CODEC_INLINE double decimal_value(const struct mapping *mapping, int64_t integer)
 {
-    double whole = bits_double(double_bits(ROUNDING_BIAS) + (uint64_t)integer) - ROUNDING_BIAS;
+    return mapping->kind == MAPPING_RESCALED ? rescaled_value(mapping, integer) : quotient_value(mapping, integer);
+}
 
-#if defined(__CUDA_ARCH__) || defined(__FMA__)
-    /* The remainder is exact, and the corrected quotient errs by under 2^-52.4 ULP before rounding. A true quotient
-     * lies at least 2^-52.1 ULP (half a ULP over 5^22) from any rounding boundary, so this equals the division. */
-    double quotient = whole * mapping->reciprocal;
-    return fma(fma(-quotient, mapping->scale, whole), mapping->reciprocal, quotient);
-#else
-    return whole / mapping->scale;
-#endif
+CODEC_INLINE double rounded_ratio_value(const struct mapping *mapping, int64_t integer)
+{
+    double quotient = quotient_value(mapping, integer);
+    int64_t places = places_for_digits(fabs(quotient), mapping->detail);
+
+    return power_divide(nearest_whole(quotient * power_of_ten(places)), places);
+}
+
+CODEC_INLINE double floating_value(const struct mapping *mapping, int64_t integer)
+{
+    double value = scale_divide(floating_decimal(mapping, integer).whole, mapping->scale, mapping->reciprocal);
+
+    return bits_double(double_bits(value) | ((uint64_t)integer >> 63 << 63));
 }
 
 /* The bits of the double that an accepted integer stands for. */
 CODEC_INLINE uint64_t mapping_decode(const struct mapping *mapping, int64_t integer)
 {
-    if (mapping->kind == MAPPING_DECIMAL)
+    if (mapping_is_decimal(mapping) || mapping->kind == MAPPING_RATIO)
         return double_bits(decimal_value(mapping, integer));
     if (mapping->kind == MAPPING_DECIMAL_FLOAT32)
-        return double_bits((double)(float)decimal_value(mapping, integer));
+        return double_bits((double)(float)quotient_value(mapping, integer));
     if (mapping->kind == MAPPING_RAW)
         return ordered_to_bits(integer);
+    if (mapping->kind == MAPPING_ROUNDED_RATIO)
+        return double_bits(rounded_ratio_value(mapping, integer));
+    if (mapping->kind == MAPPING_FLOATING)
+        return double_bits(floating_value(mapping, integer));
 
     uint32_t bits = float_order_flip((uint32_t)integer);
     float single;
@@ -131,15 +199,28 @@ CODEC_INLINE uint64_t mapping_decode(const struct mapping *mapping, int64_t inte
     return double_bits((double)single);
 }
 
-/* Finds the accepted integer nearest to a value. Without one, returns false and leaves `integer` as it is. */
+/* The integer of the floating decimal nearest to a value that is already scaled. */
+CODEC_INLINE int64_t floating_nearest(const struct mapping *mapping, double scaled)
+{
+    double least = mapping->detail;
+    int64_t zeros = digits_beyond(fabs(scaled), 10 * least);
+    double ordinal = nearest_whole(power_divide(fabs(scaled), zeros)) + integer_to_double(zeros) * (9 * least);
+
+    return nearest_integer(copysign(ordinal, scaled));
+}
+
+/* Finds the accepted integer nearest to a value. Without one, returns false and leaves `integer` as it is. A lattice's
+ * decoder does this too, so it is part of the format. */
 CODEC_INLINE bool mapping_encode(const struct mapping *mapping, uint64_t bits, int64_t *integer)
 {
     double value = bits_double(bits);
 
-    if (mapping_is_decimal(mapping)) {
+    if (!mapping_is_binary(mapping)) {
+        bool floating = mapping->kind == MAPPING_FLOATING;
         double scaled = value * mapping->scale;
-        bool fits = fabs(scaled) < (double)(DECIMAL_LIMIT - 1);
-        int64_t nearest = (int64_t)(double_bits(scaled + ROUNDING_BIAS) - double_bits(ROUNDING_BIAS));
+        /* Rounding to few digits can add up to a half. */
+        bool fits = fabs(scaled) < (double)(floating ? DECIMAL_LIMIT / 2 : DECIMAL_LIMIT - 1);
+        int64_t nearest = floating ? floating_nearest(mapping, scaled) : nearest_integer(scaled);
         *integer = fits ? nearest : *integer;
         return fits;
     }
@@ -147,14 +228,14 @@ CODEC_INLINE bool mapping_encode(const struct mapping *mapping, uint64_t bits, i
         *integer = bits_to_ordered(bits);
         return true;
     }
-    if (!(fabs(value) <= 3.4028234663852886e38))
-        return false;
 
-    float single = (float)value;
+    bool fits = fabs(value) <= 3.4028234663852886e38;
+    float single = (float)bits_double(bits & (0 - (uint64_t)fits));
     uint32_t single_bits;
     memcpy(&single_bits, &single, sizeof single_bits);
-    *integer = (int32_t)float_order_flip(single_bits);
-    return true;
+    int64_t nearest = (int32_t)float_order_flip(single_bits);
+    *integer = fits ? nearest : *integer;
+    return fits;
 }
 
 /* What must be added to the decoded bits to restore the value, zigzagged: 0 proves that the integer is exact. */

@@ -1,10 +1,9 @@
-/* A vector: where its pieces lie in a chunk, and the headers of its values and its series keys. */
+/* A vector: where its pieces lie in a chunk, and the headers of its dictionary and its series keys. */
 #ifndef CODEC_FORMAT_VECTOR_H
 #define CODEC_FORMAT_VECTOR_H
 
-#include "codec_gpu/format/mapping.h"
+#include "codec_gpu/format/numbers.h"
 #include "codec_gpu/format/series.h"
-#include "codec_gpu/format/stream.h"
 #include "codec_gpu/format/time_base.h"
 
 /* What a chunk's directory says of one vector. Positions count words from the start of the chunk. */
@@ -67,29 +66,6 @@ CODEC_INLINE bool vectors_share_times(const uint8_t *chunk, const struct vector 
     return true;
 }
 
-#define MAPPING_KIND_BITS 2
-#define MAPPING_EXPONENT_BITS 5
-#define NUMBERS_FIELD_BITS (MAPPING_KIND_BITS + MAPPING_EXPONENT_BITS + 2)
-
-/* An array of doubles: a stream of mapped integers, then events that correct some, then events that replace some. */
-struct numbers {
-    struct mapping mapping;
-    bool has_corrections;
-    bool has_exceptions;
-};
-
-CODEC_INLINE struct numbers numbers_read(struct bit_reader *reader)
-{
-    struct numbers numbers;
-    uint32_t fields = reader_field(reader, NUMBERS_FIELD_BITS);
-
-    numbers.has_exceptions = fields_pop(&fields, 1);
-    numbers.has_corrections = fields_pop(&fields, 1);
-    uint32_t exponent = fields_pop(&fields, MAPPING_EXPONENT_BITS);
-    numbers.mapping = mapping_make(fields, exponent);
-    return numbers;
-}
-
 /* A dictionary is a count of entries and then the entries as numbers. The values that use it are a narrow stream of
  * indexes. Without a dictionary they are numbers themselves. */
 CODEC_INLINE struct bit_reader dictionary_open(const uint8_t *chunk, const struct vector *vector, uint32_t *entries)
@@ -98,29 +74,6 @@ CODEC_INLINE struct bit_reader dictionary_open(const uint8_t *chunk, const struc
 
     *entries = reader_field(&reader, ROWS_BITS) + 1;
     return reader;
-}
-
-CODEC_INLINE uint64_t correction_apply(uint64_t bits, uint64_t amount)
-{
-    return bits + (uint64_t)zigzag_decode(amount + 1);
-}
-
-CODEC_INLINE bool numbers_are_narrow_decimals(const struct numbers *numbers, const struct stream *stream)
-{
-    return numbers->mapping.kind == MAPPING_DECIMAL && stream->narrow && !numbers->has_corrections &&
-           !numbers->has_exceptions;
-}
-
-/* Whether a narrow stream's sums, which span `least` to `most`, map to decimals without wrapping. Then the values
- * rise with the sums, and a query may reduce the sums and scale once. */
-CODEC_INLINE bool narrow_decimals_fit(const struct stream *stream, const struct mapping *mapping, int64_t least,
-                                      int64_t most)
-{
-    uint64_t reach = MAX(magnitude(least), magnitude(most));
-
-    return mapping_accepts(mapping, stream->first) && bit_length(stream->divisor) + bit_length(reach) <= 62 &&
-           mapping_accepts(mapping, stream_value(stream, least)) &&
-           mapping_accepts(mapping, stream_value(stream, most));
 }
 
 CODEC_INLINE struct key_grid key_grid_read(struct bit_reader *reader)

@@ -11,7 +11,7 @@
 #define SPELLED_LAST_SERIES 3
 /* Zeros fill a piece up to this size, which is just too small for eight 64-bit codes. */
 #define SPELLED_WORDS 16
-#define SPELLED_MAX_FIELDS 24
+#define SPELLED_MAX_FIELDS 28
 
 struct field {
     uint64_t sound, impossible;
@@ -40,6 +40,16 @@ enum { EXCEPTIONS = 1, CORRECTIONS = 2 };
 #define NUMBERS(kind, repairs) FIELD(kind, MAPPING_KIND_BITS), FIELD(repairs, MAPPING_EXPONENT_BITS + 2)
 #define DECIMALS NUMBERS(MAPPING_DECIMAL, 0)
 #define RAW NUMBERS(MAPPING_RAW, 0)
+#define FURTHER_CODE(kind) (MAPPING_RAW << MAPPING_EXPONENT_BITS | ((kind) - MAPPING_RAW))
+#define FURTHER(kind) FIELD(FURTHER_CODE(kind), MAPPING_CODE_BITS), FIELD(0, 2)
+#define EXPONENT(exponent) FIELD(exponent, MAPPING_EXPONENT_BITS)
+#define SEVEN FIELD(3, LENGTH_BITS), FIELD(7, 3)
+#define ON_LATTICE FIELD(LATTICE_CODE, MAPPING_CODE_BITS), FIELD(0, 2)
+/* The bits of 1.0 and of LATTICE_LIMIT. */
+#define ONE UINT64_C(0x3ff0000000000000)
+#define LIMIT UINT64_C(0x7830000000000000)
+#define WHOLE_NUMBERS ON_LATTICE, FIELD(ONE, 64), FIELD(0, 64), FIELD(0, 32)
+#define WHOLE_DECIMALS WHOLE_NUMBERS, FIELD(0, MAPPING_CODE_BITS)
 #define LENGTHS(first, divisor, step) FIELD(first, LENGTH_BITS), FIELD(divisor, LENGTH_BITS), FIELD(step, LENGTH_BITS)
 #define STREAM_START(order, flags) FIELD(order, STREAM_ORDER_BITS), FIELD(flags, FLAG_BITS)
 #define STREAM(flags) STREAM_START(0, flags), FIELD(0, 3 * LENGTH_BITS)
@@ -135,6 +145,56 @@ static const struct impossible_piece impossible_pieces[] = {
      {DECIMALS, STREAM(WIDE), PACKED(52), EITHER(DECIMAL_LIMIT - 1, DECIMAL_LIMIT, 52)}},
     {"a float32 that is not finite", VALUES,
      {NUMBERS(MAPPING_FLOAT32, 0), STREAM(WIDE), PACKED(32), EITHER(FLOAT32_LIMIT, FLOAT32_LIMIT + 1, 32)}},
+
+    {"an unknown code of the raw mapping", VALUES,
+     {EITHER(FURTHER_CODE(MAPPING_KINDS - 1), FURTHER_CODE(MAPPING_KINDS), MAPPING_CODE_BITS), FIELD(0, 2), EXPONENT(3),
+      SEVEN}},
+    {"an unknown code of float32", VALUES,
+     {EITHER(FURTHER_CODE(MAPPING_RATIO), LATTICE_CODE + 1, MAPPING_CODE_BITS), FIELD(0, 2), SEVEN}},
+    {"a rescaled fraction", VALUES,
+     {FURTHER(MAPPING_RESCALED), EITHER(22, 23, MAPPING_EXPONENT_BITS), FIELD(1, RESCALED_DETAIL_BITS), STREAM(NARROW)}},
+    {"a first division by 1", VALUES,
+     {FURTHER(MAPPING_RESCALED), EXPONENT(3), EITHER(2, 3, RESCALED_DETAIL_BITS), STREAM(NARROW)}},
+    {"a second division by 1", VALUES, {FURTHER(MAPPING_RESCALED), EXPONENT(3), EITHER(1, 0, RESCALED_DETAIL_BITS)}},
+    {"a rescaled decimal too large", VALUES,
+     {FURTHER(MAPPING_RESCALED), EXPONENT(1), FIELD(RESCALED_PRODUCT, RESCALED_DETAIL_BITS), STREAM_START(0, NARROW),
+      LENGTHS(0, 40, 0), FIELD((DECIMAL_LIMIT >> 11) - 1, 40), PACKED(12), EITHER(2047, 2048, 12)}},
+    {"a denominator of 0", VALUES, {FURTHER(MAPPING_RATIO), FIELD(1, LENGTH_BITS), EITHER(1, 0, 1)}},
+    {"a denominator of 33 bits", VALUES,
+     {FURTHER(MAPPING_RATIO), FIELD(33, LENGTH_BITS), EITHER(UINT32_MAX, (UINT64_C(1) << 32) + 1, 33)}},
+    {"a numerator too large", VALUES,
+     {FURTHER(MAPPING_RATIO), SEVEN, STREAM(WIDE), PACKED(52), EITHER(DECIMAL_LIMIT - 1, DECIMAL_LIMIT, 52)}},
+    {"a ratio rounded to no digits", VALUES, {FURTHER(MAPPING_ROUNDED_RATIO), EITHER(1, 0, MAPPING_EXPONENT_BITS), SEVEN}},
+    {"a ratio rounded to 16 digits", VALUES,
+     {FURTHER(MAPPING_ROUNDED_RATIO), EITHER(15, 16, MAPPING_EXPONENT_BITS), SEVEN}},
+    {"a floating fraction", VALUES, {FURTHER(MAPPING_FLOATING), EITHER(22, 23, MAPPING_EXPONENT_BITS), SEVEN}},
+    {"a least significand of 0", VALUES,
+     {FURTHER(MAPPING_FLOATING), EXPONENT(0), FIELD(1, LENGTH_BITS), EITHER(1, 0, 1)}},
+    /* 22 and 23, with 14 zeros. */
+    {"a floating decimal too large", VALUES,
+     {FURTHER(MAPPING_FLOATING), EXPONENT(0), SEVEN, STREAM(NARROW), PACKED(10), EITHER(22 + 14 * 63, 23 + 14 * 63, 10)}},
+    {"a floating decimal beyond every scale", VALUES,
+     {FURTHER(MAPPING_FLOATING), EXPONENT(0), SEVEN, STREAM_START(0, WIDE), LENGTHS(64, 0, 0),
+      EITHER(0, UINT64_C(0x7ffe) << 48, 64)}},
+
+    {"a step too long", VALUES, {ON_LATTICE, EITHER(LIMIT, LIMIT + 1, 64), FIELD(0, 64), FIELD(0, 39), STREAM(NARROW)}},
+    {"an offset that is no number", VALUES,
+     {ON_LATTICE, FIELD(ONE, 64), EITHER(LIMIT, UINT64_MAX, 64), FIELD(0, 39), STREAM(NARROW)}},
+    {"a lattice on a lattice", VALUES,
+     {WHOLE_NUMBERS, EITHER(FURTHER_CODE(MAPPING_RESCALED), LATTICE_CODE, MAPPING_CODE_BITS), EXPONENT(3),
+      FIELD(1, RESCALED_DETAIL_BITS), STREAM(NARROW)}},
+    {"wide points", VALUES, {WHOLE_DECIMALS, FIELD(0, STREAM_ORDER_BITS), EITHER(NARROW, WIDE, FLAG_BITS)}},
+    {"a point past the lattice", VALUES,
+     {WHOLE_DECIMALS, STREAM(NARROW), PACKED(17), EITHER(LATTICE_POINTS - 1, LATTICE_POINTS, 17)}},
+    {"a point below 0", VALUES, {WHOLE_DECIMALS, STREAM_START(0, NARROW), LENGTHS(2, 0, 0), EITHER(2, 1, 2)}},
+    {"residuals of order 3", VALUES, {WHOLE_DECIMALS, STREAM(NARROW), ZEROS, EITHER(2, 3, STREAM_ORDER_BITS)}},
+    {"a residual that takes its point too far", VALUES,
+     {WHOLE_DECIMALS, STREAM(NARROW), PACKED(1), FIELD(1, SPELLED_ROWS), STREAM_START(0, WIDE), LENGTHS(52, 0, 0),
+      EITHER(2 * (DECIMAL_LIMIT - 2), 2 * (DECIMAL_LIMIT - 1), 52)}},
+    /* Read as float32, the zeros that are the lattice's step and offset make an empty stream. */
+    {"a dictionary on a lattice", DICTIONARY,
+     {FIELD(3 - 1, ROWS_BITS), EITHER(LATTICE_CODE - 1, LATTICE_CODE, MAPPING_CODE_BITS), FIELD(0, 2), FIELD(0, 64),
+      FIELD(0, 64), FIELD(0, 39), STREAM(NARROW)}},
 
     {"an index past the dictionary", INDEXES, {STREAM(NARROW), PACKED(2), EITHER(2, 3, 2)}},
     {"an index that a divisor takes past the dictionary", INDEXES,

@@ -1,4 +1,8 @@
 /* The format's arithmetic, which host and device share. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "codec_gpu/format/varint.h"
 #include "codec_gpu/format/vector.h"
 #include "tests/support/harness.h"
@@ -85,11 +89,73 @@ static void a_corrected_product_equals_the_division(void **state)
 {
     (void)state;
     for (int round = 0; round < 10 * ROUNDS; round++) {
-        struct mapping mapping = mapping_make(MAPPING_DECIMAL, (uint32_t)random_below(FRACTION_MAX_EXPONENT + 1));
+        struct mapping mapping = round % 2
+                                     ? mapping_make(MAPPING_DECIMAL, (uint32_t)random_below(FRACTION_MAX_EXPONENT + 1))
+                                     : mapping_ratio((uint32_t)random_number() | 1, 0);
         int64_t integer = (int64_t)(random_bits() >> (13 + random_below(2) * random_below(50)));
         double whole = (double)integer, quotient = whole * mapping.reciprocal;
         assert_true(fma(fma(-quotient, mapping.scale, whole), mapping.reciprocal, quotient) == whole / mapping.scale);
         assert_true(decimal_value(&mapping, -integer) == -whole / mapping.scale);
+    }
+}
+
+static double value_of(struct mapping mapping, int64_t integer)
+{
+    assert_true(mapping_accepts(&mapping, integer));
+    return bits_double(mapping_decode(&mapping, integer));
+}
+
+static void rescaled_decimals_are_what_programs_compute(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t integer = (int64_t)random_bits() >> (13 + random_below(50));
+        assert_true(value_of(mapping_rescaled(3, RESCALED_PRODUCT), integer) == (double)integer * 0.001);
+        assert_true(value_of(mapping_rescaled(3, 2), integer) == (double)integer / 10 / 100);
+        assert_true(value_of(mapping_rescaled(22, 6), integer) == (double)integer / 1e16 / 1e6);
+    }
+}
+
+/* A denominator with no factor 2 or 5 leaves no ties, and one this small leaves nothing near a tie. */
+static void rounded_ratios_are_what_printf_gives(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        int digits = 6 + (int)random_below(7);
+        int64_t integer = (int64_t)random_bits() >> (44 + random_below(20));
+        double denominator = (double)(3 + 10 * random_below(10));
+        char text[32];
+
+        (void)snprintf(text, sizeof text, "%.*g", digits, (double)integer / denominator);
+        assert_true(value_of(mapping_ratio(denominator, (uint32_t)digits), integer) == strtod(text, NULL));
+    }
+}
+
+static void floating_decimals_are_counted_in_order(void **state)
+{
+    static const uint32_t least_significands[] = {1, 10, 77, 800};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(least_significands); i++) {
+        const int64_t least = least_significands[i];
+        const struct mapping mapping = mapping_floating(7, (uint32_t)least);
+        int64_t ordinal = 0, significand = 0, found = 0;
+        char text[48];
+
+        for (int64_t power = 1; significand * power < DECIMAL_LIMIT; ordinal++) {
+            (void)snprintf(text, sizeof text, "%" PRId64 "e-7", significand * power);
+            double value = strtod(text, NULL);
+            assert_true(value_of(mapping, ordinal) == value && value_of(mapping, -ordinal) == -value);
+            if (significand * power < DECIMAL_LIMIT / 2) {
+                assert_true(mapping_encode(&mapping, double_bits(-value), &found));
+                assert_int_equal(found, -ordinal);
+            }
+            if (++significand == 10 * least) {
+                significand = least;
+                power *= 10;
+            }
+        }
+        assert_false(mapping_accepts(&mapping, ordinal) || mapping_accepts(&mapping, -ordinal));
     }
 }
 
@@ -133,6 +199,9 @@ int main(void)
         cmocka_unit_test(exact_division_agrees_with_the_processor),
         cmocka_unit_test(squeezed_keys_keep_their_order_and_come_back),
         cmocka_unit_test(a_corrected_product_equals_the_division),
+        cmocka_unit_test(rescaled_decimals_are_what_programs_compute),
+        cmocka_unit_test(rounded_ratios_are_what_printf_gives),
+        cmocka_unit_test(floating_decimals_are_counted_in_order),
         cmocka_unit_test(ordered_bits_sort_as_doubles_do),
         cmocka_unit_test(varints_come_back_or_are_refused),
     };

@@ -1,4 +1,5 @@
 /* Each scheme is chosen for the input that it is meant for, and brings that input back. */
+#include <float.h>
 
 #include "codec_gpu/encode/vector_plan.h"
 #include "tests/support/batches.h"
@@ -46,6 +47,47 @@ static double thirtieths(uint32_t row)
 {
     (void)row;
     return (double)random_below(1U << 16) / 30;
+}
+
+/* A period that is a second off now and then must not cost the other rows their divisor. */
+static double uneven_rates(uint32_t row)
+{
+    return (double)random_below(1U << 16) / (row % 100 == 50 ? 29 : 30);
+}
+
+static double thousandths_as_products(uint32_t row)
+{
+    (void)row;
+    return (double)random_below(1U << 20) * 0.001;
+}
+
+/* As a careless parser leaves a value. */
+static double a_little_off(double value)
+{
+    return bits_double(double_bits(value) + (random_below(4) ? 0 : random_below(7) - 3));
+}
+
+static double tenths_a_little_off(uint32_t row)
+{
+    (void)row;
+    return a_little_off((double)(1 + random_below(1U << 16)) / 10);
+}
+
+static double float32_a_little_off(uint32_t row)
+{
+    return a_little_off((float)((double)random_below(1U << 30) * 0x1p-30 * exp2(row % 20)));
+}
+
+/* Only a tenth of them have a digit fewer, which is not worth a slower scan. */
+static double four_digits_around_ten(uint32_t row)
+{
+    return row % 10 ? (double)(5000 + random_below(5000)) / 1000 : (double)(1000 + random_below(100)) / 100;
+}
+
+static double products_of_counts(uint32_t row)
+{
+    (void)row;
+    return ((double)random_below(1U << 14) - 9000) * (9.80665 / 16384);
 }
 
 static double ramp(uint32_t row)
@@ -97,8 +139,18 @@ static void each_scheme_is_chosen_where_it_wins(void **state)
         {"decimals that were float32", DECIMAL_FLOAT32, .shape = VALUES_WIDENED},
         {"float32", FLOAT32, .shape = VALUES_FLOAT32},
         {"raw bits", RAW | WIDE | PACKED, .shape = VALUES_RANDOM_BITS},
-        {"corrections", DECIMAL | CORRECTIONS, .shape = VALUES_COMPUTED},
+        {"corrections", DECIMAL | CORRECTIONS, .value = tenths_a_little_off},
         {"exceptions", DECIMAL | EXCEPTIONS, .value = tenths_with_nans},
+        {"exceptions among fractions", DECIMAL | EXCEPTIONS | DIVISOR, .value = uneven_rates},
+        {"float32 with corrections", FLOAT32 | CORRECTIONS, .value = float32_a_little_off},
+        {"rescaled decimals", RESCALED | NARROW, .shape = VALUES_RESCALED},
+        {"products", RESCALED | NARROW, .value = thousandths_as_products},
+        {"ratios", RATIO | NARROW, .shape = VALUES_RATIOS},
+        {"rounded ratios", ROUNDED_RATIO | NARROW, .shape = VALUES_MEANS},
+        {"floating decimals", FLOATING | NARROW, .shape = VALUES_PRINTED},
+        {"narrow decimals that barely float", DECIMAL | NARROW, .value = four_digits_around_ten},
+        {"a lattice", LATTICE, .shape = VALUES_LATTICE},
+        {"a lattice that drifts", LATTICE | DECIMAL, .shape = VALUES_DRIFTING},
         {"second differences", ORDER_2, .shape = VALUES_SMOOTH},
         {"a common divisor", DIVISOR | NARROW, .shape = VALUES_PAGES},
         {"a constant", ORDER_0 | NO_CODES | NO_EVENTS, .shape = VALUES_CONSTANT},
@@ -134,6 +186,44 @@ static void each_scheme_is_chosen_where_it_wins(void **state)
         chunk_list_free(&chunks);
     }
     assert_int_equal(misses, 0);
+}
+
+/* The counts take 14 bits, and the doubles themselves over 50. */
+static void a_converters_values_take_little_more_than_its_counts(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct test_batch batch = {0};
+
+        random_seed(seed);
+        for (uint32_t row = 0; row < VECTOR_ROWS; row++)
+            batch_add_row(&batch, 0, row, double_bits(products_of_counts(row)));
+        struct chunk_list chunks = batch_round_trip(&batch);
+        assert_in_range(8 * chunks_bytes(&chunks), 14 * VECTOR_ROWS, 15 * VECTOR_ROWS);
+        chunk_list_free(&chunks);
+    }
+}
+
+/* The searches divide, and round to integers. Every encoder must still agree where that overflows or gives a NaN. */
+static void the_searches_survive_extreme_values(void **state)
+{
+    static const double extremes[] = {0, -0.0, 5e-324, 1e-300, 1e15, 1e22, -1e300, DBL_MAX, INFINITY, NAN};
+    static const double factors[] = {1, 1, 1, 1e-310, 0x1p-900, 1e-20, 1e9, 0x1p895, 1e300};
+
+    (void)state;
+    for (unsigned round = 0; round < test_rounds(200); round++) {
+        struct test_batch batch = {0};
+
+        random_seed(round);
+        batch_add_run(&batch, 0, 128 + random_below(VECTOR_ROWS - 127), TIMES_REGULAR,
+                      VALUES_RESCALED + round % (VALUES_DRIFTING - VALUES_RESCALED + 1));
+        double factor = RANDOM_OF(factors);
+        uint64_t rarity = UINT64_C(2) << random_below(9);
+        for (uint64_t *bits = batch.rows.values; bits < batch.rows.values + batch.rows.count; bits++)
+            *bits = double_bits(random_below(rarity) ? bits_double(*bits) * factor : RANDOM_OF(extremes));
+        struct chunk_list chunks = batch_round_trip(&batch);
+        chunk_list_free(&chunks);
+    }
 }
 
 static void the_vectors_of_a_run_share_a_dictionary(void **state)
@@ -237,6 +327,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_scheme_is_chosen_where_it_wins),
+        cmocka_unit_test(a_converters_values_take_little_more_than_its_counts),
+        cmocka_unit_test(the_searches_survive_extreme_values),
         cmocka_unit_test(the_vectors_of_a_run_share_a_dictionary),
         cmocka_unit_test(series_with_the_same_times_share_a_time_vector),
         cmocka_unit_test(short_runs_share_a_mixed_vector),

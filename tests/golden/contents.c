@@ -134,3 +134,22 @@ void golden_churn_check(tsdb_db *db, struct oracle *oracle)
     assert_series_match(db, oracle, NULL);
     assert_read_matches(db, oracle, NULL);
 }
+
+void golden_mappings(tsdb_db *db, struct oracle *oracle)
+{
+    static const double powers[] = {1, 10, 100, 1000, 10000};
+    const struct players to = {db, oracle};
+
+    for (int64_t row = 0; row < 300; row++) {
+        const int64_t time = START + row * MINUTE, count = 1000 + (row * row * row * 7919 + row * 31) % 8999;
+        const int64_t mean_digits = (count * INT64_C(2000000000000) / 21 + 1) / 2;
+
+        add(to, "bench", "product", time, (double)count * 0.001);
+        add(to, "bench", "quotient", time, (double)count / 1000 / 1000);
+        add(to, "bench", "ratio", time, (double)count / 29);
+        add(to, "bench", "mean", time, count < 2100 ? 100 : (double)mean_digits / 1e12);
+        add(to, "bench", "printed", time, (double)count / powers[row % 5]);
+        add(to, "bench", "converted", time, (double)(count % 700 - 300) * 0.0047851562987654321);
+    }
+    commit(to);
+}

@@ -27,4 +27,7 @@ void golden_history(tsdb_db *db, struct oracle *oracle);
 void golden_churn(bool writes, struct oracle *oracle);
 void golden_churn_check(tsdb_db *db, struct oracle *oracle);
 
+/* Adds a series for each mapping that came with format 2, and one on a lattice, and commits them. */
+void golden_mappings(tsdb_db *db, struct oracle *oracle);
+
 #endif

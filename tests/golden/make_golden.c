@@ -41,6 +41,7 @@ static void database_write(void **state)
     assert_int_not_equal(access("db", F_OK), 0);
     tsdb_db *db = db_open((tsdb_options){.device = TSDB_DEVICE_CPU, .flags = TSDB_OPEN_NO_UPKEEP});
     golden_history(db, &oracle);
+    golden_mappings(db, &oracle);
     assert_ok(tsdb_close(db));
     oracle_free(&oracle);
 }

@@ -58,7 +58,7 @@ static void chunks_of_every_scheme_decode_as_they_did(void **state)
                 i > 0 && vectors[i].dictionary_at && vectors[i].dictionary_at == vectors[0].dictionary_at;
         }
     }
-    assert_int_equal(schemes, EVERY_SCHEME);
+    assert_int_equal(schemes, FORMAT_1_SCHEMES);
     assert_true(mixed && shared_times && shared_dictionary);
     free(file.bytes);
 }
@@ -111,6 +111,7 @@ static void the_database_opens_whole_and_takes_more(void **state)
     history_is_there();
     both_append(db, &oracle, "cellar", "humidity", 0, 75);
     both_append(db, &oracle, "attic", "wind", 0, 3);
+    golden_mappings(db, &oracle);
     at_each_stage(history_is_there);
 }
 

@@ -5,7 +5,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/seal.h"
 
-/* The headers of a piece's numbers, stream and leaf seldom take more. */
+/* The headers of a piece's numbers, stream and leaf seldom take more, unless the numbers are on a lattice. */
 #define HEADER_BITS 128
 /* Long enough to move a header with the start of its body. */
 #define SPLICE_MAX_BYTES 64

@@ -8,7 +8,9 @@ unsigned schemes_of(const uint8_t *chunk, const struct vector *vector)
 
     if (!vector->dictionary_at) {
         struct numbers numbers = numbers_read(&reader);
-        schemes = DECIMAL << numbers.mapping.kind | (numbers.has_corrections ? CORRECTIONS : 0) |
+        uint32_t kind = numbers.mapping.kind;
+        schemes = (kind <= MAPPING_RAW ? DECIMAL << kind : RESCALED << (kind - MAPPING_RESCALED)) |
+                  (numbers.on_lattice ? LATTICE : 0) | (numbers.has_corrections ? CORRECTIONS : 0) |
                   (numbers.has_exceptions ? EXCEPTIONS : 0);
     }
     struct stream stream = stream_read(&reader, vector->rows);

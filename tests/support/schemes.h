@@ -27,7 +27,13 @@ enum scheme {
     CORRECTIONS = EVENTS_PAIRED << 1,
     EXCEPTIONS = CORRECTIONS << 1,
     DICTIONARY = EXCEPTIONS << 1,
-    EVERY_SCHEME = (DICTIONARY << 1) - 1,
+    FORMAT_1_SCHEMES = (DICTIONARY << 1) - 1,
+    RESCALED = DICTIONARY << 1, /* this and the next three follow `enum mapping_kind` */
+    RATIO = RESCALED << 1,
+    ROUNDED_RATIO = RATIO << 1,
+    FLOATING = ROUNDED_RATIO << 1,
+    LATTICE = FLOATING << 1,
+    EVERY_SCHEME = (LATTICE << 1) - 1,
 };
 
 unsigned schemes_of(const uint8_t *chunk, const struct vector *vector);

@@ -3,6 +3,8 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "codec_gpu/format/mapping.h"
 #include "tests/support/harness.h"
@@ -44,7 +46,10 @@ static int64_t walk_step(enum value_shape shape, struct walk *walk, size_t row)
         return row > 8 && row < 40 && row % 4 == 0 ? 1 + within(2) : 0;
     case VALUES_COUNTER:
         return (int64_t)random_below(UINT64_C(1) << 20 << walk->salt % 16);
+    case VALUES_DRIFTING:
+        return bell(4);
     case VALUES_CONVERTER:
+    case VALUES_LATTICE:
         return row % 512 ? 0 : within(8);
     default:
         return bell(walk->reach);
@@ -55,6 +60,23 @@ static int64_t walk_step(enum value_shape shape, struct walk *walk, size_t row)
 static double level_value(const struct walk *walk, int64_t number)
 {
     return (double)number + (double)(((uint64_t)number + walk->salt) * UINT64_C(0x9e3779b97f4a7c15) >> 11) * 0x1p-53;
+}
+
+static double printed(double value, uint64_t digits)
+{
+    char text[32];
+
+    (void)snprintf(text, sizeof text, "%.*g", (int)digits, value);
+    return strtod(text, NULL);
+}
+
+static double converted(const struct walk *walk)
+{
+    double value = (double)(walk->level % 3000 + bell(200)) * level_value(walk, 1) / 64 + level_value(walk, 0);
+
+    if (random_below(400) == 0)
+        return random_below(2) ? NAN : -9999;
+    return walk->salt % 3 == 0 ? value : walk->salt % 3 == 1 ? (float)value : printed(value, 8);
 }
 
 static double value_of(enum value_shape shape, const struct walk *walk)
@@ -71,7 +93,7 @@ static double value_of(enum value_shape shape, const struct walk *walk)
     case VALUES_PAGES:
         return level * 4096;
     case VALUES_COMPUTED:
-        return level * 0.001;
+        return (level - 7) / 1000 + 0.007;
     case VALUES_GAPPY_WALK:
         return random_below(60) ? level / 10 : RANDOM_OF(oddities);
     case VALUES_WIDENED:
@@ -85,6 +107,18 @@ static double value_of(enum value_shape shape, const struct walk *walk)
     case VALUES_ANY_EXPONENT:
         return (double)within(INT64_C(1) << 30) /
                mapping_make(MAPPING_DECIMAL, walk->salt % (FRACTION_MAX_EXPONENT + 1)).scale;
+    case VALUES_RESCALED:
+        return walk->salt % 2 ? level * 0.001 : level / 1000 / 1000;
+    case VALUES_RATIOS:
+        return level / (double)(11 * (1 + walk->salt % 500));
+    case VALUES_MEANS:
+        return printed(level / (double)(21 * (1 + walk->salt % 20)), 12 + walk->salt / 20 % 4);
+    case VALUES_PRINTED:
+        return printed((double)within(1000000) * exp2((double)within(8) - 20), 3 + walk->salt % 5);
+    case VALUES_LATTICE:
+        return converted(walk);
+    case VALUES_DRIFTING:
+        return round((double)bell(100) * level_value(walk, 1) * 1e5 + level) / 1e7;
     case VALUES_HUGE:
         return RANDOM_OF(huge);
     case VALUES_RANDOM_BITS:
@@ -98,7 +132,9 @@ void values_fill(enum value_shape shape, double *values, size_t count)
 {
     struct walk walk = {within(100000), within(50), INT64_C(5) << random_below(14), random_bits()};
 
-    walk.reach = shape == VALUES_WIDENED || shape == VALUES_COMPUTED ? 200 : walk.reach;
+    walk.reach = shape == VALUES_WIDENED || shape == VALUES_COMPUTED || shape == VALUES_RATIOS || shape == VALUES_MEANS
+                     ? 200
+                     : walk.reach;
     for (size_t row = 0; row < count; row++) {
         walk.level += walk_step(shape, &walk, row);
         values[row] = value_of(shape, &walk);

@@ -24,6 +24,12 @@ enum value_shape {
     VALUES_LEVELS,       /* a few arbitrary doubles */
     VALUES_CONVERTER,    /* hundreds of arbitrary doubles, used for long */
     VALUES_ANY_EXPONENT, /* decimals at every scale */
+    VALUES_RESCALED,     /* decimals as a product, or as two divisions */
+    VALUES_RATIOS,       /* over any denominator */
+    VALUES_MEANS,        /* the same, rounded to about 15 digits */
+    VALUES_PRINTED,      /* few significant digits, over many decades */
+    VALUES_LATTICE,      /* a converter's counts in some unit, as doubles, as float32 or printed; with a few faults */
+    VALUES_DRIFTING,     /* the same, with an offset that wanders */
     VALUES_HUGE,         /* whose sums overflow */
     VALUES_RANDOM_BITS,
     VALUE_SHAPES,
