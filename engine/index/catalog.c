@@ -91,13 +91,13 @@ tsdb_status catalog_name(struct catalog *catalog, tsdb_kind kind, uint32_t id, c
 
 tsdb_status catalog_hold_viewed(struct catalog *catalog, struct name_view *view, const uint32_t *ids, size_t count)
 {
-    const uint32_t *all_below = &catalog->held.current[view->kind].all_below;
+    const struct held_set *held = &catalog->held.current[view->kind];
     const char *name;
     tsdb_status status = TSDB_OK;
 
     pthread_mutex_lock(&catalog->lock);
-    for (size_t i = ids ? 0 : *all_below; status == TSDB_OK && i < count; i++) {
-        if (!ids || (ids[i] >= *all_below && (i == 0 || ids[i] != ids[i - 1])))
+    for (size_t i = ids ? 0 : held->all_below; status == TSDB_OK && i < count; i++) {
+        if (!id_bitmap_has(&held->ids, ids ? ids[i] : (uint32_t)i))
             status = id_hold(catalog, view, ids ? ids[i] : (uint32_t)i, &name);
         /* A large result must not keep appends waiting. */
         if (i % NAMES_PER_LOCK == NAMES_PER_LOCK - 1) {
@@ -112,15 +112,17 @@ tsdb_status catalog_hold_viewed(struct catalog *catalog, struct name_view *view,
 tsdb_status catalog_hold_appended(struct catalog *catalog, tsdb_kind kind, const uint32_t *ids, size_t count,
                                   uint32_t bound)
 {
-    const uint32_t *all_below = &catalog->held.current[kind].all_below;
+    const struct held_set *held = &catalog->held.current[kind];
     struct transaction transaction = {0};
     struct name_view view = {.transaction = &transaction, .kind = kind};
     const char *name;
     tsdb_status status = TSDB_OK;
 
     pthread_mutex_lock(&catalog->lock);
-    for (size_t i = 0; status == TSDB_OK && i < count && bound > *all_below; i++) {
-        if (ids[i] < *all_below || ids[i] >= PROVISIONAL_ID || (i > 0 && ids[i] == ids[i - 1]))
+    for (size_t i = 0; status == TSDB_OK && bound > held->all_below &&
+                       (i = id_bitmap_first_lacking(&held->ids, ids, i, count)) < count;
+         i++) {
+        if (ids[i] >= PROVISIONAL_ID)
             continue;
         status = id_hold_latest(catalog, &view, ids[i], &name);
         if (status == TSDB_OK && !name)

@@ -10,6 +10,7 @@ static void held_set_free(struct held_set *set)
     free(set->sightings.items);
     integer_table_free(&set->block_numbers);
     free(set->blocks.items);
+    id_bitmap_free(&set->ids);
 }
 
 void held_names_free(struct held_names *held)
@@ -60,9 +61,11 @@ tsdb_status held_names_add(struct held_names *held, tsdb_kind kind, struct bytes
         set->sightings.items[number] = sighting;
     set->sightings.count = set->texts.count;
     set->blocks.items[block].names[sighting.id % HELD_BLOCK_IDS] = set->texts.strings[number];
-    for (uint32_t id = sighting.id; id == set->all_below && held_set_get(set, id); id++)
+
+    tsdb_status status = id_bitmap_add(&set->ids, sighting.id, 1);
+    while (id_bitmap_has(&set->ids, set->all_below))
         set->all_below++;
-    return TSDB_OK;
+    return status;
 }
 
 tsdb_status held_names_get(struct held_names *held, tsdb_kind kind, uint32_t id, const char **name)

@@ -7,6 +7,7 @@
 #define ENGINE_INDEX_HELD_NAMES_H
 
 #include "codec_gpu/runtime/memory.h"
+#include "engine/index/id_bitmap.h"
 #include "engine/index/name_view.h"
 #include "engine/util/integer_table.h"
 #include "engine/util/string_table.h"
@@ -30,6 +31,7 @@ struct held_set {
     LIST(struct sighting) sightings; /* by the number of the text */
     struct integer_table block_numbers;
     LIST(struct held_block) blocks;
+    struct id_bitmap ids;
     uint32_t all_below; /* every id below this is held */
 };
 

@@ -21,6 +21,12 @@ static inline bool id_bitmap_has(const struct id_bitmap *bitmap, uint32_t id)
     return page && page[id % BITMAP_PAGE_IDS / 64] >> id % 64 & 1;
 }
 
+/* Whether it has every id from one to another, both included. */
+bool id_bitmap_has_all(const struct id_bitmap *bitmap, uint32_t first, uint32_t last);
+
+/* The place of the first listed id that it lacks, from a place on, or `count`. */
+size_t id_bitmap_first_lacking(const struct id_bitmap *bitmap, const uint32_t *ids, size_t from, size_t count);
+
 /* The id must be in the set. */
 static inline void id_bitmap_remove(struct id_bitmap *bitmap, uint32_t id)
 {

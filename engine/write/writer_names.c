@@ -3,6 +3,7 @@
  * Upkeep keeps the names of stored chunks, but knows nothing of batches. So before a batch is encoded, any of its names
  * that were removed are stored again. The writer then either pins the names, or stores the chunks only if none has
  * been removed since. */
+#include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/format/series.h"
 #include "engine/index/name_changes.h"
 #include "engine/write/writer.h"
@@ -93,19 +94,39 @@ static uint32_t series_id(uint64_t series, tsdb_kind kind)
     return kind == TSDB_TAG ? series_tag(series) : series_metric(series);
 }
 
-/* Finds the rows' ids that have no name now. */
+static tsdb_status nameless_add(const struct stored_ids *stored, tsdb_kind kind, const uint64_t *series, size_t count,
+                                struct integer_table *nameless)
+{
+    const struct id_bitmap ids = stored->ids[kind];
+    const uint32_t bound = stored->bounds[kind];
+
+    for (size_t row = 0; row < count; row++) {
+        uint32_t id = series_id(series[row], kind), number;
+        if (id < bound && !id_bitmap_has(&ids, id) && !integer_table_find(nameless, id, &number) &&
+            !integer_table_add(nameless, id))
+            return FAIL_NO_MEMORY();
+    }
+    return TSDB_OK;
+}
+
+/* Finds the rows' ids that have no name now. Most blocks of rows span no such id, which is much quicker to see. */
 static tsdb_status nameless_find(struct tsdb_load *writer, struct columns rows, struct integer_table nameless[KINDS])
 {
+    enum { BLOCK_ROWS = 4096 };
+    const struct stored_ids *stored = &writer->stored;
     tsdb_status status = stored_ids_renew(writer->core->store, &writer->stored);
 
-    for (int kind = 0; status == TSDB_OK && kind < KINDS; kind++) {
-        const struct id_bitmap stored = writer->stored.ids[kind];
-        const uint32_t bound = writer->stored.bounds[kind];
-        for (size_t row = 0; bound > 0 && row < rows.count; row++) {
-            uint32_t id = series_id(rows.series[row], kind), number;
-            if (id < bound && !id_bitmap_has(&stored, id) && !integer_table_find(&nameless[kind], id, &number) &&
-                !integer_table_add(&nameless[kind], id))
-                return FAIL_NO_MEMORY();
+    for (size_t row = 0; status == TSDB_OK && stored->removed > 0 && row < rows.count; row += BLOCK_ROWS) {
+        const size_t count = MIN(rows.count - row, (size_t)BLOCK_ROWS);
+        const struct id_box box = cpu_codec()->series_box(rows.series + row, count);
+        const uint32_t firsts[KINDS] = {box.first_tag, box.first_metric},
+                       lasts[KINDS] = {box.last_tag, box.last_metric};
+
+        for (int kind = 0; status == TSDB_OK && kind < KINDS; kind++) {
+            if (firsts[kind] < stored->bounds[kind] &&
+                (lasts[kind] - firsts[kind] > 64 * BLOCK_ROWS ||
+                 !id_bitmap_has_all(&stored->ids[kind], firsts[kind], MIN(lasts[kind], stored->bounds[kind] - 1))))
+                status = nameless_add(stored, kind, rows.series + row, count, &nameless[kind]);
         }
     }
     return status;
