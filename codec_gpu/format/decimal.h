@@ -99,11 +99,11 @@ CODEC_INLINE double bit_select(int64_t word, int bit, double if_set, double if_c
     return bits_double((double_bits(if_set) & mask) | (double_bits(if_clear) & ~mask));
 }
 
-/* These two are for an exponent that varies from row to row. A CPU's vector unit makes the exact products several times
- * as fast as it loads from a table. */
+/* These two are for an exponent that varies from row to row. AVX-512 makes the exact products faster than it loads
+ * from a table. */
 CODEC_INLINE double power_of_ten(int64_t exponent)
 {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || !defined(__AVX512F__)
     return exponent_scale(exponent);
 #else
     return bit_select(exponent, 0, 1e1, 1) * bit_select(exponent, 1, 1e2, 1) *
