@@ -33,8 +33,8 @@ DOCUMENTS = [
     influx({"name": "m", "tags": {"a": "b"}, "columns": ["time", "v", "s"], "values": [[A, 1, "x"]]}),
 ]
 PROFILES = [
-    '# note\ntime = 1,2\ntime-parts = date,clock\ntz = Europe/Berlin\nna = "a= x"\r\nna = -1\ncensored = half\nunordered',
-    "delimiter = tab\ndecimal = ,\nheader-line = 2\ntime-origin = 2024-01-01\ntime-unit = ms\ntag-from-filename = (a+)_",
+    '#\ntime = 1,2\ntime-parts = date,clock\ntz = Europe/Berlin\nna = "a= x"\r\nna = -1\ncensored = half\nunordered',
+    "delimiter = tab\ndecimal = ,\nheader-line = 2\ntime-origin = @0\ntime-unit = ms\ntag-from-filename = (a+)_",
 ]
 FILES = [
     zipped(MEMBERS),
