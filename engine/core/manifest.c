@@ -39,6 +39,13 @@ tsdb_status manifest_read(struct transaction *transaction, struct manifest *mani
     return sound ? TSDB_OK : FAIL_DAMAGED("its manifest of %zu bytes is impossible", record.size);
 }
 
+bool manifest_is_outdated(struct transaction *transaction)
+{
+    struct bytes record;
+
+    return store_get(transaction, TABLE_META, META_MANIFEST, &record) == STORE_OK && record.size == FORMAT_1_BYTES;
+}
+
 tsdb_status manifest_begin(struct store *store, enum access access, struct transaction *transaction,
                            struct manifest *manifest)
 {

@@ -31,6 +31,9 @@ struct store_options manifest_store_options(bool create);
 
 tsdb_status manifest_read(struct transaction *transaction, struct manifest *manifest);
 
+/* Whether the transaction sees a database that no write has upgraded yet. */
+bool manifest_is_outdated(struct transaction *transaction);
+
 /* Begins a transaction and reads the manifest in it. The caller ends the transaction, also after a failure. */
 tsdb_status manifest_begin(struct store *store, enum access access, struct transaction *transaction,
                            struct manifest *manifest);

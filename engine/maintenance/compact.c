@@ -137,7 +137,8 @@ static tsdb_status names_sweep(struct compaction *compaction)
     if (status == TSDB_OK && snapshot.manifest.deletable[TSDB_TAG] + snapshot.manifest.deletable[TSDB_METRIC] > 0)
         status = sweep_begin(&sweep, &snapshot, true);
     snapshot_close(&snapshot);
-    while (status == TSDB_OK && sweep.is_running && (status = compaction_report(compaction, 0)) == TSDB_OK)
+    while (status == TSDB_OK && sweep.is_running && !sweep.is_waiting &&
+           (status = compaction_report(compaction, 0)) == TSDB_OK)
         status = sweep_step(&sweep, compaction->upkeep->core->store, &(int64_t){STEP_ROWS});
     sweep_end(&sweep);
     return status;

@@ -13,6 +13,9 @@ tsdb_status indexing_begin(struct indexing *indexing, struct snapshot *snapshot,
             (most_rows != UINT64_MAX && segment->first_sequence == segment->last_sequence) ||
             (uint64_t)segment->count * DIRECTORY_COST_ROWS > most_rows)
             continue;
+        /* An index is no reason to upgrade a database that is only being read. */
+        if (manifest_is_outdated(&snapshot->transaction))
+            break;
         tsdb_status status = series_index_open(&snapshot->transaction, segment, &index);
         if (status == TSDB_OK && index.blocks == 0) {
             atomic_fetch_add(&segment->users, 1);

@@ -208,6 +208,8 @@ tsdb_status sweep_step(struct sweep *sweep, struct store *store, int64_t *rows)
 {
     struct transaction transaction;
     struct manifest manifest;
+    const tsdb_kind kind = sweep->kind;
+    const uint32_t next_id = sweep->next_id;
     bool marked = false;
     tsdb_status status = manifest_begin(store, ACCESS_READ, &transaction, &manifest);
 
@@ -223,9 +225,15 @@ tsdb_status sweep_step(struct sweep *sweep, struct store *store, int64_t *rows)
             status = range_sweep(sweep, &transaction, &manifest, rows);
         store_abort(&transaction);
     }
+    sweep->is_waiting = status == TSDB_EXPIRED;
+    if (sweep->is_waiting) {
+        sweep->kind = kind;
+        sweep->next_id = next_id;
+        return TSDB_OK;
+    }
     if (status != TSDB_OK || sweep->kind == KINDS)
         sweep_end(sweep);
     /* A damaged chunk may have any name, and removing names takes room before it gives any. They then all stay. */
     sweep->is_partial |= status != TSDB_OK;
-    return status == TSDB_EXPIRED || status == TSDB_DAMAGED || status == TSDB_FULL ? TSDB_OK : status;
+    return status == TSDB_DAMAGED || status == TSDB_FULL ? TSDB_OK : status;
 }

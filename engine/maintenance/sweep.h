@@ -23,8 +23,9 @@ void marks_free(struct marks *marks);
 /* Starts as all zeros. */
 struct sweep {
     bool is_running;
+    bool is_waiting;  /* its last step found the names pinned */
     bool is_thorough; /* it rewrites a long range even for a few names */
-    bool is_partial;  /* pins or a failure have kept names that a later sweep may remove */
+    bool is_partial;  /* pending chunks or a failure have kept names that a later sweep may remove */
     struct marks marks;
     struct manifest start;
     tsdb_kind kind; /* with the next id to look at */

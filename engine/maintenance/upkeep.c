@@ -260,7 +260,7 @@ static tsdb_status upkeep_once(struct upkeep *upkeep, int64_t step_rows, int64_t
     }
     if (status == TSDB_OK && upkeep->sweep.is_running) {
         status = sweep_advance(upkeep, rows);
-        *worked |= upkeep->sweep.is_running;
+        *worked |= upkeep->sweep.is_running ? !upkeep->sweep.is_waiting : !upkeep->sweep.is_partial;
     }
     while (status != TSDB_OK && upkeep->depth > 0)
         merge_pop(upkeep);
@@ -339,7 +339,7 @@ void upkeep_close(struct upkeep *upkeep)
     while (finishing && upkeep->indexing.segment && indexing_rows_left(&upkeep->indexing) <= SHORT_MERGE_ROWS)
         finishing = indexing_step(&upkeep->indexing, upkeep->core->store, &(int64_t){STEP_ROWS}) == TSDB_OK;
     for (int64_t rows = (int64_t)SHORT_MERGE_ROWS; finishing && upkeep->sweep.is_running && rows > 0;)
-        finishing = sweep_advance(upkeep, &rows) == TSDB_OK;
+        finishing = sweep_advance(upkeep, &rows) == TSDB_OK && !upkeep->sweep.is_waiting;
     upkeep_abandon(upkeep);
     /* Merges may have left chunks pending for this handle's cursors. If reclaiming them fails, the next open does it.
      */

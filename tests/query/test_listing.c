@@ -114,7 +114,12 @@ static void the_series_index_answers_as_the_points_do(void **state)
     (void)state;
     fleet_write();
     uint64_t index_bytes = stats_of(db).index_bytes;
+    format_lower(db);
+    upkeep_finish(db);
+    assert_int_equal(format_of(db), 1);
     assert_true(chunks_to_list(NULL) > 0);
+    assert_series_match(db, &oracle, NULL);
+    assert_ok(tsdb_probe(db, 1));
     upkeep_finish(db);
     assert_int_equal(chunks_to_list(NULL), 0);
     assert_in_range(stats_of(db).index_bytes - index_bytes, 1, stats_of(db).chunk_bytes / 1000);

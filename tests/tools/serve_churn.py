@@ -29,9 +29,11 @@ def stored_tags(server):
 
 
 def pods_write(server, pods, at):
+    """Tells whether they were stored, which on a busy machine they may be too old for."""
     lines = "".join(f"cpu,node=n{pod % 100},pod=api-{pod * 2654435761 % 2**32:08x} value={pod} {at}\n" for pod in pods)
     answer = server.request("POST", "/write", lines)
-    assert answer.status == 204, answer.body
+    assert answer.status == 204 or b"beyond retention" in answer.body, answer.body
+    return answer.status == 204
 
 
 def heap_bytes(server):
@@ -63,10 +65,12 @@ class Churn(unittest.TestCase):
                 for quarter in range(4):
                     heaps.append(0)
                     for first in range(SERIES * quarter // 4, SERIES * (quarter + 1) // 4, ROUND):
-                        pods_write(server, range(first, first + ROUND), time.time_ns() + 10**9)
+                        lead = 10**9
+                        while not pods_write(server, range(first, first + ROUND), time.time_ns() + lead):
+                            lead *= 2
                         self.assertEqual(server.request("GET", "/api/v1/tsdb/series?match=node='n7'").status, 200)
                         heaps[-1] = max(heaps[-1], heap_bytes(server))
-                        wait_until(lambda: stored_tags(server) <= 3 * ROUND)
+                        wait_until(lambda: stored_tags(server) <= 2 * ROUND or time.sleep(0.2))
                     files.append(Path(server.db, "data.mdb").stat().st_size)
                     print(f"{first + ROUND} series: file {files[-1] / 1e6:.1f} MB, memory {heaps[-1] / 1e6:.1f} MB")
             self.assertLessEqual(files[-1], GROWTH_ALLOWED * files[1])
