@@ -74,7 +74,7 @@ static void tree_list(uint64_t number, int tree)
 
 static void spare_name(uint32_t number, char name[SHEET_NAME_BYTES])
 {
-    (void)snprintf(name, SHEET_NAME_BYTES, "spare %" PRIu32, number);
+    (void)snprintf(name, SHEET_NAME_BYTES, TSDB_LASTING_PREFIX "spare %" PRIu32, number);
 }
 
 static void specimen_grow(void)
