@@ -5,6 +5,11 @@ add_library(tsdb_query OBJECT
   partial/answer.c partial/blob.c partial/compute.c partial/merge.c partial/partial_result.c
   promql/syntax/numbers.c promql/syntax/parser.c promql/syntax/selector.c promql/syntax/times.c promql/syntax/tokens.c
   promql/syntax/tree.c promql/syntax/types.c
+  promql/answer.c promql/partial.c promql/query.c promql/cpu/executor.c
+  promql/plan/count_values.c promql/plan/expression.c promql/plan/grouping.c promql/plan/histograms.c
+  promql/plan/label_sets.c promql/plan/match.c promql/plan/numbers.cpp promql/plan/planner.c promql/plan/relabel.c
+  promql/plan/source.c promql/plan/stored_labels.c promql/plan/windows.c
+  promql/run/aggregations.c promql/run/evaluate.c promql/run/evaluator.c promql/run/tables.c promql/run/windowing.c
   requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/deltas.c requests/fill.c
   requests/grouping.c requests/histogram.c requests/latest.c requests/listing.c requests/means.c requests/neighbours.c
   requests/quantiles.c requests/query.c requests/radix_select.c requests/read.c requests/rename.c
@@ -20,7 +25,8 @@ if(TSDB_HAS_CUDA)
     cuda/admission.c cuda/cache.c cuda/cell_states.c cuda/executor.c cuda/scan.c
     cuda/cut.cu cuda/fused_count.cu cuda/fused_decimals.cu cuda/fused_details.cu cuda/fused_doubles.cu
     cuda/fused_joint.cu cuda/gather.cu cuda/join.cu cuda/joint_sets.cu cuda/reduce_by_key.cu cuda/runs.cu
-    cuda/tables.cu)
+    cuda/tables.cu
+    promql/cuda/executor.c promql/cuda/operations.cu promql/cuda/samples.cu)
 else()
-  target_sources(tsdb_query PRIVATE cuda/absent.c)
+  target_sources(tsdb_query PRIVATE cuda/absent.c promql/cuda/absent.c)
 endif()

@@ -4,6 +4,13 @@
 
 #include <stdint.h>
 
+/* PromQL's functions of the calendar run on the GPU too. */
+#ifdef __CUDACC__
+#define CIVIL_INLINE static inline __host__ __device__
+#else
+#define CIVIL_INLINE static inline
+#endif
+
 #define MINUTE_SECONDS INT64_C(60)
 #define HOUR_SECONDS (60 * MINUTE_SECONDS)
 #define DAY_SECONDS (24 * HOUR_SECONDS)
@@ -17,22 +24,22 @@
 #define CYCLE_MONTHS INT64_C(4800)
 
 /* Both round towards minus infinity, and take a positive divisor. */
-static inline int64_t floor_divide(int64_t value, int64_t divisor)
+CIVIL_INLINE int64_t floor_divide(int64_t value, int64_t divisor)
 {
     return value / divisor - (value % divisor < 0);
 }
 
-static inline int64_t floor_remainder(int64_t value, int64_t divisor)
+CIVIL_INLINE int64_t floor_remainder(int64_t value, int64_t divisor)
 {
     return value % divisor + (value % divisor < 0 ? divisor : 0);
 }
 
-static inline int64_t leap_years_through(int64_t year)
+CIVIL_INLINE int64_t leap_years_through(int64_t year)
 {
     return floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
 }
 
-static inline int64_t month_first_day(int64_t month)
+CIVIL_INLINE int64_t month_first_day(int64_t month)
 {
     static const int16_t days_before[YEAR_MONTHS] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
     int64_t years = floor_divide(month, YEAR_MONTHS), within = floor_remainder(month, YEAR_MONTHS);
@@ -42,7 +49,7 @@ static inline int64_t month_first_day(int64_t month)
            leap_years_through(1969);
 }
 
-static inline int64_t month_of_day(int64_t day)
+CIVIL_INLINE int64_t month_of_day(int64_t day)
 {
     /* Months of the mean length stray from the real ones by a few days at most. */
     int64_t month = floor_divide(day * CYCLE_MONTHS, CYCLE_DAYS) + 1;

@@ -27,6 +27,16 @@ struct filter filter_upload(struct gpu_work *work, struct filter filter)
     return filter;
 }
 
+void gpu_work_forget_plan(struct gpu_work *work)
+{
+    const void *uploads[] = {work->tags.ids,      work->tags.ranks,     work->tags.majors, work->metrics.ids,
+                             work->metrics.ranks, work->metrics.majors, work->dead_runs,   work->masks};
+
+    for (size_t i = 0; i < sizeof uploads / sizeof *uploads; i++)
+        gpu_free(&work->job, uploads[i]);
+    *work = (struct gpu_work){.job = work->job};
+}
+
 static void masks_upload(struct gpu_work *work, const struct scan_range *batch, struct batch_view *scan)
 {
     struct gpu_job *job = &work->job;

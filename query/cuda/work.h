@@ -30,6 +30,9 @@ struct gpu_work {
 /* Gives the filter with its maps in GPU memory. All filters of a pass have the same maps. */
 struct filter filter_upload(struct gpu_work *work, struct filter filter);
 
+/* Frees what was uploaded of a plan and its filter, so that the work can go on with another. */
+void gpu_work_forget_plan(struct gpu_work *work);
+
 /* Makes room for more rows after those that the columns have. */
 void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more, bool with_remainders);
 

@@ -8,9 +8,6 @@
 /* A smaller partition would cost more in planning than it saves in decoding. */
 #define LEAST_PARTITION_ROWS 4096
 
-/* The NaN that Prometheus writes to mark the end of a series. */
-#define STALE_BITS UINT64_C(0x7ff0000000000002)
-
 struct reading {
     tsdb_cursor cursor;
     struct scan_spec spec;

@@ -57,25 +57,23 @@ static uint64_t slices_at_most(const struct scan_range *range, struct buckets bu
     return slices;
 }
 
-/* How many of the scan range's chunks, from `first`, make the next batch. */
-static size_t batch_length(const struct driver *driver, const struct scan_range *range, size_t first,
-                           struct buckets buckets)
+size_t batch_length(struct batch_limits limits, const struct scan_range *range, size_t first, struct buckets buckets)
 {
     uint64_t bytes = 0, slices = 0;
     size_t end = first;
 
     if (first == 0) {
         struct chunk_totals totals = scan_range_totals(range);
-        if (totals.bytes + totals.vectors * VECTOR_ENTRY_BYTES <= driver->limits.bytes &&
+        if (totals.bytes + totals.vectors * VECTOR_ENTRY_BYTES <= limits.bytes &&
             (buckets.width ? slices_at_most(range, buckets) : totals.vectors) + range->plan->dead_runs.count <=
-                driver->limits.slices)
+                limits.slices)
             return range->places.count;
     }
     for (; end < range->places.count; end++) {
         const struct chunk_summary *summary = plan_summary(range->plan, range->places.items[end]);
         bytes += summary->bytes + (uint64_t)summary->vectors * VECTOR_ENTRY_BYTES;
         slices += chunk_slices(summary, buckets) + plan_dead(range->plan, range->places.items[end]).count;
-        if (end > first && (bytes > driver->limits.bytes || slices > driver->limits.slices))
+        if (end > first && (bytes > limits.bytes || slices > limits.slices))
             break;
     }
     return end - first;
@@ -89,7 +87,8 @@ static tsdb_status batches_run(const struct driver *driver, const struct scan_ra
     tsdb_status status = TSDB_OK;
 
     for (size_t done = 0; status == TSDB_OK && done < range->places.count; done += batch.places.count) {
-        batch.places = (chunk_places){range->places.items + done, batch_length(driver, range, done, buckets), 0};
+        batch.places =
+            (chunk_places){range->places.items + done, batch_length(driver->limits, range, done, buckets), 0};
         plan_count_reads(range->plan, batch.places.count);
         status = scan_range_report(range, (double)done / (double)range->places.count);
         if (status == TSDB_OK)

@@ -19,6 +19,9 @@ struct batch_limits {
     uint64_t slices;
 };
 
+/* How many of a scan range's chunks, from `first`, make the next batch. */
+size_t batch_length(struct batch_limits limits, const struct scan_range *range, size_t first, struct buckets buckets);
+
 /* A back end. `work` is its own state for one pass; it needs `end` even if `begin` fails. */
 struct executor {
     tsdb_status (*begin)(const struct pass *pass, struct timing *timing, void **work, struct batch_limits *limits);

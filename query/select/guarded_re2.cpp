@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <memory>
 #include <new>
+#include <string>
+#include <vector>
 
 #include <re2/re2.h>
 
@@ -40,6 +42,27 @@ tsdb_status guarded_re2_match(const tsdb_regex *regex, const char *text, size_t 
             span[0] = part.empty() ? 0 : static_cast<size_t>(part.data() - text);
             span[1] = part.size();
         }
+        return TSDB_OK;
+    } catch (const std::bad_alloc &) {
+        return TSDB_NO_MEMORY;
+    }
+}
+
+tsdb_status guarded_re2_group(const tsdb_regex *regex, const char *text, size_t bytes, const char *name,
+                              size_t name_bytes, size_t span[2])
+{
+    try {
+        const std::string wanted(name, name_bytes);
+        const auto named = regex->NamedCapturingGroups().find(wanted);
+        int group = named == regex->NamedCapturingGroups().end() ? -1 : named->second;
+
+        for (int number = 0; number <= regex->NumberOfCapturingGroups(); number++)
+            group = wanted == std::to_string(number) ? number : group;
+        std::vector<re2::StringPiece> parts(static_cast<size_t>(group) + 1);
+        bool found = group >= 0 && regex->Match({text, bytes}, 0, bytes, RE2::ANCHOR_BOTH, parts.data(), group + 1) &&
+                     !parts.back().empty();
+        span[0] = found ? static_cast<size_t>(parts.back().data() - text) : 0;
+        span[1] = found ? parts.back().size() : 0;
         return TSDB_OK;
     } catch (const std::bad_alloc &) {
         return TSDB_NO_MEMORY;

@@ -21,6 +21,8 @@ struct __attribute__((aligned(16))) state {
 
 #define INFINITY_BITS UINT64_C(0x7ff0000000000000)
 #define NAN_BITS UINT64_C(0x7ff8000000000000)
+/* The NaN that Prometheus writes to mark the end of a series. */
+#define STALE_BITS UINT64_C(0x7ff0000000000002)
 /* A quiet NaN with a payload, which arithmetic on numbers never makes. */
 #define UNDEFINED_BITS UINT64_C(0x7ff8000074736462)
 

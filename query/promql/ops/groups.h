@@ -1,0 +1,153 @@
+/* The aggregations. An item is one group, or a part of one, at one step. For host and device. */
+#ifndef QUERY_PROMQL_OPS_GROUPS_H
+#define QUERY_PROMQL_OPS_GROUPS_H
+
+#include "query/promql/ops/ranks.h"
+
+CODEC_INLINE struct fold_state fold_state_empty(void)
+{
+    struct fold_state state = {0, 0, 0, 0};
+    return state;
+}
+
+CODEC_INLINE void fold_sum_add(struct fold_state *state, double value)
+{
+    compensated_add(&state->value, &state->error, value);
+    state->scaled += value * (1 / HUGE_SCALE);
+    state->count++;
+}
+
+CODEC_INLINE double extreme_of(bool greatest, double held, double value)
+{
+    return (greatest ? value > held : value < held) || isnan(held) ? value : held;
+}
+
+/* For a spread, `value` is the mean and `error` the sum of the squared deviations. */
+CODEC_INLINE void fold_state_merge(enum function function, struct fold_state *into, const struct fold_state *other)
+{
+    const double count = into->count + other->count, distance = other->value - into->value;
+
+    if (into->count == 0 || other->count == 0) {
+        *into = into->count == 0 ? *other : *into;
+        return;
+    }
+    if (function == FUNCTION_SUM || function == FUNCTION_AVG) {
+        compensated_merge(&into->value, &into->error, other->value, other->error);
+        into->scaled += other->scaled;
+    } else if (function == FUNCTION_STDDEV || function == FUNCTION_STDVAR) {
+        into->value += distance * other->count / count;
+        into->error += other->error + distance * (other->value - into->value) * other->count;
+    } else {
+        into->value = extreme_of(function != FUNCTION_MIN, into->value, other->value);
+    }
+    into->count = count;
+}
+
+/* An infinite sum's rounding error is a NaN. */
+CODEC_INLINE double fold_sum(const struct fold_state *state)
+{
+    return isfinite(state->value) ? state->value + state->error : state->value;
+}
+
+CODEC_INLINE double fold_mean(const struct fold_state *state)
+{
+    return isfinite(fold_sum(state)) ? fold_sum(state) / state->count : state->scaled / state->count * HUGE_SCALE;
+}
+
+CODEC_INLINE double fold_finish(const struct operation *operation, const struct fold_state *state, uint32_t group)
+{
+    const enum function function = operation->function;
+
+    if (function == FUNCTION_SCALAR)
+        return state->count == 1 ? state->value : NAN;
+    if (function == FUNCTION_SOLE && state->count > 1)
+        fault_note(operation, group);
+    if (state->count == 0)
+        return absent();
+    if (function == FUNCTION_SUM || function == FUNCTION_AVG)
+        return function == FUNCTION_SUM ? fold_sum(state) : fold_mean(state);
+    if (function == FUNCTION_STDDEV || function == FUNCTION_STDVAR)
+        return function == FUNCTION_STDVAR ? state->error / state->count : sqrt(state->error / state->count);
+    return function == FUNCTION_COUNT ? state->count : function == FUNCTION_GROUP ? 1 : state->value;
+}
+
+/* Folds some rows of `a` into a state, or without `states` into their group's result. */
+CODEC_INLINE void fold_item(const struct operation *operation, uint32_t row, uint32_t step)
+{
+    const enum function function = operation->function;
+    const uint32_t *member = operation->members + operation->starts[row],
+                   *end = operation->members + operation->starts[row + 1];
+    const double *values = operation->a.values + step;
+    const size_t stride = operation->steps.count;
+    struct fold_state state = fold_state_empty();
+
+    for (; (function == FUNCTION_SUM || function == FUNCTION_AVG) && member < end; member++) {
+        if (!is_absent(values[*member * stride]))
+            fold_sum_add(&state, values[*member * stride]);
+    }
+    for (; member < end; member++) {
+        const double value = values[*member * stride];
+        const struct fold_state one = {value, isfinite(value) ? 0 : NAN, 0, is_absent(value) ? 0.0 : 1.0};
+        fold_state_merge(function, &state, &one);
+    }
+    if (operation->states)
+        operation->states[cell_at(operation, row, step)] = state;
+    else
+        operation->out[cell_at(operation, row, step)] = fold_finish(operation, &state, row);
+}
+
+/* Merges neighbouring rows of states into their group's total. */
+CODEC_INLINE void merge_item(const struct operation *operation, uint32_t row, uint32_t step)
+{
+    struct fold_state *total = &operation->totals[cell_at(operation, operation->targets[row], step)], state = *total;
+
+    for (uint32_t part = operation->starts[row]; part < operation->starts[row + 1]; part++)
+        fold_state_merge(operation->function, &state, &operation->states[cell_at(operation, part, step)]);
+    *total = state;
+}
+
+CODEC_INLINE void finish_item(const struct operation *operation, uint32_t row, uint32_t step)
+{
+    operation->out[cell_at(operation, row, step)] =
+        fold_finish(operation, &operation->totals[cell_at(operation, row, step)], row);
+}
+
+CODEC_INLINE struct ranked group_ranked(const struct operation *operation, uint32_t group, uint32_t step)
+{
+    struct ranked ranked = {operation->a.values + step, operation->members + operation->starts[group],
+                            operation->steps.count, operation->starts[group + 1] - operation->starts[group],
+                            operation->function == FUNCTION_BOTTOMK};
+    return ranked;
+}
+
+CODEC_INLINE void quantile_item(const struct operation *operation, uint32_t group, uint32_t step)
+{
+    const struct ranked ranked = group_ranked(operation, group, step);
+    struct split split = split_first(&ranked);
+
+    operation->out[cell_at(operation, group, step)] = ranked_quantile(&ranked, operation->b.values[step], &split);
+}
+
+/* Removes all but a group's `b` greatest or least values from `out`, which is `a`. Of equal ones it keeps the first. */
+CODEC_INLINE void top_item(const struct operation *operation, uint32_t group, uint32_t step)
+{
+    const struct ranked ranked = group_ranked(operation, group, step);
+    const double wanted = operation->b.values[step];
+    struct split split = split_first(&ranked);
+
+    if (wanted >= split.present)
+        return;
+    uint32_t kept = wanted >= 1 ? (uint32_t)wanted : 0;
+    if (kept > 0)
+        split = split_of_rank(&ranked, split, split.present - kept);
+    uint32_t ties = kept > 0 ? kept - (split.present - split.through) : 0;
+    for (uint32_t i = 0; i < ranked.count; i++) {
+        int64_t key = ranked_key(&ranked, i);
+        if (key == split.pivot && ties > 0)
+            ties--;
+        else if (kept == 0 || key <= split.pivot)
+            operation->out[cell_at(operation, ranked.members[i], step)] = absent();
+    }
+}
+
+#endif

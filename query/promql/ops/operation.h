@@ -1,0 +1,158 @@
+/* An operation computes a matrix of series by steps from others. It is a grid of independent items, which the GPU gives
+ * a thread each, and the CPU shares among its threads. For host and device. */
+#ifndef QUERY_PROMQL_OPS_OPERATION_H
+#define QUERY_PROMQL_OPS_OPERATION_H
+
+#include "query/ops/aggregates/state.h"
+#include "query/promql/ops/functions.h"
+
+#define NO_ROW UINT32_MAX
+
+/* A matrix holds Prometheus's stale marker where a series has no value, since that is never a value itself. */
+CODEC_INLINE double absent(void)
+{
+    return bits_double(STALE_BITS);
+}
+
+CODEC_INLINE bool is_absent(double value)
+{
+    return double_bits(value) == STALE_BITS;
+}
+
+CODEC_INLINE double seconds_of(int64_t nanoseconds)
+{
+    const int64_t second = 1000000000, whole = nanoseconds / second;
+
+    /* One division rounds once, and so gives what Prometheus gets from milliseconds. */
+    if (nanoseconds % 1000000 == 0)
+        return (double)(int64_t)(nanoseconds / 1000000) / 1000;
+    return (double)whole + (double)(nanoseconds % second) / (double)second;
+}
+
+/* Evenly spaced times. */
+struct steps {
+    int64_t start, step;
+    uint32_t count;
+};
+
+CODEC_INLINE int64_t steps_at(const struct steps *steps, uint32_t index)
+{
+    return time_at_offset(steps->start, (uint64_t)steps->step * index);
+}
+
+CODEC_INLINE int64_t steps_last(const struct steps *steps)
+{
+    return steps_at(steps, MAX(steps->count, 1U) - 1);
+}
+
+/* How many of some ascending series lie before one. */
+CODEC_INLINE uint32_t series_before(const uint64_t *series, uint32_t count, uint64_t key)
+{
+    uint32_t before = 0;
+
+    for (uint32_t left = count + 1; left > 1; left -= left / 2)
+        before += series[before + left / 2 - 1] < key ? left / 2 : 0;
+    return before;
+}
+
+/* A matrix has its rows end to end. */
+struct operand {
+    const double *values; /* or NULL */
+    const uint32_t *rows; /* the row to take for each of the operation's, or NO_ROW; NULL for the same row */
+    bool is_scalar;       /* its one row serves all */
+};
+
+/* The samples of some series. Those of row i lie from begins[i] up to ends[i], and ascend in time. */
+struct samples {
+    int64_t *times;
+    double *values;
+    uint32_t *begins, *ends;
+};
+
+struct fold_state {
+    double value, error;
+    double scaled; /* the sum over HUGE_SCALE, for a mean whose sum overflows */
+    double count;
+};
+
+/* X(kind, the function that computes one item) */
+#define OPERATIONS(X)                                                                                                  \
+    X(OPERATION_FILL, fill_item)                                                                                       \
+    X(OPERATION_MAP, map_item)                                                                                         \
+    X(OPERATION_PASTE, paste_item)                                                                                     \
+    X(OPERATION_MARK_ROWS, mark_item)                                                                                  \
+    X(OPERATION_TO_SAMPLES, samples_item)                                                                              \
+    X(OPERATION_FOLD, fold_item)                                                                                       \
+    X(OPERATION_MERGE, merge_item)                                                                                     \
+    X(OPERATION_FINISH, finish_item)                                                                                   \
+    X(OPERATION_QUANTILE, quantile_item)                                                                               \
+    X(OPERATION_TOP, top_item)                                                                                         \
+    X(OPERATION_BUCKETS, buckets_item)                                                                                 \
+    X(OPERATION_WINDOW_ENDS, window_ends_item)                                                                         \
+    X(OPERATION_WINDOW_QUANTILES, window_quantiles_item)                                                               \
+    X(OPERATION_WINDOW_DROPS, window_drops_item)                                                                       \
+    X(OPERATION_WINDOW_CHANGES, window_changes_item)                                                                   \
+    X(OPERATION_WINDOW_EXTREMES, window_extremes_item)                                                                 \
+    X(OPERATION_WINDOW_SUMS, window_sums_item)                                                                         \
+    X(OPERATION_WINDOW_MOMENTS, window_moments_item)
+
+#define OPERATION_NAME(kind, item) kind,
+enum operation_kind { OPERATIONS(OPERATION_NAME) };
+
+/* Its pointers are to the memory of the device that runs it. */
+struct operation {
+    enum operation_kind kind;
+    enum function function;
+    uint32_t rows, columns; /* of the grid of items */
+    struct steps steps;     /* at which the matrices have values */
+    double *out;
+    struct operand a, b, c;
+
+    double number;
+    bool returns_bool;
+    bool swapped;       /* the function's left side is `b` */
+    uint32_t out_steps; /* of a wider matrix that is pasted into */
+    uint32_t *marks;
+
+    /* Item row i has the group of the members from starts[i] up to starts[i + 1]. */
+    const uint32_t *starts, *members;
+    const uint32_t *targets; /* for each item row, the group that it is a part of; or NULL */
+    const double *bounds;    /* of each member that is a histogram's bucket */
+    struct fold_state *states, *totals;
+
+    /* A window reaches back by the range from its end, and includes only the end. An item has `run` windows. */
+    struct samples samples;
+    struct steps ends;
+    int64_t range;
+    uint32_t run;
+    double *scratch; /* as many further matrices as window_scratch asks for */
+
+    /* An operation that finds an error writes `check` there, plus the row. */
+    uint64_t *fault;
+    uint64_t check;
+};
+
+CODEC_INLINE size_t cell_at(const struct operation *operation, uint32_t row, uint32_t step)
+{
+    return (size_t)row * operation->steps.count + step;
+}
+
+CODEC_INLINE double operand_at(const struct operation *operation, const struct operand *operand, uint32_t row,
+                               uint32_t step)
+{
+    uint32_t own = operand->is_scalar ? 0 : operand->rows ? operand->rows[row] : row;
+
+    return operand->values && own != NO_ROW ? operand->values[cell_at(operation, own, step)] : absent();
+}
+
+/* Several threads may write at once, and any one of their faults will do. */
+CODEC_INLINE void fault_note(const struct operation *operation, uint32_t row)
+{
+#ifdef __CUDACC__
+    *operation->fault = operation->check + row;
+#else
+    __atomic_store_n(operation->fault, operation->check + row, __ATOMIC_RELAXED);
+#endif
+}
+
+#endif

@@ -1,0 +1,197 @@
+/* Finds the labels of stored series, in the query's snapshot. */
+#include "engine/index/labels.h"
+#include "engine/util/integer_table.h"
+#include "query/promql/plan/planner.h"
+
+/* A tag's own label __name__ would hide the metric. */
+#define RENAMED_METRIC_LABEL "exported_" TSDB_METRIC_LABEL
+
+/* Maps integers to the symbols or sets that have been worked out for them. */
+struct memo {
+    struct integer_table keys;
+    LIST(uint32_t) values;
+};
+
+static bool memo_find(const struct memo *memo, uint64_t key, uint32_t *value)
+{
+    uint32_t number;
+    bool found = memo->values.count > 0 && integer_table_find(&memo->keys, key, &number);
+
+    *value = found ? memo->values.items[number] : 0;
+    return found;
+}
+
+static uint32_t memo_add(struct planner *planner, struct memo *memo, uint64_t key, uint32_t value)
+{
+    if (planner_ok(planner) && planner_note(planner, LIST_PUSH(&memo->values, value)))
+        planner_note(planner, FAIL_UNLESS_ALLOCATED(integer_table_add(&memo->keys, key)));
+    return value;
+}
+
+static void memo_free(struct memo *memo)
+{
+    integer_table_free(&memo->keys);
+    free(memo->values.items);
+}
+
+struct name_reader {
+    struct planner *planner;
+    struct name_view views[KINDS];
+    struct memo metrics;
+};
+
+static struct name_reader reader_begin(struct planner *planner)
+{
+    struct name_reader reader = {.planner = planner};
+
+    for (int kind = 0; kind < KINDS; kind++)
+        reader.views[kind] = name_view_open(&planner->snapshot->transaction, &planner->snapshot->manifest, kind);
+    return reader;
+}
+
+static void reader_end(struct name_reader *reader)
+{
+    for (int kind = 0; kind < KINDS; kind++)
+        catalog_view_close(reader->planner->snapshot->owner->catalog, &reader->views[kind]);
+    memo_free(&reader->metrics);
+}
+
+static uint32_t metric_symbol(struct name_reader *reader, uint32_t metric)
+{
+    struct planner *planner = reader->planner;
+    uint32_t symbol = SYMBOL_EMPTY;
+    struct bytes name;
+
+    if (!planner_ok(planner) || memo_find(&reader->metrics, metric, &symbol) ||
+        !planner_note(planner, name_view_read(&reader->views[TSDB_METRIC], metric, &name)))
+        return symbol;
+    return memo_add(planner, &reader->metrics, metric, symbol_of_bytes(&planner->labels, name.data, name.size));
+}
+
+static void draft_load_tag(struct name_reader *reader, uint32_t tag)
+{
+    struct label_sets *labels = &reader->planner->labels;
+    struct labels parsed;
+    struct bytes text;
+
+    draft_load(labels, EMPTY_SET);
+    if (!planner_note(reader->planner, name_view_read(&reader->views[TSDB_TAG], tag, &text)))
+        return;
+    labels_parse(text, &parsed);
+    for (const char *name = parsed.texts, *value; parsed.count-- > 0; name = value + strlen(value) + 1) {
+        uint32_t symbol = symbol_of(labels, name);
+        value = name + strlen(name) + 1;
+        symbol = symbol == SYMBOL_NAME ? symbol_of(labels, RENAMED_METRIC_LABEL) : symbol;
+        draft_set(labels, symbol, symbol_of(labels, value));
+    }
+}
+
+const uint32_t *labels_read(struct planner *planner, struct row_labels *labels)
+{
+    if (labels->sets || !planner_ok(planner))
+        return planner_ok(planner) ? labels->sets : NULL;
+    uint32_t *sets = planner_allocate(planner, labels->count, sizeof *sets);
+    struct name_reader reader = reader_begin(planner);
+
+    for (uint32_t row = 0; sets && row < labels->count && planner_goes_on(planner, row); row++) {
+        const uint64_t series = labels->stored[row];
+        if (row == 0 || series_tag(series) != series_tag(labels->stored[row - 1]))
+            draft_load_tag(&reader, series_tag(series));
+        if (!labels->nameless)
+            draft_set(&planner->labels, SYMBOL_NAME, metric_symbol(&reader, series_metric(series)));
+        sets[row] = draft_save(&planner->labels);
+    }
+    reader_end(&reader);
+    return labels->sets = planner_ok(planner) ? sets : NULL;
+}
+
+/* The distinct tags of some stored series, ranked by some labels. */
+struct ranked_tags {
+    struct id_set set;
+    struct group_field field;
+    struct key keys[TSDB_KEYS_MAX];
+    struct key_values values[TSDB_KEYS_MAX];
+    uint32_t symbols[TSDB_KEYS_MAX]; /* of the keys */
+    unsigned count;
+};
+
+static tsdb_status tags_rank(struct name_reader *reader, const struct row_labels *labels, struct ranked_tags *tags)
+{
+    struct name_view *view = &reader->views[TSDB_TAG];
+    uint32_t *ids = array_new(labels->count, sizeof *ids), count = 0;
+
+    if (!ids)
+        return FAIL_NO_MEMORY();
+    for (uint32_t row = 0; row < labels->count; row++) {
+        ids[count] = series_tag(labels->stored[row]);
+        count += count == 0 || ids[count] != ids[count - 1];
+    }
+    id_set_adopt(&tags->set, ids, count, view->count);
+    return group_field_rank(reader->planner->snapshot->owner->catalog, view, &tags->set, tags->keys, tags->count,
+                            &tags->field, tags->values);
+}
+
+void labels_keep_stored(struct planner *planner, const struct row_labels *labels, const struct name_list *list,
+                        uint32_t *sets)
+{
+    struct name_reader reader = reader_begin(planner);
+    struct ranked_tags tags = {0};
+    struct memo kept = {0};
+    uint64_t metric_mask = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        const char *name = symbol_text(&planner->labels, list->names[i]);
+        metric_mask |= list->names[i] == SYMBOL_NAME && !labels->nameless ? UINT32_MAX : 0;
+        tags.symbols[tags.count] = list->names[i];
+        tags.keys[tags.count] =
+            (struct key){TSDB_TYPE_LABEL, strcmp(name, RENAMED_METRIC_LABEL) ? name : TSDB_METRIC_LABEL, NULL};
+        tags.count += list->names[i] != SYMBOL_NAME && *name;
+    }
+    if (tags.count > 0)
+        planner_note(planner, tags_rank(&reader, labels, &tags));
+    for (uint32_t row = 0, place = 0; row < labels->count && planner_ok(planner); row++) {
+        place += row > 0 && series_tag(labels->stored[row]) != series_tag(labels->stored[row - 1]);
+        const uint32_t rank = tags.field.ranks ? tags.field.ranks[place] : 0;
+        const uint64_t key = (uint64_t)rank << 32 | (labels->stored[row] & metric_mask);
+        if (memo_find(&kept, key, &sets[row]))
+            continue;
+        draft_load(&planner->labels, EMPTY_SET);
+        for (unsigned i = 0; i < tags.count; i++)
+            draft_set(&planner->labels, tags.symbols[i], symbol_of(&planner->labels, tags.values[i].texts[rank]));
+        if (metric_mask)
+            draft_set(&planner->labels, SYMBOL_NAME, metric_symbol(&reader, series_metric(key)));
+        sets[row] = memo_add(planner, &kept, key, draft_save(&planner->labels));
+    }
+    memo_free(&kept);
+    for (unsigned i = 0; i < tags.count; i++)
+        key_values_free(&tags.values[i]);
+    group_field_free(&tags.field);
+    free(tags.set.ids);
+    reader_end(&reader);
+}
+
+static bool metadata_is_stored(struct planner *planner)
+{
+    for (uint32_t name = SYMBOL_TYPE;
+         planner_ok(planner) && planner->metadata == METADATA_UNKNOWN && name <= SYMBOL_UNIT; name++) {
+        const tsdb_matcher matcher = {symbol_text(&planner->labels, name), TSDB_MATCH_NOT_EQUAL, ""};
+        struct selection selection;
+        if (planner_note(planner, selection_resolve(planner->snapshot,
+                                                    &(tsdb_selection){.matchers = &matcher, .matcher_count = 1},
+                                                    GROUP_BY("none"), NAME_ALWAYS, &selection)) &&
+            !selection.empty)
+            planner->metadata = METADATA_STORED;
+        selection_free(&selection);
+    }
+    planner->metadata = MAX(planner->metadata, METADATA_NONE);
+    return planner->metadata == METADATA_STORED;
+}
+
+bool labels_need_only_tags(struct planner *planner, const struct row_labels *labels)
+{
+    for (uint32_t row = 1; row < labels->count; row++) {
+        if (series_tag(labels->stored[row]) == series_tag(labels->stored[row - 1]))
+            return false;
+    }
+    return !metadata_is_stored(planner);
+}

@@ -1,0 +1,246 @@
+/* Chooses the device for a plan, and brings a node's values to the host. */
+#include "codec_gpu/runtime/timing.h"
+#include "query/promql/run/evaluator.h"
+
+/* The matrices take this part of memory_bytes, so that several queries can run at once. */
+#define BUDGET_PART 4
+/* A small memory_bytes still allows one matrix, or one series' samples, of this size. */
+#define LEAST_LIMIT (UINT64_C(256) << 20)
+/* Positions within a matrix of samples have 32 bits. */
+#define MOST_LIMIT (UINT64_C(16) << 30)
+/* Up to this size, a matrix is copied sooner than its empty rows are found. */
+#define SMALL_MATRIX_BYTES (1U << 20)
+
+struct tabulation {
+    struct planner *planner;
+    const struct node *node;
+    struct series_table *table;
+    uint32_t *places; /* by the node's row: one more than its row in the table, or 0 */
+    uint64_t total;
+};
+
+static struct evaluator evaluator_of(struct planner *planner, const struct promql_executor *executor)
+{
+    const struct evaluation_settings *settings = planner->context;
+
+    return (struct evaluator){.executor = executor,
+                              .planner = planner,
+                              .threads = settings->threads,
+                              .caller = pthread_self(),
+                              .deadline = settings->deadline,
+                              .budget = planner->memory_bytes / BUDGET_PART,
+                              .limit = MIN(MAX(planner->memory_bytes, LEAST_LIMIT), MOST_LIMIT)};
+}
+
+/* Replaces a large matrix by its rows that have values, which it lists. It leaves the list empty for a small one. */
+static struct matrix empty_rows_drop(struct evaluator *evaluator, const struct node *node, struct matrix matrix,
+                                     struct steps steps, row_list *kept)
+{
+    if (matrix.bytes <= SMALL_MATRIX_BYTES || !evaluator_ok(evaluator) ||
+        !evaluator_note(evaluator, LIST_RESERVE(kept, matrix.rows)))
+        return matrix;
+    struct operation operation = operation_of(evaluator, node, OPERATION_MARK_ROWS, matrix.rows, steps);
+    struct matrix marks = matrix_new(evaluator, matrix.rows, sizeof(uint32_t), false);
+
+    operation.columns = 1;
+    operation.a.values = matrix.values;
+    operation.marks = (uint32_t *)marks.values;
+    operation_run(evaluator, &operation);
+    if (evaluator_ok(evaluator))
+        evaluator->executor->download(evaluator, kept->items, marks.values, marks.bytes);
+    matrix_free(evaluator, marks);
+    for (uint32_t row = 0; evaluator_ok(evaluator) && row < matrix.rows; row++) {
+        if (kept->items[row])
+            kept->items[kept->count++] = row;
+    }
+    if (kept->count == matrix.rows)
+        return matrix;
+
+    struct matrix out = matrix_new(evaluator, kept->count, steps.count * sizeof(double), false);
+    operation = operation_of(evaluator, node, OPERATION_PASTE, out.rows, steps);
+    operation.a = (struct operand){matrix.values,
+                                   evaluator_upload(evaluator, kept->items, kept->count, sizeof *kept->items), false};
+    operation.out = out.values;
+    operation.out_steps = steps.count;
+    operation_run(evaluator, &operation);
+    evaluator->executor->release(evaluator, operation.a.rows);
+    matrix_free(evaluator, matrix);
+    return out;
+}
+
+/* The table's rows get their sets later, and have the node's rows meanwhile. */
+static tsdb_status row_take(struct tabulation *tabulation, uint32_t row, const double *values, uint32_t first,
+                            uint32_t count)
+{
+    struct series_table *table = tabulation->table;
+    uint32_t empty = 0;
+
+    while (empty < count && is_absent(values[empty]))
+        empty++;
+    if (empty == count)
+        return TSDB_OK;
+    if (!tabulation->places[row] &&
+        !table_add(tabulation->planner, table, row, table->steps.count, false, &tabulation->total))
+        return tabulation->planner->labels.status;
+    tabulation->places[row] = tabulation->places[row] ? tabulation->places[row] : (uint32_t)table->rows.count;
+    memcpy(table->rows.items[tabulation->places[row] - 1].values + first, values, count * sizeof *values);
+    return TSDB_OK;
+}
+
+static void part_tabulate(struct evaluator *evaluator, struct tabulation *tabulation, uint32_t first, uint32_t count)
+{
+    const struct node *node = tabulation->node;
+    const struct steps steps = {steps_at(&node->steps, first), node->steps.step, count};
+    row_list kept = {0};
+    struct matrix matrix =
+        empty_rows_drop(evaluator, node, evaluate(evaluator, node, steps, all_rows(node)), steps, &kept);
+    double *values = evaluator_ok(evaluator) ? array_new(matrix.bytes, 1) : NULL;
+
+    faults_check(evaluator);
+    if (evaluator_ok(evaluator) && evaluator_note(evaluator, FAIL_UNLESS_ALLOCATED(values)))
+        evaluator->executor->download(evaluator, values, matrix.values, matrix.bytes);
+    for (uint32_t row = 0; values && evaluator_ok(evaluator) && row < matrix.rows; row++)
+        evaluator_note(evaluator, row_take(tabulation, kept.count ? kept.items[row] : row, values + (size_t)row * count,
+                                           first, count));
+    matrix_free(evaluator, matrix);
+    free(values);
+    free(kept.items);
+}
+
+static tsdb_status tabulate_on(enum backend backend, void *context, struct timing *timing)
+{
+    struct tabulation *tabulation = context;
+    const struct node *node = tabulation->node;
+    struct evaluator evaluator =
+        evaluator_of(tabulation->planner, backend == BACKEND_GPU ? &promql_gpu_executor : &promql_cpu_executor);
+
+    table_free(tabulation->table);
+    tabulation->table->steps = node->steps;
+    tabulation->total = 0;
+    memset(tabulation->places, 0, node->labels.count * sizeof *tabulation->places);
+    evaluator.executor->begin(&evaluator, timing);
+    if (!evaluator_ok(&evaluator) && !evaluator.work)
+        return evaluator.status;
+    struct matrix fault = matrix_new(&evaluator, 1, sizeof *evaluator.fault, true);
+    const uint64_t each = MAX(evaluator.budget / 2 / (MAX(node->labels.count, 1U) * sizeof(double)), 1U);
+
+    evaluator.fault = (uint64_t *)fault.values;
+    for (uint64_t done = 0; evaluator_ok(&evaluator) && done < node->steps.count; done += each) {
+        part_tabulate(&evaluator, tabulation, (uint32_t)done, (uint32_t)MIN(each, node->steps.count - done));
+        if (evaluator_ok(&evaluator))
+            evaluator_note(&evaluator,
+                           progress_report(tabulation->planner->progress, (double)done / node->steps.count));
+    }
+    matrix_free(&evaluator, fault);
+    evaluator.executor->end(&evaluator);
+    return evaluator.status;
+}
+
+/* The points that a node's selectors may decode, and the values that its nodes compute. */
+/* NOLINTNEXTLINE(misc-no-recursion): the parser limits the depth */
+static double node_work(const struct node *node)
+{
+    double work = node->kind == NODE_LABELS ? 0 : (double)node->labels.count * node->steps.count;
+
+    if (node->source)
+        work += node->source->plan.wanted_share * (double)node->source->plan.totals.rows;
+    for (int i = 0; i < MOST_INPUTS; i++)
+        work += node->inputs[i] ? node_work(node->inputs[i]) : 0;
+    return work;
+}
+
+static tsdb_status tabulate(struct tabulation *tabulation)
+{
+    tsdb_db *db = tabulation->planner->db;
+    const uint64_t work = (uint64_t)fmin(node_work(tabulation->node), 0x1p60);
+    uint64_t bytes = MIN(work, tabulation->planner->memory_bytes / BUDGET_PART / sizeof(double)) * sizeof(double);
+    struct timing timing = timing_start();
+
+    if (!db)
+        return tabulate_on(BACKEND_CPU, tabulation, &timing);
+    while (!memory_budget_take(&db->memory_budget, &bytes)) {
+        tsdb_status status = progress_report(tabulation->planner->progress, 0);
+        if (status != TSDB_OK)
+            return status;
+    }
+    tsdb_status status =
+        device_run(&db->core.devices, (struct job_size){JOB_SORT, work, work}, tabulate_on, tabulation);
+    memory_budget_release(&db->memory_budget, bytes);
+    return status;
+}
+
+static int by_set(const void *left, const void *right)
+{
+    uint32_t a = ((const struct table_row *)left)->set, b = ((const struct table_row *)right)->set;
+    return (a > b) - (a < b);
+}
+
+/* Puts the rows in the node's order, and gives them their sets. It reads the labels of only those stored series. */
+static tsdb_status rows_label(struct planner *planner, const struct node *node, struct series_table *table,
+                              row_list *rows)
+{
+    uint64_t *stored = planner_allocate(planner, table->rows.count, sizeof *stored);
+    struct row_labels labels = {(uint32_t)table->rows.count, NULL, stored, node->labels.nameless};
+
+    if (!stored || table->rows.count == 0 || (rows && !planner_note(planner, LIST_RESERVE(rows, table->rows.count))))
+        return planner->labels.status;
+    qsort(table->rows.items, table->rows.count, sizeof *table->rows.items, by_set);
+    for (size_t i = 0; !node->labels.sets && i < table->rows.count; i++)
+        stored[i] = node->labels.stored[table->rows.items[i].set];
+    const uint32_t *sets = node->labels.sets ? node->labels.sets : labels_read(planner, &labels);
+    for (size_t i = 0; sets && i < table->rows.count; i++) {
+        struct table_row *row = &table->rows.items[i];
+        if (rows)
+            rows->items[rows->count++] = row->set;
+        row->set = sets[node->labels.sets ? row->set : i];
+    }
+    return planner->labels.status;
+}
+
+tsdb_status node_evaluate(struct planner *planner, struct node *node, struct series_table *table, row_list *rows)
+{
+    struct tabulation tabulation = {planner, node, table, array_new(node->labels.count, sizeof(uint32_t)), 0};
+    tsdb_status status = tabulation.places ? tabulate(&tabulation) : FAIL_NO_MEMORY();
+
+    free(tabulation.places);
+    return status == TSDB_OK ? rows_label(planner, node, table, rows) : status;
+}
+
+static tsdb_status samples_take(void *context, struct row_span rows, const struct samples *samples)
+{
+    struct tabulation *tabulation = context;
+
+    for (uint32_t i = 0; i < rows.end - rows.first; i++) {
+        const uint32_t begin = samples->begins[i], count = samples->ends[i] - begin;
+        struct table_row *row =
+            count ? table_add(tabulation->planner, tabulation->table, rows.first + i, count, true, &tabulation->total)
+                  : NULL;
+        if (row) {
+            memcpy(row->times, samples->times + begin, count * sizeof *row->times);
+            memcpy(row->values, samples->values + begin, count * sizeof *row->values);
+        }
+    }
+    return tabulation->planner->labels.status;
+}
+
+tsdb_status node_read_samples(struct planner *planner, struct node *node, struct series_table *table)
+{
+    enum { BLOCK_POINTS = 1 << 20 };
+    const struct evaluator evaluator = evaluator_of(planner, &promql_cpu_executor);
+    const struct operation operation = {.function = FUNCTION_COPY, .ends = node->ends, .range = node->range};
+    struct tabulation tabulation = {.planner = planner, .table = table};
+    row_list ends = {0};
+
+    if (!node->source) {
+        *table = node->table;
+        node->table = (struct series_table){0};
+        return TSDB_OK;
+    }
+    tsdb_status status = source_cut(node->source, all_rows(node), &operation, BLOCK_POINTS, &ends);
+    for (size_t i = 0; status == TSDB_OK && i < ends.count; i++)
+        status =
+            cpu_samples_visit(&evaluator, node->source, (struct row_span){i ? ends.items[i - 1] : 0, ends.items[i]},
+                              &operation, samples_take, &tabulation);
+    free(ends.items);
+    return status == TSDB_OK ? rows_label(planner, node, table, NULL) : status;
+}
