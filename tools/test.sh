@@ -62,9 +62,12 @@ provide_python() {
 provide_clients() {
     local bin=build-clients/usr/bin
     if ! command -v apt-get >/dev/null; then
-        echo "There is no apt-get, so the test with Prometheus, vmagent and influx is skipped" >&2
+        echo "There is no apt-get, so the tests with Prometheus, vmagent, vmalert and influx are skipped" >&2
     elif [[ ! -x $bin/prometheus || ! -x $bin/vmagent || ! -x $bin/influx ]]; then
         unpack_packages build-clients prometheus victoria-metrics influxdb-client
+    fi
+    if $slow && command -v apt-get >/dev/null && [[ ! -x $bin/prometheus-node-exporter ]]; then
+        unpack_packages build-clients prometheus-node-exporter
     fi
 }
 
@@ -72,7 +75,7 @@ require_packages "${build_packages[@]}"
 ((${#strict[@]} == 0)) || require_packages faketime fish groff-base zsh
 provide_clients
 provide_python 'cramjam>=2.7' 'numpy>=1.26' 'pyarrow>=15' 'pandas>=2.1' 'distributed>=2025.4' 'duckdb>=1.1' \
-    'openpyxl>=3.1' 'XlsxWriter>=3'
+    'openpyxl>=3.1' 'XlsxWriter>=3' 'prometheus-api-client>=0.7'
 
 # Without a GPU the kernels are only compiled. That is done for the RTX 30, which has the tightest limits of the
 # supported GPUs.
@@ -84,6 +87,8 @@ if $slow; then
     TSDB_SOAK=1 build-one-gpu/bin/test_soak cpu
     TSDB_CHURN_SERIES=$churn_series build-one-gpu/bin/test_churn cpu
     TSDB_CHURN_SERIES=$churn_series python3 -B tests/tools/serve_churn.py build-one-gpu/bin/tsdb-cli
+    python3 -B tests/tools/serve_dashboard.py build-one-gpu/bin/tsdb-cli build-clients/usr/bin \
+        ../shared/promql/node-exporter-full.txt || (($? == 77)) # a skip
     tests/python/installing.sh build-one-gpu/bin/tsdb-cli test_git_url_works_with_the_oldest_dependencies
 fi
 TSDB_TEST_PERCENT=${TSDB_TEST_PERCENT:-$sanitize_percent} test_preset sanitize

@@ -24,6 +24,19 @@ FIELD(tsdb_options, log, 56, void (*)(void *, const char *));
 FIELD(tsdb_options, log_context, 64, void *);
 FIELD(tsdb_options, flags, 72, uint64_t);
 
+FIELD(tsdb_promql_request, size, 0, size_t);
+FIELD(tsdb_promql_request, text, 8, const char *);
+FIELD(tsdb_promql_request, start, 16, int64_t);
+FIELD(tsdb_promql_request, end, 24, int64_t);
+FIELD(tsdb_promql_request, step, 32, int64_t);
+FIELD(tsdb_promql_request, lookback, 40, int64_t);
+FIELD(tsdb_promql_request, subquery_step, 48, int64_t);
+FIELD(tsdb_promql_request, timeout, 56, int64_t);
+FIELD(tsdb_promql_request, progress, 64, bool (*)(void *, double));
+FIELD(tsdb_promql_request, progress_context, 72, void *);
+FIELD(tsdb_promql_request, snapshot, 80, tsdb_snapshot *);
+FIELD(tsdb_promql_request, error_at, 88, size_t *);
+
 FIELD(tsdb_renamed, tag, 0, const char *);
 FIELD(tsdb_renamed, metric, 8, const char *);
 FIELD(tsdb_renamed, new_tag, 16, const char *);
@@ -256,6 +269,14 @@ CONSTANT(TSDB_SNAPPY_FIRST, 1);
 CONSTANT(TSDB_SNAPPY_LAST, 2);
 CONSTANT(TSDB_SNAPPY_BLOCK_MAX, 65536);
 CONSTANT(TSDB_SNAPPY_FRAME_MAX, 524288);
+CONSTANT(TSDB_UNANSWERABLE, 17);
+CONSTANT(TSDB_PROMQL_SCALAR, 0);
+CONSTANT(TSDB_PROMQL_STRING, 1);
+CONSTANT(TSDB_PROMQL_VECTOR, 2);
+CONSTANT(TSDB_PROMQL_MATRIX, 3);
+LIMIT(TSDB_PROMQL_BYTES_MAX, 65536);
+LIMIT(TSDB_PROMQL_DEPTH_MAX, 256);
+LIMIT(TSDB_PROMQL_STEPS_MAX, 10000000);
 
 FUNCTION(tsdb_last_error, const char *, void);
 FUNCTION(tsdb_version, const char *, void);
@@ -326,6 +347,12 @@ FUNCTION(tsdb_partial_joint_histogram, tsdb_status, tsdb_db *, const tsdb_select
 FUNCTION(tsdb_partial_merge, tsdb_status, const tsdb_partial *, size_t, tsdb_partial *);
 FUNCTION(tsdb_partial_answer, tsdb_status, const tsdb_partial *, tsdb_cursor **);
 FUNCTION(tsdb_partial_free, void, tsdb_partial *);
+FUNCTION(tsdb_promql, tsdb_status, tsdb_db *, const tsdb_promql_request *, tsdb_promql_type *, tsdb_cursor **);
+FUNCTION(tsdb_partial_promql, tsdb_status, tsdb_db *, const tsdb_promql_request *, tsdb_partial *);
+FUNCTION(tsdb_promql_answer, tsdb_status, const tsdb_promql_request *, const tsdb_partial *, size_t, tsdb_promql_type *,
+         tsdb_cursor **);
+FUNCTION(tsdb_promql_selector, tsdb_status, const char *, tsdb_matcher **, size_t *);
+FUNCTION(tsdb_matchers_free, void, tsdb_matcher *);
 FUNCTION(tsdb_delete, tsdb_status, tsdb_db *, const tsdb_selection *);
 FUNCTION(tsdb_rename, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb_renaming *, tsdb_clashes *);
 FUNCTION(tsdb_retain, tsdb_status, tsdb_db *, const char *, int64_t);

@@ -15,6 +15,7 @@ add_python_test(handles)
 add_python_test(importing)
 add_python_test(integers pandas)
 add_python_test(listing)
+add_python_test(promql)
 add_python_test(queries pandas)
 add_python_test(renaming)
 

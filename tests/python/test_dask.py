@@ -216,6 +216,29 @@ class Answers(Case):
         for by in keys:
             self.assert_same(self.shards, "query", {"agg": MERGEABLE, "by": by, "tag": "nobody"})
 
+    def test_promql(self):
+        times = {"from_": START, "to": START + 200_000 * SECOND, "step": "50m", "lookback": "1h"}
+        for expression in [
+            "load",
+            'sum by (dc) (rate({__name__=~"load"}[3h]))',
+            "topk(3, load / heat)",
+            "quantile(0.9, load) - ignoring (tag, dc, host) group_right max_over_time(load[2h] offset 1h)",
+            'rare * on () group_left count({tag="é"}) or absent(missing)',
+            "absent_over_time(rare[30m])",
+            "max_over_time(avg(load)[6h:20m]) + scalar(stddev(load @ end()))",
+            "count_values('level', wild) + time()",
+        ]:
+            for options in times, times | {"limit": 7}, {"at": START + 30_000 * SECOND, "lookback": "1d"}:
+                found, expected = self.shards.promql(expression, **options), single.promql(expression, **options)
+                self.assertEqual(found.drop_columns("value"), expected.drop_columns("value"), expression)
+                np.testing.assert_allclose(found["value"], expected["value"], 1e-12, err_msg=expression)
+                self.assertTrue(found.num_rows or "at" in options, expression)
+        raw = [one.promql("load[1h]", at=START + 9000 * SECOND) for one in (self.shards, single)]
+        self.assertEqual((raw[0], raw[0].num_rows > 0), (raw[1], True))
+        for expression, message in ("sum(", "^1:5: "), ("load + on () load", "^1:6: "):
+            with self.assertRaisesRegex(tsdb.InvalidError, message):
+                self.shards.promql(expression, **times)
+
     def test_quantiles_are_exact_or_refused(self):
         self.assertEqual(
             self.assert_same(self.shards, "query", {"agg": QUANTILES, "by": "metric", "metric": "rare"}), 1
@@ -428,6 +451,11 @@ class Failures(Case):
         die_in(victims[2], "partial", after=True)
         self.assert_sample(shards)
         self.assertNotIn(victims[2], shards.owners)
+        die_in(victim := shards.owners[1], "partial", after=False)
+        found, expected = (
+            one.promql("count(load)", at=START + 9000 * SECOND, lookback="1d") for one in (shards, single)
+        )
+        self.assertEqual((found, found.num_rows, victim in shards.owners), (expected, 1, False))
 
     def test_a_shard_that_is_removed_emptied_or_replaced_is_an_error_until_restored(self):
         shards, path = self.filled(folder / "lost", timeout=0), folder / "lost/shard-1-of-3"

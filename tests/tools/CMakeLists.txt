@@ -42,7 +42,7 @@ if(TSDB_FUZZ)
   target_link_options(fuzz_remote PRIVATE -fsanitize=fuzzer)
 endif()
 
-foreach(area writing reading querying plotting exporting import_pipeline bad_input integers keeping renaming sharing manuals)
+foreach(area writing reading querying promql plotting exporting import_pipeline bad_input integers keeping renaming sharing manuals)
   add_test(NAME cli_${area} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli_${area}.sh $<TARGET_FILE:tsdb-cli>)
   set_tests_properties(cli_${area} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
@@ -57,17 +57,19 @@ add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/impo
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES LABELS shared SKIP_RETURN_CODE 77)
 
-foreach(area churn faults histograms influx interruptions queries remote_read remote_write strangers)
+foreach(area churn faults histograms influx interruptions promql queries remote_read remote_write strangers)
   add_test(NAME serve_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_${area}.py $<TARGET_FILE:tsdb-cli>)
   set_tests_properties(serve_${area} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 add_library(serve_failing_disk MODULE serve_failing_disk.c)
 set_tests_properties(serve_faults PROPERTIES ENVIRONMENT TSDB_TEST_FAILING_DISK=$<TARGET_FILE:serve_failing_disk>)
-# It spends its time waiting for other programs, so once is enough. tools/test.sh gets them.
+# These spend their time waiting for other programs, so once is enough. tools/test.sh gets them.
 if(NOT TSDB_SANITIZE)
-  add_test(NAME serve_clients COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_clients.py $<TARGET_FILE:tsdb-cli>
-    ${PROJECT_SOURCE_DIR}/build-clients/usr/bin)
-  set_tests_properties(serve_clients PROPERTIES SKIP_RETURN_CODE 77)
+  foreach(area clients api_clients)
+    add_test(NAME serve_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_${area}.py $<TARGET_FILE:tsdb-cli>
+      ${PROJECT_SOURCE_DIR}/build-clients/usr/bin)
+    set_tests_properties(serve_${area} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
 endif()
 
 # Python cannot load a library that was built with sanitizers.

@@ -54,6 +54,19 @@ void http_respond(struct http_context *http, enum http_status status, const char
     responses++;
 }
 
+void http_produce(struct http_context *http, const char *type, struct producer producer)
+{
+    enum production outcome = PRODUCTION_MORE;
+    struct buffer out = {0};
+
+    (void)http, (void)type;
+    for (; outcome == PRODUCTION_MORE; out.length = 0)
+        outcome = producer.add(producer.context, &out);
+    responses += outcome == PRODUCTION_ENDED;
+    producer.close(producer.context);
+    buffer_free(&out);
+}
+
 void http_error(struct http_context *http, enum http_status status, const char *format, ...)
 {
     (void)http, (void)format;

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from remote_protocol import EQ, EVERYTHING, NEQ, NRE, RE, STALE, field, histogram, named, query, series
+from remote_protocol import EQ, EVERYTHING, NEQ, NRE, RE, STALE, STREAMED, field, histogram, named, query, series
 
 SEEDS = [
     b"w" + series(named("up", job="a", dc='"é\n'), (1, STALE), (-1, 0)) * 2 + field(3, b""),
@@ -12,6 +12,7 @@ SEEDS = [
     b"w" + series(named("h", a="*"), more=histogram(1, {1: 2}, schema=-53, bounds=[1, 2]) + histogram(2, total=STALE)),
     b"r" + query(EVERYTHING, (NEQ, "tag", "y"), first=-5, last=5) + field(2, b"\x01\x00"),
     b"r" + query((EQ, "__name__", "a_b"), (EQ, "a_b", "3")) + query((RE, "tsdb_series", "a.*"), (NRE, "c_d", "|x")),
+    b"r" + query(EVERYTHING) + query((EQ, "tag", "x"), first=0) + STREAMED,
 ]
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Builds and reads the messages of Prometheus's remote write and remote read, and sends them to a server."""
 
+import functools
 import itertools
 import struct
 import unittest
@@ -13,6 +14,9 @@ LOWEST, HIGHEST = -(2**63), 2**63 - 1
 LAST_MILLISECOND = HIGHEST // 10**6
 HEADERS = {"Content-Encoding": "snappy", "Content-Type": "application/x-protobuf"}
 EVERYTHING = (RE, "__name__", ".+")
+STREAMED = b"\x12\x01\x01"  # follows a read's queries, to ask for STREAMED_XOR_CHUNKS
+STREAMED_TYPE = "application/x-streamed-protobuf; proto=prometheus.ChunkedReadResponse"
+CRC_TABLE = [functools.reduce(lambda crc, _: crc >> 1 ^ crc % 2 * 0x82F63B78, range(8), byte) for byte in range(256)]
 
 
 def varint(number):
@@ -79,6 +83,60 @@ def decompress(block):
             out += (out[start : start + length] * (length // offset + 1))[:length]
     assert len(out) == size
     return bytes(out)
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc = crc >> 8 ^ CRC_TABLE[(crc ^ byte) % 256]
+    return crc ^ 0xFFFFFFFF
+
+
+def signed(number):
+    return (number - LOWEST) % 2**64 + LOWEST
+
+
+def xor_samples(data):
+    """Decodes one of Prometheus's XOR chunks, as times and the bits of values."""
+    count, (first, at) = int.from_bytes(data[:2], "big"), take_varint(data, 2)
+    samples = [(first // 2 ^ -(first % 2), int.from_bytes(data[at : at + 8], "big"))]
+    interval, at = take_varint(data, at + 8) if count > 1 else (0, at + 8)
+    digits, width, trailing = iter("".join(f"{byte:08b}" for byte in data[at:])), 0, 0
+
+    def take(length):
+        return int("".join(next(digits) for _ in range(length)), 2)
+
+    while len(samples) < count:
+        if len(samples) > 1 and take(1):
+            length = next((length for length in (14, 17, 20) if not take(1)), 64)
+            change = take(length)
+            interval += change - 2**length * (change > 2 ** (length - 1))
+        changes = take(1)
+        if changes and take(1):
+            leading, width = take(5), take(6) or 64
+            trailing = 64 - leading - width
+        samples.append((samples[-1][0] + interval, samples[-1][1] ^ (take(width) << trailing if changes else 0)))
+    return samples
+
+
+def labels_of(one):
+    return [(fields(label, 1)[0].decode(), fields(label, 2)[0].decode()) for label in fields(one, 1)]
+
+
+def frames(stream):
+    """Each frame of a streamed answer, as its query's place, its labels and its chunks' bytes and samples."""
+    at = 0
+    while at < len(stream):
+        length, at = take_varint(stream, at)
+        crc, message, at = int.from_bytes(stream[at : at + 4], "big"), stream[at + 4 : at + 4 + length], at + 4 + length
+        assert crc == crc32c(message)
+        (one,), chunks = fields(message, 1), []
+        for chunk in fields(one, 2):
+            samples = xor_samples(data := fields(chunk, 4)[0])
+            head = [signed(sum(fields(chunk, number))) for number in (1, 2, 3)]
+            assert head == [samples[0][0], samples[-1][0], 1], head
+            chunks.append((data, samples))
+        yield sum(fields(message, 2)), labels_of(one), chunks
 
 
 def bits(value):
@@ -154,15 +212,15 @@ class Case(unittest.TestCase):
         self.assertEqual(run("insert", self.server.db, tag, metric, f"@{seconds}", value).returncode, 0)
 
     def results(self, *queries, **headers):
-        """For each query, its series as labels and samples. It insists on the orders that Prometheus relies on."""
+        """For each query, its series as labels and samples. It insists on the orders that Prometheus relies on, and
+        that a streamed answer says the same."""
         answer, results = self.post("/api/v1/read", b"".join(queries), **headers), []
         self.assertEqual(answer.status, 200, answer.body)
         self.assertEqual({name: answer.headers[name] for name in HEADERS}, HEADERS)
         for result in fields(decompress(answer.body), 1):
             found, previous = [], []
             for one in fields(result, 1):
-                labels = [(fields(label, 1)[0].decode(), fields(label, 2)[0].decode()) for label in fields(one, 1)]
-                samples = [((fields(s, 2)[0] - LOWEST) % 2**64 + LOWEST, fields(s, 1)[0]) for s in fields(one, 2)]
+                labels, samples = labels_of(one), [(signed(fields(s, 2)[0]), fields(s, 1)[0]) for s in fields(one, 2)]
                 self.assertEqual(labels, sorted(dict(labels).items()))
                 self.assertEqual(samples, sorted(dict(samples).items()))
                 self.assertLess(previous, labels)
@@ -170,6 +228,14 @@ class Case(unittest.TestCase):
                 previous = labels
             results.append(found)
         self.assertEqual(len(results), len(queries))
+        self.assertEqual(self.streamed(*queries, **headers), results)
+        return results
+
+    def streamed(self, *queries, **headers):
+        answer, results = self.post("/api/v1/read", b"".join(queries) + STREAMED, **headers), [[] for _ in queries]
+        self.assertEqual((answer.status, answer.headers["Content-Type"]), (200, STREAMED_TYPE), answer.body)
+        for place, labels, chunks in frames(answer.body):
+            results[place].append((dict(labels), [sample for _, samples in chunks for sample in samples]))
         return results
 
     def read(self, *matchers, **bounds):

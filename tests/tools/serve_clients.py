@@ -68,6 +68,9 @@ class Program:
             self.process = subprocess.Popen([PROGRAMS / name, *options], cwd=folder, env={}, stdout=log, stderr=log)
         stack.push(self.end)
 
+    def port(self):
+        return int(wait_until(lambda: re.search(r'"Listening on" address=127.0.0.1:(\d+)\n', self.log.read_text()))[1])
+
     def end(self, failure, *_):
         self.process.kill()
         self.process.wait()
@@ -76,14 +79,16 @@ class Program:
 
 
 class Prometheus(Program):
-    def __init__(self, stack, folder, config):
-        options = ["--config.file=config.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"]
+    def __init__(self, stack, folder, config, *options):
+        options += ("--config.file=config.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
         super().__init__(stack, folder, config, "prometheus", "--enable-feature=native-histograms", *options)
 
-    def ask(self, path, **parameters):
+    def connect(self):
         wait_until(lambda: "Server is ready" in self.log.read_text())
-        port = wait_until(lambda: re.search(r'"Listening on" address=127.0.0.1:(\d+)\n', self.log.read_text()))[1]
-        connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=PATIENCE)
+        return http.client.HTTPConnection("127.0.0.1", self.port(), timeout=PATIENCE)
+
+    def ask(self, path, **parameters):
+        connection = self.connect()
         connection.request("GET", f"/api/v1/{path}?{urllib.parse.urlencode(parameters)}")
         answer = json.load(connection.getresponse())
         connection.close()

@@ -13,6 +13,9 @@ from remote_protocol import (
     NEQ,
     NRE,
     RE,
+    STALE,
+    STREAMED,
+    STREAMED_TYPE,
     Case,
     bits,
     compress,
@@ -22,7 +25,7 @@ from remote_protocol import (
     query,
     series,
 )
-from serving import main
+from serving import main, wait_until
 
 
 class Reading(Case):
@@ -117,6 +120,38 @@ class Reading(Case):
         self.assertEqual(metrics["tsdb_queries"], 0)
         self.assertLess(metrics["tsdb_held_bytes"], 1.1 * length)
 
+    def test_chunks_hold_every_change_of_interval_and_of_value(self):
+        chance, sent = random.Random(1), []
+        limits = [sign * 2**power + step for power in (13, 16, 19) for sign in (1, -1) for step in (-1, 0, 1)]
+        for count in 1, 2, 3, 119, 120, 121, 240, 1000:
+            at, interval, value, samples = -(10**9), 10**7, 0, []
+            for _ in range(count):
+                interval = max(1, interval + chance.choice([0, 1, -1, 10**7, *limits]))
+                change = chance.getrandbits(chance.randrange(65)) << chance.randrange(64)
+                value = chance.choice([value, STALE, value ^ change % 2**64, value ^ 2**63 + 1])
+                samples.append((at := at + interval, value))
+            sent.append((named("m", count=f"{count:04}"), samples))
+        self.store(*(series(labels, *samples) for labels, samples in sent))
+        self.assertEqual(self.read(EVERYTHING), sent)
+
+    def test_a_stream_is_of_one_snapshot_and_holds_no_samples(self):
+        noise = random.Random(1)
+        samples = [(at, noise.getrandbits(62)) for at in range(20000)]
+        self.store(series(named("m"), *samples))
+        size = len(self.post("/api/v1/read", query(EVERYTHING) + STREAMED).body)
+        connections = [self.server.connect() for _ in range(2)]
+        for connection in connections:
+            self.addCleanup(connection.close)
+            connection.request("POST", "/api/v1/read", compress(query(EVERYTHING) * 100 + STREAMED), HEADERS)
+        patient, _ = (connection.getresponse() for connection in connections)
+        metrics = self.server.metrics()
+        self.assertEqual(metrics["tsdb_queries"], 2)
+        self.assertLess(metrics["tsdb_held_bytes"], 10 * size)
+        self.store(series(named("later"), (1, 1)))
+        self.assertEqual(len(patient.read()), 100 * size)
+        connections[1].close()
+        wait_until(lambda: self.server.metrics()["tsdb_queries"] == 0)
+
     def test_prometheus_3_gets_names_as_they_are_and_never_as_globs(self):
         sets = [{"__name__": "a*", "k.8": "1"}, named("a.b"), named("a_b")]
         self.store(*(series(labels, (1, 1)) for labels in sets))
@@ -145,11 +180,15 @@ class Reading(Case):
             (query((RE, "host", "(a{1000}){1000}")), "for host is invalid"),
             (query((4, "a", "b")), "unknown type 4"),
             (query(*[EVERYTHING] * 65), "64 matchers"),
-            (query(EVERYTHING) + field(2, b"\x01"), "SAMPLES"),
+            (query(EVERYTHING) + field(2, b"\x02"), "SAMPLES"),
         ]
         for message, words in cases:
             self.assert_refused(self.post("/api/v1/read", message), 400, words)
-        self.assertEqual(len(self.results(query(*[(NEQ, "host", "x")] * 64) + field(2, b"\x01\x00"))[0]), 1)
+        self.assertEqual(len(self.read(*[(NEQ, "host", "x")] * 64)), 1)
+        for forms, kind in (b"\x02\x00\x01", HEADERS["Content-Type"]), (b"\x01\x00", STREAMED_TYPE):
+            self.assertEqual(
+                self.post("/api/v1/read", query(EVERYTHING) + field(2, forms)).headers["Content-Type"], kind
+            )
         self.assertEqual(self.results(), [])
 
     def test_an_answer_that_is_too_large_is_refused(self):
@@ -169,7 +208,8 @@ class Limits(Case):
 
     def test_a_query_whose_time_is_up_is_refused(self):
         self.store(series(named("m"), (1, 1)))
-        self.assert_refused(self.post("/api/v1/read", query(EVERYTHING)), 503, "--query-timeout")
+        for form in b"", STREAMED:
+            self.assert_refused(self.post("/api/v1/read", query(EVERYTHING) + form), 503, "--query-timeout")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ struct charting {
     struct measure measures[TSDB_AGGREGATES_MAX];
     size_t measure_count;
     bool has_several_units, has_group;
+    bool is_promql; /* its two keys are a tag and a metric, though they come as labels */
 
     struct buffer panel, name;
 };
@@ -116,10 +117,13 @@ static void name_measure(struct charting *charting, const struct measure *measur
     for (size_t i = 0; i < charting->key_count; i++) {
         const tsdb_column *key = charting->keys[i];
         const char *text = charting->group[i];
-        if (key->type == TSDB_TYPE_METRIC &&
+        tsdb_type type = !charting->is_promql ? key->type : i == COLUMN_TAG ? TSDB_TYPE_TAG : TSDB_TYPE_METRIC;
+        if (charting->is_promql && (*text == '\0' || strcmp(text, "{}") == 0))
+            continue;
+        if (type == TSDB_TYPE_METRIC &&
             (charting->chart.kind == CHART_LINES || (metric && strcmp(metric, text) == 0))) {
             metric = text;
-        } else if (key->type == TSDB_TYPE_LABEL) {
+        } else if (type == TSDB_TYPE_LABEL) {
             add_part(name, " ", key->name);
             add_part(name, "=", *text ? text : "\"\"");
         } else {
@@ -181,7 +185,12 @@ static void describe_query(struct charting *charting, const struct chart_spec *s
     charting->metric = spec->metric_count == 1 ? spec->metrics[0] : NULL;
     chart->kind = charting->time && !latest ? CHART_LINES : CHART_BARS;
     chart->zone = spec->style.zone;
-    chart->bucket = every ? span_typical_length(every) : 0;
+    chart->bucket = every ? span_typical_length(every) : (double)spec->step;
+    charting->is_promql = spec->expression != NULL;
+    if (spec->expression) {
+        buffer_add_text(&chart->title, spec->expression);
+        return;
+    }
     if (spec->has_aggregates)
         add_measures(charting, &chart->title, NULL);
     else

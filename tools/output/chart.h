@@ -18,7 +18,9 @@ struct canvas {
 struct chart_spec {
     const char *const *metrics; /* as selected; for a histogram, one for each axis */
     size_t metric_count;
-    const char *every; /* NULL without time buckets */
+    const char *every;      /* NULL without time buckets */
+    const char *expression; /* NULL unless it is PromQL */
+    int64_t step;           /* of PromQL */
     bool is_latest, has_aggregates;
     struct style style;
     struct canvas canvas;

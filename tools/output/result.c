@@ -19,7 +19,9 @@ tool_status query_call_end(struct query_context *context, tsdb_status result)
     /* A reader that has had enough needs no message, and a server knows why it cancelled. */
     if (result == TSDB_CANCELLED)
         return TOOL_FAILED;
-    return CHANNEL_FAIL(context->channel, result == TSDB_INVALID ? TOOL_USAGE : TOOL_FAILED, "%s", tsdb_last_error());
+    return CHANNEL_FAIL(context->channel,
+                        result == TSDB_INVALID || result == TSDB_UNANSWERABLE ? TOOL_USAGE : TOOL_FAILED, "%s",
+                        tsdb_last_error());
 }
 
 static tool_status fetch(struct result *result, size_t *rows)

@@ -6,7 +6,7 @@
 
 #include <tsdb.h>
 
-/* The positions of the columns of tsdb_read. tsdb_series has the first two, and then its count. */
+/* The positions of the columns of tsdb_read and tsdb_promql. tsdb_series has the first two, and then its count. */
 enum { COLUMN_TAG, COLUMN_METRIC, COLUMN_TIME, COLUMN_VALUE, COLUMN_SERIES_COUNT = COLUMN_TIME };
 
 /* The database that queries read, and the channel that takes their progress and messages. */

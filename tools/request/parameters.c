@@ -7,18 +7,17 @@
 #include <ctype.h>
 
 /* The options whose values travel as they are. --plot may name a file, so only the kind of chart travels. */
-#define PASSED(options) ((WITH_SELECTION | WITH(OPTION_FORMAT) | WITH(OPTION_EPOCH) | (options)) & ~WITH(OPTION_PLOT))
+#define PASSED(options) ((WITH(OPTION_FORMAT) | WITH(OPTION_EPOCH) | (options)) & ~WITH(OPTION_PLOT))
 
 static const struct {
     const char *name;
     option_set options;
-} kinds[] = {[REQUEST_QUERY] = {"query", WITH_QUERY},
-             [REQUEST_HIST] = {"hist", WITH_HIST},
-             [REQUEST_SERIES] = {"series", 0},
-             [REQUEST_LABELS] = {"labels", 0}};
-
-/* The operand of labels. */
-#define LABEL_PARAMETER "name"
+    const char *operand; /* the parameter that carries it, if there is one */
+} kinds[] = {[REQUEST_QUERY] = {"query", WITH_SELECTION | WITH_QUERY, NULL},
+             [REQUEST_HIST] = {"hist", WITH_SELECTION | WITH_HIST, NULL},
+             [REQUEST_SERIES] = {"series", WITH_SELECTION, NULL},
+             [REQUEST_LABELS] = {"labels", WITH_SELECTION, "name"},
+             [REQUEST_PROMQL] = {"promql", WITH_PROMQL, "query"}};
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */
 
@@ -80,19 +79,21 @@ static tool_status read_option(struct parameter_reader *reader, enum option opti
 tool_status parameter_read(struct parameter_reader *reader, const char *name, const char *value)
 {
     const option_set options = kinds[reader->kind].options;
+    const char *operand = kinds[reader->kind].operand;
     const enum option named = option_named(name);
     struct nearest nearest = {.wanted = name};
 
     if (PASSED(options) & WITH(named))
         return read_option(reader, named, value);
-    if (reader->kind == REQUEST_LABELS && strcmp(name, LABEL_PARAMETER) == 0) {
-        if (reader->label || !value)
-            return CHANNEL_FAIL(reader->channel, TOOL_USAGE, "labels takes one %s, with a value after =", name);
-        reader->label = value;
+    if (operand && strcmp(name, operand) == 0) {
+        if (reader->operand || !value)
+            return CHANNEL_FAIL(reader->channel, TOOL_USAGE,
+                                "%s takes one %s, with a value after =", kinds[reader->kind].name, name);
+        reader->operand = value;
         return TOOL_OK;
     }
-    if (reader->kind == REQUEST_LABELS)
-        nearest_offer(&nearest, LABEL_PARAMETER);
+    if (operand)
+        nearest_offer(&nearest, operand);
     for (enum option option = 0; option < OPTION_COUNT; option++)
         if (PASSED(options) & WITH(option))
             nearest_offer(&nearest, option_bare_name(option));
@@ -117,8 +118,8 @@ static void add_parameter(struct buffer *form, const char *name, const char *val
             buffer_add_format(form, "%%%02X", *byte);
 }
 
-void parameters_write(const struct arguments *arguments, const char *label, enum format format, struct canvas canvas,
-                      struct buffer *form)
+void parameters_write(enum request_kind kind, const char *operand, const struct arguments *arguments,
+                      enum format format, struct canvas canvas, struct buffer *form)
 {
     if (!option_value(arguments, OPTION_PLOT))
         buffer_add_format(form, "format=%s", format_names[format]);
@@ -126,13 +127,13 @@ void parameters_write(const struct arguments *arguments, const char *label, enum
         buffer_add_text(form, "plot=svg");
     else
         buffer_add_format(form, "plot=text&width=%d%s", canvas.width, canvas.colour ? "&colour" : "");
-    if (label)
-        add_parameter(form, LABEL_PARAMETER, label);
+    if (operand)
+        add_parameter(form, kinds[kind].operand, operand);
 
     for (enum option option = 0; option < OPTION_COUNT; option++) {
         const struct words *values = &arguments->options[option];
-        for (size_t i = 0;
-             PASSED(WITH_QUERY | WITH_HIST) & WITH(option) && option != OPTION_FORMAT && i < values->count; i++)
+        for (size_t i = 0; PASSED(kinds[kind].options) & WITH(option) && option != OPTION_FORMAT && i < values->count;
+             i++)
             add_parameter(form, option_bare_name(option), option_table[option].value ? values->items[i] : "true");
     }
 }

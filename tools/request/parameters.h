@@ -11,14 +11,14 @@ struct parameter_reader {
     const struct channel *channel;
     struct arguments arguments;
     struct canvas canvas;
-    const char *label; /* as in struct request */
+    const char *operand; /* as for request_read */
 };
 
 /* Adds one parameter, whose strings must outlive the reader. The value is NULL if the name stands alone. */
 tool_status parameter_read(struct parameter_reader *reader, const char *name, const char *value);
 
-/* Adds the form that asks a server for the result of these options. The label may be NULL. */
-void parameters_write(const struct arguments *arguments, const char *label, enum format format, struct canvas canvas,
-                      struct buffer *form);
+/* Adds the form that asks a server for the result of these options. The operand may be NULL. */
+void parameters_write(enum request_kind kind, const char *operand, const struct arguments *arguments,
+                      enum format format, struct canvas canvas, struct buffer *form);
 
 #endif

@@ -1,4 +1,4 @@
-/* Checks and reads the options of query, hist, series and labels, and chooses the library's call for them. */
+/* Checks and reads the options of query, hist, series, labels and promql, and chooses the library's call for them. */
 #include "tools/request/request.h"
 
 #include "tools/text/number.h"
@@ -145,8 +145,9 @@ tool_status request_check_plot(const struct arguments *arguments, const struct c
     return TOOL_OK;
 }
 
-tool_status request_read(struct request *request, enum request_kind kind, const struct arguments *arguments,
-                         struct time_reference reference, const struct channel *channel)
+tool_status request_read(struct request *request, enum request_kind kind, const char *operand,
+                         const struct arguments *arguments, struct time_reference reference,
+                         const struct channel *channel)
 {
     const char *every = option_value(arguments, OPTION_EVERY);
 
@@ -160,7 +161,8 @@ tool_status request_read(struct request *request, enum request_kind kind, const 
                                              .fill = option_value(arguments, OPTION_FILL)},
                                 .is_latest = option_value(arguments, OPTION_LATEST) != NULL,
                                 .is_chart = option_value(arguments, OPTION_PLOT) != NULL,
-                                .limit = NO_LIMIT};
+                                .limit = NO_LIMIT,
+                                .label = operand};
 
     tool_status status = kind == REQUEST_QUERY ? check_combination(arguments, channel) : TOOL_OK;
     if (status == TOOL_OK && kind == REQUEST_HIST)
@@ -169,6 +171,8 @@ tool_status request_read(struct request *request, enum request_kind kind, const 
         status = request_check_plot(arguments, channel);
     if (status == TOOL_OK)
         status = read_limit(arguments, &request->limit, channel);
+    if (status == TOOL_OK && kind == REQUEST_PROMQL)
+        return promql_read(&request->promql, operand, arguments, reference, channel);
     return status == TOOL_OK ? selection_read(&request->selection, arguments, reference, channel) : status;
 }
 
@@ -193,13 +197,15 @@ static tsdb_status histogram_start(const struct request *request, tsdb_db *db, c
                    : tsdb_joint_histogram(db, &points, &binning, cursor);
 }
 
-tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_cursor **cursor)
+tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_promql_type *type, tsdb_cursor **cursor)
 {
     const tsdb_selection *points = &request->selection.points;
     tsdb_reading reading = {.size = sizeof reading, .flags = request->is_latest ? TSDB_READ_LATEST : 0};
 
     if (request->kind == REQUEST_HIST)
         return histogram_start(request, db, NULL, NULL, cursor);
+    if (request->kind == REQUEST_PROMQL)
+        return tsdb_promql(db, &request->promql, type, cursor);
     if (request->kind == REQUEST_SERIES)
         return tsdb_series(db, points, cursor);
     if (request->kind == REQUEST_LABELS && request->label && strcmp(request->label, TSDB_METRIC_LABEL) == 0)
@@ -219,6 +225,8 @@ tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_curso
 tsdb_status request_partial(const struct request *request, tsdb_db *db, const tsdb_partial *survey,
                             tsdb_partial *partial)
 {
+    if (request->kind == REQUEST_PROMQL)
+        return tsdb_partial_promql(db, &request->promql, partial);
     return request->kind == REQUEST_HIST
                ? histogram_start(request, db, survey, partial, NULL)
                : tsdb_partial_aggregate(db, &request->selection.points, &request->grouping, partial);

@@ -4,9 +4,9 @@
 #define TOOLS_REQUEST_REQUEST_H
 
 #include "tools/output/result.h"
-#include "tools/request/values.h"
+#include "tools/request/promql.h"
 
-enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES, REQUEST_LABELS };
+enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES, REQUEST_LABELS, REQUEST_PROMQL };
 
 /* The options of each kind besides WITH_SELECTION. A server's clients can set these, so none may name a file or affect
  * the process. The one exception is --plot, which parameters.c reads in a way of its own. */
@@ -37,19 +37,24 @@ struct request {
     bool is_latest, is_chart;
     uint64_t limit; /* of rows, or NO_LIMIT; the reader of the cursor must apply it too */
     struct axes axes;
-    const char *label; /* whose values to list, or NULL for the labels; set it after request_read */
+    const char *label; /* whose values to list, or NULL for the labels */
+    tsdb_promql_request promql;
 };
 
-/* These three only check and read options. They need no database. */
+/* These three only check and read options. They need no database. The operand, which may be NULL, is the label of
+ * REQUEST_LABELS or the expression of REQUEST_PROMQL. */
 tool_status selection_read(struct selection *selection, const struct arguments *arguments,
                            struct time_reference reference, const struct channel *channel);
-tool_status request_read(struct request *request, enum request_kind kind, const struct arguments *arguments,
-                         struct time_reference reference, const struct channel *channel);
+tool_status request_read(struct request *request, enum request_kind kind, const char *operand,
+                         const struct arguments *arguments, struct time_reference reference,
+                         const struct channel *channel);
 tool_status request_check_plot(const struct arguments *arguments, const struct channel *channel);
 
-tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_cursor **cursor);
+/* `type` may be NULL, and only PromQL sets it. */
+tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_promql_type *type, tsdb_cursor **cursor);
 
-/* Computes one shard's partial result of an aggregate or a histogram. `survey` is as in tsdb_partial_histogram. */
+/* Computes one shard's partial result of an aggregate, a histogram or PromQL. `survey` is as in tsdb_partial_histogram.
+ */
 tsdb_status request_partial(const struct request *request, tsdb_db *db, const tsdb_partial *survey,
                             tsdb_partial *partial);
 

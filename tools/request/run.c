@@ -109,16 +109,43 @@ static tool_status draw(const struct request *request, struct result *result, st
     return is_histogram ? chart_histogram(&spec, result) : chart_query(&spec, result);
 }
 
+static tool_status promql_run(const struct request *request, struct result *result, struct style style,
+                              struct canvas canvas)
+{
+    struct query_context *context = result->context;
+    tsdb_promql_type type = TSDB_PROMQL_VECTOR;
+
+    tool_status status = QUERY_CALL(context, request_start(request, context->db, &type, &result->cursor));
+    if (status == TOOL_OK)
+        status = result_peek(result);
+    if (status == TOOL_OK && result->rows_ahead == 0 && request->limit > 0)
+        channel_message(context->channel, MESSAGE_CLOSING_HINT,
+                        "tsdb-cli: the result is empty; for points that are old or far apart, see --at, --from and "
+                        "--lookback");
+
+    const struct chart_spec spec = {.expression = request->promql.text,
+                                    .step = request->promql.step,
+                                    .is_latest = type != TSDB_PROMQL_MATRIX,
+                                    .style = style,
+                                    .canvas = canvas};
+    if (status == TOOL_OK)
+        status = request->is_chart ? chart_query(&spec, result) : result_print(result, style);
+    tsdb_cursor_close(result->cursor);
+    return status;
+}
+
 tool_status request_run(struct request *request, struct query_context *context, struct style style,
                         struct canvas canvas)
 {
     const tsdb_selection *points = &request->selection.points;
     struct result result = {.context = context, .limit = request->limit};
 
+    if (request->kind == REQUEST_PROMQL)
+        return promql_run(request, &result, style, canvas);
     hint_at_selection(context, points);
     tool_status status = resolve_axes(context, points, &request->axes);
     if (status == TOOL_OK)
-        status = QUERY_CALL(context, request_start(request, context->db, &result.cursor));
+        status = QUERY_CALL(context, request_start(request, context->db, NULL, &result.cursor));
     if (status == TOOL_OK)
         status = result_peek(&result);
     if (status == TOOL_OK) {

@@ -68,3 +68,14 @@ tool_status time_read(const char *what, const char *text, struct time_reference 
     return CHANNEL_FAIL(channel, TOOL_USAGE, "%s '%s' %s%s", what, text, time_fault(reading),
                         time_option_remedy(reading));
 }
+
+tool_status duration_read(const struct arguments *arguments, enum option option, int64_t *duration,
+                          const struct channel *channel)
+{
+    const char *text = option_value(arguments, option);
+
+    if (text && (!duration_parse(slice_of(text), duration) || *duration == 0))
+        return CHANNEL_FAIL(channel, TOOL_USAGE, "%s is '%s'; give a span such as 15s, 5m or 1h30m",
+                            option_name(option), text);
+    return TOOL_OK;
+}

@@ -31,4 +31,8 @@ tool_status style_read(const struct arguments *arguments, struct style *style, s
 tool_status time_read(const char *what, const char *text, struct time_reference reference, int64_t *time,
                       const struct channel *channel);
 
+/* Reads a span that is above 0. Without the option, it leaves the duration as it is. */
+tool_status duration_read(const struct arguments *arguments, enum option option, int64_t *duration,
+                          const struct channel *channel);
+
 #endif

@@ -72,9 +72,14 @@ static void add_control(struct buffer *out, uint32_t character, bool as_byte)
 void escape_json(struct buffer *out, struct slice name)
 {
     uint32_t character = 0;
+    size_t plain = 0;
 
+    while (plain < name.length && name.bytes[plain] >= ' ' && name.bytes[plain] <= '~' && name.bytes[plain] != '"' &&
+           name.bytes[plain] != '\\')
+        plain++;
     buffer_add_byte(out, '"');
-    while (name.length > 0) {
+    buffer_add(out, name.bytes, plain);
+    for (name = slice_from(name, plain); name.length > 0;) {
         size_t length = utf8_decode(name, &character);
         if (character == '"' || character == '\\')
             buffer_add_byte(out, '\\');

@@ -4,6 +4,7 @@
 #include "tools/text/number.h"
 #include "tools/text/scan.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The units of spans. The first four are those of epoch numbers too. */
@@ -161,6 +162,34 @@ enum time_reading time_parse_in_zone(struct slice text, enum time_unit unit, int
             if (rest.length == strlen(units[i].name) && slice_starts_with(rest, units[i].name))
                 return time_add(now, count, -units[i].nanoseconds, time);
     return parse_absolute(text, unit, zone, time);
+}
+
+/* Returns the unit's length, or 0. Of m and ms, the table has the longer name first. */
+static int64_t take_unit(struct slice *text)
+{
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (take_text(text, units[i].name))
+            return units[i].nanoseconds;
+    return take(text, 'y') ? BILLION * DAY_SECONDS * 365 : 0;
+}
+
+bool duration_parse(struct slice text, int64_t *nanoseconds)
+{
+    double seconds = 0;
+
+    if (number_parse(text, &seconds) == NUMBER_OK) {
+        bool fits = seconds >= 0 && seconds * UNIT_S < (double)INT64_MAX;
+        *nanoseconds = fits ? llround(seconds * UNIT_S) : 0;
+        return fits;
+    }
+    *nanoseconds = 0;
+    do {
+        struct decimal count;
+        int64_t unit = take_decimal(&text, &count) ? take_unit(&text) : 0;
+        if (unit == 0 || time_add(*nanoseconds, count, unit, nanoseconds) != TIME_OK)
+            return false;
+    } while (text.length > 0);
+    return true;
 }
 
 double span_typical_length(const char *span)

@@ -69,6 +69,10 @@ static inline const char *time_option_remedy(enum time_reading reading)
                                        : "";
 }
 
+/* Reads seconds such as 0.5, or a duration such as 90s or 1h30m, in which a year has 365 days. It is false for one that
+ * is negative or does not fit. */
+bool duration_parse(struct slice text, int64_t *nanoseconds);
+
 /* The nanoseconds in a span such as 5m or 3mo, with months and years at their mean length. 0 if it is no span. */
 double span_typical_length(const char *span);
 

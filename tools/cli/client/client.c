@@ -131,8 +131,8 @@ tool_status client_run(const struct command *command, const struct invocation *i
     if (status != TOOL_OK)
         return status;
 
-    parameters_write(invocation->arguments, invocation->operands.count > 0 ? invocation->operands.items[0] : NULL,
-                     invocation->style.format, invocation->canvas, &client.form);
+    parameters_write(command->request, invocation_operand(invocation), invocation->arguments, invocation->style.format,
+                     invocation->canvas, &client.form);
     status = url_of_route(invocation->url, command->name, &client.route, &client.is_loopback);
     if (status == TOOL_OK)
         status = add_header(&client, "Expect:");

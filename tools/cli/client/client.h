@@ -1,4 +1,4 @@
-/* Sends query, hist, series or labels to a server, and prints its response. */
+/* Sends query, promql, hist, series or labels to a server, and prints its response. */
 #ifndef TOOLS_CLI_CLIENT_CLIENT_H
 #define TOOLS_CLI_CLIENT_CLIENT_H
 

@@ -152,6 +152,8 @@ static tool_status run_serve(struct invocation *invocation)
 
     tool_status status = read_limits(arguments, &settings.http.limits);
     if (status == TOOL_OK)
+        status = duration_read(arguments, OPTION_LOOKBACK, &settings.lookback, &channel_stdout);
+    if (status == TOOL_OK)
         status = read_access(arguments, &address, token);
     if (status != TOOL_OK)
         return status;
@@ -169,14 +171,16 @@ const struct command command_serve = {
     .name = "serve",
     .summary = "Take writes and answer queries over HTTP, with the GPU kept warm",
     .usage = "  tsdb-cli serve DB [--listen ADDRESS:PORT] [OPTION]...\n",
-    .details = "It takes Influx writes (v1 and v2) and Prometheus remote write, and answers remote\n"
-               "read. query, hist, series and labels take its URL for DB. A write is acknowledged\n"
-               "once it is on disk. SIGTERM finishes the requests that were accepted.\n",
+    .details = "It takes Influx writes (v1 and v2) and Prometheus remote write. It answers remote\n"
+               "read and Prometheus's HTTP API, so Grafana can use it as a Prometheus. query,\n"
+               "promql, hist, series and labels take its URL in place of DB. A write is\n"
+               "acknowledged once it is on disk. SIGTERM finishes the requests that were accepted.\n",
     .examples = "  tsdb-cli serve db\n"
                 "  tsdb-cli serve db --listen :8086 --token-file token.txt\n",
     .options = WITH(OPTION_LISTEN) | WITH(OPTION_TOKEN_FILE) | WITH(OPTION_NO_AUTH) | WITH(OPTION_ALLOW_HOST) |
                WITH(OPTION_MAX_BODY) | WITH(OPTION_MAX_CONNECTIONS) | WITH(OPTION_MAX_QUERIES) |
-               WITH(OPTION_QUERY_TIMEOUT),
+               WITH(OPTION_QUERY_TIMEOUT) | WITH(OPTION_LOOKBACK),
+    .own_help = {[OPTION_LOOKBACK] = "of PromQL queries that name none (default 5m)"},
     .access = ACCESS_CREATE,
     .run = run_serve,
 };

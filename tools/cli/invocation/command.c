@@ -57,7 +57,7 @@ static tool_status prepare_local(struct invocation *invocation, const struct com
 static tool_status prepare_remote(struct invocation *invocation, const struct command *command)
 {
     if (!command->is_served)
-        return FAIL(TOOL_USAGE, "%s needs a database directory; only query, hist, series and labels take a URL",
+        return FAIL(TOOL_USAGE, "%s needs a database directory; only query, promql, hist, series and labels take a URL",
                     command->name);
     if (option_value(invocation->arguments, OPTION_DEVICE))
         return FAIL(TOOL_USAGE, "with a URL the server chooses the device; give --device to tsdb-cli serve");
@@ -86,6 +86,8 @@ tool_status invocation_prepare(struct invocation *invocation, const struct comma
         .style = {.format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV, .channel = &invocation->channel},
         .channel = plot_channel(arguments),
         .canvas = plot_canvas(arguments)};
+    if (command == &command_promql)
+        report_errors_within(invocation_operand(invocation));
     invocation->database.queries.channel = &invocation->channel;
     return is_url(operands->items[1]) ? prepare_remote(invocation, command) : prepare_local(invocation, command);
 }
@@ -121,9 +123,8 @@ tool_status invocation_run_request(struct invocation *invocation, enum request_k
 {
     struct request request;
 
-    tool_status status =
-        request_read(&request, kind, invocation->arguments, reference_of(invocation), &invocation->channel);
-    request.label = invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
+    tool_status status = request_read(&request, kind, invocation_operand(invocation), invocation->arguments,
+                                      reference_of(invocation), &invocation->channel);
     if (status == TOOL_OK)
         status = plot_check(invocation->arguments);
     if (status == TOOL_OK)

@@ -41,8 +41,8 @@ struct command {
 };
 
 extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_labels,
-    command_stats, command_export, command_delete, command_rename, command_retain, command_compact, command_backup,
-    command_check, command_serve;
+    command_promql, command_stats, command_export, command_delete, command_rename, command_retain, command_compact,
+    command_backup, command_check, command_serve;
 
 /* Checks the operands and reads the options that commands share. It does not touch the database. End the
  * invocation even if this fails. */
@@ -57,7 +57,13 @@ tool_status invocation_time(const struct invocation *invocation, const char *wha
 /* Reads the options that select points, opens the database, and hints at names that match nothing. */
 tool_status invocation_select(struct invocation *invocation, struct selection *selection);
 
-/* Runs query, hist, series or labels on the local database. */
+/* The one operand of a served command, or NULL. */
+static inline const char *invocation_operand(const struct invocation *invocation)
+{
+    return invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
+}
+
+/* Runs a served command on the local database. */
 tool_status invocation_run_request(struct invocation *invocation, enum request_kind kind);
 
 /* Whether the text begins with a scheme and ://, as no folder's name does. */

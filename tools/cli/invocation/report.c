@@ -1,6 +1,7 @@
 /* Writes to stdout and stderr, and erases the progress bar before anything else is printed. */
 #include "tools/cli/invocation/report.h"
 
+#include "tools/cli/invocation/caret.h"
 #include "tools/text/buffer.h"
 #include "tools/text/clock.h"
 
@@ -24,6 +25,7 @@
 static atomic_bool bar_shown;
 
 static struct buffer closing_hints;
+static const char *source_text; /* that errors may point into */
 
 tool_status stdout_check(void)
 {
@@ -67,6 +69,13 @@ static void print_message(void *context, enum message_kind kind, const char *lin
         report_progress_end();
         (void)fprintf(stderr, "%s%s\n", kind == MESSAGE_ERROR ? "tsdb-cli: " : "", line);
     }
+    if (kind == MESSAGE_ERROR && source_text)
+        caret_print(source_text, line);
+}
+
+void report_errors_within(const char *text)
+{
+    source_text = text;
 }
 
 const struct channel channel_stdout = {write_stdout, show_progress_while_read, print_message, NULL},

@@ -15,6 +15,9 @@ extern const struct channel channel_stdout, channel_unwatched;
 #define FAIL(status, ...) CHANNEL_FAIL(&channel_stdout, status, __VA_ARGS__)
 #define FAIL_NO_MEMORY() CHANNEL_NO_MEMORY(&channel_stdout)
 
+/* From now on, an error that starts with a line and a column, as in "1:15: ", shows that place in the text. */
+void report_errors_within(const char *text);
+
 /* Prints the closing hints that have been held back, unless the command has failed. */
 void report_closing_hints(tool_status status);
 

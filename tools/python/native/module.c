@@ -99,6 +99,7 @@ static PyMethodDef methods[] = {
     {"outside", native_outside, METH_O, NULL},
     {"parse_time", native_parse_time, METH_VARARGS, NULL},
     {"partial", native_partial, METH_VARARGS, NULL},
+    {"promql_answer", native_promql_answer, METH_VARARGS, NULL},
     {"rename", native_rename, METH_VARARGS, NULL},
     {"rollback", native_rollback, METH_O, NULL},
     {"start", native_start, METH_VARARGS, NULL},

@@ -84,6 +84,7 @@ PyObject *native_rename(PyObject *module, PyObject *arguments);
 PyObject *native_partial(PyObject *module, PyObject *arguments);
 PyObject *native_merge(PyObject *module, PyObject *parts);
 PyObject *native_answer(PyObject *module, PyObject *partial);
+PyObject *native_promql_answer(PyObject *module, PyObject *arguments);
 PyObject *native_take(PyObject *module, PyObject *arguments);
 PyObject *native_outside(PyObject *module, PyObject *capsule);
 PyObject *native_parse_time(PyObject *module, PyObject *arguments);

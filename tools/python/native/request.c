@@ -70,19 +70,18 @@ static bool request_parse(struct parsed_request *parsed, PyObject *tuple, struct
     const struct channel channel = {.progress = interruption_check, .message = error_raise, .context = interruption};
     struct words *tags = &parsed->arguments.options[OPTION_TAG], *metrics = &parsed->arguments.options[OPTION_METRIC];
     PyObject *tag_tuple = NULL, *metric_tuple = NULL, *options = NULL;
-    const char *label = NULL;
+    const char *operand = NULL;
     int kind = 0, globs = 0, integers = 0;
 
     if (!PyArg_ParseTuple(tuple, "iO!O!O!ppz", &kind, &PyTuple_Type, &tag_tuple, &PyTuple_Type, &metric_tuple,
-                          &PyTuple_Type, &options, &globs, &integers, &label))
+                          &PyTuple_Type, &options, &globs, &integers, &operand))
         return false;
     tags->items = texts_borrow(tag_tuple, &tags->count);
     metrics->items = tags->items ? texts_borrow(metric_tuple, &metrics->count) : NULL;
     if (!options_add(&parsed->arguments, options, &channel) ||
-        request_read(&parsed->request, (enum request_kind)kind, &parsed->arguments,
+        request_read(&parsed->request, (enum request_kind)kind, operand, &parsed->arguments,
                      (struct time_reference){.unit = UNIT_NS}, &channel) != TOOL_OK)
         return false;
-    parsed->request.label = label;
     parsed->request.selection.points.flags = globs ? TSDB_SELECT_GLOBS : 0;
     return true;
 }
@@ -111,7 +110,7 @@ PyObject *native_start(PyObject *module, PyObject *arguments)
         return PyErr_NoMemory();
     if (PyArg_ParseTuple(arguments, "OO!", &capsule, &PyTuple_Type, &tuple) &&
         request_parse(&parsed, tuple, interruption) && (handle = handle_take(capsule)))
-        WITHOUT_GIL(status = request_start(&parsed.request, handle->db, &cursor));
+        WITHOUT_GIL(status = request_start(&parsed.request, handle->db, NULL, &cursor));
     arguments_free(&parsed.arguments);
     handle_report(handle, status);
     return cursor_wrap(cursor, handle, interruption);
@@ -202,22 +201,57 @@ PyObject *native_partial(PyObject *module, PyObject *arguments)
     return partial_hand_over(&partial);
 }
 
+/* NULL, with an exception, on failure. */
+static tsdb_partial *partials_borrow(PyObject *parts, size_t *count)
+{
+    Py_ssize_t size = PyTuple_Size(parts);
+    tsdb_partial *borrowed = size >= 0 ? calloc((size_t)size + 1, sizeof *borrowed) : NULL;
+
+    if (size >= 0 && !borrowed)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; borrowed && i < size; i++)
+        if (!partial_borrow(PyTuple_GetItem(parts, i), &borrowed[i])) {
+            free(borrowed);
+            return NULL;
+        }
+    *count = (size_t)size;
+    return borrowed;
+}
+
 PyObject *native_merge(PyObject *module, PyObject *parts)
 {
-    Py_ssize_t count = PyTuple_Size(parts);
-    tsdb_partial *borrowed = count >= 0 ? calloc((size_t)count + 1, sizeof *borrowed) : NULL, merged = {0};
+    size_t count = 0;
+    tsdb_partial *borrowed = partials_borrow(parts, &count), merged = {0};
     tsdb_status status = TSDB_OK;
 
     (void)module;
-    if (!borrowed)
-        return count >= 0 ? PyErr_NoMemory() : NULL;
-    for (Py_ssize_t i = 0; i < count && partial_borrow(PyTuple_GetItem(parts, i), &borrowed[i]);)
-        i++;
-    if (!PyErr_Occurred())
-        WITHOUT_GIL(status = tsdb_partial_merge(borrowed, (size_t)count, &merged));
+    if (borrowed)
+        WITHOUT_GIL(status = tsdb_partial_merge(borrowed, count, &merged));
     free(borrowed);
     status_check(status);
     return partial_hand_over(&merged);
+}
+
+PyObject *native_promql_answer(PyObject *module, PyObject *arguments)
+{
+    PyObject *tuple = NULL, *parts = NULL;
+    struct interruption *interruption = calloc(1, sizeof *interruption);
+    struct parsed_request parsed = {0};
+    tsdb_partial *borrowed = NULL;
+    tsdb_cursor *cursor = NULL;
+    tsdb_status status = TSDB_OK;
+    size_t count = 0;
+
+    (void)module;
+    if (!interruption)
+        return PyErr_NoMemory();
+    if (PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &tuple, &PyTuple_Type, &parts) &&
+        request_parse(&parsed, tuple, interruption) && (borrowed = partials_borrow(parts, &count)))
+        WITHOUT_GIL(status = tsdb_promql_answer(&parsed.request.promql, borrowed, count, NULL, &cursor));
+    free(borrowed);
+    arguments_free(&parsed.arguments);
+    status_check(status);
+    return cursor_wrap(cursor, NULL, interruption);
 }
 
 PyObject *native_answer(PyObject *module, PyObject *partial)

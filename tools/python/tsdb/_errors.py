@@ -12,7 +12,7 @@ class Error(Exception):
 
 
 class InvalidError(Error, ValueError):
-    """An argument is wrong, or past a documented limit."""
+    """An argument is wrong or past a documented limit, or the series of a PromQL query do not match up."""
 
     status = 1
 
@@ -53,8 +53,8 @@ class ClashError(Error):
     status = 15
 
 
-_GPU_FAILED = 10
-_CLASSES = {kind.status: kind for kind in Error.__subclasses__()} | {_GPU_FAILED: GpuError}
+_GPU_FAILED, _UNANSWERABLE = 10, 17
+_CLASSES = {kind.status: kind for kind in Error.__subclasses__()} | {_GPU_FAILED: GpuError, _UNANSWERABLE: InvalidError}
 
 # Where a Dask task keeps its warnings, for the client to raise.
 kept_warnings: ContextVar[list[str] | None] = ContextVar("kept_warnings", default=None)

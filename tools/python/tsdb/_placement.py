@@ -130,6 +130,11 @@ class Placement:
         """Runs each shard's job on its owner, and again wherever the shard turns up if its owner dies."""
         return [result for _, result in self._run(jobs)]
 
+    def combine(self, job: Job[Any], combining: Callable[[list[Any]], Result]) -> Result:
+        """Runs a job on every shard, and one more task on all of their results, which never come to the client."""
+        result: Result = self._run(dict.fromkeys(range(len(self.owners)), job), combining)[0][1]
+        return result
+
     def _path(self, shard: int) -> Path:
         return _shard.path_of(self.root, shard, len(self.owners))
 
@@ -194,7 +199,9 @@ class Placement:
                     raise MissingShardError(f"{owner}, which has {self._path(shard)}, is {why}")
         return dict(outcome.result())
 
-    def _run(self, jobs: Mapping[int, Job[Result]]) -> list[tuple[str, Result]]:
+    def _run(
+        self, jobs: Mapping[int, Job[Result]], combining: Callable[[list[Result]], Result] | None = None
+    ) -> list[tuple[str, Result]]:
         results: dict[int, tuple[str, Result]] = {}
         warnings: list[str] = []
         missing = None
@@ -203,6 +210,10 @@ class Placement:
                 self._place(time.monotonic() + self._timeout)
             owners = self.owners
             futures = {shard: self._submit(shard, jobs[shard], owners[shard]) for shard in jobs if shard not in results}
+            if combining:
+                # The last task stands for each shard's, so it is given up if any of their workers is lost.
+                task, key = functools.partial(_shard.combine, combining), f"tsdb-{uuid.uuid4().hex}"
+                futures = dict.fromkeys(futures, self.client.submit(task, *futures.values(), key=key, workers=owners))
             try:
                 for shard, outcome in self._gather(futures, owners).items():
                     if outcome is None and futures[shard].status == "error":
@@ -218,7 +229,7 @@ class Placement:
                 self.client.cancel(list(futures.values()))
                 raise
             if len(results) == len(jobs):
-                for message in warnings:
+                for message in dict.fromkeys(warnings):
                     warn(message)
                 return [results[shard] for shard in sorted(results)]
         raise missing or MissingShardError(f"{self._path(min(jobs.keys() - results))} lost its worker {_TRIES} times")

@@ -5,7 +5,17 @@ from typing import Unpack
 
 import pyarrow as pa
 
-from ._request import HistogramOptions, Kind, QueryOptions, Request, Selection, only_metric, request_of, zone_of
+from ._request import (
+    HistogramOptions,
+    Kind,
+    PromqlOptions,
+    QueryOptions,
+    Request,
+    Selection,
+    only_metric,
+    request_of,
+    zone_of,
+)
 from ._results import in_zone
 
 _METRIC_LABEL = "__name__"
@@ -24,6 +34,16 @@ class Queries(abc.ABC):
         request, zone = request_of(Kind.QUERY, options), zone_of(options)
         return in_zone(self._table(request, options.get("limit")), zone)
 
+    def promql(self, expression: str, /, **options: Unpack[PromqlOptions]) -> pa.Table:
+        """A PromQL expression's result as tag, metric, time and value: `at` one time, or `from_` one `to` another.
+
+        Both `at` and `to` are by default now, and the `step` is by default a round one that gives up to 250 times.
+        """
+        if not isinstance(expression, str):
+            raise TypeError(f"an expression is a string, not {expression!r}")
+        request, zone = request_of(Kind.PROMQL, options, expression), zone_of(options)
+        return in_zone(self._table(request, options.get("limit")), zone)
+
     def series(self, **options: Unpack[Selection]) -> pa.Table:
         """The series that have points: tag, metric, count, first and last."""
         request, zone = request_of(Kind.SERIES, options), zone_of(options)
@@ -34,7 +54,7 @@ class Queries(abc.ABC):
         if not isinstance(name, str | None):
             raise TypeError(f"a label's name is a string, not {name!r}")
         zone_of(options)  # refuses an unknown zone
-        return self._listing(request_of(Kind.LABELS, options)._replace(label=name))
+        return self._listing(request_of(Kind.LABELS, options, name))
 
     def metrics(self, **options: Unpack[Selection]) -> list[str]:
         """The metrics that have points, sorted."""
@@ -60,7 +80,8 @@ class Queries(abc.ABC):
             return pattern
         if pattern is not None and (name := self._sole_metric(pattern)):
             return name
-        listing = request._replace(kind=Kind.LABELS, metrics=() if pattern is None else (pattern,), label=_METRIC_LABEL)
+        metrics = () if pattern is None else (pattern,)
+        listing = request._replace(kind=Kind.LABELS, metrics=metrics, operand=_METRIC_LABEL)
         return only_metric(self._listing(listing)) or pattern
 
     def _sole_metric(self, pattern: str) -> str | None:

@@ -3,6 +3,7 @@
 Only Python's types are checked here. What an option means, and which go together, is decided there.
 """
 
+import datetime
 import enum
 import operator
 import time
@@ -20,6 +21,8 @@ _TEXT_OPTIONS = ("match", "tz", "every", "closed", "fill")
 
 Names = str | Iterable[str]
 Range = tuple[float, float]
+# A string is as in the CLI, such as "1h30m".
+Span = str | datetime.timedelta | np.timedelta64
 
 
 class Selection(TypedDict, total=False):
@@ -48,6 +51,16 @@ class HistogramOptions(Selection, total=False):
     every: str | None
 
 
+class PromqlOptions(TypedDict, total=False):
+    at: Time | None
+    from_: Time | None
+    to: Time | None
+    step: Span | None
+    lookback: Span | None
+    tz: str | None
+    limit: int | None
+
+
 class Kind(enum.IntEnum):
     """As enum request_kind."""
 
@@ -55,6 +68,7 @@ class Kind(enum.IntEnum):
     HIST = 1
     SERIES = 2
     LABELS = 3
+    PROMQL = 4
 
 
 class Request(NamedTuple):
@@ -66,7 +80,7 @@ class Request(NamedTuple):
     options: tuple[tuple[str, str], ...]  # the others, as names and values
     globs: bool = False  # every name is a glob, even if it is stored
     integers: bool = False  # the result has columns of exact integers too
-    label: str | None = None  # whose values to list
+    operand: str | None = None  # the label whose values to list, or the PromQL expression
 
     def values(self, option: str) -> list[str]:
         return [value for name, value in self.options if name == option]
@@ -97,15 +111,24 @@ def _range_text(edges: Any) -> str:
         raise InvalidError(f"range is {edges!r}; give two finite numbers, the lower first, such as (-10, 40)") from None
 
 
-def _spelled(options: Mapping[str, Any], axes: int) -> Iterator[tuple[str, str]]:
-    now = time.time_ns()
+def _span_text(span: Span, option: str) -> str:
+    if isinstance(span, datetime.timedelta | np.timedelta64):
+        return f"{np.timedelta64(span).astype('m8[ns]').astype(np.int64)}ns"
+    if not isinstance(span, str):
+        raise TypeError(f"{option} takes a timedelta or a string such as '5m', not {span!r}")
+    return span
+
+
+def _spelled(options: Mapping[str, Any], axes: int, now: int) -> Iterator[tuple[str, str]]:
     for name, given in options.items():
         if given is None:
             continue
         if name in _TEXT_OPTIONS:
             yield name, given
-        elif name in ("from_", "to"):
+        elif name in ("at", "from_", "to"):
             yield name.rstrip("_"), str(nanoseconds(given, options.get("tz"), now))
+        elif name in ("step", "lookback"):
+            yield name, _span_text(given, name)
         elif name == "agg" or (name == "by" and _names(given, name) != ("",)):
             yield name, ",".join(_names(given, name))
         elif name == "latest" and given:
@@ -125,10 +148,11 @@ _KEYWORDS = {
     Kind.HIST: HistogramOptions.__optional_keys__,
     Kind.SERIES: Selection.__optional_keys__,
     Kind.LABELS: Selection.__optional_keys__,
+    Kind.PROMQL: PromqlOptions.__optional_keys__,
 }
 
 
-def request_of(kind: Kind, options: Mapping[str, Any]) -> Request:
+def request_of(kind: Kind, options: Mapping[str, Any], operand: str | None = None) -> Request:
     """Raises an error for wrong options. The caller must also apply a limit, since aggregates have none."""
     if unknown := options.keys() - _KEYWORDS[kind]:
         raise TypeError(f"unknown option {min(unknown)!r}; the options are {', '.join(sorted(_KEYWORDS[kind]))}")
@@ -136,14 +160,19 @@ def request_of(kind: Kind, options: Mapping[str, Any]) -> Request:
         if not isinstance(options.get(option), str | None):
             raise TypeError(f"{option} takes a string, as in tsdb-cli, not {options.get(option)!r}")
     tags, metrics = _names(options.get("tag"), "tag"), _names(options.get("metric"), "metric")
-    request = Request(
-        kind, tags, metrics, tuple(_spelled(options, max(len(metrics), 1))), integers=bool(options.get("integers"))
-    )
+    now = time.time_ns()
+    if kind == Kind.PROMQL:
+        # Every shard must take the same time for now. As in the CLI, it is rounded up to a millisecond.
+        now += -now % 10**6
+        if options.get("at") is None and options.get("to") is None:
+            options = {**options, "at" if options.get("from_") is None and options.get("step") is None else "to": "now"}
+    spelled = tuple(_spelled(options, max(len(metrics), 1), now))
+    request = Request(kind, tags, metrics, spelled, integers=bool(options.get("integers")), operand=operand)
     _native.check(request)
     return request
 
 
-def zone_of(options: Selection) -> str | None:
+def zone_of(options: Selection | PromqlOptions) -> str | None:
     """The zone in which a result shows its times."""
     zone = options.get("tz")
     return None if zone is None else arrow_zone(zone)

@@ -7,7 +7,7 @@ import threading
 import zlib
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from . import _native
 from ._database import Database, Device, open
@@ -185,3 +185,19 @@ def run(
         return error.with_traceback(None)
     finally:
         kept_warnings.reset(token)
+
+
+def combine(
+    work: Callable[[list[Any]], Result], *outcomes: tuple[str, Any, list[str]] | Error
+) -> tuple[str, Result, list[str]] | Error:
+    """Takes what `run` gave for each shard, and gives the like for all of them."""
+    results, warnings = [], []
+    for outcome in outcomes:
+        if isinstance(outcome, Error):
+            return outcome
+        results.append(outcome[1])
+        warnings += outcome[2]
+    try:
+        return "", work(results), warnings
+    except Error as error:
+        return error.with_traceback(None)

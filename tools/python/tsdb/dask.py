@@ -1,7 +1,7 @@
 """Ordinary databases, sharded by tag over the workers of a Dask cluster, that answer as one.
 
-Dask does all scheduling and transport. Aggregates and histograms cross the network as partial results, which the
-library merges.
+Dask does all scheduling and transport. Aggregates, histograms and PromQL cross the network as partial results, which
+the library merges.
 """
 
 import operator
@@ -51,6 +51,10 @@ def _with_points(database: Database, names: Sequence[tuple[int, str]]) -> set[tu
 def _metrics_like(database: Database, pattern: str) -> tuple[int, str | None]:
     """How many a name or glob stands for, and the first."""
     return _native.find(database._handle, METRIC, pattern)
+
+
+def _promql_answer(parts: list[bytes], request: Request, limit: int | None) -> pa.Table:
+    return _results.table(_native.promql_answer(request, tuple(parts)), limit)
 
 
 def _by_tag(tables: list[pa.Table], limit: int | None) -> pa.Table:
@@ -111,9 +115,12 @@ class Shards(Queries):
             pieces = self._placement.client.compute([own[shard] for own in splits for shard in range(count)])
             self._run({shard: Job(_shard.store, pieces[shard::count]) for shard in range(count)})
 
-    def _run(self, jobs: dict[int, Job[Result]]) -> list[Result]:
+    def _check_open(self) -> None:
         if self._is_closed or self._placement.client.status == "closed":
             raise InvalidError("the shards are closed, or their client is")
+
+    def _run(self, jobs: dict[int, Job[Result]]) -> list[Result]:
+        self._check_open()
         return self._placement.run(jobs) if jobs else []
 
     def _settled(self, request: Request) -> Request:
@@ -141,6 +148,10 @@ class Shards(Queries):
         return names.pop() if len(names) == 1 and all(count <= 1 for count, _ in found) else None
 
     def _table(self, request: Request, limit: int | None) -> pa.Table:
+        if request.kind == Kind.PROMQL:
+            self._check_open()
+            job = Job(partial(Database._partial, request=request, survey=None))
+            return self._placement.combine(job, partial(_promql_answer, request=request, limit=limit))
         request = self._settled(request)
         if request.values("agg"):
             return _results.table(_native.answer(self._merged(request)), limit, request.integers)

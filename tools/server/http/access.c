@@ -5,12 +5,18 @@
 #include <stdlib.h>
 
 /* The server has no page of its own, so whatever a page sends comes from another origin. An address that the user
- * typed has no Origin, and the site "none". */
-static bool is_from_page(const struct http_context *http)
+ * typed has no Origin, and the site "none".
+ *
+ * When Grafana lists labels for its own page, it drops the Origin but passes the browser's "same-origin" on. A page
+ * that asks directly gets that site only by DNS rebinding, which the host or the token keeps out. */
+static bool is_from_page(const struct http_request *request)
 {
+    const struct http_context *http = &request->http;
     const char *site = http_header(http, "Sec-Fetch-Site");
+    bool is_proxied_read = site && strcmp(site, "same-origin") == 0 && http_header(http, "X-Forwarded-For") &&
+                           !(request->route && request->route->kind == ROUTE_WRITE);
 
-    return http_header(http, "Origin") || (site && strcmp(site, "none") != 0);
+    return http_header(http, "Origin") || (site && strcmp(site, "none") != 0 && !is_proxied_read);
 }
 
 /* A page can point its own domain at this address, and then reads it as its own origin. Nobody can do that with an
@@ -64,7 +70,7 @@ bool access_check(struct http_request *request)
     struct http_context *http = &request->http;
     const char *host = http_header(http, "Host");
 
-    if (is_from_page(http)) {
+    if (is_from_page(request)) {
         http_error(http, HTTP_FORBIDDEN, "requests from web pages are refused");
     } else if (!settings->token && host && !host_is_ours(settings, host)) {
         http_error(http, HTTP_FORBIDDEN,

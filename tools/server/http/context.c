@@ -56,10 +56,21 @@ const char *http_interruption(const struct http_context *http)
     struct http_request *request = (struct http_request *)http;
 
     if (clock_seconds() > request->deadline)
-        return "the query has passed the server's limit on time; narrow it, or see --query-timeout";
+        return request->has_own_deadline
+                   ? "the query has passed the timeout that came with it"
+                   : "the query has passed the server's limit on time; narrow it, or see --query-timeout";
     if (atomic_load(&request->daemon->is_out_of_time))
         return "the server is ending";
     return client_has_gone(request) ? "the client has closed the connection" : NULL;
+}
+
+void http_limit_time(struct http_context *http, double seconds)
+{
+    struct http_request *request = (struct http_request *)http;
+    double deadline = clock_seconds() + seconds;
+
+    request->has_own_deadline = deadline < request->deadline;
+    request->deadline = fmin(deadline, request->deadline);
 }
 
 void http_end_query(struct http_context *http)
@@ -109,30 +120,35 @@ void http_respond(struct http_context *http, enum http_status status, const char
     response_set((struct http_request *)http, status, type, response);
 }
 
-/* As InfluxDB 2 names them. */
-static const char *code_of(enum http_status status)
-{
-    static const struct {
-        enum http_status status;
-        const char *code;
-    } codes[] = {{HTTP_UNAUTHORIZED, "unauthorized"},
-                 {HTTP_FORBIDDEN, "forbidden"},
-                 {HTTP_NOT_FOUND, "not found"},
-                 {HTTP_WRONG_METHOD, "method not allowed"},
-                 {HTTP_TOO_LARGE, "request too large"},
-                 {HTTP_WRONG_TYPE, "unsupported media type"},
-                 {HTTP_UNPROCESSABLE, "unprocessable entity"},
-                 {HTTP_FAILED, "internal error"},
-                 {HTTP_UNAVAILABLE, "unavailable"}};
+/* The names of a status in InfluxDB 2's errors and in Prometheus's. */
+struct error_names {
+    enum http_status status;
+    const char *code, *type;
+};
 
-    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
-        if (codes[i].status == status)
-            return codes[i].code;
-    return "invalid";
+static struct error_names error_names_of(const struct http_request *request, enum http_status status)
+{
+    static const struct error_names names[] = {{HTTP_UNAUTHORIZED, "unauthorized", "bad_data"},
+                                               {HTTP_FORBIDDEN, "forbidden", "bad_data"},
+                                               {HTTP_NOT_FOUND, "not found", "not_found"},
+                                               {HTTP_WRONG_METHOD, "method not allowed", "bad_data"},
+                                               {HTTP_TOO_LARGE, "request too large", "bad_data"},
+                                               {HTTP_WRONG_TYPE, "unsupported media type", "bad_data"},
+                                               {HTTP_UNPROCESSABLE, "unprocessable entity", "execution"},
+                                               {HTTP_FAILED, "internal error", "internal"},
+                                               {HTTP_UNAVAILABLE, "unavailable", "unavailable"}};
+
+    if (status == HTTP_UNAVAILABLE && clock_seconds() > request->deadline)
+        return (struct error_names){status, "unavailable", "timeout"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (names[i].status == status)
+            return names[i];
+    return (struct error_names){status, "invalid", "bad_data"};
 }
 
 void http_error(struct http_context *http, enum http_status status, const char *format, ...)
 {
+    const struct error_names names = error_names_of((const struct http_request *)http, status);
     char message[PROBLEM_BYTES];
     struct buffer body = {0};
     va_list arguments;
@@ -141,9 +157,16 @@ void http_error(struct http_context *http, enum http_status status, const char *
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    buffer_add_text(&body, "{\"error\":");
+    /* The client can then learn only that the stream broke. */
+    if (((const struct http_request *)http)->stream.read) {
+        escape_terminal(&body, slice_of(message));
+        (void)fprintf(stderr, "tsdb-cli: an answer broke off: %s\n", buffer_text(&body));
+        buffer_free(&body);
+        return;
+    }
+    buffer_add_format(&body, "{\"status\":\"error\",\"errorType\":\"%s\",\"error\":", names.type);
     escape_json(&body, slice_of(message));
-    buffer_add_format(&body, ",\"code\":\"%s\",\"message\":", code_of(status));
+    buffer_add_format(&body, ",\"code\":\"%s\",\"message\":", names.code);
     escape_json(&body, slice_of(message));
     buffer_add_text(&body, "}\n");
     http_respond(http, status, "application/json", &body);

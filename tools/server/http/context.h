@@ -38,11 +38,11 @@ struct http_context;
 enum { METHOD_GET = 1, METHOD_POST = 2 }; /* GET takes HEAD too */
 
 struct route {
-    const char *path;
+    const char *path; /* one * in it stands for any text */
     unsigned methods;
     enum { ROUTE_OPEN, ROUTE_STATE, ROUTE_WRITE, ROUTE_QUERY } kind; /* the first needs no token */
 
-    /* Must call http_respond, http_error or http_stream. */
+    /* Must call http_respond, http_error, http_stream or http_produce. */
     void (*run)(struct http_context *http);
 };
 
@@ -70,6 +70,7 @@ struct http_context {
     uint64_t hold;             /* what `hold` of struct service_hooks gave for this request */
     const struct limits *limits;
     const struct http_counters *counters;
+    struct slice wildcard; /* what the * of the route's path stands for, decoded */
 
     /* The whole body, with any gzip undone. TEXT_PADDING zero bytes follow it. */
     struct slice body;
@@ -95,6 +96,9 @@ bool http_reserve_memory(struct http_context *http, size_t bytes);
  * Any thread may ask. */
 const char *http_interruption(const struct http_context *http);
 
+/* Ends the query's time so many seconds from now, unless the server's own limit comes sooner. */
+void http_limit_time(struct http_context *http, double seconds);
+
 /* Stops counting this request against limits.queries, though the client may still be reading. Only a route that streams
  * needs to call this, and any thread may. */
 void http_end_query(struct http_context *http);
@@ -105,7 +109,8 @@ void http_add_header(struct http_context *http, const char *name, const char *va
 /* Takes the body's memory, and leaves the buffer empty. With NULL there is no body and no type. */
 void http_respond(struct http_context *http, enum http_status status, const char *type, struct buffer *body);
 
-/* Answers with {"error":"...","code":"...","message":"..."}, which the clients of both Influx versions read. */
+/* Answers with one JSON object that has the members which the clients of Prometheus and of both Influx versions read.
+ */
 void http_error(struct http_context *http, enum http_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -121,5 +126,23 @@ struct stream {
 
 /* Answers 200 in chunks. */
 void http_stream(struct http_context *http, const char *type, struct stream stream);
+
+enum production { PRODUCTION_MORE, PRODUCTION_ENDED, PRODUCTION_FAILED };
+
+struct producer {
+    /* Adds the next part of an answer, which may be empty. Before it fails it calls http_error, unless the buffer has
+     * failed. */
+    enum production (*add)(void *context, struct buffer *out);
+    void (*close)(void *context); /* is called once, whatever happens */
+    void *context;
+};
+
+/* Answers 200 with what a producer makes, on the connection's thread. A short answer is sent once it is whole. A long
+ * one is made as fast as the client reads it, and breaks off if the query fails or is interrupted. */
+void http_produce(struct http_context *http, const char *type, struct producer producer);
+
+/* Answers a query that has a body which is no form, and returns whether there is none. Ignoring a selection that came
+ * as JSON would answer with every point. */
+bool http_check_form(struct http_context *http);
 
 #endif

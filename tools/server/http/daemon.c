@@ -93,6 +93,20 @@ void request_release(struct http_request *request)
     pthread_mutex_unlock(&daemon->lock);
 }
 
+static bool path_matches(const char *pattern, const char *path, struct slice *wildcard)
+{
+    const char *star = strchr(pattern, '*');
+
+    if (!star)
+        return strcmp(pattern, path) == 0;
+
+    size_t before = (size_t)(star - pattern), after = strlen(star + 1), length = strlen(path);
+    if (length <= before + after || strncmp(pattern, path, before) != 0 || strcmp(star + 1, path + length - after) != 0)
+        return false;
+    *wildcard = (struct slice){path + before, length - before - after};
+    return true;
+}
+
 static bool route_find(struct http_request *request, const char *path, const char *method)
 {
     struct http_context *http = &request->http;
@@ -100,8 +114,8 @@ static bool route_find(struct http_request *request, const char *path, const cha
                       : strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0 ? METHOD_GET
                                                                                   : 0;
 
-    for (const struct route *route = request->daemon->routes; route->path; route++)
-        request->route = strcmp(route->path, path) == 0 ? route : request->route;
+    for (const struct route *route = request->daemon->routes; route->path && !request->route; route++)
+        request->route = path_matches(route->path, path, &http->wildcard) ? route : NULL;
     if (!parameters_read_url(request) || !access_check(request))
         return false;
     if (!request->route) {
@@ -166,7 +180,10 @@ static void request_run(struct http_request *request)
     request->http.hold = daemon->hooks.hold(daemon->services);
     request->has_hold = true;
     request->route->run(&request->http);
-    idle_limit_set(request->connection, IDLE_SECONDS + (request->is_query ? limits->query_seconds : 0));
+    if (request->has_producer)
+        idle_limit_set(request->connection, fmax(request->deadline - clock_seconds(), 0) + 1);
+    else
+        idle_limit_set(request->connection, IDLE_SECONDS + (request->is_query ? limits->query_seconds : 0));
     if (writes)
         storing_count(daemon, -1);
 }
@@ -177,8 +194,9 @@ static void request_release_early(struct http_request *request)
 {
     size_t used = request->body.capacity + request->response_bytes;
 
-    if (!request->stream.read)
-        http_end_query(&request->http);
+    if (request->stream.read)
+        return;
+    http_end_query(&request->http);
     if (used < request->held_bytes) {
         atomic_fetch_sub(&request->daemon->counters.held_bytes, request->held_bytes - used);
         request->held_bytes = used;

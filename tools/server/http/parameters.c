@@ -42,6 +42,15 @@ static enum MHD_Result parameter_add(void *context, enum MHD_ValueKind kind, con
     return request->status == 0 ? MHD_YES : MHD_NO;
 }
 
+bool http_check_form(struct http_context *http)
+{
+    if (http->body.length == 0 || http->has_form)
+        return true;
+    http_error(http, HTTP_WRONG_TYPE,
+               "the body is no form; send the parameters as application/x-www-form-urlencoded, or in the URL");
+    return false;
+}
+
 bool parameters_read_url(struct http_request *request)
 {
     MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, parameter_add, request);

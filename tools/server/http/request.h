@@ -33,9 +33,10 @@ struct http_request {
     const struct route *route; /* NULL if there is none */
     atomic_bool is_query;      /* counted among the server's */
     bool has_hold;
-    bool takes_chunks; /* HTTP/1.0 does not */
-    double deadline;   /* of its body, and then of its query, by clock_seconds */
-    double probe_time; /* when to ask whether a client that sends no more still reads; with the server's lock */
+    bool has_own_deadline; /* the client asked for less time than the server allows */
+    bool takes_chunks;     /* HTTP/1.0 does not */
+    double deadline;       /* of its body, and then of its query, by clock_seconds */
+    double probe_time;     /* when to ask whether a client that sends no more still reads; with the server's lock */
     size_t held_bytes;
 
     size_t received_bytes;
@@ -52,6 +53,7 @@ struct http_request {
     struct MHD_Response *response;
     size_t response_bytes; /* unless it streams */
     struct stream stream;
+    bool has_producer; /* which holds its query until the connection ends */
     unsigned holds; /* 1 while a stream refers to it; libmicrohttpd may close that before or after the request */
 };
 

@@ -14,12 +14,13 @@ struct services {
     tsdb_db *db;
     struct ingest *ingest;
     struct bucket_index *buckets; /* of Prometheus's native histograms */
+    int64_t lookback;             /* of a PromQL query that names none; 0 for the library's */
 };
 
 /* The last one has no path. */
 extern const struct route route_table[];
 
-/* The paths of query, hist, series and labels begin with this. */
+/* The paths of query, hist, series, labels and promql begin with this. */
 #define COMMANDS_PATH "/api/v1/tsdb/"
 
 void influx_write_v1(struct http_context *http);
@@ -29,11 +30,24 @@ void influx_query(struct http_context *http);
 
 void prometheus_write(struct http_context *http);
 void prometheus_read(struct http_context *http);
+void prometheus_query(struct http_context *http);
+void prometheus_query_range(struct http_context *http);
+void prometheus_series(struct http_context *http);
+void prometheus_labels(struct http_context *http);
+void prometheus_label_values(struct http_context *http);
+void prometheus_metadata(struct http_context *http);
+void prometheus_exemplars(struct http_context *http);
+void prometheus_rules(struct http_context *http);
+void prometheus_alerts(struct http_context *http);
+void prometheus_targets(struct http_context *http);
+void prometheus_build_info(struct http_context *http);
+void prometheus_ready(struct http_context *http);
 
 void route_query(struct http_context *http);
 void route_hist(struct http_context *http);
 void route_series(struct http_context *http);
 void route_labels(struct http_context *http);
+void route_promql(struct http_context *http);
 
 void route_health(struct http_context *http);
 void route_metrics(struct http_context *http);

@@ -1,4 +1,4 @@
-# Prometheus's remote write and remote read.
+# Prometheus's remote write, remote read and HTTP API.
 
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 find_program(PROTOC_C protoc-c REQUIRED)
@@ -19,6 +19,7 @@ target_include_directories(tsdb_prometheus_wire SYSTEM PUBLIC ${CMAKE_CURRENT_BI
 target_link_libraries(tsdb_prometheus_wire PUBLIC PkgConfig::PROTOBUF_C)
 
 target_sources(tsdb_server PRIVATE
-  arena.c bucket_index.c buckets.c cumulative.c histogram.c matchers.c naming.c read.c read_response.c snappy_body.c
-  write.c)
+  arena.c bucket_index.c buckets.c cumulative.c frame_writer.c histogram.c library_calls.c matchers.c naming.c read.c
+  read_query.c read_response.c read_stream.c snappy_body.c write.c xor_chunk.c
+  api/evaluation.c api/listing.c api/parameters.c api/result_json.c api/status.c)
 target_link_libraries(tsdb_server PRIVATE tsdb_prometheus_wire PkgConfig::SNAPPY)

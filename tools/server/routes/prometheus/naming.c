@@ -154,6 +154,19 @@ bool naming_show(struct naming *naming, const char *tag, const char *metric, boo
     return !naming->origin.failed;
 }
 
+void naming_add_key(const struct naming *naming, struct buffer *out)
+{
+    size_t count;
+    const struct label *labels = naming_labels(naming, &count);
+
+    for (size_t i = 0; i < count; i++) {
+        buffer_add(out, labels[i].name.bytes, labels[i].name.length);
+        buffer_add_byte(out, '\0');
+        buffer_add(out, labels[i].value.bytes, labels[i].value.length);
+        buffer_add_byte(out, '\0');
+    }
+}
+
 struct slice naming_value(const struct naming *naming, struct slice name)
 {
     size_t place, count;

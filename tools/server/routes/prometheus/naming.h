@@ -47,6 +47,9 @@ static inline const struct label *naming_labels(const struct naming *naming, siz
     return (const struct label *)naming->labels.bytes;
 }
 
+/* Adds each label's name and value with a NUL, so that the bytewise order of such keys is Prometheus's order. */
+void naming_add_key(const struct naming *naming, struct buffer *out);
+
 /* Empty if there is no such label. */
 struct slice naming_value(const struct naming *naming, struct slice name);
 

@@ -1,288 +1,26 @@
-/* Remote read: finds each query's series and reads their points. */
-#include "tools/server/routes/prometheus/cumulative.h"
+/* The route of remote read, which answers in the first form that the client takes. */
+#include "tools/server/routes/prometheus/read_stream.h"
 #include "tools/server/routes/prometheus/snappy_body.h"
 #include "tools/server/routes/routes.h"
 
 #include <stdlib.h>
 
-/* The form of answer that has plain samples, as numbered on the wire. */
-#define FORM_SAMPLES 0
 /* The first Prometheus that takes any UTF-8 in names. */
 #define VERBATIM_VERSION 3
-/* Asking about an interruption may cost a system call, which is about as much as trying this many names. */
-#define NAMES_PER_CHECK 16
-/* Of metrics that differ from a name only where it has underscores. There is seldom a second. */
-#define CANDIDATES_MAX 64
 
-enum { TAG_COLUMN, METRIC_COLUMN, TIME_COLUMN, VALUE_COLUMN };
+/* The first two are numbered as on the wire. */
+enum form { FORM_SAMPLES, FORM_STREAMED_XOR_CHUNKS, FORM_NONE };
 
-struct remote_read {
-    struct http_context *http;
-    struct memory_budget budget;
-    struct naming naming;
-    struct read_response response;
-    struct cumulative cumulative;
-    size_t names_tried;
-
-    /* Of the current query. */
-    struct matchers *matchers;
-    struct buffer tags, metrics; /* of the library's own strings */
-    int64_t from, to;
-    tsdb_selection selection;
-};
-
-/* The metrics that are worth trying. */
-struct candidates {
-    bool are_all;
-    size_t count;
-    uint32_t ids[CANDIDATES_MAX];
-};
-
-/* The series that a cursor is in. */
-struct position {
-    uint32_t tag_id, metric_id;
-    const char *tag, *metric;
-    struct stored_bucket bucket; /* has no tag unless the series goes into a classic histogram */
-    bool wanted;
-};
-
-static bool keeps_going(void *http, double done)
+static enum form form_choose(struct http_context *http, const Wire__Read *request)
 {
-    (void)done;
-    return !http_interruption(http);
-}
-
-static bool uninterrupted(struct remote_read *reading)
-{
-    const char *reason = http_interruption(reading->http);
-
-    if (reason)
-        http_error(reading->http, HTTP_UNAVAILABLE, "%s", reason);
-    return !reason;
-}
-
-static bool succeeded(struct remote_read *reading, tsdb_status status)
-{
-    if (status == TSDB_OK)
-        return true;
-    if (status == TSDB_CANCELLED && !uninterrupted(reading))
-        return false;
-
-    enum http_status code = status == TSDB_NO_MEMORY ? HTTP_UNAVAILABLE : HTTP_FAILED;
-    http_error(reading->http, status == TSDB_INVALID ? HTTP_BAD_REQUEST : code, "%s", tsdb_last_error());
-    return false;
-}
-
-/* ---- Selecting --------------------------------------------------------------------------------------------------- */
-
-/* Returns whether any time can lie between the bounds. */
-static bool times_select(struct remote_read *reading, int64_t first, int64_t last)
-{
-    bool from_fits = !__builtin_mul_overflow(first, NANOSECONDS_PER_MILLISECOND, &reading->from);
-    bool to_fits = last < INT64_MAX && !__builtin_mul_overflow(last + 1, NANOSECONDS_PER_MILLISECOND, &reading->to);
-
-    reading->selection.from = from_fits ? &reading->from : NULL;
-    reading->selection.to = to_fits ? &reading->to : NULL;
-    return first <= last && (from_fits || first < 0) && (to_fits || last > 0);
-}
-
-/* Tries the matchers on the labels that naming_show or naming_show_metric has just made. */
-static bool name_try(struct remote_read *reading, bool shown, enum matcher_scope scope, bool *pass)
-{
-    if (!shown)
-        return budget_fail(&reading->budget);
-    return (++reading->names_tried % NAMES_PER_CHECK != 0 || uninterrupted(reading)) &&
-           matchers_try(reading->matchers, &reading->naming, scope, pass);
-}
-
-static bool name_list(struct remote_read *reading, struct buffer *list, const char *name)
-{
-    buffer_add(list, &name, sizeof name);
-    return !list->failed || budget_fail(&reading->budget);
-}
-
-/* Most queries name their metric, and the library's index then finds the few that may be respelled as that. */
-static bool candidates_find(struct remote_read *reading, struct candidates *found)
-{
-    struct slice shown = matchers_metric(reading->matchers);
-    tsdb_db *db = reading->http->services->db;
-    struct buffer glob = {0};
-    uint32_t id = 0;
-
-    *found = (struct candidates){.are_all = true};
-    if (shown.length == 0)
-        return true;
-    naming_add_metric_glob(&reading->naming, shown, &glob);
-
-    const char *pattern = buffer_text(&glob);
-    bool going =
-        glob.failed
-            ? budget_fail(&reading->budget)
-            : succeeded(reading, tsdb_find(db, TSDB_METRIC, pattern, found->ids, CANDIDATES_MAX, &found->count));
-
-    /* A metric that has the glob's very text as its name hides those that the glob matches. */
-    found->are_all = found->count > CANDIDATES_MAX ||
-                     (strpbrk(pattern, "*?\\") && tsdb_lookup(db, TSDB_METRIC, pattern, &id) != TSDB_NOT_FOUND);
-    buffer_free(&glob);
-    return going;
-}
-
-static bool metric_try(struct remote_read *reading, uint32_t id)
-{
-    const char *metric;
-    bool pass = false;
-
-    return succeeded(reading, tsdb_name(reading->http->services->db, TSDB_METRIC, id, &metric)) &&
-           name_try(reading, naming_show_metric(&reading->naming, metric), ON_METRIC, &pass) &&
-           (!pass || name_list(reading, &reading->metrics, metric));
-}
-
-static bool all_metrics_try(struct remote_read *reading)
-{
-    tsdb_db *db = reading->http->services->db;
-    tsdb_stats stats = {.size = sizeof stats};
-    struct buffer ids = {0};
-    size_t count = 0;
-    bool going = succeeded(reading, tsdb_get_sizes(db, &stats));
-
-    /* A list that is full may lack the metrics that have just come. */
-    for (size_t room = stats.metrics + 1; going; room *= 2) {
-        going = (buffer_reserve(&ids, room * sizeof(uint32_t)) || budget_fail(&reading->budget)) &&
-                succeeded(reading, tsdb_complete(db, TSDB_METRIC, "", (uint32_t *)ids.bytes, room, &count));
-        if (count < room)
-            break;
-    }
-    for (size_t i = 0; going && i < count; i++)
-        going = metric_try(reading, ((const uint32_t *)ids.bytes)[i]);
-    buffer_free(&ids);
-    return going;
-}
-
-static bool metrics_select(struct remote_read *reading)
-{
-    struct candidates found;
-    bool going = candidates_find(reading, &found) && (!found.are_all || all_metrics_try(reading));
-
-    for (size_t i = 0; going && !found.are_all && i < found.count; i++)
-        going = metric_try(reading, found.ids[i]);
-    reading->selection.metrics = (const char *const *)reading->metrics.bytes;
-    reading->selection.metric_count = reading->metrics.length / sizeof(const char *);
-    return going;
-}
-
-static bool position_move(struct remote_read *reading, struct position *at, uint32_t tag_id, uint32_t metric_id)
-{
-    tsdb_db *db = reading->http->services->db;
-
-    *at = (struct position){.tag_id = tag_id, .metric_id = metric_id};
-    return succeeded(reading, tsdb_name(db, TSDB_TAG, tag_id, &at->tag)) &&
-           succeeded(reading, tsdb_name(db, TSDB_METRIC, metric_id, &at->metric)) &&
-           (matchers_mention(reading->matchers, RANGE_LABEL) ||
-            cumulative_recognise(&reading->cumulative, at->tag, at->metric, &at->bucket)) &&
-           name_try(reading, naming_show(&reading->naming, at->tag, at->metric, true),
-                    at->bucket.tag ? ON_LABELS_BUT_BOUND : ON_LABELS, &at->wanted);
-}
-
-/* Lists the tags that are wanted, so that the points of the others are not read. */
-static bool tags_select(struct remote_read *reading)
-{
-    tsdb_cursor *cursor = NULL;
-    struct position at = {0};
-    size_t rows = 0;
-    bool going = succeeded(reading, tsdb_series(reading->http->services->db, &reading->selection, &cursor));
-
-    while (going && (going = succeeded(reading, tsdb_next(cursor, &rows))) && rows > 0) {
-        const uint32_t *tags = tsdb_column_at(cursor, TAG_COLUMN)->ids;
-        const uint32_t *metrics = tsdb_column_at(cursor, METRIC_COLUMN)->ids;
-
-        for (size_t row = 0; going && row < rows; row++) {
-            if (!at.wanted || tags[row] != at.tag_id)
-                going = position_move(reading, &at, tags[row], metrics[row]) &&
-                        (!at.wanted || name_list(reading, &reading->tags, at.tag));
-        }
-    }
-    tsdb_cursor_close(cursor);
-    reading->selection.tags = (const char *const *)reading->tags.bytes;
-    reading->selection.tag_count = reading->tags.length / sizeof(const char *);
-    reading->selection.matcher_count = 0;
-    return going;
-}
-
-/* ---- Reading ----------------------------------------------------------------------------------------------------- */
-
-static bool batch_take(struct remote_read *reading, const tsdb_cursor *cursor, size_t rows, struct position *at)
-{
-    const uint32_t *tags = tsdb_column_at(cursor, TAG_COLUMN)->ids;
-    const uint32_t *metrics = tsdb_column_at(cursor, METRIC_COLUMN)->ids;
-    const int64_t *times = tsdb_column_at(cursor, TIME_COLUMN)->integers;
-    const double *values = tsdb_column_at(cursor, VALUE_COLUMN)->doubles;
-    bool going = uninterrupted(reading);
-
-    for (size_t first = 0, end = 1; going && first < rows; first = end++) {
-        while (end < rows && tags[end] == tags[first] && metrics[end] == metrics[first])
-            end++;
-        if (!at->tag || tags[first] != at->tag_id || metrics[first] != at->metric_id)
-            going =
-                position_move(reading, at, tags[first], metrics[first]) &&
-                (!at->wanted || at->bucket.tag || read_response_begin_series(&reading->response, at->tag, at->metric));
-        if (going && at->wanted && at->bucket.tag)
-            going =
-                cumulative_add_points(&reading->cumulative, &at->bucket, times + first, values + first, end - first);
-        else if (going && at->wanted)
-            going = read_response_add_points(&reading->response, times + first, values + first, end - first);
-    }
-    return going;
-}
-
-static bool points_read(struct remote_read *reading)
-{
-    tsdb_cursor *cursor = NULL;
-    struct position at = {0};
-    size_t rows = 0;
-    bool going = succeeded(reading, tsdb_read(reading->http->services->db, &reading->selection, NULL, &cursor));
-
-    while (going && (going = succeeded(reading, tsdb_next(cursor, &rows))) && rows > 0)
-        going = batch_take(reading, cursor, rows, &at);
-    tsdb_cursor_close(cursor);
-    return going && cumulative_end_query(&reading->cumulative, reading->matchers);
-}
-
-/* To the library an empty list of names means all of them, so the query ends as soon as a list turns out empty. */
-static bool query_read(struct remote_read *reading, const Wire__Query *query)
-{
-    tsdb_selection *selection = &reading->selection;
-
-    *selection = (tsdb_selection){.size = sizeof *selection,
-                                  .flags = TSDB_SELECT_EXACT,
-                                  .progress = keeps_going,
-                                  .progress_context = reading->http};
-    reading->tags.length = reading->metrics.length = 0;
-    if (!times_select(reading, query->first_millisecond, query->last_millisecond))
-        return true;
-    if (!metrics_select(reading))
-        return false;
-    if (selection->metric_count == 0)
-        return true;
-
-    bool loose = false;
-    if (!matchers_push_down(reading->matchers, &reading->naming, selection, &loose))
-        return false;
-    if (loose && !tags_select(reading))
-        return false;
-    return (loose && selection->tag_count == 0) || points_read(reading);
-}
-
-/* ---- The request ------------------------------------------------------------------------------------------------- */
-
-static bool takes_samples(struct http_context *http, const Wire__Read *request)
-{
-    bool takes = request->n_forms == 0;
-
     for (size_t i = 0; i < request->n_forms; i++)
-        takes |= request->forms[i] == FORM_SAMPLES;
-    if (!takes)
-        http_error(http, HTTP_BAD_REQUEST, "the only response type here is SAMPLES, which the request omits");
-    return takes;
+        if (request->forms[i] == FORM_SAMPLES || request->forms[i] == FORM_STREAMED_XOR_CHUNKS)
+            return (enum form)request->forms[i];
+    if (request->n_forms == 0)
+        return FORM_SAMPLES;
+    http_error(http, HTTP_BAD_REQUEST,
+               "the response types here are SAMPLES and STREAMED_XOR_CHUNKS, which the request omits");
+    return FORM_NONE;
 }
 
 static bool takes_any_name(const struct http_context *http)
@@ -294,29 +32,32 @@ static bool takes_any_name(const struct http_context *http)
            strtol(agent + strlen(product), NULL, 10) >= VERBATIM_VERSION;
 }
 
+static void samples_send(struct remote_read *reading, const Wire__Read *request)
+{
+    bool going = true;
+
+    for (size_t i = 0; going && i < request->n_queries; i++)
+        going = read_query_gather(reading, request->queries[i]) && read_response_end_query(&reading->response);
+    if (going)
+        read_response_send(&reading->response);
+}
+
 void prometheus_read(struct http_context *http)
 {
-    struct remote_read reading = {.http = http,
-                                  .budget = {.http = http, .remedy = "select fewer series or a shorter time"},
-                                  .naming = {.verbatim = takes_any_name(http)},
-                                  .response = {.budget = &reading.budget, .naming = &reading.naming},
-                                  .cumulative = {.response = &reading.response}};
-    struct arena arena = {.budget = &reading.budget};
-    const Wire__Read *request = snappy_body_unpack(&arena, &wire__read__descriptor);
-    bool going = request && takes_samples(http, request);
+    struct remote_read *reading = remote_read_create(http, takes_any_name(http));
 
-    for (size_t i = 0; going && i < request->n_queries; i++) {
-        going = matchers_create(&reading.budget, request->queries[i], &reading.matchers) && uninterrupted(&reading) &&
-                query_read(&reading, request->queries[i]) && read_response_end_query(&reading.response);
-        matchers_free(reading.matchers);
+    if (!reading) {
+        http_error(http, HTTP_UNAVAILABLE, "the server is out of memory");
+        return;
     }
-    if (going)
-        read_response_send(&reading.response);
 
-    read_response_free(&reading.response);
-    cumulative_free(&reading.cumulative);
-    naming_free(&reading.naming);
-    buffer_free(&reading.tags);
-    buffer_free(&reading.metrics);
-    arena_free(&arena);
+    const Wire__Read *request = snappy_body_unpack(&reading->arena, &wire__read__descriptor);
+    enum form form = request ? form_choose(http, request) : FORM_NONE;
+    if (form == FORM_STREAMED_XOR_CHUNKS) {
+        read_stream_send(reading, request);
+        return;
+    }
+    if (form == FORM_SAMPLES)
+        samples_send(reading, request);
+    remote_read_free(reading);
 }

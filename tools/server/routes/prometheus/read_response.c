@@ -8,75 +8,26 @@
  */
 #include "tools/server/routes/prometheus/read_response.h"
 
+#include "tools/server/routes/prometheus/protobuf_writer.h"
 #include "tools/server/routes/prometheus/snappy_body.h"
 #include "tools/text/number.h"
 
 #include <endian.h>
 #include <stdlib.h>
 
-/* A field's key is its number times 8, plus its wire type. */
-enum key { FIRST_DOUBLE = 1 * 8 + 1, FIRST_BYTES = 1 * 8 + 2, SECOND_VARINT = 2 * 8, SECOND_BYTES = 2 * 8 + 2 };
-
-#define VARINT_BYTES_MAX 10
 /* Three keys, a length, the value and the time. */
 #define SAMPLE_BYTES_MAX (4 + sizeof(double) + VARINT_BYTES_MAX)
 /* What is gathered is copied into the message, and is freed before that is compressed. */
 #define COPIES 2
 
-struct series {
-    const char *tag, *metric;
-    size_t labels, label_bytes; /* each name and value with a NUL, so that bytewise order is Prometheus's order */
-    size_t samples, sample_bytes;
-};
-
-static size_t varint_put(char *out, uint64_t number)
-{
-    size_t length = 0;
-
-    for (; number >= 0x80; number >>= 7)
-        out[length++] = (char)(number | 0x80);
-    out[length] = (char)number;
-    return length + 1;
-}
-
-/* With its key and its length. */
-static size_t field_size(size_t content)
-{
-    char digits[VARINT_BYTES_MAX];
-
-    return 1 + varint_put(digits, content) + content;
-}
-
-static void field_begin(struct buffer *out, enum key key, size_t content)
-{
-    char head[1 + VARINT_BYTES_MAX] = {(char)key};
-
-    buffer_add(out, head, 1 + varint_put(head + 1, content));
-}
-
-static struct series *series_list(const struct read_response *response, size_t *count)
-{
-    *count = response->series.length / sizeof(struct series);
-    return (struct series *)response->series.bytes;
-}
-
 /* ---- Gathering --------------------------------------------------------------------------------------------------- */
 
-static bool labels_keep(struct read_response *response, struct series *series, bool with_origin)
+static bool labels_keep(struct read_response *response, struct read_series *series, bool with_origin)
 {
-    size_t count;
-
     if (!naming_show(response->naming, series->tag, series->metric, with_origin))
         return budget_fail(response->budget);
-
-    const struct label *labels = naming_labels(response->naming, &count);
     series->labels = response->labels.length;
-    for (size_t i = 0; i < count; i++) {
-        buffer_add(&response->labels, labels[i].name.bytes, labels[i].name.length);
-        buffer_add_byte(&response->labels, '\0');
-        buffer_add(&response->labels, labels[i].value.bytes, labels[i].value.length);
-        buffer_add_byte(&response->labels, '\0');
-    }
+    naming_add_key(response->naming, &response->labels);
     series->label_bytes = response->labels.length - series->labels;
     return response->labels.failed ? budget_fail(response->budget)
                                    : budget_take(response->budget, COPIES * (sizeof *series + series->label_bytes));
@@ -84,7 +35,7 @@ static bool labels_keep(struct read_response *response, struct series *series, b
 
 bool read_response_begin_series(struct read_response *response, const char *tag, const char *metric)
 {
-    struct series series = {.tag = tag, .metric = metric, .samples = response->samples.length};
+    struct read_series series = {.tag = tag, .metric = metric, .samples = response->samples.length};
 
     if (!labels_keep(response, &series, false))
         return false;
@@ -118,14 +69,14 @@ bool read_response_add_points(struct read_response *response, const int64_t *tim
     if (!buffer_reserve(out, count * SAMPLE_BYTES_MAX))
         return budget_fail(response->budget);
     for (size_t i = 0; i < count; i++) {
-        int64_t millisecond = times[i] / NANOSECONDS_PER_MILLISECOND - (times[i] % NANOSECONDS_PER_MILLISECOND < 0);
+        int64_t millisecond = millisecond_of(times[i]);
         if (millisecond != response->last_millisecond)
             response->last_sample = out->length;
         response->last_millisecond = millisecond;
         out->length = response->last_sample + sample_put(out->bytes + response->last_sample, millisecond, &values[i]);
     }
 
-    struct series *series = series_list(response, &series_count);
+    struct read_series *series = read_response_series(response, &series_count);
     series[series_count - 1].sample_bytes += out->length - before;
     return budget_take(response->budget, COPIES * (out->length - before));
 }
@@ -134,7 +85,7 @@ bool read_response_add_points(struct read_response *response, const int64_t *tim
 
 static int series_order(const void *left, const void *right, void *labels)
 {
-    const struct series *a = left, *b = right;
+    const struct read_series *a = left, *b = right;
     int order = memcmp((char *)labels + a->labels, (char *)labels + b->labels,
                        a->label_bytes < b->label_bytes ? a->label_bytes : b->label_bytes);
 
@@ -143,28 +94,38 @@ static int series_order(const void *left, const void *right, void *labels)
 
 static int series_order_fully(const void *left, const void *right, void *labels)
 {
-    const struct series *a = left, *b = right;
+    const struct read_series *a = left, *b = right;
     int order = series_order(a, b, labels);
 
     order = order != 0 ? order : strcmp(a->metric, b->metric);
     return order != 0 ? order : strcmp(a->tag, b->tag);
 }
 
-/* Reads what sample_put wrote. A time that is taken by a stale marker counts as just after the same time with a value.
- */
+size_t read_response_get_sample(const char *sample, int64_t *millisecond, uint64_t *bits)
+{
+    const char *byte = sample + 4 + sizeof(double), *end = sample + 2 + sample[1];
+    uint64_t time = 0;
+
+    memcpy(bits, sample + 3, sizeof *bits);
+    *bits = le64toh(*bits);
+    for (unsigned shift = 0; byte < end; shift += 7)
+        time |= (uint64_t)(*byte++ & 0x7f) << shift;
+    *millisecond = (int64_t)time;
+    return (size_t)(end - sample);
+}
+
+/* A time that is taken by a stale marker counts as just after the same time with a value. */
 static int64_t sample_rank(const char *sample)
 {
-    const char *byte = sample + 4 + sizeof(double);
-    uint64_t bits, time = 0;
+    int64_t millisecond;
+    uint64_t bits;
 
-    memcpy(&bits, sample + 3, sizeof bits);
-    for (unsigned shift = 0; byte < sample + 2 + sample[1]; shift += 7)
-        time |= (uint64_t)(*byte++ & 0x7f) << shift;
-    return 2 * (int64_t)time + (le64toh(bits) == STALE_MARKER_BITS);
+    read_response_get_sample(sample, &millisecond, &bits);
+    return 2 * millisecond + (bits == STALE_MARKER_BITS);
 }
 
 /* A histogram that was sent both as classic and as native gives some series twice. This joins their samples. */
-static bool series_join(struct read_response *response, struct series *one, const struct series *other)
+static bool series_join(struct read_response *response, struct read_series *one, const struct read_series *other)
 {
     struct buffer *out = &response->samples;
     size_t bytes = one->sample_bytes + other->sample_bytes, start = out->length;
@@ -188,19 +149,22 @@ static bool series_join(struct read_response *response, struct series *one, cons
 }
 
 /* Prometheus would blend series with the same labels into one, so those get their origins. */
-static bool series_sort(struct read_response *response, struct series *series, size_t *listed)
+bool read_response_sort(struct read_response *response)
 {
     bool going = true, relabelled = false;
-    size_t count = 1;
+    size_t listed, count = 1;
+    struct read_series *series = read_response_series(response, &listed);
 
-    qsort_r(series, *listed, sizeof *series, series_order_fully, response->labels.bytes);
-    for (size_t i = 1; going && i < *listed; i++) {
+    if (listed <= 1)
+        return true;
+    qsort_r(series, listed, sizeof *series, series_order_fully, response->labels.bytes);
+    for (size_t i = 1; going && i < listed; i++) {
         if (series_order_fully(&series[count - 1], &series[i], response->labels.bytes) == 0)
             going = series_join(response, &series[count - 1], &series[i]);
         else
             series[count++] = series[i];
     }
-    *listed = count;
+    response->series.length = count * sizeof *series;
     for (size_t first = 0, end = 1; going && first < count; first = end++) {
         while (end < count && series_order(&series[first], &series[end], response->labels.bytes) == 0)
             end++;
@@ -214,11 +178,11 @@ static bool series_sort(struct read_response *response, struct series *series, s
     return going;
 }
 
-/* Gives the size of a series' content. With `out`, it adds that content. */
-static size_t series_pack(const struct read_response *response, const struct series *series, struct buffer *out)
+size_t read_response_pack_labels(const struct read_response *response, const struct read_series *series,
+                                 struct buffer *out)
 {
     const char *at = response->labels.bytes + series->labels, *end = at + series->label_bytes;
-    size_t size = series->sample_bytes;
+    size_t size = 0;
 
     while (at < end) {
         struct slice name = slice_of(at), value = slice_of(at + name.length + 1);
@@ -234,12 +198,10 @@ static size_t series_pack(const struct read_response *response, const struct ser
             buffer_add(out, value.bytes, value.length);
         }
     }
-    if (out)
-        buffer_add(out, response->samples.bytes + series->samples, series->sample_bytes);
     return size;
 }
 
-static void query_free(struct read_response *response)
+void read_response_forget_query(struct read_response *response)
 {
     buffer_free(&response->series);
     buffer_free(&response->labels);
@@ -248,21 +210,23 @@ static void query_free(struct read_response *response)
 
 bool read_response_end_query(struct read_response *response)
 {
-    size_t count, size = 0;
-    struct series *series = series_list(response, &count);
-
-    if (count > 1 && !series_sort(response, series, &count))
+    if (!read_response_sort(response))
         return false;
+
+    size_t count, size = 0;
+    const struct read_series *series = read_response_series(response, &count);
     for (size_t i = 0; i < count; i++)
-        size += field_size(series_pack(response, &series[i], NULL));
+        size += field_size(read_response_pack_labels(response, &series[i], NULL) + series[i].sample_bytes);
     if (!buffer_reserve(&response->message, field_size(size)))
         return budget_fail(response->budget);
     field_begin(&response->message, FIRST_BYTES, size);
     for (size_t i = 0; i < count; i++) {
-        field_begin(&response->message, FIRST_BYTES, series_pack(response, &series[i], NULL));
-        series_pack(response, &series[i], &response->message);
+        field_begin(&response->message, FIRST_BYTES,
+                    read_response_pack_labels(response, &series[i], NULL) + series[i].sample_bytes);
+        read_response_pack_labels(response, &series[i], &response->message);
+        buffer_add(&response->message, response->samples.bytes + series[i].samples, series[i].sample_bytes);
     }
-    query_free(response);
+    read_response_forget_query(response);
     return true;
 }
 
@@ -273,6 +237,6 @@ void read_response_send(struct read_response *response)
 
 void read_response_free(struct read_response *response)
 {
-    query_free(response);
+    read_response_forget_query(response);
     buffer_free(&response->message);
 }

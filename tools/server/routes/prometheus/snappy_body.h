@@ -7,6 +7,11 @@
 /* Prometheus's times are in milliseconds. */
 #define NANOSECONDS_PER_MILLISECOND INT64_C(1000000)
 
+static inline int64_t millisecond_of(int64_t time)
+{
+    return time / NANOSECONDS_PER_MILLISECOND - (time % NANOSECONDS_PER_MILLISECOND < 0);
+}
+
 /* Decompresses the request's body and unpacks it, as arena_unpack does. */
 void *snappy_body_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type);
 

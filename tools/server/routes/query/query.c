@@ -1,5 +1,6 @@
-/* The routes of query, hist, series and labels. Each query runs on a thread of its own, so that it can close its cursor
- * and free its place among the queries while the connection's thread is stuck on a client that does not read. */
+/* The routes of query, hist, series, labels and promql. Each query runs on a thread of its own, so that it can close
+ * its cursor and free its place among the queries while the connection's thread is stuck on a client that does not
+ * read. */
 #include "tools/server/routes/routes.h"
 
 #include "tools/request/parameters.h"
@@ -83,10 +84,11 @@ static void *run_job(void *context)
     if (status == TOOL_OK)
         status = style_read(&reader.arguments, &style, &zone);
     if (status == TOOL_OK)
-        status = request_read(&request, job->kind, &reader.arguments,
+        status = request_read(&request, job->kind, reader.operand, &reader.arguments,
                               (struct time_reference){UNIT_NONE, clock_now(), style.zone}, &channel);
     if (status == TOOL_OK) {
-        request.label = reader.label;
+        if (request.promql.lookback == 0)
+            request.promql.lookback = job->http->services->lookback;
         job->type = reader.canvas.svg ? "image/svg+xml" : types[request.is_chart ? FORMAT_TABLE : style.format];
         status = request_run(&request, &queries, style, reader.canvas);
     }
@@ -181,12 +183,8 @@ static bool start_job(struct query_job *job)
 
 static void serve_request(struct http_context *http, enum request_kind kind)
 {
-    /* Ignoring a selection that came as JSON would answer with every point. */
-    if (http->body.length > 0 && !http->has_form) {
-        http_error(http, HTTP_WRONG_TYPE,
-                   "the body is no form; send the parameters as application/x-www-form-urlencoded, or in the URL");
+    if (!http_check_form(http))
         return;
-    }
 
     struct query_job *job = malloc(sizeof *job);
     if (!job) {
@@ -221,4 +219,9 @@ void route_series(struct http_context *http)
 void route_labels(struct http_context *http)
 {
     serve_request(http, REQUEST_LABELS);
+}
+
+void route_promql(struct http_context *http)
+{
+    serve_request(http, REQUEST_PROMQL);
 }
