@@ -123,7 +123,9 @@ struct node *node_drop_metric(struct planner *planner, size_t place, struct node
         sets[row] = draft_save(&planner->labels);
     }
     struct node *node = node_relabel(planner, place, input, sets);
-    if (node)
+    if (node) {
         node->labels.nameless = true;
+        node->labels.named = node->kind == NODE_LABELS ? named : NULL;
+    }
     return node;
 }

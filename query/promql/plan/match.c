@@ -198,6 +198,28 @@ static struct node *plan_pairs(struct match *match, unsigned many)
     return node_relabel(planner, node->place, node, sets);
 }
 
+static bool has_type_or_unit(struct planner *planner, struct row_labels *labels)
+{
+    const uint32_t *sets = labels->nameless || !metadata_is_stored(planner) ? NULL : labels_read(planner, labels);
+
+    for (uint32_t row = 0; sets && row < labels->count; row++) {
+        draft_load(&planner->labels, sets[row]);
+        if (draft_get(&planner->labels, SYMBOL_TYPE) || draft_get(&planner->labels, SYMBOL_UNIT))
+            return true;
+    }
+    return false;
+}
+
+/* A side that has dropped its type and unit still matches by them where the other side has kept its own, so that
+ * `(x + 1) and x` is not empty. */
+static struct groups signatures_find(struct match *match, struct row_labels *own, struct row_labels *other)
+{
+    struct row_labels named = {.count = own->count, .sets = own->named};
+    const bool as_named = own->named && match->names.inverted && has_type_or_unit(match->planner, other);
+
+    return groups_by_names(match->planner, as_named ? &named : own, &match->names);
+}
+
 struct node *plan_match(struct planner *planner, const struct expression *binary, struct node *left, struct node *right)
 {
     struct match match = {.planner = planner,
@@ -207,8 +229,8 @@ struct node *plan_match(struct planner *planner, const struct expression *binary
 
     if (!match.signatures)
         return NULL;
-    match.signatures[0] = groups_by_names(planner, &left->labels, &match.names);
-    match.signatures[1] = groups_by_names(planner, &right->labels, &match.names);
+    match.signatures[0] = signatures_find(&match, &left->labels, &right->labels);
+    match.signatures[1] = signatures_find(&match, &right->labels, &left->labels);
     for (unsigned side = 0; side < 2; side++)
         match.partners[side] = partners_find(planner, &match.signatures[side], &match.signatures[!side]);
     match.node = node_new(planner, NODE_MATCH, binary->function, binary->place, left);

@@ -14,6 +14,7 @@ struct row_labels {
     const uint32_t *sets;   /* or NULL until they are read */
     const uint64_t *stored; /* the series, ascending; or NULL once the labels differ from theirs */
     bool nameless;          /* but for the metric, which is dropped */
+    const uint32_t *named;  /* the sets before the metric was dropped, if they were read; or NULL */
 };
 
 struct groups {

@@ -72,6 +72,9 @@ const uint32_t *labels_read(struct planner *planner, struct row_labels *labels);
 void labels_keep_stored(struct planner *planner, const struct row_labels *labels, const struct name_list *list,
                         uint32_t *sets);
 
+/* Whether any stored tag has the label __type__ or __unit__. */
+bool metadata_is_stored(struct planner *planner);
+
 /* Whether stored series stay distinct without their metrics, and have no other label that goes with those. */
 bool labels_need_only_tags(struct planner *planner, const struct row_labels *labels);
 

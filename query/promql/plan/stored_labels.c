@@ -170,7 +170,7 @@ void labels_keep_stored(struct planner *planner, const struct row_labels *labels
     reader_end(&reader);
 }
 
-static bool metadata_is_stored(struct planner *planner)
+bool metadata_is_stored(struct planner *planner)
 {
     for (uint32_t name = SYMBOL_TYPE;
          planner_ok(planner) && planner->metadata == METADATA_UNKNOWN && name <= SYMBOL_UNIT; name++) {
