@@ -180,7 +180,8 @@ static tsdb_status rows_label(struct planner *planner, const struct node *node, 
                               row_list *rows)
 {
     uint64_t *stored = planner_allocate(planner, table->rows.count, sizeof *stored);
-    struct row_labels labels = {(uint32_t)table->rows.count, NULL, stored, node->labels.nameless};
+    struct row_labels labels = {
+        .count = (uint32_t)table->rows.count, .stored = stored, .nameless = node->labels.nameless};
 
     if (!stored || table->rows.count == 0 || (rows && !planner_note(planner, LIST_RESERVE(rows, table->rows.count))))
         return planner->labels.status;
