@@ -52,7 +52,7 @@ def check_promtool(server):
         line = [PROGRAMS / "promtool", "query", "--format=json", command, server.url, *map(str, arguments)]
         return json.loads(subprocess.run(line, env={}, check=True, stdout=subprocess.PIPE, timeout=PATIENCE).stdout)
 
-    found = promtool("instant", "sum(rate(jobs_total[1m]))", "--time", START + 120)
+    found = promtool("instant", "sum(irate(jobs_total[1m]))", "--time", START + 120)
     assert found == [{"metric": {}, "value": [START + 120, "2.5"]}], found
     times = "--start", START, "--end", START + 60
     found = promtool("range", 'jobs_total{queue="fast"}', *times, "--step", "30s")

@@ -47,6 +47,7 @@ def compare(server, prometheus, route, **parameters):
         )
         for labels in ours
     ):
+        print(f"Equal but for rounding: {parameters}")
         return "equal but for rounding"
     print(f"{parameters}\n  tsdb:       {str(ours)[:1000]}\n  Prometheus: {str(theirs)[:1000]}")
     return "different"

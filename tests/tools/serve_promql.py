@@ -9,7 +9,7 @@ import sys
 import tempfile
 import urllib.parse
 
-from remote_protocol import EVERYTHING, STALE, Case, bits, named, query, series
+from remote_protocol import EQ, EVERYTHING, STALE, Case, bits, histogram, named, query, series
 from serving import PATIENCE, Server, main, wait_until
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -162,6 +162,7 @@ class Queries(ApiCase):
 
     def test_every_series_has_the_names_that_remote_read_gives_prometheus_3(self):
         stored = [("pond 1", "2m Temp, °F"), ('{"room-id"="7"}', "air.co2"), ("{}", "up"), ("{half", "up")]
+        stored += [('{__name__="x",a="1"}', "up"), ("x", "twin"), ('{tag="x"}', "twin"), ('{tag="y"}', "twin")]
         for value, (tag, metric) in enumerate(stored):
             self.insert(tag, metric, value=value)
         remote = self.results(query(EVERYTHING), **{"User-Agent": "Prometheus/3.0.0"})[0]
@@ -171,6 +172,40 @@ class Queries(ApiCase):
         self.assertEqual(
             self.at(1, 'sum by ("room-id") ({"air.co2"})'), [{"metric": {"room-id": "7"}, "value": [1, "1"]}]
         )
+
+
+class NativeHistograms(ApiCase):
+    def test_quantiles_and_fractions_are_those_of_what_remote_read_gives(self):
+        """Each histogram is stored again, as the classic one that remote read makes of it."""
+        shapes = {
+            "gaps": [{"positive": {-3: 4, -2: 1, 5: 8, 9: 6}, "schema": 2}],
+            "signed": [{"positive": {1: 5}, "negative": {0: 2, 3: 1}, "zero": (0.001, 3)}],
+            "zeros": [{"positive": {2: 5}, "zero": (0.0, 9)}],
+            "custom": [{"positive": {0: 2, 2: 5, 3: 1}, "schema": -53, "bounds": [0.5, 1, 4]}],
+            "schemas": [{"positive": {1: 3, 3: 2}}, {"positive": {1: 1, 4: 2, 6: 4, 9: 1}, "schema": 2}],
+            "empty": [{}],
+        }
+        for name, hosts in shapes.items():
+            self.store(*(series(named(name, host=str(i)), more=histogram(0, **one)) for i, one in enumerate(hosts)))
+            classic = self.read((EQ, "__name__", f"{name}_bucket"))
+            self.store(*(series(labels | named("classic", of=name), *samples) for labels, samples in classic))
+            for call in [
+                *(f"histogram_quantile({share}" for share in (0.01, 0.2, 0.37, 0.5, 0.9, 0.97, 1)),
+                *(f"histogram_fraction({low}, {high}" for low, high in [("-Inf", 1), (0.2, 1.3), (3, "Inf")]),
+            ]:
+                sources = f'classic{{of="{name}"}}', f"{name}_bucket", f'classic{{of="{name}"}} or {name}_bucket'
+                found = [self.at(0, f"{call}, sum by (le) ({source}))") for source in sources]
+                self.assertEqual((found[1:], len(found[0])), (found[:1] * 2, 1), (name, call))
+        # A classic histogram cannot tell zeros from negative numbers.
+        self.assertEqual(float(self.at(0, "histogram_fraction(-1, 1, zeros_bucket)")[0]["value"][1]), 9 / 14)
+        extremes = [self.at(0, f"histogram_quantile({share}, signed_bucket)") for share in (0, 1)]
+        self.assertEqual(extremes, [[{"metric": {"host": "0"}, "value": [0, text]}] for text in ("-8", "2")])
+
+    def test_the_quantile_of_a_rate_is_of_the_window(self):
+        samples = (histogram(15000 * i, {0: 1000, 3: 10 * i, 4: 30 * i}) for i in range(9))
+        self.store(series(named("latency"), more=b"".join(samples)))
+        found = self.at(120, "histogram_quantile(0.625, sum by (le) (rate(latency_bucket[1m])))")
+        self.assertAlmostEqual(float(found[0]["value"][1]), 12)
 
 
 class Listings(ApiCase):

@@ -1,5 +1,5 @@
-/* histogram_quantile and histogram_fraction, of classic buckets. An item is one histogram at one step, whose members
- * ascend by their upper bounds. For host and device. */
+/* histogram_quantile and histogram_fraction. An item is one histogram at one step. Its members are its classic buckets
+ * by rising upper bound, and then its native ones by rising lower bound. For host and device. */
 #ifndef QUERY_PROMQL_OPS_BUCKETS_H
 #define QUERY_PROMQL_OPS_BUCKETS_H
 
@@ -14,20 +14,69 @@ struct bucket_cursor {
     uint32_t seen;
     double upper, count;
     double lower, below; /* those of the bucket before, or 0 */
+    bool is_native;
 };
+
+CODEC_INLINE double bucket_value(const struct operation *operation, const struct bucket_cursor *cursor)
+{
+    return operation->a.values[cell_at(operation, operation->members[cursor->member], cursor->step)];
+}
+
+CODEC_INLINE bool bucket_is_native(const struct operation *operation, uint32_t member)
+{
+    return !isnan(operation->bounds[member].lower);
+}
+
+CODEC_INLINE bool classic_next(const struct operation *operation, struct bucket_cursor *cursor, double *upper,
+                               double *count)
+{
+    bool found = false;
+
+    for (; cursor->member < cursor->end && !(found && operation->bounds[cursor->member].upper != *upper);
+         cursor->member++) {
+        double value = bucket_value(operation, cursor);
+        *upper = operation->bounds[cursor->member].upper;
+        *count += is_absent(value) ? 0 : value;
+        found |= !is_absent(value);
+    }
+    return found;
+}
+
+/* Gives the classic bucket that comes next, as remote read does. A gap before a native bucket is an empty one, buckets
+ * of several schemas that overlap are joined, and the last ends at +Inf. */
+CODEC_INLINE bool native_next(const struct operation *operation, struct bucket_cursor *cursor, double *upper,
+                              double *count)
+{
+    bool found = false, has_zero = false;
+
+    *count = cursor->count;
+    for (; cursor->member < cursor->end; cursor->member++) {
+        const struct bucket_bounds bounds = operation->bounds[cursor->member];
+        const double value = bucket_value(operation, cursor);
+        has_zero |= value == 0;
+        if (is_absent(value) || value == 0)
+            continue;
+        if (found && bounds.lower >= *upper && bounds.upper > *upper)
+            break;
+        if (!found && bounds.lower > (cursor->seen > 0 ? cursor->upper : -INFINITY)) {
+            *upper = bounds.lower;
+            return true;
+        }
+        *upper = found && *upper > bounds.upper ? *upper : bounds.upper;
+        *count += value;
+        found = true;
+    }
+    if (!found)
+        *upper = INFINITY;
+    return found || (cursor->seen > 0 ? cursor->upper != INFINITY : has_zero);
+}
 
 CODEC_INLINE bool bucket_next(const struct operation *operation, struct bucket_cursor *cursor)
 {
     double upper = 0, count = 0;
-    bool found = false;
 
-    for (; cursor->member < cursor->end && !(found && operation->bounds[cursor->member] != upper); cursor->member++) {
-        double value = operation->a.values[cell_at(operation, operation->members[cursor->member], cursor->step)];
-        upper = operation->bounds[cursor->member];
-        count += is_absent(value) ? 0 : value;
-        found |= !is_absent(value);
-    }
-    if (!found)
+    if (!(cursor->is_native ? native_next(operation, cursor, &upper, &count)
+                            : classic_next(operation, cursor, &upper, &count)))
         return false;
     cursor->lower = cursor->upper;
     cursor->below = cursor->count;
@@ -48,7 +97,7 @@ CODEC_INLINE double buckets_quantile(const struct operation *operation, struct b
         return NAN;
     const double rank = share * last->count;
 
-    while (bucket_next(operation, &cursor) && !(cursor.count >= rank))
+    while (bucket_next(operation, &cursor) && (!(cursor.count >= rank) || (cursor.is_native && cursor.count == 0)))
         continue;
     if (cursor.seen == last->seen)
         return cursor.lower;
@@ -74,9 +123,27 @@ CODEC_INLINE double buckets_rank(const struct operation *operation, struct bucke
     return total;
 }
 
+/* A histogram that was sent both ways would count twice, so its native buckets serve only where no classic one has a
+ * value. */
+CODEC_INLINE struct bucket_cursor buckets_begin(const struct operation *operation, uint32_t group, uint32_t step)
+{
+    const uint32_t start = operation->starts[group], end = operation->starts[group + 1];
+    struct bucket_cursor cursor = {start, end, step, 0, 0, 0, 0, 0, bucket_is_native(operation, end - 1)};
+    bool has_classic = false;
+
+    for (; cursor.is_native && !bucket_is_native(operation, cursor.member); cursor.member++)
+        has_classic |= !is_absent(bucket_value(operation, &cursor));
+    if (has_classic) {
+        cursor.end = cursor.member;
+        cursor.member = start;
+        cursor.is_native = false;
+    }
+    return cursor;
+}
+
 CODEC_INLINE void buckets_item(const struct operation *operation, uint32_t group, uint32_t step)
 {
-    const struct bucket_cursor first = {operation->starts[group], operation->starts[group + 1], step, 0, 0, 0, 0, 0};
+    const struct bucket_cursor first = buckets_begin(operation, group, step);
     const double b = operation->b.values[step], c = operand_at(operation, &operation->c, 0, step);
     double *out = &operation->out[cell_at(operation, group, step)];
     struct bucket_cursor last = first;

@@ -99,6 +99,11 @@ struct fold_state {
 #define OPERATION_NAME(kind, item) kind,
 enum operation_kind { OPERATIONS(OPERATION_NAME) };
 
+/* A classic bucket counts all up to its upper bound, and has a NaN as its lower. A native one counts only its range. */
+struct bucket_bounds {
+    double lower, upper;
+};
+
 /* Its pointers are to the memory of the device that runs it. */
 struct operation {
     enum operation_kind kind;
@@ -116,8 +121,8 @@ struct operation {
 
     /* Item row i has the group of the members from starts[i] up to starts[i + 1]. */
     const uint32_t *starts, *members;
-    const uint32_t *targets; /* for each item row, the group that it is a part of; or NULL */
-    const double *bounds;    /* of each member that is a histogram's bucket */
+    const uint32_t *targets;            /* for each item row, the group that it is a part of; or NULL */
+    const struct bucket_bounds *bounds; /* of each member that is a histogram's bucket */
     struct fold_state *states, *totals;
 
     /* A window reaches back by the range from its end, and includes only the end. An item has `run` windows. */

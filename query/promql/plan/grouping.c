@@ -3,11 +3,18 @@
 
 struct name_list names_of(struct planner *planner, const struct label_list *list)
 {
-    uint32_t *names = planner_allocate(planner, list->count, sizeof *names);
+    uint32_t *names = planner_allocate(planner, list->count + 1, sizeof *names);
+    bool has_bound = false, has_range = false;
+    size_t count = 0;
 
-    for (size_t i = 0; names && i < list->count; i++)
-        names[i] = symbol_of(&planner->labels, list->names[i]);
-    return (struct name_list){names, names ? list->count : 0, list->inverted};
+    for (; names && count < list->count; count++) {
+        names[count] = symbol_of(&planner->labels, list->names[count]);
+        has_bound |= strcmp(list->names[count], BOUND_LABEL) == 0;
+        has_range |= strcmp(list->names[count], RANGE_LABEL) == 0;
+    }
+    if (has_bound && !has_range)
+        names[count++] = symbol_of(&planner->labels, RANGE_LABEL);
+    return (struct name_list){names, count, list->inverted};
 }
 
 static void members_list(struct groups *groups, const uint32_t *sets, uint32_t count)

@@ -97,7 +97,7 @@ struct node {
     struct steps ends; /* of the windows */
     int64_t range;
     struct groups groups;
-    const double *bounds;
+    const struct bucket_bounds *bounds;
     struct pairing pairings[MOST_PAIRINGS];
     unsigned pairing_count;
     unsigned many; /* the input whose rows the pairs follow */

@@ -5,6 +5,11 @@
 #include "query/promql/plan/label_sets.h"
 #include "query/promql/plan/node.h"
 
+/* A classic histogram's bucket has its upper bound in the first label. The server stores each bucket of a native one
+ * with its range in the second. */
+#define BOUND_LABEL "le"
+#define RANGE_LABEL "tsdb_bucket"
+
 /* After a failure, which `labels.status` keeps, the calls that plan give NULL and do nothing more. */
 struct planner {
     const tsdb_promql_request *request;
@@ -80,6 +85,7 @@ bool labels_need_only_tags(struct planner *planner, const struct row_labels *lab
 
 /* ---- grouping.c ---- */
 
+/* A list that has BOUND_LABEL gets RANGE_LABEL too, so that one query suits both kinds of histogram. */
 struct name_list names_of(struct planner *planner, const struct label_list *list);
 
 /* The first groups rows by the labels that a list keeps, and an inverted one never keeps the metric's name. The second

@@ -3,8 +3,12 @@
 #include "engine/util/integer_table.h"
 #include "query/promql/plan/planner.h"
 
-/* A tag's own label __name__ would hide the metric. */
-#define RENAMED_METRIC_LABEL "exported_" TSDB_METRIC_LABEL
+/* A tag's own label __name__ would hide the metric. This name and the next are those that remote read shows. */
+#define RENAMED_METRIC_LABEL TSDB_METRIC_LABEL "_2"
+
+/* Tells the set {tag="a"} from the plain tag a, where a selector finds both. It has the stored metric and tag. */
+#define ORIGIN_LABEL "tsdb_series"
+#define PLAIN_SET_START "{tag="
 
 /* Maps integers to the symbols or sets that have been worked out for them. */
 struct memo {
@@ -68,7 +72,8 @@ static uint32_t metric_symbol(struct name_reader *reader, uint32_t metric)
     return memo_add(planner, &reader->metrics, metric, symbol_of_bytes(&planner->labels, name.data, name.size));
 }
 
-static void draft_load_tag(struct name_reader *reader, uint32_t tag)
+/* Returns whether the tag is a set that has the labels of a plain tag. */
+static bool draft_load_tag(struct name_reader *reader, uint32_t tag)
 {
     struct label_sets *labels = &reader->planner->labels;
     struct labels parsed;
@@ -76,13 +81,38 @@ static void draft_load_tag(struct name_reader *reader, uint32_t tag)
 
     draft_load(labels, EMPTY_SET);
     if (!planner_note(reader->planner, name_view_read(&reader->views[TSDB_TAG], tag, &text)))
-        return;
+        return false;
     labels_parse(text, &parsed);
+    const bool looks_plain = parsed.count == 1 && text.size > strlen(PLAIN_SET_START) &&
+                             memcmp(text.data, PLAIN_SET_START, strlen(PLAIN_SET_START)) == 0;
     for (const char *name = parsed.texts, *value; parsed.count-- > 0; name = value + strlen(value) + 1) {
         uint32_t symbol = symbol_of(labels, name);
         value = name + strlen(name) + 1;
         symbol = symbol == SYMBOL_NAME ? symbol_of(labels, RENAMED_METRIC_LABEL) : symbol;
         draft_set(labels, symbol, symbol_of(labels, value));
+    }
+    return looks_plain;
+}
+
+static void origins_add(struct name_reader *reader, const struct row_labels *labels, uint32_t *sets)
+{
+    struct planner *planner = reader->planner;
+    struct label_sets *all = &planner->labels;
+    const struct groups alike = groups_by_sets(planner, sets, labels->count);
+    char *origin = planner_allocate(planner, 2, TSDB_NAME_MAX + 1);
+
+    for (uint32_t row = 0; origin && row < labels->count && planner_goes_on(planner, row); row++) {
+        const uint32_t group = alike.of_row[row], tag = series_tag(labels->stored[row]);
+        struct bytes text;
+        if (alike.starts[group + 1] - alike.starts[group] < 2 || !draft_load_tag(reader, tag) ||
+            !planner_note(planner, name_view_read(&reader->views[TSDB_TAG], tag, &text)))
+            continue;
+        char *end =
+            stpcpy(stpcpy(origin, symbol_text(all, metric_symbol(reader, series_metric(labels->stored[row])))), " ");
+        memcpy(end, text.data, text.size);
+        draft_load(all, sets[row]);
+        draft_set(all, symbol_of(all, ORIGIN_LABEL), symbol_of_bytes(all, origin, (size_t)(end - origin) + text.size));
+        sets[row] = draft_save(all);
     }
 }
 
@@ -92,15 +122,18 @@ const uint32_t *labels_read(struct planner *planner, struct row_labels *labels)
         return planner_ok(planner) ? labels->sets : NULL;
     uint32_t *sets = planner_allocate(planner, labels->count, sizeof *sets);
     struct name_reader reader = reader_begin(planner);
+    bool may_look_alike = false;
 
     for (uint32_t row = 0; sets && row < labels->count && planner_goes_on(planner, row); row++) {
         const uint64_t series = labels->stored[row];
         if (row == 0 || series_tag(series) != series_tag(labels->stored[row - 1]))
-            draft_load_tag(&reader, series_tag(series));
+            may_look_alike |= draft_load_tag(&reader, series_tag(series));
         if (!labels->nameless)
             draft_set(&planner->labels, SYMBOL_NAME, metric_symbol(&reader, series_metric(series)));
         sets[row] = draft_save(&planner->labels);
     }
+    if (may_look_alike && planner_ok(planner))
+        origins_add(&reader, labels, sets);
     reader_end(&reader);
     return labels->sets = planner_ok(planner) ? sets : NULL;
 }
