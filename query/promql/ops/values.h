@@ -54,9 +54,11 @@ CODEC_INLINE double lesser_of(double a, double b)
     X(CEIL, ceil)                                                                                                      \
     X(FLOOR, floor)                                                                                                    \
     X(SQRT, sqrt)                                                                                                      \
-    X(EXP, exp) X(LN, log) X(LOG2, log2) X(LOG10, log10) X(SIN, sin) X(COS, cos) X(TAN, tan) X(ASIN, asin)             \
-        X(ACOS, acos) X(ATAN, atan) X(SINH, sinh) X(COSH, cosh) X(TANH, tanh) X(ASINH, asinh) X(ACOSH, acosh)          \
-            X(ATANH, atanh)
+    X(EXP, exp)                                                                                                        \
+    X(LN, log)                                                                                                         \
+    X(LOG2, log2)                                                                                                      \
+    X(LOG10, log10) X(SIN, sin) X(COS, cos) X(TAN, tan) X(ASIN, asin) X(ACOS, acos) X(ATAN, atan) X(SINH, sinh)        \
+        X(COSH, cosh) X(TANH, tanh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
 #define LIBRARY_CASE(name, call)                                                                                       \
     case FUNCTION_##name:                                                                                              \
         return call(a);
@@ -121,8 +123,8 @@ CODEC_INLINE double map_value(const struct operation *operation, uint32_t row, u
     const double a = operand_at(operation, &operation->a, row, step),
                  b = operand_at(operation, &operation->b, row, step);
 
-    if (function == FUNCTION_ABSENT)
-        return is_absent(a) ? 1 : absent();
+    if (function == FUNCTION_ABSENT || function == FUNCTION_OF_NATIVE_HISTOGRAMS)
+        return function == FUNCTION_ABSENT && is_absent(a) ? 1 : absent();
     if (is_absent(a) || (function <= FUNCTION_AND && is_absent(b)) || (function == FUNCTION_UNLESS && !is_absent(b)))
         return absent();
     if (function == FUNCTION_FORBID_TWO ? a > 1 && !is_absent(b) : function == FUNCTION_TOPK && !(a < 0x1p63))

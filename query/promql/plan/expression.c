@@ -96,7 +96,7 @@ static struct node *plan_call(struct planner *planner, const struct expression *
     case FUNCTION_LABEL_JOIN:
         return plan_label_call(planner, call, input);
     case FUNCTION_OF_NATIVE_HISTOGRAMS:
-        return node_of_table(planner, NODE_TABLE, place, &(struct series_table){.steps = steps});
+        return node_map(planner, function, place, input);
     default:
         input = node_map(planner, function, place, input);
         return node_drop_metric(planner, place,

@@ -158,6 +158,33 @@ static uint32_t result_set(struct match *match, const struct variants *variants,
     return draft_save(labels);
 }
 
+/* Included labels can make two rows of the side of many look alike. That is an error even where a comparison then
+ * removes one of them, after which the labels of the result no longer show it. */
+static void filtered_check_add(struct match *match, unsigned many, const uint32_t *many_rows, const uint32_t *sets,
+                               size_t pairs)
+{
+    struct planner *planner = match->planner;
+    const uint32_t rows = match->node->inputs[many]->labels.count;
+    uint32_t *by_row = planner_allocate(planner, 2 * (size_t)rows, sizeof *by_row);
+    struct groups *alike = &match->node->groups;
+
+    if (!by_row)
+        return;
+    for (uint32_t row = 0; row < rows; row++)
+        by_row[row] = NO_ROW;
+    for (size_t pair = 0; pair < pairs; pair++)
+        by_row[many_rows[pair]] = sets[pair];
+    *alike = groups_by_sets(planner, by_row, rows);
+    uint32_t *partners = by_row + rows;
+    for (uint32_t group = 0; group < alike->count; group++)
+        partners[group] = partner_of_row(match, many, alike->members[alike->starts[group]]);
+    if (alike->largest > 1)
+        pairing_add(match->node, (struct pairing){FUNCTION_FORBID_TWO,
+                                                  alike->count,
+                                                  {{many, alike, FUNCTION_COUNT, NULL},
+                                                   {!many, &match->signatures[!many], FUNCTION_GROUP, partners}}});
+}
+
 static struct node *plan_pairs(struct match *match, unsigned many)
 {
     struct planner *planner = match->planner;
@@ -193,6 +220,8 @@ static struct node *plan_pairs(struct match *match, unsigned many)
         (struct paired_side){!many, variants.groups->largest > 1 ? variants.groups : NULL, FUNCTION_MAX, one_rows};
     node->many = many;
     checks_add(match, many);
+    if (variants.included.count > 0 && function_compares(pairing.function) && !node->returns_bool)
+        filtered_check_add(match, many, many_rows, sets, count);
     pairing_add(node, pairing);
     node->labels = (struct row_labels){.count = (uint32_t)count, .sets = sets};
     return node_relabel(planner, node->place, node, sets);
@@ -200,7 +229,8 @@ static struct node *plan_pairs(struct match *match, unsigned many)
 
 static bool has_type_or_unit(struct planner *planner, struct row_labels *labels)
 {
-    const uint32_t *sets = labels->nameless || !metadata_is_stored(planner) ? NULL : labels_read(planner, labels);
+    const bool may_have = !labels->nameless && (!planner->db || metadata_is_stored(planner));
+    const uint32_t *sets = may_have ? labels_read(planner, labels) : NULL;
 
     for (uint32_t row = 0; sets && row < labels->count; row++) {
         draft_load(&planner->labels, sets[row]);

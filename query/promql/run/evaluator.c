@@ -121,8 +121,9 @@ static tsdb_status fault_explain(struct planner *planner, uint64_t fault)
     if (node->kind == NODE_MAP)
         return syntax_fail(planner->request, TSDB_UNANSWERABLE, node->place,
                            "the number of series to keep is NaN, or too large");
-    set_quote(&planner->labels, (node->kind == NODE_MATCH ? side->groups : &node->groups)->sets[(uint32_t)fault], set);
-    if (node->kind == NODE_MATCH)
+    const struct groups *groups = node->kind == NODE_MATCH ? side->groups : &node->groups;
+    set_quote(&planner->labels, groups->sets[(uint32_t)fault], set);
+    if (groups != &node->groups)
         return syntax_fail(
             planner->request, TSDB_UNANSWERABLE, node->place,
             "several series on the %s match on %s; only the side that group_left or group_right names may have several",
