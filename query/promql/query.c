@@ -68,7 +68,7 @@ tsdb_status promql_query_open(tsdb_db *db, const tsdb_promql_request *request, s
     query->settings = (struct evaluation_settings){db ? db->core.options.threads : threads_available(),
                                                    clock_seconds() + (double)query->request.timeout / 1e9};
     if (status == TSDB_OK)
-        status = syntax_parse(&query->request, &query->tree);
+        status = syntax_parse(&query->request, &query->progress, &query->tree);
     if (status == TSDB_OK && query->request.step && query->tree.root->type != TSDB_PROMQL_SCALAR &&
         query->tree.root->type != TSDB_PROMQL_VECTOR)
         status = syntax_fail(&query->request, TSDB_INVALID, query->tree.root->place,

@@ -196,7 +196,7 @@ static void texts_give_their_trees(void **state)
         char printed[256];
 
         request.text = trees[i][0];
-        if (syntax_parse(&request, &tree) != TSDB_OK)
+        if (syntax_parse(&request, NULL, &tree) != TSDB_OK)
             fail_msg("%s: %s", request.text, tsdb_last_error());
         FILE *out = fmemopen(printed, sizeof printed, "w");
         tree_print(out, tree.root);
@@ -211,7 +211,7 @@ static tsdb_status parse(const char *text, size_t *place, tsdb_promql_type *type
     const tsdb_promql_request request = {.text = text, .error_at = place};
     struct syntax_tree tree = {0};
 
-    tsdb_status status = syntax_parse(&request, &tree);
+    tsdb_status status = syntax_parse(&request, NULL, &tree);
     if (status == TSDB_OK && type)
         *type = tree.root->type;
     syntax_tree_free(&tree);

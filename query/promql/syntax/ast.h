@@ -4,8 +4,8 @@
 
 #include "codec_gpu/runtime/memory.h"
 #include "engine/core/status.h"
-#include "engine/util/text_pool.h"
 #include "query/promql/ops/functions.h"
+#include "query/scan/progress.h"
 
 enum expression_kind {
     EXPRESSION_NUMBER,
@@ -63,8 +63,9 @@ struct syntax_tree {
     LIST(void *) allocations;
 };
 
-/* The request's text must outlive the tree. The tree starts as all zeros, and needs freeing after a failure too. */
-tsdb_status syntax_parse(const tsdb_promql_request *request, struct syntax_tree *tree);
+/* The request's text must outlive the tree. The tree starts as all zeros, and needs freeing after a failure too.
+ * Regular expressions can be slow to compile, so `progress` may cancel between them. */
+tsdb_status syntax_parse(const tsdb_promql_request *request, struct progress *progress, struct syntax_tree *tree);
 void syntax_tree_free(struct syntax_tree *tree);
 
 /* Fails with a message that starts with the line and the column of a place, and sets the request's `error_at`. */

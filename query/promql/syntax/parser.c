@@ -223,11 +223,12 @@ static struct expression *expression_read(struct parser *parser, enum precedence
 
 /* NOLINTEND(misc-no-recursion) */
 
-tsdb_status syntax_parse(const tsdb_promql_request *request, struct syntax_tree *tree)
+tsdb_status syntax_parse(const tsdb_promql_request *request, struct progress *progress, struct syntax_tree *tree)
 {
     struct parser parser;
 
     parser_start(&parser, request, tree);
+    parser.progress = progress;
     tree->root = nested_read(&parser, PRECEDENCE_OR);
     if (scanner_peek(&parser.scanner) != '\0')
         parser_expected(&parser, "an operator or the end of the query");

@@ -8,6 +8,7 @@
 
 struct parser {
     const tsdb_promql_request *request;
+    struct progress *progress; /* or NULL */
     struct syntax_tree *tree;
     struct scanner scanner;
     tsdb_status status;

@@ -11,7 +11,7 @@ static bool matcher_append(struct parser *parser, struct expression *selector, t
 
     if (selector->matcher_count == TSDB_MATCHERS_MAX)
         PARSER_FAIL(parser, place, "a selector may have up to %d matchers", TSDB_MATCHERS_MAX);
-    if (parser->status != TSDB_OK)
+    if (parser->status != TSDB_OK || (parser->progress && !parser_keep(parser, progress_report(parser->progress, 0))))
         return false;
 
     tsdb_status status = matchers_compile(&(tsdb_selection){.matchers = &matcher, .matcher_count = 1}, &compiled);
