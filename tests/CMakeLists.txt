@@ -77,6 +77,7 @@ add_cmocka_test(query/skipping ON_BOTH_DEVICES)
 add_cmocka_test(query/snapshots ON_BOTH_DEVICES)
 add_cmocka_test(query/struct_requests ON_BOTH_DEVICES)
 add_cmocka_test(query/threads)
+add_cmocka_test(promql/promql ON_BOTH_DEVICES)
 add_cmocka_test(promql/promql_syntax)
 
 add_cmocka_test(golden/golden ON_BOTH_DEVICES)

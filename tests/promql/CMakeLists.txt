@@ -7,3 +7,26 @@ if(TSDB_FUZZ)
   target_link_libraries(fuzz_promql PRIVATE fuzz_promql_target)
   target_link_options(fuzz_promql PRIVATE -fsanitize=fuzzer)
 endif()
+
+# Python loads a sanitized library only after the sanitizer's runtime and that of C++, and has leaks of its own.
+set(environment "")
+if(TSDB_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(environment "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
+endif()
+
+foreach(device cpu gpu)
+  add_test(NAME promql_agreement_${device}
+           COMMAND env ${environment} python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/agreement.py $<TARGET_FILE:tsdb> ${device})
+endforeach()
+set_tests_properties(promql_agreement_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+
+if(TSDB_TOOLS)
+  foreach(device cpu gpu)
+    add_test(NAME promql_suite_${device}
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/suite.sh $<TARGET_FILE_DIR:tsdb-cli> ${device})
+  endforeach()
+  set_tests_properties(promql_suite_cpu PROPERTIES LABELS shared SKIP_RETURN_CODE 77)
+  set_tests_properties(promql_suite_gpu PROPERTIES LABELS "shared;gpu" SKIP_RETURN_CODE 77)
+endif()

@@ -39,7 +39,7 @@ def drawn(draw):
     return (draw() for _ in itertools.count())
 
 
-def random_series(random, start):
+def random_series(random, start, has_units):
     """Gives {labels: points}."""
     series = {}
 
@@ -50,7 +50,7 @@ def random_series(random, start):
     for job, instance in random.sample(list(itertools.product(LABELS["job"], LABELS["instance"])), 5):
         target, interval = {"job": job, "instance": instance}, random.choice((15, 15, 30, 60))
         add("requests_total", target, interval, counter(random, random.choice((0.0, 1e6))))
-        unit = {"__unit__": random.choice(("", "", "", "celsius"))}
+        unit = {"__unit__": random.choice(("", "celsius")) * has_units}
         add("temperature", target | unit, interval, drawn(lambda: round(random.gauss(5, 10), 2)))
         add("odd", target, interval, drawn(lambda: random.choice(odd)))
         # One version follows the other, so the two have the same other labels but never a value at the same time.
@@ -61,6 +61,11 @@ def random_series(random, start):
     add("air.co2", {"tag": "cellar"}, 2, drawn(lambda: random.uniform(400, 900)))
     add("air.co2", {"tag": "roof"}, 400, drawn(lambda: float(random.randrange(400, 410))))
     add("air.co2", {"room-id": "7", "job": "api"}, 10, counter(random))
+    # So many that a group is folded in parts. Each lives for a few minutes.
+    for number in range(300):
+        first = start + random.randrange(200) * 15 * SECOND
+        points = [(first + i * 45 * SECOND, float(random.randrange(1000))) for i in range(random.randrange(1, 9))]
+        series[labelled({NAME: "pods", "job": "api", "instance": f"p{number}"})] = points
     for job in LABELS["job"]:
         for rank, bound in enumerate(BOUNDS):
             if random.random() < (0.9 if bound == "+Inf" else 0.7):
@@ -69,9 +74,9 @@ def random_series(random, start):
     return series
 
 
-def random_history(random, start):
+def random_history(random, start, has_units):
     """Yields lists of (labels, time, value) to commit, and (labels, from, to) tuples to delete."""
-    series = random_series(random, start)
+    series = random_series(random, start, has_units)
     records = [(labels, time, value) for labels, points in series.items() for time, value in points]
     random.shuffle(records)
     late, records = records[:150], sorted(records[150:], key=lambda record: record[1])
@@ -81,7 +86,7 @@ def random_history(random, start):
         yield [record for record in records if first <= record[1] < end]
     for batch in late[:100], late[100:]:
         first = start + random.randrange(3600) * SECOND
-        yield random.choice(list(series)), first, first + random.choice((60, 600, 6000)) * SECOND
+        yield random.choice(records)[0], first, first + random.choice((60, 600, 6000)) * SECOND
         yield batch + [
             (labels, time, random.choice((None, 3.0, 50.0))) for labels, time, _ in random.sample(records, 20)
         ]
@@ -90,7 +95,8 @@ def random_history(random, start):
 class Queries:
     """Makes expressions for a request from `start` to `end`, over data that begins at `origin`."""
 
-    def __init__(self, random, origin, start, end):
+    def __init__(self, random, origin, start, end, has_units=False):
+        self.has_units = has_units
         self.random, self.pick, self.origin, self.start, self.end = random, random.choice, origin, start, end
 
     def chance(self, share):
@@ -103,7 +109,7 @@ class Queries:
         )
 
     def matchers(self, metric):
-        metric = metric or self.pick(METRICS + METRICS[:3])
+        metric = metric or self.pick((*METRICS * 2, *METRICS[:3] * 2, "pods"))
         matchers = [(NAME, "=", metric) if self.chance(0.92) else (NAME, "=~", f"{metric}|{self.pick(METRICS)}")]
         while self.chance(0.25):
             name = self.pick([*LABELS, "job", "job", "instance"])
@@ -177,8 +183,10 @@ class Queries:
         is_bool, is_set = sign in oracle.COMPARISONS and self.chance(0.4), sign in ("and", "or", "unless")
         # Metrics of the same targets have series that match.
         many, one = (self.vector(depth, metric or self.pick((*METRICS[:4], None))) for _ in range(2))
-        usual = ((), True), (("job", "instance"), False), (("version", "__unit__"), True)
+        usual = ((), True), (("job", "instance"), False), (("version",), True)
         names, inverted = self.pick((*usual, (self.names(), self.chance(0.5))))
+        # Whether a unit that one side has dropped still counts for `ignoring` depends on a flag of Prometheus.
+        names += ("__unit__",) * (inverted and self.has_units)
         if is_set or self.chance(0.5):
             return Binary(sign, many, one, is_bool, names, inverted)
         if self.chance(0.4):

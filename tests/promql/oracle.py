@@ -7,7 +7,6 @@ import bisect
 import ctypes
 import datetime
 import decimal
-import functools
 import json
 import math
 import operator
@@ -226,7 +225,7 @@ class Selector(Timed):
         inside = ", ".join(f"{quoted(name)}{sign}{json.dumps(value)}" for name, sign, value in matchers)
         super().__init__(f"{{{inside}}}" + (f"[{span / SECOND}]" if span else ""), span, offset, fixed)
         self.matchers = matchers
-        self.selects = functools.cache(self.selects)
+        self.selected = None
 
     def selects(self, labels):
         def holds(found, sign, value):
@@ -235,10 +234,11 @@ class Selector(Timed):
         return all(holds(dict(labels).get(name, ""), sign, value) for name, sign, value in self.matchers)
 
     def samples(self, context, time, span):
-        for labels, (times, values) in context.series.items():
-            if self.selects(labels):
-                first, end = (bisect.bisect_right(times, self.end(time) - back) for back in (span, 0))
-                yield labels, list(zip(times[first:end], values[first:end], strict=True))
+        if self.selected is None:
+            self.selected = [series for series in context.series.items() if self.selects(series[0])]
+        for labels, (times, values) in self.selected:
+            first, end = (bisect.bisect_right(times, self.end(time) - back) for back in (span, 0))
+            yield labels, list(zip(times[first:end], values[first:end], strict=True))
 
     def latest(self, context, time):
         found = self.samples(context, time, context.lookback)
