@@ -126,6 +126,7 @@ static void gpu_scan_source(struct evaluator *evaluator, struct selector_source 
     row_list ends = {0};
 
     work->pass = &pass;
+    work->spec.sink = SINK_STATES; /* whose rows are gathered with their series, and not their groups */
     if (evaluator_ok(evaluator))
         evaluator_note(evaluator,
                        source_cut(source, rows, operation, (double)evaluator_room(evaluator) / BYTES_PER_POINT, &ends));
