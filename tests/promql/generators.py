@@ -11,7 +11,7 @@ SPAN = 3600 * SECOND
 METRICS = ("requests_total", "temperature", "odd", "build", "air.co2", "latency_bucket")
 LABELS = {"job": ("api", "db"), "instance": ("a", "b", "ç"), "version": ("1", "2"), "tag": ("cellar", "roof")}
 LABELS |= {"room-id": ("7",), "le": ("1", "+Inf"), "__unit__": ("celsius",)}
-BOUNDS = ("-1", "0", "0.25", "1", "1.0", "8", "+Inf", "wide")
+BOUNDS = ("-1", "0", "25e-2", "1", "1.0", "8", "+Inf", "wide")
 
 
 def scraped(random, start, interval, values):

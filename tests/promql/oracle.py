@@ -356,7 +356,7 @@ def histograms(vector):
     """Yields the labels, the ascending bounds and the counts of each classic histogram."""
     found = defaultdict(lambda: defaultdict(float))
     for labels, count in vector.items():
-        if re.fullmatch(r"[-+]?([0-9.]+|Inf)", bound := dict(labels).get("le", "")):
+        if re.fullmatch(r"[-+]?([0-9.]+(e-?[0-9]+)?|Inf)", bound := dict(labels).get("le", "")):
             found[without(labels, ["le"])][float(bound)] += count
     for labels, buckets in found.items():
         yield labels, *map(list, zip(*sorted(buckets.items()), strict=True))
