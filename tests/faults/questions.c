@@ -37,6 +37,10 @@ const struct question questions[QUESTIONS] = {
      .grouping = {.aggregates = "max", .by = "tag", .every = "1w", .zone = "Europe/Berlin", .fill = "linear"}},
     {"partial_histogram", ASK_HISTOGRAM, .in_parts = true},
     {"partial_joint_histogram", ASK_JOINT, true, .joint_bins = 8, .in_parts = true},
+    {"promql", ASK_PROMQL,
+     .promql = "sum by (rack) (max_over_time(load[3h:1h])) > on (rack) group_right (a) topk(2, temperature) * -1"},
+    {"partial_promql", ASK_PROMQL, true, .in_parts = true,
+     .promql = "count_values('v', label_replace(load{host=~'h0[12]+'}, 'a', '$1', 'rack', 'r(.)')) or absent(b)"},
 };
 
 static void digest_add(struct answer *answer, uint64_t word)
@@ -170,6 +174,25 @@ static const int64_t *day_ago(void)
     return &found;
 }
 
+static tsdb_status promql_open(tsdb_db *db, const struct question *question, tsdb_cursor **cursor)
+{
+    const tsdb_promql_request request = {.size = sizeof request,
+                                         .text = question->promql,
+                                         .start = *day_ago(),
+                                         .end = *day_ago() + DAY,
+                                         .step = 6 * HOUR,
+                                         .lookback = DAY};
+    tsdb_partial part = {0};
+
+    if (!question->in_parts)
+        return tsdb_promql(db, &request, NULL, cursor);
+    tsdb_status status = tsdb_partial_promql(db, &request, &part);
+    if (status == TSDB_OK)
+        status = tsdb_promql_answer(&request, &part, 1, NULL, cursor);
+    tsdb_partial_free(&part);
+    return status;
+}
+
 static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_snapshot *snapshot, tsdb_cursor **cursor)
 {
     tsdb_selection selection = {
@@ -187,6 +210,8 @@ static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_snaps
         selection.metrics = sheet_metrics;
         selection.metric_count = SHEET_METRICS;
     }
+    if (question.kind == ASK_PROMQL)
+        return promql_open(db, &question, cursor);
     /* A rate then searches for the points before the selection. */
     if (question.in_parts && question.kind == ASK_AGGREGATE)
         selection.from = day_ago();

@@ -12,6 +12,7 @@ enum question_kind {
     ASK_AGGREGATE,
     ASK_HISTOGRAM,
     ASK_JOINT,
+    ASK_PROMQL,
     ASK_STATS,
     ASK_NAMES
 };
@@ -22,7 +23,7 @@ struct question {
     bool about_names; /* it differs from another only in what the host does */
     bool in_parts;    /* through the tsdb_partial_ calls */
     bool in_snapshot; /* through a tsdb_snapshot */
-    const char *tag, *match;
+    const char *tag, *match, *promql;
     tsdb_matcher matcher;
     tsdb_reading reading;
     tsdb_grouping grouping;
@@ -30,7 +31,7 @@ struct question {
     size_t joint_bins;
 };
 
-#define QUESTIONS 24
+#define QUESTIONS 26
 extern const struct question questions[QUESTIONS];
 
 struct answer {

@@ -6,6 +6,8 @@
 #include "tests/support/harness.h"
 
 #define PRINTED_BYTES 1024
+/* Series of the metric `many`, which have the values from 1 to this. */
+#define MANY 1000
 
 static tsdb_db *db;
 
@@ -55,6 +57,11 @@ static int database_make(void **state)
             if (first != '_')
                 assert_ok(tsdb_append(db, stored[i][0], stored[i][1], time, value));
         }
+    }
+    for (int i = 1; i <= MANY; i++) {
+        char tag[16];
+        (void)snprintf(tag, sizeof tag, "%d", i);
+        assert_ok(tsdb_append(db, tag, "many", 0, i));
     }
     assert_ok(tsdb_append_uint64(db, "roof", "large", 0, UINT64_MAX));
     assert_ok(tsdb_append(db, "roof", "fine", 1, 1));
@@ -207,6 +214,19 @@ static void sums_lose_no_small_terms(void **state)
     answers_check(cases, COUNT_OF(cases));
 }
 
+static void large_groups_and_matrices_are_whole(void **state)
+{
+    static const struct worked cases[] = {
+        {AT(0, "sum(many)"), "{} 500500"},
+        {AT(0, "avg(many * 1e305)"), "{} 5.005e+307"},
+        {AT(0, "stdvar(many)"), "{} 83333.25"}, /* (1000^2 - 1) / 12 */
+        {AT(0, "quantile(0.25, many)"), "{} 250.75"},
+        {FROM(0, 299, 1, "many == 600 + 400 * time()"), "many 1000 1000@1; many 600 600@0"},
+    };
+    (void)state;
+    answers_check(cases, COUNT_OF(cases));
+}
+
 #define RANKS(query) "label_replace(" query ", 'g', '', '', '') + 0"
 
 static void series_come_in_order(void **state)
@@ -219,6 +239,7 @@ static void series_come_in_order(void **state)
         {AT(0, "topk(3, max by (i) (rank))"), "{i=\"3\"} 5; {i=\"5\"} 4; {i=\"1\"} 3"},
         {AT(0, "bottomk(2, max by (i) (rank))"), "{i=\"4\"} 1; {i=\"1\"} 3"},
         {AT(0, RANKS("topk by (g) (3, rank)")), "{i=\"3\"} 5; {i=\"1\"} 3; {i=\"2\"} nan; {i=\"5\"} 4; {i=\"4\"} 1"},
+        {AT(0, "sort_desc(rank > 3) * on () group_left vector(-1)"), "{g=\"x\",i=\"3\"} -5; {g=\"y\",i=\"5\"} -4"},
         {AT(0, RANKS("sort(rank > 0)")), "{i=\"4\"} 1; {i=\"1\"} 3; {i=\"5\"} 4; {i=\"3\"} 5"},
     };
     (void)state;
@@ -237,6 +258,8 @@ static void failures_point_at_their_place(void **state)
         {"1 + (hourly * on () rank)", TSDB_UNANSWERABLE, 12, "1:13: "},
         {"rank > on () hourly", TSDB_UNANSWERABLE, 5, "group_left"},
         {"1 + abs({__name__=~'ramp|ends'})", TSDB_UNANSWERABLE, 4, "same labels"},
+        {"count_values('', ramp)", TSDB_UNANSWERABLE, 13, "cannot be empty"},
+        {"label_join(ramp, 'a', '', '')", TSDB_UNANSWERABLE, 26, "cannot be empty"},
         {"histogram_sum(hourly * on () rank)", TSDB_UNANSWERABLE, 21, "on the right"},
         {"rank < on () group_left (i) vector(0)", TSDB_UNANSWERABLE, 5, "same labels"},
         {"label_replace(ramp, 'a', '', 'b', '(')", TSDB_UNANSWERABLE, 34, "not a regular expression"},
@@ -278,6 +301,48 @@ static void requests_past_a_limit_are_refused(void **state)
         if (ask(cases[i].request, printed) != cases[i].status)
             fail_msg("case %zu: %s %s", i, printed, tsdb_last_error());
     }
+}
+
+static void results_past_a_limit_are_refused(void **state)
+{
+    tsdb_promql_request request = FROM(0, 999, 1, "many", .lookback = HOUR, .size = sizeof request);
+    tsdb_db *small = db_open((tsdb_options){.memory_bytes = 65536});
+    char text[TSDB_NAME_MAX + 64], printed[PRINTED_BYTES];
+    tsdb_cursor *cursor;
+    (void)state;
+
+    assert_ok(tsdb_promql(small, &request, NULL, &cursor));
+    tsdb_cursor_close(cursor);
+    request.end += SECOND;
+    assert_status(tsdb_promql(small, &request, NULL, &cursor), TSDB_UNANSWERABLE);
+    assert_error_says("over 1000000 values");
+    assert_ok(tsdb_close(small));
+
+    (void)snprintf(text, sizeof text, "label_join(ramp, 'a', '%*s', 'tag', 'tag')", TSDB_NAME_MAX, "");
+    assert_status(ask((tsdb_promql_request){.text = text}, printed), TSDB_UNANSWERABLE);
+    assert_error_says("a label of over");
+}
+
+static void wrong_parts_are_refused(void **state)
+{
+    tsdb_promql_request request = {.size = sizeof request, .text = "sum(rank)"};
+    tsdb_partial parts[2];
+    tsdb_cursor *cursor;
+    (void)state;
+
+    assert_ok(tsdb_partial_promql(db, &request, parts));
+    parts[1] = parts[0];
+    assert_status(tsdb_promql_answer(&request, parts, 2, NULL, &cursor), TSDB_INVALID);
+    assert_error_says("the same series");
+    for (char *byte = (char *)parts->data; byte < (const char *)parts->data + parts->bytes; byte++) {
+        *byte ^= 1;
+        assert_status(tsdb_promql_answer(&request, parts, 1, NULL, &cursor), TSDB_DAMAGED);
+        *byte ^= 1;
+    }
+    request.start = 1;
+    assert_status(tsdb_promql_answer(&request, parts, 1, NULL, &cursor), TSDB_INVALID);
+    assert_error_says("another request");
+    tsdb_partial_free(parts);
 }
 
 static void deepest_query_is_answered(void **state)
@@ -340,9 +405,12 @@ int main(int argc, char **argv)
         cmocka_unit_test(windows_hold_their_end_but_not_their_start),
         cmocka_unit_test(rates_extrapolate_to_near_edges),
         cmocka_unit_test(sums_lose_no_small_terms),
+        cmocka_unit_test(large_groups_and_matrices_are_whole),
         cmocka_unit_test(series_come_in_order),
         cmocka_unit_test(failures_point_at_their_place),
         cmocka_unit_test(requests_past_a_limit_are_refused),
+        cmocka_unit_test(results_past_a_limit_are_refused),
+        cmocka_unit_test(wrong_parts_are_refused),
         cmocka_unit_test(deepest_query_is_answered),
         cmocka_unit_test(query_stops_when_cancelled_or_late),
         cmocka_unit_test(query_sees_its_snapshot),
