@@ -268,7 +268,7 @@ class Listings(ApiCase):
 
 
 class Settings(ApiCase):
-    options = ("--lookback", "1h", "--max-queries", 1)
+    options = ("--lookback", "1h", "--max-queries", 1, "--device", "cpu")
 
     def test_the_lookback_is_the_servers_unless_the_query_has_one(self):
         self.insert("pond", "level", 0)
@@ -280,7 +280,7 @@ class Settings(ApiCase):
 
     def test_a_query_ends_with_its_time_or_its_client(self):
         self.assert_error(self.get("query_range", **ENDLESS, timeout="50ms"), 503, "timeout", "came with it")
-        with Server("--query-timeout", "50ms") as server:
+        with Server("--query-timeout", "50ms", "--device", "cpu") as server:
             answer = server.request("GET", path_of("query_range", **ENDLESS, timeout="1h"))
             self.assert_error(answer, 503, "timeout", "--query-timeout")
         with contextlib.closing(self.server.connect()) as connection:
