@@ -13,4 +13,4 @@ diff <("$program") <(printf '0 22.95\n3600000000000 28.95\n')
 table=--extern-only
 [[ $library == *.a ]] || table=--dynamic
 nm "$table" --defined-only "$library" | awk 'NF == 3 { print $3 }' | sort >symbols
-sed -n 's/^FUNCTION(\([a-z_]*\),.*/\1/p' "$interface" | sort | diff - symbols
+sed -n 's/^FUNCTION(\([a-z0-9_]*\),.*/\1/p' "$interface" | sort | diff - symbols

@@ -54,7 +54,7 @@ struct http_request {
     size_t response_bytes; /* unless it streams */
     struct stream stream;
     bool has_producer; /* which holds its query until the connection ends */
-    unsigned holds; /* 1 while a stream refers to it; libmicrohttpd may close that before or after the request */
+    unsigned holds;    /* 1 while a stream refers to it; libmicrohttpd may close that before or after the request */
 };
 
 /* Frees the request, unless something else holds it. */
