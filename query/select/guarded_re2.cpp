@@ -56,8 +56,11 @@ tsdb_status guarded_re2_group(const tsdb_regex *regex, const char *text, size_t 
         const auto named = regex->NamedCapturingGroups().find(wanted);
         int group = named == regex->NamedCapturingGroups().end() ? -1 : named->second;
 
-        for (int number = 0; number <= regex->NumberOfCapturingGroups(); number++)
-            group = wanted == std::to_string(number) ? number : group;
+        for (int number = 0; number <= regex->NumberOfCapturingGroups(); number++) {
+            char digits[16];
+            (void)snprintf(digits, sizeof digits, "%d", number);
+            group = wanted == digits ? number : group;
+        }
         std::vector<re2::StringPiece> parts(static_cast<size_t>(group) + 1);
         bool found = group >= 0 && regex->Match({text, bytes}, 0, bytes, RE2::ANCHOR_BOTH, parts.data(), group + 1) &&
                      !parts.back().empty();

@@ -107,15 +107,15 @@ static tsdb_status block_decode(const struct evaluator *evaluator, const struct 
 {
     struct gathering gathering = {.threads = 1};
     tsdb_status status = gathering_add(&gathering, range);
-    double bytes = 0;
+    uint64_t rows = 0;
 
     plan_count_reads(range->plan, range->places.count);
     for (size_t i = 0; i < gathering.tasks.count; i++) {
         for (size_t run = 0; run < gathering.tasks.items[i].lengths.count; run++)
-            bytes += gathering.tasks.items[i].lengths.items[run] * (sizeof *decoded->times + sizeof *decoded->values);
+            rows += gathering.tasks.items[i].lengths.items[run];
     }
     if (status == TSDB_OK)
-        status = evaluator_admit(evaluator, bytes);
+        status = evaluator_admit(evaluator, (double)(rows * (sizeof *decoded->times + sizeof *decoded->values)));
     if (status == TSDB_OK)
         status = gathering_decode(&gathering, range, true, decoded);
     gathering_free(&gathering);

@@ -180,9 +180,9 @@ void labels_keep_stored(struct planner *planner, const struct row_labels *labels
             (struct key){TSDB_TYPE_LABEL, strcmp(name, RENAMED_METRIC_LABEL) ? name : TSDB_METRIC_LABEL, NULL};
         tags.count += list->names[i] != SYMBOL_NAME && *name;
     }
-    if (tags.count > 0)
-        planner_note(planner, tags_rank(&reader, labels, &tags));
-    for (uint32_t row = 0, place = 0; row < labels->count && planner_ok(planner); row++) {
+    const tsdb_status status = tags.count > 0 ? tags_rank(&reader, labels, &tags) : TSDB_OK;
+    planner_note(planner, status);
+    for (uint32_t row = 0, place = 0; status == TSDB_OK && row < labels->count && planner_ok(planner); row++) {
         place += row > 0 && series_tag(labels->stored[row]) != series_tag(labels->stored[row - 1]);
         const uint32_t rank = tags.field.ranks ? tags.field.ranks[place] : 0;
         const uint64_t key = (uint64_t)rank << 32 | (labels->stored[row] & metric_mask);

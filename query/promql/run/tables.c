@@ -79,11 +79,15 @@ static tsdb_status row_take(struct tabulation *tabulation, uint32_t row, const d
         empty++;
     if (empty == count)
         return TSDB_OK;
-    if (!tabulation->places[row] &&
-        !table_add(tabulation->planner, table, row, table->steps.count, false, &tabulation->total))
+    uint32_t *place = &tabulation->places[row];
+    struct table_row *own =
+        *place && *place <= table->rows.count
+            ? &table->rows.items[*place - 1]
+            : table_add(tabulation->planner, table, row, table->steps.count, false, &tabulation->total);
+    if (!own)
         return tabulation->planner->labels.status;
-    tabulation->places[row] = tabulation->places[row] ? tabulation->places[row] : (uint32_t)table->rows.count;
-    memcpy(table->rows.items[tabulation->places[row] - 1].values + first, values, count * sizeof *values);
+    *place = (uint32_t)(own - table->rows.items) + 1;
+    memcpy(own->values + first, values, count * sizeof *values);
     return TSDB_OK;
 }
 
