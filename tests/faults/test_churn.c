@@ -88,7 +88,7 @@ static void file_and_heap_stay_flat(bool by_ids)
                           calloc(count, sizeof(double))};
     double files[QUARTERS], heaps[QUARTERS];
 
-    assert_ok(tsdb_retain(churn.db, NULL, RETAINED_SCRAPES * SCRAPE_SECONDS * SECOND));
+    assert_ok(tsdb_retain(churn.db, NULL, SECOND * SCRAPE_SECONDS * RETAINED_SCRAPES));
     for (uint32_t quarter = 0; quarter < QUARTERS; quarter++) {
         double start = true_seconds();
         heaps[quarter] = 0;

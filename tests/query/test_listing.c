@@ -76,7 +76,8 @@ static void fleet_write(void)
         (void)snprintf(hosts[host], sizeof hosts[host], "{host=\"%02d\"}", host);
         for (int metric = 0; metric < METRICS; metric++) {
             for (int64_t row = 0; metric != host % 8 && row < ROWS; row++)
-                both_append(db, &oracle, hosts[host], metrics[metric], host * 1000 + row * 10, (double)random_bits());
+                both_append(db, &oracle, hosts[host], metrics[metric], row * 10 + host * INT64_C(1000),
+                            (double)random_bits());
         }
     }
     assert_ok(tsdb_commit(db));

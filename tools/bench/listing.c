@@ -73,8 +73,10 @@ static double question_trial(void *context)
     struct rows rows = {0};
     size_t count = 0;
 
-    must(question->label ? tsdb_list_label_values(db, &selection, question->label, &rows.cursor)
-                         : tsdb_list_series(db, &selection, &rows.cursor));
+    if (question->label)
+        must(tsdb_list_label_values(db, &selection, question->label, &rows.cursor));
+    else
+        must(tsdb_list_series(db, &selection, &rows.cursor));
     for (const char *tag; rows_step(&rows); count++) {
         if (question->label)
             continue;
