@@ -326,8 +326,11 @@ static tsdb_status rename_try(tsdb_db *db, const tsdb_selection *points, const t
     writer_init(&rename->load, &db->snapshots, (struct write_listener){.after_commit = commit_ignore}, false);
     rename->load.is_checked = rename->load.keeps_expired = true;
 
+    /* The program's other threads may let periods pass while this one has ids and names in hand. */
+    uint64_t period = catalog_hold(&db->catalog, ID_FOR_LIBRARY);
     tsdb_status status = rename->is_dry ? selection_take(rename, points) : points_move(rename, *points, clashes);
     writer_free(&rename->load);
+    catalog_release(&db->catalog, period);
     *rows += status == TSDB_OK ? rename->points : 0;
     for (size_t i = 0; status == TSDB_OK && wanted->renamed && i < rename->renamed.count; i++)
         wanted->renamed(wanted->context, &rename->renamed.items[i]);

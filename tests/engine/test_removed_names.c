@@ -329,6 +329,43 @@ static void waiting_records_outlast_the_periods_of_their_ids(void **state)
     tsdb_release_names(db, period);
 }
 
+/* Once, removes every name that has no points, and tries to let several periods pass. */
+static bool names_churn(void *churned, double done)
+{
+    static char names[PODS][16];
+    const char *list[PODS];
+    uint32_t ids[PODS];
+
+    (void)done;
+    for (int round = 0; !*(bool *)churned && round < 4; round++) {
+        uint64_t period = tsdb_hold_names(db);
+        for (int i = 0; i < PODS; i++)
+            (void)snprintf((char *)(list[i] = names[i]), sizeof names[i], "%d-%d", round, i);
+        assert_ok(tsdb_intern(db, TSDB_TAG, list, PODS, ids));
+        others_delete(names[0]);
+        id_of(db, TSDB_TAG, "a");
+        tsdb_release_names(db, period);
+    }
+    assert_false(is_stored(TSDB_METRIC, "new"));
+    *(bool *)churned = true;
+    return true;
+}
+
+static void a_rename_outlasts_the_periods_of_its_ids(void **state)
+{
+    bool churned = false;
+    const tsdb_selection all = {sizeof all, .progress = names_churn, .progress_context = &churned};
+
+    (void)state;
+    assert_ok(tsdb_append(db, "a", "old", 1, 1));
+    id_of(db, TSDB_METRIC, "new");
+    assert_ok(tsdb_rename(db, &all, &(tsdb_renaming){sizeof(tsdb_renaming), .metric = "new"}, NULL));
+    assert_true(churned);
+    oracle_add(&oracle, "a", "new", 1, 1);
+    assert_read_matches(db, &oracle, NULL);
+    assert_sound(db);
+}
+
 static bool sweeps_while_encoding;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
@@ -416,6 +453,7 @@ int main(int argc, char **argv)
         database_test(a_removed_name_is_still_no_glob_to_a_delete),
         database_test(a_salvage_without_the_index_keeps_the_gaps),
         database_test(waiting_records_outlast_the_periods_of_their_ids),
+        database_test(a_rename_outlasts_the_periods_of_its_ids),
         database_test(a_batch_whose_names_go_while_it_is_encoded_is_encoded_again),
         database_test(commits_race_with_sweeps),
     };
