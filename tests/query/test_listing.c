@@ -157,6 +157,39 @@ static void a_snapshot_does_not_take_a_later_index_for_its_own(void **state)
     tsdb_snapshot_close(then.snapshot);
 }
 
+/* Once, commits and indexes a segment that has a point of the series that is being renamed. */
+static bool fleet_interpose(void *one_host, double done)
+{
+    (void)done;
+    if (stats_of(db).tags > 1)
+        return true;
+    both_append(db, &oracle, "old", "a", 5, 2);
+    fleet_write();
+    upkeep_finish(db);
+    assert_int_equal(chunks_to_list(one_host), 0);
+    return true;
+}
+
+static void a_segment_that_a_rename_postpones_is_indexed_again(void **state)
+{
+    tsdb_selection one_host = {sizeof one_host, .match = "host='07'"};
+    const tsdb_selection old = {sizeof old, (const char *[]){"old"}, 1, .progress = fleet_interpose,
+                                .progress_context = &one_host};
+
+    (void)state;
+    database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    assert_ok(tsdb_append(db, "old", "a", 5, 1));
+    assert_ok(tsdb_rename(db, &old, &(tsdb_renaming){sizeof(tsdb_renaming), .tag = "new"}, NULL));
+    oracle_add(&oracle, "new", "a", 5, 1);
+    assert_true(chunks_to_list(&one_host) > 0);
+    assert_series_match(db, &oracle, NULL);
+    assert_sound(db);
+    upkeep_finish(db);
+    assert_int_equal(chunks_to_list(&one_host), 0);
+    assert_series_match(db, &oracle, NULL);
+    assert_sound(db);
+}
+
 static void a_wrong_index_is_found_and_a_salvage_does_without_it(void **state)
 {
     /* One series of tag 0 and metric 0, at time 0. */
@@ -189,6 +222,7 @@ int main(int argc, char **argv)
         database_test(labels_and_values_are_those_of_series_with_points),
         database_test(the_series_index_answers_as_the_points_do),
         database_test(a_snapshot_does_not_take_a_later_index_for_its_own),
+        database_test(a_segment_that_a_rename_postpones_is_indexed_again),
         database_test(a_wrong_index_is_found_and_a_salvage_does_without_it),
     };
 
