@@ -76,7 +76,7 @@ store_status copy_write(struct transaction *source, uint64_t used_bytes, const s
 
     if (code == 0)
         code = mdb_txn_begin(copier.target.environment, NULL, 0, &copier.writing);
-    readahead_start(source->store);
+    store_read_ahead(source->store);
     for (int table = 0; code == 0 && table < TABLES; table++)
         code = table_copy(&copier, table);
     if (code == 0)

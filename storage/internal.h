@@ -102,8 +102,7 @@ bool map_is_tight(const struct store *store);
 /* Grows a tight map if that is safe and possible. Fails only if it leaves the store without an environment. */
 store_status map_grow(struct store *store, bool patient);
 
-/* The first is for work that reads the whole map. The second is for each value that a search finds. */
-void readahead_start(struct store *store);
+/* Call this for each value that a search finds. */
 void readahead_note(struct store *store, struct bytes value);
 
 /* Makes an empty NEW_DATA_FILE in the directory of `place`, and returns its descriptor or -1. */

@@ -1,6 +1,6 @@
 /* At a page fault the system reads up to megabytes around the page, which for a selective query on a cold file is many
  * times what it needs. So the map starts without readahead, and each long value is asked for exactly. A process that
- * goes on reading gets readahead back. */
+ * goes on reading, or is about to read much of the file, gets readahead back. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,10 +11,9 @@
 /* The system may cut a longer request short. */
 #define REQUEST_BYTES ((size_t)128 << 10)
 
-void readahead_start(struct store *store)
+void store_read_ahead(struct store *store)
 {
-    atomic_store(&store->exact_reads, EXACT_READS);
-    if (store->map)
+    if (store->map && atomic_exchange(&store->exact_reads, EXACT_READS) < EXACT_READS)
         (void)madvise((void *)store->map, map_bytes_now(store), MADV_NORMAL);
 }
 
@@ -31,5 +30,5 @@ void readahead_note(struct store *store, struct bytes value)
     for (size_t at = first; end - first > page && at < end; at += REQUEST_BYTES)
         (void)madvise((void *)(store->map + at), end - at < REQUEST_BYTES ? end - at : REQUEST_BYTES, MADV_WILLNEED);
     if (atomic_fetch_add(&store->exact_reads, 1) + 1 == EXACT_READS)
-        readahead_start(store);
+        (void)madvise((void *)store->map, map_bytes_now(store), MADV_NORMAL);
 }

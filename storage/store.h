@@ -100,6 +100,9 @@ store_status store_format_check(struct transaction *transaction, uint32_t newest
 /* Call this before passing on what was read. It fails only on a read-only mount that is written to by another path. */
 store_status store_confirm(const struct transaction *transaction);
 
+/* Call this before reading much of the file. The map then keeps the system's readahead. */
+void store_read_ahead(struct store *store);
+
 /* These three give STORE_NOT_FOUND when there is no such record. */
 store_status store_get(struct transaction *transaction, enum table table, uint64_t key, struct bytes *value);
 store_status store_get_from(struct transaction *transaction, enum table table, uint64_t *key, struct bytes *value);

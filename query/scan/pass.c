@@ -13,6 +13,8 @@
  * small partitions would cost more in planning than they save. */
 #define WAITING_PART 16
 #define LEAST_WAITING_BYTES ((uint64_t)16 << 20)
+/* Readahead brings in at most this many times what a pass needs, or else its chunks are asked for one by one. */
+#define READAHEAD_EXCESS 4
 
 struct driver {
     struct pass pass;
@@ -240,6 +242,8 @@ tsdb_status pass_run(const struct scan_range *partition, const struct scan_spec 
 
     driver.pass.spec.grid = scan_range_grid(partition, spec->grid.buckets);
     driver.pass.spec.with_remainders |= spec->details && partition->plan->has_remainders;
+    if (scan_range_totals(partition).bytes * READAHEAD_EXCESS > partition->plan->snapshot->set->stored_bytes)
+        store_read_ahead(db->core.store);
     uint64_t bytes = pass_bytes(partition, &driver.pass);
     while (!memory_budget_take(&db->memory_budget, &bytes)) {
         tsdb_status status = scan_range_report(partition, 0);
