@@ -158,7 +158,7 @@ static tsdb_status aggregate_prepare(struct answer *answer)
     answer->names = (const char **)array_new(part->name_count, sizeof *answer->names);
     if (!answer->names)
         return FAIL_NO_MEMORY();
-    grouping_add_remainders(grouping);
+    grouping_add_remainders(grouping, true);
     for (size_t i = 0; i < part->name_count; i++, name += strlen(name) + 1)
         answer->names[i] = name;
     for (unsigned key = 0; key < part->name_words; key++)

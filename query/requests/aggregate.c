@@ -134,7 +134,7 @@ static tsdb_status remainders_plan(struct query *query, struct grouping *groupin
         reach += rough_bounds_reach(segment->values) * (double)segment->rows;
     }
     if (reach >= EXACT_LIMIT || (grouping->spec.details & DETAIL_DELTAS))
-        grouping_add_remainders(grouping);
+        grouping_add_remainders(grouping, plan->has_remainders);
 
     bool needed = grouping->is_exact && !grouping->spec.details;
     tsdb_status status = needed ? plan_find_remainders(&query->plan, &query->range.filter, &large) : TSDB_OK;

@@ -194,13 +194,16 @@ tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *groupin
     return status == TSDB_OK && wanted->fill ? fill_parse(wanted->fill, grouping) : status;
 }
 
-void grouping_add_remainders(struct grouping *grouping)
+void grouping_add_remainders(struct grouping *grouping, bool points_have_them)
 {
     struct scan_spec *spec = &grouping->spec;
     uint32_t before = spec->output_count;
 
-    for (struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
-        one->remainder_column = one->remainder ? scan_spec_column(spec, one->remainder) : 0;
+    for (struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++) {
+        bool is_sum = one->remainder == OUTPUT_SUM_REMAINDER || one->remainder == OUTPUT_INCREASE_REMAINDER;
+        one->remainder_column =
+            one->remainder && (is_sum || points_have_them) ? scan_spec_column(spec, one->remainder) : 0;
+    }
     for (struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
         one->column += one->column >= before ? spec->output_count - before : 0;
 }
@@ -213,7 +216,8 @@ uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[S
     } parts[] = {{0, offsetof(struct full_state, spread), 0},
                  {offsetof(struct full_state, spread), offsetof(struct full_state, first), DETAIL_SPREAD},
                  {offsetof(struct full_state, first), offsetof(struct full_state, deltas), DETAIL_ENDS},
-                 {offsetof(struct full_state, deltas), offsetof(struct full_state, deltas) + sizeof(struct counter_deltas), DETAIL_DELTAS},
+                 {offsetof(struct full_state, deltas),
+                  offsetof(struct full_state, deltas) + sizeof(struct counter_deltas), DETAIL_DELTAS},
                  {offsetof(struct group_state, live), sizeof(struct group_state), DETAIL_RATES}};
     uint32_t count = 0, details = grouping->spec.details & ~(uint32_t)DETAIL_ENDS;
 

@@ -30,8 +30,8 @@ struct grouping {
 tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *grouping);
 void grouping_free(struct grouping *grouping);
 
-/* Adds columns for the remainders of the aggregates that have them. */
-void grouping_add_remainders(struct grouping *grouping);
+/* Adds columns for the remainders of the aggregates that have them. Where no point has one, only sums can. */
+void grouping_add_remainders(struct grouping *grouping, bool points_have_them);
 
 /* Lists the words of a group state that the aggregates depend on, and gives their number. */
 uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[STATE_WORDS]);
