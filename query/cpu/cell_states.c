@@ -68,10 +68,18 @@ tsdb_status cell_states_extend(struct cell_states *cell_states, size_t count, st
     return TSDB_OK;
 }
 
-tsdb_status cell_states_add(struct cell_states *cell_states, uint64_t cell, const struct state *state)
+tsdb_status cell_states_reserve(struct cell_states *cell_states, size_t more)
 {
     struct state_list *list;
     tsdb_status status = cell_states->lists.count ? TSDB_OK : cell_states_extend(cell_states, 1, &list);
+
+    return status == TSDB_OK ? state_list_reserve(&cell_states->lists.items[cell_states->lists.count - 1], more)
+                             : status;
+}
+
+tsdb_status cell_states_add(struct cell_states *cell_states, uint64_t cell, const struct state *state)
+{
+    tsdb_status status = cell_states->lists.count ? TSDB_OK : cell_states_reserve(cell_states, 1);
 
     cell_states->in_order = false;
     return status == TSDB_OK ? state_list_add(&cell_states->lists.items[cell_states->lists.count - 1], cell, state)

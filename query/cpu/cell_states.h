@@ -35,7 +35,8 @@ static inline struct cell_states cell_states_new(uint32_t details, size_t budget
 /* Appends so many empty lists, for threads to fill, and gives the first. */
 tsdb_status cell_states_extend(struct cell_states *cell_states, size_t count, struct state_list **first);
 
-/* Adds to the last list. */
+/* These two make room in the last list, and add to it. */
+tsdb_status cell_states_reserve(struct cell_states *cell_states, size_t more);
 tsdb_status cell_states_add(struct cell_states *cell_states, uint64_t cell, const struct state *state);
 
 size_t cell_states_count(const struct cell_states *cell_states);

@@ -24,7 +24,7 @@ struct series_walk {
     bool open;
     uint64_t series;
     int64_t bucket;
-    struct full_state state;
+    struct group_state state;
     struct end previous; /* the previous sample: the series' last before the bucket */
     int64_t live_until;  /* the series has a point at this time, which is its last or else lies after the pass */
 };
@@ -44,11 +44,11 @@ static struct box bucket_times(const struct series_walk *walk)
 
 static tsdb_status bucket_close(struct series_walk *walk)
 {
-    struct group_state group = {.full = walk->state};
-    struct full_state *state = &group.full;
+    struct full_state *state = &walk->state.full;
     const struct end *previous = &walk->previous;
     uint64_t group_id = 0;
 
+    walk->state.live = (struct liveness){0};
     if (state->first.present && previous->present)
         deltas_take(&state->deltas, previous, &state->first);
     if (state->deltas.count > 0) {
@@ -56,9 +56,9 @@ static tsdb_status bucket_close(struct series_walk *walk)
         struct box times = bucket_times(walk);
 
         state->deltas.rate = deltas_increase(&state->deltas) / ((double)spanned / NANOSECONDS);
-        group.live = liveness_of_series(state->deltas.rate, previous->present ? times.first_time : state->first.time,
-                                        walk->live_until > state->last.time ? times.last_time : state->last.time,
-                                        spanned / state->deltas.count);
+        walk->state.live = liveness_of_series(
+            state->deltas.rate, previous->present ? times.first_time : state->first.time,
+            walk->live_until > state->last.time ? times.last_time : state->last.time, spanned / state->deltas.count);
     }
     if (state->first.present)
         walk->previous = state->last;
@@ -81,14 +81,14 @@ static tsdb_status series_take(struct series_walk *walk, const struct neighbours
         bool same_series = walk->open && neighbours->series == walk->series;
 
         if (same_series && bucket == walk->bucket) {
-            full_state_merge(&walk->state, &states[i], walk->spec.details);
+            full_state_merge(&walk->state.full, &states[i], walk->spec.details);
         } else {
             status = walk->open ? bucket_close(walk) : TSDB_OK;
             walk->previous = same_series ? walk->previous : neighbours->points[SIDE_BEFORE];
             walk->open = true;
             walk->series = neighbours->series;
             walk->bucket = bucket;
-            walk->state = states[i];
+            walk->state.full = states[i];
         }
         walk->live_until = latest->present ? latest->time : INT64_MIN;
     }
@@ -98,14 +98,22 @@ static tsdb_status series_take(struct series_walk *walk, const struct neighbours
 static tsdb_status states_take(struct series_walk *walk, const struct scan_range *part, const struct result *result)
 {
     LIST(struct neighbours) list = {0};
-    tsdb_status status = TSDB_OK;
     uint64_t rows = 0;
+    size_t series = 0;
+
+    /* These lists can take megabytes, and growing them step by step would cost more than filling them. */
+    for (size_t i = 0; i < result->count; i++)
+        series +=
+            i == 0 || cell_group(&result->grid, result->keys[i]) != cell_group(&result->grid, result->keys[i - 1]);
+    tsdb_status status = LIST_RESERVE(&list, series);
+    if (status == TSDB_OK)
+        status = cell_states_reserve(&walk->groups, walk->grid.bits > 0 ? result->count + 1 : 1);
 
     for (size_t i = 0; status == TSDB_OK && i < result->count; i++) {
-        struct neighbours own = {.series = cell_group(&result->grid, result->keys[i])};
+        uint64_t own = cell_group(&result->grid, result->keys[i]);
         rows += result_states(result)[i].base.rows;
-        if (list.count == 0 || list.items[list.count - 1].series != own.series)
-            status = LIST_PUSH(&list, own);
+        if (list.count == 0 || list.items[list.count - 1].series != own)
+            list.items[list.count++] = (struct neighbours){.series = own};
     }
 
     uint64_t interval =
