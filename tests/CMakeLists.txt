@@ -79,9 +79,10 @@ add_cmocka_test(query/struct_requests ON_BOTH_DEVICES)
 add_cmocka_test(query/threads)
 
 add_cmocka_test(golden/golden ON_BOTH_DEVICES)
-target_sources(test_golden PRIVATE golden/contents.c golden/interface.c)
-target_compile_definitions(test_golden PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
-add_executable(make_golden golden/make_golden.c golden/contents.c)
+target_sources(test_golden PRIVATE golden/contents.c golden/files.c golden/interface.c)
+add_executable(make_golden golden/make_golden.c golden/contents.c golden/files.c)
+set_source_files_properties(golden/files.c PROPERTIES COMPILE_DEFINITIONS
+                                                      GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 target_link_libraries(make_golden PRIVATE test_support)
 
 if(TSDB_TOOLS)

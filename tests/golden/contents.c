@@ -1,6 +1,7 @@
 /* Generates the golden database's points, with no arithmetic that could differ between machines. */
 #include "tests/golden/contents.h"
 
+#include "engine/core/integers.h"
 #include "tests/support/decoders.h"
 #include "tests/support/inspection.h"
 
@@ -20,6 +21,10 @@ uint64_t golden_digest(struct chunk chunk)
     uint64_t digest = XXH3_64bits(rows.series, rows.count * sizeof *rows.series);
     digest = XXH3_64bits_withSeed(rows.times, rows.count * sizeof *rows.times, digest);
     digest = XXH3_64bits_withSeed(rows.values, rows.count * sizeof *rows.values, digest);
+    for (size_t row = 0; row < rows.count; row++) {
+        if (remainder_at(rows.remainders, row) != 0)
+            digest = XXH3_64bits_withSeed(&rows.remainders[row], sizeof *rows.remainders, digest + row);
+    }
     columns_free(&rows);
     return digest;
 }
@@ -152,4 +157,42 @@ void golden_mappings(tsdb_db *db, struct oracle *oracle)
         add(to, "bench", "converted", time, (double)(count % 700 - 300) * 0.0047851562987654321);
     }
     commit(to);
+}
+
+#define INTEGER_ROWS 200
+
+/* These lie around 2^53, and near both ends of the integers. */
+static int128 integer_at(int64_t row)
+{
+    const int128 ends[] = {((int128)1 << 53) + INTEGER_ROWS / 2, (int128)INT64_MIN + INTEGER_ROWS, UINT64_MAX};
+
+    return ends[row % 3] - row;
+}
+
+void golden_integers(tsdb_db *db, struct oracle *oracle)
+{
+    for (int64_t row = 0; row < INTEGER_ROWS; row++) {
+        const int128 integer = integer_at(row);
+
+        if (db)
+            assert_ok(integer < 0 ? tsdb_append_int64(db, "switch", "octets", START + row, (int64_t)integer)
+                                  : tsdb_append_uint64(db, "switch", "octets", START + row, (uint64_t)integer));
+        oracle_add(oracle, "switch", "octets", START + row, (double)integer);
+    }
+    commit((struct players){db, oracle});
+}
+
+void golden_integers_check(tsdb_db *db)
+{
+    const tsdb_selection octets = {.size = sizeof octets, .metrics = (const char *[]){"octets"}, .metric_count = 1};
+    struct reader reader = {.db = db};
+
+    assert_ok(tsdb_read(db, &octets, NULL, &reader.cursor));
+    for (int64_t row = 0; row < INTEGER_ROWS; row++) {
+        assert_true(reader_next(&reader));
+        const tsdb_column *values = tsdb_column_at(reader.cursor, 3);
+        const int128 large = values->large ? integer_of_public(values->large[reader.row]) : 0;
+        assert_true((large ? large : (int128)values->doubles[reader.row]) == integer_at(row));
+    }
+    tsdb_cursor_close(reader.cursor);
 }

@@ -12,7 +12,7 @@ struct golden_entry {
     uint64_t digest;
 };
 
-/* Of the series, times and values that a chunk decodes to. Every decoder must agree. */
+/* Of the series, times, values and remainders that a chunk decodes to. Every decoder must agree. */
 uint64_t golden_digest(struct chunk chunk);
 
 /* No point of the database reaches this age before the year 2220. */
@@ -29,5 +29,9 @@ void golden_churn_check(tsdb_db *db, struct oracle *oracle);
 
 /* Adds a series for each mapping that came with format 2, and one on a lattice, and commits them. */
 void golden_mappings(tsdb_db *db, struct oracle *oracle);
+
+/* Adds a series of large integers, of which the oracle holds the nearest doubles, and commits it. */
+void golden_integers(tsdb_db *db, struct oracle *oracle);
+void golden_integers_check(tsdb_db *db);
 
 #endif

@@ -1,49 +1,17 @@
-/* What format 1 stored reads the same in this build, and what a later format stores is left alone. */
+/* What each format stored reads the same in this build, and what a later format stores is left alone. */
 #include "tests/golden/contents.h"
+#include "tests/golden/files.h"
 #include "tests/support/fixture.h"
 #include "tests/support/schemes.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-
-struct file {
-    uint8_t *bytes;
-    size_t size;
-};
-
-static struct file file_read(const char *path)
-{
-    struct stat status;
-    FILE *stream = fopen(path, "rb");
-
-    assert_non_null(stream);
-    assert_int_equal(fstat(fileno(stream), &status), 0);
-    struct file file = {array_new((size_t)status.st_size, 1), (size_t)status.st_size};
-    assert_int_equal(fread(file.bytes, file.size, 1, stream), 1);
-    assert_int_equal(fclose(stream), 0);
-    return file;
-}
-
-/* TSDB_GOLDEN finds the files for a build that was copied from another machine. */
-static struct file golden_read(const char *name)
-{
-    const char *folder = getenv("TSDB_GOLDEN");
-    char path[PATH_MAX];
-
-    (void)snprintf(path, sizeof path, "%s/format-1/%s", folder ? folder : GOLDEN_FOLDER, name);
-    return file_read(path);
-}
-
-static void chunks_of_every_scheme_decode_as_they_did(void **state)
+static void chunks_decode_as_they_did(const char *name, unsigned expected_schemes)
 {
     static struct vector vectors[CHUNK_MAX_VECTORS];
-    struct file file = golden_read("chunks.bin");
+    struct file file = golden_read(name);
     struct golden_entry entry;
     unsigned schemes = 0;
     bool mixed = false, shared_times = false, shared_dictionary = false;
 
-    (void)state;
     for (size_t at = 0; at < file.size; at += sizeof entry + entry.bytes) {
         struct chunk chunk = {.bytes = file.bytes + at + sizeof entry};
 
@@ -58,9 +26,16 @@ static void chunks_of_every_scheme_decode_as_they_did(void **state)
                 i > 0 && vectors[i].dictionary_at && vectors[i].dictionary_at == vectors[0].dictionary_at;
         }
     }
-    assert_int_equal(schemes, FORMAT_1_SCHEMES);
+    assert_int_equal(schemes, expected_schemes);
     assert_true(mixed && shared_times && shared_dictionary);
     free(file.bytes);
+}
+
+static void chunks_of_every_scheme_decode_as_they_did(void **state)
+{
+    (void)state;
+    chunks_decode_as_they_did("format-1/chunks.bin", FORMAT_1_SCHEMES);
+    chunks_decode_as_they_did("format-2/chunks.bin", EVERY_SCHEME);
 }
 
 static void history_is_there(void)
@@ -77,24 +52,18 @@ static void history_is_there(void)
     assert_int_equal(retention, GOLDEN_RETENTION);
 }
 
-static void the_database_opens_whole_and_takes_more(void **state)
+static void format_1_opens_whole_and_takes_more(void **state)
 {
-    struct file file = golden_read("data.mdb");
+    struct file file = golden_install("format-1/data.mdb");
 
     (void)state;
-    assert_int_equal(mkdir("db", 0777), 0);
-    FILE *copy = fopen("db/data.mdb", "wb");
-    assert_non_null(copy);
-    assert_int_equal(fwrite(file.bytes, file.size, 1, copy), 1);
-    assert_int_equal(fclose(copy), 0);
     assert_ok(tsdb_check("db", NULL));
-
     golden_history(NULL, &oracle);
     database_reopen((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
     history_is_there();
     database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
     history_is_there();
-    struct file read = file_read("db/data.mdb");
+    struct file read = file_load("db/data.mdb");
     assert_int_equal(read.size, file.size);
     assert_memory_equal(read.bytes, file.bytes, file.size);
     free(read.bytes);
@@ -115,10 +84,43 @@ static void the_database_opens_whole_and_takes_more(void **state)
     at_each_stage(history_is_there);
 }
 
+static void all_is_there(void)
+{
+    history_is_there();
+    golden_integers_check(db);
+}
+
+static void opens_whole_and_takes_more(const char *name)
+{
+    free(golden_install(name).bytes);
+    assert_ok(tsdb_check("db", NULL));
+    golden_history(NULL, &oracle);
+    golden_mappings(NULL, &oracle);
+    golden_integers(NULL, &oracle);
+    database_reopen((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    assert_int_equal(format_of(db), 2);
+    all_is_there();
+    both_append(db, &oracle, "attic", "wind", 0, 3);
+    at_each_stage(all_is_there);
+}
+
+static void format_2_opens_whole_and_takes_more(void **state)
+{
+    (void)state;
+    opens_whole_and_takes_more("format-2/data.mdb");
+}
+
+static void chunks_of_both_versions_open_together(void **state)
+{
+    (void)state;
+    opens_whole_and_takes_more("format-2/mixed.mdb");
+}
+
 static void removed_names_and_a_series_index_read_back(void **state)
 {
     (void)state;
-    golden_churn(true, &oracle);
+    free(golden_install("format-2/churn.mdb").bytes);
+    golden_churn(false, &oracle);
     db = db_open((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
     golden_churn_check(db, &oracle);
     assert_sound(db);
@@ -135,7 +137,7 @@ static void a_newer_format_is_named_and_left_untouched(void **state)
                    &store),
         STORE_OK);
     store_close(store);
-    struct file before = file_read("db/data.mdb");
+    struct file before = file_load("db/data.mdb");
 
     for (uint64_t flags = 0; flags <= TSDB_OPEN_READ_ONLY; flags++) {
         assert_status(tsdb_open("db", &(tsdb_options){.size = sizeof(tsdb_options), .flags = flags}, &db),
@@ -144,7 +146,7 @@ static void a_newer_format_is_named_and_left_untouched(void **state)
     }
     assert_status(tsdb_check("db", NULL), TSDB_NEWER_FORMAT);
 
-    struct file after = file_read("db/data.mdb");
+    struct file after = file_load("db/data.mdb");
     assert_int_equal(after.size, before.size);
     assert_memory_equal(after.bytes, before.bytes, before.size);
     free(after.bytes);
@@ -155,7 +157,9 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chunks_of_every_scheme_decode_as_they_did),
-        cmocka_unit_test_setup_teardown(the_database_opens_whole_and_takes_more, scratch_enter, database_end),
+        cmocka_unit_test_setup_teardown(format_1_opens_whole_and_takes_more, scratch_enter, database_end),
+        cmocka_unit_test_setup_teardown(format_2_opens_whole_and_takes_more, scratch_enter, database_end),
+        cmocka_unit_test_setup_teardown(chunks_of_both_versions_open_together, scratch_enter, database_end),
         cmocka_unit_test_setup_teardown(removed_names_and_a_series_index_read_back, scratch_enter, database_end),
         scratch_test(a_newer_format_is_named_and_left_untouched),
     };
