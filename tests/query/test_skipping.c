@@ -38,7 +38,8 @@ static void fleet_write(size_t each)
                 if (i == 7 || i == 290)
                     oracle_add(&oracle, names[host], names[i], times[i], values[i]);
             }
-            assert_ok(tsdb_append_records(db, &(tsdb_records){sizeof(tsdb_records), METRICS, tags, metrics, times, values, NULL}));
+            assert_ok(tsdb_append_records(
+                db, &(tsdb_records){sizeof(tsdb_records), METRICS, tags, metrics, times, values, NULL}));
         }
         if ((scrape + 1) % each == 0)
             assert_ok(tsdb_commit(db));
@@ -52,7 +53,8 @@ static void one_metric_reads_a_tenth(void)
 
     assert_int_equal(stats.points, HOSTS * METRICS * SCRAPES);
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        const tsdb_selection selection = {.size = sizeof selection, .metrics = &metrics[i], .metric_count = 1, .flags = TSDB_SELECT_EXACT};
+        const tsdb_selection selection = {
+            .size = sizeof selection, .metrics = &metrics[i], .metric_count = 1, .flags = TSDB_SELECT_EXACT};
         uint64_t before = counters_of(db).chunks_read;
         assert_aggregates_match(db, &oracle, &selection, "tag,metric", 0);
         /* The bands are equal in bytes, and the second metric's short vectors make smaller chunks. */
@@ -87,7 +89,8 @@ static void extremes_match(void)
     for (int64_t width = 0; width <= HOUR; width += HOUR) {
         tsdb_grouping grouping = {.aggregates = "count,min,max", .every = width ? "1h" : NULL};
         assert_grouping_matches(db, &oracle, NULL, grouping);
-        assert_grouping_matches(db, &oracle, &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &from}, grouping);
+        assert_grouping_matches(db, &oracle, &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &from},
+                                grouping);
     }
     assert_histogram_matches(db, &oracle, NULL, 10, NULL);
 }
@@ -147,7 +150,9 @@ static void a_check_finds_bounds_that_a_query_would_trust(void **state)
     chunk_list_free(&chunks);
 
     for (int decodes = 0; decodes < 2; decodes++) {
-        assert_ok(tsdb_aggregate(db, NULL, &(tsdb_grouping){.size = sizeof(tsdb_grouping), .aggregates = decodes ? "max,sum" : "max"}, &reader.cursor));
+        assert_ok(tsdb_aggregate(
+            db, NULL, &(tsdb_grouping){.size = sizeof(tsdb_grouping), .aggregates = decodes ? "max,sum" : "max"},
+            &reader.cursor));
         assert_true(reader_next(&reader));
         assert_true(reader_double(&reader, 2) == 19 + decodes);
         assert_false(reader_next(&reader));
