@@ -57,8 +57,9 @@ CODEC_INLINE double lesser_of(double a, double b)
     X(EXP, exp)                                                                                                        \
     X(LN, log)                                                                                                         \
     X(LOG2, log2)                                                                                                      \
-    X(LOG10, log10) X(SIN, sin) X(COS, cos) X(TAN, tan) X(ASIN, asin) X(ACOS, acos) X(ATAN, atan) X(SINH, sinh)        \
-        X(COSH, cosh) X(TANH, tanh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
+    X(LOG10, log10)                                                                                                    \
+    X(SIN, sin) X(COS, cos) X(TAN, tan) X(ASIN, asin) X(ACOS, acos) X(ATAN, atan) X(SINH, sinh) X(COSH, cosh)          \
+        X(TANH, tanh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
 #define LIBRARY_CASE(name, call)                                                                                       \
     case FUNCTION_##name:                                                                                              \
         return call(a);
