@@ -37,6 +37,7 @@ static const char *const stored[][3] = {
     {"{a=\"1\",b=\"1\"}", "order", "3"},
     {"{a=\"1!\"}", "order", "4"},
     {"{__unit__=\"volt\",i=\"1\"}", "supply", "12"},
+    {"roof", "odd", "nan nan 1 inf inf 0"},
     {"roof", "early", "1 !"},
     {"roof", "late", "_ 2"},
 };
@@ -209,6 +210,24 @@ static void sums_lose_no_small_terms(void **state)
         {AT(30, "stddev_over_time(huge[1m])"), "roof 0"},
         {AT(20, "stdvar_over_time(far[1m])"), "roof 0.666666666667"},
         {AT(20, "deriv(far[1m])"), "roof 0.1"},
+    };
+    (void)state;
+    answers_check(cases, COUNT_OF(cases));
+}
+
+/* Random queries meet these too seldom. */
+static void rare_values_follow_the_rules(void **state)
+{
+    static const struct worked cases[] = {
+        {AT(50, "changes(odd[1m])"), "roof 3"},
+        {AT(50, "resets(odd[1m])"), "roof 1"},
+        {AT(50, "min_over_time(odd[1m])"), "roof 0"},
+        {AT(50, "quantile_over_time(0.5, odd[1m])"), "roof 0.5"},
+        {AT(50, "clamp(ramp, 2, 2)"), "roof 2"},
+        {AT(50, "clamp(ramp, 3, 2)"), ""},
+        {AT(50, "round(-ramp / 2)"), "roof -2"},
+        {AT(50, "count_values('v', vector(2^70))"), "{v=\"1180591620717411300000\"} 1"},
+        {AT(50, "absent(nothing{a='1', b='2', b='3', c=~'4'})"), "{a=\"1\"} 1"},
     };
     (void)state;
     answers_check(cases, COUNT_OF(cases));
@@ -405,6 +424,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(windows_hold_their_end_but_not_their_start),
         cmocka_unit_test(rates_extrapolate_to_near_edges),
         cmocka_unit_test(sums_lose_no_small_terms),
+        cmocka_unit_test(rare_values_follow_the_rules),
         cmocka_unit_test(large_groups_and_matrices_are_whole),
         cmocka_unit_test(series_come_in_order),
         cmocka_unit_test(failures_point_at_their_place),
