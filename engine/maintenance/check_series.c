@@ -27,7 +27,8 @@ uint64_t check_series_index(struct check *check, const struct segment *segment)
         series_list_sort(&list);
         struct comparison comparison = {list.boxes.items, list.boxes.items + list.boxes.count, false};
         status = series_index_visit(&index, NULL, box_compare, &comparison);
-        if (status == TSDB_OK && (comparison.differs || comparison.next != comparison.end))
+        if (status == TSDB_OK && (comparison.differs || comparison.next != comparison.end ||
+                                  index.series_digest != series_list_digest(&list)))
             status = FAIL_DAMAGED("the series index of segment %llu differs from its chunks",
                                   (unsigned long long)segment->last_sequence);
     }

@@ -4,6 +4,8 @@
 #include "codec_gpu/format/series.h"
 #include "engine/util/order.h"
 
+#include <xxhash.h>
+
 /* The directories of fewer chunks are read in a fraction of a millisecond. */
 #define LEAST_CHUNKS 16
 #define RECORD_BITS 20
@@ -48,6 +50,7 @@ tsdb_status series_index_open(struct transaction *transaction, const struct segm
         return found == STORE_NOT_FOUND ? TSDB_OK : from_store(found);
     index->tags = (struct varint_reader){header.data, header.data + header.size, false};
     uint64_t digest = varint_get(&index->tags, UINT64_MAX);
+    index->series_digest = varint_get(&index->tags, UINT64_MAX);
     uint32_t blocks = (uint32_t)varint_get(&index->tags, low_mask(RECORD_BITS));
     uint64_t bytes = varint_get(&index->tags, (uint64_t)blocks * BLOCK_BYTES);
     if (index->tags.invalid || blocks == 0)
@@ -154,6 +157,15 @@ void series_list_sort(struct series_list *list)
         qsort(list->boxes.items, list->boxes.count, sizeof *list->boxes.items, words_compare);
 }
 
+uint64_t series_list_digest(const struct series_list *list)
+{
+    uint64_t digest = 0;
+
+    for (size_t i = 0; i < list->boxes.count; i++)
+        digest = XXH3_64bits_withSeed(&list->boxes.items[i].first_series, sizeof(uint64_t), digest);
+    return digest;
+}
+
 void series_list_free(struct series_list *list)
 {
     integer_table_free(&list->numbers);
@@ -188,7 +200,7 @@ static size_t block_fill(uint8_t *block, const struct box **next, const struct b
 tsdb_status series_index_store(struct transaction *transaction, const struct segment *segment,
                                const struct series_list *list)
 {
-    enum { HEAD_BYTES = 3 * VARINT_MAX_BYTES, RUNS_PER_BLOCK = BLOCK_BYTES / (RUN_NUMBERS * VARINT_MAX_BYTES) };
+    enum { HEAD_BYTES = 4 * VARINT_MAX_BYTES, RUNS_PER_BLOCK = BLOCK_BYTES / (RUN_NUMBERS * VARINT_MAX_BYTES) };
     const struct box *next = list->boxes.items, *end = next + list->boxes.count;
     uint8_t *header = malloc(HEAD_BYTES + (list->boxes.count / RUNS_PER_BLOCK + 1) * 2 * VARINT_MAX_BYTES);
     uint8_t block[BLOCK_BYTES];
@@ -207,7 +219,8 @@ tsdb_status series_index_store(struct transaction *transaction, const struct seg
         bytes += filled.size;
         status = store_put(transaction, TABLE_NAMES, record_key(segment->last_sequence, ++blocks), filled);
     }
-    uint8_t *head_end = varint_put(varint_put(varint_put(header, segment->digest), blocks), bytes);
+    uint8_t *head_end = varint_put(varint_put(header, segment->digest), series_list_digest(list));
+    head_end = varint_put(varint_put(head_end, blocks), bytes);
     memmove(head_end, tags, (size_t)(out - tags));
     if (status == STORE_OK && next == end)
         status = store_put(transaction, TABLE_NAMES, record_key(segment->last_sequence, 0),

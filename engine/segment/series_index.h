@@ -17,6 +17,7 @@ bool series_index_is_worthwhile(const struct segment *segment);
 struct series_index {
     struct transaction *transaction;
     uint64_t sequence;
+    uint64_t series_digest;    /* equal for segments that have the same series */
     uint64_t bytes;            /* of all its blocks */
     uint32_t blocks;           /* 0 if the segment has no index */
     struct varint_reader tags; /* of the blocks */
@@ -44,6 +45,9 @@ tsdb_status series_list_add(struct series_list *list, struct transaction *transa
 
 /* Sorts the boxes by series, after which no more can be added. */
 void series_list_sort(struct series_list *list);
+
+/* Of the series of a sorted list, and not of their times. */
+uint64_t series_list_digest(const struct series_list *list);
 void series_list_free(struct series_list *list);
 
 /* Stores the sorted list of all of a segment's chunks as its index. */

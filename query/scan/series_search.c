@@ -16,6 +16,11 @@ struct series_search {
     /* For the segment whose index is being read. */
     LIST(const struct tombstone *) tombstones;
     bool has_doubts;
+    bool has_misses; /* a wanted series of it was not found there */
+
+    /* Of the last index whose wanted series are all found. A fleet's segments mostly have the same series. */
+    uint64_t exhausted_digest;
+    bool has_exhausted;
 };
 
 static bool is_found(const struct series_search *search, uint64_t series)
@@ -65,12 +70,13 @@ static tsdb_status indexed_series_try(void *context, const struct box *box)
     const int64_t first = MAX(box->first_time, search->filter->box.first_time);
     const int64_t last = MIN(box->last_time, search->filter->box.last_time);
 
-    if (first > last || !is_sought(search, series))
+    if (!is_sought(search, series))
         return TSDB_OK;
-    if ((first == box->first_time && !is_deleted(search, series, first, first)) ||
-        (last == box->last_time && !is_deleted(search, series, last, last)))
+    if (first <= last && ((first == box->first_time && !is_deleted(search, series, first, first)) ||
+                          (last == box->last_time && !is_deleted(search, series, last, last))))
         return series_add(search, series);
-    search->has_doubts |= !is_deleted(search, series, first, last);
+    search->has_misses = true;
+    search->has_doubts |= first <= last && !is_deleted(search, series, first, last);
     return TSDB_OK;
 }
 
@@ -81,16 +87,23 @@ static tsdb_status index_search(struct series_search *search, const struct plann
     struct series_index index;
     tsdb_status status = series_index_open(&search->plan.snapshot->transaction, planned->segment, &index);
 
+    *settled = index.blocks > 0 && search->has_exhausted && index.series_digest == search->exhausted_digest;
+    if (*settled)
+        return status;
     search->tombstones.count = 0;
     for (size_t place = planned->place; status == TSDB_OK && index.blocks > 0 && place < set->segments.count; place++) {
         const struct segment *later = set->segments.items[place];
         if (later->tombstone && later->last_sequence > planned->segment->applied)
             status = LIST_PUSH(&search->tombstones, later->tombstone); /* NOLINT(bugprone-sizeof-expression) */
     }
-    search->has_doubts = index.blocks == 0;
+    search->has_doubts = search->has_misses = index.blocks == 0;
     if (status == TSDB_OK)
         status = series_index_visit(&index, tags_are_wanted, indexed_series_try, search);
     *settled = !search->has_doubts;
+    if (!search->has_misses) {
+        search->exhausted_digest = index.series_digest;
+        search->has_exhausted = true;
+    }
     return status == TSDB_OK ? progress_report(&search->plan.progress, 0) : status;
 }
 

@@ -70,17 +70,22 @@ static void labels_and_values_are_those_of_series_with_points(void **state)
 }
 
 /* Each host has its own times, and lacks one metric or none. */
-static void fleet_write(void)
+static void fleet_write_from(int64_t start)
 {
     for (int host = 0; host < HOSTS; host++) {
         (void)snprintf(hosts[host], sizeof hosts[host], "{host=\"%02d\"}", host);
         for (int metric = 0; metric < METRICS; metric++) {
             for (int64_t row = 0; metric != host % 8 && row < ROWS; row++)
-                both_append(db, &oracle, hosts[host], metrics[metric], row * 10 + host * INT64_C(1000),
+                both_append(db, &oracle, hosts[host], metrics[metric], start + row * 10 + host * INT64_C(1000),
                             (double)random_bits());
         }
     }
     assert_ok(tsdb_commit(db));
+}
+
+static void fleet_write(void)
+{
+    fleet_write_from(0);
 }
 
 static tsdb_selection selection_random(int64_t times[2], const char **tag)
@@ -140,6 +145,24 @@ static void the_series_index_answers_as_the_points_do(void **state)
     upkeep_finish(db);
     assert_int_equal(records_in(db, TABLE_NAMES), 0);
     assert_sound(db);
+}
+
+/* The first two segments have the same series, of which the first has only some in the selected times. */
+static void a_later_segment_gives_the_series_that_an_earlier_one_lacks(void **state)
+{
+    const int64_t from = HOSTS * INT64_C(1000), later = 100 * from;
+
+    (void)state;
+    fleet_write();
+    fleet_write_from(later);
+    both_append(db, &oracle, "newcomer", "a", 2 * later, 1);
+    fleet_write_from(2 * later);
+    upkeep_finish(db);
+    assert_int_equal(stats_of(db).segments, 3);
+    assert_int_equal(chunks_to_list(NULL), 0);
+    assert_series_match(db, &oracle, NULL);
+    assert_series_match(db, &oracle,
+                        &(tsdb_selection){.size = sizeof(tsdb_selection), .from = &from, .to = &(int64_t){2 * later}});
 }
 
 static void a_snapshot_does_not_take_a_later_index_for_its_own(void **state)
@@ -221,6 +244,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         database_test(labels_and_values_are_those_of_series_with_points),
         database_test(the_series_index_answers_as_the_points_do),
+        database_test(a_later_segment_gives_the_series_that_an_earlier_one_lacks),
         database_test(a_snapshot_does_not_take_a_later_index_for_its_own),
         database_test(a_segment_that_a_rename_postpones_is_indexed_again),
         database_test(a_wrong_index_is_found_and_a_salvage_does_without_it),
