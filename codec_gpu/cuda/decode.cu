@@ -28,9 +28,11 @@ static __global__ void RESIDENT(NARROW_WARPS, 16)
         narrow_rows sums(memory[threadIdx.x / 32], rows);
 
         narrow_decode<false>(header.reader, header.stream, sums, &entry.skips);
+        header.with_values([&](auto value) {
 #pragma unroll 2
-        WARP_FOR (row, rows)
-            __stcs(&out[row], double_bits(header.value(sums[row])));
+            WARP_FOR (row, rows)
+                __stcs(&out[row], double_bits(value(sums[row])));
+        });
     }
 }
 

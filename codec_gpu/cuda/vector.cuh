@@ -177,6 +177,21 @@ struct decimals_header {
         double quotient = power_divide(whole, mapping.exponent - mapping.detail);
         return mapping.detail ? power_divide(quotient, mapping.detail) : quotient;
     }
+
+    /* The value of a plain decimal. That of a rescaled one may differ from this by its roundings. */
+    __device__ __forceinline__ double quotient(int32_t sum) const
+    {
+        return quotient_value(&mapping, stream_value(&stream, sum));
+    }
+
+    /* Calls visit(f), where f(sum) is value(sum), so that many values share one test for rescaling. */
+    template <class Visit>
+    __device__ __forceinline__ auto with_values(Visit visit) const
+    {
+        if (__builtin_expect(mapping.detail != 0, false))
+            return visit([&](int32_t sum) { return value(sum); });
+        return visit([&](int32_t sum) { return quotient(sum); });
+    }
 };
 
 /* The bits of a vector's values, under any scheme. */

@@ -94,9 +94,13 @@ struct doubtful_rows {
  * series often lie outside the bins. */
 DEVICE_INLINE uint4 bins_settle(const bins *bins, const narrow_header *packed, const doubtful_rows &rows)
 {
+    struct four_values {
+        double x, y, z, w;
+    };
     const decimals_header header(nullptr, *packed, 0, 0);
-    const double x = header.value(rows.sums.x), y = header.value(rows.sums.y), z = header.value(rows.sums.z),
-                 w = header.value(rows.sums.w);
+    const auto [x, y, z, w] = header.with_values([&](auto value) {
+        return four_values{value(rows.sums.x), value(rows.sums.y), value(rows.sums.z), value(rows.sums.w)};
+    });
 
     if (!rows.are_guessed)
         return {bin_by_edges(bins, x), bin_by_edges(bins, y), bin_by_edges(bins, z), bin_by_edges(bins, w)};
@@ -125,7 +129,7 @@ struct bin_estimator {
     __device__ __forceinline__ bin_estimator(const bins &bins, const decimals_header &header,
                                              const lane_block<PLAIN> &block)
     {
-        double first = header.value(0);
+        double first = header.quotient(0);
 
         slope = (double)header.stream.divisor * header.mapping.reciprocal * bins.scale * (PLAIN ? 0.5 : 1);
         double shift = block.start * slope;
