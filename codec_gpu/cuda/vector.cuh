@@ -52,6 +52,25 @@ struct values_memory {
     uint16_t indexes[VECTOR_ROWS]; /* into a dictionary, or the points of a lattice */
 };
 
+/* Converts under one kind of mapping, which is a constant unless it is MAPPING_KINDS. */
+template <bool CHECK, uint32_t KIND>
+DEVICE_INLINE bool kind_convert(numbers numbers, bool on_lattice, const stream &stream, values_memory &memory)
+{
+    uint32_t row = warp_lane();
+    bool accepted = true;
+
+    if (KIND != MAPPING_KINDS)
+        numbers.mapping.kind = KIND;
+    sums_convert(stream, memory.numbers, [&](uint64_t integer) {
+        if (on_lattice)
+            integer += lattice_integer(&numbers.lattice, &numbers.mapping, memory.indexes[row]);
+        row += 32;
+        accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
+        return mapping_decode(&numbers.mapping, integer);
+    });
+    return accepted;
+}
+
 /* As numbers_convert, for any numbers. It reads their header again, so that the kernels keep no more of it in registers
  * than the common mappings need. */
 template <bool CHECK>
@@ -62,20 +81,28 @@ static __device__ __noinline__ bool any_numbers_convert(const uint8_t *chunk, ui
     __builtin_assume(__isShared(&memory));
     bit_reader reader = {chunk, header_at, UINT32_MAX, false};
     const numbers numbers = numbers_read(&reader);
+    const uint32_t kind = numbers.mapping.kind;
     stream stream = {first, divisor};
-    uint32_t row = warp_lane();
-    bool accepted = true;
 
     stream.narrow = narrow;
     stream.leaf.count = rows;
-    sums_convert(stream, memory.numbers, [&](uint64_t integer) {
-        if (numbers.on_lattice)
-            integer += lattice_integer(&numbers.lattice, &numbers.mapping, memory.indexes[row]);
-        row += 32;
-        accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
-        return mapping_decode(&numbers.mapping, integer);
-    });
-    return accepted;
+    /* The forms that real data takes have loops of their own, without branches. */
+    if (!CHECK && narrow && numbers.on_lattice) {
+        if (kind == MAPPING_DECIMAL)
+            return kind_convert<CHECK, MAPPING_DECIMAL>(numbers, true, stream, memory);
+        if (kind == MAPPING_FLOATING)
+            return kind_convert<CHECK, MAPPING_FLOATING>(numbers, true, stream, memory);
+    } else if (!CHECK && narrow) {
+        if (kind == MAPPING_FLOATING)
+            return kind_convert<CHECK, MAPPING_FLOATING>(numbers, false, stream, memory);
+        if (kind == MAPPING_ROUNDED_RATIO)
+            return kind_convert<CHECK, MAPPING_ROUNDED_RATIO>(numbers, false, stream, memory);
+        if (kind == MAPPING_RESCALED)
+            return kind_convert<CHECK, MAPPING_RESCALED>(numbers, false, stream, memory);
+        if (kind == MAPPING_RATIO)
+            return kind_convert<CHECK, MAPPING_RATIO>(numbers, false, stream, memory);
+    }
+    return kind_convert<CHECK, MAPPING_KINDS>(numbers, numbers.on_lattice, stream, memory);
 }
 
 /* Turns the decoded sums of numbers into their bits. Returns whether the mapping accepts this lane's integers. */
