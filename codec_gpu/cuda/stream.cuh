@@ -216,26 +216,30 @@ DEVICE_INLINE bool wide_decode(bit_reader &reader, const stream &stream, wide_ro
     return true;
 }
 
-/* Where a narrow stream's sums lie until they are widened in place. Each round of 32 rows overwrites only sums that
+/* Where a narrow stream's sums lie until they are widened in place. Each round of 64 rows overwrites only sums that
  * were already read. */
 DEVICE_INLINE narrow_rows sums_within(wide_rows &out, uint32_t rows)
 {
     return narrow_rows(out.places + VECTOR_ROWS / 2, rows);
 }
 
-/* Turns a stream's decoded sums into convert(integer). */
+/* Turns a stream's decoded sums into convert(integer, row). A lane takes two neighbouring places at a time. The last
+ * round is whole, so `convert` also gets rows past the end, whose integers may be anything. */
 template <class Convert>
 DEVICE_INLINE void sums_convert(const stream &stream, wide_rows &out, Convert convert)
 {
-    uint32_t rows = stream.leaf.count;
-    narrow_rows sums = sums_within(out, rows);
+    const uint32_t rows = stream.leaf.count;
+    const narrow_rows sums = sums_within(out, rows);
 
 #pragma unroll 1
-    for (uint32_t row = warp_lane(); row - warp_lane() < rows; row += 32) {
-        int64_t sum = stream.narrow ? sums[row] : (int64_t)out[row];
+    for (uint32_t done = 0; done < rows; done += 64) {
+        /* The swizzle is its own inverse, and keeps each even row beside the next, in either order. */
+        const uint32_t place = done + 2 * warp_lane(), row = row_place(place, WIDE_SWIZZLE);
+        ulonglong2 &both = reinterpret_cast<ulonglong2 &>(out.places[place]);
+        const int64_t x = stream.narrow ? sums[row] : (int64_t)out.places[place];
+        const int64_t y = stream.narrow ? sums[row ^ 1] : (int64_t)out.places[place + 1];
         __syncwarp();
-        if (row < rows)
-            out[row] = convert(stream_value(&stream, sum));
+        both = {convert(stream_value(&stream, x), row), convert(stream_value(&stream, y), row ^ 1)};
     }
     __syncwarp();
 }

@@ -14,7 +14,7 @@ static __device__ __noinline__ bool integers_decode(bit_reader reader, uint32_t 
     if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums_within(out, rows))
                         : wide_decode<CHECK>(reader, stream, out)))
         return false;
-    sums_convert(stream, out, [=](int64_t integer) { return base + integer; });
+    sums_convert(stream, out, [=](int64_t integer, uint32_t) { return base + integer; });
     return true;
 }
 
@@ -56,16 +56,14 @@ struct values_memory {
 template <bool CHECK, uint32_t KIND>
 DEVICE_INLINE bool kind_convert(numbers numbers, bool on_lattice, const stream &stream, values_memory &memory)
 {
-    uint32_t row = warp_lane();
     bool accepted = true;
 
     if (KIND != MAPPING_KINDS)
         numbers.mapping.kind = KIND;
-    sums_convert(stream, memory.numbers, [&](uint64_t integer) {
+    sums_convert(stream, memory.numbers, [&](uint64_t integer, uint32_t row) {
         if (on_lattice)
             integer += lattice_integer(&numbers.lattice, &numbers.mapping, memory.indexes[row]);
-        row += 32;
-        accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
+        accepted &= !CHECK || row >= stream.leaf.count || mapping_accepts(&numbers.mapping, integer);
         return mapping_decode(&numbers.mapping, integer);
     });
     return accepted;
@@ -118,9 +116,10 @@ DEVICE_INLINE bool numbers_convert(const uint8_t *chunk, uint32_t header_at, con
     /* The commonest kind has a loop of its own, which is half as long. */
     if (stream.narrow && mapping.kind == MAPPING_DECIMAL)
         sums_convert(stream, memory.numbers,
-                     [&](int64_t integer) { return double_bits(quotient_value(&mapping, integer)); });
+                     [&](int64_t integer, uint32_t) { return double_bits(quotient_value(&mapping, integer)); });
     else
-        sums_convert(stream, memory.numbers, [&](int64_t integer) { return mapping_decode(&mapping, integer); });
+        sums_convert(stream, memory.numbers,
+                     [&](int64_t integer, uint32_t) { return mapping_decode(&mapping, integer); });
     return true;
 }
 

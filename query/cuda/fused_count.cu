@@ -84,7 +84,7 @@ DEVICE_INLINE double range_bound(const decoded_values &values, row_range range)
     return ordered_double((int64_t)(warp_lane() % 2 ? (uint64_t)most << 32 | UINT32_MAX : (uint64_t)least << 32));
 }
 
-static __global__ void __launch_bounds__(32)
+static __global__ void RESIDENT(1, 21)
     count_doubles(list_share tasks, const row_range *ranges, const __grid_constant__ bins bins, block_counters counters)
 {
     __shared__ values_memory memory;
@@ -109,9 +109,8 @@ static __global__ void __launch_bounds__(32)
 }
 
 /* Finds a bin for each entry of a dictionary, in place of one for each row. */
-static __global__ void __launch_bounds__(32)
-    count_dictionaries(list_share tasks, const row_range *ranges, const __grid_constant__ bins bins,
-                       block_counters counters)
+static __global__ void RESIDENT(1, 21) count_dictionaries(list_share tasks, const row_range *ranges,
+                                                          const __grid_constant__ bins bins, block_counters counters)
 {
     __shared__ values_memory memory;
     wide_rows &entries = memory.numbers;
