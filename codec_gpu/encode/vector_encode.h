@@ -112,12 +112,11 @@ TEAM_INLINE struct numbers_outcome values_write(uint32_t **words, uint32_t *spar
     return on_lattice;
 }
 
-/* Encodes a vector with its values as numbers, and notes whether a dictionary might do better. */
-TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
+/* Starts a vector's record with all but its values. */
+TEAM_INLINE void vector_keys_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
 {
     const struct vector_plan plan = encoder->plans[index];
     const uint64_t *series = encoder->rows.series + TEAM_SERIES_AT(plan.first_row);
-    const uint64_t *values = encoder->rows.values + plan.first_row;
     const int64_t *times = encoder->rows.times + plan.first_row;
     uint32_t *words = encoder->scratch->piece;
     struct extent extent = times_extent(times, &plan);
@@ -136,17 +135,32 @@ TEAM_INLINE void vector_encode(struct workspace *space, const struct encoder *en
     if (encoder->rows.remainders && remainders_any(encoder->rows.remainders + plan.first_row, plan.rows))
         coded.remainders = piece_emit(
             encoder, words, offsets_encode(space, encoder->rows.remainders + plan.first_row, plan.rows, 0, words));
-
-    rows_load(space, values, plan.rows);
-    coded.bounds = bounds_find(space, plan.rows);
-    coded.bounds_form = bounds_form_choose(&coded.bounds);
-    uint32_t distinct = distinct_estimate(space, plan.rows, false);
-    struct numbers_outcome direct =
-        values_write(&words, encoder->scratch->indexes[0], space, values, plan.rows, distinct);
-    coded.values = piece_emit(encoder, words, (direct.end + 31) / 32);
-    dictionary_assess(plan.rows, distinct, &direct, &coded);
     if (team_member() == 0)
         encoder->coded[index] = coded;
+}
+
+/* Adds the values as numbers, and notes whether a dictionary might do better. Each result goes straight to the record,
+ * since the GPU has no registers to keep it in across the calls. */
+TEAM_INLINE void vector_values_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
+{
+    const uint32_t rows = encoder->plans[index].rows;
+    const uint64_t *values = encoder->rows.values + encoder->plans[index].first_row;
+    uint32_t *words = encoder->scratch->piece;
+
+    rows_load(space, values, rows);
+    struct value_bounds bounds = bounds_find(space, rows);
+    uint32_t form = bounds_form_choose(&bounds);
+    if (team_member() == 0) {
+        encoder->coded[index].bounds = bounds;
+        encoder->coded[index].bounds_form = form;
+    }
+    uint32_t distinct = distinct_estimate(space, rows, false);
+    struct numbers_outcome direct = values_write(&words, encoder->scratch->indexes[0], space, values, rows, distinct);
+    struct coded_piece piece = piece_emit(encoder, words, (direct.end + 31) / 32);
+    if (team_member() == 0) {
+        encoder->coded[index].values = piece;
+        dictionary_assess(rows, distinct, &direct, &encoder->coded[index]);
+    }
 }
 
 TEAM_INLINE uint32_t vector_plans_rows(const struct vector_plan *plans, uint32_t count)
@@ -224,12 +238,14 @@ TEAM_INLINE void strip_share(struct workspace *space, const struct encoder *enco
 TEAM_INLINE void vector_plan_encode(struct workspace *space, const struct encoder *encoder, enum encode_stage stage,
                                     uint32_t index)
 {
-    if (stage == STAGE_NUMBERS)
-        vector_encode(space, encoder, index);
-    else if (stage == STAGE_SHARED_DICTIONARY)
+    if (stage == STAGE_NUMBERS) {
+        vector_keys_encode(space, encoder, index);
+        vector_values_encode(space, encoder, index);
+    } else if (stage == STAGE_SHARED_DICTIONARY) {
         strip_share(space, encoder, index);
-    else if (encoder->coded[index].distinct > 0)
+    } else if (encoder->coded[index].distinct > 0) {
         dictionary_try(space, encoder, index, 1);
+    }
     team_sync();
 }
 
