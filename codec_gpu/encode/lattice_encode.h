@@ -11,13 +11,13 @@ TEAM_INLINE uint32_t lattice_budget(uint32_t count, uint32_t distinct, const str
 {
     enum {
         LEAST_ROWS = 128,        /* to win back the longer header */
-        MOST_REPEATS = 16,       /* beyond which a dictionary is as small, and faster */
-        LEAST_ROW_BITS = 8,      /* below which there is too little to save */
-        LEAST_DECIMAL_BITS = 12, /* the same for narrow decimals, unless they repeat more than chance would have it */
+        MOST_REPEATS = 8,        /* beyond which a dictionary is as small, and faster */
+        LEAST_ROW_BITS = 12,     /* below which there is too little to save */
+        LEAST_DECIMAL_BITS = 16, /* the same for narrow decimals, unless they repeat more than chance would have it */
     };
     bool narrow = mapping_is_decimal(mapping) && direct->repair_bits == 0 && direct->span < NARROW_SPAN;
     bool repeats = distinct < count - count / 8 && direct->span > 4 * (uint64_t)count;
-    uint32_t budget = direct->end - direct->end / (narrow ? 4 : 8);
+    uint32_t budget = direct->end - direct->end / (narrow ? 4 : 5);
     uint32_t least = count * (narrow && !repeats ? LEAST_DECIMAL_BITS : LEAST_ROW_BITS);
 
     return count >= LEAST_ROWS && distinct * MOST_REPEATS >= count && budget >= least ? budget : 0;

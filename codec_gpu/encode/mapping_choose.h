@@ -17,7 +17,7 @@
 #define COST_OF_EXCEPTION 72
 #define COST_OF_PARAMETERS 32 /* of a ratio or a floating decimal */
 /* What a floating decimal must save a value, to replace narrow decimals that scan several times as fast. */
-#define COST_OF_SLOW_SCAN 3
+#define COST_OF_SLOW_SCAN 6
 
 /* What the values are to be coded as. */
 enum mapping_use {
@@ -347,7 +347,10 @@ TEAM_INLINE void printed_search(struct mapping_choice *best, struct samples samp
     /* Short values are all near some small ratio, and long ones have too large a significand for the format. */
     enum { LONG_DIGITS = 10, NARROW_BITS = 26 };
     const struct mapping_choice decimal = *best;
-    uint32_t cost = decimal.trial.cost, margin = samples.count / 2 + COST_OF_PARAMETERS * samples.count / samples.rows;
+    uint32_t cost = decimal.trial.cost;
+    /* These mappings take longer to decode. They must save half a bit a value, or two in a dictionary or lattice. */
+    uint32_t margin = (use == USE_SCANNED ? samples.count / 2 : samples.count * 2) +
+                      COST_OF_PARAMETERS * samples.count / samples.rows;
     bool poor = cost > decimal.trial.floor + samples.count || cost > samples.count * COST_OF_LONG_DECIMAL;
 
     if (!poor && !largest_is_rounder(&decimal.mapping, samples))
