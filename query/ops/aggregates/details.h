@@ -107,14 +107,21 @@ CODEC_INLINE bool end_before(const struct end *a, const struct end *b)
 /* A counter that restarts loses most of its value and is never negative. A smaller fall is a correction or jitter. */
 #define RESTART_FALL_DIVISOR 8
 
+/* For doubles without remainders that are less than EXACT_LIMIT apart. */
+CODEC_INLINE void deltas_take_near(struct counter_deltas *deltas, double from, double to)
+{
+    bool restarted = to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
+
+    compensated_add(&deltas->increase, &deltas->error, restarted ? to : to - from);
+    deltas->count++;
+}
+
 CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *earlier, const struct end *later)
 {
     double from = bits_double(earlier->bits), to = bits_double(later->bits);
 
-    deltas->count++;
     if (!(earlier->remainder | later->remainder) && fabs(to - from) < EXACT_LIMIT) {
-        bool restarted = to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
-        compensated_add(&deltas->increase, &deltas->error, restarted ? to : to - from);
+        deltas_take_near(deltas, from, to);
         return;
     }
     /* This is the same, but keeps the remainders and what the subtraction rounds off. */
@@ -127,6 +134,7 @@ CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *e
         compensated_add(&to, &rest, -from);
     }
     compensated_merge(&deltas->increase, &deltas->error, to, rest);
+    deltas->count++;
 }
 
 CODEC_INLINE void deltas_merge(struct counter_deltas *into, const struct counter_deltas *other)
@@ -253,14 +261,26 @@ CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, 
     struct detail_sums sums = {0, 0, {0, 0, 0, 0}};
     double scale = spread_scale(base), pivot = ordered_double(base->min) * scale;
 
-    for (; (details & (DETAIL_SPREAD | DETAIL_DELTAS)) && row < slice.end; row += stride) {
-        struct end own = row_end(values, row);
-        if (isnan(bits_double(own.bits)))
+    for (uint32_t at = row; (details & DETAIL_SPREAD) && at < slice.end; at += stride) {
+        double value = bits_double(row_value(values, at)), offset = value * scale - pivot;
+        if (isnan(value))
             continue;
-        double offset = bits_double(own.bits) * scale - pivot;
         sums.offsets += offset;
         sums.squares += offset * offset;
-        for (uint32_t earlier = row; (details & DETAIL_DELTAS) && earlier-- > slice.begin;) {
+    }
+    if (!(details & DETAIL_DELTAS))
+        return sums;
+
+    /* Nearly every slice has no NaN and nothing large, which is quicker to see once than at each row. */
+    if (!values->remainders && base->count == base->rows &&
+        ordered_double(base->max) - ordered_double(base->min) < EXACT_LIMIT) {
+        for (row += row == slice.begin ? stride : 0; row < slice.end; row += stride)
+            deltas_take_near(&sums.deltas, bits_double(row_value(values, row - 1)),
+                             bits_double(row_value(values, row)));
+    }
+    for (; row < slice.end; row += stride) {
+        struct end own = row_end(values, row);
+        for (uint32_t earlier = row; !isnan(bits_double(own.bits)) && earlier-- > slice.begin;) {
             struct end before = row_end(values, earlier);
             if (!isnan(bits_double(before.bits))) {
                 deltas_take(&sums.deltas, &before, &own);
