@@ -9,6 +9,8 @@
 #define STATES_PER_THREAD 8192
 /* The states are scattered, so they are fetched this far ahead. */
 #define PREFETCH_DISTANCE 8
+/* So many states stay in the first-level cache while each of their outputs is written. */
+#define CACHED_STATES 128
 
 static struct state *state_at(const struct state_list *list, size_t index)
 {
@@ -276,6 +278,14 @@ struct writing {
     const struct result *result;
 };
 
+static void column_write(const char *states, size_t count, uint32_t details, enum output output, uint64_t *column)
+{
+    const size_t bytes = state_bytes(details);
+
+    for (size_t i = 0; i < count; i++)
+        column[i] = state_output((const struct state *)(states + i * bytes), details, output);
+}
+
 static codec_status list_write(void *context, size_t index, unsigned worker)
 {
     const struct writing *writing = context;
@@ -291,10 +301,10 @@ static codec_status list_write(void *context, size_t index, unsigned worker)
     memcpy(writing->result->keys + first, list->cells.items, list->cells.count * sizeof(uint64_t));
     if (spec->output_count == 0)
         memcpy(result_states(writing->result) + first, list->states.items, list->states.count);
-    for (size_t i = 0; i < list->cells.count; i++) {
+    for (size_t done = 0; done < list->cells.count; done += CACHED_STATES) {
         for (uint32_t column = 0; column < spec->output_count; column++)
-            result_column(writing->result, column)[first + i] =
-                state_output(state_at(list, i), list->details, spec->outputs[column]);
+            column_write((const char *)state_at(list, done), MIN(list->cells.count - done, (size_t)CACHED_STATES),
+                         list->details, spec->outputs[column], result_column(writing->result, column) + first + done);
     }
     return CODEC_OK;
 }
