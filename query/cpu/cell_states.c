@@ -135,8 +135,24 @@ static tsdb_status streaks_pick(const struct state_list *list, struct picked *pi
     return TSDB_OK;
 }
 
-/* Streaks come in the order of their first cells, so the merged cells have no gap from this streak's first cell on. */
-static tsdb_status streak_merge(const struct picked *picked, size_t streak, struct state_list *merged)
+/* Counts the distinct cells that the streaks have within the range. `order` sorts them by their first cells. */
+static size_t cells_count(const struct picked *picked, const uint32_t *order)
+{
+    uint64_t reach = 0; /* the last cell so far */
+    size_t count = 0;
+
+    for (size_t i = 0; i < picked->cells.count; i++) {
+        uint64_t start = picked->cells.items[order[i]], first = MAX(start, picked->first);
+        uint64_t last = MIN(start + picked->lengths.items[order[i]] - 1, picked->last);
+        count += i == 0 || first > reach ? last - first + 1 : MAX(last, reach) - reach;
+        reach = MAX(reach, last);
+    }
+    return count;
+}
+
+/* The list has room. Streaks come in the order of their first cells, so the merged cells have no gap from this streak's
+ * first cell on. */
+static void streak_merge(const struct picked *picked, size_t streak, struct state_list *merged)
 {
     uint64_t start = picked->cells.items[streak], cell = MAX(start, picked->first);
     size_t length = MIN(start + picked->lengths.items[streak] - 1, picked->last) - cell + 1;
@@ -146,8 +162,6 @@ static tsdb_status streak_merge(const struct picked *picked, size_t streak, stru
     if (count > 0 && merged->cells.items[count - 1] >= cell)
         place -= merged->cells.items[count - 1] - cell + 1;
     size_t total = MAX(count, place + length);
-    if (state_list_reserve(merged, total - count) != TSDB_OK)
-        return TSDB_NO_MEMORY;
     for (size_t i = 0; i < length; i++) {
         merged->cells.items[place + i] = cell + i;
         state_put(state_at(merged, place + i), (const struct state *)(states + i * bytes), merged->details,
@@ -155,7 +169,6 @@ static tsdb_status streak_merge(const struct picked *picked, size_t streak, stru
     }
     merged->cells.count = total;
     merged->states.count = total * bytes;
-    return TSDB_OK;
 }
 
 static tsdb_status times_sort(const struct picked *picked, uint32_t *order)
@@ -192,9 +205,11 @@ static codec_status range_merge(void *context, size_t range, unsigned worker)
         status = times_sort(&picked, order);
     if (status == TSDB_OK)
         status = cpu_sort_indexes(picked.cells.items, false, order, count, 1);
+    if (status == TSDB_OK)
+        status = state_list_reserve(&merged, cells_count(&picked, order));
     for (size_t i = 0; status == TSDB_OK && i < count; i++) {
         __builtin_prefetch(picked.states.items[order[MIN(i + PREFETCH_DISTANCE, count - 1)]]);
-        status = streak_merge(&picked, order[i], &merged);
+        streak_merge(&picked, order[i], &merged);
     }
     merged.least = picked.first;
     merged.most = picked.last;
