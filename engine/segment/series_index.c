@@ -152,8 +152,14 @@ tsdb_status series_list_add(struct series_list *list, struct transaction *transa
 
 void series_list_sort(struct series_list *list)
 {
+    size_t sorted = 1;
+
     integer_table_free(&list->numbers);
-    if (list->boxes.count > 0)
+    /* Unless the chunks are in several bands of metrics, the series mostly come in order. */
+    while (sorted < list->boxes.count &&
+           list->boxes.items[sorted - 1].first_series < list->boxes.items[sorted].first_series)
+        sorted++;
+    if (sorted < list->boxes.count)
         qsort(list->boxes.items, list->boxes.count, sizeof *list->boxes.items, words_compare);
 }
 
