@@ -14,7 +14,7 @@ static __device__ __noinline__ bool integers_decode(bit_reader reader, uint32_t 
     if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums_within(out, rows))
                         : wide_decode<CHECK>(reader, stream, out)))
         return false;
-    sums_convert(stream, out, [=](int64_t integer) { return base + integer; });
+    sums_convert(stream, out, [=](int64_t integer, uint32_t) { return base + integer; });
     return true;
 }
 
@@ -52,6 +52,23 @@ struct values_memory {
     uint16_t indexes[VECTOR_ROWS]; /* into a dictionary, or the points of a lattice */
 };
 
+/* Converts under one kind of mapping, which is a constant unless it is MAPPING_KINDS. */
+template <bool CHECK, uint32_t KIND>
+DEVICE_INLINE bool kind_convert(numbers numbers, bool on_lattice, const stream &stream, values_memory &memory)
+{
+    bool accepted = true;
+
+    if (KIND != MAPPING_KINDS)
+        numbers.mapping.kind = KIND;
+    sums_convert(stream, memory.numbers, [&](uint64_t integer, uint32_t row) {
+        if (on_lattice)
+            integer += lattice_integer(&numbers.lattice, &numbers.mapping, memory.indexes[row]);
+        accepted &= !CHECK || row >= stream.leaf.count || mapping_accepts(&numbers.mapping, integer);
+        return mapping_decode(&numbers.mapping, integer);
+    });
+    return accepted;
+}
+
 /* As numbers_convert, for any numbers. It reads their header again, so that the kernels keep no more of it in registers
  * than the common mappings need. */
 template <bool CHECK>
@@ -62,20 +79,28 @@ static __device__ __noinline__ bool any_numbers_convert(const uint8_t *chunk, ui
     __builtin_assume(__isShared(&memory));
     bit_reader reader = {chunk, header_at, UINT32_MAX, false};
     const numbers numbers = numbers_read(&reader);
+    const uint32_t kind = numbers.mapping.kind;
     stream stream = {first, divisor};
-    uint32_t row = warp_lane();
-    bool accepted = true;
 
     stream.narrow = narrow;
     stream.leaf.count = rows;
-    sums_convert(stream, memory.numbers, [&](uint64_t integer) {
-        if (numbers.on_lattice)
-            integer += lattice_integer(&numbers.lattice, &numbers.mapping, memory.indexes[row]);
-        row += 32;
-        accepted &= !CHECK || mapping_accepts(&numbers.mapping, integer);
-        return mapping_decode(&numbers.mapping, integer);
-    });
-    return accepted;
+    /* The forms that real data takes have loops of their own, without branches. */
+    if (!CHECK && narrow && numbers.on_lattice) {
+        if (kind == MAPPING_DECIMAL)
+            return kind_convert<CHECK, MAPPING_DECIMAL>(numbers, true, stream, memory);
+        if (kind == MAPPING_FLOATING)
+            return kind_convert<CHECK, MAPPING_FLOATING>(numbers, true, stream, memory);
+    } else if (!CHECK && narrow) {
+        if (kind == MAPPING_FLOATING)
+            return kind_convert<CHECK, MAPPING_FLOATING>(numbers, false, stream, memory);
+        if (kind == MAPPING_ROUNDED_RATIO)
+            return kind_convert<CHECK, MAPPING_ROUNDED_RATIO>(numbers, false, stream, memory);
+        if (kind == MAPPING_RESCALED)
+            return kind_convert<CHECK, MAPPING_RESCALED>(numbers, false, stream, memory);
+        if (kind == MAPPING_RATIO)
+            return kind_convert<CHECK, MAPPING_RATIO>(numbers, false, stream, memory);
+    }
+    return kind_convert<CHECK, MAPPING_KINDS>(numbers, numbers.on_lattice, stream, memory);
 }
 
 /* Turns the decoded sums of numbers into their bits. Returns whether the mapping accepts this lane's integers. */
@@ -91,9 +116,10 @@ DEVICE_INLINE bool numbers_convert(const uint8_t *chunk, uint32_t header_at, con
     /* The commonest kind has a loop of its own, which is half as long. */
     if (stream.narrow && mapping.kind == MAPPING_DECIMAL)
         sums_convert(stream, memory.numbers,
-                     [&](int64_t integer) { return double_bits(quotient_value(&mapping, integer)); });
+                     [&](int64_t integer, uint32_t) { return double_bits(quotient_value(&mapping, integer)); });
     else
-        sums_convert(stream, memory.numbers, [&](int64_t integer) { return mapping_decode(&mapping, integer); });
+        sums_convert(stream, memory.numbers,
+                     [&](int64_t integer, uint32_t) { return mapping_decode(&mapping, integer); });
     return true;
 }
 
@@ -176,6 +202,21 @@ struct decimals_header {
             return whole * mapping.reciprocal;
         double quotient = power_divide(whole, mapping.exponent - mapping.detail);
         return mapping.detail ? power_divide(quotient, mapping.detail) : quotient;
+    }
+
+    /* The value of a plain decimal. That of a rescaled one may differ from this by its roundings. */
+    __device__ __forceinline__ double quotient(int32_t sum) const
+    {
+        return quotient_value(&mapping, stream_value(&stream, sum));
+    }
+
+    /* Calls visit(f), where f(sum) is value(sum), so that many values share one test for rescaling. */
+    template <class Visit>
+    __device__ __forceinline__ auto with_values(Visit visit) const
+    {
+        if (__builtin_expect(mapping.detail != 0, false))
+            return visit([&](int32_t sum) { return value(sum); });
+        return visit([&](int32_t sum) { return quotient(sum); });
     }
 };
 
