@@ -332,7 +332,7 @@ static void waiting_records_outlast_the_periods_of_their_ids(void **state)
 /* Once, removes every name that has no points, and tries to let several periods pass. */
 static bool names_churn(void *churned, double done)
 {
-    static char names[PODS][16];
+    static char names[PODS][24];
     const char *list[PODS];
     uint32_t ids[PODS];
 
