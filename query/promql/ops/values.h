@@ -49,25 +49,33 @@ CODEC_INLINE double lesser_of(double a, double b)
 }
 
 /* The functions of C's library that PromQL has under the same or nearly the same name. */
-#define LIBRARY_FUNCTIONS(X)                                                                                           \
-    X(ABS, fabs)                                                                                                       \
-    X(CEIL, ceil)                                                                                                      \
-    X(FLOOR, floor)                                                                                                    \
-    X(SQRT, sqrt)                                                                                                      \
-    X(EXP, exp)                                                                                                        \
-    X(LN, log)                                                                                                         \
-    X(LOG2, log2)                                                                                                      \
-    X(LOG10, log10)                                                                                                    \
-    X(SIN, sin) X(COS, cos) X(TAN, tan) X(ASIN, asin) X(ACOS, acos) X(ATAN, atan) X(SINH, sinh) X(COSH, cosh)          \
-        X(TANH, tanh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
 #define LIBRARY_CASE(name, call)                                                                                       \
     case FUNCTION_##name:                                                                                              \
-        return call(a);
+        return call(a)
 
 CODEC_INLINE double function_apply(enum function function, double a, double b, double c)
 {
     switch (function) {
-        LIBRARY_FUNCTIONS(LIBRARY_CASE)
+        LIBRARY_CASE(ABS, fabs);
+        LIBRARY_CASE(CEIL, ceil);
+        LIBRARY_CASE(FLOOR, floor);
+        LIBRARY_CASE(SQRT, sqrt);
+        LIBRARY_CASE(EXP, exp);
+        LIBRARY_CASE(LN, log);
+        LIBRARY_CASE(LOG2, log2);
+        LIBRARY_CASE(LOG10, log10);
+        LIBRARY_CASE(SIN, sin);
+        LIBRARY_CASE(COS, cos);
+        LIBRARY_CASE(TAN, tan);
+        LIBRARY_CASE(ASIN, asin);
+        LIBRARY_CASE(ACOS, acos);
+        LIBRARY_CASE(ATAN, atan);
+        LIBRARY_CASE(SINH, sinh);
+        LIBRARY_CASE(COSH, cosh);
+        LIBRARY_CASE(TANH, tanh);
+        LIBRARY_CASE(ASINH, asinh);
+        LIBRARY_CASE(ACOSH, acosh);
+        LIBRARY_CASE(ATANH, atanh);
     case FUNCTION_ADD:
         return a + b;
     case FUNCTION_SUBTRACT:
