@@ -38,7 +38,8 @@ const struct question questions[QUESTIONS] = {
     {"partial_histogram", ASK_HISTOGRAM, .in_parts = true},
     {"partial_joint_histogram", ASK_JOINT, true, .joint_bins = 8, .in_parts = true},
     {"promql", ASK_PROMQL,
-     .promql = "sum by (rack) (max_over_time(load[3h:1h])) > on (rack) group_right (a) topk(2, temperature) * -1"},
+     .promql = "sum by (rack) (max_over_time(load[3h:1h])) > on (rack) group_right (a) "
+               "topk(2, min_over_time(temperature[11y])) * -1"},
     {"partial_promql", ASK_PROMQL, true, .in_parts = true,
      .promql = "count_values('v', label_replace(load{host=~'h0[12]+'}, 'a', '$1', 'rack', 'r(.)')) or absent(b)"},
 };

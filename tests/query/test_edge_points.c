@@ -162,7 +162,9 @@ static void globs_check(void)
         assert_int_equal(points_selected((tsdb_selection){.tags = &glob_like[i], .tag_count = 1}), 2 - i);
         assert_int_equal(points_selected((tsdb_selection){.metrics = &glob_like[i], .metric_count = 1}), 2 - i);
         assert_ok(tsdb_find(db, TSDB_TAG, glob_like[i], NULL, 0, &count));
-        assert_int_equal(count, i == 0 ? 3 : 1);
+        /* A tag matches itself until upkeep removes its name. */
+        bool is_stored = tsdb_lookup(db, TSDB_TAG, glob_like[i], &(uint32_t){0}) == TSDB_OK;
+        assert_int_equal(count, i == 0 ? 2 + is_stored : 1);
     }
     both_delete(db, &oracle, (tsdb_selection){.tags = glob_like, .tag_count = 2});
     both_delete(db, &oracle, (tsdb_selection){.metrics = glob_like, .metric_count = 2});
