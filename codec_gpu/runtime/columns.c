@@ -39,7 +39,7 @@ codec_status columns_append(struct columns *columns, size_t *capacity, const str
     memcpy(end.series, more->series, bytes);
     memcpy(end.times, more->times, bytes);
     memcpy(end.values, more->values, bytes);
-    if (more->remainders)
+    if (end.remainders && more->remainders)
         memcpy(end.remainders, more->remainders, bytes);
     else if (end.remainders)
         memset(end.remainders, 0, bytes);

@@ -184,6 +184,8 @@ static tsdb_status entries_parse(struct segment *segment, bool has_details, stru
         entry_take(reader, has_details, &entry);
         segment->entries[i] = entry;
         segment->values = i ? rough_bounds_union(segment->values, entry.summary.values) : entry.summary.values;
+        segment->common_metrics.first = MAX(segment->common_metrics.first, entry.summary.metrics.first);
+        segment->common_metrics.last = MIN(i ? segment->common_metrics.last : UINT32_MAX, entry.summary.metrics.last);
         segment->has_remainders |= entry.summary.has_remainders;
         segment->chunk_bytes += entry.summary.bytes;
         segment->vectors += entry.summary.vectors;

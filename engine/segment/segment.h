@@ -48,6 +48,7 @@ struct segment {
     struct index_entry *entries;
     uint32_t count;
     struct rough_bounds values;
+    struct metric_range common_metrics; /* within every chunk's range; there are none if first exceeds last */
     bool has_remainders;
     uint64_t chunk_bytes, vectors, mixed_vectors, rows;
     uint64_t loose_rows; /* in chunks that are not dense */

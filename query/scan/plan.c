@@ -6,8 +6,9 @@
 /* Whether the filter wants something of all of the segment's chunks. */
 static bool filter_covers(const struct filter *filter, const struct segment *segment)
 {
-    return !filter->tags.ids && !filter->metrics.ids && filter->box.first_time <= segment->box.first_time &&
-           segment->box.last_time <= filter->box.last_time;
+    return !filter->tags.ids &&
+           id_map_any(&filter->metrics, segment->common_metrics.first, segment->common_metrics.last) &&
+           filter->box.first_time <= segment->box.first_time && segment->box.last_time <= filter->box.last_time;
 }
 
 /* Adds a chunk of a segment, after those already added. The lists have room. */

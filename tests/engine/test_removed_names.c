@@ -304,7 +304,7 @@ static void a_salvage_without_the_index_keeps_the_gaps(void **state)
 static void waiting_records_outlast_the_periods_of_their_ids(void **state)
 {
     uint64_t period = tsdb_hold_names(db), first = period;
-    static char names[PODS][16];
+    static char names[PODS][24];
     const char *list[PODS];
     uint32_t ids[PODS];
 

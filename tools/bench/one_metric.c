@@ -14,7 +14,7 @@
 
 /* So many of the fleet's hosts make one host here. */
 #define JOINED_HOSTS 30U
-#define METRICS (JOINED_HOSTS * FLEET_METRICS)
+enum { METRICS = JOINED_HOSTS * FLEET_METRICS };
 #define FULL_POINTS 144000000
 #define FULL_SCRAPES 2400U
 #define METRIC 123U
