@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 
 size_t number_to_label(double value, char text[NUMBER_LABEL_BYTES])
@@ -16,10 +17,9 @@ size_t number_to_label(double value, char text[NUMBER_LABEL_BYTES])
                                    text);
 
     /* The fixed form would spell out the exact value, where Prometheus pads the shortest digits with zeros. */
-    const char *end = std::to_chars(shortest, shortest + sizeof shortest, value, std::chars_format::scientific).ptr;
+    std::to_chars(shortest, shortest + sizeof shortest, value, std::chars_format::scientific);
     const char *exponent = std::strchr(shortest, 'e');
-    size_t length = 0, digits = 0;
-    std::from_chars(exponent + 2, end, length);
+    size_t length = std::strtoul(exponent + 2, nullptr, 10), digits = 0;
     length += value < 0 ? 2 : 1;
     std::memset(text, '0', length);
     for (const char *at = shortest; at < exponent; at++) {
