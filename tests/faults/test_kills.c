@@ -13,6 +13,7 @@
 
 #include "tests/faults/countdown.h"
 #include "tests/faults/specimen.h"
+#include "tests/support/inspection.h"
 
 #define ROUNDS 100
 #define TAGS 12
@@ -257,6 +258,57 @@ static void rename_is_whole_or_absent_after_a_kill_at_each_call(void **state)
     specimen_free(&specimen);
 }
 
+struct upgrade {
+    const struct sheet *sheet;
+    struct patch patch;
+    uint64_t fatal_call;
+};
+
+static int upgrade_run(void *context)
+{
+    const struct upgrade *upgrade = context;
+    tsdb_options options = {sizeof options, TSDB_DEVICE_CPU, .flags = TSDB_OPEN_NO_UPKEEP};
+    tsdb_db *db;
+
+    countdown_start((struct fault){CALL_FILE, EFFECT_KILL, false}, upgrade->fatal_call);
+    if (tsdb_open("db", &options, &db) != TSDB_OK)
+        return EXIT_FAILURE;
+    return patch_commit(db, upgrade->sheet, upgrade->patch) == TSDB_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void upgrade_loses_nothing_after_a_kill_at_each_call(void **state)
+{
+    struct specimen specimen = specimen_make(HOURS);
+    struct sheet after = sheet_copy(&specimen.sheet);
+    tsdb_db *db = db_open((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+    struct upgrade upgrade = {&specimen.sheet, {4, SPECIMEN_TAGS, 0, 50, 9}, 1};
+    unsigned kills_in_format[3] = {0};
+    int status = -1;
+
+    (void)state;
+    format_lower(db);
+    assert_ok(tsdb_close(db));
+    specimen_take(&specimen);
+    sheet_apply(&after, upgrade.patch);
+    for (; status != 0; upgrade.fatal_call++) {
+        struct sheet found = sheet_copy(&after);
+        specimen_restore(&specimen);
+        status = child_run(upgrade_run, &upgrade);
+        assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+        db = db_open((tsdb_options){.flags = TSDB_OPEN_READ_ONLY});
+        assert_ok(sheet_read(db, &found));
+        bool upgraded = format_of(db) == 2, stored = sheet_equal(&found, &after);
+        assert_ok(tsdb_close(db));
+        assert_true(stored ? upgraded : status != 0);
+        assert_holds("db", stored ? &after : &specimen.sheet);
+        kills_in_format[upgraded ? 2 : 1] += status != 0;
+        sheet_free(&found);
+    }
+    assert_true(kills_in_format[1] > 0 && kills_in_format[2] > 0);
+    sheet_free(&after);
+    specimen_free(&specimen);
+}
+
 static int creation_run(void *fatal_call)
 {
     tsdb_db *db;
@@ -345,6 +397,7 @@ int main(int argc, char **argv)
         scratch_test(killed_writer_loses_nothing_acknowledged),
         scratch_test(compaction_survives_a_kill_at_each_call),
         scratch_test(rename_is_whole_or_absent_after_a_kill_at_each_call),
+        scratch_test(upgrade_loses_nothing_after_a_kill_at_each_call),
         scratch_test(creation_survives_a_kill_at_each_call),
 #ifdef CLI_PATH
         scratch_test(killed_import_is_whole_or_absent),
