@@ -362,6 +362,25 @@ class EdgeCases(unittest.TestCase):
             for text in "\ufeff" + clean, clean.replace("\n", "\r\n"), clean[:-1]:
                 self.assertEqual(imported(text).points, expected)
 
+    def test_each_annotated_table_has_its_own_types(self):
+        def table(types, minute, group=""):
+            return (
+                f"{group}#datatype,{types}\n,_time,_measurement,x,v\n,2024-03-15T10:0{minute}:00Z,m,7,{2**53 + 1}\n\n"
+            )
+
+        doubles, longs = "dateTime,string,ignored,double", "dateTime,string,ignored,long"
+        text = table(doubles, 0) + table(doubles, 1) + table(longs, 2) + table(doubles, 3)
+        text += table("dateTime,string,string,unsignedLong", 4, "#group,false,false,true,false\n")
+        rounded = imported(f"m v={2**53 + 1} 1700000000\n").points[0][3]
+        exact = str(2**53 + 1)
+        self.assertNotEqual(rounded, exact)
+        for piped in False, True:
+            self.assertCountEqual(
+                [(tag, time[15], value) for tag, _, time, value in imported(text, piped=piped).points],
+                [("{}", "0", rounded), ("{}", "1", rounded), ("{}", "2", exact), ("{}", "3", rounded)]
+                + [('{x="7"}', "4", exact)],
+            )
+
     def test_epoch_fraction_is_exact(self):
         for text in "time,t\n1700000000.123456789,1\n", '{"time":1700000000.123456789,"t":1}\n':
             self.assertEqual(self.times(text), [("2023-11-14T22:13:20.123456789Z", "1")])

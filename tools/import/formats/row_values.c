@@ -66,6 +66,8 @@ enum value_reading value_read(struct row_converter *converter, struct row_state 
         return refuse(converter, fault_at(converter, state->row, index), text,
                       "lies beyond the named columns, so a delimiter too many may have moved it there; if not, choose "
                       "the columns with --columns");
+    if (column->is_double)
+        *value = (struct number){.nearest = value->nearest};
     if (cell == CELL_NUMBER)
         return VALUE_TAKEN;
 

@@ -29,6 +29,7 @@ static bool heading_keep(struct csv_reader *table, const struct outline *outline
     table->preamble_rows = outline->preamble_rows < PREAMBLE_ROWS_MAX ? outline->preamble_rows : PREAMBLE_ROWS_MAX;
     if (!outline->has_header)
         return true;
+    table->annotations = annotations_digest((struct slice){request->sample.text.bytes, outline->header.at});
     table->may_change = !table->is_renamed;
     table->header_line = line_at(request, outline->header.at);
     table->units_line = outline->units.is_blank ? 0 : line_at(request, outline->units.at);

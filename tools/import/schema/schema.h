@@ -57,6 +57,7 @@ struct column {
     bool is_stray;     /* it lies beyond the header, and a number in it makes a bad row */
     bool strict;       /* text in it makes a bad row */
     bool nameless;     /* its name is not part of the metric */
+    bool is_double;    /* an annotation says so, and digits beyond 2^53 are then no exact integer */
     bool is_position;  /* a key that is a coordinate, which the tag spells as a number whatever its notation */
     bool is_serial;    /* a key that is a whole number, from which a fraction of ".0" is dropped */
     bool is_packed;    /* a key that holds any number of labels, as in dc=east,host=a */

@@ -35,6 +35,7 @@ struct csv_reader {
     struct buffer heading;            /* the text from the header up to the data */
     struct name_index heading_rows;   /* the rows of that text, which are skipped if they come again */
     size_t preamble_rows;             /* the most rows that may come before a repeated header */
+    uint64_t annotations;             /* the annotations_digest of the text before the header */
     bool may_change;                  /* a different header starts another table */
 
     /* Classifies the splitter's row, which began at the offset `at` and could not be converted. Unless the row is

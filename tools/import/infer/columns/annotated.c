@@ -27,6 +27,14 @@ static enum use use_by_type(struct slice type)
     return word_is_in(type, "ignore ignored") ? USE_NONE : USE_OPEN;
 }
 
+/* A number's format may follow its type, as in double:., */
+static bool is_double(struct slice type)
+{
+    const char *colon = memchr(type.bytes, ':', type.length);
+
+    return slice_is_word((struct slice){type.bytes, colon ? (size_t)(colon - type.bytes) : type.length}, "double");
+}
+
 /* The first cell may follow the annotation's name after a space, as in files for `influx write`. */
 static import_status annotation_apply(struct schema *schema, const struct splitter *row, struct problem *problem)
 {
@@ -53,6 +61,7 @@ static import_status annotation_apply(struct schema *schema, const struct splitt
             *use = USE_KEY;
         if (*use == USE_OPEN && is_type)
             *use = use_by_type(cell);
+        schema->columns[i].is_double |= is_type && cell.length > 0 && is_double(cell);
     }
     if (adds_cells)
         return PROBLEM(problem, IMPORT_BAD_FILE,

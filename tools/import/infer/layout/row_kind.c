@@ -3,9 +3,14 @@
 #include "tools/import/infer/layout/shape.h"
 #include "tools/import/infer/time/heading.h"
 
+#include <xxhash.h>
+
 /* The most that is passed over at the end of an input. */
 #define FOOTER_BYTES_MAX 16384
 #define FOOTER_ROWS_MAX 256
+
+/* Each kind of annotation once, and some constants. */
+#define ANNOTATION_ROWS_MAX 16
 
 /* A row with fewer digits has no time, however it is damaged. */
 #define TIME_DIGITS 8
@@ -15,6 +20,28 @@
 
 static const char summary_words[] = "total totals sum average avg mean median min minimum max maximum count std "
                                     "summe mittelwert gesamt end";
+
+static bool is_annotation(struct slice row)
+{
+    struct slice rest = row, kind = name_next_word(&rest);
+
+    return row.length > 0 && row.bytes[0] == '#' && kind.bytes == row.bytes + 1 &&
+           word_is_in(kind, "group datatype default constant concat");
+}
+
+uint64_t annotations_digest(struct slice text)
+{
+    uint64_t digest = 0;
+
+    for (size_t at = 0; at < text.length;) {
+        const char *ending = memchr(text.bytes + at, '\n', text.length - at);
+        struct slice line = {text.bytes + at, ending ? (size_t)(ending - text.bytes) - at : text.length - at};
+
+        digest = is_annotation(line) ? XXH3_64bits_withSeed(line.bytes, line.length, digest) : digest;
+        at += line.length + 1;
+    }
+    return digest;
+}
 
 /* Such as "Total,,5" and "(20 rows)". */
 static bool is_summary(const struct splitter *splitter)
@@ -86,10 +113,13 @@ static bool may_introduce(const struct csv_reader *table, const struct splitter 
                : splitter->fields[column].length == 0 || !is_digit(splitter->fields[column].bytes[0]);
 }
 
-/* Looks for a header after the row, since each of several joined files has a preamble. It moves the splitter. */
+/* Looks for a header after the row, since each of several joined files has a preamble. It moves the splitter. A later
+ * table may have more annotations than this one. */
 static enum row_kind preamble_pass(const struct csv_reader *table, struct splitter *splitter)
 {
-    for (size_t rows = 0; rows < table->preamble_rows && may_introduce(table, splitter);) {
+    const size_t most = table->preamble_rows + (is_annotation(splitter->raw) ? ANNOTATION_ROWS_MAX : 0);
+
+    for (size_t rows = 0; rows < most && may_introduce(table, splitter);) {
         size_t at = splitter->at;
         enum split split = splitter_next(splitter);
         if (split == SPLIT_END || split == SPLIT_OPEN)
@@ -176,8 +206,13 @@ enum row_kind csv_classify_row(const struct csv_reader *table, struct splitter *
 
     /* A title may look like a header, so the one that follows it decides. */
     enum row_kind later = preamble_pass(table, splitter);
-    if (later == KIND_SKIPPED)
-        return later;
+    if (later == KIND_SKIPPED) {
+        /* The same header under other annotations is another table's. */
+        uint64_t annotations = annotations_digest((struct slice){splitter->block.text.bytes + at, splitter->at - at});
+        if (annotations == 0 || annotations == table->annotations)
+            return later;
+        later = KIND_NEW_HEADER;
+    }
     row_reload(splitter, at);
     if (later != KIND_DATA || row_kind != KIND_DATA)
         return later != KIND_DATA ? later : row_kind;

@@ -7,4 +7,7 @@
 /* Serves as `classify_row` in struct csv_reader. */
 enum row_kind csv_classify_row(const struct csv_reader *table, struct splitter *splitter, size_t at);
 
+/* A hash of those lines of a text that are Influx's annotations, or 0 if none is. */
+uint64_t annotations_digest(struct slice text);
+
 #endif
