@@ -1,51 +1,10 @@
-/* Decodes events and integer streams on the CPU. */
+/* Decodes integer streams on the CPU. */
 #ifndef CODEC_CPU_STREAM_DECODE_H
 #define CODEC_CPU_STREAM_DECODE_H
 
-#include "codec_gpu/cpu/leaf_decode.h"
+#include "codec_gpu/cpu/events_decode.h"
 #include "codec_gpu/cpu/small_steps.h"
 #include "codec_gpu/cpu/summarize.h"
-
-struct event_list {
-    uint64_t amounts[VECTOR_ROWS] ROWS_ALIGNED;
-    uint64_t rows[VECTOR_ROWS];
-    uint32_t count;
-};
-
-static bool events_decode(struct bit_reader *reader, uint32_t rows, struct event_list *list)
-{
-    struct events events = events_read(reader, rows);
-    uint64_t skipped = 0, all_gaps = 0;
-    uint32_t count = list->count = MIN(events.amounts.count, events.gaps.count);
-
-    if (!reader_sound(reader) || !leaf_decode(reader, &events.amounts, list->amounts) ||
-        (!events.paired && !leaf_decode(reader, &events.gaps, list->rows)))
-        return false;
-    for (uint32_t i = 0; events.paired && i < count; i++) {
-        uint32_t amount, gap;
-        pair_decode(list->amounts[i], &amount, &gap);
-        list->amounts[i] = amount;
-        list->rows[i] = gap;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        all_gaps |= list->rows[i];
-        skipped += list->rows[i];
-        list->rows[i] = skipped + i;
-    }
-    return all_gaps < VECTOR_ROWS && skipped + count <= rows; /* The total of small gaps cannot wrap. */
-}
-
-/* Decodes the events that patch a stream's codes, if it has any. Each amount becomes the number to add to its code. */
-static inline bool patches_decode(struct bit_reader *reader, const struct stream *stream, uint32_t rows,
-                                  struct event_list *patches)
-{
-    patches->count = 0;
-    if (stream->has_events && !events_decode(reader, rows, patches))
-        return false;
-    for (uint32_t i = 0, width = stream->leaf.width; i < patches->count; i++)
-        patches->amounts[i] = (patches->amounts[i] + 1) << width;
-    return true;
-}
 
 /* The running sums that the rows so far pass on to the next register, in every lane. */
 struct carry {
@@ -71,19 +30,18 @@ CODEC_INLINE struct sums_summary codes_to_sums(uint32_t *codes, uint32_t rows, u
 {
     struct carry carry = {lanes_all(step), lanes_all(0 - step)};
     struct sums_tally tally = sums_tally_empty();
+    size_t row = 0;
 
-    for (; rows > LANE_COUNT; codes += LANE_COUNT, rows -= LANE_COUNT)
-        sums_tally_add(&tally, codes_integrate(codes, order, zigzag, &carry), LANE_COUNT);
-    sums_tally_add(&tally, codes_integrate(codes, order, zigzag, &carry), rows);
-    return sums_tally_finish(&tally);
+    for (; row + LANE_COUNT < rows; row += LANE_COUNT)
+        sums_tally_add(&tally, codes_integrate(codes + row, order, zigzag, &carry), LANE_COUNT);
+    sums_tally_add(&tally, codes_integrate(codes + row, order, zigzag, &carry), (uint32_t)(rows - row));
+    return sums_tally_finish(&tally, (const int32_t *)codes, rows);
 }
 
 static struct sums_summary narrow_codes_to_sums(const struct stream *stream, uint32_t rows, uint32_t *codes)
 {
     uint32_t step = (uint32_t)stream->step;
 
-    if (stream_is_regular(stream) && step == 0)
-        return (struct sums_summary){0, 0, 0};
     if (stream->order == 0)
         return stream->zigzag ? codes_to_sums(codes, rows, 0, true, step) : codes_to_sums(codes, rows, 0, false, step);
     if (stream->order == 1)
@@ -100,18 +58,29 @@ static bool narrow_sums_decode(struct bit_reader *reader, const struct stream *s
     struct leaf_outline outline;
     struct event_list patches;
 
+    patches.count = 0;
     if (!reader_sound(reader) || !outline_decode(reader, &stream->leaf, &outline) ||
-        outline.most_low_bits > leaf_max_low_bits(true))
+        outline.most_low_bits > leaf_max_low_bits(true) ||
+        (stream->has_events && !events_decode(reader, rows, true, &patches)))
         return false;
-#ifdef SMALL_STEPS
-    if (small_steps_sum(reader, stream, &outline, sums, summary))
+    if (stream_is_regular(stream) && stream->step == 0) {
+        *summary = (struct sums_summary){0, 0, 0};
+        if (sums)
+            memset(sums, 0, rows * sizeof *sums);
         return true;
+    }
+#ifdef SMALL_STEPS
+    /* The sums of second differences are those of a stream whose codes are its slopes. */
+    if (small_steps_sum(reader, stream, &outline, &patches, stream->order == 2 ? (int32_t *)codes : sums, summary)) {
+        if (stream->order < 2)
+            return true;
+        *summary = codes_to_sums(codes, rows, 1, false, (uint32_t)stream->step);
+        return summary->least > -NARROW_LIMIT && summary->most < NARROW_LIMIT;
+    }
 #endif
     narrow_codes_decode(reader, &stream->leaf, &outline, codes);
-    if (!patches_decode(reader, stream, rows, &patches))
-        return false;
-    for (uint32_t i = 0; i < patches.count; i++)
-        codes[patches.rows[i]] += (uint32_t)patches.amounts[i];
+    for (uint32_t i = 0, count = patches.count, width = stream->leaf.width; i < count; i++)
+        codes[patches.rows[i]] += (patches.short_amounts[i] + 1) << width;
     *summary = narrow_codes_to_sums(stream, rows, codes);
     return summary->least > -NARROW_LIMIT && summary->most < NARROW_LIMIT;
 }
@@ -121,11 +90,12 @@ static bool wide_sums_decode(struct bit_reader *reader, const struct stream *str
     uint64_t step = (uint64_t)stream->step, slope = step, sum = 0 - step;
     struct event_list patches;
 
+    patches.count = 0;
     if (!reader_sound(reader) || !leaf_decode(reader, &stream->leaf, sums) ||
-        !patches_decode(reader, stream, rows, &patches))
+        (stream->has_events && !events_decode(reader, rows, false, &patches)))
         return false;
-    for (uint32_t i = 0; i < patches.count; i++)
-        sums[patches.rows[i]] += patches.amounts[i];
+    for (uint32_t i = 0, width = stream->leaf.width; i < patches.count; i++)
+        sums[patches.rows[i]] += (patches.amounts[i] + 1) << width;
     for (uint32_t row = 0, count = stream->zigzag ? rows : 0; row < count; row++)
         sums[row] = (uint64_t)zigzag_decode(sums[row]);
     for (uint32_t row = 0, count = stream->order == 1 ? rows : 0; row < count; row++)

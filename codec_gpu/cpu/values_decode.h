@@ -17,26 +17,23 @@ CODEC_INLINE bool integers_to_bits(struct mapping mapping, uint64_t *integers, u
     return !refused;
 }
 
-CODEC_INLINE void sums_to_bits(struct stream stream, struct mapping mapping, const int32_t *sums, uint32_t count,
-                               uint64_t *restrict bits)
+CODEC_INLINE void mapped_sums_write(struct stream stream, struct mapping mapping, const int32_t *sums, uint32_t count,
+                                    uint64_t *restrict bits)
 {
     if (stream.divisor == 1) { /* Few processors multiply 64-bit lanes quickly. */
         for (uint32_t row = 0; row < count; row++)
-            bits[row] = double_bits(decimal_value(&mapping, stream.first + sums[row]));
+            bits[row] = mapping_decode(&mapping, (int64_t)((uint64_t)stream.first + (uint64_t)sums[row]));
     } else {
         for (uint32_t row = 0; row < count; row++)
-            bits[row] = double_bits(decimal_value(&mapping, stream_value(&stream, sums[row])));
+            bits[row] = mapping_decode(&mapping, stream_value(&stream, sums[row]));
     }
 }
 
 /* The sums have passed narrow_decimals_fit, so no row needs a check. */
-static void decimals_to_bits(const struct stream *stream, struct mapping mapping, const int32_t *sums, uint32_t count,
-                             uint64_t *bits)
+static void sums_to_bits(const struct stream *stream, struct mapping mapping, const int32_t *sums, uint32_t count,
+                         uint64_t *bits)
 {
-    if (mapping.kind == MAPPING_RESCALED)
-        sums_to_bits(*stream, mapping, sums, count, bits);
-    else
-        sums_to_bits(*stream, mapping_make(MAPPING_DECIMAL, mapping.exponent), sums, count, bits);
+    MAPPING_SWITCH(mapping, mapped_sums_write(*stream, mapping, sums, count, bits))
 }
 
 /* Whether a stream's integers are all below `count`. */
@@ -91,13 +88,13 @@ static bool mapped_decode(struct bit_reader *reader, const struct numbers *numbe
     if (numbers->on_lattice) {
         if (!lattice_decode(reader, numbers, stream, count, bits))
             return false;
-    } else if (stream->narrow && mapping_is_decimal(&mapping)) {
+    } else if (stream->narrow) {
         int32_t sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
         struct sums_summary summary;
         if (!narrow_sums_decode(reader, stream, count, sums, &summary))
             return false;
         if (narrow_decimals_fit(stream, &mapping, summary.least, summary.most)) {
-            decimals_to_bits(stream, mapping, sums, count, bits);
+            sums_to_bits(stream, mapping, sums, count, bits);
             return true;
         }
         sums_to_integers(stream, sums, count, bits);
@@ -117,14 +114,14 @@ static bool numbers_decode(struct bit_reader *reader, const struct numbers *numb
     if (!mapped_decode(reader, numbers, stream, count, bits))
         return false;
     if (numbers->has_corrections) {
-        if (!events_decode(reader, count, &events))
+        if (!events_decode(reader, count, false, &events))
             return false;
         for (uint32_t i = 0; i < events.count; i++)
             bits[events.rows[i]] = correction_apply(bits[events.rows[i]], events.amounts[i]);
     }
     if (numbers->has_exceptions) {
         uint64_t base = reader_number(reader, 64);
-        if (!events_decode(reader, count, &events))
+        if (!events_decode(reader, count, false, &events))
             return false;
         for (uint32_t i = 0; i < events.count; i++)
             bits[events.rows[i]] = base + events.amounts[i];
@@ -132,35 +129,55 @@ static bool numbers_decode(struct bit_reader *reader, const struct numbers *numb
     return true;
 }
 
-/* Replaces the sums of a stream of indexes by their entries. */
-static void entries_look_up(struct stream stream, const int32_t *sums, uint32_t rows, const uint64_t *entries,
-                            uint64_t *bits)
+/* Gives the entries that a stream's sums stand for. They are `size` bytes each, which is a constant. */
+CODEC_INLINE void entries_look_up(const struct stream *indexes, const int32_t *sums, uint32_t rows, const void *entries,
+                                  size_t size, void *found)
 {
-    if (stream.divisor == 1) {
-        for (uint32_t row = 0; row < rows; row++)
-            bits[row] = entries[stream.first + sums[row]];
+    const uint32_t first = (uint32_t)indexes->first, divisor = (uint32_t)indexes->divisor;
+
+    if (divisor == 1) {
+#pragma GCC unroll 8
+        for (size_t row = 0; row < rows; row++)
+            memcpy((char *)found + row * size, (const char *)entries + (first + (uint32_t)sums[row]) * size, size);
     } else {
-        for (uint32_t row = 0; row < rows; row++)
-            bits[row] = entries[stream_value(&stream, sums[row])];
+        for (size_t row = 0; row < rows; row++)
+            memcpy((char *)found + row * size, (const char *)entries + (first + divisor * (uint32_t)sums[row]) * size,
+                   size);
     }
 }
 
+/* If the entries are narrow decimals, so are the rows. */
 static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector, struct bit_reader *reader,
                               struct decoded_values *values)
 {
+    int32_t sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED, entry_sums[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
     uint64_t entries[VECTOR_ROWS] ROWS_ALIGNED;
+    struct sums_summary summary;
     uint32_t count;
     struct stream indexes = stream_read(reader, vector->rows);
 
-    if (!indexes.narrow || !narrow_sums_decode(reader, &indexes, vector->rows, values->sums, &values->summary))
+    if (!indexes.narrow || !narrow_sums_decode(reader, &indexes, vector->rows, sums, &summary))
         return false;
     *reader = dictionary_open(chunk, vector, &count);
     struct numbers numbers = numbers_read(reader);
     struct stream stream = stream_read(reader, count);
-    if (numbers.on_lattice || !numbers_decode(reader, &numbers, &stream, count, entries) ||
-        !indexes_fit(&indexes, &values->summary, values->sums, vector->rows, count))
+    if (numbers.on_lattice || !indexes_fit(&indexes, &summary, sums, vector->rows, count))
         return false;
-    entries_look_up(indexes, values->sums, vector->rows, entries, values->bits);
+
+    struct bit_reader again = *reader;
+    if (numbers_are_narrow_decimals(&numbers, &stream) &&
+        narrow_sums_decode(&again, &stream, count, entry_sums, &summary) &&
+        narrow_decimals_fit(&stream, &numbers.mapping, summary.least, summary.most)) {
+        entries_look_up(&indexes, sums, vector->rows, entry_sums, sizeof *entry_sums, values->sums);
+        values->narrow_decimal = true;
+        values->mapping = numbers.mapping;
+        values->stream = stream;
+        values->summary = sums_summarize(values->sums, vector->rows);
+        return true;
+    }
+    if (!numbers_decode(reader, &numbers, &stream, count, entries))
+        return false;
+    entries_look_up(&indexes, sums, vector->rows, entries, sizeof *entries, values->bits);
     return true;
 }
 
@@ -195,8 +212,10 @@ static bool values_take(const uint8_t *chunk, const struct vector *vector, int32
     values->mapping = numbers.mapping;
     values->stream = stream_read(&reader, vector->rows);
     values->narrow_decimal = numbers_are_narrow_decimals(&numbers, &values->stream);
-    if (!values->narrow_decimal)
-        return numbers_decode(&reader, &numbers, &values->stream, vector->rows, values->bits);
+    if (!values->narrow_decimal) {
+        const struct numbers copy = numbers; /* so that the usual case keeps the other in registers */
+        return numbers_decode(&reader, &copy, &values->stream, vector->rows, values->bits);
+    }
     return narrow_sums_decode(&reader, &values->stream, vector->rows, sums, &values->summary) &&
            narrow_decimals_fit(&values->stream, &values->mapping, values->summary.least, values->summary.most);
 }
@@ -214,7 +233,7 @@ static bool summarize_values(const uint8_t *chunk, const struct vector *vector, 
 static void values_to_bits(const struct decoded_values *values, uint32_t rows, uint64_t *bits)
 {
     if (values->narrow_decimal)
-        decimals_to_bits(&values->stream, values->mapping, values->sums, rows, bits);
+        sums_to_bits(&values->stream, values->mapping, values->sums, rows, bits);
     else
         memmove(bits, values->bits, rows * sizeof *bits);
 }

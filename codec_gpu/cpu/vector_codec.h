@@ -67,7 +67,7 @@ struct cpu_codec {
     void (*values_to_bits)(const struct decoded_values *values, uint32_t rows, uint64_t *bits);
     /* These two take 1 to VECTOR_ROWS rows, which ROWS_SLACK more must follow. */
     struct sums_summary (*sums_summarize)(const int32_t *sums, uint32_t count);
-    /* Skips NaNs and magnitudes above `limit`, and sums the rest times `scale`. */
+    /* Skips NaNs and magnitudes above `limit`, which is DBL_MAX or an infinity, and sums the rest times `scale`. */
     void (*doubles_summarize)(const uint64_t *bits, uint32_t count, double limit, double scale,
                               struct doubles_summary *summary);
     /* XXH3, in 64 bits. */

@@ -93,6 +93,36 @@ static uint16_t dictionary_take(struct directory *directory)
     return directory->dictionary_at;
 }
 
+/* Most vectors have the next series, and only values. Their heads take two bytes at most, and the numbers of their
+ * times one. This takes a run of such vectors after the first of `vectors`, up to a series, and returns how many. */
+static uint32_t plain_vectors_take(struct directory *directory, const struct time_vector *times, uint32_t time_vectors,
+                                   uint64_t last_series, uint32_t most, struct vector *vectors)
+{
+    const uint8_t *at = directory->reader.at, *const end = directory->reader.end;
+    const uint32_t time_limit = MIN(time_vectors, 0x80U), end_word = directory->end_word;
+    uint32_t word = directory->next_word, count = 0;
+
+    for (uint64_t series = vectors[0].last_series; count < most && series < last_series && end - at >= 3; count++) {
+        const uint32_t is_long = at[0] >> 7, head = (at[0] & 0x7fU) + (is_long ? at[1] * 0x80U : 0);
+        const uint32_t words = head >> DIRECTORY_FLAG_BITS, number = at[1 + is_long];
+
+        if ((head & low_mask(DIRECTORY_FLAG_BITS)) != 1 || head >= 0x80 * 0x80 || number >= time_limit ||
+            words - 1 >= end_word - word)
+            break;
+        const struct time_vector *time = &times[number];
+        series++;
+        vectors[count + 1] =
+            (struct vector){series,   series,    time->first,    time->last,     time->rows,
+                            time->at, time->end, (uint16_t)word, (uint16_t)word, (uint16_t)(word + words),
+                            0,        0};
+        word += words;
+        at += 2 + is_long;
+    }
+    directory->reader.at = at;
+    directory->next_word = word;
+    return count;
+}
+
 static void vector_take(struct directory *directory, const struct time_vector *times, uint32_t time_vectors,
                         const struct vector *previous, struct vector *vector)
 {
@@ -211,6 +241,8 @@ static codec_status directory_read(const uint8_t *chunk, size_t bytes, uint64_t 
         vector_take(&directory, times, header.time_vectors, taken ? &vectors[taken - 1] : NULL, &vectors[taken]);
         if (vectors[taken].first_series > last_series)
             break;
+        taken += plain_vectors_take(&directory, times, header.time_vectors, last_series, header.vectors - taken - 1,
+                                    &vectors[taken]);
     }
     if (directory.reader.invalid || (taken == header.vectors && directory.next_word != directory.end_word))
         return FAIL(CODEC_DAMAGED, "its directory is impossible");

@@ -28,6 +28,11 @@ static inline uint64_t varint_get(struct varint_reader *reader, uint64_t limit)
 
     if (reader->at < reader->end && *reader->at < 0x80 && *reader->at <= limit)
         return *reader->at++;
+    if (reader->end - reader->at >= 2 && reader->at[0] >= 0x80 && reader->at[1] < 0x80 &&
+        reader->at[0] - 0x80U + reader->at[1] * 0x80U <= limit) {
+        reader->at += 2;
+        return reader->at[-2] - 0x80U + reader->at[-1] * 0x80U;
+    }
     for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
         uint64_t byte = *reader->at++;
         value |= (byte & 0x7f) << shift;

@@ -37,7 +37,8 @@ static void random_batches_come_back(void **state)
     }
 }
 
-/* Around the limits of the decoder that sums in 16 bits: long codes, large steps, and slopes that overflow a line. */
+/* Around the limits of the decoder that sums in 16 bits: long codes, large steps, and slopes that overflow a line, in
+ * streams of each order, with a residual in every row or in few. */
 static void walks_with_drifts_slopes_and_leaps_come_back(void **state)
 {
     struct test_batch batch = {0};
@@ -48,15 +49,20 @@ static void walks_with_drifts_slopes_and_leaps_come_back(void **state)
         int64_t reach = INT64_C(1) << random_below(13), leap = INT64_C(1) << (10 + random_below(9));
         int64_t drift = (int64_t)random_below(2) * ((int64_t)random_below(1201) - 600), level = 0;
         int64_t slope = (int64_t)random_below(2) * ((int64_t)random_below(2401) - 1200);
-        uint64_t rows = random_below(2) ? VECTOR_ROWS : 500 + random_below(VECTOR_ROWS - 500);
+        uint64_t rows = random_below(2) ? VECTOR_ROWS : 100 + random_below(VECTOR_ROWS - 100);
+        uint64_t order = random_below(3), quiet = random_below(3) ? 1 : 2 + random_below(30);
+        int64_t total = 0;
         uint64_t steep = random_below(rows), rarity = UINT64_C(32) << random_below(7);
 
         for (uint64_t row = 0; row < rows; row++) {
-            level += drift + (row - steep < 64 ? slope : 0);
-            level += (int64_t)random_below((uint64_t)reach);
-            level -= (int64_t)random_below((uint64_t)reach);
+            level = (order > 0 ? level : 0) + drift + (row - steep < 64 ? slope : 0);
+            if (random_below(quiet) == 0) {
+                level += (int64_t)random_below((uint64_t)reach);
+                level -= (int64_t)random_below((uint64_t)reach);
+            }
             level += random_below(rarity) ? 0 : (int64_t)random_below(2 * (uint64_t)leap) - leap;
-            batch_add_row(&batch, series, (int64_t)row, double_bits((double)level));
+            total += level;
+            batch_add_row(&batch, series, (int64_t)row, double_bits((double)(order == 2 ? total : level)));
         }
     }
     round_trip(&batch);
