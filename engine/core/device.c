@@ -64,6 +64,13 @@ static bool gpu_wanted(struct devices *devices, struct job_size size)
     return wanted;
 }
 
+bool device_expects_gpu(const struct devices *devices, struct job_size size)
+{
+    if (devices->options->device != TSDB_DEVICE_AUTO)
+        return devices->options->device == TSDB_DEVICE_GPU;
+    return gpu_running() && gpu_saving(devices, size.kind, size.rows) > 0;
+}
+
 void device_start_if_due(struct devices *devices)
 {
     pthread_mutex_lock(&devices->lock);

@@ -46,6 +46,9 @@ typedef tsdb_status (*device_job)(enum backend backend, void *context, struct ti
 /* Runs a job on the device that the options, or else its size, call for. */
 tsdb_status device_run(struct devices *devices, struct job_size size, device_job job, void *context);
 
+/* Whether the options call for the GPU, or it is running and would gain on the job. */
+bool device_expects_gpu(const struct devices *devices, struct job_size size);
+
 /* Encodes rows as one job, of `all_rows` that belong together. The chunks need freeing after a failure too. */
 tsdb_status device_encode(struct devices *devices, struct encode_scratch *scratch, const struct columns *rows,
                           uint64_t all_rows, struct chunk_list *chunks, enum backend *backend);

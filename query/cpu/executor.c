@@ -28,10 +28,13 @@ static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, voi
 static tsdb_status cpu_fuse(void *opaque, const struct scan_range *batch)
 {
     struct cpu_work *work = opaque;
-    tsdb_status status = batch_fetch(batch);
+    const bool holds_values = work->pass->spec.sink == SINK_QUANTILES;
+    tsdb_status status = holds_values ? cpu_gather(work, batch) : batch_fetch(batch);
 
     if (status != TSDB_OK)
         return status;
+    if (holds_values)
+        return cpu_settle(work, batch);
     return work->pass->spec.sink == SINK_JOINT ? cpu_fuse_sets(work, batch) : cpu_fuse_vectors(work, batch);
 }
 

@@ -20,8 +20,8 @@ static struct gpu_states parts_join(struct gpu_job *job, const struct gpu_cell_s
     return all;
 }
 
-/* Gives the order of the states by time, and rearranges their cells in that order. */
-static uint32_t *times_sort(struct gpu_job *job, struct gpu_states *states)
+/* Gives the order of the states by time. */
+static uint32_t *times_sort(struct gpu_job *job, const struct gpu_states *states)
 {
     const void *times = &((const struct full_state *)states->states)->first.time;
     uint64_t *keys =
@@ -30,9 +30,27 @@ static uint32_t *times_sort(struct gpu_job *job, struct gpu_states *states)
 
     gpu_sort_pairs(job, &keys, &order, states->count, 64);
     gpu_free(job, keys);
-    keys = gpu_pick(job, states->cells, 1, order, states->count, 0);
-    gpu_free(job, states->cells);
-    states->cells = keys;
+    return order;
+}
+
+/* Gives the order of the states by cell and time, and rearranges their cells in that order. Points are mostly stored in
+ * the order of time, and then a sort by cell is enough. */
+static uint32_t *deltas_sort(struct gpu_job *job, struct gpu_states *states, uint32_t cell_bits)
+{
+    const uint64_t *unsorted = states->cells;
+    uint32_t *order = NULL;
+
+    for (bool by_time = false; gpu_ok(job); by_time = true) {
+        order = by_time ? times_sort(job, states) : gpu_sequence(job, states->count);
+        states->cells = gpu_pick(job, unsorted, 1, order, states->count, 0);
+        gpu_sort_pairs(job, &states->cells, &order, states->count, cell_bits);
+        if (by_time || gpu_states_in_time_order(job, states, order)) {
+            gpu_free(job, unsorted);
+            break;
+        }
+        gpu_free(job, states->cells);
+        gpu_free(job, order);
+    }
     return order;
 }
 
@@ -44,12 +62,11 @@ struct gpu_states gpu_cell_states_merge(struct gpu_job *job, struct gpu_cell_sta
         return cell_states->parts.items[0];
 
     struct gpu_states all = parts_join(job, cell_states);
-    uint32_t *order = NULL;
-    if (gpu_ok(job) && (all.details & DETAIL_DELTAS))
-        order = times_sort(job, &all);
-    else if (cell_states->cell_bits)
+    uint32_t *order = all.details & DETAIL_DELTAS ? deltas_sort(job, &all, cell_states->cell_bits) : NULL;
+    if (!order && cell_states->cell_bits) {
         order = gpu_sequence(job, all.count);
-    gpu_sort_pairs(job, &all.cells, &order, all.count, cell_states->cell_bits);
+        gpu_sort_pairs(job, &all.cells, &order, all.count, cell_states->cell_bits);
+    }
     struct gpu_states merged = gpu_reduce_states(job, &all, order);
     gpu_free(job, order);
     gpu_states_free(job, &all);

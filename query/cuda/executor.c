@@ -51,6 +51,8 @@ static tsdb_status gpu_begin(const struct pass *pass, struct timing *timing, voi
         bins_upload(job, &spec->joint.axes[axis]);
     if (scan_spec_counters(spec) > 0)
         work->counters = gpu_alloc_zeros(job, scan_spec_counters(spec), sizeof *work->counters);
+    if (spec->sink == SINK_QUANTILES)
+        work->held = gpu_held_new(job, spec);
     return job->status;
 }
 
@@ -76,17 +78,14 @@ static void rows_reduce(struct gpu_work *work, const struct filter *filter)
     gpu_cell_states_add(job, &work->cell_states, states);
 }
 
-static void rows_keep(struct gpu_work *work, const struct filter *filter)
+static void rows_hold(struct gpu_work *work, const struct filter *filter)
 {
     struct gpu_job *job = &work->job;
-    struct columns *kept = &work->kept;
+    uint64_t *cells = gpu_alloc(job, work->rows.count, sizeof *cells);
 
-    gpu_rows_reserve(job, kept, &work->kept_capacity, work->rows.count, false);
-    if (!gpu_ok(job))
-        return;
-    gpu_rows_to_cells(job, &work->rows, filter, &work->spec.grid, kept->series + kept->count);
-    gpu_copy(job, kept->values + kept->count, work->rows.values, work->rows.count * sizeof *kept->values);
-    kept->count += work->rows.count;
+    gpu_rows_to_cells(job, &work->rows, filter, &work->spec.grid, cells);
+    gpu_rows_hold(job, &work->held, cells, &work->rows);
+    gpu_free(job, cells);
 }
 
 static tsdb_status gpu_settle(void *opaque, const struct scan_range *range)
@@ -104,7 +103,7 @@ static tsdb_status gpu_settle(void *opaque, const struct scan_range *range)
     if (spec->sink == SINK_STATES) {
         rows_reduce(work, &filter);
     } else if (spec->sink == SINK_QUANTILES) {
-        rows_keep(work, &filter);
+        rows_hold(work, &filter);
     } else if (spec->sink == SINK_HISTOGRAM) {
         gpu_rows_count(job, &work->rows, &spec->bins, work->counters);
     } else {
@@ -144,6 +143,26 @@ static void rows_finish(struct gpu_work *work, struct result *result)
         download(&work->job, result_column(result, 2), rows->remainders, bytes);
 }
 
+/* Leaves the work with the states and the scan spec of the groups, in place of the series'. */
+static void series_group(struct gpu_work *work)
+{
+    struct gpu_job *job = &work->job;
+    struct series_grouping grouping = *work->spec.grouping;
+    struct gpu_states series = gpu_cell_states_merge(job, &work->cell_states);
+
+    grouping.filter = filter_upload(work, grouping.filter);
+    if (grouping.neighbour_count > 0)
+        grouping.neighbours =
+            gpu_upload_new(job, grouping.neighbours, grouping.neighbour_count, sizeof *grouping.neighbours);
+    struct gpu_states groups = gpu_series_group(job, &series, &work->spec.grid, &grouping);
+    gpu_states_free(job, &series);
+
+    work->cell_states.parts.count = work->cell_states.count = work->cell_states.merged = 0;
+    work->cell_states.cell_bits = grouping.grid.bits;
+    gpu_cell_states_add(job, &work->cell_states, groups);
+    work->spec = *grouping.spec;
+}
+
 static tsdb_status gpu_finish(void *opaque, struct result *result)
 {
     struct gpu_work *work = opaque;
@@ -156,9 +175,10 @@ static tsdb_status gpu_finish(void *opaque, struct result *result)
         rows_finish(work, result);
         return job->status;
     }
+    if ((result->is_grouped = spec->grouping))
+        series_group(work);
     if (spec->sink == SINK_QUANTILES) {
-        table =
-            gpu_quantiles_table(job, work->kept.series, work->kept.values, (uint32_t)work->kept.count, spec, &count);
+        table = gpu_quantiles_table(job, &work->held, spec, &count);
     } else if (spec->sink == SINK_STATES || scan_spec_is_sparse(spec)) {
         struct gpu_states states = gpu_cell_states_merge(job, &work->cell_states);
         table = gpu_states_table(job, &states, spec, &count);

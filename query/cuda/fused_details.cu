@@ -1,5 +1,5 @@
-/* The fused path for full states. It works on the stored doubles themselves, because a spread or a counter delta can be
- * small beside the half ULP between a double and its decimal. */
+/* The fused path for full states. Spreads and counter deltas come from the stored doubles themselves, because they can
+ * be small beside the half ULP between a double and its decimal. */
 #include "query/cuda/doubles.cuh"
 #include "query/cuda/ranges.cuh"
 #include "query/cuda/tasks.cuh"
@@ -35,12 +35,13 @@ DEVICE_INLINE void remainders_keep(const task &task, wide_rows &decoded, int16_t
 
 /* Scans that meet no large integer have a kernel of their own, which spends nothing on them. */
 template <bool REMAINDERS>
-static __global__ void RESIDENT(1, 16) reduce_details(task_share tasks, const row_range *ranges, gpu_states out)
+static __global__ void RESIDENT(1, 16)
+    reduce_details(task_share tasks, uint32_t kinds, const row_range *ranges, gpu_states out)
 {
     __shared__ values_memory memory;
     __shared__ int16_t remainders[REMAINDERS ? VECTOR_ROWS : 1];
 
-    tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
+    tasks.for_each(kinds, [&](uint32_t index) {
         const task task = tasks.items[index];
         decoded_values decoded{memory};
         const bool large = REMAINDERS && (task.entry->vector.traits & TRAIT_REMAINDERS);
@@ -68,6 +69,98 @@ static __global__ void RESIDENT(1, 16) reduce_details(task_share tasks, const ro
     });
 }
 
+/* What some rows of narrow decimals contribute to a full state without a spread. */
+struct decimals_tally {
+    int64_t total = 0;
+    int32_t least = INT32_MAX, most = INT32_MIN;
+    counter_deltas deltas = {};
+
+    __device__ __forceinline__ void add(int32_t sum)
+    {
+        total += sum;
+        least = min(least, sum);
+        most = max(most, sum);
+    }
+
+    /* Only a fall by a ninth of the value can be a restart, which the sums tell without the doubles. `zero` is at most
+     * the stream's first integer over its divisor. */
+    __device__ __forceinline__ void step(const decimals_header &header, int64_t zero, int32_t before, int32_t sum)
+    {
+        if (sum < before &&
+            (int64_t)before * RESTART_FALL_DIVISOR - (int64_t)sum * (RESTART_FALL_DIVISOR + 1) >= zero) {
+            const double from = header.value(before);
+            if (counter_restarted(from, header.value(sum)))
+                compensated_add(&deltas.increase, &deltas.error, from);
+        }
+    }
+
+    __device__ __forceinline__ void reduce_warp()
+    {
+        total = (int64_t)warp_sum((uint64_t)total);
+        least = warp_min(least);
+        most = warp_max(most);
+        if (__any_sync(WARP_ALL, deltas.increase != 0))
+            warp_compensated(deltas.increase, deltas.error);
+    }
+
+    __device__ __forceinline__ full_state finish(const decimals_header &header, narrow_rows sums, row_range range,
+                                                 uint32_t details)
+    {
+        const uint32_t rows = range.end - range.begin;
+
+        if (rows == 0)
+            return full_state_of(state_empty());
+        full_state full = full_state_of(state_of_decimals(&header.stream, &header.mapping, rows, total, least, most));
+        const double first = header.value(sums[range.begin]), last = header.value(sums[range.end - 1]);
+
+        full.first = {range.begin, double_bits(first), 0, 1};
+        full.last = {range.end - 1, double_bits(last), 0, 1};
+        if (details & DETAIL_DELTAS)
+            deltas_add_ends(&deltas, first, last, rows);
+        full.deltas = deltas;
+        return full;
+    }
+};
+
+/* Narrow decimals stay integers, but for their ends and around restarts. */
+static __global__ void RESIDENT(1, 24) reduce_decimal_ends(task_share tasks, const row_range *ranges, gpu_states out)
+{
+    __shared__ int4 memory[VECTOR_ROWS / 4];
+
+    tasks.for_each(TASK_NARROW, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        decimals_header header = task_header(task);
+        const narrow_rows sums(memory, task.rows);
+
+        narrow_decode<false>(header.reader, header.stream, sums, &task.entry->skips);
+        const int64_t zero = out.details & DETAIL_DELTAS
+                                 ? __double2ll_rd((double)header.stream.first / (double)header.stream.divisor) - 1
+                                 : INT64_MAX;
+        slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t place, bool together) {
+            const row_range range = ranges[place];
+            decimals_tally tally;
+#pragma unroll 1
+            for (uint32_t row = (range.begin & ~3U) + (together ? 4 * warp_lane() : 0); row < range.end;
+                 row += together ? 128 : 4) {
+                const int4 four = sums.four(row / 4);
+                const int32_t own[] = {sums[max(row, 1U) - 1], four.x, four.y, four.z, four.w};
+#pragma unroll
+                for (uint32_t i = 0; i < 4; i++) {
+                    if (row + i >= range.begin && row + i < range.end)
+                        tally.add(own[i + 1]);
+                    if (row + i > range.begin && row + i < range.end)
+                        tally.step(header, zero, own[i], own[i + 1]);
+                }
+            }
+            if (together)
+                tally.reduce_warp();
+            if (!together || warp_lane() == 0)
+                reinterpret_cast<full_state *>(out.states)[place] = tally.finish(header, sums, range, out.details);
+        });
+        __syncwarp();
+    });
+}
+
 static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_state *states)
 {
     __shared__ wide_rows decoded;
@@ -92,8 +185,14 @@ void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges
                        const gpu_states *slices)
 {
     task_share share(*tasks);
+    const bool by_sums = !with_remainders && (slices->details & (DETAIL_ENDS | DETAIL_SPREAD)) == DETAIL_ENDS;
+    const uint32_t kinds = by_sums ? TASK_WIDE : TASK_TAKEN;
 
-    launch(job, with_remainders ? reduce_details<true> : reduce_details<false>, share.shape(1), share, ranges, *slices);
+    if (by_sums && (tasks->flags & TASK_NARROW))
+        launch(job, reduce_decimal_ends, share.shape(1), share, ranges, *slices);
+    if (tasks->flags & kinds)
+        launch(job, with_remainders ? reduce_details<true> : reduce_details<false>, share.shape(1), share, kinds,
+               ranges, *slices);
     if (slices->details & DETAIL_ENDS)
         launch(job, date_ends, share.shape(1), share, reinterpret_cast<full_state *>(slices->states));
 }

@@ -67,7 +67,7 @@ struct row_range {
     uint16_t begin, end;
 };
 
-/* States by cell: plain ones, or with any details full ones. */
+/* States by cell: plain ones, or with any details full ones or group states. */
 struct gpu_states {
     uint64_t *cells;
     struct state *states;
@@ -158,7 +158,6 @@ struct gpu_runs {
 
 /* Splits long runs, so that no thread has much to do. */
 struct gpu_runs gpu_runs_find(struct gpu_job *job, const uint64_t *keys, uint32_t count);
-struct gpu_runs gpu_runs_find_whole(struct gpu_job *job, const uint64_t *keys, uint32_t count);
 void gpu_runs_free(struct gpu_job *job, const struct gpu_runs *runs);
 
 /* ---- reduce_by_key.cu: each gives a state for each whole run, merged in an order that only the input decides ---- */
@@ -172,13 +171,49 @@ struct gpu_states gpu_runs_reduce_points(struct gpu_job *job, const struct gpu_r
 /* Cell i belongs to state `order[i]`, or without an order to state i. */
 struct gpu_states gpu_reduce_states(struct gpu_job *job, const struct gpu_states *states, const uint32_t *order);
 
-/* ---- tables.cu: each gives a result's words, for `*count` rows ---- */
+/* Whether states whose cells ascend also have, within each cell, their first points in the order of time. */
+bool gpu_states_in_time_order(struct gpu_job *job, const struct gpu_states *states, const uint32_t *order);
 
-/* Writes the result's table, with a row for each cell that has points. */
+/* ---- rates.cu ---- */
+
+/* Completes the merged states of series, whose cells are in `grid`, and gives each its group's cell. */
+struct gpu_states gpu_series_group(struct gpu_job *job, const struct gpu_states *states, const struct cell_grid *grid,
+                                   const struct series_grouping *grouping);
+
+/* ---- tables.cu ---- */
+
+/* Gives a result's words, with a row for each of the `*count` cells that have points. */
 uint64_t *gpu_states_table(struct gpu_job *job, const struct gpu_states *states, const struct scan_spec *spec,
                            uint32_t *count);
-uint64_t *gpu_quantiles_table(struct gpu_job *job, const uint64_t *cells, const uint64_t *values, uint32_t rows,
-                              const struct scan_spec *spec, uint32_t *count);
+
+/* ---- quantiles.cu ---- */
+
+struct held_notes {
+    uint32_t large_count;
+    uint32_t miscounted; /* whether the rows differ from those that were counted, as only damage can cause */
+};
+
+/* A pass's values, cell by cell. */
+struct gpu_held {
+    uint64_t *cells;
+    uint32_t *starts; /* of each cell's values, and then their total */
+    uint32_t *filled; /* how many of each cell's have come */
+    uint32_t *large;  /* the indexes of the cells that have many */
+    int64_t *values;
+    struct held_notes *notes;
+    uint32_t count;
+};
+
+struct gpu_held gpu_held_new(struct gpu_job *job, const struct scan_spec *spec);
+
+/* These take the cell of each slice, which they overwrite, or of each row. */
+void gpu_fused_hold(struct gpu_job *job, const struct gpu_held *held, const struct tasks *tasks,
+                    const struct row_range *ranges, uint64_t *cells);
+void gpu_rows_hold(struct gpu_job *job, const struct gpu_held *held, const uint64_t *cells, const struct columns *rows);
+
+/* As gpu_states_table. It gives no rows if those were miscounted. */
+uint64_t *gpu_quantiles_table(struct gpu_job *job, const struct gpu_held *held, const struct scan_spec *spec,
+                              uint32_t *count);
 
 #ifdef __cplusplus
 }

@@ -20,6 +20,11 @@ DEVICE_INLINE void merge(full_state &into, const full_state &other, uint32_t det
     full_state_merge(&into, &other, details);
 }
 
+DEVICE_INLINE void merge(group_state &into, const group_state &other, uint32_t details)
+{
+    group_state_merge(&into, &other, details);
+}
+
 /* Each reducer gives one member's share of the items from `begin` up to `end`. This one's lanes take turns, so that
  * their loads coalesce. */
 struct values_reducer {
@@ -162,14 +167,41 @@ gpu_states gpu_runs_reduce_points(gpu_job *job, const gpu_runs *runs, const colu
     return ordered_reduce(job, *runs, point_source{*rows, details}, details);
 }
 
+template <class State>
+static gpu_states states_reduce(gpu_job *job, const gpu_runs &runs, const gpu_states *states, const uint32_t *order)
+{
+    return ordered_reduce(job, runs, state_source<State>{reinterpret_cast<const State *>(states->states), order},
+                          states->details);
+}
+
 gpu_states gpu_reduce_states(gpu_job *job, const gpu_states *states, const uint32_t *order)
 {
     gpu_runs runs = gpu_runs_find(job, states->cells, states->count);
-    const auto *full = reinterpret_cast<const full_state *>(states->states);
-    gpu_states merged = states->details
-                            ? ordered_reduce(job, runs, state_source<full_state>{full, order}, states->details)
-                            : ordered_reduce(job, runs, state_source<state>{states->states, order}, 0);
+    auto *reduce = states->details & DETAIL_RATES ? states_reduce<group_state>
+                   : states->details              ? states_reduce<full_state>
+                                                  : states_reduce<state>;
+    gpu_states merged = reduce(job, runs, states, order);
 
     gpu_runs_free(job, &runs);
     return merged;
+}
+
+static __global__ void disorder_find(gpu_states states, const uint32_t *order, uint32_t *found)
+{
+    const auto *full = reinterpret_cast<const full_state *>(states.states);
+    const uint32_t index = thread_index();
+
+    if (index + 1 < states.count && states.cells[index] == states.cells[index + 1] &&
+        full[order[index]].first.time > full[order[index + 1]].first.time)
+        *found = 1;
+}
+
+bool gpu_states_in_time_order(gpu_job *job, const gpu_states *states, const uint32_t *order)
+{
+    uint32_t *flag = static_cast<uint32_t *>(gpu_alloc_zeros(job, 1, sizeof *flag)), found = 0;
+
+    launch(job, disorder_find, thread_each(states->count), *states, order, flag);
+    gpu_download(job, &found, flag, sizeof found);
+    gpu_free(job, flag);
+    return !found;
 }

@@ -6,7 +6,7 @@
 /* A word of marks for each lane. A run that covers a whole tile is split at its end, so no piece is two tiles long. */
 constexpr uint32_t TILE = 32 * 32;
 
-static __global__ void heads_mark(const uint64_t *__restrict__ keys, uint32_t count, bool splitting, uint32_t *marks,
+static __global__ void heads_mark(const uint64_t *__restrict__ keys, uint32_t count, uint32_t *marks,
                                   uint32_t *tile_heads, uint32_t *any_split)
 {
     uint32_t tile = thread_index() / 32, first = tile * TILE, own = 0;
@@ -21,8 +21,7 @@ static __global__ void heads_mark(const uint64_t *__restrict__ keys, uint32_t co
     }
     if (warp_lane() == 0 && tile == 0) {
         own |= 1;
-    } else if (warp_lane() == 0 && splitting && !(own & 1) && keys[first - TILE] == keys[first] &&
-               keys[first - 2] == keys[first]) {
+    } else if (warp_lane() == 0 && !(own & 1) && keys[first - TILE] == keys[first] && keys[first - 2] == keys[first]) {
         /* The second test is for keys that are not sorted. It lets some items merge even then, so that repeated
          * reduction ends. */
         own |= 1;
@@ -62,7 +61,7 @@ static __global__ void heads_list(const uint64_t *keys, const uint32_t *marks, c
         runs.starts[runs.count] = runs.items;
 }
 
-static gpu_runs runs_find(gpu_job *job, const uint64_t *keys, uint32_t count, bool splitting)
+gpu_runs gpu_runs_find(gpu_job *job, const uint64_t *keys, uint32_t count)
 {
     uint32_t tiles = blocks_for(count, TILE), ending[2] = {0, 0};
     uint32_t *marks = gpu_array<uint32_t>(job, 32 * (size_t)tiles);
@@ -71,8 +70,7 @@ static gpu_runs runs_find(gpu_job *job, const uint64_t *keys, uint32_t count, bo
 
     if (!gpu_ok(job))
         return {};
-    launch(job, heads_mark, thread_each(32 * (size_t)tiles), keys, count, splitting, marks, tile_heads,
-           tile_heads + tiles + 1);
+    launch(job, heads_mark, thread_each(32 * (size_t)tiles), keys, count, marks, tile_heads, tile_heads + tiles + 1);
     gpu_scan(job, tile_heads, tiles);
     gpu_download(job, ending, tile_heads + tiles, sizeof ending);
 
@@ -82,16 +80,6 @@ static gpu_runs runs_find(gpu_job *job, const uint64_t *keys, uint32_t count, bo
     gpu_free(job, tile_heads);
     gpu_free(job, marks);
     return runs;
-}
-
-gpu_runs gpu_runs_find(gpu_job *job, const uint64_t *keys, uint32_t count)
-{
-    return runs_find(job, keys, count, true);
-}
-
-gpu_runs gpu_runs_find_whole(gpu_job *job, const uint64_t *keys, uint32_t count)
-{
-    return runs_find(job, keys, count, false);
 }
 
 void gpu_runs_free(gpu_job *job, const gpu_runs *runs)

@@ -110,6 +110,8 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
     struct row_range *ranges = gpu_alloc(job, tasks->total, sizeof *ranges);
     if (spec->sink == SINK_STATES)
         slices = gpu_states_new(job, tasks->total, spec->details);
+    else if (spec->sink == SINK_QUANTILES)
+        slices.cells = gpu_alloc(job, tasks->total, sizeof *slices.cells);
 
     gpu_cut(job, scan, spec, tasks, ranges, &slices);
     if (spec->sink == SINK_HISTOGRAM) {
@@ -121,6 +123,8 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
             gpu_note(job, left_over_mark(job, batch, sets.left_over, tasks->count));
         gpu_free(job, sets.left_over);
         gpu_free(job, sets.members[0]);
+    } else if (spec->sink == SINK_QUANTILES) {
+        gpu_fused_hold(job, &work->held, tasks, ranges, slices.cells);
     } else if (spec->details) {
         gpu_fused_details(job, tasks, ranges, spec->with_remainders, &slices);
     } else if (spec->measure != MEASURE_TIMES) {

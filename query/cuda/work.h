@@ -21,8 +21,7 @@ struct gpu_work {
     uint64_t last_key;   /* of sparse cells; it falls when they outgrow the budget */
     struct columns rows; /* gathered */
     size_t row_capacity;
-    struct columns kept; /* for quantiles: cells in place of series, and no times */
-    size_t kept_capacity;
+    struct gpu_held held; /* for quantiles */
 };
 
 /* scan.c */

@@ -127,11 +127,22 @@ static tsdb_status range_search(struct search *search, const struct scan_range *
     return status;
 }
 
+bool neighbours_may_exist(const struct scan_range *range, enum side side)
+{
+    const struct segment_set *set = range->plan->snapshot->set;
+    const struct box *own = &range->filter.box;
+
+    return set->segments.count > 0 && (side == SIDE_BEFORE ? set->onward[0].first_time < own->first_time
+                                                           : set->onward[0].last_time > own->last_time);
+}
+
 tsdb_status neighbours_find(const struct scan_range *range, enum side side, uint64_t reach, struct neighbours *list,
                             size_t count)
 {
     const int64_t edge = side == SIDE_BEFORE ? range->filter.box.first_time : range->filter.box.last_time;
     const uint64_t room = side == SIDE_BEFORE ? time_offset(INT64_MIN, edge) : time_offset(edge, INT64_MAX);
+    if (!neighbours_may_exist(range, side))
+        return TSDB_OK;
     struct search search = {side, list, count, array_new(count, sizeof(uint32_t)), 0};
     tsdb_status status = search.missing ? TSDB_OK : FAIL_NO_MEMORY();
 

@@ -1,15 +1,23 @@
-/* Neighbouring cells are sorted together, as many as fit the budget. A cell that exceeds the budget by itself gets a
- * radix select instead. */
+/* A pass holds the values of neighbouring cells, as many as fit the budget. A very large cell gets a radix select
+ * instead. */
 #include "query/requests/quantiles.h"
 
 #include "query/requests/grouping.h"
 #include "query/requests/radix_select.h"
+#include "query/scan/partitions.h"
 #include "query/scan/pass.h"
+
+/* Of the BYTES_PER_ROW that the budget allows, a held row takes this many, and each slice the rest. */
+#define HELD_ROW_BYTES 16
+/* One thread, or one block on the GPU, selects from a held cell. A radix select is quicker for a cell of more rows
+ * than the first of these, if it has no others to share a pass with, and for any of more than the second. */
+#define LONE_CELL_ROWS (UINT64_C(1) << 20)
+#define LARGEST_HELD_ROWS (UINT64_C(1) << 23)
 
 struct quantiling {
     const struct scan_range *partition;
     const struct result *result;
-    struct scan_spec spec; /* of the passes that sort */
+    struct scan_spec spec; /* of the passes that hold values */
     const uint64_t *rows, *counts, *least, *most;
     uint32_t first_column;
     uint64_t budget;
@@ -20,7 +28,7 @@ static uint64_t group_at(const struct result *result, size_t cell)
     return cell_group(&result->grid, result->keys[cell]);
 }
 
-/* Finds the end of the cells that are sorted together with the first. They are whole groups if the first cell starts a
+/* Finds the end of the cells that are held together with the first. They are whole groups if the first cell starts a
  * group that fits, and otherwise some cells of its own group. */
 static size_t cells_end(const struct quantiling *quantiling, size_t first)
 {
@@ -34,7 +42,8 @@ static size_t cells_end(const struct quantiling *quantiling, size_t first)
                 return end;
             groups_end = end;
         }
-        if ((rows += quantiling->rows[end]) > quantiling->budget)
+        if ((rows += quantiling->rows[end]) > quantiling->budget ||
+            MAX(quantiling->rows[first], quantiling->rows[end]) > LARGEST_HELD_ROWS)
             return groups_end ? groups_end : end;
     }
     return end;
@@ -55,18 +64,24 @@ static struct box cells_box(const struct quantiling *quantiling, size_t first, s
     return box;
 }
 
-static tsdb_status cells_sort(const struct quantiling *quantiling, const struct scan_range *range, size_t first,
-                              size_t end)
+static tsdb_status cells_select(const struct quantiling *quantiling, const struct scan_range *range, size_t first,
+                                size_t end)
 {
-    struct result sorted = {0};
-    tsdb_status status = pass_run(range, &quantiling->spec, &sorted);
+    const struct result *result = quantiling->result;
+    struct scan_spec spec = quantiling->spec;
+    struct result selected = {0};
 
-    if (status == TSDB_OK && sorted.count != end - first)
+    spec.counted = (struct counted_cells){result->grid, result->keys + first, quantiling->rows + first, end - first, 0};
+    for (size_t cell = first; cell < end; cell++)
+        spec.counted.all_rows += quantiling->rows[cell];
+    tsdb_status status = pass_run(range, &spec, &selected);
+
+    if (status == TSDB_OK && selected.count != end - first)
         status = FAIL_DAMAGED("a chunk's %s differ from its directory", "times");
     for (uint32_t i = 0; status == TSDB_OK && i < quantiling->spec.share_count; i++)
-        memcpy(result_column(quantiling->result, quantiling->first_column + i) + first, result_column(&sorted, i),
-               sorted.count * sizeof(uint64_t));
-    result_free(&sorted);
+        memcpy(result_column(quantiling->result, quantiling->first_column + i) + first, result_column(&selected, i),
+               selected.count * sizeof(uint64_t));
+    result_free(&selected);
     return status;
 }
 
@@ -90,6 +105,19 @@ static tsdb_status cell_radix_select(const struct quantiling *quantiling, const 
     return status;
 }
 
+/* The rows that a pass may hold. On the general path, each row may be a slice. */
+static uint64_t rows_budget(const struct scan_range *partition, struct buckets buckets)
+{
+    const struct chunk_totals totals = scan_range_totals(partition);
+    uint64_t slices = totals.general_rows;
+
+    for (size_t i = 0; i < partition->places.count; i++)
+        slices += chunk_slices(plan_summary(partition->plan, partition->places.items[i]), buckets);
+    double row_bytes =
+        HELD_ROW_BYTES + (BYTES_PER_ROW - HELD_ROW_BYTES) * MIN(1.0, (double)slices / (double)totals.rows);
+    return (uint64_t)((double)general_budget(partition->plan->db) * BYTES_PER_ROW / row_bytes);
+}
+
 tsdb_status quantiles_fill(const struct scan_range *partition, const struct scan_spec *spec, const double *shares,
                            const struct result *result)
 {
@@ -105,7 +133,7 @@ tsdb_status quantiles_fill(const struct scan_range *partition, const struct scan
         .least = result_column(result, scan_spec_column(&prepared, OUTPUT_MIN)),
         .most = result_column(result, scan_spec_column(&prepared, OUTPUT_MAX)),
         .first_column = spec->output_count,
-        .budget = general_budget(partition->plan->db),
+        .budget = rows_budget(partition, spec->grid.buckets),
     };
     tsdb_status status = TSDB_OK;
 
@@ -116,8 +144,9 @@ tsdb_status quantiles_fill(const struct scan_range *partition, const struct scan
         range.progress_share = progress_share_between(partition->progress_share, (double)first / (double)result->count,
                                                       (double)end / (double)result->count);
         if (status == TSDB_OK)
-            status = quantiling.rows[first] > quantiling.budget ? cell_radix_select(&quantiling, &range, first)
-                                                                : cells_sort(&quantiling, &range, first, end);
+            status = end == first + 1 && quantiling.rows[first] > MIN(quantiling.budget, LONE_CELL_ROWS)
+                         ? cell_radix_select(&quantiling, &range, first)
+                         : cells_select(&quantiling, &range, first, end);
         scan_range_free(&range);
     }
     return status;

@@ -157,7 +157,7 @@ static tsdb_status path_run(struct driver *driver, enum take take, struct progre
     range.progress_share = progress_share;
     range.by_series = sink != SINK_JOINT; /* a joint histogram's groups are tags, which no partition may split */
     if (status == TSDB_OK && take == TAKE_FUSED)
-        status = sink == SINK_QUANTILES ? rows_run(driver, &range) : batches_run(driver, &range, true);
+        status = batches_run(driver, &range, true);
     else if (status == TSDB_OK && !scan_spec_needs_order(&driver->pass.spec))
         status = unordered_run(driver, &range, budget.amount);
     else if (status == TSDB_OK)
@@ -215,6 +215,11 @@ static struct job_size pass_size(const struct scan_range *partition, const struc
         JOB_REDUCE,
         (uint64_t)(partition->plan->wanted_share * (double)(own.rows + own.general_rows * GENERAL_ROW_WEIGHT)),
         (uint64_t)(partition->plan->wanted_share * (double)(all.rows + all.general_rows * GENERAL_ROW_WEIGHT))};
+}
+
+bool pass_expects_gpu(const struct scan_range *partition, const struct scan_spec *spec)
+{
+    return device_expects_gpu(&partition->plan->db->core.devices, pass_size(partition, spec));
 }
 
 /* Estimates the most memory that a pass holds at once, by the sizes that its budgets assume. */

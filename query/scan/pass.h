@@ -43,6 +43,9 @@ extern const struct executor gpu_executor;
 /* Replaces the result, which needs freeing after a failure too. */
 tsdb_status pass_run(const struct scan_range *partition, const struct scan_spec *spec, struct result *result);
 
+/* Whether such a pass would now run on the GPU, without starting it. */
+bool pass_expects_gpu(const struct scan_range *partition, const struct scan_spec *spec);
+
 /* The cells that one partition may have, if its states have these details. */
 size_t cell_budget(const tsdb_db *db, uint32_t details);
 

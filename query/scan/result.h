@@ -13,7 +13,8 @@ struct result {
 
     struct cell_grid grid; /* of keys that are cells */
     uint64_t outside[EXTRA_COUNTERS];
-    bool cut_short; /* a sparse joint histogram may have cells after the last */
+    bool is_grouped; /* by the scan spec's `grouping` */
+    bool cut_short;  /* a sparse joint histogram may have cells after the last */
 };
 
 /* Where states start, in words after the keys. */

@@ -3,6 +3,7 @@
 #define QUERY_SCAN_SPEC_H
 
 #include "query/ops/aggregates/outputs.h"
+#include "query/ops/filter.h"
 #include "query/ops/joint.h"
 
 enum sink {
@@ -11,6 +12,24 @@ enum sink {
     SINK_QUANTILES, /* keys are cells; a column for each share. All of the pass's values are held at once. */
     SINK_HISTOGRAM, /* keys are the counters */
     SINK_JOINT,     /* dense: keys are the counters. Sparse: keys are folded bins, with a column of counts. */
+};
+
+/* The cells that a pass will meet, as an earlier one found them. */
+struct counted_cells {
+    struct cell_grid grid; /* of the earlier pass */
+    const uint64_t *cells, *rows;
+    size_t count;
+    uint64_t all_rows;
+};
+
+/* What it takes to complete the counter deltas of a pass by series, and to merge the series into groups. */
+struct series_grouping {
+    const struct scan_spec *spec; /* of the groups' result */
+    struct cell_grid grid;        /* likewise */
+    struct filter filter;
+    struct box selected;                 /* the times of the whole query */
+    const struct neighbours *neighbours; /* by series; one that is left out has none */
+    uint32_t neighbour_count;
 };
 
 struct scan_spec {
@@ -26,6 +45,9 @@ struct scan_spec {
 
     uint32_t share_count;
     const double *shares; /* of the quantiles, from 0 to 1 */
+    struct counted_cells counted;
+
+    const struct series_grouping *grouping; /* or NULL. The GPU applies it, to save copying the series' states. */
 
     struct bins bins;
     struct joint joint;

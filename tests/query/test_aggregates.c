@@ -89,6 +89,29 @@ static void deltas_cross_buckets_vectors_segments_and_nans(void **state)
     at_each_budget(counters_check);
 }
 
+static void restarts_check(void)
+{
+    assert_matches(NULL, "increase,first,last,sum", "tag", NULL);
+    assert_matches(NULL, "increase,min,max", "tag", "301s");
+    assert_matches(NULL, "increase", "tag", "7s");
+}
+
+/* Whether a decimal falls by an eighth depends on how its double and the next one are rounded. */
+static void a_restart_is_a_fall_by_an_eighth(void **state)
+{
+    (void)state;
+    for (int64_t row = 0; row < 2000; row += 2) {
+        const int64_t eighth = 1000 + (int64_t)random_below(200), miss = (int64_t)random_below(3) - 1;
+        for (int64_t i = 0; i < 2; i++) {
+            const double whole = (double)(i ? 7 * eighth + miss : 8 * eighth);
+            both_append(db, &oracle, "hundredths", "m", (row + i) * SECOND, whole / 100);
+            both_append(db, &oracle, "multiples", "m", (row + i) * SECOND, whole * 35);
+            both_append(db, &oracle, "around zero", "m", (row + i) * SECOND, (whole - 8000) / 10);
+        }
+    }
+    at_each_budget(restarts_check);
+}
+
 /* The one aggregate of all series must be within a hundredth of `expected` in each of so many buckets. */
 static void assert_each_bucket_is(tsdb_selection selection, const char *aggregate, const char *every, size_t buckets,
                                   double expected)
@@ -202,6 +225,7 @@ static void quantiles_are_exact_among_ties_and_neighbours(void **state)
         both_append(db, &oracle, "halves", "m", row * SECOND, row % 2 ? -3 : 1e300);
         both_append(db, &oracle, "last bits", "m", row * SECOND, 1 + (double)random_below(5000) * DBL_EPSILON);
         both_append(db, &oracle, "extremes", "m", row * SECOND, RANDOM_OF(extremes));
+        both_append(db, &oracle, "long tail", "m", row * SECOND, ldexp(1 + (double)row / ROWS, -(int)random_below(40)));
     }
     run_append((struct run){"any", "m", ROWS, 0, SECOND, TIMES_SCATTERED, VALUES_RANDOM_BITS});
     assert_ok(tsdb_commit(db));
@@ -334,6 +358,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         database_test(every_aggregate_holds_for_every_shape),
         database_test(deltas_cross_buckets_vectors_segments_and_nans),
+        database_test(a_restart_is_a_fall_by_an_eighth),
         database_test(the_delta_into_the_selected_times_counts),
         database_test(a_groups_rate_counts_each_series_while_it_is_live),
         database_test(quantiles_are_exact_among_ties_and_neighbours),

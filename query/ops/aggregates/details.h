@@ -108,12 +108,20 @@ CODEC_INLINE bool end_before(const struct end *a, const struct end *b)
 #define RESTART_FALL_DIVISOR 8
 
 /* For doubles without remainders that are less than EXACT_LIMIT apart. */
-CODEC_INLINE void deltas_take_near(struct counter_deltas *deltas, double from, double to)
+CODEC_INLINE bool counter_restarted(double from, double to)
 {
-    bool restarted = to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
+    return to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
+}
 
-    compensated_add(&deltas->increase, &deltas->error, restarted ? to : to - from);
-    deltas->count++;
+/* The deltas of consecutive points add up to the last value less the first, plus the value before each restart. This
+ * adds the first two. */
+CODEC_INLINE void deltas_add_ends(struct counter_deltas *deltas, double first, double last, uint32_t rows)
+{
+    double rise = last, error = 0;
+
+    compensated_add(&rise, &error, -first);
+    compensated_merge(&deltas->increase, &deltas->error, rise, error);
+    deltas->count += rows - 1;
 }
 
 CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *earlier, const struct end *later)
@@ -121,7 +129,8 @@ CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *e
     double from = bits_double(earlier->bits), to = bits_double(later->bits);
 
     if (!(earlier->remainder | later->remainder) && fabs(to - from) < EXACT_LIMIT) {
-        deltas_take_near(deltas, from, to);
+        compensated_add(&deltas->increase, &deltas->error, counter_restarted(from, to) ? to : to - from);
+        deltas->count++;
         return;
     }
     /* This is the same, but keeps the remainders and what the subtraction rounds off. */
@@ -274,9 +283,16 @@ CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, 
     /* Nearly every slice has no NaN and nothing large, which is quicker to see once than at each row. */
     if (!values->remainders && base->count == base->rows &&
         ordered_double(base->max) - ordered_double(base->min) < EXACT_LIMIT) {
-        for (row += row == slice.begin ? stride : 0; row < slice.end; row += stride)
-            deltas_take_near(&sums.deltas, bits_double(row_value(values, row - 1)),
-                             bits_double(row_value(values, row)));
+        if (row == slice.begin && row < slice.end) {
+            deltas_add_ends(&sums.deltas, bits_double(row_value(values, row)),
+                            bits_double(row_value(values, slice.end - 1)), slice.end - row);
+            row += stride;
+        }
+        for (; row < slice.end; row += stride) {
+            double from = bits_double(row_value(values, row - 1));
+            if (counter_restarted(from, bits_double(row_value(values, row))))
+                compensated_add(&sums.deltas.increase, &sums.deltas.error, from);
+        }
     }
     for (; row < slice.end; row += stride) {
         struct end own = row_end(values, row);

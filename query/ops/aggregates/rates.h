@@ -6,6 +6,15 @@
 #define QUERY_OPS_AGGREGATES_RATES_H
 
 #include "query/ops/aggregates/details.h"
+#include "query/ops/buckets.h"
+
+enum side { SIDE_BEFORE, SIDE_AFTER, SIDES };
+
+/* A series' points just outside some times. */
+struct neighbours {
+    uint64_t series;
+    struct end points[SIDES]; /* the nearest that are not NaN; all zeros where there is none */
+};
 
 /* The times within one bucket at which a group's series are live. Only series with a delta there count; without any, it
  * is all zeros. */
@@ -43,6 +52,35 @@ CODEC_INLINE struct liveness liveness_of_series(double rate, int64_t begin, int6
                             time_at_offset(end, after)};
 
     return live;
+}
+
+/* The part of some times that is in a bucket. */
+CODEC_INLINE struct box bucket_times(struct buckets buckets, int64_t bucket, struct box times)
+{
+    if (bucket_of(buckets, times.first_time) != bucket || buckets.starts)
+        times.first_time = MAX(times.first_time, bucket_start(buckets, bucket));
+    if (bucket_of(buckets, times.last_time) != bucket)
+        times.last_time = bucket_start(buckets, bucket + 1) - 1;
+    return times;
+}
+
+/* Gives one series' state in a bucket the delta from its previous sample, its rate and its liveness, which starts as
+ * all zeros. `goes_on` tells whether the series has a point after the bucket's selected `times`. */
+CODEC_INLINE void group_state_complete(struct group_state *group, const struct end *previous, bool goes_on,
+                                       struct box times)
+{
+    struct full_state *state = &group->full;
+
+    if (state->first.present && previous->present)
+        deltas_take(&state->deltas, previous, &state->first);
+    if (state->deltas.count == 0)
+        return;
+    uint64_t spanned = time_offset(previous->present ? previous->time : state->first.time, state->last.time);
+    double seconds = (double)spanned / 1e9;
+
+    state->deltas.rate = deltas_increase(&state->deltas) / seconds;
+    group->live = liveness_of_series(state->deltas.rate, previous->present ? times.first_time : state->first.time,
+                                     goes_on ? times.last_time : state->last.time, spanned / state->deltas.count);
 }
 
 CODEC_INLINE void liveness_merge(struct liveness *into, const struct liveness *other)
