@@ -42,3 +42,8 @@ DEVICE_INLINE uint32_t thread_index()
 {
     return blockIdx.x * blockDim.x + threadIdx.x;
 }
+
+DEVICE_INLINE uint32_t warp_index()
+{
+    return blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
+}

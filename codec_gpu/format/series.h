@@ -19,6 +19,30 @@ CODEC_INLINE uint32_t series_metric(uint64_t key)
     return (uint32_t)key;
 }
 
+/* How many of some ascending keys lie before one. */
+CODEC_INLINE uint32_t series_before(const uint64_t *series, uint32_t count, uint64_t key)
+{
+    uint32_t before = 0;
+
+    for (uint32_t left = count + 1; left > 1; left -= left / 2)
+        before += series[before + left / 2 - 1] < key ? left / 2 : 0;
+    return before;
+}
+
+/* The same, but sooner if the answer is a little after an earlier one. */
+CODEC_INLINE uint32_t series_seek(const uint64_t *series, uint32_t count, uint32_t earlier, uint64_t key)
+{
+    uint32_t low = earlier, high = earlier;
+
+    if (earlier > 0 && series[earlier - 1] >= key)
+        return series_before(series, earlier, key);
+    for (uint32_t stride = 1; high < count && series[high] < key; stride *= 2) {
+        low = high + 1;
+        high += MIN(stride, count - high);
+    }
+    return low == high ? low : low + series_before(series + low, high - low, key);
+}
+
 /* The range of metrics among some keys. Numbering the keys within it keeps their order and drops their unused bits. */
 struct key_grid {
     uint64_t metrics; /* 1 to 2^32 */

@@ -24,16 +24,22 @@ static tsdb_status store_open_for(const char *path, const tsdb_options *options,
     return from_store(store_open(path, &store_options, store));
 }
 
+static void query_cache_free(struct query_cache *cache)
+{
+    if (cache->contents)
+        cache->free(cache->contents);
+    pthread_mutex_destroy(&cache->lock);
+}
+
 static void database_free(tsdb_db *db)
 {
     upkeep_close(&db->upkeep);
-    if (db->cache)
-        db->cache_free(db->cache);
+    query_cache_free(&db->gpu_cache);
+    query_cache_free(&db->series_cache);
     snapshots_free(&db->snapshots);
     writer_free(&db->writer);
     catalog_free(&db->catalog);
     store_close(db->core.store);
-    pthread_mutex_destroy(&db->cache_lock);
     memory_budget_free(&db->memory_budget);
     devices_free(&db->core.devices);
     free(db);
@@ -67,7 +73,8 @@ tsdb_status tsdb_open(const char *path, const tsdb_options *options, tsdb_db **d
     upkeep_init(&fresh->upkeep, &fresh->snapshots);
     writer_init(&fresh->writer, &fresh->snapshots, upkeep_listener(&fresh->upkeep), true);
     memory_budget_init(&fresh->memory_budget, fresh->core.options.memory_bytes);
-    pthread_mutex_init(&fresh->cache_lock, NULL);
+    pthread_mutex_init(&fresh->gpu_cache.lock, NULL);
+    pthread_mutex_init(&fresh->series_cache.lock, NULL);
     if (!(fresh->core.options.flags & TSDB_OPEN_READ_ONLY) && staging_reclaim(fresh->core.store) != TSDB_OK)
         core_warn(&fresh->core, "could not reclaim the space of an unfinished load");
     if ((fresh->core.options.flags & TSDB_OPEN_BACKGROUND) &&

@@ -5,6 +5,13 @@
 #include "engine/core/memory_budget.h"
 #include "engine/maintenance/upkeep.h"
 
+/* What the query layer keeps between queries. The engine only sees that it is freed. */
+struct query_cache {
+    pthread_mutex_t lock;
+    void *contents; /* or NULL */
+    void (*free)(void *contents);
+};
+
 struct tsdb_db {
     struct core core;
     struct catalog catalog;
@@ -12,11 +19,7 @@ struct tsdb_db {
     struct tsdb_load writer;
     struct upkeep upkeep;
     struct memory_budget memory_budget; /* of its queries */
-
-    /* What the query layer keeps between queries. The engine only sees that it is freed. */
-    pthread_mutex_t cache_lock;
-    void *cache;
-    void (*cache_free)(void *cache);
+    struct query_cache gpu_cache, series_cache;
 };
 
 #endif

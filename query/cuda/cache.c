@@ -80,13 +80,13 @@ static void caches_empty(struct gpu_job *job)
 
     pthread_mutex_lock(&caches_lock);
     TAILQ_FOREACH (cache, &caches, link) {
-        pthread_mutex_lock(&cache->db->cache_lock);
+        pthread_mutex_lock(&cache->db->gpu_cache.lock);
         cache_advance(cache);
         cache_shrink(cache, 0);
         cache_count(cache);
         if (cache->stream)
             gpu_check(job, cudaStreamSynchronize(cache->stream), "free memory");
-        pthread_mutex_unlock(&cache->db->cache_lock);
+        pthread_mutex_unlock(&cache->db->gpu_cache.lock);
     }
     pthread_mutex_unlock(&caches_lock);
 }
@@ -139,12 +139,12 @@ tsdb_status cache_reserve(struct cache *cache, size_t more)
 static struct cache *cache_of(tsdb_db *db)
 {
     pthread_mutex_lock(&caches_lock);
-    struct cache *cache = db->cache;
-    if (!cache && (cache = db->cache = calloc(1, sizeof *cache))) {
+    struct cache *cache = db->gpu_cache.contents;
+    if (!cache && (cache = db->gpu_cache.contents = calloc(1, sizeof *cache))) {
         cache->db = db;
         TAILQ_INIT(&cache->slabs);
         TAILQ_INSERT_TAIL(&caches, cache, link);
-        db->cache_free = cache_free;
+        db->gpu_cache.free = cache_free;
         gpu_on_shortage(caches_empty);
     }
     pthread_mutex_unlock(&caches_lock);
@@ -155,7 +155,7 @@ struct cache *cache_begin(tsdb_db *db, struct gpu_job *job)
 {
     struct cache *cache = cache_of(db);
 
-    pthread_mutex_lock(&db->cache_lock);
+    pthread_mutex_lock(&db->gpu_cache.lock);
     if (!cache) {
         gpu_note(job, FAIL_NO_MEMORY());
         return NULL;
@@ -209,7 +209,7 @@ void slab_allocate(struct gpu_job *job, struct slab *slab)
 
 void cache_release(tsdb_db *db, struct gpu_job *job)
 {
-    struct cache *cache = db->cache;
+    struct cache *cache = db->gpu_cache.contents;
 
     /* A slab remembers only its last batch, so that batch's event must not fire before any earlier one. */
     for (int i = 0; gpu_ok(job) && i < 2; i++)
@@ -223,5 +223,5 @@ void cache_release(tsdb_db *db, struct gpu_job *job)
         if (cache)
             cache->listed.identity = 0;
     }
-    pthread_mutex_unlock(&db->cache_lock);
+    pthread_mutex_unlock(&db->gpu_cache.lock);
 }

@@ -59,7 +59,7 @@ static void masks_upload(struct gpu_work *work, const struct scan_range *batch, 
     free(numbers);
 }
 
-static const struct dead_rows *dead_upload(struct gpu_work *work, const struct scan_range *batch)
+const struct dead_rows *gpu_dead_upload(struct gpu_work *work, const struct scan_range *batch)
 {
     struct gpu_job *job = &work->job;
     const struct plan *plan = batch->plan;
@@ -181,7 +181,7 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scan_range *ba
     scan.chunks = cache_admit(work->pass->db, job, batch, &scan.vector_count);
     if (gpu_ok(job)) {
         scan.filter = filter_upload(work, batch->filter);
-        scan.dead = batch->plan->dead ? dead_upload(work, batch) : NULL;
+        scan.dead = batch->plan->dead ? gpu_dead_upload(work, batch) : NULL;
         if (batch->plan->marks > 0)
             masks_upload(work, batch, &scan);
 

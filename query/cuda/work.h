@@ -29,6 +29,9 @@ struct gpu_work {
 /* Gives the filter with its maps in GPU memory. All filters of a pass have the same maps. */
 struct filter filter_upload(struct gpu_work *work, struct filter filter);
 
+/* Gives the dead rows of each chunk in GPU memory, for a plan that has any. The caller frees the list. */
+const struct dead_rows *gpu_dead_upload(struct gpu_work *work, const struct scan_range *batch);
+
 /* Frees what was uploaded of a plan and its filter, so that the work can go on with another. */
 void gpu_work_forget_plan(struct gpu_work *work);
 

@@ -112,8 +112,8 @@ static tsdb_status series_rank(struct planner *planner, struct node *root, const
     for (size_t i = 0; status == TSDB_OK && values && i < rows->count; i++) {
         uint32_t row = rows->items[i];
         sorter_find(root, &row);
-        const struct ranked ranked = {&values[row], NULL, 1, 1,
-                                      sorter->function == FUNCTION_SORT || sorter->function == FUNCTION_BOTTOMK};
+        const struct ranked ranked = {&values[row], 1,
+                                      sorter->function == FUNCTION_SORT || sorter->function == FUNCTION_BOTTOMK, false};
         answer->series[i].rank = -ranked_key(&ranked, 0);
         answer->series[i].group = sorter->kind == NODE_GROUPS ? sorter->groups.of_row[row] : 0;
     }

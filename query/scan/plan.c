@@ -103,12 +103,12 @@ static double wanted_share(const struct plan *plan, const struct filter *filter)
 tsdb_status plan_chunks(struct plan *plan, const struct filter *filter)
 {
     const struct segment_set *set = plan->snapshot->set;
-    size_t certain = 0;
+    size_t certain = 0, first = set->segments.count;
 
-    for (size_t i = 0; i < set->segments.count; i++)
-        certain += filter_covers(filter, set->segments.items[i]) ? set->segments.items[i]->count : 0;
+    for (; first > 0 && set->segments.items[first - 1]->last_sequence >= plan->first_sequence; first--)
+        certain += filter_covers(filter, set->segments.items[first - 1]) ? set->segments.items[first - 1]->count : 0;
     tsdb_status status = LIST_RESERVE(&plan->chunks, certain);
-    for (size_t i = 0; status == TSDB_OK && i < set->segments.count; i++) {
+    for (size_t i = first; status == TSDB_OK && i < set->segments.count; i++) {
         if (box_intersects(&set->segments.items[i]->box, &filter->box))
             status = segment_plan(plan, i, filter);
     }

@@ -37,6 +37,7 @@ struct plan {
     tsdb_db *db; /* NULL in a plan that runs no pass */
     struct snapshot *snapshot;
     struct progress progress;
+    uint64_t first_sequence; /* earlier segments are left out */
     size_t visits;
     LIST(struct planned_chunk) chunks;     /* oldest segment first, so that of equal points the last one met wins */
     LIST(struct planned_segment) segments; /* in the same order */

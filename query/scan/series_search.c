@@ -12,6 +12,8 @@ struct series_search {
     const struct filter *filter;
     uint64_t mask, most; /* no more can be found than the second */
     struct integer_table *found;
+    struct series_known known;
+    uint32_t known_place; /* where the last series was looked for */
 
     /* For the segment whose index is being read. */
     LIST(const struct tombstone *) tombstones;
@@ -23,12 +25,16 @@ struct series_search {
     bool has_exhausted;
 };
 
-static bool is_found(const struct series_search *search, uint64_t series)
+static bool is_found(struct series_search *search, uint64_t series)
 {
-    return integer_table_find(search->found, series & search->mask, &(uint32_t){0});
+    const struct series_known *known = &search->known;
+
+    search->known_place = series_seek(known->series, known->count, search->known_place, series);
+    return (search->known_place < known->count && known->series[search->known_place] == series) ||
+           integer_table_find(search->found, series & search->mask, &(uint32_t){0});
 }
 
-static bool is_sought(const struct series_search *search, uint64_t series)
+static bool is_sought(struct series_search *search, uint64_t series)
 {
     return filter_group(search->filter, series, &(uint64_t){0}) && !is_found(search, series);
 }
@@ -151,7 +157,7 @@ static tsdb_status rows_search(struct series_search *search, uint32_t place, con
 }
 
 /* Whether all the series from one to another come to the same key, which is found. */
-static bool are_found(const struct series_search *search, uint64_t first, uint64_t last)
+static bool are_found(struct series_search *search, uint64_t first, uint64_t last)
 {
     return (first == last || (search->mask == SERIES_TAG && series_tag(first) == series_tag(last))) &&
            is_found(search, first);
@@ -170,15 +176,18 @@ static tsdb_status vector_search(void *context, uint32_t place, const struct vec
     return rows_search(search, place, vector, dead);
 }
 
-tsdb_status series_search(struct snapshot *snapshot, const struct filter *filter, uint64_t mask,
-                          struct progress *progress, struct integer_table *found)
+static tsdb_status search_run(struct snapshot *snapshot, const struct filter *filter, uint64_t mask,
+                              struct series_known known, struct progress *progress, struct integer_table *found)
 {
-    struct series_search search = {.plan = {.snapshot = snapshot, .progress = *progress},
-                                   .filter = filter,
-                                   .mask = mask,
-                                   .most = (uint64_t)(mask & SERIES_TAG ? filter->tags.count : 1) *
-                                           (mask & SERIES_METRIC ? filter->metrics.count : 1),
-                                   .found = found};
+    struct series_search search = {
+        .plan = {.snapshot = snapshot, .progress = *progress, .first_sequence = known.next_sequence},
+        .filter = filter,
+        .mask = mask,
+        .most = (uint64_t)(mask & SERIES_TAG ? filter->tags.count : 1) *
+                    (mask & SERIES_METRIC ? filter->metrics.count : 1) -
+                known.count,
+        .found = found,
+        .known = known};
     tsdb_status status = plan_chunks(&search.plan, filter);
 
     if (status == TSDB_OK)
@@ -195,6 +204,18 @@ tsdb_status series_search(struct snapshot *snapshot, const struct filter *filter
     plan_free(&search.plan);
     free((void *)search.tombstones.items);
     return status;
+}
+
+tsdb_status series_search(struct snapshot *snapshot, const struct filter *filter, uint64_t mask,
+                          struct progress *progress, struct integer_table *found)
+{
+    return search_run(snapshot, filter, mask, (struct series_known){0}, progress, found);
+}
+
+tsdb_status series_search_since(struct snapshot *snapshot, const struct filter *filter, struct series_known known,
+                                struct progress *progress, struct integer_table *found)
+{
+    return search_run(snapshot, filter, SERIES_WHOLE, known, progress, found);
 }
 
 tsdb_status name_has_points(struct snapshot *snapshot, tsdb_kind kind, uint32_t id, bool *has_points)

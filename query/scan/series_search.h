@@ -14,6 +14,17 @@
 tsdb_status series_search(struct snapshot *snapshot, const struct filter *filter, uint64_t mask,
                           struct progress *progress, struct integer_table *found);
 
+/* The whole series that an earlier search found, in ascending order, in the segments before a sequence. */
+struct series_known {
+    uint64_t next_sequence;
+    const uint64_t *series;
+    uint32_t count;
+};
+
+/* The same for whole series that are not known, in the later segments. */
+tsdb_status series_search_since(struct snapshot *snapshot, const struct filter *filter, struct series_known known,
+                                struct progress *progress, struct integer_table *found);
+
 /* Whether a stored name has a point at any time. */
 tsdb_status name_has_points(struct snapshot *snapshot, tsdb_kind kind, uint32_t id, bool *has_points);
 

@@ -31,7 +31,7 @@ struct server *server_start(const struct server_settings *settings)
     if (server)
         server->services =
             (struct services){settings->db, ingest_create(settings->db, settings->threads, settings->log),
-                              bucket_index_create(), settings->lookback};
+                              bucket_index_create(), settings->lookback, settings->threads};
     if (server && server->services.ingest && server->services.buckets)
         server->daemon = http_daemon_start(&settings->http, route_table, &server->services,
                                            (struct service_hooks){names_hold, names_release});

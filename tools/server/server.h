@@ -15,7 +15,7 @@
 struct server_settings {
     struct http_settings http;
     tsdb_db *db;
-    unsigned threads;                 /* that parse at once */
+    unsigned threads;                 /* that parse at once, or format one answer */
     int64_t lookback;                 /* of a PromQL query that names none; 0 for the library's */
     void (*log)(const char *message); /* is called from any thread */
 };

@@ -1,5 +1,4 @@
-/* Runs PromQL's operations on the GPU. A selector's chunks come from the GPU's cache, and are decoded by the kernels of
- * the general path. */
+/* Runs PromQL's operations on the GPU. A selector's chunks come from the GPU's cache. */
 #include "query/cuda/cache.h"
 #include "query/cuda/work.h"
 #include "query/promql/cuda/kernels.h"
@@ -10,8 +9,10 @@
  */
 #define MEMORY_PART 16
 #define TIMES_THE_HOST 32
-/* A decoded row, and the sample that it is sorted into. */
-#define BYTES_PER_POINT 40
+/* What listing and sorting a run takes. */
+#define RUN_BYTES 48
+/* A block of this many samples takes a millisecond, which outweighs its launches and lets other queries in between. */
+#define BLOCK_POINTS 0x1p27
 /* Rows and items are numbered in 32 bits. */
 #define MOST_POINTS (1U << 30)
 
@@ -75,76 +76,108 @@ static void gpu_run(struct evaluator *evaluator, const struct operation *operati
     status_take(evaluator);
 }
 
-/* Decodes a block's rows, from as many chunks at a time as the cache takes. */
-static void block_gather(struct evaluator *evaluator, const struct scan_range *range)
+/* Decodes the samples of a block. Its chunks must all be resident at once. */
+static struct samples block_decode(struct evaluator *evaluator, const struct scan_range *range,
+                                   struct samples_wanted wanted)
 {
     struct gpu_work *work = evaluator->work;
-    const struct batch_limits limits = {cache_budget(range->plan->db) / 2, UINT64_MAX};
-    struct scan_range batch = *range;
+    struct gpu_job *job = &work->job;
+    struct batch_view batch = {.chunk_count = (uint32_t)range->places.count};
+    struct samples samples = {0};
+    struct run_totals totals;
+    uint64_t most_runs = 0;
 
-    for (size_t done = 0; evaluator_ok(evaluator) && done < range->places.count; done += batch.places.count) {
-        batch.places =
-            (chunk_places){range->places.items + done, batch_length(limits, range, done, (struct buckets){0}), 0};
-        plan_count_reads(range->plan, batch.places.count);
-        if (evaluator_note(evaluator, evaluator_check(evaluator)) &&
-            evaluator_note(evaluator, gpu_gather_batch(work, &batch)) && work->rows.count > MOST_POINTS)
-            evaluator_note(evaluator, evaluator_admit(evaluator, (double)work->rows.count * BYTES_PER_POINT));
+    for (size_t i = 0; i < range->places.count; i++) {
+        const struct chunk_summary *summary = plan_summary(range->plan, range->places.items[i]);
+        const uint32_t dead = plan_dead(range->plan, range->places.items[i]).count;
+        most_runs += MIN(summary->vectors + summary->mixed_vectors * VECTOR_ROWS + dead, summary->rows);
+        wanted.most_split += MIN(summary->mixed_vectors + dead, summary->vectors);
     }
+    wanted.most_runs = (uint32_t)most_runs;
+    plan_count_reads(range->plan, range->places.count);
+    /* Other queries would wait for this one's earlier kernels while it holds the cache. */
+    gpu_wait(job);
+    if (!evaluator_note(evaluator, evaluator_admit(evaluator, (double)most_runs * RUN_BYTES)))
+        return samples;
+    batch.chunks = cache_admit(range->plan->db, job, range, &batch.vector_count);
+    batch.dead = gpu_ok(job) && range->plan->dead ? gpu_dead_upload(work, range) : NULL;
+
+    struct sample_runs runs = gpu_runs_list(job, &batch, &wanted, &totals);
+    if (gpu_ok(job) && evaluator_note(evaluator, evaluator_admit(evaluator, (double)totals.points * SAMPLE_BYTES)))
+        samples = gpu_runs_decode(job, &runs, &wanted, &totals);
+    gpu_free(job, batch.dead);
+    cache_release(range->plan->db, job);
+    status_take(evaluator);
+    return samples;
 }
 
 static void block_run(struct evaluator *evaluator, const struct scan_range *range, const uint64_t *series,
                       struct operation *operation)
 {
-    struct gpu_work *work = evaluator->work;
-    struct gpu_job *job = &work->job;
-    const struct sample_order order = {series, operation->rows, range->filter.box.first_time,
-                                       range->filter.box.last_time, operation_skips_stale(operation)};
+    struct gpu_job *job = job_of(evaluator);
 
-    block_gather(evaluator, range);
-    if (evaluator_ok(evaluator)) {
-        operation->samples = gpu_samples_sort(job, &work->rows, &order);
-        operation->scratch = gpu_alloc(
-            job, window_scratch(operation->kind) * cell_at(operation, operation->rows, 0) + 1, sizeof(double));
-        gpu_run(evaluator, operation);
-        gpu_free(job, operation->scratch);
-        gpu_free(job, operation->samples.begins);
-        gpu_free(job, operation->samples.values);
-        gpu_free(job, operation->samples.times);
+    operation->samples = block_decode(evaluator, range,
+                                      (struct samples_wanted){.series = series,
+                                                              .count = operation->rows,
+                                                              .box = range->filter.box,
+                                                              .skips_stale = operation_skips_stale(operation)});
+    if (!evaluator_ok(evaluator))
+        return;
+    if (operation->kind == OPERATION_WINDOW_DROPS) {
+        struct operation rising = *operation;
+        rising.kind = OPERATION_WINDOW_ENDS;
+        rising.run = 1;
+        rising.columns = operation->steps.count;
+        gpu_run(evaluator, &rising);
     }
-    gpu_free_columns(job, &work->rows);
-    work->rows = (struct columns){0};
-    work->row_capacity = 0;
+    const size_t scratch = window_scratch(operation->kind) * cell_at(operation, operation->rows, 0);
+    operation->scratch = scratch ? gpu_alloc(job, scratch, sizeof(double)) : NULL;
+    gpu_run(evaluator, operation);
+    gpu_free(job, operation->scratch);
+    gpu_free(job, operation->samples.begins);
+    gpu_free(job, operation->samples.values);
+    gpu_free(job, operation->samples.times);
+}
+
+/* The points of a block, so that its samples and its runs fit the room, and its chunks half of the cache. */
+static double block_points(const struct evaluator *evaluator, const struct plan *plan)
+{
+    const struct chunk_totals *totals = &plan->totals;
+    const double rows = (double)totals->rows + 1, runs = (double)(totals->vectors + totals->general_rows) / rows;
+    const double resident = (double)(totals->bytes + totals->vectors * sizeof(struct resident_vector) + 1) / rows;
+
+    return fmin(fmin((double)evaluator_room(evaluator), BLOCK_POINTS * SAMPLE_BYTES) /
+                    (SAMPLE_BYTES + runs * RUN_BYTES),
+                (double)cache_budget(plan->db) / 2 / resident);
 }
 
 static void gpu_scan_source(struct evaluator *evaluator, struct selector_source *source, struct row_span rows,
                             const struct operation *operation)
 {
     struct gpu_work *work = evaluator->work;
-    const struct pass pass = {.db = source->plan.db, .plan = &source->plan};
     const uint64_t *series =
         evaluator_upload(evaluator, source->series + rows.first, rows.end - rows.first, sizeof *series);
-    row_list ends = {0};
+    const double most = block_points(evaluator, &source->plan),
+                 scratch =
+                     (double)window_scratch(operation->kind) * operation->steps.count * sizeof(double) / SAMPLE_BYTES;
 
-    work->pass = &pass;
-    work->spec.sink = SINK_STATES; /* whose rows are gathered with their series, and not their groups */
-    if (evaluator_ok(evaluator))
-        evaluator_note(evaluator,
-                       source_cut(source, rows, operation, (double)evaluator_room(evaluator) / BYTES_PER_POINT, &ends));
-    for (size_t i = 0; evaluator_ok(evaluator) && i < ends.count; i++) {
-        const struct row_span block = {i ? ends.items[i - 1] : rows.first, ends.items[i]};
+    for (struct row_span block = {0, rows.first}; evaluator_ok(evaluator) && block.end < rows.end;) {
         struct operation part = *operation;
         struct scan_range range;
 
+        block.first = block.end;
+        for (double points = 0; block.end == block.first || (block.end < rows.end && points < most);)
+            points += source->points[block.end++] + scratch;
         part.rows = block.end - block.first;
         part.out += cell_at(operation, block.first - rows.first, 0);
-        if (evaluator_note(evaluator, source_range(source, block, operation, &range)))
+        if (evaluator_note(evaluator, source_range(source, block, operation, NULL, &range)) &&
+            evaluator_note(evaluator, evaluator_check(evaluator)))
             block_run(evaluator, &range, series + (block.first - rows.first), &part);
         scan_range_free(&range);
     }
     gpu_work_forget_plan(work);
     gpu_free(&work->job, series);
-    free(ends.items);
 }
 
-const struct promql_executor promql_gpu_executor = {gpu_begin,   gpu_end,      gpu_allocate, gpu_release,
-                                                    gpu_copy_in, gpu_copy_out, gpu_run,      gpu_scan_source};
+const struct promql_executor promql_gpu_executor = {gpu_begin,    gpu_end, gpu_allocate,    gpu_release, gpu_copy_in,
+                                                    gpu_copy_out, gpu_run, gpu_scan_source, false};

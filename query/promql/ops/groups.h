@@ -71,6 +71,18 @@ CODEC_INLINE double fold_finish(const struct operation *operation, const struct 
     return function == FUNCTION_COUNT ? state->count : function == FUNCTION_GROUP ? 1 : state->value;
 }
 
+CODEC_INLINE void fold_add(enum function function, struct fold_state *state, double value)
+{
+    const struct fold_state one = {value, isfinite(value) ? 0 : NAN, 0, 1};
+
+    if (is_absent(value))
+        return;
+    if (function == FUNCTION_SUM || function == FUNCTION_AVG)
+        fold_sum_add(state, value);
+    else
+        fold_state_merge(function, state, &one);
+}
+
 /* Folds some rows of `a` into a state, or without `states` into their group's result. */
 CODEC_INLINE void fold_item(const struct operation *operation, uint32_t row, uint32_t step)
 {
@@ -81,15 +93,10 @@ CODEC_INLINE void fold_item(const struct operation *operation, uint32_t row, uin
     const size_t stride = operation->steps.count;
     struct fold_state state = fold_state_empty();
 
-    for (; (function == FUNCTION_SUM || function == FUNCTION_AVG) && member < end; member++) {
-        if (!is_absent(values[*member * stride]))
-            fold_sum_add(&state, values[*member * stride]);
-    }
-    for (; member < end; member++) {
-        const double value = values[*member * stride];
-        const struct fold_state one = {value, isfinite(value) ? 0 : NAN, 0, is_absent(value) ? 0.0 : 1.0};
-        fold_state_merge(function, &state, &one);
-    }
+    for (; (function == FUNCTION_SUM || function == FUNCTION_AVG) && member < end; member++)
+        fold_add(FUNCTION_SUM, &state, values[*member * stride]);
+    for (; member < end; member++)
+        fold_add(function, &state, values[*member * stride]);
     if (operation->states)
         operation->states[cell_at(operation, row, step)] = state;
     else
@@ -112,11 +119,18 @@ CODEC_INLINE void finish_item(const struct operation *operation, uint32_t row, u
         fold_finish(operation, &operation->totals[cell_at(operation, row, step)], row);
 }
 
+/* Lays the members' values at each step side by side, as the next two operations want them in `a`. */
+CODEC_INLINE void transpose_item(const struct operation *operation, uint32_t step, uint32_t member)
+{
+    operation->out[(size_t)step * operation->grouped + member] =
+        operation->a.values[cell_at(operation, operation->members[member], step)];
+}
+
 CODEC_INLINE struct ranked group_ranked(const struct operation *operation, uint32_t group, uint32_t step)
 {
-    struct ranked ranked = {operation->a.values + step, operation->members + operation->starts[group],
-                            operation->steps.count, operation->starts[group + 1] - operation->starts[group],
-                            operation->function == FUNCTION_BOTTOMK};
+    struct ranked ranked = {operation->a.values + (size_t)step * operation->grouped + operation->starts[group],
+                            operation->starts[group + 1] - operation->starts[group],
+                            operation->function == FUNCTION_BOTTOMK, operation->by_warps};
     return ranked;
 }
 
@@ -124,11 +138,13 @@ CODEC_INLINE void quantile_item(const struct operation *operation, uint32_t grou
 {
     const struct ranked ranked = group_ranked(operation, group, step);
     struct split split = split_first(&ranked);
+    const double quantile = ranked_quantile(&ranked, operation->b.values[step], &split);
 
-    operation->out[cell_at(operation, group, step)] = ranked_quantile(&ranked, operation->b.values[step], &split);
+    if (RANKED_LANE(&ranked) == 0)
+        operation->out[cell_at(operation, group, step)] = quantile;
 }
 
-/* Removes all but a group's `b` greatest or least values from `out`, which is `a`. Of equal ones it keeps the first. */
+/* Removes all but a group's `b` greatest or least values from `out`. Of equal ones it keeps the first. */
 CODEC_INLINE void top_item(const struct operation *operation, uint32_t group, uint32_t step)
 {
     const struct ranked ranked = group_ranked(operation, group, step);
@@ -141,12 +157,15 @@ CODEC_INLINE void top_item(const struct operation *operation, uint32_t group, ui
     if (kept > 0)
         split = split_of_rank(&ranked, split, split.present - kept);
     uint32_t ties = kept > 0 ? kept - (split.present - split.through) : 0;
-    for (uint32_t i = 0; i < ranked.count; i++) {
-        int64_t key = ranked_key(&ranked, i);
-        if (key == split.pivot && ties > 0)
-            ties--;
-        else if (kept == 0 || key <= split.pivot)
-            operation->out[cell_at(operation, ranked.members[i], step)] = absent();
+    for (uint32_t lane = RANKED_LANE(&ranked), i = lane; i - lane < ranked.count; i += RANKED_LANES(&ranked)) {
+        const int64_t key = i < ranked.count ? ranked_key(&ranked, i) : KEY_OF_ABSENT;
+        const uint32_t earlier = ranked_tally(&ranked, key == split.pivot, lane);
+        const uint32_t tied = ranked_tally(&ranked, key == split.pivot, RANKED_LANES(&ranked));
+        const bool stays = key == split.pivot ? earlier < ties : kept > 0 && key > split.pivot;
+
+        if (!stays && key != KEY_OF_ABSENT)
+            operation->out[cell_at(operation, operation->members[operation->starts[group] + i], step)] = absent();
+        ties -= MIN(ties, tied);
     }
 }
 

@@ -7,6 +7,8 @@
 #include "query/promql/ops/functions.h"
 
 #define NO_ROW UINT32_MAX
+/* Marks the target of the first row that a scan folds into a part, whose states are not set before that. */
+#define FIRST_OF_PART (1U << 31)
 
 /* A matrix holds Prometheus's stale marker where a series has no value, since that is never a value itself. */
 CODEC_INLINE double absent(void)
@@ -45,16 +47,6 @@ CODEC_INLINE int64_t steps_last(const struct steps *steps)
     return steps_at(steps, MAX(steps->count, 1U) - 1);
 }
 
-/* How many of some ascending series lie before one. */
-CODEC_INLINE uint32_t series_before(const uint64_t *series, uint32_t count, uint64_t key)
-{
-    uint32_t before = 0;
-
-    for (uint32_t left = count + 1; left > 1; left -= left / 2)
-        before += series[before + left / 2 - 1] < key ? left / 2 : 0;
-    return before;
-}
-
 /* A matrix has its rows end to end. */
 struct operand {
     const double *values; /* or NULL */
@@ -67,7 +59,11 @@ struct samples {
     int64_t *times;
     double *values;
     uint32_t *begins, *ends;
+    uint32_t *flags; /* by row; or NULL, where any row may fall */
 };
+
+/* The flag of a series in which some value is less than the one before. */
+#define SAMPLES_FALL 1U
 
 struct fold_state {
     double value, error;
@@ -80,6 +76,7 @@ struct fold_state {
     X(OPERATION_FILL, fill_item)                                                                                       \
     X(OPERATION_MAP, map_item)                                                                                         \
     X(OPERATION_PASTE, paste_item)                                                                                     \
+    X(OPERATION_TRANSPOSE, transpose_item)                                                                             \
     X(OPERATION_MARK_ROWS, mark_item)                                                                                  \
     X(OPERATION_TO_SAMPLES, samples_item)                                                                              \
     X(OPERATION_FOLD, fold_item)                                                                                       \
@@ -121,9 +118,13 @@ struct operation {
 
     /* Item row i has the group of the members from starts[i] up to starts[i + 1]. */
     const uint32_t *starts, *members;
-    const uint32_t *targets;            /* for each item row, the group that it is a part of; or NULL */
+    const uint32_t *targets;            /* for each item row, the group or the part that it is folded into; or NULL */
     const struct bucket_bounds *bounds; /* of each member that is a histogram's bucket */
     struct fold_state *states, *totals;
+    enum function fold;        /* by which windows go into `states` */
+    uint32_t part_span;        /* the rows of a part then lie within one run of this many */
+    uint32_t grouped, largest; /* the rows in all groups, and in the largest */
+    bool by_warps;             /* an item has a warp of the GPU, and not a thread */
 
     /* A window reaches back by the range from its end, and includes only the end. An item has `run` windows. */
     struct samples samples;

@@ -4,24 +4,45 @@
 
 #include "query/promql/ops/operation.h"
 
+#ifdef __CUDACC__
+#include "codec_gpu/runtime/warp.cuh"
+#endif
+
 /* Values sort by their keys. A NaN is the least, and absent values are not counted. */
 #define KEY_OF_NAN (INT64_MIN + 1)
 #define KEY_OF_ABSENT INT64_MAX
 /* So few ranks are crossed sooner one value at a time than by halving. */
 #define NEAR_RANKS 3
 
-/* Neighbouring values, or with `members` those of some rows of a matrix. */
 struct ranked {
     const double *values;
-    const uint32_t *members;
-    size_t stride;
     uint32_t count;
     bool negated; /* rank the values' negatives, which leaves NaN the least */
+    bool by_warp; /* the lanes of a warp make each call together, and share the values */
 };
+
+#ifdef __CUDACC__
+#define RANKED_LANE(ranked) ((ranked)->by_warp ? threadIdx.x % 32 : 0)
+#define RANKED_LANES(ranked) ((ranked)->by_warp ? 32 : 1)
+#else
+#define RANKED_LANE(ranked) 0
+#define RANKED_LANES(ranked) 1
+#endif
+
+/* Counts the lanes below `lane` for which a condition holds. */
+CODEC_INLINE uint32_t ranked_tally(const struct ranked *ranked, bool holds, uint32_t lane)
+{
+#ifdef __CUDA_ARCH__
+    if (ranked->by_warp)
+        return __popc(__ballot_sync(WARP_ALL, holds) & low_mask(lane));
+#endif
+    (void)ranked;
+    return holds && lane > 0;
+}
 
 CODEC_INLINE int64_t ranked_key(const struct ranked *ranked, uint32_t index)
 {
-    uint64_t bits = double_bits(ranked->values[ranked->members ? ranked->members[index] * ranked->stride : index]);
+    uint64_t bits = double_bits(ranked->values[index]);
     int64_t key =
         (bits & INT64_MAX) > INFINITY_BITS ? KEY_OF_NAN : bits_to_ordered(bits ^ (uint64_t)ranked->negated << 63);
 
@@ -45,7 +66,7 @@ CODEC_INLINE struct split split_at(const struct ranked *ranked, int64_t pivot)
     int64_t below = INT64_MIN, above = KEY_OF_ABSENT;
     uint64_t less = 0, through = 0, present = 0;
 
-    for (uint32_t i = 0; i < ranked->count; i++) {
+    for (uint32_t i = RANKED_LANE(ranked); i < ranked->count; i += RANKED_LANES(ranked)) {
         int64_t key = ranked_key(ranked, i), low = key < pivot ? key : INT64_MIN, high = key > pivot ? key : INT64_MAX;
         less += key < pivot;
         through += key <= pivot;
@@ -53,6 +74,12 @@ CODEC_INLINE struct split split_at(const struct ranked *ranked, int64_t pivot)
         below = MAX(below, low);
         above = MIN(above, high);
     }
+#ifdef __CUDA_ARCH__
+    if (ranked->by_warp) {
+        below = warp_max(below), above = warp_min(above);
+        less = warp_sum((uint32_t)less), through = warp_sum((uint32_t)through), present = warp_sum((uint32_t)present);
+    }
+#endif
     struct split split = {pivot, below, above, (uint32_t)less, (uint32_t)through, (uint32_t)present};
     return split;
 }

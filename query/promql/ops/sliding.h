@@ -158,10 +158,13 @@ CODEC_INLINE double sliding_finish(const struct operation *operation, enum opera
     return operation->function == FUNCTION_SUM_OVER_TIME ? fold_sum(&sum) : fold_mean(&sum);
 }
 
-/* `kind` is a constant, so that each kind gets loops of its own. */
+/* `kind` is a constant, so that each kind gets loops of its own. Series that are known not to fall are left
+ * to OPERATION_WINDOW_ENDS. */
 CODEC_INLINE void sliding_item(const struct operation *operation, enum operation_kind kind, uint32_t row,
                                uint32_t column)
 {
+    if (kind == OPERATION_WINDOW_DROPS && operation->samples.flags && !(operation->samples.flags[row] & SAMPLES_FALL))
+        return;
     const struct window_run run = window_run_of(operation, row, column);
     const uint32_t cut = samples_through(&run, steps_at(&operation->ends, run.first_step));
     struct sliding_state parts[2] = {{{0, 0, 0, 0}}, {{0, 0, 0, 0}}};
@@ -177,7 +180,7 @@ CODEC_INLINE void sliding_item(const struct operation *operation, enum operation
     for (uint32_t step = run.first_step; step < run.end_step; step++) {
         window.time = steps_at(&operation->ends, step);
         window.begin = samples_through(&run, window.time - operation->range);
-        for (; window.end < run.count && run.times[window.end] <= window.time; window.end++)
+        for (; run.count > window.end && run.times[window.end] <= window.time; window.end++)
             sliding_add(operation, kind, &run, window.end, cut, &parts[1]);
         for (uint32_t word = 0; word < sliding_words(kind); word++)
             parts[0].words[word] = *sliding_word(operation, row, step, word);

@@ -70,27 +70,46 @@ CODEC_INLINE struct window window_at(const struct operation *operation, const st
     return window;
 }
 
-/* The result of rate, increase or delta. `drops` is the sum of the values from which a counter fell. */
-CODEC_INLINE double window_extrapolate(const struct operation *operation, const struct window_run *run,
-                                       struct window window, double drops)
+/* What the change over a window of two or more samples is multiplied by, for rate, increase or delta. It extrapolates
+ * back by no more than `reach` times the span of the samples. */
+CODEC_INLINE double window_factor(const struct operation *operation, const int64_t *times, struct window window,
+                                  double reach)
 {
-    if (window.end - window.begin < 2)
-        return absent();
-    const int64_t first_time = run->times[window.begin], last_time = run->times[window.end - 1];
-    const double first = run->values[window.begin], change = run->values[window.end - 1] - first + drops;
+    const int64_t first_time = times[window.begin], last_time = times[window.end - 1];
     const double sampled = (double)(last_time - first_time) / 1e9, spacing = sampled / (window.end - window.begin - 1);
     double before = (double)(first_time - (window.time - operation->range)) / 1e9;
     double after = (double)(window.time - last_time) / 1e9;
 
     before = before >= spacing * EXTRAPOLATION_SPACINGS ? spacing / 2 : before;
     after = after >= spacing * EXTRAPOLATION_SPACINGS ? spacing / 2 : after;
-    /* A counter was never below 0. The first test saves the division for nearly all windows. */
-    if (operation->function != FUNCTION_DELTA && change > 0 && first >= 0 && !(first > 2 * change))
-        before = fmin(before, sampled * (first / change));
-    double factor = (sampled + before + after) / sampled;
-    return change * (operation->function == FUNCTION_RATE ? factor / ((double)operation->range / 1e9) : factor);
+    double factor = (sampled + MIN(before, sampled * reach) + after) / sampled;
+    return operation->function == FUNCTION_RATE ? factor / ((double)operation->range / 1e9) : factor;
 }
 
+/* A counter was never below 0, which limits the reach of the few windows that start near that. */
+CODEC_INLINE bool window_is_near_zero(const struct operation *operation, double first, double change)
+{
+    return !(first > 2 * change) && change > 0 && first >= 0 && operation->function != FUNCTION_DELTA;
+}
+
+/* The result of rate, increase or delta. `drops` is the sum of the values from which a counter fell. */
+CODEC_INLINE double window_extrapolate(const struct operation *operation, const struct window_run *run,
+                                       struct window window, double drops)
+{
+    if (window.end - window.begin < 2)
+        return absent();
+    const double first = run->values[window.begin], change = run->values[window.end - 1] - first + drops;
+
+    return change * window_factor(operation, run->times, window,
+                                  window_is_near_zero(operation, first, change) ? first / change : INFINITY);
+}
+
+CODEC_INLINE bool function_extrapolates(enum function function)
+{
+    return function == FUNCTION_DELTA || function == FUNCTION_RATE || function == FUNCTION_INCREASE;
+}
+
+/* It also has rate and increase, for a series that never falls. */
 CODEC_INLINE double window_ends_value(const struct operation *operation, const struct window_run *run,
                                       struct window window)
 {
@@ -107,7 +126,7 @@ CODEC_INLINE double window_ends_value(const struct operation *operation, const s
         return run->values[window.begin];
     if (function == FUNCTION_COUNT_OVER_TIME || function == FUNCTION_PRESENT_OVER_TIME)
         return function == FUNCTION_COUNT_OVER_TIME ? window.end - window.begin : 1;
-    if (function == FUNCTION_DELTA || window.end - window.begin < 2)
+    if (function_extrapolates(function) || window.end - window.begin < 2)
         return window_extrapolate(operation, run, window, 0);
 
     const double previous = run->values[window.end - 2];
@@ -117,13 +136,12 @@ CODEC_INLINE double window_ends_value(const struct operation *operation, const s
            ((double)(run->times[window.end - 1] - run->times[window.end - 2]) / 1e9);
 }
 
-CODEC_INLINE void window_ends_item(const struct operation *operation, uint32_t row, uint32_t column)
+CODEC_INLINE void window_ends_item(const struct operation *operation, uint32_t row, uint32_t step)
 {
-    const struct window_run run = window_run_of(operation, row, column);
+    const struct window_run run = window_run_of(operation, row, step);
 
-    for (uint32_t step = run.first_step; step < run.end_step; step++)
-        operation->out[cell_at(operation, row, step)] =
-            window_ends_value(operation, &run, window_at(operation, &run, step));
+    operation->out[cell_at(operation, row, step)] =
+        window_ends_value(operation, &run, window_at(operation, &run, step));
 }
 
 /* Each window starts from the quantile of the one before, which is usually its own or next to that. */
@@ -134,7 +152,7 @@ CODEC_INLINE void window_quantiles_item(const struct operation *operation, uint3
 
     for (uint32_t step = run.first_step; step < run.end_step; step++) {
         const struct window window = window_at(operation, &run, step);
-        const struct ranked ranked = {run.values + window.begin, NULL, 1, window.end - window.begin, false};
+        const struct ranked ranked = {run.values + window.begin, window.end - window.begin, false, false};
 
         split = split.present > 0 ? split_at(&ranked, split.pivot) : split_first(&ranked);
         operation->out[cell_at(operation, row, step)] = ranked_quantile(&ranked, operation->b.values[step], &split);

@@ -4,8 +4,7 @@
 #define QUERY_PROMQL_PLAN_NODE_H
 
 #include "query/promql/ops/operation.h"
-#include "query/promql/syntax/ast.h"
-#include "query/scan/plan.h"
+#include "query/promql/plan/series_cache.h"
 #include "query/select/selection.h"
 
 /* The labels of some rows. Those of stored series are read only if they are needed. */
@@ -45,9 +44,11 @@ struct row_span {
 struct selector_source {
     struct selection selection;
     struct plan plan;
-    const uint64_t *series; /* by row */
+    struct matched_series *matched;
+    const uint64_t *series; /* those, by row */
     struct row_span *spans; /* the rows that each chunk may hold */
-    double most_points;     /* an estimate for the longest series, on the high side */
+    const double *points;   /* by row: its share of the chunks' points, with those of series that are not selected */
+    double most_points;
 };
 
 /* One side of a pairing. */

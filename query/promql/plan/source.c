@@ -1,41 +1,19 @@
 /* Lists a selector's series from the series index, and plans the chunks that have their samples. */
-#include "codec_gpu/cpu/sort.h"
 #include "query/promql/plan/planner.h"
-#include "query/scan/series_search.h"
-
-static void series_list(struct planner *planner, struct selector_source *source, struct row_labels *labels)
-{
-    struct integer_table found = {0};
-
-    planner_note(planner,
-                 series_search(planner->snapshot, &source->selection.filter, SERIES_WHOLE, planner->progress, &found));
-    uint64_t *series = planner_allocate(planner, found.count, sizeof *series);
-    uint32_t *order = planner_allocate(planner, found.count, sizeof *order);
-    for (uint32_t i = 0; order && i < found.count; i++)
-        order[i] = i;
-    if (series && order &&
-        planner_note(planner,
-                     cpu_sort_indexes(found.keys, false, order, found.count, planner->db->core.options.threads))) {
-        for (uint32_t i = 0; i < found.count; i++)
-            series[i] = found.keys[order[i]];
-        source->series = series;
-        *labels = (struct row_labels){.count = found.count, .stored = series};
-    }
-    integer_table_free(&found);
-}
 
 /* A chunk's points are supposed to be shared evenly among the rows that it may hold. */
 static void spans_find(struct planner *planner, struct selector_source *source, uint32_t rows)
 {
     double *changes = planner_allocate(planner, rows, sizeof *changes), points = 0;
+    struct row_span span = {0, 0};
 
     source->spans = planner_allocate(planner, source->plan.chunks.count, sizeof *source->spans);
     if (!changes || !source->spans)
         return;
     for (uint32_t place = 0; place < source->plan.chunks.count; place++) {
         const struct chunk_summary *summary = plan_summary(&source->plan, place);
-        struct row_span span = {series_before(source->series, rows, summary->box.first_series),
-                                series_before(source->series, rows, summary->box.last_series + 1)};
+        span.first = series_seek(source->series, rows, span.first, summary->box.first_series);
+        span.end = series_seek(source->series, rows, span.first, summary->box.last_series + 1);
         double each = (double)summary->rows / MAX(span.end - span.first, 1U);
         source->spans[place] = span;
         changes[span.first] += each;
@@ -44,7 +22,9 @@ static void spans_find(struct planner *planner, struct selector_source *source, 
     for (uint32_t row = 0; row < rows; row++) {
         points += changes[row];
         source->most_points = MAX(source->most_points, points);
+        changes[row] = points;
     }
+    source->points = changes;
 }
 
 void source_open(struct planner *planner, const struct expression *selector, int64_t from, int64_t to,
@@ -62,14 +42,19 @@ void source_open(struct planner *planner, const struct expression *selector, int
                                                  &source->selection)) ||
         source->selection.empty)
         return;
-    series_list(planner, source, &node->labels);
-    if (planner_ok(planner) && planner_note(planner, plan_chunks(&source->plan, &source->selection.filter)) &&
+    if (!planner_note(planner, series_match(planner->db, planner->snapshot, selector, &source->selection.filter,
+                                            planner->progress, &source->matched)))
+        return;
+    source->series = source->matched->series;
+    node->labels = (struct row_labels){.count = source->matched->count, .stored = source->series};
+    if (planner_note(planner, plan_chunks(&source->plan, &source->selection.filter)) &&
         planner_note(planner, plan_dead_rows(&source->plan, false)))
         spans_find(planner, source, node->labels.count);
 }
 
 void source_close(struct selector_source *source)
 {
+    matched_series_release(source->matched);
     plan_free(&source->plan);
     selection_free(&source->selection);
 }

@@ -4,18 +4,19 @@
 
 /* A large group is folded in parts of this many rows, so that there are enough items for all threads. */
 #define PART_ROWS 64
+/* A scan folds its windows itself only if a part has so many rows on average, and so its states take less room. */
+#define LEAST_MEAN_PART_ROWS (sizeof(struct fold_state) / sizeof(double))
 
 static void groups_upload(struct evaluator *evaluator, const struct groups *groups, struct operation *operation)
 {
+    operation->grouped = groups->starts[groups->count];
+    operation->largest = groups->largest;
     operation->starts = evaluator_upload(evaluator, groups->starts, groups->count + 1, sizeof *groups->starts);
-    operation->members =
-        evaluator_upload(evaluator, groups->members, groups->starts[groups->count], sizeof *groups->members);
+    operation->members = evaluator_upload(evaluator, groups->members, operation->grouped, sizeof *groups->members);
 }
 
-static void groups_run(struct evaluator *evaluator, const struct groups *groups, struct operation *operation)
+static void groups_release(struct evaluator *evaluator, const struct operation *operation)
 {
-    groups_upload(evaluator, groups, operation);
-    operation_run(evaluator, operation);
     evaluator->executor->release(evaluator, operation->starts);
     evaluator->executor->release(evaluator, operation->members);
 }
@@ -47,70 +48,117 @@ static struct fold fold_begin(struct evaluator *evaluator, const struct node *no
 struct block_parts {
     uint32_t *members, *part_starts, *group_starts, *groups;
     uint32_t part_count, group_count;
+    size_t words; /* of all the lists */
 };
 
-static void parts_cut(struct fold *fold, struct row_span rows, struct block_parts *parts)
+/* Blocks come in the order of their rows. A part has up to `most` rows, which lie within one run of `span`. The caller
+ * frees the members. */
+static bool parts_cut(struct fold *fold, struct row_span rows, uint32_t most, uint32_t span, struct block_parts *parts)
 {
     const struct groups *groups = fold->groups;
-    uint32_t count = 0;
+    const size_t count = rows.end - rows.first, most_groups = MIN(count, groups->count) + 1,
+                 most_parts = MIN(count + 1, count / most + most_groups * (count / span + 1)),
+                 words = count + most_parts + 2 * most_groups;
+    uint32_t *lists = evaluator_ok(fold->evaluator) ? calloc(words, sizeof *lists) : NULL, listed = 0;
 
+    *parts = (struct block_parts){0};
+    if (!lists) {
+        evaluator_note(fold->evaluator, evaluator_ok(fold->evaluator) ? FAIL_NO_MEMORY() : TSDB_OK);
+        return false;
+    }
+    *parts = (struct block_parts){
+        lists, lists + count, lists + count + most_parts, lists + count + most_parts + most_groups, 0, 0, words};
     for (uint32_t group = 0; group < groups->count; group++) {
-        const uint32_t *own = groups->members + groups->starts[group] + fold->next[group],
+        const uint32_t *first = groups->members + groups->starts[group] + fold->next[group], *own = first,
                        *end = groups->members + groups->starts[group + 1];
-        uint32_t taken = 0;
 
         parts->group_starts[parts->group_count] = parts->part_count;
-        for (; own + taken < end && own[taken] < rows.end; taken++) {
-            if (taken % PART_ROWS == 0)
-                parts->part_starts[parts->part_count++] = count;
-            parts->members[count++] = own[taken] - rows.first;
+        while (own < end && *own < rows.end) {
+            const uint64_t limit = MIN(rows.first + ((uint64_t)(*own - rows.first) / span + 1) * span, rows.end);
+            parts->part_starts[parts->part_count++] = listed;
+            for (const uint32_t *last = own + MIN(end - own, (ptrdiff_t)most); own < last && *own < limit; own++)
+                lists[listed++] = *own - rows.first;
         }
-        fold->next[group] += taken;
-        if (taken > 0)
+        fold->next[group] += (uint32_t)(own - first);
+        if (own > first)
             parts->groups[parts->group_count++] = group;
     }
-    parts->part_starts[parts->part_count] = count;
+    parts->part_starts[parts->part_count] = listed;
     parts->group_starts[parts->group_count] = parts->part_count;
+    return true;
 }
 
-/* Blocks come in the order of their rows. */
-static void fold_block(struct fold *fold, struct matrix block, struct row_span rows)
+static struct matrix states_new(struct fold *fold, const struct block_parts *parts)
+{
+    return matrix_new(fold->evaluator, parts->part_count, fold->operation.steps.count * sizeof(struct fold_state),
+                      false);
+}
+
+/* Folds a block into the parts' states, unless it is NULL and they are ready, and merges those into the totals. */
+static void parts_fold(struct fold *fold, const struct block_parts *parts, const double *block, struct matrix states)
 {
     struct evaluator *evaluator = fold->evaluator;
-    const size_t count = rows.end - rows.first, groups = MIN(count, fold->groups->count) + 1,
-                 most_parts = count / PART_ROWS + groups;
-    uint32_t *lists = evaluator_ok(evaluator) ? calloc(count + most_parts + 2 * groups, sizeof *lists) : NULL;
-
-    if (!lists) {
-        evaluator_note(evaluator, evaluator_ok(evaluator) ? FAIL_NO_MEMORY() : TSDB_OK);
-        return;
-    }
-    struct block_parts parts = {
-        lists, lists + count, lists + count + most_parts, lists + count + most_parts + groups, 0, 0};
-    parts_cut(fold, rows, &parts);
-    const uint32_t *uploaded = evaluator_upload(evaluator, lists, count + most_parts + 2 * groups, sizeof *lists);
-    struct matrix states =
-        matrix_new(evaluator, parts.part_count, fold->operation.steps.count * sizeof(struct fold_state), false);
+    const uint32_t *uploaded = evaluator_upload(evaluator, parts->members, parts->words, sizeof *uploaded);
     struct operation operation = fold->operation;
 
     if (evaluator_ok(evaluator)) {
         operation.kind = OPERATION_FOLD;
-        operation.rows = parts.part_count;
-        operation.a.values = block.values;
+        operation.rows = block ? parts->part_count : 0;
+        operation.a.values = block;
         operation.states = (struct fold_state *)states.values;
         operation.members = uploaded;
-        operation.starts = uploaded + (parts.part_starts - lists);
+        operation.starts = uploaded + (parts->part_starts - parts->members);
         operation_run(evaluator, &operation);
 
         operation.kind = OPERATION_MERGE;
-        operation.rows = parts.group_count;
-        operation.starts = uploaded + (parts.group_starts - lists);
-        operation.targets = uploaded + (parts.groups - lists);
+        operation.rows = parts->group_count;
+        operation.starts = uploaded + (parts->group_starts - parts->members);
+        operation.targets = uploaded + (parts->groups - parts->members);
         operation_run(evaluator, &operation);
     }
     matrix_free(evaluator, states);
     evaluator->executor->release(evaluator, uploaded);
-    free(lists);
+}
+
+static void fold_block(struct fold *fold, struct matrix block, struct row_span rows)
+{
+    struct block_parts parts;
+
+    if (parts_cut(fold, rows, PART_ROWS, UINT32_MAX, &parts))
+        parts_fold(fold, &parts, block.values, states_new(fold, &parts));
+    free(parts.members);
+}
+
+/* Has the scan of a source fold each row as soon as it has its values, so that they never leave the processor's cache.
+ */
+static void fold_scan(struct fold *fold, const struct node *windows, struct row_span rows)
+{
+    struct evaluator *evaluator = fold->evaluator;
+    struct operation folding = fold->operation;
+    struct block_parts parts;
+
+    folding.part_span = source_task_rows(windows->source, rows);
+    if (!parts_cut(fold, rows, UINT32_MAX, folding.part_span, &parts))
+        return;
+    if (parts.part_count * LEAST_MEAN_PART_ROWS > rows.end - rows.first) {
+        struct matrix block = evaluate(evaluator, windows, folding.steps, rows);
+        parts_fold(fold, &parts, block.values, states_new(fold, &parts));
+        matrix_free(evaluator, block);
+    } else {
+        struct matrix states = states_new(fold, &parts),
+                      targets = matrix_new(evaluator, 1, (rows.end - rows.first) * sizeof(uint32_t), false);
+        for (uint32_t part = 0; targets.values && part < parts.part_count; part++) {
+            for (uint32_t i = parts.part_starts[part]; i < parts.part_starts[part + 1]; i++)
+                ((uint32_t *)targets.values)[parts.members[i]] =
+                    part | (i == parts.part_starts[part] ? FIRST_OF_PART : 0);
+        }
+        folding.states = (struct fold_state *)states.values;
+        folding.targets = (uint32_t *)targets.values;
+        windows_fold(evaluator, windows, folding.steps, rows, &folding);
+        matrix_free(evaluator, targets);
+        parts_fold(fold, &parts, NULL, states);
+    }
+    free(parts.members);
 }
 
 static struct matrix fold_end(struct fold *fold)
@@ -139,18 +187,35 @@ struct matrix matrix_fold(struct evaluator *evaluator, const struct node *node, 
     operation.function = function;
     operation.a.values = input.values;
     operation.out = out.values;
-    groups_run(evaluator, groups, &operation);
+    groups_upload(evaluator, groups, &operation);
+    operation_run(evaluator, &operation);
+    groups_release(evaluator, &operation);
     return out;
+}
+
+/* Gives the windows of a source if those are all that a fold takes, and a scan can fold them at once. Otherwise NULL.
+ */
+static const struct node *folded_windows(const struct evaluator *evaluator, const struct node *node, struct steps steps)
+{
+    const struct node *input = node->inputs[0];
+
+    while (input->kind == NODE_LABELS)
+        input = input->inputs[0];
+    return evaluator->executor->scan_folds && input->source && input->labels.count > 0 &&
+                   node->groups.starts[node->groups.count] == input->labels.count &&
+                   windows_bytes(evaluator, input, steps.count) <= (double)evaluator_room(evaluator) / 2
+               ? input
+               : NULL;
 }
 
 struct matrix evaluate_fold(struct evaluator *evaluator, const struct node *node, struct steps steps)
 {
-    const struct node *input = node->inputs[0];
+    const struct node *input = node->inputs[0], *windows = folded_windows(evaluator, node, steps);
     const uint32_t count = input->labels.count;
     /* Half of the room is left for the block's own work. */
     const uint64_t each = MAX(evaluator_room(evaluator) / 2 / (MAX(steps.count, 1U) * sizeof(double)), 1U);
 
-    if (!input->by_rows || count <= each) {
+    if (!windows && (!input->by_rows || count <= each)) {
         struct matrix whole = evaluate(evaluator, input, steps, all_rows(input));
         struct matrix out = matrix_fold(evaluator, node, node->function, &node->groups, whole, steps);
         matrix_free(evaluator, whole);
@@ -159,6 +224,10 @@ struct matrix evaluate_fold(struct evaluator *evaluator, const struct node *node
     struct fold fold = fold_begin(evaluator, node, node->function, &node->groups, steps);
     for (struct row_span rows = {0, 0}; evaluator_ok(evaluator) && rows.end < count;) {
         rows = (struct row_span){rows.end, (uint32_t)MIN(rows.end + each, count)};
+        if (windows) {
+            fold_scan(&fold, windows, rows);
+            continue;
+        }
         struct matrix block = evaluate(evaluator, input, steps, rows);
         fold_block(&fold, block, rows);
         matrix_free(evaluator, block);
@@ -179,14 +248,28 @@ struct matrix evaluate_groups(struct evaluator *evaluator, const struct node *no
     }
     struct matrix out =
         keeps_rows ? inputs[0] : matrix_new(evaluator, node->groups.count, steps.count * sizeof(double), false);
-    operation.out = out.values;
+    struct matrix by_step = {0};
+
+    groups_upload(evaluator, &node->groups, &operation);
     operation.a.values = inputs[0].values;
+    if (kind != OPERATION_BUCKETS) {
+        struct operation transposing = operation;
+        by_step = matrix_new(evaluator, steps.count, operation.grouped * sizeof(double), false);
+        transposing.kind = OPERATION_TRANSPOSE;
+        transposing.rows = steps.count;
+        transposing.columns = operation.grouped;
+        transposing.starts = NULL;
+        operation.a.values = transposing.out = by_step.values;
+        operation_run(evaluator, &transposing);
+    }
+    operation.out = out.values;
     operation.b = (struct operand){inputs[1].values, NULL, true};
     operation.c = (struct operand){inputs[2].values, NULL, true};
-    operation.bounds =
-        evaluator_upload(evaluator, node->bounds, node->groups.starts[node->groups.count], sizeof *node->bounds);
-    groups_run(evaluator, &node->groups, &operation);
+    operation.bounds = evaluator_upload(evaluator, node->bounds, operation.grouped, sizeof *node->bounds);
+    operation_run(evaluator, &operation);
+    groups_release(evaluator, &operation);
     evaluator->executor->release(evaluator, operation.bounds);
+    matrix_free(evaluator, by_step);
     for (int i = keeps_rows; i < MOST_INPUTS; i++)
         matrix_free(evaluator, inputs[i]);
     return out;

@@ -130,7 +130,7 @@ static double working_bytes(const struct evaluator *evaluator, const struct node
         return 2.0 * node->groups.count * steps * sizeof(struct fold_state) +
                (input->by_rows ? 0 : input->labels.count * row_bytes);
     case NODE_GROUPS:
-        return input->labels.count * row_bytes;
+        return (node->bounds ? 1.0 : 2.0) * input->labels.count * row_bytes;
     case NODE_MATCH:
         return 1.5 * ((double)input->labels.count + node->inputs[1]->labels.count) * row_bytes;
     default:

@@ -5,6 +5,9 @@
 #include "query/promql/plan/planner.h"
 #include "query/scan/range.h"
 
+/* A time and a value. */
+#define SAMPLE_BYTES 16
+
 struct evaluator;
 
 /* A back end. After a failure, which the evaluator's status keeps, its calls do nothing. */
@@ -24,6 +27,7 @@ struct promql_executor {
      * operation's rows, samples and scratch. */
     void (*scan)(struct evaluator *evaluator, struct selector_source *source, struct row_span rows,
                  const struct operation *operation);
+    bool scan_folds; /* given `states`, it folds each row into its target there, and writes no matrix */
 };
 
 extern const struct promql_executor promql_cpu_executor;
@@ -112,19 +116,21 @@ struct matrix evaluate_groups(struct evaluator *evaluator, const struct node *no
 struct matrix evaluate_windows(struct evaluator *evaluator, const struct node *node, struct steps steps,
                                struct row_span rows);
 
+/* The same for a source, on a device whose scan folds. It takes the fields for that from `folding`. */
+void windows_fold(struct evaluator *evaluator, const struct node *node, struct steps steps, struct row_span rows,
+                  const struct operation *folding);
+
 /* Roughly what evaluating the windows at so many steps holds besides the result: for each row, and in all. */
 double windows_row_bytes(const struct node *node, uint32_t steps);
 double windows_bytes(const struct evaluator *evaluator, const struct node *node, uint32_t steps);
 
-/* Cuts some rows of a source into blocks of about so many points, and gives where each ends. */
-typedef LIST(uint32_t) row_list;
-tsdb_status source_cut(const struct selector_source *source, struct row_span rows, const struct operation *operation,
-                       double points, row_list *ends);
-
-/* Gives the chunks and the filter of a block, for an operation's windows. The range needs freeing after a failure too.
- */
+/* Gives the chunks that may have samples of some rows, in an operation's windows, and a filter with their box. The
+ * chunks are taken from `within`, unless that is NULL. The range needs freeing after a failure too. */
 tsdb_status source_range(struct selector_source *source, struct row_span rows, const struct operation *operation,
-                         struct scan_range *range);
+                         const chunk_places *within, struct scan_range *range);
+
+/* The rows that one of the CPU's threads takes at a time, out of some of a source's. */
+uint32_t source_task_rows(const struct selector_source *source, struct row_span rows);
 
 /* Only an instant selector sees stale markers. */
 static inline bool operation_skips_stale(const struct operation *operation)
@@ -134,17 +140,12 @@ static inline bool operation_skips_stale(const struct operation *operation)
 
 /* ---- tables.c ---- */
 
+typedef LIST(uint32_t) row_list;
+
 /* These give a table that needs freeing after a failure too, and leave out the rows that are empty. The first evaluates
  * a node at all of its steps, on the device that suits the plan. `rows`, unless NULL, gets the node's row for each of
  * the table's. The second reads the samples in all of a selector's windows. */
 tsdb_status node_evaluate(struct planner *planner, struct node *node, struct series_table *table, row_list *rows);
 tsdb_status node_read_samples(struct planner *planner, struct node *node, struct series_table *table);
-
-/* ---- cpu/executor.c ---- */
-
-/* Decodes a block of a source on the calling thread, and lends the samples to `take`. */
-typedef tsdb_status (*samples_taker)(void *context, struct row_span rows, const struct samples *samples);
-tsdb_status cpu_samples_visit(const struct evaluator *evaluator, struct selector_source *source, struct row_span rows,
-                              const struct operation *operation, samples_taker take, void *context);
 
 #endif

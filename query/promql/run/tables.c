@@ -1,6 +1,7 @@
 /* Chooses the device for a plan, and brings a node's values to the host. */
 #include "codec_gpu/runtime/timing.h"
-#include "query/promql/run/evaluator.h"
+#include "query/promql/cpu/samples.h"
+#include "query/promql/ops/windows.h"
 
 /* The matrices take this part of memory_bytes, so that several queries can run at once. */
 #define BUDGET_PART 4
@@ -211,41 +212,48 @@ tsdb_status node_evaluate(struct planner *planner, struct node *node, struct ser
     return status == TSDB_OK ? rows_label(planner, node, table, rows) : status;
 }
 
-static tsdb_status samples_take(void *context, struct row_span rows, const struct samples *samples)
+/* Adds the samples of some rows that lie within the operation's windows. */
+static tsdb_status samples_take(const struct evaluator *evaluator, struct tabulation *tabulation, struct row_span rows,
+                                const struct operation *operation)
 {
-    struct tabulation *tabulation = context;
+    struct series_reader *reader = NULL;
+    tsdb_status status = series_reader_open(evaluator, tabulation->node->source, rows, operation, NULL, &reader);
 
-    for (uint32_t i = 0; i < rows.end - rows.first; i++) {
-        const uint32_t begin = samples->begins[i], count = samples->ends[i] - begin;
-        struct table_row *row =
-            count ? table_add(tabulation->planner, tabulation->table, rows.first + i, count, true, &tabulation->total)
-                  : NULL;
-        if (row) {
-            memcpy(row->times, samples->times + begin, count * sizeof *row->times);
-            memcpy(row->values, samples->values + begin, count * sizeof *row->values);
+    for (uint32_t row = rows.first; status == TSDB_OK && row < rows.end; row++) {
+        struct series_samples read;
+        if ((status = series_read(reader, row, &read)) != TSDB_OK)
+            break;
+        const struct window_run run = {.times = read.times, .count = read.count};
+        const uint32_t begin = samples_through(&run, operation->ends.start - operation->range),
+                       count = samples_through(&run, steps_last(&operation->ends)) - begin;
+        struct table_row *own =
+            count ? table_add(tabulation->planner, tabulation->table, row, count, true, &tabulation->total) : NULL;
+        if (own) {
+            memcpy(own->times, read.times + begin, count * sizeof *own->times);
+            memcpy(own->values, read.values + begin, count * sizeof *own->values);
         }
+        status = tabulation->planner->labels.status;
     }
-    return tabulation->planner->labels.status;
+    series_reader_close(reader);
+    return status;
 }
 
 tsdb_status node_read_samples(struct planner *planner, struct node *node, struct series_table *table)
 {
-    enum { BLOCK_POINTS = 1 << 20 };
     const struct evaluator evaluator = evaluator_of(planner, &promql_cpu_executor);
     const struct operation operation = {.function = FUNCTION_COPY, .ends = node->ends, .range = node->range};
-    struct tabulation tabulation = {.planner = planner, .table = table};
-    row_list ends = {0};
+    struct tabulation tabulation = {.planner = planner, .node = node, .table = table};
+    tsdb_status status = TSDB_OK;
 
     if (!node->source) {
         *table = node->table;
         node->table = (struct series_table){0};
         return TSDB_OK;
     }
-    tsdb_status status = source_cut(node->source, all_rows(node), &operation, BLOCK_POINTS, &ends);
-    for (size_t i = 0; status == TSDB_OK && i < ends.count; i++)
-        status =
-            cpu_samples_visit(&evaluator, node->source, (struct row_span){i ? ends.items[i - 1] : 0, ends.items[i]},
-                              &operation, samples_take, &tabulation);
-    free(ends.items);
+    for (struct row_span rows = {0, 0}; status == TSDB_OK && rows.end < node->labels.count;) {
+        rows = (struct row_span){rows.end,
+                                 MIN(rows.end + source_task_rows(node->source, all_rows(node)), node->labels.count)};
+        status = samples_take(&evaluator, &tabulation, rows, &operation);
+    }
     return status == TSDB_OK ? rows_label(planner, node, table, NULL) : status;
 }

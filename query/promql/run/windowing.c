@@ -3,11 +3,13 @@
 #include "query/promql/ops/sliding.h"
 #include "query/promql/run/evaluator.h"
 
-/* A time and a value. */
-#define SAMPLE_BYTES 16
-/* The windows of an item that does not slide. For a quantile, each but the first starts from a good guess. */
-#define ENDS_RUN 4
+/* The windows of an item for a quantile. Each but the first starts from a good guess. */
 #define QUANTILES_RUN 16
+/* The CPU shares a scan as this many tasks, if each then has between so many points. A smaller task would take less
+ * time than starting a thread, or than reading the directories at its edges. */
+#define TASKS 64
+#define LEAST_TASK_POINTS 0x1p16
+#define MOST_TASK_POINTS 0x1p21
 
 static enum operation_kind window_kind(enum function function)
 {
@@ -30,7 +32,7 @@ static struct operation windows_operation(const struct evaluator *evaluator, con
     operation.ends = (struct steps){
         time_at_offset(node->ends.start, step ? time_offset(node->steps.start, steps.start) : 0), step, steps.count};
     operation.range = node->range;
-    operation.run = operation.kind == OPERATION_WINDOW_ENDS        ? ENDS_RUN
+    operation.run = operation.kind == OPERATION_WINDOW_ENDS        ? 1
                     : operation.kind == OPERATION_WINDOW_QUANTILES ? QUANTILES_RUN
                                                                    : (uint32_t)MAX(MIN(overlapping, steps.count), 1U);
     operation.columns = (steps.count + operation.run - 1) / operation.run;
@@ -95,7 +97,7 @@ static void subquery_run(struct evaluator *evaluator, const struct node *node, s
 
     if (evaluator_ok(evaluator)) {
         operation->samples = (struct samples){(int64_t *)times.values, values.values, (uint32_t *)places.values,
-                                              (uint32_t *)places.values + operation->rows};
+                                              (uint32_t *)places.values + operation->rows, NULL};
         sampling.samples = operation->samples;
         sampling.columns = 1;
         operation_run(evaluator, &sampling);
@@ -109,7 +111,7 @@ static void subquery_run(struct evaluator *evaluator, const struct node *node, s
 /* For one row of the samples that partial results brought. Only the CPU meets those. */
 static void table_run(struct evaluator *evaluator, const struct table_row *row, struct operation *operation)
 {
-    operation->samples = (struct samples){row->times, row->values, &(uint32_t){0}, &(uint32_t){row->count}};
+    operation->samples = (struct samples){row->times, row->values, &(uint32_t){0}, &(uint32_t){row->count}, NULL};
     samples_run(evaluator, operation);
 }
 
@@ -143,57 +145,51 @@ struct matrix evaluate_windows(struct evaluator *evaluator, const struct node *n
     return out;
 }
 
-/* ---- Blocks of a source ------------------------------------------------------------------------------------------ */
-
-static bool chunk_is_needed(const struct selector_source *source, uint32_t place, struct row_span rows,
-                            const struct operation *operation)
+void windows_fold(struct evaluator *evaluator, const struct node *node, struct steps steps, struct row_span rows,
+                  const struct operation *folding)
 {
-    const struct row_span span = source->spans[place];
+    struct operation operation = windows_operation(evaluator, node, steps);
+    struct matrix parameter =
+        node->inputs[1] ? evaluate(evaluator, node->inputs[1], steps, all_rows(node->inputs[1])) : (struct matrix){0};
 
-    if (MAX(span.first, rows.first) >= MIN(span.end, rows.end))
-        return false;
-    const struct box *box = &plan_summary(&source->plan, place)->box;
-    return box->last_time > operation->ends.start - operation->range && box->first_time <= steps_last(&operation->ends);
+    operation.rows = rows.end - rows.first;
+    operation.b.values = parameter.values;
+    operation.fold = folding->function;
+    operation.states = folding->states;
+    operation.targets = folding->targets;
+    operation.part_span = folding->part_span;
+    if (evaluator_ok(evaluator) && steps.count > 0)
+        evaluator->executor->scan(evaluator, node->source, rows, &operation);
+    matrix_free(evaluator, parameter);
 }
 
-tsdb_status source_cut(const struct selector_source *source, struct row_span rows, const struct operation *operation,
-                       double points, row_list *ends)
-{
-    double *changes = calloc(rows.end - rows.first + 1, sizeof *changes), taken = 0;
-    double each = (double)window_scratch(operation->kind) * operation->steps.count * sizeof(double) / SAMPLE_BYTES;
-    tsdb_status status = changes ? TSDB_OK : FAIL_NO_MEMORY();
+/* ---- Blocks of a source ------------------------------------------------------------------------------------------ */
 
-    for (uint32_t place = 0; changes && place < source->plan.chunks.count; place++) {
-        const struct row_span span = source->spans[place];
-        if (chunk_is_needed(source, place, rows, operation)) {
-            double share = (double)plan_summary(&source->plan, place)->rows / (span.end - span.first);
-            changes[MAX(span.first, rows.first) - rows.first] += share;
-            changes[MIN(span.end, rows.end) - rows.first] -= share;
-        }
-    }
-    for (uint32_t row = rows.first; changes && status == TSDB_OK && row < rows.end; row++) {
-        each += changes[row - rows.first];
-        taken += each;
-        if (taken >= points || row + 1 == rows.end) {
-            status = LIST_PUSH(ends, row + 1);
-            taken = 0;
-        }
-    }
-    free(changes);
-    return status;
+uint32_t source_task_rows(const struct selector_source *source, struct row_span rows)
+{
+    const double each = fmax((double)source->plan.totals.rows / source->matched->count, 1);
+
+    return (uint32_t)ceil(
+        fmin(fmax((double)(rows.end - rows.first) / TASKS, LEAST_TASK_POINTS / each), MOST_TASK_POINTS / each));
 }
 
 tsdb_status source_range(struct selector_source *source, struct row_span rows, const struct operation *operation,
-                         struct scan_range *range)
+                         const chunk_places *within, struct scan_range *range)
 {
+    const struct box box = {source->series[rows.first], source->series[rows.end - 1],
+                            operation->ends.start - operation->range + 1, steps_last(&operation->ends)};
+    const size_t count = within ? within->count : source->plan.chunks.count;
     tsdb_status status = TSDB_OK;
 
-    *range = (struct scan_range){
-        .plan = &source->plan, .filter = source->selection.filter, .take = TAKE_ALL, .by_series = true};
-    range->filter.box = (struct box){source->series[rows.first], source->series[rows.end - 1],
-                                     operation->ends.start - operation->range + 1, steps_last(&operation->ends)};
-    for (uint32_t place = 0; status == TSDB_OK && place < source->plan.chunks.count; place++) {
-        if (chunk_is_needed(source, place, rows, operation))
+    *range = (struct scan_range){.plan = &source->plan,
+                                 .filter = {.tags.count = UINT32_MAX, .metrics.count = UINT32_MAX, .box = box},
+                                 .take = TAKE_ALL,
+                                 .by_series = true};
+    for (uint32_t i = 0; status == TSDB_OK && i < count; i++) {
+        const uint32_t place = within ? within->items[i] : i;
+        const struct row_span span = source->spans[place];
+        if (MAX(span.first, rows.first) < MIN(span.end, rows.end) &&
+            box_intersects(&plan_summary(&source->plan, place)->box, &box))
             status = LIST_PUSH(&range->places, place);
     }
     return status;

@@ -15,6 +15,7 @@ struct services {
     struct ingest *ingest;
     struct bucket_index *buckets; /* of Prometheus's native histograms */
     int64_t lookback;             /* of a PromQL query that names none; 0 for the library's */
+    unsigned threads;             /* that may format one answer */
 };
 
 /* The last one has no path. */

@@ -21,5 +21,5 @@ target_link_libraries(tsdb_prometheus_wire PUBLIC PkgConfig::PROTOBUF_C)
 target_sources(tsdb_server PRIVATE
   arena.c bucket_index.c buckets.c cumulative.c frame_writer.c histogram.c library_calls.c matchers.c naming.c read.c
   read_query.c read_response.c read_stream.c snappy_body.c write.c xor_chunk.c
-  api/evaluation.c api/listing.c api/parameters.c api/result_json.c api/status.c)
+  api/evaluation.c api/listing.c api/parameters.c api/points_json.c api/result_json.c api/status.c)
 target_link_libraries(tsdb_server PRIVATE tsdb_prometheus_wire PkgConfig::SNAPPY)

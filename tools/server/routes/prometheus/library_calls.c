@@ -31,9 +31,15 @@ static enum http_status http_status_of(tsdb_status status)
     }
 }
 
+void call_fail(struct http_context *http, tsdb_status status, const char *message)
+{
+    if (status != TSDB_CANCELLED || call_is_wanted(http))
+        http_error(http, http_status_of(status), "%s", message);
+}
+
 bool call_succeeded(struct http_context *http, tsdb_status status)
 {
-    if (status != TSDB_OK && (status != TSDB_CANCELLED || call_is_wanted(http)))
-        http_error(http, http_status_of(status), "%s", tsdb_last_error());
+    if (status != TSDB_OK)
+        call_fail(http, status, tsdb_last_error());
     return status == TSDB_OK;
 }

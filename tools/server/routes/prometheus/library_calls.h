@@ -13,4 +13,7 @@ bool call_keeps_going(void *http, double done);
 bool call_is_wanted(struct http_context *http);
 bool call_succeeded(struct http_context *http, tsdb_status status);
 
+/* The same for a call that failed on another thread, with that thread's message. */
+void call_fail(struct http_context *http, tsdb_status status, const char *message);
+
 #endif
