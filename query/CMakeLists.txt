@@ -18,6 +18,8 @@ add_library(tsdb_query OBJECT
   scan/row_estimate.c scan/series_search.c
   select/by_label.c select/by_name.c select/find.c select/glob.c select/group_field.c select/guarded_re2.cpp
   select/keys.c select/literal_prefixes.c select/matchers.c select/regex.c select/selection.c select/without.c)
+# It changes no result, and lets loops with choices between doubles be vectorised.
+set_source_files_properties(promql/cpu/executor.c promql/cpu/scan.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(tsdb_query PUBLIC tsdb_engine PRIVATE PkgConfig::RE2)
 
 if(TSDB_HAS_CUDA)

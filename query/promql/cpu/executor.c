@@ -22,11 +22,43 @@ struct items {
             item(&operation, row, column);                                                                             \
         break;
 
+CODEC_INLINE void arithmetic_loop(enum function function, const double *left, const double *right, size_t count,
+                                  double *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const double result = function_apply(function, left[i], right[i], 0);
+        out[i] = is_absent(left[i]) | is_absent(right[i]) ? absent() : isnan(result) ? bits_double(NAN_BITS) : result;
+    }
+}
+
+/* The four commonest operators have loops of their own. Returns false if an operand has no such row. */
+CODEC_INLINE bool arithmetic_run(const struct operation *operation, uint32_t row, uint32_t first, uint32_t end)
+{
+    const double *left = operand_row(operation, operation->swapped ? &operation->b : &operation->a, row),
+                 *right = operand_row(operation, operation->swapped ? &operation->a : &operation->b, row);
+    double *out = operation->out + cell_at(operation, row, first);
+
+    if (!left || !right)
+        return false;
+    if (operation->function == FUNCTION_ADD)
+        arithmetic_loop(FUNCTION_ADD, left + first, right + first, end - first, out);
+    else if (operation->function == FUNCTION_SUBTRACT)
+        arithmetic_loop(FUNCTION_SUBTRACT, left + first, right + first, end - first, out);
+    else if (operation->function == FUNCTION_MULTIPLY)
+        arithmetic_loop(FUNCTION_MULTIPLY, left + first, right + first, end - first, out);
+    else
+        arithmetic_loop(FUNCTION_DIVIDE, left + first, right + first, end - first, out);
+    return true;
+}
+
 /* It takes a copy, so that the compiler knows that no result overwrites the operation. */
-static void row_run(const struct operation *given, uint32_t row, uint32_t first, uint32_t end)
+VECTORISED static void row_run(const struct operation *given, uint32_t row, uint32_t first, uint32_t end)
 {
     const struct operation operation = *given;
 
+    if (operation.kind == OPERATION_MAP && operation.function <= FUNCTION_DIVIDE &&
+        arithmetic_run(&operation, row, first, end))
+        return;
     switch (operation.kind) {
         OPERATIONS(OPERATION_CASE)
     }

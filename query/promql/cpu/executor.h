@@ -4,6 +4,14 @@
 
 #include "query/promql/run/evaluator.h"
 
+/* Compiles a function for wider registers too, and has the loader choose. That changes no result. The loader does so
+ * before ThreadSanitizer is ready. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 /* Runs an operation's items on up to so many threads. Any thread may call it. */
 tsdb_status cpu_items_run(const struct evaluator *evaluator, const struct operation *operation, unsigned threads);
 

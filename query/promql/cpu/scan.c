@@ -19,19 +19,38 @@ struct scanning {
 /* A task's room, with an element for each step. */
 struct room {
     struct window *windows;
-    double *factors;  /* as window_factor gives them, where a window has two samples */
+    double *factors;  /* as window_factor gives them, or absent where a window has under two samples */
     bool has_windows; /* of the last series' times */
     double *values;   /* of a row that is folded, and then the operation's scratch */
 };
 
-static bool values_fall(const double *values, uint32_t count)
+VECTORISED static bool values_fall(const double *values, size_t count)
 {
-    double falls = 0;
+    int64_t falls = 0;
 
-    /* In this form the loop is vectorised for any processor. */
     for (size_t i = 1; i < count; i++)
-        falls = values[i] < values[i - 1] ? 1 : falls;
-    return falls > 0;
+        falls |= values[i] < values[i - 1] ? -1 : 0;
+    return falls != 0;
+}
+
+/* What window_extrapolate gives without drops. */
+static void changes_extrapolate(const struct operation *operation, const struct window_run *run,
+                                const struct room *room)
+{
+    const struct window *windows = room->windows;
+    const double *factors = room->factors, *values = run->values;
+    double *restrict out = operation->out;
+
+    for (size_t step = 0; step < operation->steps.count; step++) {
+        if (is_absent(factors[step])) {
+            out[step] = absent();
+            continue;
+        }
+        const double first = values[windows[step].begin], change = values[windows[step].end - 1] - first + 0.0;
+        out[step] = __builtin_expect(window_is_near_zero(operation, first, change), false)
+                        ? window_extrapolate(operation, run, windows[step], 0)
+                        : change * factors[step];
+    }
 }
 
 /* The functions that need only the ends of each window. */
@@ -40,37 +59,28 @@ static void ends_run(const struct operation *given, struct room *room)
     const struct operation operation = *given;
     const struct window_run run = window_run_of(&operation, 0, 0);
     const bool extrapolates = function_extrapolates(operation.function);
-    const struct window *windows = room->windows;
-    double *restrict out = operation.out;
 
     for (uint32_t step = 0; !room->has_windows && step < operation.steps.count; step++) {
         const struct window window = room->windows[step] = window_at(&operation, &run, step);
-        if (extrapolates && window.end - window.begin >= 2)
-            room->factors[step] = window_factor(&operation, run.times, window, INFINITY);
+        room->factors[step] = extrapolates && window.end - window.begin >= 2
+                                  ? window_factor(&operation, run.times, window, INFINITY)
+                                  : absent();
     }
     room->has_windows = true;
+    if (extrapolates)
+        changes_extrapolate(&operation, &run, room);
     for (uint32_t step = 0; !extrapolates && step < operation.steps.count; step++)
-        out[step] = window_ends_value(&operation, &run, windows[step]);
-    for (uint32_t step = 0; extrapolates && step < operation.steps.count; step++) {
-        if (windows[step].end - windows[step].begin < 2) {
-            out[step] = absent();
-            continue;
-        }
-        const double first = run.values[windows[step].begin], change = run.values[windows[step].end - 1] - first + 0.0;
-        out[step] = window_is_near_zero(&operation, first, change)
-                        ? window_extrapolate(&operation, &run, windows[step], 0)
-                        : change * room->factors[step];
-    }
+        operation.out[step] = window_ends_value(&operation, &run, room->windows[step]);
 }
 
-static void row_fold(enum function function, const double *restrict values, uint32_t count,
-                     struct fold_state *restrict states)
+VECTORISED static void row_fold(enum function function, const double *restrict values, size_t count,
+                                struct fold_state *restrict states)
 {
     const bool sums = function == FUNCTION_SUM || function == FUNCTION_AVG;
 
-    for (uint32_t step = 0; sums && step < count; step++)
+    for (size_t step = 0; sums && step < count; step++)
         fold_add(FUNCTION_SUM, &states[step], values[step]);
-    for (uint32_t step = 0; !sums && step < count; step++)
+    for (size_t step = 0; !sums && step < count; step++)
         fold_add(function, &states[step], values[step]);
 }
 
@@ -102,27 +112,36 @@ static tsdb_status row_scan(const struct scanning *scanning, uint32_t row, struc
     return status;
 }
 
+static tsdb_status block_scan(const struct scanning *scanning, struct row_span rows, struct room *room)
+{
+    struct series_reader *reader = NULL;
+    tsdb_status status = series_reader_open(scanning->evaluator, scanning->source, rows, scanning->operation,
+                                            &scanning->range.places, &reader);
+
+    for (uint32_t row = rows.first; status == TSDB_OK && row < rows.end; row++) {
+        struct series_samples read;
+        status = series_read(reader, row, &read);
+        status = status == TSDB_OK ? row_scan(scanning, row - scanning->rows.first, &read, room) : status;
+    }
+    series_reader_close(reader);
+    return status;
+}
+
 static codec_status task_scan(void *context, size_t task, unsigned worker)
 {
     const struct scanning *scanning = context;
-    const struct operation *operation = scanning->operation;
-    const uint32_t first = scanning->rows.first + (uint32_t)task * scanning->task_rows, steps = operation->steps.count;
-    const struct row_span rows = {first, first + MIN(scanning->task_rows, scanning->rows.end - first)};
+    const uint32_t first = scanning->rows.first + (uint32_t)task * scanning->task_rows,
+                   end = first + MIN(scanning->task_rows, scanning->rows.end - first),
+                   steps = scanning->operation->steps.count;
     struct room room = {array_new(steps, sizeof *room.windows), array_new(steps, sizeof *room.factors), false,
-                        array_new(steps, (1 + window_scratch(operation->kind)) * sizeof *room.values)};
-    struct series_reader *reader = NULL;
-    tsdb_status status = room.windows && room.factors && room.values
-                             ? series_reader_open(scanning->evaluator, scanning->source, rows, operation,
-                                                  &scanning->range.places, &reader)
-                             : FAIL_NO_MEMORY();
+                        array_new(steps, (1 + window_scratch(scanning->operation->kind)) * sizeof *room.values)};
+    tsdb_status status = room.windows && room.factors && room.values ? TSDB_OK : FAIL_NO_MEMORY();
 
     (void)worker;
-    for (uint32_t row = rows.first; reader && status == TSDB_OK && row < rows.end; row++) {
-        struct series_samples read;
-        status = series_read(reader, row, &read);
-        status = status == TSDB_OK ? row_scan(scanning, row - scanning->rows.first, &read, &room) : status;
+    for (struct row_span rows = {0, first}; status == TSDB_OK && rows.end < end;) {
+        rows = source_block(scanning->source, (struct row_span){rows.end, end}, READER_POINTS, 0);
+        status = block_scan(scanning, rows, &room);
     }
-    series_reader_close(reader);
     free(room.windows);
     free(room.factors);
     free(room.values);

@@ -165,9 +165,7 @@ static void gpu_scan_source(struct evaluator *evaluator, struct selector_source 
         struct operation part = *operation;
         struct scan_range range;
 
-        block.first = block.end;
-        for (double points = 0; block.end == block.first || (block.end < rows.end && points < most);)
-            points += source->points[block.end++] + scratch;
+        block = source_block(source, (struct row_span){block.end, rows.end}, most, scratch);
         part.rows = block.end - block.first;
         part.out += cell_at(operation, block.first - rows.first, 0);
         if (evaluator_note(evaluator, source_range(source, block, operation, NULL, &range)) &&

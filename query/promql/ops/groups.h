@@ -10,11 +10,15 @@ CODEC_INLINE struct fold_state fold_state_empty(void)
     return state;
 }
 
+/* It has no branch, so that loops of it are vectorised. */
 CODEC_INLINE void fold_sum_add(struct fold_state *state, double value)
 {
-    compensated_add(&state->value, &state->error, value);
-    state->scaled += value * (1 / HUGE_SCALE);
-    state->count++;
+    const uint64_t present = -(uint64_t)!is_absent(value);
+    const double term = bits_double(double_bits(value) & present);
+
+    compensated_add(&state->value, &state->error, term);
+    state->scaled += term * (1 / HUGE_SCALE);
+    state->count += bits_double(double_bits(1.0) & present);
 }
 
 CODEC_INLINE double extreme_of(bool greatest, double held, double value)
@@ -75,11 +79,9 @@ CODEC_INLINE void fold_add(enum function function, struct fold_state *state, dou
 {
     const struct fold_state one = {value, isfinite(value) ? 0 : NAN, 0, 1};
 
-    if (is_absent(value))
-        return;
     if (function == FUNCTION_SUM || function == FUNCTION_AVG)
         fold_sum_add(state, value);
-    else
+    else if (!is_absent(value))
         fold_state_merge(function, state, &one);
 }
 

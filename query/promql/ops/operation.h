@@ -143,12 +143,20 @@ CODEC_INLINE size_t cell_at(const struct operation *operation, uint32_t row, uin
     return (size_t)row * operation->steps.count + step;
 }
 
-CODEC_INLINE double operand_at(const struct operation *operation, const struct operand *operand, uint32_t row,
-                               uint32_t step)
+/* Or NULL, where the operand has no such row. */
+CODEC_INLINE const double *operand_row(const struct operation *operation, const struct operand *operand, uint32_t row)
 {
     uint32_t own = operand->is_scalar ? 0 : operand->rows ? operand->rows[row] : row;
 
-    return operand->values && own != NO_ROW ? operand->values[cell_at(operation, own, step)] : absent();
+    return operand->values && own != NO_ROW ? operand->values + cell_at(operation, own, 0) : NULL;
+}
+
+CODEC_INLINE double operand_at(const struct operation *operation, const struct operand *operand, uint32_t row,
+                               uint32_t step)
+{
+    const double *values = operand_row(operation, operand, row);
+
+    return values ? values[step] : absent();
 }
 
 /* Several threads may write at once, and any one of their faults will do. */

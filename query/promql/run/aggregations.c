@@ -213,7 +213,9 @@ struct matrix evaluate_fold(struct evaluator *evaluator, const struct node *node
     const struct node *input = node->inputs[0], *windows = folded_windows(evaluator, node, steps);
     const uint32_t count = input->labels.count;
     /* Half of the room is left for the block's own work. */
-    const uint64_t each = MAX(evaluator_room(evaluator) / 2 / (MAX(steps.count, 1U) * sizeof(double)), 1U);
+    const uint64_t fitting = MAX(evaluator_room(evaluator) / 2 / (MAX(steps.count, 1U) * sizeof(double)), 1U);
+    const uint64_t each =
+        windows && (uint64_t)node->groups.count * SCAN_TASKS * LEAST_MEAN_PART_ROWS <= fitting ? count : fitting;
 
     if (!windows && (!input->by_rows || count <= each)) {
         struct matrix whole = evaluate(evaluator, input, steps, all_rows(input));

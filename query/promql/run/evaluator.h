@@ -7,6 +7,9 @@
 
 /* A time and a value. */
 #define SAMPLE_BYTES 16
+/* The CPU shares a scan as up to this many tasks. The number of threads does not enter, so it cannot change how sums
+ * round. */
+#define SCAN_TASKS 64
 
 struct evaluator;
 
@@ -128,6 +131,9 @@ double windows_bytes(const struct evaluator *evaluator, const struct node *node,
  * chunks are taken from `within`, unless that is NULL. The range needs freeing after a failure too. */
 tsdb_status source_range(struct selector_source *source, struct row_span rows, const struct operation *operation,
                          const chunk_places *within, struct scan_range *range);
+
+/* The first of some rows, and as many more as have about so many points. Each counts for `extra` more than its own. */
+struct row_span source_block(const struct selector_source *source, struct row_span rows, double points, double extra);
 
 /* The rows that one of the CPU's threads takes at a time, out of some of a source's. */
 uint32_t source_task_rows(const struct selector_source *source, struct row_span rows);

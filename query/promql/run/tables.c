@@ -251,8 +251,7 @@ tsdb_status node_read_samples(struct planner *planner, struct node *node, struct
         return TSDB_OK;
     }
     for (struct row_span rows = {0, 0}; status == TSDB_OK && rows.end < node->labels.count;) {
-        rows = (struct row_span){rows.end,
-                                 MIN(rows.end + source_task_rows(node->source, all_rows(node)), node->labels.count)};
+        rows = source_block(node->source, (struct row_span){rows.end, node->labels.count}, READER_POINTS, 0);
         status = samples_take(&evaluator, &tabulation, rows, &operation);
     }
     return status == TSDB_OK ? rows_label(planner, node, table, NULL) : status;

@@ -5,11 +5,8 @@
 
 /* The windows of an item for a quantile. Each but the first starts from a good guess. */
 #define QUANTILES_RUN 16
-/* The CPU shares a scan as this many tasks, if each then has between so many points. A smaller task would take less
- * time than starting a thread, or than reading the directories at its edges. */
-#define TASKS 64
+/* A task of fewer points takes less time than starting a thread. */
 #define LEAST_TASK_POINTS 0x1p16
-#define MOST_TASK_POINTS 0x1p21
 
 static enum operation_kind window_kind(enum function function)
 {
@@ -165,12 +162,21 @@ void windows_fold(struct evaluator *evaluator, const struct node *node, struct s
 
 /* ---- Blocks of a source ------------------------------------------------------------------------------------------ */
 
+struct row_span source_block(const struct selector_source *source, struct row_span rows, double points, double extra)
+{
+    struct row_span block = {rows.first, rows.first};
+
+    do
+        points -= source->points[block.end++] + extra;
+    while (block.end < rows.end && points > 0);
+    return block;
+}
+
 uint32_t source_task_rows(const struct selector_source *source, struct row_span rows)
 {
     const double each = fmax((double)source->plan.totals.rows / source->matched->count, 1);
 
-    return (uint32_t)ceil(
-        fmin(fmax((double)(rows.end - rows.first) / TASKS, LEAST_TASK_POINTS / each), MOST_TASK_POINTS / each));
+    return (uint32_t)ceil(fmax((double)(rows.end - rows.first) / SCAN_TASKS, LEAST_TASK_POINTS / each));
 }
 
 tsdb_status source_range(struct selector_source *source, struct row_span rows, const struct operation *operation,
