@@ -97,7 +97,7 @@ static tsdb_status stream_compress(tsdb_snappy *snappy, struct snappy_job *job, 
     (void)place;
     for (size_t left = job->flow.in_bytes, size = 0; status == TSDB_OK && left > 0; left -= size) {
         job->flow.in_bytes = size = MIN(left, JOB_BYTES);
-        status = device_run(&snappy->devices, (struct job_size){JOB_COMPRESS, size, left}, compress_on, job);
+        status = device_run(&snappy->devices, (struct job_size){JOB_COMPRESS, size, left, 0}, compress_on, job);
     }
     if (status == TSDB_OK && (flags & TSDB_SNAPPY_LAST))
         status = snappy_close_write(&job->flow);
@@ -122,7 +122,7 @@ static tsdb_status stream_decompress(tsdb_snappy *snappy, struct snappy_job *job
         status = snappy_frames_plan(job->room, *place, &job->flow, JOB_BYTES, plan);
         plan->batch.threads = job->threads;
 
-        struct job_size size = {JOB_DECOMPRESS, plan->batch.plain_bytes, plan->batch.plain_bytes};
+        struct job_size size = {JOB_DECOMPRESS, plan->batch.plain_bytes, plan->batch.plain_bytes, 0};
         if (status == TSDB_OK)
             status = plan->batch.count > 0 ? device_run(&snappy->devices, size, decompress_on, job)
                                            : decompress_on(BACKEND_CPU, job, NULL);

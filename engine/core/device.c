@@ -10,16 +10,20 @@
 /* The time that starting CUDA takes, with the first job's loading of kernels and pinning of buffers. */
 #define START_SECONDS 0.25
 
+/* Bringing a chunk into the GPU's cache, for each of its rows. */
+#define UPLOAD_NS 0.05
+
 /* What jobs cost, from rows X and C3 of tsdb-bench on the machine in docs/performance.md. */
 static const struct {
     double serial_ns, parallel_ns; /* for each row on the CPU: the part that threads do not share, and the rest */
-    double gpu_ns;                 /* for each row, with its upload */
+    double gpu_ns;                 /* for each row, with its upload unless that is to the cache */
     double gpu_fixed_ns;
     double gpu_parallel_ns; /* for each row, where the threads that copy are what limits the GPU */
 } costs[] = {
     [JOB_ENCODE] = {3.5, 37, 1.3, 450e3, 0},
-    [JOB_REDUCE] = {0.09, 0.57, 0.06, 450e3, 0},
-    [JOB_SORT] = {0.55, 8.3, 0.29, 700e3, 0},
+    [JOB_REDUCE] = {0.09, 0.57, 0.01, 450e3, 0},
+    [JOB_SORT] = {0.55, 8.3, 0.24, 700e3, 0},
+    [JOB_WINDOWS] = {0.02, 2.5, 0.02, 300e3, 0},
     [JOB_READ] = {3.2, 8.6, 3.9, 400e3, 0},
     [JOB_COMPRESS] = {0.065, 1.44, 0.075, 1600e3, 0.54},
     [JOB_DECOMPRESS] = {0.027, 0.96, 0.065, 800e3, 0.56},
@@ -45,21 +49,26 @@ static double gpu_saving(const struct devices *devices, enum job_kind kind, uint
     return ((double)rows * each - costs[kind].gpu_fixed_ns) * 1e-9;
 }
 
-/* CUDA is started if the work in hand repays the start, or if earlier jobs on the CPU have together lost that much
- * time. */
+/* Starting CUDA and filling the cache serve later jobs too. Each is done if the work in hand repays it, or if earlier
+ * jobs on the CPU have together lost that much time. */
 static bool gpu_wanted(struct devices *devices, struct job_size size)
 {
     if (devices->options->device != TSDB_DEVICE_AUTO)
         return devices->options->device == TSDB_DEVICE_GPU;
-    double saving = gpu_saving(devices, size.kind, size.rows);
+    const double saving = gpu_saving(devices, size.kind, size.rows),
+                 upload = (double)size.uncached_rows * UPLOAD_NS * 1e-9;
     if (saving <= 0)
         return false;
 
     pthread_mutex_lock(&devices->lock);
-    bool repaid = size.all_rows != NEVER_START &&
-                  devices->forgone_seconds + gpu_saving(devices, size.kind, size.all_rows) >= START_SECONDS;
-    bool wanted = clock_seconds() >= devices->gpu_retry_time && (gpu_running() || repaid);
-    devices->forgone_seconds += wanted ? 0 : saving;
+    const bool is_running = gpu_running();
+    double *forgone = is_running ? &devices->uncached_seconds : &devices->forgone_seconds;
+    bool repaid = is_running ? *forgone + saving >= upload
+                             : size.all_rows != NEVER_START &&
+                                   *forgone + gpu_saving(devices, size.kind, size.all_rows) >=
+                                       START_SECONDS + upload * (double)size.all_rows / (double)size.rows;
+    bool wanted = clock_seconds() >= devices->gpu_retry_time && repaid;
+    *forgone += !wanted ? saving : is_running ? MIN(saving - upload, 0.0) : 0;
     pthread_mutex_unlock(&devices->lock);
     return wanted;
 }
@@ -145,6 +154,7 @@ tsdb_status device_encode(struct devices *devices, struct encode_scratch *scratc
 
     *chunks = (struct chunk_list){0};
     *backend = BACKEND_CPU;
-    return rows->count ? device_run(devices, (struct job_size){JOB_ENCODE, rows->count, all_rows}, encode_on, &encoding)
-                       : TSDB_OK;
+    return rows->count
+               ? device_run(devices, (struct job_size){JOB_ENCODE, rows->count, all_rows, 0}, encode_on, &encoding)
+               : TSDB_OK;
 }

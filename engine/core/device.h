@@ -11,6 +11,7 @@ enum job_kind {
     JOB_ENCODE,
     JOB_REDUCE,   /* a query that aggregates or counts as it decodes */
     JOB_SORT,     /* one that sorts its values */
+    JOB_WINDOWS,  /* one in PromQL, whose rows stand for its samples and its values */
     JOB_READ,     /* one that returns its rows */
     JOB_COMPRESS, /* to Snappy, and for this and the next the rows are plain bytes */
     JOB_DECOMPRESS,
@@ -22,9 +23,10 @@ struct devices {
 
     pthread_mutex_t lock; /* over the rest */
     tsdb_counters counters;
-    double gpu_retry_time;  /* before which `auto` leaves a GPU alone that has failed */
-    double forgone_seconds; /* what the GPU would have saved on the jobs that did not start it */
-    bool gpu_start_tried;   /* by device_start_if_due */
+    double gpu_retry_time;   /* before which `auto` leaves a GPU alone that has failed */
+    double forgone_seconds;  /* what the GPU would have saved on the jobs that did not start it */
+    double uncached_seconds; /* and on later ones whose chunks it did not have, less the uploads since */
+    bool gpu_start_tried;    /* by device_start_if_due */
 };
 
 void devices_init(struct devices *devices, const tsdb_options *options);
@@ -33,7 +35,8 @@ void devices_free(struct devices *devices);
 struct job_size {
     enum job_kind kind;
     uint64_t rows;
-    uint64_t all_rows; /* with those of the jobs that belong with it, which share the cost of starting CUDA */
+    uint64_t all_rows;      /* with those of the jobs that belong with it, which share the cost of starting CUDA */
+    uint64_t uncached_rows; /* in the chunks that the GPU would first have to be given */
 };
 
 /* As a job's `all_rows`, this makes it use the GPU only if CUDA is running. Starting CUDA is left to

@@ -4,8 +4,10 @@
 #include "codec_gpu/runtime/inline.h"
 #include "codec_gpu/runtime/timing.h"
 
-/* The largest query leaves this part of the budget to others, so that small ones do not queue behind it. */
+/* Large queries together leave the first part of the budget to those that take up to the second, so that small ones do
+ * not queue behind them. */
 #define SPARED_PART 4
+#define SMALL_PART 16
 /* Less than this is not worth a lock. */
 #define LEAST_COUNTED_BYTES ((uint64_t)1 << 20)
 /* Between two chances to cancel a query that waits. */
@@ -32,6 +34,17 @@ void memory_budget_free(struct memory_budget *memory)
     pthread_mutex_destroy(&memory->lock);
 }
 
+static uint64_t large_bytes(const struct memory_budget *memory, uint64_t bytes)
+{
+    return bytes > memory->budget / SMALL_PART ? bytes : 0;
+}
+
+static bool bytes_fit(const struct memory_budget *memory, uint64_t bytes)
+{
+    return memory->taken + bytes <= memory->budget &&
+           memory->taken_by_large + large_bytes(memory, bytes) <= memory->budget - memory->budget / SPARED_PART;
+}
+
 bool memory_budget_take(struct memory_budget *memory, uint64_t *bytes)
 {
     *bytes = MIN(*bytes, memory->budget - memory->budget / SPARED_PART);
@@ -43,10 +56,11 @@ bool memory_budget_take(struct memory_budget *memory, uint64_t *bytes)
     const struct timespec deadline = {(time_t)until, (long)((until - (double)(time_t)until) * 1e9)};
 
     pthread_mutex_lock(&memory->lock);
-    while (memory->taken + *bytes > memory->budget && clock_seconds() < until)
+    while (!bytes_fit(memory, *bytes) && clock_seconds() < until)
         pthread_cond_timedwait(&memory->released, &memory->lock, &deadline);
-    thread_has_taken = memory->taken + *bytes <= memory->budget;
+    thread_has_taken = bytes_fit(memory, *bytes);
     memory->taken += thread_has_taken ? *bytes : 0;
+    memory->taken_by_large += thread_has_taken ? large_bytes(memory, *bytes) : 0;
     pthread_mutex_unlock(&memory->lock);
     return thread_has_taken;
 }
@@ -58,6 +72,7 @@ void memory_budget_release(struct memory_budget *memory, uint64_t bytes)
     thread_has_taken = false;
     pthread_mutex_lock(&memory->lock);
     memory->taken -= bytes;
+    memory->taken_by_large -= large_bytes(memory, bytes);
     pthread_cond_broadcast(&memory->released);
     pthread_mutex_unlock(&memory->lock);
 }

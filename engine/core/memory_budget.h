@@ -9,7 +9,7 @@
 struct memory_budget {
     pthread_mutex_t lock;
     pthread_cond_t released;
-    uint64_t budget, taken;
+    uint64_t budget, taken, taken_by_large;
 };
 
 void memory_budget_init(struct memory_budget *memory, uint64_t budget);

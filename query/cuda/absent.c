@@ -10,3 +10,9 @@ static tsdb_status absent_begin(const struct pass *pass, struct timing *timing, 
 }
 
 const struct executor gpu_executor = {.begin = absent_begin};
+
+double gpu_uncached_share(const struct plan *plan, const chunk_places *places)
+{
+    (void)plan, (void)places;
+    return 1;
+}

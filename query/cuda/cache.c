@@ -140,7 +140,10 @@ static struct cache *cache_of(tsdb_db *db)
 {
     pthread_mutex_lock(&caches_lock);
     struct cache *cache = db->gpu_cache.contents;
-    if (!cache && (cache = db->gpu_cache.contents = calloc(1, sizeof *cache))) {
+    if (!cache && (cache = calloc(1, sizeof *cache))) {
+        pthread_mutex_lock(&db->gpu_cache.lock);
+        db->gpu_cache.contents = cache;
+        pthread_mutex_unlock(&db->gpu_cache.lock);
         cache->db = db;
         TAILQ_INIT(&cache->slabs);
         TAILQ_INSERT_TAIL(&caches, cache, link);
@@ -175,12 +178,39 @@ void cache_advance(struct cache *cache)
     batch_await(cache, ++cache->batch);
 }
 
-uint8_t *cache_find(struct cache *cache, uint64_t id)
+static const struct entry *entry_find(const struct cache *cache, uint64_t id)
 {
-    const struct entry *entry = *chain_of(cache, id);
+    const struct entry *entry = cache->chains ? *chain_of(cache, id) : NULL;
 
     while (entry && entry->id != id)
         entry = entry->next;
+    return entry;
+}
+
+/* It looks at a few chunks, and does not wait for a query that is using the cache. That one has probably brought them.
+ */
+double gpu_uncached_share(const struct plan *plan, const chunk_places *places)
+{
+    enum { SAMPLES = 16 };
+    const size_t count = places ? places->count : plan->chunks.count;
+    double rows = 1, missing = 0;
+
+    if (pthread_mutex_trylock(&plan->db->gpu_cache.lock) != 0)
+        return 0;
+    const struct cache *cache = plan->db->gpu_cache.contents;
+    for (size_t i = 0; cache && i < count; i += count / SAMPLES + 1) {
+        const struct index_entry *entry = plan->chunks.items[places ? places->items[i] : i].entry;
+        rows += entry->summary.rows;
+        missing += entry_find(cache, entry->id) ? 0 : entry->summary.rows;
+    }
+    pthread_mutex_unlock(&plan->db->gpu_cache.lock);
+    return cache ? missing / rows : 1;
+}
+
+uint8_t *cache_find(struct cache *cache, uint64_t id)
+{
+    const struct entry *entry = entry_find(cache, id);
+
     if (entry && entry->slab->last_batch != cache->batch) {
         entry->slab->last_batch = cache->batch;
         TAILQ_REMOVE(&cache->slabs, entry->slab, link);

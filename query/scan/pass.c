@@ -205,16 +205,18 @@ static tsdb_status pass_run_on(enum backend backend, void *context, struct timin
 static struct job_size pass_size(const struct scan_range *partition, const struct scan_spec *spec)
 {
     struct chunk_totals own = scan_range_totals(partition), all = partition->plan->totals;
+    const uint64_t uncached = (uint64_t)((double)own.rows * gpu_uncached_share(partition->plan, &partition->places));
 
     if (spec->sink == SINK_ROWS || spec->sink == SINK_QUANTILES || scan_spec_is_sparse(spec)) {
         double share = partition->plan->wanted_share;
         return (struct job_size){spec->sink == SINK_ROWS ? JOB_READ : JOB_SORT, (uint64_t)(share * (double)own.rows),
-                                 (uint64_t)(share * (double)all.rows)};
+                                 (uint64_t)(share * (double)all.rows), uncached};
     }
     return (struct job_size){
         JOB_REDUCE,
         (uint64_t)(partition->plan->wanted_share * (double)(own.rows + own.general_rows * GENERAL_ROW_WEIGHT)),
-        (uint64_t)(partition->plan->wanted_share * (double)(all.rows + all.general_rows * GENERAL_ROW_WEIGHT))};
+        (uint64_t)(partition->plan->wanted_share * (double)(all.rows + all.general_rows * GENERAL_ROW_WEIGHT)),
+        uncached};
 }
 
 bool pass_expects_gpu(const struct scan_range *partition, const struct scan_spec *spec)

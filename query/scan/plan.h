@@ -80,6 +80,9 @@ tsdb_status plan_overlaps(struct plan *plan, const struct filter *filter);
 /* Marks the vectors that have dead rows. */
 tsdb_status plan_mark_dead(struct plan *plan);
 
+/* Estimates the share of some planned chunks, or with NULL of all, that is not in the GPU's cache. */
+double gpu_uncached_share(const struct plan *plan, const chunk_places *places);
+
 void plan_free(struct plan *plan);
 
 /* Finds a chunk's bytes. It uses the snapshot's transaction, so only the query's own thread may call it. */

@@ -53,6 +53,33 @@ static void changes_extrapolate(const struct operation *operation, const struct 
     }
 }
 
+/* As samples_through, where the answer is likely to be as far from the last as that was from the one before. */
+static inline uint32_t samples_through_next(const struct window_run *run, int64_t time, uint32_t last, uint32_t before)
+{
+    const uint32_t guess = 2 * last - before;
+
+    return guess > 0 && guess < run->count && run->times[guess - 1] <= time && time < run->times[guess]
+               ? guess
+               : samples_through(run, time);
+}
+
+static void windows_find(const struct operation *operation, const struct window_run *run, const struct room *room)
+{
+    const bool extrapolates = function_extrapolates(operation->function);
+    struct window last = {0}, before = {0};
+
+    for (uint32_t step = 0; step < operation->steps.count; step++) {
+        const int64_t time = steps_at(&operation->ends, step);
+        const struct window window = {samples_through_next(run, time - operation->range, last.begin, before.begin),
+                                      samples_through_next(run, time, last.end, before.end), time};
+        before = last;
+        room->windows[step] = last = window;
+        if (extrapolates)
+            room->factors[step] =
+                window.end - window.begin >= 2 ? window_factor(operation, run->times, window, INFINITY) : absent();
+    }
+}
+
 /* The functions that need only the ends of each window. */
 static void ends_run(const struct operation *given, struct room *room)
 {
@@ -60,12 +87,8 @@ static void ends_run(const struct operation *given, struct room *room)
     const struct window_run run = window_run_of(&operation, 0, 0);
     const bool extrapolates = function_extrapolates(operation.function);
 
-    for (uint32_t step = 0; !room->has_windows && step < operation.steps.count; step++) {
-        const struct window window = room->windows[step] = window_at(&operation, &run, step);
-        room->factors[step] = extrapolates && window.end - window.begin >= 2
-                                  ? window_factor(&operation, run.times, window, INFINITY)
-                                  : absent();
-    }
+    if (!room->has_windows)
+        windows_find(&operation, &run, room);
     room->has_windows = true;
     if (extrapolates)
         changes_extrapolate(&operation, &run, room);

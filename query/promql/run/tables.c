@@ -11,6 +11,8 @@
 #define MOST_LIMIT (UINT64_C(16) << 30)
 /* Up to this size, a matrix is copied sooner than its empty rows are found. */
 #define SMALL_MATRIX_BYTES (1U << 20)
+/* A value of a matrix costs as much as decoding so many points. */
+#define POINTS_PER_VALUE 3
 
 struct tabulation {
     struct planner *planner;
@@ -18,6 +20,7 @@ struct tabulation {
     struct series_table *table;
     uint32_t *places; /* by the node's row: one more than its row in the table, or 0 */
     uint64_t total;
+    double values; /* that the CPU would hold, without a budget */
 };
 
 static struct evaluator evaluator_of(struct planner *planner, const struct promql_executor *executor)
@@ -141,37 +144,60 @@ static tsdb_status tabulate_on(enum backend backend, void *context, struct timin
     return evaluator.status;
 }
 
-/* The points that a node's selectors may decode, and the values that its nodes compute. */
-/* NOLINTNEXTLINE(misc-no-recursion): the parser limits the depth */
-static double node_work(const struct node *node)
-{
-    double work = node->kind == NODE_LABELS ? 0 : (double)node->labels.count * node->steps.count;
+/* The points that a node's selectors may decode, the values that its nodes compute, and the rows that the GPU lacks. */
+struct node_work {
+    double points, values, uncached_rows;
+};
 
-    if (node->source)
-        work += node->source->plan.wanted_share * (double)node->source->plan.totals.rows;
-    for (int i = 0; i < MOST_INPUTS; i++)
-        work += node->inputs[i] ? node_work(node->inputs[i]) : 0;
-    return work;
+/* NOLINTNEXTLINE(misc-no-recursion): the parser limits the depth */
+static void work_add(const struct node *node, struct node_work *work)
+{
+    const struct plan *plan = node->source ? &node->source->plan : NULL;
+
+    work->values += node->kind == NODE_LABELS ? 0 : (double)node->labels.count * node->steps.count;
+    if (plan && plan->chunks.count > 0) {
+        work->points += plan->wanted_share * (double)plan->totals.rows;
+        work->uncached_rows += gpu_uncached_share(plan, NULL) * (double)plan->totals.rows;
+    }
+    for (int i = 0; i < MOST_INPUTS; i++) {
+        if (node->inputs[i])
+            work_add(node->inputs[i], work);
+    }
+}
+
+/* Of the GPU's matrices, only the answer takes the host's memory. */
+static tsdb_status tabulate_within_budget(enum backend backend, void *context, struct timing *timing)
+{
+    struct tabulation *tabulation = context;
+    struct planner *planner = tabulation->planner;
+    const double values = backend == BACKEND_GPU
+                              ? (double)tabulation->node->labels.count * tabulation->node->steps.count
+                              : tabulation->values;
+    uint64_t bytes = (uint64_t)fmin(values * sizeof(double), (double)planner->memory_bytes / BUDGET_PART);
+
+    while (!memory_budget_take(&planner->db->memory_budget, &bytes)) {
+        tsdb_status status = progress_report(planner->progress, 0);
+        if (status != TSDB_OK)
+            return status;
+    }
+    tsdb_status status = tabulate_on(backend, context, timing);
+    memory_budget_release(&planner->db->memory_budget, bytes);
+    return status;
 }
 
 static tsdb_status tabulate(struct tabulation *tabulation)
 {
     tsdb_db *db = tabulation->planner->db;
-    const uint64_t work = (uint64_t)fmin(node_work(tabulation->node), 0x1p60);
-    uint64_t bytes = MIN(work, tabulation->planner->memory_bytes / BUDGET_PART / sizeof(double)) * sizeof(double);
     struct timing timing = timing_start();
+    struct node_work work = {0};
 
     if (!db)
         return tabulate_on(BACKEND_CPU, tabulation, &timing);
-    while (!memory_budget_take(&db->memory_budget, &bytes)) {
-        tsdb_status status = progress_report(tabulation->planner->progress, 0);
-        if (status != TSDB_OK)
-            return status;
-    }
-    tsdb_status status =
-        device_run(&db->core.devices, (struct job_size){JOB_SORT, work, work}, tabulate_on, tabulation);
-    memory_budget_release(&db->memory_budget, bytes);
-    return status;
+    work_add(tabulation->node, &work);
+    tabulation->values = work.values + fmin(work.points, READER_POINTS * db->core.options.threads);
+    const uint64_t rows = (uint64_t)fmin(work.points + work.values * POINTS_PER_VALUE, 0x1p60);
+    return device_run(&db->core.devices, (struct job_size){JOB_WINDOWS, rows, rows, (uint64_t)work.uncached_rows},
+                      tabulate_within_budget, tabulation);
 }
 
 static int by_set(const void *left, const void *right)
@@ -205,7 +231,7 @@ static tsdb_status rows_label(struct planner *planner, const struct node *node, 
 
 tsdb_status node_evaluate(struct planner *planner, struct node *node, struct series_table *table, row_list *rows)
 {
-    struct tabulation tabulation = {planner, node, table, array_new(node->labels.count, sizeof(uint32_t)), 0};
+    struct tabulation tabulation = {planner, node, table, array_new(node->labels.count, sizeof(uint32_t)), 0, 0};
     tsdb_status status = tabulation.places ? tabulate(&tabulation) : FAIL_NO_MEMORY();
 
     free(tabulation.places);
