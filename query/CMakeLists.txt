@@ -8,7 +8,7 @@ add_library(tsdb_query OBJECT
   promql/answer.c promql/partial.c promql/query.c promql/cpu/executor.c promql/cpu/samples.c promql/cpu/scan.c
   promql/plan/count_values.c promql/plan/expression.c promql/plan/grouping.c promql/plan/histograms.c
   promql/plan/label_sets.c promql/plan/match.c promql/plan/numbers.cpp promql/plan/planner.c promql/plan/relabel.c
-  promql/plan/series_cache.c promql/plan/source.c promql/plan/stored_labels.c promql/plan/windows.c
+  promql/plan/parsed_tags.c promql/plan/series_cache.c promql/plan/source.c promql/plan/stored_labels.c promql/plan/windows.c
   promql/run/aggregations.c promql/run/evaluate.c promql/run/evaluator.c promql/run/tables.c promql/run/windowing.c
   requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/deltas.c requests/fill.c
   requests/grouping.c requests/histogram.c requests/latest.c requests/listing.c requests/means.c requests/neighbours.c

@@ -240,6 +240,9 @@ static void large_groups_and_matrices_are_whole(void **state)
         {AT(0, "avg(many * 1e305)"), "{} 5.005e+307"},
         {AT(0, "stdvar(many)"), "{} 83333.25"}, /* (1000^2 - 1) / 12 */
         {AT(0, "quantile(0.25, many)"), "{} 250.75"},
+        {AT(0, "topk(2, many)"), "many 1000 1000; many 999 999"},
+        {AT(0, "count(topk(70, ceil(many / 100)))"), "{} 70"}, /* of a hundred that tie */
+        {AT(0, "sum(bottomk(170, ceil(many / 100)))"), "{} 240"},
         {FROM(0, 299, 1, "many == 600 + 400 * time()"), "many 1000 1000@1; many 600 600@0"},
     };
     (void)state;
@@ -417,6 +420,46 @@ static void query_sees_its_snapshot(void **state)
     answers_check(&(struct worked){{.text = worked.request.text}, "{} 2"}, 1);
 }
 
+static void pod_commit(const char *pod, int64_t seconds)
+{
+    assert_ok(tsdb_append(db, pod, "pods", seconds * SECOND, 1));
+    assert_ok(tsdb_commit(db));
+}
+
+/* The handle keeps a selector's series, and their labels, from one query to the next. */
+static void repeated_selector_follows_commits_and_deletes(void **state)
+{
+    struct worked worked = {AT(0, "sum without () (pods)"), NULL}, held = worked;
+    (void)state;
+
+    pod_commit("{pod=\"a\"}", 0);
+    pod_commit("{pod=\"z\"}", 86400);
+    worked.answer = "{pod=\"a\"} 1";
+    answers_check(&worked, 1);
+    answers_check(&(struct worked){AT(86400, worked.request.text), "{pod=\"z\"} 1"}, 1);
+
+    pod_commit("{pod=\"b\"}", 0);
+    pod_commit("{pod=\"z\"}", 0);
+    held.answer = worked.answer = "{pod=\"a\"} 1; {pod=\"b\"} 1; {pod=\"z\"} 1";
+    answers_check(&worked, 1);
+
+    /* A snapshot still has a series that a later list lacks, and a later query does without its removed name. */
+    for (int with_snapshot = 1; with_snapshot >= 0; with_snapshot--) {
+        if (with_snapshot)
+            assert_ok(tsdb_snapshot_open(db, &held.request.snapshot));
+        assert_ok(tsdb_delete(
+            db, &(tsdb_selection){.size = sizeof(tsdb_selection), .match = with_snapshot ? "pod=\"a\"" : "pod=\"b\""}));
+        assert_ok(tsdb_compact(db, NULL, NULL));
+        worked.answer = with_snapshot ? "{pod=\"b\"} 1; {pod=\"z\"} 1" : "{pod=\"z\"} 1";
+        answers_check(&worked, 1);
+        if (with_snapshot) {
+            answers_check(&held, 1);
+            answers_check(&worked, 1);
+            tsdb_snapshot_close(held.request.snapshot);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -434,6 +477,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(deepest_query_is_answered),
         cmocka_unit_test(query_stops_when_cancelled_or_late),
         cmocka_unit_test(query_sees_its_snapshot),
+        cmocka_unit_test(repeated_selector_follows_commits_and_deletes),
     };
 
     harness_start(argc, argv);

@@ -159,6 +159,9 @@ class Queries(ApiCase):
         with socket.create_connection(("127.0.0.1", self.server.port), PATIENCE) as old, old.makefile("rb") as reader:
             old.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
             self.assertEqual(reader.read().partition(b"\r\n\r\n")[2], answer.body)
+        cut = json.loads(self.server.request("GET", path + "&limit=7").body)
+        self.assertEqual(cut["data"]["result"], json.loads(answer.body)["data"]["result"][:7])
+        self.assertEqual(cut["warnings"], TRUNCATED)
 
     def test_every_series_has_the_names_that_remote_read_gives_prometheus_3(self):
         stored = [("pond 1", "2m Temp, °F"), ('{"room-id"="7"}', "air.co2"), ("{}", "up"), ("{half", "up")]

@@ -119,8 +119,10 @@ struct node *node_drop_metric(struct planner *planner, size_t place, struct node
     if (labels->nameless || labels->count == 0)
         return input;
     if (labels->stored && labels_need_only_tags(planner, labels))
-        return node_labelled(planner, place, input,
-                             (struct row_labels){.count = labels->count, .stored = labels->stored, .nameless = true});
+        return node_labelled(
+            planner, place, input,
+            (struct row_labels){
+                .count = labels->count, .stored = labels->stored, .nameless = true, .matched = labels->matched});
 
     const uint32_t *named = labels_read(planner, labels);
     uint32_t *sets = planner_allocate(planner, labels->count, sizeof *sets);

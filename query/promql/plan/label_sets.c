@@ -49,6 +49,7 @@ void draft_load(struct label_sets *labels, uint32_t set)
     size_t bytes = set == EMPTY_SET ? 0 : text_pool_length(labels->sets.strings[set]);
 
     labels->draft.count = 0;
+    labels->draft_number = set;
     if (bytes > 0 && draft_reserve(labels, bytes / sizeof(struct label_pair))) {
         memcpy(labels->draft.items, labels->sets.strings[set], bytes);
         labels->draft.count = bytes / sizeof(struct label_pair);
@@ -57,9 +58,19 @@ void draft_load(struct label_sets *labels, uint32_t set)
 
 uint32_t draft_save(struct label_sets *labels)
 {
-    size_t bytes = labels->draft.count * sizeof(struct label_pair);
+    const size_t bytes = labels->draft.count * sizeof(struct label_pair);
 
-    return bytes == 0 ? EMPTY_SET : number_of(labels, &labels->sets, labels->draft.items, bytes);
+    if (bytes == 0 || labels->status != TSDB_OK)
+        return EMPTY_SET;
+    if (labels->draft_number != NO_SET)
+        return labels->draft_number;
+
+    /* The two sides of an operator mostly have the same sets in the same order, and trying the next needs no search. */
+    const char *next = string_table_get(&labels->sets, labels->last_saved + 1);
+    const bool is_next = next && text_pool_length(next) == bytes && memcmp(next, labels->draft.items, bytes) == 0;
+    labels->last_saved =
+        is_next ? labels->last_saved + 1 : number_of(labels, &labels->sets, labels->draft.items, bytes);
+    return labels->draft_number = labels->last_saved;
 }
 
 static size_t draft_seek(const struct label_sets *labels, uint32_t name)
@@ -81,12 +92,15 @@ uint32_t draft_get(const struct label_sets *labels, uint32_t name)
 
 void draft_set(struct label_sets *labels, uint32_t name, uint32_t value)
 {
-    size_t place = draft_seek(labels, name), had = draft_get(labels, name) != SYMBOL_EMPTY, has = value != SYMBOL_EMPTY;
+    const size_t place = draft_seek(labels, name), has = value != SYMBOL_EMPTY,
+                 had = place < labels->draft.count && labels->draft.items[place].name == name;
 
-    if (!draft_reserve(labels, 1))
+    if ((had ? labels->draft.items[place].value == value : !has) || !draft_reserve(labels, 1))
         return;
     struct label_pair *pair = labels->draft.items + place;
-    memmove(pair + has, pair + had, (labels->draft.count - place - had) * sizeof *pair);
+    if (has != had && place + had < labels->draft.count)
+        memmove(pair + has, pair + had, (labels->draft.count - place - had) * sizeof *pair);
+    labels->draft_number = NO_SET;
     labels->draft.count += has - had;
     if (has)
         *pair = (struct label_pair){name, value};
@@ -103,6 +117,7 @@ void draft_keep(struct label_sets *labels, const struct name_list *list)
         if (listed != list->inverted)
             labels->draft.items[kept++] = labels->draft.items[place];
     }
+    labels->draft_number = kept == labels->draft.count ? labels->draft_number : NO_SET;
     labels->draft.count = kept;
 }
 

@@ -9,6 +9,7 @@
  * metric, and go wherever its name goes. */
 enum { SYMBOL_EMPTY, SYMBOL_NAME, SYMBOL_TYPE, SYMBOL_UNIT, FIRST_SYMBOLS };
 #define EMPTY_SET 0
+#define NO_SET UINT32_MAX
 
 struct label_pair {
     uint32_t name, value;
@@ -20,6 +21,8 @@ struct label_sets {
     struct string_table symbols;
     struct string_table sets; /* each is its pairs, by rising symbol of the name */
     LIST(struct label_pair) draft;
+    uint32_t draft_number; /* of the set that it equals, or NO_SET once it has been edited */
+    uint32_t last_saved;
     uint64_t bytes; /* roughly, of both tables */
     tsdb_status status;
 };

@@ -10,10 +10,11 @@
 /* The labels of some rows. Those of stored series are read only if they are needed. */
 struct row_labels {
     uint32_t count;
-    const uint32_t *sets;   /* or NULL until they are read */
-    const uint64_t *stored; /* the series, ascending; or NULL once the labels differ from theirs */
-    bool nameless;          /* but for the metric, which is dropped */
-    const uint32_t *named;  /* the sets before the metric was dropped, if they were read; or NULL */
+    const uint32_t *sets;           /* or NULL until they are read */
+    const uint64_t *stored;         /* the series, ascending; or NULL once the labels differ from theirs */
+    bool nameless;                  /* but for the metric, which is dropped */
+    const uint32_t *named;          /* the sets before the metric was dropped, if they were read; or NULL */
+    struct matched_series *matched; /* the list that the stored series are, or NULL for a part of one */
 };
 
 struct groups {

@@ -5,8 +5,6 @@
 #define LEAST_PLAN_BYTES (UINT64_C(64) << 20)
 #define LEAST_RESULT_VALUES 1000000
 #define BYTES_PER_RESULT_VALUE 16
-/* A few milliseconds of work on labels. */
-#define ROWS_PER_CHECK 4096
 
 bool planner_note(struct planner *planner, tsdb_status status)
 {
@@ -24,11 +22,10 @@ static bool planner_has_room(struct planner *planner)
     return planner_ok(planner);
 }
 
-bool planner_goes_on(struct planner *planner, size_t row)
+void planner_check(struct planner *planner)
 {
-    if (row % ROWS_PER_CHECK == ROWS_PER_CHECK - 1 && planner_has_room(planner))
+    if (planner_has_room(planner))
         planner_note(planner, progress_report(planner->progress, 0));
-    return planner_ok(planner);
 }
 
 void *planner_allocate(struct planner *planner, size_t count, size_t size)

@@ -42,8 +42,18 @@ static inline bool planner_ok(const struct planner *planner)
 /* Records a failure, unless there was one already, and tells whether all is still well. */
 bool planner_note(struct planner *planner, tsdb_status status);
 
-/* For a loop over rows. Now and then it lets the caller cancel, and checks the plan's size. */
-bool planner_goes_on(struct planner *planner, size_t row);
+/* Lets the caller cancel, and checks the plan's size. */
+void planner_check(struct planner *planner);
+
+/* For a loop over rows, which it checks after each millisecond or so. */
+static inline bool planner_goes_on(struct planner *planner, size_t row)
+{
+    enum { ROWS_PER_CHECK = 4096 };
+
+    if (row % ROWS_PER_CHECK == ROWS_PER_CHECK - 1)
+        planner_check(planner);
+    return planner_ok(planner);
+}
 
 /* Zeroed memory, with one element to spare, that lasts as long as the plan. */
 void *planner_allocate(struct planner *planner, size_t count, size_t size);

@@ -31,8 +31,10 @@ struct series_cache {
 
 void matched_series_release(struct matched_series *matched)
 {
-    if (matched && atomic_fetch_sub(&matched->users, 1) == 1)
+    if (matched && atomic_fetch_sub(&matched->users, 1) == 1) {
+        parsed_tags_free(matched->tags);
         free(matched);
+    }
 }
 
 static struct matched_series *matched_series_share(struct matched_series *matched)
@@ -105,7 +107,9 @@ static tsdb_status entry_keep(tsdb_db *db, struct cached_selector entry)
         memmove(cache->entries + 1, cache->entries, place * sizeof entry);
         cache->entries[0] = entry;
         for (; kept < MIN(cache->count, (size_t)CACHED_SELECTORS); kept++) {
-            bytes += cache->entries[kept].key_bytes + cache->entries[kept].matched->count * sizeof(uint64_t);
+            const struct matched_series *matched = cache->entries[kept].matched;
+            bytes +=
+                cache->entries[kept].key_bytes + matched->count * sizeof(uint64_t) + parsed_tags_bytes(matched->tags);
             if (bytes > db->core.options.memory_bytes / BUDGET_PART)
                 break;
         }
@@ -167,6 +171,7 @@ static tsdb_status series_join(struct matched_series **matched, const struct int
             j += b <= a;
         }
         atomic_init(&joined->users, 1);
+        atomic_init(&joined->tags, NULL);
         joined->count = count;
         matched_series_release(*matched);
         *matched = joined;

@@ -3,12 +3,13 @@
 #ifndef QUERY_PROMQL_PLAN_SERIES_CACHE_H
 #define QUERY_PROMQL_PLAN_SERIES_CACHE_H
 
-#include "query/promql/syntax/ast.h"
+#include "query/promql/plan/parsed_tags.h"
 #include "query/scan/plan.h"
 
-/* It never changes, so queries share it. */
+/* Its series never change, so queries share it. */
 struct matched_series {
     atomic_uint users;
+    _Atomic(struct parsed_tags *) tags; /* or NULL until a query needs all their labels */
     uint32_t count;
     uint64_t series[]; /* ascending */
 };

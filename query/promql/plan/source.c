@@ -46,7 +46,8 @@ void source_open(struct planner *planner, const struct expression *selector, int
                                             planner->progress, &source->matched)))
         return;
     source->series = source->matched->series;
-    node->labels = (struct row_labels){.count = source->matched->count, .stored = source->series};
+    node->labels =
+        (struct row_labels){.count = source->matched->count, .stored = source->series, .matched = source->matched};
     if (planner_note(planner, plan_chunks(&source->plan, &source->selection.filter)) &&
         planner_note(planner, plan_dead_rows(&source->plan, false)))
         spans_find(planner, source, node->labels.count);

@@ -1,14 +1,10 @@
 /* Finds the labels of stored series, in the query's snapshot. */
-#include "engine/index/labels.h"
 #include "engine/util/integer_table.h"
 #include "query/promql/plan/planner.h"
 
-/* A tag's own label __name__ would hide the metric. This name and the next are those that remote read shows. */
-#define RENAMED_METRIC_LABEL TSDB_METRIC_LABEL "_2"
-
-/* Tells the set {tag="a"} from the plain tag a, where a selector finds both. It has the stored metric and tag. */
+/* Tells the set {tag="a"} from the plain tag a, where a selector finds both. It has the stored metric and tag, and is
+ * what remote read shows. */
 #define ORIGIN_LABEL "tsdb_series"
-#define PLAIN_SET_START "{tag="
 
 /* Maps integers to the symbols or sets that have been worked out for them. */
 struct memo {
@@ -72,28 +68,6 @@ static uint32_t metric_symbol(struct name_reader *reader, uint32_t metric)
     return memo_add(planner, &reader->metrics, metric, symbol_of_bytes(&planner->labels, name.data, name.size));
 }
 
-/* Returns whether the tag is a set that has the labels of a plain tag. */
-static bool draft_load_tag(struct name_reader *reader, uint32_t tag)
-{
-    struct label_sets *labels = &reader->planner->labels;
-    struct labels parsed;
-    struct bytes text;
-
-    draft_load(labels, EMPTY_SET);
-    if (!planner_note(reader->planner, name_view_read(&reader->views[TSDB_TAG], tag, &text)))
-        return false;
-    labels_parse(text, &parsed);
-    const bool looks_plain = parsed.count == 1 && text.size > strlen(PLAIN_SET_START) &&
-                             memcmp(text.data, PLAIN_SET_START, strlen(PLAIN_SET_START)) == 0;
-    for (const char *name = parsed.texts, *value; parsed.count-- > 0; name = value + strlen(value) + 1) {
-        uint32_t symbol = symbol_of(labels, name);
-        value = name + strlen(name) + 1;
-        symbol = symbol == SYMBOL_NAME ? symbol_of(labels, RENAMED_METRIC_LABEL) : symbol;
-        draft_set(labels, symbol, symbol_of(labels, value));
-    }
-    return looks_plain;
-}
-
 static void origins_add(struct name_reader *reader, const struct row_labels *labels, uint32_t *sets)
 {
     struct planner *planner = reader->planner;
@@ -104,8 +78,8 @@ static void origins_add(struct name_reader *reader, const struct row_labels *lab
     for (uint32_t row = 0; origin && row < labels->count && planner_goes_on(planner, row); row++) {
         const uint32_t group = alike.of_row[row], tag = series_tag(labels->stored[row]);
         struct bytes text;
-        if (alike.starts[group + 1] - alike.starts[group] < 2 || !draft_load_tag(reader, tag) ||
-            !planner_note(planner, name_view_read(&reader->views[TSDB_TAG], tag, &text)))
+        if (alike.starts[group + 1] - alike.starts[group] < 2 ||
+            !planner_note(planner, name_view_read(&reader->views[TSDB_TAG], tag, &text)) || !tag_looks_plain(text))
             continue;
         char *end =
             stpcpy(stpcpy(origin, symbol_text(all, metric_symbol(reader, series_metric(labels->stored[row])))), " ");
@@ -116,24 +90,53 @@ static void origins_add(struct name_reader *reader, const struct row_labels *lab
     }
 }
 
+/* `symbols` has the plan's symbol for each of the tags' own, or 0 until that is needed. */
+static uint32_t symbol_adopt(struct label_sets *labels, const struct parsed_tags *tags, uint32_t *symbols, uint32_t own)
+{
+    if (symbols[own] == 0)
+        symbols[own] = symbol_of(labels, symbol_text(&tags->labels, own));
+    return symbols[own];
+}
+
+static void sets_make(struct name_reader *reader, const struct row_labels *labels, const struct parsed_tags *tags,
+                      uint32_t *sets)
+{
+    struct planner *planner = reader->planner;
+    struct label_sets *all = &planner->labels;
+    uint32_t *symbols = planner_allocate(planner, tags->labels.symbols.count, sizeof *symbols);
+
+    for (uint32_t row = 0, tag = 0, pair = 0; symbols && row < labels->count && planner_goes_on(planner, row); row++) {
+        const uint64_t series = labels->stored[row];
+        if (row == 0 || series_tag(series) != series_tag(labels->stored[row - 1])) {
+            draft_load(all, EMPTY_SET);
+            for (const uint32_t end = tags->ends.items[tag++]; pair < end; pair++) {
+                const uint32_t name = symbol_adopt(all, tags, symbols, tags->pairs.items[pair].name);
+                draft_set(all, name, symbol_adopt(all, tags, symbols, tags->pairs.items[pair].value));
+            }
+        }
+        if (!labels->nameless)
+            draft_set(all, SYMBOL_NAME, metric_symbol(reader, series_metric(series)));
+        sets[row] = draft_save(all);
+    }
+    if (tags->any_looks_plain && planner_ok(planner))
+        origins_add(reader, labels, sets);
+}
+
 const uint32_t *labels_read(struct planner *planner, struct row_labels *labels)
 {
     if (labels->sets || !planner_ok(planner))
         return planner_ok(planner) ? labels->sets : NULL;
     uint32_t *sets = planner_allocate(planner, labels->count, sizeof *sets);
     struct name_reader reader = reader_begin(planner);
-    bool may_look_alike = false;
+    struct parsed_tags *tags = labels->matched ? labels->matched->tags : NULL, *own = NULL, *none = NULL;
 
-    for (uint32_t row = 0; sets && row < labels->count && planner_goes_on(planner, row); row++) {
-        const uint64_t series = labels->stored[row];
-        if (row == 0 || series_tag(series) != series_tag(labels->stored[row - 1]))
-            may_look_alike |= draft_load_tag(&reader, series_tag(series));
-        if (!labels->nameless)
-            draft_set(&planner->labels, SYMBOL_NAME, metric_symbol(&reader, series_metric(series)));
-        sets[row] = draft_save(&planner->labels);
-    }
-    if (may_look_alike && planner_ok(planner))
-        origins_add(&reader, labels, sets);
+    if (sets && !tags)
+        planner_note(planner,
+                     parsed_tags_read(&reader.views[TSDB_TAG], labels->stored, labels->count, planner->progress, &own));
+    if (sets && (tags || own))
+        sets_make(&reader, labels, tags ? tags : own, sets);
+    if (!labels->matched || !atomic_compare_exchange_strong(&labels->matched->tags, &none, own))
+        parsed_tags_free(own);
     reader_end(&reader);
     return labels->sets = planner_ok(planner) ? sets : NULL;
 }
@@ -181,19 +184,23 @@ void labels_keep_stored(struct planner *planner, const struct row_labels *labels
         tags.count += list->names[i] != SYMBOL_NAME && *name;
     }
     const tsdb_status status = tags.count > 0 ? tags_rank(&reader, labels, &tags) : TSDB_OK;
-    planner_note(planner, status);
-    for (uint32_t row = 0, place = 0; status == TSDB_OK && row < labels->count && planner_ok(planner); row++) {
+    uint32_t *by_rank =
+        planner_note(planner, status) ? planner_allocate(planner, tags.field.last_rank, sizeof *by_rank) : NULL;
+    for (uint32_t row = 0, place = 0; status == TSDB_OK && by_rank && row < labels->count && planner_ok(planner);
+         row++) {
         place += row > 0 && series_tag(labels->stored[row]) != series_tag(labels->stored[row - 1]);
         const uint32_t rank = tags.field.ranks ? tags.field.ranks[place] : 0;
         const uint64_t key = (uint64_t)rank << 32 | (labels->stored[row] & metric_mask);
-        if (memo_find(&kept, key, &sets[row]))
+        if (metric_mask ? memo_find(&kept, key, &sets[row]) : (sets[row] = by_rank[rank]) != EMPTY_SET)
             continue;
         draft_load(&planner->labels, EMPTY_SET);
         for (unsigned i = 0; i < tags.count; i++)
             draft_set(&planner->labels, tags.symbols[i], symbol_of(&planner->labels, tags.values[i].texts[rank]));
         if (metric_mask)
             draft_set(&planner->labels, SYMBOL_NAME, metric_symbol(&reader, series_metric(key)));
-        sets[row] = memo_add(planner, &kept, key, draft_save(&planner->labels));
+        sets[row] = by_rank[rank] = draft_save(&planner->labels);
+        if (metric_mask)
+            memo_add(planner, &kept, key, sets[row]);
     }
     memo_free(&kept);
     for (unsigned i = 0; i < tags.count; i++)

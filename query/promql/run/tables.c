@@ -11,8 +11,10 @@
 #define MOST_LIMIT (UINT64_C(16) << 30)
 /* Up to this size, a matrix is copied sooner than its empty rows are found. */
 #define SMALL_MATRIX_BYTES (1U << 20)
-/* A value of a matrix costs as much as decoding so many points. */
+/* A value of a matrix costs as much as decoding so many points, and a chunk's checksum and directory as much as this
+ * share of its points. */
 #define POINTS_PER_VALUE 3
+#define DIRECTORY_SHARE 0.05
 
 struct tabulation {
     struct planner *planner;
@@ -156,7 +158,7 @@ static void work_add(const struct node *node, struct node_work *work)
 
     work->values += node->kind == NODE_LABELS ? 0 : (double)node->labels.count * node->steps.count;
     if (plan && plan->chunks.count > 0) {
-        work->points += plan->wanted_share * (double)plan->totals.rows;
+        work->points += (plan->wanted_share + DIRECTORY_SHARE) * (double)plan->totals.rows;
         work->uncached_rows += gpu_uncached_share(plan, NULL) * (double)plan->totals.rows;
     }
     for (int i = 0; i < MOST_INPUTS; i++) {
