@@ -84,35 +84,27 @@ static inline bool string_table_reserve(struct string_table *table, uint32_t num
     return true;
 }
 
-/* Copies a new string to a number that has none. `slot` is where a search for it ended, or NULL. */
-static inline bool string_table_put_at(struct string_table *table, uint32_t *slot, uint32_t number, const char *text,
-                                       size_t length)
+/* Copies a new string to a number that has none. This and the next return false if there is no memory. */
+static inline bool string_table_put(struct string_table *table, uint32_t number, const char *text, size_t length)
 {
-    const size_t slot_count = table->slot_count;
     char *copy = string_table_reserve(table, number) ? text_pool_copy(&table->pool, text, length) : NULL;
 
     if (!copy)
         return false;
-    *(slot && slot_count == table->slot_count ? slot : string_table_slot(table, copy, length)) = number + 1;
+    *string_table_slot(table, copy, length) = number + 1;
     table->strings[number] = copy;
     table->count = number < table->count ? table->count : (size_t)number + 1;
     table->held++;
     return true;
 }
 
-/* The same without a search. All three return false if there is no memory. */
-static inline bool string_table_put(struct string_table *table, uint32_t number, const char *text, size_t length)
-{
-    return string_table_put_at(table, NULL, number, text, length);
-}
-
 /* Gives a string's number. A new string gets the one after the highest. */
 static inline bool string_table_add(struct string_table *table, const char *text, size_t length, uint32_t *number)
 {
-    uint32_t *slot = table->slots ? string_table_slot(table, text, length) : NULL;
-
-    *number = slot && *slot ? *slot - 1 : (uint32_t)table->count;
-    return (slot && *slot) || string_table_put_at(table, slot, *number, text, length);
+    if (string_table_find(table, text, length, number))
+        return true;
+    *number = (uint32_t)table->count;
+    return string_table_put(table, *number, text, length);
 }
 
 /* Leaves the table empty and usable. */

@@ -170,18 +170,16 @@ CODEC_INLINE void sliding_item(const struct operation *operation, enum operation
     struct sliding_state parts[2] = {{{0, 0, 0, 0}}, {{0, 0, 0, 0}}};
 
     for (uint32_t step = run.end_step, begin = cut; step-- > run.first_step;) {
-        for (const int64_t start = steps_at(&operation->ends, step) - operation->range;
-             begin > 0 && run.times[begin - 1] > start;)
+        const uint32_t first = samples_through(&run, steps_at(&operation->ends, step) - operation->range);
+        while (begin > first)
             sliding_add(operation, kind, &run, --begin, cut - 1, &parts[0]);
         for (uint32_t word = 0; word < sliding_words(kind); word++)
             *sliding_word(operation, row, step, word) = parts[0].words[word];
     }
-    struct window window = {0, cut, 0};
-    for (uint32_t step = run.first_step; step < run.end_step; step++) {
-        window.time = steps_at(&operation->ends, step);
-        window.begin = samples_through(&run, window.time - operation->range);
-        for (; run.count > window.end && run.times[window.end] <= window.time; window.end++)
-            sliding_add(operation, kind, &run, window.end, cut, &parts[1]);
+    for (uint32_t step = run.first_step, end = cut; step < run.end_step; step++) {
+        const struct window window = window_at(operation, &run, step);
+        while (window.end > end)
+            sliding_add(operation, kind, &run, end++, cut, &parts[1]);
         for (uint32_t word = 0; word < sliding_words(kind); word++)
             parts[0].words[word] = *sliding_word(operation, row, step, word);
         operation->out[cell_at(operation, row, step)] = sliding_finish(operation, kind, &run, window, cut, parts, step);

@@ -4,15 +4,20 @@
 /* What a table spends on an entry, besides its text. */
 #define ENTRY_BYTES 32
 
-static uint32_t number_of(struct label_sets *labels, struct string_table *table, const void *bytes, size_t length)
+/* Adds the draft as a new set. */
+static uint32_t set_add(struct label_sets *labels, uint64_t key)
 {
-    const size_t before = table->count;
-    uint32_t number = 0;
-
-    if (labels->status == TSDB_OK && !string_table_add(table, bytes, length, &number))
+    if (LIST_RESERVE(&labels->pairs, labels->draft.count) != CODEC_OK || LIST_RESERVE(&labels->starts, 2) != CODEC_OK ||
+        labels->pairs.count > UINT32_MAX - labels->draft.count || !integer_table_add(&labels->sets, key)) {
         labels->status = FAIL_NO_MEMORY();
-    labels->bytes += (table->count - before) * (length + ENTRY_BYTES);
-    return labels->status == TSDB_OK ? number : 0;
+        return EMPTY_SET;
+    }
+    labels->starts.items[labels->starts.count++] = (uint32_t)labels->pairs.count;
+    for (size_t i = 0; i < labels->draft.count; i++)
+        labels->pairs.items[labels->pairs.count++] = labels->draft.items[i];
+    labels->starts.items[labels->starts.count] = (uint32_t)labels->pairs.count;
+    labels->bytes += labels->draft.count * sizeof(struct label_pair) + ENTRY_BYTES;
+    return labels->sets.count - 1;
 }
 
 void label_sets_init(struct label_sets *labels)
@@ -22,19 +27,27 @@ void label_sets_init(struct label_sets *labels)
     *labels = (struct label_sets){0};
     for (size_t i = 0; i < FIRST_SYMBOLS; i++)
         symbol_of(labels, first[i]);
-    number_of(labels, &labels->sets, "", 0);
+    set_add(labels, 0);
 }
 
 void label_sets_free(struct label_sets *labels)
 {
     string_table_free(&labels->symbols);
-    string_table_free(&labels->sets);
+    integer_table_free(&labels->sets);
+    free(labels->pairs.items);
+    free(labels->starts.items);
     free(labels->draft.items);
 }
 
 uint32_t symbol_of_bytes(struct label_sets *labels, const void *text, size_t length)
 {
-    return number_of(labels, &labels->symbols, text, length);
+    const size_t before = labels->symbols.count;
+    uint32_t symbol = SYMBOL_EMPTY;
+
+    if (labels->status == TSDB_OK && !string_table_add(&labels->symbols, text, length, &symbol))
+        labels->status = FAIL_NO_MEMORY();
+    labels->bytes += (labels->symbols.count - before) * (length + ENTRY_BYTES);
+    return labels->status == TSDB_OK ? symbol : SYMBOL_EMPTY;
 }
 
 static bool draft_reserve(struct label_sets *labels, size_t more)
@@ -44,33 +57,52 @@ static bool draft_reserve(struct label_sets *labels, size_t more)
     return labels->status == TSDB_OK;
 }
 
+static size_t set_size(const struct label_sets *labels, uint32_t set)
+{
+    return set == EMPTY_SET ? 0 : labels->starts.items[set + 1] - labels->starts.items[set];
+}
+
 void draft_load(struct label_sets *labels, uint32_t set)
 {
-    size_t bytes = set == EMPTY_SET ? 0 : text_pool_length(labels->sets.strings[set]);
+    const size_t count = set_size(labels, set);
 
     labels->draft.count = 0;
     labels->draft_number = set;
-    if (bytes > 0 && draft_reserve(labels, bytes / sizeof(struct label_pair))) {
-        memcpy(labels->draft.items, labels->sets.strings[set], bytes);
-        labels->draft.count = bytes / sizeof(struct label_pair);
+    if (count > 0 && draft_reserve(labels, count)) {
+        memcpy(labels->draft.items, labels->pairs.items + labels->starts.items[set], count * sizeof(struct label_pair));
+        labels->draft.count = count;
     }
+}
+
+static bool draft_equals(const struct label_sets *labels, uint32_t set)
+{
+    return set_size(labels, set) == labels->draft.count &&
+           memcmp(labels->pairs.items + labels->starts.items[set], labels->draft.items,
+                  labels->draft.count * sizeof(struct label_pair)) == 0;
+}
+
+static uint32_t draft_search(struct label_sets *labels)
+{
+    uint64_t key = XXH3_64bits(labels->draft.items, labels->draft.count * sizeof(struct label_pair));
+
+    for (uint32_t set; integer_table_find(&labels->sets, key, &set); key++) {
+        if (draft_equals(labels, set))
+            return set;
+    }
+    return set_add(labels, key);
 }
 
 uint32_t draft_save(struct label_sets *labels)
 {
-    const size_t bytes = labels->draft.count * sizeof(struct label_pair);
-
-    if (bytes == 0 || labels->status != TSDB_OK)
-        return EMPTY_SET;
-    if (labels->draft_number != NO_SET)
-        return labels->draft_number;
-
     /* The two sides of an operator mostly have the same sets in the same order, and trying the next needs no search. */
-    const char *next = string_table_get(&labels->sets, labels->last_saved + 1);
-    const bool is_next = next && text_pool_length(next) == bytes && memcmp(next, labels->draft.items, bytes) == 0;
-    labels->last_saved =
-        is_next ? labels->last_saved + 1 : number_of(labels, &labels->sets, labels->draft.items, bytes);
-    return labels->draft_number = labels->last_saved;
+    const uint32_t next = labels->last_saved + 1;
+
+    if (labels->draft.count == 0 || labels->status != TSDB_OK)
+        return EMPTY_SET;
+    if (labels->draft_number == NO_SET)
+        labels->draft_number = labels->last_saved =
+            next < labels->sets.count && draft_equals(labels, next) ? next : draft_search(labels);
+    return labels->draft_number;
 }
 
 static size_t draft_seek(const struct label_sets *labels, uint32_t name)

@@ -2,6 +2,7 @@
 #ifndef QUERY_PROMQL_PLAN_LABEL_SETS_H
 #define QUERY_PROMQL_PLAN_LABEL_SETS_H
 
+#include "engine/util/integer_table.h"
 #include "engine/util/string_table.h"
 #include "query/promql/syntax/ast.h"
 
@@ -19,7 +20,9 @@ struct label_pair {
  * callers need to look at the status only once. */
 struct label_sets {
     struct string_table symbols;
-    struct string_table sets; /* each is its pairs, by rising symbol of the name */
+    struct integer_table sets;     /* by a hash of their pairs, or the next free key after that */
+    LIST(struct label_pair) pairs; /* of one set after another, each by rising symbol of the name */
+    LIST(uint32_t) starts;         /* of each set among those, and then the end */
     LIST(struct label_pair) draft;
     uint32_t draft_number; /* of the set that it equals, or NO_SET once it has been edited */
     uint32_t last_saved;
