@@ -25,6 +25,12 @@ struct whole_vector {
 struct row_runs {
     uint32_t first, last;
     uint64_t points;
+    bool is_unsorted; /* some run starts before the one that it follows */
+};
+
+struct timed_run {
+    int64_t time;
+    uint32_t run;
 };
 
 struct series_reader {
@@ -38,6 +44,7 @@ struct series_reader {
     struct row_runs *of_row;
     LIST(struct run) runs;
     LIST(struct whole_vector) wholes;
+    LIST(struct timed_run) sorted;
     LIST(int64_t) decoded_times;
     LIST(uint64_t) decoded_values;
 
@@ -81,8 +88,15 @@ static struct row_runs *row_find(struct series_reader *reader, uint64_t key)
     return reader->sought < count && series[reader->sought] == key ? &reader->of_row[reader->sought] : NULL;
 }
 
+static int64_t run_time(const struct series_reader *reader, const struct run *run)
+{
+    return run->is_whole ? reader->wholes.items[run->at].vector.first_time : reader->decoded_times.items[run->at];
+}
+
+/* Its vector or its rows must be listed already. */
 static tsdb_status run_add(struct series_reader *reader, struct row_runs *row, struct run run)
 {
+    row->is_unsorted |= row->points && run_time(reader, &run) < run_time(reader, &reader->runs.items[row->last]);
     *(row->points ? &reader->runs.items[row->last].next : &row->first) = (uint32_t)reader->runs.count;
     row->last = (uint32_t)reader->runs.count;
     row->points += run.count;
@@ -112,12 +126,12 @@ static tsdb_status parts_list(struct series_reader *reader, uint32_t place, cons
                 continue;
             if (!has_values && !(has_values = values_decode(reader, place, vector, reader->vector_bits)))
                 return plan_fail_vector(&reader->source->plan, place);
-            status =
-                run_add(reader, row, (struct run){NO_RUN, end - begin, (uint32_t)reader->decoded_times.count, false});
+            const struct run run = {NO_RUN, end - begin, (uint32_t)reader->decoded_times.count, false};
             for (uint32_t i = begin; i < end; i++) {
                 reader->decoded_times.items[reader->decoded_times.count++] = reader->vector_times[i];
                 reader->decoded_values.items[reader->decoded_values.count++] = reader->vector_bits[i];
             }
+            status = run_add(reader, row, run);
         }
     }
     return status;
@@ -133,8 +147,9 @@ static tsdb_status vector_list(void *context, uint32_t place, const struct vecto
         return parts_list(reader, place, vector, dead);
     if (!row)
         return TSDB_OK;
-    tsdb_status status = run_add(reader, row, (struct run){NO_RUN, vector->rows, (uint32_t)reader->wholes.count, true});
-    return status == TSDB_OK ? LIST_PUSH(&reader->wholes, ((struct whole_vector){*vector, place})) : status;
+    const struct run run = {NO_RUN, vector->rows, (uint32_t)reader->wholes.count, true};
+    tsdb_status status = LIST_PUSH(&reader->wholes, ((struct whole_vector){*vector, place}));
+    return status == TSDB_OK ? run_add(reader, row, run) : status;
 }
 
 tsdb_status series_reader_open(const struct evaluator *evaluator, struct selector_source *source, struct row_span rows,
@@ -176,6 +191,7 @@ void series_reader_close(struct series_reader *reader)
     free(reader->of_row);
     free(reader->runs.items);
     free(reader->wholes.items);
+    free(reader->sorted.items);
     free(reader->decoded_times.items);
     free(reader->decoded_values.items);
     free(reader->times.items);
@@ -257,14 +273,39 @@ static tsdb_status samples_tidy(struct series_reader *reader, const struct readi
     return status;
 }
 
+static int by_time(const void *left, const void *right)
+{
+    const int64_t a = ((const struct timed_run *)left)->time, b = ((const struct timed_run *)right)->time;
+    return (a > b) - (a < b);
+}
+
+/* A merge lists the chunks that it kept before those that it wrote, and a backfill comes after later points. */
+static tsdb_status runs_sort(struct series_reader *reader, struct row_runs *row)
+{
+    struct run *runs = reader->runs.items;
+
+    reader->sorted.count = 0;
+    for (uint32_t run = row->first; run != NO_RUN; run = runs[run].next) {
+        if (LIST_PUSH(&reader->sorted, ((struct timed_run){run_time(reader, &runs[run]), run})) != CODEC_OK)
+            return TSDB_NO_MEMORY;
+    }
+    qsort(reader->sorted.items, reader->sorted.count, sizeof *reader->sorted.items, by_time);
+    row->first = NO_RUN;
+    for (size_t i = reader->sorted.count; i-- > 0; row->first = reader->sorted.items[i].run)
+        runs[reader->sorted.items[i].run].next = row->first;
+    return TSDB_OK;
+}
+
 tsdb_status series_read(struct series_reader *reader, uint32_t row, struct series_samples *samples)
 {
-    const struct row_runs *runs = &reader->of_row[row - reader->rows.first];
+    struct row_runs *runs = &reader->of_row[row - reader->rows.first];
+    tsdb_status status = runs->is_unsorted ? runs_sort(reader, runs) : TSDB_OK;
     const uint32_t first = runs->points ? runs->first : NO_RUN;
     struct reading reading = {0, reader->times_run, reader->times.items && reader->times.count == runs->points, true,
                               false};
-    tsdb_status status = evaluator_admit(reader->evaluator, (double)runs->points * SAMPLE_BYTES);
 
+    if (status == TSDB_OK)
+        status = evaluator_admit(reader->evaluator, (double)runs->points * SAMPLE_BYTES);
     reader->times.count = 0;
     if (status == TSDB_OK && (LIST_RESERVE(&reader->times, runs->points) != CODEC_OK ||
                               LIST_RENEW(&reader->values, runs->points + ROWS_SLACK) != CODEC_OK))

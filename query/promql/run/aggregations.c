@@ -6,6 +6,7 @@
 #define PART_ROWS 64
 /* A scan folds its windows itself only if a part has so many rows on average, and so its states take less room. */
 #define LEAST_MEAN_PART_ROWS (sizeof(struct fold_state) / sizeof(double))
+#define LEAST_SCAN_TASKS (SCAN_TASKS / 2)
 
 static void groups_upload(struct evaluator *evaluator, const struct groups *groups, struct operation *operation)
 {
@@ -53,7 +54,8 @@ struct block_parts {
 
 /* Blocks come in the order of their rows. A part has up to `most` rows, which lie within one run of `span`. The caller
  * frees the members. */
-static bool parts_cut(struct fold *fold, struct row_span rows, uint32_t most, uint32_t span, struct block_parts *parts)
+static bool parts_cut(const struct fold *fold, struct row_span rows, uint32_t most, uint32_t span,
+                      struct block_parts *parts)
 {
     const struct groups *groups = fold->groups;
     const size_t count = rows.end - rows.first, most_groups = MIN(count, groups->count) + 1,
@@ -79,7 +81,6 @@ static bool parts_cut(struct fold *fold, struct row_span rows, uint32_t most, ui
             for (const uint32_t *last = own + MIN(end - own, (ptrdiff_t)most); own < last && *own < limit; own++)
                 lists[listed++] = *own - rows.first;
         }
-        fold->next[group] += (uint32_t)(own - first);
         if (own > first)
             parts->groups[parts->group_count++] = group;
     }
@@ -116,6 +117,9 @@ static void parts_fold(struct fold *fold, const struct block_parts *parts, const
         operation.targets = uploaded + (parts->groups - parts->members);
         operation_run(evaluator, &operation);
     }
+    for (uint32_t i = 0; i < parts->group_count; i++)
+        fold->next[parts->groups[i]] +=
+            parts->part_starts[parts->group_starts[i + 1]] - parts->part_starts[parts->group_starts[i]];
     matrix_free(evaluator, states);
     evaluator->executor->release(evaluator, uploaded);
 }
@@ -129,36 +133,44 @@ static void fold_block(struct fold *fold, struct matrix block, struct row_span r
     free(parts.members);
 }
 
-/* Has the scan of a source fold each row as soon as it has its values, so that they never leave the processor's cache.
- */
-static void fold_scan(struct fold *fold, const struct node *windows, struct row_span rows)
+static void parts_scan(struct fold *fold, const struct node *windows, struct row_span rows, uint32_t span,
+                       const struct block_parts *parts)
 {
     struct evaluator *evaluator = fold->evaluator;
     struct operation folding = fold->operation;
-    struct block_parts parts;
+    const struct matrix states = states_new(fold, parts),
+                        room = matrix_new(evaluator, rows.end - rows.first, sizeof(uint32_t), false);
+    uint32_t *targets = (uint32_t *)room.values;
 
-    folding.part_span = source_task_rows(windows->source, rows);
-    if (!parts_cut(fold, rows, UINT32_MAX, folding.part_span, &parts))
-        return;
-    if (parts.part_count * LEAST_MEAN_PART_ROWS > rows.end - rows.first) {
-        struct matrix block = evaluate(evaluator, windows, folding.steps, rows);
-        parts_fold(fold, &parts, block.values, states_new(fold, &parts));
-        matrix_free(evaluator, block);
-    } else {
-        struct matrix states = states_new(fold, &parts),
-                      targets = matrix_new(evaluator, 1, (rows.end - rows.first) * sizeof(uint32_t), false);
-        for (uint32_t part = 0; targets.values && part < parts.part_count; part++) {
-            for (uint32_t i = parts.part_starts[part]; i < parts.part_starts[part + 1]; i++)
-                ((uint32_t *)targets.values)[parts.members[i]] =
-                    part | (i == parts.part_starts[part] ? FIRST_OF_PART : 0);
-        }
-        folding.states = (struct fold_state *)states.values;
-        folding.targets = (uint32_t *)targets.values;
-        windows_fold(evaluator, windows, folding.steps, rows, &folding);
-        matrix_free(evaluator, targets);
-        parts_fold(fold, &parts, NULL, states);
+    for (uint32_t part = 0; targets && part < parts->part_count; part++) {
+        for (uint32_t i = parts->part_starts[part]; i < parts->part_starts[part + 1]; i++)
+            targets[parts->members[i]] = part | (i == parts->part_starts[part] ? FIRST_OF_PART : 0);
     }
+    folding.states = (struct fold_state *)states.values;
+    folding.targets = targets;
+    folding.part_span = span;
+    windows_fold(evaluator, windows, folding.steps, rows, &folding);
+    matrix_free(evaluator, room);
+    parts_fold(fold, parts, NULL, states);
+}
+
+/* Has the scan of a source fold each row as soon as it has its values, so that they never leave the processor's cache.
+ * Each task has states of its own, so it takes fewer tasks for many groups. Returns false if the states would still
+ * take more room than the rows. */
+static bool fold_scan(struct fold *fold, const struct node *windows, struct row_span rows)
+{
+    const uint32_t count = rows.end - rows.first,
+                   wanted =
+                       (uint32_t)MIN((uint64_t)fold->groups->count * PART_ROWS, (count - 1) / LEAST_SCAN_TASKS + 1),
+                   span = MAX(source_task_rows(windows->source, rows), wanted);
+    struct block_parts parts;
+    const bool pays =
+        parts_cut(fold, rows, UINT32_MAX, span, &parts) && parts.part_count * LEAST_MEAN_PART_ROWS <= count;
+
+    if (pays)
+        parts_scan(fold, windows, rows, span, &parts);
     free(parts.members);
+    return pays;
 }
 
 static struct matrix fold_end(struct fold *fold)
@@ -226,10 +238,8 @@ struct matrix evaluate_fold(struct evaluator *evaluator, const struct node *node
     struct fold fold = fold_begin(evaluator, node, node->function, &node->groups, steps);
     for (struct row_span rows = {0, 0}; evaluator_ok(evaluator) && rows.end < count;) {
         rows = (struct row_span){rows.end, (uint32_t)MIN(rows.end + each, count)};
-        if (windows) {
-            fold_scan(&fold, windows, rows);
+        if (windows && fold_scan(&fold, windows, rows))
             continue;
-        }
         struct matrix block = evaluate(evaluator, input, steps, rows);
         fold_block(&fold, block, rows);
         matrix_free(evaluator, block);
