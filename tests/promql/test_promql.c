@@ -420,6 +420,29 @@ static void query_sees_its_snapshot(void **state)
     answers_check(&(struct worked){{.text = worked.request.text}, "{} 2"}, 1);
 }
 
+/* A merge keeps the chunks of the long commits, and joins the short ones between them into vectors with gaps. */
+static void merged_commits_stay_in_order(void **state)
+{
+    static const struct worked cases[] = {
+        {AT(30000, "count_over_time(merged[1d])"), "a 21680; b 21680"},
+        {AT(30000, "resets(merged[1d])"), "a 0; b 0"},
+        {AT(7000, "count_over_time(merged[3000s])"), "a 3000; b 3000"},
+    };
+    int64_t second = 0;
+    (void)state;
+
+    for (int commit = 0; commit < 8; commit++) {
+        for (const int64_t end = second + (commit % 2 ? 5120 : 300); second < end; second++) {
+            const double value =
+                (double)second + (double)((uint64_t)(second * second) * UINT64_C(0x9e3779b97f4a7c15)) * 0x1p-65;
+            assert_ok(tsdb_append(db, "a", "merged", second * SECOND, value));
+            assert_ok(tsdb_append(db, "b", "merged", second * SECOND, value / 3));
+        }
+        assert_ok(tsdb_commit(db));
+    }
+    answers_check(cases, COUNT_OF(cases));
+}
+
 static void pod_commit(const char *pod, int64_t seconds)
 {
     assert_ok(tsdb_append(db, pod, "pods", seconds * SECOND, 1));
@@ -477,6 +500,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(deepest_query_is_answered),
         cmocka_unit_test(query_stops_when_cancelled_or_late),
         cmocka_unit_test(query_sees_its_snapshot),
+        cmocka_unit_test(merged_commits_stay_in_order),
         cmocka_unit_test(repeated_selector_follows_commits_and_deletes),
     };
 

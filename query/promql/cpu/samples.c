@@ -1,5 +1,5 @@
 /* Lists the runs of each row, and then decodes a row's runs one after another. A run is a whole vector, or else some
- * rows of a vector that is mixed or partly dead. Such a vector is decoded once, while it is listed. */
+ * rows of a vector that is mixed, partly dead or has gaps. Such a vector is decoded once, while it is listed. */
 #include "query/promql/cpu/samples.h"
 
 #include "codec_gpu/cpu/row_groups.h"
@@ -63,6 +63,11 @@ static const uint8_t *chunk_at(const struct series_reader *reader, uint32_t plac
     return reader->source->plan.chunks.items[place].bytes;
 }
 
+static bool chunk_overlaps(const struct series_reader *reader, uint32_t place)
+{
+    return reader->source->plan.chunks.items[place].entry->overlapping;
+}
+
 static tsdb_status visit_count(struct series_reader *reader)
 {
     return ++reader->visits % VECTORS_PER_CHECK ? TSDB_OK : evaluator_check(reader->evaluator);
@@ -107,6 +112,8 @@ static tsdb_status parts_list(struct series_reader *reader, uint32_t place, cons
                               struct dead_rows dead)
 {
     const bool mixed = vector_is_mixed(vector);
+    const uint64_t gap = gap_least(vector->first_time, vector->last_time, chunk_overlaps(reader, place));
+    const int64_t *times = reader->vector_times;
     bool has_values = false;
     tsdb_status status = evaluator_admit(reader->evaluator, (double)reader->decoded_times.count * SAMPLE_BYTES);
 
@@ -119,7 +126,8 @@ static tsdb_status parts_list(struct series_reader *reader, uint32_t place, cons
     for (uint32_t begin = 0, limit;
          status == TSDB_OK && (limit = live_rows_next(&dead, &begin, vector->rows)) > begin;) {
         for (uint32_t end; status == TSDB_OK && begin < limit; begin = end) {
-            for (end = mixed ? begin + 1 : limit; end < limit && reader->keys[end] == reader->keys[begin];)
+            for (end = begin + 1; end < limit && (!mixed || reader->keys[end] == reader->keys[begin]) &&
+                                  time_offset(times[end - 1], times[end]) < gap;)
                 end++;
             struct row_runs *row = row_find(reader, mixed ? reader->keys[begin] : vector->first_series);
             if (!row)
@@ -143,7 +151,9 @@ static tsdb_status vector_list(void *context, uint32_t place, const struct vecto
     const struct dead_rows dead = plan_vector_dead(&reader->source->plan, place, index);
     struct row_runs *row = row_find(reader, vector->first_series);
 
-    if (vector_is_mixed(vector) || (row && dead.count > 0))
+    if (vector_is_mixed(vector) ||
+        (row &&
+         (dead.count > 0 || (chunk_overlaps(reader, place) && vector_time_step(chunk_at(reader, place), vector) == 0))))
         return parts_list(reader, place, vector, dead);
     if (!row)
         return TSDB_OK;

@@ -76,6 +76,27 @@ static void gpu_run(struct evaluator *evaluator, const struct operation *operati
     status_take(evaluator);
 }
 
+/* Fills in what the chunks' index entries say of their runs. */
+static void runs_bound(struct evaluator *evaluator, const struct scan_range *range, struct samples_wanted *wanted)
+{
+    bool *overlapping = array_new(range->places.count, sizeof *overlapping), any = false;
+    uint64_t runs = 0;
+
+    for (size_t i = 0; overlapping && i < range->places.count; i++) {
+        const struct index_entry *entry = range->plan->chunks.items[range->places.items[i]].entry;
+        const uint32_t dead = plan_dead(range->plan, range->places.items[i]).count, vectors = entry->summary.vectors,
+                       mixed = entry->summary.mixed_vectors;
+        any |= overlapping[i] = entry->overlapping;
+        runs += MIN(vectors * (entry->overlapping ? GAP_PART : 1) + mixed * VECTOR_ROWS + dead, entry->summary.rows);
+        wanted->most_split += entry->overlapping ? vectors : MIN(mixed + dead, vectors);
+    }
+    wanted->most_runs = (uint32_t)runs;
+    if (evaluator_note(evaluator,
+                       overlapping ? evaluator_admit(evaluator, (double)runs * RUN_BYTES) : FAIL_NO_MEMORY()))
+        wanted->overlapping = evaluator_upload(evaluator, any ? overlapping : NULL, range->places.count, sizeof any);
+    free(overlapping);
+}
+
 /* Decodes the samples of a block. Its chunks must all be resident at once. */
 static struct samples block_decode(struct evaluator *evaluator, const struct scan_range *range,
                                    struct samples_wanted wanted)
@@ -85,19 +106,12 @@ static struct samples block_decode(struct evaluator *evaluator, const struct sca
     struct batch_view batch = {.chunk_count = (uint32_t)range->places.count};
     struct samples samples = {0};
     struct run_totals totals;
-    uint64_t most_runs = 0;
 
-    for (size_t i = 0; i < range->places.count; i++) {
-        const struct chunk_summary *summary = plan_summary(range->plan, range->places.items[i]);
-        const uint32_t dead = plan_dead(range->plan, range->places.items[i]).count;
-        most_runs += MIN(summary->vectors + summary->mixed_vectors * VECTOR_ROWS + dead, summary->rows);
-        wanted.most_split += MIN(summary->mixed_vectors + dead, summary->vectors);
-    }
-    wanted.most_runs = (uint32_t)most_runs;
+    runs_bound(evaluator, range, &wanted);
     plan_count_reads(range->plan, range->places.count);
     /* Other queries would wait for this one's earlier kernels while it holds the cache. */
     gpu_wait(job);
-    if (!evaluator_note(evaluator, evaluator_admit(evaluator, (double)most_runs * RUN_BYTES)))
+    if (!evaluator_ok(evaluator))
         return samples;
     batch.chunks = cache_admit(range->plan->db, job, range, &batch.vector_count);
     batch.dead = gpu_ok(job) && range->plan->dead ? gpu_dead_upload(work, range) : NULL;
@@ -105,6 +119,7 @@ static struct samples block_decode(struct evaluator *evaluator, const struct sca
     struct sample_runs runs = gpu_runs_list(job, &batch, &wanted, &totals);
     if (gpu_ok(job) && evaluator_note(evaluator, evaluator_admit(evaluator, (double)totals.points * SAMPLE_BYTES)))
         samples = gpu_runs_decode(job, &runs, &wanted, &totals);
+    gpu_free(job, wanted.overlapping);
     gpu_free(job, batch.dead);
     cache_release(range->plan->db, job);
     status_take(evaluator);

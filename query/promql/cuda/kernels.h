@@ -17,8 +17,9 @@ struct samples_wanted {
     uint32_t count;
     struct box box; /* a vector that meets it is decoded whole */
     bool skips_stale;
+    const bool *overlapping; /* for each chunk, as in its index entry; or NULL if none is */
 
-    /* Upper bounds, on the runs and on the vectors that are mixed or partly dead. */
+    /* Upper bounds, on the runs and on the vectors that are split. */
     uint32_t most_runs, most_split;
 };
 

@@ -17,6 +17,7 @@ struct listed_vector {
     const uint8_t *chunk;
     const resident_vector *entry;
     dead_rows dead;
+    bool overlapping;
 };
 
 struct sample_run {
@@ -63,6 +64,7 @@ static __global__ void vectors_list(const resident_chunk *chunks, const dead_row
                                     const __grid_constant__ samples_wanted wanted, sample_runs out)
 {
     const resident_chunk chunk = chunks[blockIdx.x];
+    const bool overlapping = wanted.overlapping && wanted.overlapping[blockIdx.x];
 
     for (uint32_t index = threadIdx.x; index - warp_lane() < chunk.vectors; index += blockDim.x) {
         const resident_vector *entry = resident_vectors(&chunk) + min(index, chunk.vectors - 1U);
@@ -72,17 +74,18 @@ static __global__ void vectors_list(const resident_chunk *chunks, const dead_row
         const uint32_t row = series_before(wanted.series, wanted.count, vector.first_series);
         const bool is_taken = index < chunk.vectors && box_intersects(&box, &wanted.box) && row < wanted.count &&
                               wanted.series[row] <= vector.last_series && !dead_rows_are_all(dead, 1);
-        const bool is_whole = is_taken && dead.count == 0 && !vector_is_mixed(&vector);
+        const bool is_whole = is_taken && dead.count == 0 && !vector_is_mixed(&vector) &&
+                              (!overlapping || (vector.traits & TRAIT_REGULAR_TIMES));
         const uint32_t whole = places_take(&out.totals->wholes, is_whole);
         const uint32_t split = places_take(&out.totals->splits, is_taken && !is_whole);
 
         points_count(out.totals, is_whole ? vector.rows : 0);
         if (is_whole) {
-            out.wholes[whole] = {chunk.bytes, entry, dead};
+            out.wholes[whole] = {chunk.bytes, entry, dead, overlapping};
             out.runs[whole] = {row, 0, vector.rows, 0};
             out.keys[whole] = run_key(wanted, row, vector.first_time);
         } else if (is_taken) {
-            out.splits[split] = {chunk.bytes, entry, dead};
+            out.splits[split] = {chunk.bytes, entry, dead, overlapping};
         }
     }
 }
@@ -120,7 +123,12 @@ static __global__ void __launch_bounds__(32) splits_list(const __grid_constant__
     for (uint32_t split = blockIdx.x; split < out.totals->splits; split += gridDim.x) {
         const listed_vector listed = out.splits[split];
         const uint32_t count = listed.entry->vector.rows;
-        auto starts = [&](uint32_t i) { return i < count && rows[i] != NO_ROW && (i == 0 || rows[i - 1] != rows[i]); };
+        const uint64_t gap =
+            gap_least(listed.entry->vector.first_time, listed.entry->vector.last_time, listed.overlapping);
+        auto breaks = [&](uint32_t i) {
+            return i == 0 || i == count || rows[i - 1] != rows[i] || decoded[i] - decoded[i - 1] >= gap;
+        };
+        auto starts = [&](uint32_t i) { return i < count && rows[i] != NO_ROW && breaks(i); };
         uint32_t runs = 0, points = 0;
 
         rows_find(listed, wanted, decoded, rows);
@@ -141,7 +149,7 @@ static __global__ void __launch_bounds__(32) splits_list(const __grid_constant__
                 out.runs[run].begin = (uint16_t)i;
                 out.keys[run] = run_key(wanted, rows[i], (int64_t)decoded[i]);
             }
-            if (is_wanted && (i + 1 == count || rows[i + 1] != rows[i]))
+            if (is_wanted && breaks(i + 1))
                 out.runs[run].end = (uint16_t)(i + 1);
             out.run_of_row[(size_t)split * VECTOR_ROWS + i] = is_wanted ? run : NO_ROW;
             next += __popc(starters);

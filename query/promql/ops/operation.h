@@ -65,6 +65,15 @@ struct samples {
 /* The flag of a series in which some value is less than the one before. */
 #define SAMPLES_FALL 1U
 
+/* A merge may write a vector whose rows lie on both sides of chunks that it kept. In a chunk that overlaps others, a
+ * run therefore ends at a gap of over this part of its vector's times, so that sorting the runs sorts their rows. */
+#define GAP_PART 32U
+
+CODEC_INLINE uint64_t gap_least(int64_t first_time, int64_t last_time, bool overlapping)
+{
+    return overlapping ? time_offset(first_time, last_time) / GAP_PART + 1 : UINT64_MAX;
+}
+
 struct fold_state {
     double value, error;
     double scaled; /* the sum over HUGE_SCALE, for a mean whose sum overflows */
