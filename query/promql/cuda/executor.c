@@ -15,6 +15,10 @@
 #define BLOCK_POINTS 0x1p27
 /* Rows and items are numbered in 32 bits. */
 #define MOST_POINTS (1U << 30)
+/* Where up to the first number of windows overlap, they are shared among the second number of items. Those read samples
+ * more often, but neighbouring threads then read and write near one another, which is up to three times as fast. */
+#define FEW_OVERLAPPING 32
+#define ITEMS_PER_OVERLAP 4
 
 static struct gpu_job *job_of(const struct evaluator *evaluator)
 {
@@ -144,6 +148,10 @@ static void block_run(struct evaluator *evaluator, const struct scan_range *rang
         rising.run = 1;
         rising.columns = operation->steps.count;
         gpu_run(evaluator, &rising);
+    }
+    if (operation->kind >= OPERATION_WINDOW_DROPS && operation->run <= FEW_OVERLAPPING) {
+        operation->run = (operation->run + ITEMS_PER_OVERLAP - 1) / ITEMS_PER_OVERLAP;
+        operation->columns = (operation->steps.count + operation->run - 1) / operation->run;
     }
     const size_t scratch = window_scratch(operation->kind) * cell_at(operation, operation->rows, 0);
     operation->scratch = scratch ? gpu_alloc(job, scratch, sizeof(double)) : NULL;
