@@ -88,14 +88,43 @@ static struct detail_sums spread_sums(const struct row_values *values, struct sl
     return sums;
 }
 
+/* The deltas of a slice for which deltas_are_plain, without a branch on its values. */
+static struct counter_deltas plain_deltas(const uint64_t *bits, uint32_t rows, const struct state *base)
+{
+    const double least = ordered_double(base->min), most = ordered_double(base->max);
+    struct counter_deltas deltas = {0};
+
+    if ((most - least) * RESTART_FALL_DIVISOR >= least) {
+        union {
+            double values[VECTOR_ROWS + ROWS_SLACK];
+            uint64_t bits[VECTOR_ROWS + ROWS_SLACK];
+        } lost; /* the value before each restart, and else 0 */
+
+        memcpy(lost.bits, bits, rows * sizeof *bits);
+        memset(lost.bits + rows, 0, ROWS_SLACK * sizeof *bits);
+        for (size_t row = 0; row + 1 < rows; row++)
+            lost.values[row] = counter_restarted(lost.values[row], lost.values[row + 1]) ? lost.values[row] : 0;
+        struct state restarts = doubles_reduce(lost.bits, rows - 1, MEASURE_VALUES, 1);
+        deltas.increase = restarts.sum;
+        deltas.error = restarts.error;
+    }
+    deltas_add_ends(&deltas, bits_double(bits[0]), bits_double(bits[rows - 1]), rows);
+    return deltas;
+}
+
 struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, struct slice slice, struct state base,
                                  uint32_t details)
 {
     const struct row_values values = {bits, NULL, 0, remainders};
-    bool in_strands = (details & (DETAIL_SPREAD | DETAIL_DELTAS)) == DETAIL_SPREAD && base.count == base.rows &&
-                      base.rows >= FEW_ROWS;
-    struct detail_sums sums = in_strands ? spread_sums(&values, slice, &base)
-                                         : detail_sums_of(&values, slice, slice.begin, 1, &base, details);
+    const bool is_long = base.count == base.rows && base.rows >= FEW_ROWS;
+    struct detail_sums sums = is_long && (details & DETAIL_SPREAD)
+                                  ? spread_sums(&values, slice, &base)
+                                  : detail_sums_of(&values, slice, slice.begin, 1, &base, details & DETAIL_SPREAD);
+
+    if (details & DETAIL_DELTAS)
+        sums.deltas = is_long && deltas_are_plain(&values, &base)
+                          ? plain_deltas(bits + slice.begin, slice.end - slice.begin, &base)
+                          : detail_sums_of(&values, slice, slice.begin, 1, &base, DETAIL_DELTAS).deltas;
     struct full_state full = full_state_of_slice(&values, slice, base, &sums, details);
 
     if (remainders) {

@@ -161,11 +161,31 @@ static __global__ void RESIDENT(1, 24) reduce_decimal_ends(task_share tasks, con
     });
 }
 
+/* Dates the ends of a task that has one slice, if they are the vector's own. */
+DEVICE_INLINE bool whole_date(const task_share &tasks, uint32_t index, full_state *states)
+{
+    if (tasks.starts[index + 1] - tasks.starts[index] != 1)
+        return false;
+    full_state &own = states[tasks.starts[index]];
+    const vector &vector = tasks.items[index].entry->vector;
+
+    if (own.first.time != 0 || own.last.time != vector.rows - 1)
+        return false;
+    own.first.time = vector.first_time;
+    own.last.time = vector.last_time;
+    return true;
+}
+
+/* Most tasks need only a lane, so a warp gets many. */
+constexpr uint32_t WARPS_FOR_DATING = 64;
+
 static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_state *states)
 {
     __shared__ wide_rows decoded;
+    const bool taken = tasks.having(TASK_TAKEN) >> warp_lane() & 1;
+    const uint32_t left = __ballot_sync(WARP_ALL, taken && !whole_date(tasks, tasks.first() + warp_lane(), states));
 
-    tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
+    tasks.for_each_of(left, [&](uint32_t index) {
         const task task = tasks.items[index];
         const vector vector = task.entry->vector;
         row_times times = {nullptr, WIDE_SWIZZLE, task.rows, vector.first_time, 0};
@@ -184,7 +204,7 @@ static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_st
 void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges, bool with_remainders,
                        const gpu_states *slices)
 {
-    task_share share(*tasks);
+    task_share share(*tasks), dating(*tasks, tasks->count, WARPS_FOR_DATING);
     const bool by_sums = !with_remainders && (slices->details & (DETAIL_ENDS | DETAIL_SPREAD)) == DETAIL_ENDS;
     const uint32_t kinds = by_sums ? TASK_WIDE : TASK_TAKEN;
 
@@ -194,5 +214,5 @@ void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges
         launch(job, with_remainders ? reduce_details<true> : reduce_details<false>, share.shape(1), share, kinds,
                ranges, *slices);
     if (slices->details & DETAIL_ENDS)
-        launch(job, date_ends, share.shape(1), share, reinterpret_cast<full_state *>(slices->states));
+        launch(job, date_ends, dating.shape(1), dating, reinterpret_cast<full_state *>(slices->states));
 }

@@ -84,15 +84,20 @@ static tsdb_status partition_search(void *context, const struct scan_range *part
     const struct search *search = context;
     struct result result = {0};
     tsdb_status status = pass_run(partition, &(struct scan_spec){.sink = SINK_STATES, .details = DETAIL_ENDS}, &result);
+    size_t next = 0; /* among the missing series, which ascend as the result's do */
 
     for (size_t i = 0; status == TSDB_OK && i < result.count; i++) {
         const struct full_state *state = &result_states(&result)[i];
         uint64_t series = cell_group(&result.grid, result.keys[i]);
-        struct neighbours *found = state->first.present ? missing_within(search, series, series) : NULL;
 
-        if (found && search->side == SIDE_BEFORE)
+        while (next + 1 < search->missing_count && search->list[search->missing[next]].series < series)
+            next++;
+        struct neighbours *found = &search->list[search->missing[next]];
+        if (found->series != series || !state->first.present)
+            continue;
+        if (search->side == SIDE_BEFORE)
             found->points[SIDE_BEFORE] = state->last;
-        else if (found && !found->points[SIDE_AFTER].present)
+        else if (!found->points[SIDE_AFTER].present)
             found->points[SIDE_AFTER] = state->first;
     }
     result_free(&result);

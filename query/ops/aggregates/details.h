@@ -110,7 +110,7 @@ CODEC_INLINE bool end_before(const struct end *a, const struct end *b)
 /* For doubles without remainders that are less than EXACT_LIMIT apart. */
 CODEC_INLINE bool counter_restarted(double from, double to)
 {
-    return to >= 0 && to < from && (from - to) * RESTART_FALL_DIVISOR >= from;
+    return (to >= 0) & (to < from) & ((from - to) * RESTART_FALL_DIVISOR >= from);
 }
 
 /* The deltas of consecutive points add up to the last value less the first, plus the value before each restart. This
@@ -263,6 +263,13 @@ struct detail_sums {
     struct counter_deltas deltas;
 };
 
+/* Nearly every slice has no NaN and nothing large, which is quicker to see once than at each row. */
+CODEC_INLINE bool deltas_are_plain(const struct row_values *values, const struct state *base)
+{
+    return !values->remainders && base->count == base->rows &&
+           ordered_double(base->max) - ordered_double(base->min) < EXACT_LIMIT;
+}
+
 /* Takes every `stride`th row from `row`, given the plain state of the whole slice. */
 CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, struct slice slice, uint32_t row,
                                                uint32_t stride, const struct state *base, uint32_t details)
@@ -280,9 +287,7 @@ CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, 
     if (!(details & DETAIL_DELTAS))
         return sums;
 
-    /* Nearly every slice has no NaN and nothing large, which is quicker to see once than at each row. */
-    if (!values->remainders && base->count == base->rows &&
-        ordered_double(base->max) - ordered_double(base->min) < EXACT_LIMIT) {
+    if (deltas_are_plain(values, base)) {
         if (row == slice.begin && row < slice.end) {
             deltas_add_ends(&sums.deltas, bits_double(row_value(values, row)),
                             bits_double(row_value(values, slice.end - 1)), slice.end - row);
