@@ -129,21 +129,35 @@ static bool numbers_decode(struct bit_reader *reader, const struct numbers *numb
     return true;
 }
 
-/* Gives the entries that a stream's sums stand for. They are `size` bytes each, which is a constant. */
-CODEC_INLINE void entries_look_up(const struct stream *indexes, const int32_t *sums, uint32_t rows, const void *entries,
-                                  size_t size, void *found)
+/* These two give the entries that a stream's sums stand for. The compiler would build each register from single loads,
+ * which Intel's processors do at half the speed of a gather. */
+static void bits_look_up(uint32_t first, uint32_t divisor, const int32_t *sums, size_t rows, const uint64_t *entries,
+                         uint64_t *restrict found)
 {
-    const uint32_t first = (uint32_t)indexes->first, divisor = (uint32_t)indexes->divisor;
+    size_t row = 0;
 
-    if (divisor == 1) {
-#pragma GCC unroll 8
-        for (size_t row = 0; row < rows; row++)
-            memcpy((char *)found + row * size, (const char *)entries + (first + (uint32_t)sums[row]) * size, size);
-    } else {
-        for (size_t row = 0; row < rows; row++)
-            memcpy((char *)found + row * size, (const char *)entries + (first + divisor * (uint32_t)sums[row]) * size,
-                   size);
+#if LANE_COUNT == 16
+    for (; row + WIDE_LANE_COUNT <= rows; row += WIDE_LANE_COUNT) {
+        const __m256i places = _mm512_castsi512_si256((__m512i)(lanes_load(sums + row) * divisor + first));
+        lanes_store(found + row, (lanes)_mm512_i32gather_epi64(places, entries, sizeof *entries));
     }
+#endif
+    for (; row < rows; row++)
+        found[row] = entries[first + divisor * (uint32_t)sums[row]];
+}
+
+static void sums_look_up(uint32_t first, uint32_t divisor, const int32_t *sums, size_t rows, const int32_t *entries,
+                         int32_t *restrict found)
+{
+    size_t row = 0;
+
+#if LANE_COUNT == 16
+    for (; row + LANE_COUNT <= rows; row += LANE_COUNT)
+        lanes_store(found + row, (lanes)_mm512_i32gather_epi32((__m512i)(lanes_load(sums + row) * divisor + first),
+                                                               entries, sizeof *entries));
+#endif
+    for (; row < rows; row++)
+        found[row] = entries[first + divisor * (uint32_t)sums[row]];
 }
 
 /* If the entries are narrow decimals, so are the rows. */
@@ -168,7 +182,7 @@ static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector,
     if (numbers_are_narrow_decimals(&numbers, &stream) &&
         narrow_sums_decode(&again, &stream, count, entry_sums, &summary) &&
         narrow_decimals_fit(&stream, &numbers.mapping, summary.least, summary.most)) {
-        entries_look_up(&indexes, sums, vector->rows, entry_sums, sizeof *entry_sums, values->sums);
+        sums_look_up((uint32_t)indexes.first, (uint32_t)indexes.divisor, sums, vector->rows, entry_sums, values->sums);
         values->narrow_decimal = true;
         values->mapping = numbers.mapping;
         values->stream = stream;
@@ -177,7 +191,7 @@ static bool dictionary_decode(const uint8_t *chunk, const struct vector *vector,
     }
     if (!numbers_decode(reader, &numbers, &stream, count, entries))
         return false;
-    entries_look_up(&indexes, sums, vector->rows, entries, sizeof *entries, values->bits);
+    bits_look_up((uint32_t)indexes.first, (uint32_t)indexes.divisor, sums, vector->rows, entries, values->bits);
     return true;
 }
 
@@ -232,10 +246,16 @@ static bool summarize_values(const uint8_t *chunk, const struct vector *vector, 
 
 static void values_to_bits(const struct decoded_values *values, uint32_t rows, uint64_t *bits)
 {
-    if (values->narrow_decimal)
-        sums_to_bits(&values->stream, values->mapping, values->sums, rows, bits);
-    else
+    if (!values->narrow_decimal) {
         memmove(bits, values->bits, rows * sizeof *bits);
+    } else if (values->summary.least < values->summary.most) {
+        sums_to_bits(&values->stream, values->mapping, values->sums, rows, bits);
+    } else { /* Much of what a server reports is constant. */
+        const uint64_t constant =
+            double_bits(decimal_value(&values->mapping, stream_value(&values->stream, values->summary.least)));
+        for (size_t row = 0; row < rows; row++)
+            bits[row] = constant;
+    }
 }
 
 #endif

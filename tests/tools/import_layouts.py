@@ -377,8 +377,13 @@ class EdgeCases(unittest.TestCase):
         for piped in False, True:
             self.assertCountEqual(
                 [(tag, time[15], value) for tag, _, time, value in imported(text, piped=piped).points],
-                [("{}", "0", rounded), ("{}", "1", rounded), ("{}", "2", exact), ("{}", "3", rounded)]
-                + [('{x="7"}', "4", exact)],
+                [
+                    ("{}", "0", rounded),
+                    ("{}", "1", rounded),
+                    ("{}", "2", exact),
+                    ("{}", "3", rounded),
+                    ('{x="7"}', "4", exact),
+                ],
             )
 
     def test_epoch_fraction_is_exact(self):
