@@ -16,9 +16,9 @@ static __global__ void RESIDENT(NARROW_WARPS, 16)
     __shared__ int4 memory[NARROW_WARPS][VECTOR_ROWS / 4];
     const resident_chunk chunk = chunks[blockIdx.x];
 
-    for (uint32_t index = blockIdx.y * NARROW_WARPS + threadIdx.x / 32; index < chunk.vectors;
+    for (uint32_t index = blockIdx.y * NARROW_WARPS + warp_uniform(threadIdx.x / 32); index < chunk.vectors;
          index += WARPS_PER_CHUNK) {
-        const resident_vector &entry = resident_vectors(&chunk)[index];
+        const resident_vector &entry = in_global(resident_vectors(&chunk)[index]);
         const vector &vector = entry.vector;
         if (!(vector.traits & TRAIT_NARROW_DECIMAL))
             continue;
@@ -27,7 +27,7 @@ static __global__ void RESIDENT(NARROW_WARPS, 16)
         decimals_header header(chunk.bytes, entry.header, vector.values_end, rows);
         narrow_rows sums(memory[threadIdx.x / 32], rows);
 
-        narrow_decode<false>(header.reader, header.stream, sums, &entry.skips);
+        narrow_decode<false>(header.reader, header.stream, sums, entry.skips);
         header.with_values([&](auto value) {
 #pragma unroll 2
             WARP_FOR (row, rows)
@@ -43,13 +43,14 @@ static __global__ void RESIDENT(1, 20)
     const resident_chunk chunk = chunks[blockIdx.x];
 
     for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
-        if (resident_vectors(&chunk)[index].vector.traits & TRAIT_NARROW_DECIMAL)
+        const resident_vector &entry = in_global(resident_vectors(&chunk)[index]);
+        const vector &vector = entry.vector;
+        if (vector.traits & TRAIT_NARROW_DECIMAL)
             continue;
-        const vector vector = resident_vectors(&chunk)[index].vector;
         uint64_t *out = values + starts[chunk.first_vector + index];
         decoded_values decoded{memory};
 
-        decoded.decode<false>(chunk.bytes, resident_vectors(&chunk)[index]);
+        decoded.decode<false>(chunk.bytes, entry);
 #pragma unroll 2
         WARP_FOR (row, vector.rows)
             __stcs(&out[row], decoded[row]);

@@ -11,10 +11,24 @@ DEVICE_INLINE uint32_t window_at(const uint8_t *words, uint32_t at)
     return __funnelshift_l(__ldg(word + 1), __ldg(word), at);
 }
 
+/* The 64 bits from a position, with the first 32 in y. */
+DEVICE_INLINE uint2 long_window_at(const uint8_t *words, uint32_t at)
+{
+    const uint32_t *word = reinterpret_cast<const uint32_t *>(words) + at / 32;
+    const uint32_t middle = __ldg(word + 1);
+
+    return {__funnelshift_l(__ldg(word + 2), middle, at), __funnelshift_l(middle, __ldg(word), at)};
+}
+
+DEVICE_INLINE void prefetch(const void *global)
+{
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+}
+
 /* Starts the first 4 KiB of a piece on their way to the L1 cache. For the whole warp. */
 DEVICE_INLINE void piece_prefetch(const uint8_t *chunk, uint32_t first_word, uint32_t end_word)
 {
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(chunk + 4 * min(first_word + warp_lane() * 32, end_word - 1)));
+    prefetch(chunk + 4 * min(first_word + warp_lane() * 32, end_word - 1));
 }
 
 /* The leading zeros, or UINT32_MAX if there is no one: a single instruction, where __clz takes two. */
@@ -110,37 +124,6 @@ DEVICE_INLINE uint64_t code_read(const uint8_t *words, uint32_t coding, uint32_t
     return code - ((uint64_t)growing << (width % 64));
 }
 
-/* A leaf without selectors, read in rounds of one code to each lane. */
-struct leaf_rounds {
-    uint32_t coding, width, unary_at, low_at;
-
-    __device__ __forceinline__ explicit leaf_rounds(const leaf &leaf)
-        : coding(leaf.coding), width(leaf.width), unary_at(leaf.unary_at), low_at(leaf.low_at)
-    {
-    }
-
-    /* For the whole warp. Lanes beyond the count, of 1 to 32, get the last code again. */
-    __device__ __forceinline__ uint64_t next(const uint8_t *words, uint32_t count)
-    {
-        uint32_t place = min(warp_lane(), count - 1), at = low_at + place * width, zeros = 0;
-
-        low_at += count * width;
-        if (coding >= LEAF_RICE) {
-            uint32_t passed = 0, wanted = place + 1, window;
-#pragma unroll 1
-            for (; (uint32_t)__popc(window = window_at(words, unary_at + passed)) < wanted; passed += 32)
-                wanted -= __popc(window);
-            uint32_t end = passed + bits_through_one(window, wanted), length = __shfl_sync(WARP_ALL, end, 31);
-            uint32_t before = __shfl_sync(WARP_ALL, end, place - 1), begin = place ? before : 0;
-            zeros = end - begin - 1;
-            unary_at += length;
-            at += coding == LEAF_EXP_GOLOMB ? begin - place : 0;
-            low_at += coding == LEAF_EXP_GOLOMB ? length - count : 0;
-        }
-        return code_read(words, coding, width, zeros, at);
-    }
-};
-
 /* A lane's block of a leaf. Its bits come straight through the L1 cache, which the warp's blocks share. */
 struct leaf_cursor {
     const uint8_t *words;
@@ -148,10 +131,17 @@ struct leaf_cursor {
     uint32_t coding, begin, count;
 
     /* For the whole warp. `skips`, if it is known, has what unary_seek gives each lane. */
-    template <class Skips = decltype(nullptr)>
-    __device__ __forceinline__ leaf_cursor(const uint8_t *piece, const leaf &leaf, Skips skips = nullptr)
-        : words(piece), coding(leaf.coding), begin(min(warp_lane() * block_rows(leaf.count), leaf.count)),
-          count(min(block_rows(leaf.count), leaf.count - begin))
+    template <class Skips>
+    __device__ __forceinline__ leaf_cursor(const uint8_t *piece, const leaf &leaf, Skips skips)
+        : leaf_cursor(piece, leaf, skips, block_rows(leaf.count))
+    {
+    }
+
+    /* A leaf without selectors may be cut into blocks of any length. */
+    template <class Skips>
+    __device__ __forceinline__ leaf_cursor(const uint8_t *piece, const leaf &leaf, Skips skips, uint32_t each)
+        : words(piece), coding(leaf.coding), begin(min(warp_lane() * each, leaf.count)),
+          count(min(each, leaf.count - begin))
     {
         at = {0, leaf.low_at + begin * leaf.width, leaf.width};
         if (coding >= LEAF_RICE)
@@ -186,69 +176,64 @@ struct leaf_cursor {
 
     __device__ __forceinline__ uint64_t next()
     {
-        return code_read(words, coding, at.width, coding >= LEAF_RICE ? next_zeros() : 0, at.low_at);
+        const uint32_t growing = coding == LEAF_EXP_GOLOMB, unary = coding >= LEAF_RICE;
+        const uint32_t zeros = unary ? zeros_before_one(window_at(words, at.unary_at)) : 0;
+        const uint32_t low_bits = at.width + zeros * growing;
+
+        /* Nearly every code fits 32 bits, as its unary part does. */
+        if (__builtin_expect(max(zeros, at.width + zeros) >= 32, 0))
+            return code_read(words, coding, at.width, unary ? next_zeros() : 0, at.low_at);
+        const uint32_t code = __funnelshift_l(window_at(words, at.low_at), growing ? 1 : zeros, low_bits);
+        at.unary_at += zeros + 1;
+        at.low_at += low_bits;
+        return code - (growing << at.width);
     }
 
-    /* Reads several unary codes at once if they fit in 32 bits, as they nearly always do. */
+    /* Reads four or eight unary codes at once if each four fit in 32 bits, as they nearly always do. */
     template <int CODES>
-    __device__ __forceinline__ bool window_zeros(uint32_t (&zeros)[CODES])
+    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[CODES])
     {
-        uint32_t window = window_at(words, at.unary_at), end = at.unary_at + CODES;
+        const uint2 both = CODES > 4 ? long_window_at(words, at.unary_at) : uint2{0, window_at(words, at.unary_at)};
+        uint32_t window = both.y, length = 4;
 
 #pragma unroll
         for (int i = 0; i < CODES; i++) {
-            end += zeros[i] = zeros_before_one(window);
+            window = i == 4 ? __funnelshift_lc(both.x, both.y, length) : window;
+            length += zeros[i] = zeros_before_one(window);
             window = __funnelshift_lc(0, window, zeros[i]) * 2;
         }
-        at.unary_at = (int32_t)zeros[CODES - 1] >= 0 ? end : at.unary_at;
-        return (int32_t)zeros[CODES - 1] >= 0;
-    }
-
-    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[4])
-    {
-        if (__builtin_expect(window_zeros(zeros), 1))
+        if (__builtin_expect((int32_t)(zeros[3] | zeros[CODES - 1]) >= 0, 1)) {
+            at.unary_at += length + CODES - 4;
             return;
-#pragma unroll 1
-        for (int i = 0; i < 4; i++) {
-            zeros[0] = zeros[1], zeros[1] = zeros[2], zeros[2] = zeros[3];
-            zeros[3] = next_zeros();
         }
-    }
-
-    __device__ __forceinline__ void next_zeros(uint32_t (&zeros)[8])
-    {
-        if (__builtin_expect(window_zeros(zeros), 1))
-            return;
 #pragma unroll 1
-        for (int half = 0; half < 2; half++) {
-            uint32_t four[4];
-            next_zeros(four);
+        for (int turn = 0; turn < CODES; turn++) {
 #pragma unroll
-            for (int i = 0; i < 4; i++)
-                zeros[i] = zeros[4 + i], zeros[4 + i] = four[i];
+            for (int i = 1; i < CODES; i++)
+                zeros[i - 1] = zeros[i];
+            zeros[CODES - 1] = next_zeros();
         }
     }
 
-    /* Reads a narrow leaf's Rice codes, CODES at a time. The low bits of TOGETHER codes fit in 32 bits. */
-    template <int CODES, int TOGETHER, class Sink>
+    /* Reads a narrow leaf's Rice codes, CODES at a time. Their low bits fit in 64 bits. */
+    template <int CODES, class Sink>
     __device__ __forceinline__ void rice_groups(Sink &sink, uint32_t &left)
     {
+        constexpr int HALF = CODES / 2;
         uint32_t factor;
 
         /* Computes 1 << width where the compiler cannot see it, so that the product stays a multiplication. The unit
          * that shifts is the busiest here, and another unit multiplies. */
         asm("bmsk.clamp.b32 %0, %1, 1;" : "=r"(factor) : "r"(at.width));
 #pragma unroll 1
-        for (; left >= CODES; left -= CODES) {
-            uint32_t zeros[CODES], windows[CODES / TOGETHER], codes[4];
-#pragma unroll
-            for (int i = 0; i < CODES / TOGETHER; i++, at.low_at += TOGETHER * at.width)
-                windows[i] = window_at(words, at.low_at);
+        for (; left >= CODES; left -= CODES, at.low_at += CODES * at.width) {
+            const uint2 both = long_window_at(words, at.low_at);
+            uint32_t zeros[CODES], windows[] = {both.y, __funnelshift_lc(both.x, both.y, HALF * at.width)}, codes[4];
             next_zeros(zeros);
 #pragma unroll
             for (int i = 0; i < CODES; i++) {
-                codes[i % 4] = __funnelshift_l(windows[i / TOGETHER], zeros[i], at.width);
-                windows[i / TOGETHER] *= factor;
+                codes[i % 4] = __funnelshift_l(windows[i / HALF], zeros[i], at.width);
+                windows[i / HALF] *= factor;
                 if (i % 4 == 3)
                     sink.four(codes);
             }
@@ -267,26 +252,32 @@ struct leaf_cursor {
             if (coding >= LEAF_RICE)
                 next_zeros(codes);
 #pragma unroll
-            for (int i = 0; i < 4; i++) {
-                uint32_t low_bits = at.width + codes[i] * growing;
-                codes[i] = __funnelshift_l(window_at(words, at.low_at), codes[i] * fixed + growing, low_bits) - bias;
-                at.low_at += low_bits;
+            for (int pair = 0; pair < 4; pair += 2) {
+                uint2 window = long_window_at(words, at.low_at);
+#pragma unroll
+                for (int i = pair; i < pair + 2; i++) {
+                    uint32_t low_bits = at.width + codes[i] * growing;
+                    codes[i] = __funnelshift_l(window.y, codes[i] * fixed + growing, low_bits) - bias;
+                    window.y = __funnelshift_l(window.x, window.y, low_bits);
+                    at.low_at += low_bits;
+                }
             }
             sink.four(codes);
         }
     }
 
-    /* Gives a narrow leaf's codes to the sink, in fours and then singly. For the whole warp. */
-    template <class Sink>
+    /* Gives a narrow leaf's codes to the sink, in fours and then singly. For the whole warp. EIGHTS is faster, but more
+     * code. */
+    template <bool EIGHTS, class Sink>
     __device__ __forceinline__ void narrow_codes(Sink &sink)
     {
         uint32_t widest = coding == LEAF_RICE ? __reduce_max_sync(WARP_ALL, at.width) : UINT32_MAX;
         uint32_t left = count;
 
-        if (widest <= 8)
-            rice_groups<8, 4>(sink, left);
+        if (EIGHTS && widest <= 8)
+            rice_groups<8>(sink, left);
         else if (widest <= 16)
-            rice_groups<4, 2>(sink, left);
+            rice_groups<4>(sink, left);
         any_fours(sink, left);
 #pragma unroll 1
         for (; left > 0; left--)
@@ -310,7 +301,7 @@ static __device__ __noinline__ bool leaf_check(const uint8_t *words, leaf leaf, 
         return false;
 
     if (leaf.coding == LEAF_EXP_GOLOMB) {
-        leaf_cursor cursor(words, leaf);
+        leaf_cursor cursor(words, leaf, nullptr);
         for (uint32_t row = 0; row < rows; row++)
             longest = max(longest, cursor.next_zeros());
     }

@@ -29,7 +29,8 @@ struct __attribute__((aligned(16))) narrow_header {
 
 struct resident_vector {
     struct vector vector;
-    /* gpu_verify fills these in, as it does the traits, for narrow decimals and for a dictionary's indexes. */
+    /* gpu_verify fills these in, as it does the traits, for the values' first stream. The header is for a narrow one.
+     */
     struct narrow_header header;
     uint16_t skips[VECTOR_BLOCKS]; /* the unary bits before each block, which would take a fifth of a scan to find */
 };

@@ -1,8 +1,8 @@
-/* Decodes events and integer streams into a warp's shared memory.
+/* Decodes integer streams into a warp's shared memory.
  * With CHECK, the functions trust nothing and return false for an impossible piece; without, they return true. */
 #pragma once
 
-#include "codec_gpu/cuda/leaf.cuh"
+#include "codec_gpu/cuda/events.cuh"
 
 constexpr uint32_t WIDE_SWIZZLE = 15;
 
@@ -41,176 +41,223 @@ struct narrow_rows {
 template <class Word>
 DEVICE_INLINE Word code_to_residual(Word code, uint32_t zigzag)
 {
-    return (code >> zigzag) ^ (0 - (code & zigzag));
+    return (code >> zigzag) ^ (Word)(0 - (int32_t)(code & zigzag));
 }
 
-/* What events do, and to which rows. */
-struct event_target {
-    enum kind : uint32_t { NARROW_PATCHES, WIDE_PATCHES, CORRECTIONS, EXCEPTIONS } kind;
-    uint32_t shift, zigzag; /* of patches */
-    uint64_t base;          /* of exceptions */
-    void *memory;
-
-    template <bool WIDE>
-    __device__ __forceinline__ void apply(uint32_t rows, uint32_t row, uint64_t amount) const
-    {
-        if (!WIDE || kind == NARROW_PATCHES) {
-            int32_t &residual = narrow_rows(memory, rows)[row];
-            uint32_t code = zigzag ? (uint32_t)zigzag_encode(residual) : residual;
-            residual = code_to_residual(code + (((uint32_t)amount + 1) << shift), zigzag);
-            return;
-        }
-        uint64_t &place = (*static_cast<wide_rows *>(memory))[row];
-        if (kind == WIDE_PATCHES)
-            place =
-                code_to_residual((zigzag ? zigzag_encode((int64_t)place) : place) + ((amount + 1) << shift), zigzag);
-        else
-            place = kind == EXCEPTIONS ? base + amount : correction_apply(place, amount);
-    }
-};
-
-/* Applies events, and returns the position after them or, if they are impossible, UINT32_MAX. */
-template <bool CHECK, bool WIDE>
-static __device__ __noinline__ uint32_t events_apply(bit_reader reader, uint32_t rows, event_target target)
-{
-    __builtin_assume(__isShared(target.memory));
-    events list = events_read(&reader, rows);
-    leaf_rounds gaps(list.gaps), amounts(list.amounts);
-    uint32_t passed = 0;
-
-    if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, list.amounts, false) &&
-                   leaf_check(reader.words, list.gaps, false)))
-        return UINT32_MAX;
-    __syncwarp();
-#pragma unroll 1
-    for (int32_t left = list.amounts.count; left > 0; left -= 32) {
-        uint64_t code = gaps.next(reader.words, min(left, 32));
-        uint32_t gap = code >> 32 ? UINT32_MAX : (uint32_t)code, small = 0;
-        if (list.paired)
-            pair_decode(code, &small, &gap);
-        uint64_t amount = list.paired ? small : amounts.next(reader.words, min(left, 32));
-
-        bool own = (int32_t)warp_lane() < left;
-        uint32_t end = passed + warp_scan(own ? min(gap, VECTOR_ROWS) + 1 : 0);
-        passed = __shfl_sync(WARP_ALL, end, 31);
-        if (CHECK && passed > rows)
-            return UINT32_MAX;
-        if (own)
-            target.apply<WIDE>(rows, end - 1, amount);
-    }
-    __syncwarp();
-    return reader.at;
-}
-
-/* Without WIDE, for narrow patches only. */
-template <bool CHECK, bool WIDE = true>
-DEVICE_INLINE bool events_decode(bit_reader &reader, uint32_t rows, event_target target)
-{
-    reader.at = events_apply<CHECK, WIDE>(reader, rows, target);
-    return !CHECK || reader.at != UINT32_MAX;
-}
-
-struct residual_sink {
+/* Stores the sums that a lane's codes would give if its block were the first. Orders differ only in two factors, so
+ * that all share one loop. With an order of 0 and no zigzag, it stores the codes themselves. */
+struct block_sums_sink {
     narrow_rows rows;
-    uint32_t row, zigzag;
+    uint32_t row, zigzag, once, twice;
+    uint32_t slope = 0, sum = 0;
+
+    __device__ __forceinline__ block_sums_sink(narrow_rows memory, uint32_t begin, uint32_t order, bool zigzagged)
+        : rows(memory), row(begin), zigzag(zigzagged), once((order + 1) / 2), twice(order / 2)
+    {
+    }
+
+    __device__ __forceinline__ int32_t next(uint32_t code)
+    {
+        slope = slope * twice + code_to_residual(code, zigzag);
+        return (int32_t)(sum = sum * once + slope);
+    }
 
     __device__ __forceinline__ void four(const uint32_t (&codes)[4])
     {
-        rows.four(row / 4) = make_int4(code_to_residual(codes[0], zigzag), code_to_residual(codes[1], zigzag),
-                                       code_to_residual(codes[2], zigzag), code_to_residual(codes[3], zigzag));
+        rows.four(row / 4) = int4{next(codes[0]), next(codes[1]), next(codes[2]), next(codes[3])};
         row += 4;
     }
 
     __device__ __forceinline__ void one(uint32_t code)
     {
-        rows[row++] = code_to_residual(code, zigzag);
+        rows[row++] = next(code);
+    }
+
+    /* Adds the step, and what the blocks before contribute, to the lane's groups of four. For the whole warp. */
+    __device__ __forceinline__ void carry(uint32_t first, uint32_t end, uint32_t step) const
+    {
+        const uint32_t earlier_slope = twice ? warp_scan(slope) - slope : 0, rise = earlier_slope + step;
+        const uint32_t total = sum + 4 * (end - first) * rise;
+        uint32_t offset = warp_scan(total) - total + earlier_slope;
+
+#pragma unroll 1
+        for (uint32_t group = first; group < end; group++, offset += 4 * rise) {
+            const int4 own = rows.four(group);
+            rows.four(group) =
+                make_int4(own.x + offset, own.y + offset + rise, own.z + offset + 2 * rise, own.w + offset + 3 * rise);
+        }
     }
 };
 
-/* Replaces row i by i * step plus the rows up to it. Each lane touches only its own groups of four. */
-DEVICE_INLINE void narrow_integrate(narrow_rows rows, uint32_t first, uint32_t end, uint32_t step)
+/* Returns the position after the stream or, if it is impossible, UINT32_MAX. It is called, not inlined, so that a
+ * kernel has one copy for all its streams. */
+template <bool CHECK>
+static __device__ __noinline__ uint32_t narrow_sums_decode(bit_reader reader, leaf leaf, uint32_t order, uint32_t step,
+                                                           bool zigzag, bool has_events, void *memory,
+                                                           const uint16_t *skips)
 {
-    uint32_t total = 4 * step * (end - first);
-
-#pragma unroll 1
-    for (uint32_t group = first; group < end; group++) {
-        int4 four = rows.four(group);
-        total += (uint32_t)four.x + four.y + four.z + four.w;
-    }
-    uint32_t sum = warp_scan(total) - total - step;
-#pragma unroll 1
-    for (uint32_t group = first; group < end; group++) {
-        int4 four = rows.four(group);
-        four.x = sum += four.x + step;
-        four.y = sum += four.y + step;
-        four.z = sum += four.z + step;
-        four.w = sum += four.w + step;
-        rows.four(group) = four;
-    }
-}
-
-/* Decodes the sums of a narrow stream whose header was just read. WIDE says that the kernel has wide events too, so
- * that one function can serve for all. `skips` is as for a leaf_cursor. */
-template <bool CHECK, bool WIDE = false, class Skips = decltype(nullptr)>
-DEVICE_INLINE bool narrow_decode(bit_reader &reader, const stream &stream, narrow_rows sums, Skips skips = nullptr)
-{
-    uint32_t rows = stream.leaf.count, zigzag = stream.zigzag;
-
-    if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, stream.leaf, true)))
-        return false;
-    leaf_cursor cursor(reader.words, stream.leaf, skips);
-    uint32_t first = cursor.begin / 4, end = first + (cursor.count + 3) / 4;
-    residual_sink sink = {sums, cursor.begin, zigzag};
+    __builtin_assume(__isShared(memory));
+    if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, leaf, true)))
+        return UINT32_MAX;
+    const narrow_rows sums(memory, leaf.count);
+    leaf_cursor cursor(reader.words, leaf, skips);
+    const uint32_t first = cursor.begin / 4, end = first + (cursor.count + 3) / 4;
+    block_sums_sink sink(sums, cursor.begin, has_events ? 0 : order, zigzag && !has_events);
 
     __syncwarp();
-    if (stream.leaf.coding == LEAF_ZERO) {
+    if (leaf.coding == LEAF_ZERO) {
 #pragma unroll 1
         for (uint32_t group = first; group < end; group++)
             sums.four(group) = make_int4(0, 0, 0, 0);
     } else {
-        cursor.narrow_codes(sink);
+        cursor.narrow_codes<false>(sink);
     }
-    if (stream.has_events &&
-        !events_decode<CHECK, WIDE>(reader, rows,
-                                    {event_target::NARROW_PATCHES, stream.leaf.width, zigzag, 0, sums.fours}))
-        return false;
+    if (has_events) {
+        auto patch = [&](uint32_t row, uint64_t amount) {
+            sums[row] = (int32_t)(sums[row] + (((uint32_t)amount + 1) << leaf.width));
+        };
+        if (!events_apply<CHECK>(reader, leaf.count, patch))
+            return UINT32_MAX;
+        sink = block_sums_sink(sums, 4 * first, order, zigzag);
 #pragma unroll 1
-    for (uint32_t left = stream.order; left > 0; left--)
-        narrow_integrate(sums, first, end, left == 1 ? (uint32_t)stream.step : 0);
+        while (sink.row < 4 * end) {
+            const int4 codes = sums.four(sink.row / 4);
+            sink.four({(uint32_t)codes.x, (uint32_t)codes.y, (uint32_t)codes.z, (uint32_t)codes.w});
+        }
+    }
+    if (order > 0)
+        sink.carry(first, end, step);
     __syncwarp();
 
-    return !CHECK ||
-           warp_all(rows, [&](uint32_t row) { return sums[row] > -NARROW_LIMIT && sums[row] < NARROW_LIMIT; });
+    auto within = [&](uint32_t row) { return sums[row] > -NARROW_LIMIT && sums[row] < NARROW_LIMIT; };
+    return !CHECK || warp_all(leaf.count, within) ? reader.at : UINT32_MAX;
 }
 
-/* Decodes the sums of a stream that is not narrow. */
+/* Decodes the sums of a narrow stream whose header was just read. `skips` is as for a leaf_cursor. */
 template <bool CHECK>
-DEVICE_INLINE bool wide_decode(bit_reader &reader, const stream &stream, wide_rows &sums)
+DEVICE_INLINE bool narrow_decode(bit_reader &reader, const stream &stream, narrow_rows sums,
+                                 const uint16_t *skips = nullptr)
 {
-    uint32_t rows = stream.leaf.count, zigzag = stream.zigzag;
+    reader.at = narrow_sums_decode<CHECK>(reader, stream.leaf, stream.order, (uint32_t)stream.step, stream.zigzag,
+                                          stream.has_events, sums.fours, skips);
+    return !CHECK || reader.at != UINT32_MAX;
+}
+
+/* Gives 0 for a shift of 64 or more, which C leaves undefined. */
+DEVICE_INLINE uint64_t shifted_left(uint64_t value, uint32_t shift)
+{
+    asm("shl.b64 %0, %0, %1;" : "+l"(value) : "r"(shift));
+    return value;
+}
+
+/* Stores what lies above each code's low bits: its unary zeros, or its patch. */
+template <bool CHECK>
+DEVICE_INLINE bool high_parts_decode(bit_reader &reader, const stream &stream, leaf_cursor cursor, wide_rows &highs)
+{
+    __syncwarp();
+#pragma unroll 1
+    for (uint32_t row = cursor.begin, end = row + cursor.count; row < end; row += 4) {
+        uint32_t zeros[4] = {};
+        if (cursor.coding >= LEAF_RICE && row + 4 <= end)
+            cursor.next_zeros(zeros);
+#pragma unroll
+        for (uint32_t i = 0; i < 4; i++)
+            highs.places[row_place(row, WIDE_SWIZZLE) ^ i] = zeros[i];
+    }
+    if (cursor.coding >= LEAF_RICE) {
+#pragma unroll 1
+        for (uint32_t row = cursor.count / 4 * 4; row < cursor.count; row++)
+            highs[cursor.begin + row] = cursor.next_zeros();
+    }
+    __syncwarp();
+    return !stream.has_events || events_apply<CHECK>(reader, stream.leaf.count,
+                                                     [&](uint32_t row, uint64_t amount) { highs[row] = amount + 1; });
+}
+
+/* Replaces a round's residuals, each with a step added, by their running totals. `carried` is that of the rounds
+ * before. */
+DEVICE_INLINE void round_integrate(uint64_t (&four)[4], uint64_t step, uint64_t &carried)
+{
+    const uint64_t own = four[0] + four[1] + four[2] + four[3] + 4 * step, through = warp_scan(own) + carried;
+
+    carried = __shfl_sync(WARP_ALL, through, 31);
+    four[0] += through - own + step;
+    four[1] += four[0] + step;
+    four[2] += four[1] + step;
+    four[3] = through;
+}
+
+/* Decodes the integers of a stream that is not narrow; with `as_doubles`, the doubles whose ordered bits they are.
+ *
+ * Long codes put the lanes' blocks in different cache lines, more than the L1 cache can keep for all warps. So the low
+ * bits are read in rounds of 128 rows, four neighbours to a lane. The last round is whole, and its rows past the
+ * end may be anything. */
+template <bool CHECK>
+DEVICE_INLINE bool wide_decode(bit_reader &reader, const stream &stream, bool as_doubles, wide_rows &out,
+                               const uint16_t *skips = nullptr)
+{
+    const uint32_t rows = stream.leaf.count;
 
     if (CHECK && !(reader_sound(&reader) && leaf_check(reader.words, stream.leaf, false)))
         return false;
-    leaf_cursor cursor(reader.words, stream.leaf);
-    uint32_t first = cursor.begin, end = first + cursor.count;
-
-    __syncwarp();
-#pragma unroll 1
-    for (uint32_t row = first; row < end; row++)
-        sums[row] = code_to_residual(cursor.next(), zigzag);
-    if (stream.has_events &&
-        !events_decode<CHECK>(reader, rows, {event_target::WIDE_PATCHES, stream.leaf.width, zigzag, 0, &sums}))
+    const leaf_cursor cursor(reader.words, stream.leaf, skips);
+    if (!high_parts_decode<CHECK>(reader, stream, cursor, out))
         return false;
+
+    /* Multiplying by this and shifting divides any row by the length of a block. */
+    const uint32_t per_block = (1U << 16) / block_rows(rows) + 1, flip = as_doubles ? UINT32_MAX : 0;
+    const bool growing = cursor.coding == LEAF_EXP_GOLOMB, scaled = stream.divisor != 1 || stream.order == 0;
+    uint64_t slope = 0, sum = (scaled ? 0 : (uint64_t)stream.first) - (uint64_t)stream.step;
+    uint32_t grown = 0;
 #pragma unroll 1
-    for (uint32_t left = stream.order; left > 0; left--) {
-        uint64_t step = left == 1 ? (uint64_t)stream.step : 0, total = step * cursor.count;
-#pragma unroll 1
-        for (uint32_t row = first; row < end; row++)
-            total += sums[row];
-        uint64_t sum = warp_scan(total) - total - step;
-#pragma unroll 1
-        for (uint32_t row = first; row < end; row++)
-            sums[row] = sum += sums[row] + step;
+    for (uint32_t done = 0; done < rows; done += 128) {
+        const uint32_t row = done + 4 * warp_lane(), block = row * per_block >> 16;
+        const uint32_t place = row_place(row, WIDE_SWIZZLE), width = __shfl_sync(WARP_ALL, cursor.at.width, block);
+        /* A code's window starts 64 bits before the code's end. */
+        uint32_t at =
+            __shfl_sync(WARP_ALL, cursor.at.low_at - cursor.begin * cursor.at.width - 64, block) + row * width;
+        auto low_bits = [&](uint32_t count) {
+            const uint2 window = long_window_at(reader.words, at = min(at + count, reader.end));
+            return ((uint64_t)window.y << 32 | window.x) & ~shifted_left(UINT64_MAX, count);
+        };
+        uint64_t four[4];
+
+#pragma unroll
+        for (uint32_t i = 0; i < 4; i++)
+            four[i] = out.places[place ^ i];
+        if (growing) {
+            const uint32_t zeros = (uint32_t)(four[0] + four[1] + four[2] + four[3]),
+                           through = warp_scan(zeros) + grown;
+            const uint32_t before_block = cursor.at.unary_at - stream.leaf.unary_at - cursor.begin;
+            at += through - zeros - __shfl_sync(WARP_ALL, before_block, block);
+            grown = __shfl_sync(WARP_ALL, through, 31);
+#pragma unroll
+            for (uint64_t &code : four) {
+                const uint32_t count = width + (uint32_t)code;
+                code = low_bits(count) + shifted_left(UINT64_MAX, width) - shifted_left(UINT64_MAX, count);
+            }
+        } else {
+#pragma unroll
+            for (uint64_t &code : four)
+                code = low_bits(width) | shifted_left(code, width);
+        }
+#pragma unroll
+        for (uint64_t &code : four)
+            code = code_to_residual(code, stream.zigzag);
+        if (stream.order > 1)
+            round_integrate(four, 0, slope);
+        if (stream.order > 0)
+            round_integrate(four, (uint64_t)stream.step, sum);
+        if (scaled) {
+#pragma unroll
+            for (uint64_t &integer : four)
+                integer = (uint64_t)stream_value(&stream, (int64_t)integer);
+        }
+#pragma unroll
+        for (uint32_t i = 0; i < 4; i++) {
+            const uint32_t sign = (uint32_t)((int64_t)four[i] >> 63) & flip;
+            out.places[place ^ i] = four[i] ^ ((uint64_t)(sign >> 1) << 32 | sign);
+        }
     }
     __syncwarp();
     return true;
@@ -223,8 +270,9 @@ DEVICE_INLINE narrow_rows sums_within(wide_rows &out, uint32_t rows)
     return narrow_rows(out.places + VECTOR_ROWS / 2, rows);
 }
 
-/* Turns a stream's decoded sums into convert(integer, row). A lane takes two neighbouring places at a time. The last
- * round is whole, so `convert` also gets rows past the end, whose integers may be anything. */
+/* Turns a narrow stream's sums, or a wide one's integers, into convert(integer, row). A lane takes two neighbouring
+ * places at a time. The last round is whole, so `convert` also gets rows past the end, whose integers may be anything.
+ */
 template <class Convert>
 DEVICE_INLINE void sums_convert(const stream &stream, wide_rows &out, Convert convert)
 {
@@ -236,10 +284,10 @@ DEVICE_INLINE void sums_convert(const stream &stream, wide_rows &out, Convert co
         /* The swizzle is its own inverse, and keeps each even row beside the next, in either order. */
         const uint32_t place = done + 2 * warp_lane(), row = row_place(place, WIDE_SWIZZLE);
         ulonglong2 &both = reinterpret_cast<ulonglong2 &>(out.places[place]);
-        const int64_t x = stream.narrow ? sums[row] : (int64_t)out.places[place];
-        const int64_t y = stream.narrow ? sums[row ^ 1] : (int64_t)out.places[place + 1];
+        const int64_t x = stream.narrow ? stream_value(&stream, sums[row]) : (int64_t)out.places[place];
+        const int64_t y = stream.narrow ? stream_value(&stream, sums[row ^ 1]) : (int64_t)out.places[place + 1];
         __syncwarp();
-        both = {convert(stream_value(&stream, x), row), convert(stream_value(&stream, y), row ^ 1)};
+        both = {convert(x, row), convert(y, row ^ 1)};
     }
     __syncwarp();
 }

@@ -11,10 +11,12 @@ static __device__ __noinline__ bool integers_decode(bit_reader reader, uint32_t 
 {
     stream stream = stream_read(&reader, rows);
     __builtin_assume(__isShared(&out));
-    if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums_within(out, rows))
-                        : wide_decode<CHECK>(reader, stream, out)))
+    stream.first = (int64_t)(base + (uint64_t)stream.first);
+    if (!stream.narrow)
+        return wide_decode<CHECK>(reader, stream, false, out);
+    if (!narrow_decode<CHECK>(reader, stream, sums_within(out, rows)))
         return false;
-    sums_convert(stream, out, [=](int64_t integer, uint32_t) { return base + integer; });
+    sums_convert(stream, out, [](int64_t integer, uint32_t) { return (uint64_t)integer; });
     return true;
 }
 
@@ -29,7 +31,7 @@ DEVICE_INLINE bool times_decode(const uint8_t *chunk, const vector &vector, wide
 template <bool CHECK>
 DEVICE_INLINE bool remainders_decode(const uint8_t *chunk, const vector &vector, wide_rows &remainders)
 {
-    return integers_decode<CHECK>(remainders_open(chunk, &vector), vector.rows, 0, remainders);
+    return integers_decode<CHECK>(remainders_open(&in_global(*chunk), &vector), vector.rows, 0, remainders);
 }
 
 /* For a mixed vector. */
@@ -69,79 +71,99 @@ DEVICE_INLINE bool kind_convert(numbers numbers, bool on_lattice, const stream &
     return accepted;
 }
 
-/* As numbers_convert, for any numbers. It reads their header again, so that the kernels keep no more of it in registers
- * than the common mappings need. */
+/* Turns the decoded sums of numbers into their bits. Returns whether the mapping accepts this lane's integers. The
+ * forms that real data takes have loops of their own, without branches. */
 template <bool CHECK>
-static __device__ __noinline__ bool any_numbers_convert(const uint8_t *chunk, uint32_t header_at, int64_t first,
-                                                        uint64_t divisor, uint32_t rows, bool narrow,
-                                                        values_memory &memory)
+DEVICE_INLINE bool numbers_convert(const numbers &numbers, bool on_lattice, const stream &stream, values_memory &memory)
 {
-    __builtin_assume(__isShared(&memory));
-    bit_reader reader = {chunk, header_at, UINT32_MAX, false};
-    const numbers numbers = numbers_read(&reader);
     const uint32_t kind = numbers.mapping.kind;
-    stream stream = {first, divisor};
 
-    stream.narrow = narrow;
-    stream.leaf.count = rows;
-    /* The forms that real data takes have loops of their own, without branches. */
-    if (!CHECK && narrow && numbers.on_lattice) {
+    if (!CHECK && !on_lattice) {
+        if (kind == MAPPING_DECIMAL || kind == MAPPING_RATIO)
+            return kind_convert<CHECK, MAPPING_DECIMAL>(numbers, false, stream, memory);
+        if (kind == MAPPING_FLOATING)
+            return kind_convert<CHECK, MAPPING_FLOATING>(numbers, false, stream, memory);
+        if (kind == MAPPING_FLOAT32)
+            return kind_convert<CHECK, MAPPING_FLOAT32>(numbers, false, stream, memory);
+        if (kind == MAPPING_ROUNDED_RATIO && stream.narrow)
+            return kind_convert<CHECK, MAPPING_ROUNDED_RATIO>(numbers, false, stream, memory);
+    } else if (!CHECK && stream.narrow) {
         if (kind == MAPPING_DECIMAL)
             return kind_convert<CHECK, MAPPING_DECIMAL>(numbers, true, stream, memory);
         if (kind == MAPPING_FLOATING)
             return kind_convert<CHECK, MAPPING_FLOATING>(numbers, true, stream, memory);
-    } else if (!CHECK && narrow) {
-        if (kind == MAPPING_FLOATING)
-            return kind_convert<CHECK, MAPPING_FLOATING>(numbers, false, stream, memory);
-        if (kind == MAPPING_ROUNDED_RATIO)
-            return kind_convert<CHECK, MAPPING_ROUNDED_RATIO>(numbers, false, stream, memory);
-        if (kind == MAPPING_RESCALED)
-            return kind_convert<CHECK, MAPPING_RESCALED>(numbers, false, stream, memory);
-        if (kind == MAPPING_RATIO)
-            return kind_convert<CHECK, MAPPING_RATIO>(numbers, false, stream, memory);
     }
-    return kind_convert<CHECK, MAPPING_KINDS>(numbers, numbers.on_lattice, stream, memory);
-}
-
-/* Turns the decoded sums of numbers into their bits. Returns whether the mapping accepts this lane's integers. */
-template <bool CHECK>
-DEVICE_INLINE bool numbers_convert(const uint8_t *chunk, uint32_t header_at, const numbers &numbers,
-                                   const stream &stream, values_memory &memory)
-{
-    const mapping mapping = mapping_make(numbers.mapping.kind % (MAPPING_RAW + 1), numbers.mapping.exponent);
-
-    if (CHECK || numbers.on_lattice || numbers.mapping.kind > MAPPING_RAW)
-        return any_numbers_convert<CHECK>(chunk, header_at, stream.first, stream.divisor, stream.leaf.count,
-                                          stream.narrow, memory);
-    /* The commonest kind has a loop of its own, which is half as long. */
-    if (stream.narrow && mapping.kind == MAPPING_DECIMAL)
-        sums_convert(stream, memory.numbers,
-                     [&](int64_t integer, uint32_t) { return double_bits(quotient_value(&mapping, integer)); });
-    else
-        sums_convert(stream, memory.numbers,
-                     [&](int64_t integer, uint32_t) { return mapping_decode(&mapping, integer); });
-    return true;
+    return kind_convert<CHECK, MAPPING_KINDS>(numbers, on_lattice, stream, memory);
 }
 
 template <bool CHECK>
-DEVICE_INLINE bool numbers_repair(bit_reader &reader, const numbers &numbers, const stream &stream, wide_rows &bits)
+DEVICE_INLINE bool numbers_repair(bit_reader &reader, const numbers &numbers, uint32_t count, wide_rows &bits)
 {
 #pragma unroll 1
     for (int exceptions = !numbers.has_corrections; exceptions <= (int)numbers.has_exceptions; exceptions++) {
-        event_target target = {exceptions ? event_target::EXCEPTIONS : event_target::CORRECTIONS, 0, 0,
-                               exceptions ? reader_number(&reader, 64) : 0, &bits};
-        if (!events_decode<CHECK>(reader, stream.leaf.count, target))
+        const uint64_t base = exceptions ? reader_number(&reader, 64) : 0;
+        auto repair = [&](uint32_t row, uint64_t amount) {
+            bits[row] = exceptions ? base + amount : correction_apply(bits[row], amount);
+        };
+        if (!events_apply<CHECK>(reader, count, repair))
             return false;
     }
     return true;
 }
 
-/* The headers of a vector's values, read as if they were narrow decimals or, with a dictionary, its indexes. */
+/* Decodes a dictionary's indexes or a lattice's points, whose header was just read. They must lie below `limit`. */
+template <bool CHECK>
+DEVICE_INLINE bool indexes_decode(bit_reader &reader, const stream &stream, const uint16_t *skips, uint32_t limit,
+                                  values_memory &memory)
+{
+    const uint32_t rows = stream.leaf.count;
+    const narrow_rows sums = sums_within(memory.numbers, rows);
+    auto pair = [&](int32_t low, int32_t high) {
+        return __byte_perm((uint32_t)stream_value(&stream, low), (uint32_t)stream_value(&stream, high), 0x5410);
+    };
+
+    if ((CHECK && !stream.narrow) || !narrow_decode<CHECK>(reader, stream, sums, skips))
+        return false;
+    if (CHECK && !warp_all(rows, [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < limit; }))
+        return false;
+#pragma unroll 1
+    WARP_FOR (group, (rows + 3) / 4) {
+        int4 four = sums.four(group);
+        reinterpret_cast<uint2 *>(memory.indexes)[group] = {pair(four.x, four.y), pair(four.z, four.w)};
+    }
+    return true;
+}
+
+/* Decodes numbers to their bits. `skips` are those of their first stream. A dictionary's leave the indexes alone. */
+template <bool CHECK>
+DEVICE_INLINE bool numbers_decode(bit_reader reader, uint32_t count, const uint16_t *skips, bool of_dictionary,
+                                  values_memory &memory)
+{
+    const numbers numbers = numbers_read(&reader);
+    stream stream = stream_read(&reader, count);
+
+    if (CHECK && numbers.on_lattice && of_dictionary)
+        return false;
+    if (numbers.on_lattice && !of_dictionary) {
+        if (!indexes_decode<CHECK>(reader, stream, skips, LATTICE_POINTS, memory))
+            return false;
+        stream = stream_read(&reader, count);
+        skips = nullptr;
+    }
+    const bool raw = !stream.narrow && !numbers.on_lattice && numbers.mapping.kind == MAPPING_RAW;
+    if (!(stream.narrow ? narrow_decode<CHECK>(reader, stream, sums_within(memory.numbers, count), skips)
+                        : wide_decode<CHECK>(reader, stream, raw, memory.numbers, skips)))
+        return false;
+    const bool accepted = raw || numbers_convert<CHECK>(numbers, numbers.on_lattice && !of_dictionary, stream, memory);
+    return (!CHECK || __all_sync(WARP_ALL, accepted)) && numbers_repair<CHECK>(reader, numbers, count, memory.numbers);
+}
+
+/* The headers of a vector's values, as far as their first stream. The mapping is that of narrow decimals. */
 struct decimals_header {
     bit_reader reader;
     struct mapping mapping;
     struct stream stream;
-    bool narrow_decimals = false;
+    bool narrow_decimals = false, rising = false;
 
     __device__ __forceinline__ decimals_header(const uint8_t *chunk, const vector &vector)
         : reader(reader_open(chunk, vector.values_at, vector.values_end))
@@ -151,6 +173,9 @@ struct decimals_header {
         mapping = numbers.mapping;
         stream = stream_read(&reader, vector.rows);
         narrow_decimals = !vector.dictionary_at && numbers_are_narrow_decimals(&numbers, &stream);
+        /* Within these limits no narrow sum's integer wraps around. */
+        rising = !vector.dictionary_at && !numbers.on_lattice && mapping.kind != MAPPING_RAW && stream.narrow &&
+                 stream.divisor <= UINT32_MAX && magnitude(stream.first) < DECIMAL_LIMIT;
     }
 
     __device__ __forceinline__ narrow_header packed() const
@@ -231,70 +256,24 @@ struct decoded_values {
         return memory.numbers[through_dictionary ? memory.indexes[row] : row];
     }
 
-    __device__ __forceinline__ void indexes_keep(const stream &stream, narrow_rows sums, uint32_t rows)
-    {
-        auto pair = [&](int32_t low, int32_t high) {
-            return __byte_perm((uint32_t)stream_value(&stream, low), (uint32_t)stream_value(&stream, high), 0x5410);
-        };
-#pragma unroll 1
-        WARP_FOR (group, (rows + 3) / 4) {
-            int4 four = sums.four(group);
-            reinterpret_cast<uint2 *>(memory.indexes)[group] = {pair(four.x, four.y), pair(four.z, four.w)};
-        }
-    }
-
-    /* Decodes a dictionary's indexes or a lattice's points, if there are any, and then the other stream. It is a loop
-     * so that the two share their code. */
     template <bool CHECK>
     __device__ __forceinline__ bool decode(const uint8_t *chunk, const resident_vector &entry)
     {
-        const vector &vector = entry.vector;
+        const vector &vector = in_global(entry).vector;
+        const uint16_t *skips = CHECK ? nullptr : entry.skips;
         bit_reader reader = reader_open(chunk, vector.values_at, vector.values_end);
-        numbers numbers = {};
-        uint32_t header_at = 0;
 
         numbers_count = vector.rows;
         through_dictionary = vector.dictionary_at != 0;
-        if (through_dictionary)
+        if (through_dictionary) {
             piece_prefetch(chunk, vector.dictionary_at, vector.keys_at);
-#pragma unroll 1
-        for (bool first = true;; first = false) {
-            const uint32_t count = numbers_count;
-            narrow_rows sums = sums_within(memory.numbers, count);
-            stream stream;
-
-            if (first != through_dictionary) {
-                header_at = reader.at;
-                numbers = numbers_read(&reader);
-            }
-            const bool indexing = first && (through_dictionary || numbers.on_lattice);
-            const bool parsed = first && through_dictionary && !CHECK;
-            if (parsed) {
-                decimals_header known(chunk, entry.header, vector.values_end, count);
-                reader = known.reader;
-                stream = known.stream;
-            } else {
-                stream = stream_read(&reader, count);
-            }
-            if (CHECK && ((indexing && !stream.narrow) || (through_dictionary && numbers.on_lattice)))
+            decimals_header header = CHECK ? decimals_header(chunk, vector)
+                                           : decimals_header(chunk, entry.header, vector.values_end, vector.rows);
+            reader = dictionary_open(chunk, &vector, &numbers_count);
+            if (!indexes_decode<CHECK>(header.reader, header.stream, skips, numbers_count, memory))
                 return false;
-            const uint16_t *skips = parsed ? entry.skips : nullptr;
-            if (!(stream.narrow ? narrow_decode<CHECK, true>(reader, stream, sums, skips)
-                                : wide_decode<CHECK>(reader, stream, memory.numbers)))
-                return false;
-            if (!indexing) {
-                bool accepted = numbers_convert<CHECK>(chunk, header_at, numbers, stream, memory);
-                return (!CHECK || __all_sync(WARP_ALL, accepted)) &&
-                       numbers_repair<CHECK>(reader, numbers, stream, memory.numbers);
-            }
-
-            if (through_dictionary)
-                reader = dictionary_open(chunk, &vector, &numbers_count);
-            const uint32_t limit = through_dictionary ? numbers_count : LATTICE_POINTS;
-            if (CHECK &&
-                !warp_all(count, [&](uint32_t row) { return (uint64_t)stream_value(&stream, sums[row]) < limit; }))
-                return false;
-            indexes_keep(stream, sums, count);
+            skips = nullptr;
         }
+        return numbers_decode<CHECK>(reader, numbers_count, skips, through_dictionary, memory);
     }
 };

@@ -34,16 +34,16 @@ DEVICE_INLINE bool keys_verify(const uint8_t *chunk, const vector &vector, wide_
     }
     least = warp_min(least);
     most = warp_max(most);
-    return __all_sync(WARP_ALL, sound) && least == vector.first_time && most == vector.last_time;
+    return __all_sync(WARP_ALL, sound && least == vector.first_time && most == vector.last_time);
 }
 
 /* For a stream that has passed its checks. */
 DEVICE_INLINE void skips_note(const uint8_t *chunk, resident_vector &entry)
 {
-    const leaf leaf = decimals_header(chunk, entry.header, entry.vector.values_end, entry.vector.rows).stream.leaf;
+    const leaf leaf = decimals_header(chunk, in_global(entry).vector).stream.leaf;
 
     if (leaf.coding >= LEAF_RICE)
-        entry.skips[warp_lane()] = (uint16_t)(leaf_cursor(chunk, leaf).at.unary_at - leaf.unary_at);
+        entry.skips[warp_lane()] = (uint16_t)(leaf_cursor(chunk, leaf, nullptr).at.unary_at - leaf.unary_at);
 }
 
 DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums)
@@ -75,7 +75,7 @@ static __global__ void __launch_bounds__(32) traits_note(const resident_chunk *c
 
         if (header.narrow_decimals)
             traits |= TRAIT_NARROW_DECIMAL | (header.plain_codes() ? TRAIT_PLAIN_CODES : 0);
-        entry.vector.traits |= (uint16_t)traits;
+        entry.vector.traits |= (uint16_t)(traits | (header.rising ? TRAIT_RISING : 0));
         entry.header = header.packed();
     }
 }
@@ -106,7 +106,7 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
 #pragma unroll 1
     for (uint32_t index = blockIdx.y; index < chunk.vectors; index += gridDim.y) {
         resident_vector &entry = resident_vectors(&chunk)[index];
-        const vector vector = entry.vector;
+        const vector vector = in_global(entry).vector;
         bool sound = true;
 
         if (STAGE == STAGE_KEYS && !(vector.traits & TRAIT_REGULAR_TIMES))
@@ -121,8 +121,7 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
             decimals_header header(chunk.bytes, vector);
             sound = decimals_verify(header, narrow_rows(shared, vector.rows));
         }
-        if (sound && (STAGE == STAGE_OTHERS ? vector.dictionary_at != 0
-                                            : STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)))
+        if (sound && STAGE == (vector.traits & TRAIT_NARROW_DECIMAL ? STAGE_DECIMALS : STAGE_OTHERS))
             skips_note(chunk.bytes, entry);
         if (warp_lane() == 0 && !sound)
             refused[blockIdx.x] = true;

@@ -17,6 +17,14 @@
 /* Every decimal of this many digits has a double of its own. */
 #define DECIMAL_MAX_DIGITS 15
 
+/* Exponents and counts of digits. A GPU's registers have 32 bits, but a CPU's compiler vectorises best when these are
+ * as wide as the doubles beside them. */
+#ifdef __CUDA_ARCH__
+typedef int32_t small_integer;
+#else
+typedef int64_t small_integer;
+#endif
+
 CODEC_INLINE uint64_t double_bits(double value)
 {
     uint64_t bits;
@@ -61,12 +69,12 @@ static __constant__ double scales[] = {SCALES(WITH_RECIPROCAL)};
 static const double scales[] __attribute__((unused)) = {SCALES(WITH_RECIPROCAL)};
 #endif
 
-CODEC_INLINE double exponent_scale(int64_t exponent)
+CODEC_INLINE double exponent_scale(small_integer exponent)
 {
     return scales[2 * exponent];
 }
 
-CODEC_INLINE double exponent_reciprocal(int64_t exponent)
+CODEC_INLINE double exponent_reciprocal(small_integer exponent)
 {
     return scales[2 * exponent + 1];
 }
@@ -87,9 +95,9 @@ CODEC_INLINE double scale_divide(double dividend, double scale, double reciproca
 
 /* A comparison of finite doubles, and a choice by one bit of a word. A compiler would turn the plain forms into
  * branches, which stop it from vectorising a loop. */
-CODEC_INLINE int64_t is_below(double a, double b)
+CODEC_INLINE small_integer is_below(double a, double b)
 {
-    return (int64_t)(double_bits(a - b) >> 63);
+    return (small_integer)(double_bits(a - b) >> 63);
 }
 
 CODEC_INLINE double bit_select(int64_t word, int bit, double if_set, double if_clear)
@@ -101,7 +109,7 @@ CODEC_INLINE double bit_select(int64_t word, int bit, double if_set, double if_c
 
 /* These two are for an exponent that varies from row to row. AVX-512 makes the exact products faster than it loads
  * from a table. */
-CODEC_INLINE double power_of_ten(int64_t exponent)
+CODEC_INLINE double power_of_ten(small_integer exponent)
 {
 #if defined(__CUDA_ARCH__) || !defined(__AVX512F__)
     return exponent_scale(exponent);
@@ -111,7 +119,7 @@ CODEC_INLINE double power_of_ten(int64_t exponent)
 #endif
 }
 
-CODEC_INLINE double power_divide(double dividend, int64_t exponent)
+CODEC_INLINE double power_divide(double dividend, small_integer exponent)
 {
 #ifdef __CUDA_ARCH__
     return scale_divide(dividend, exponent_scale(exponent), exponent_reciprocal(exponent));
@@ -122,27 +130,28 @@ CODEC_INLINE double power_divide(double dividend, int64_t exponent)
 
 /* The whole part of log10(larger / smaller), or one more, from the binary exponents of two magnitudes. It is then
  * brought within 1 to DECIMAL_MAX_EXPONENT. */
-CODEC_INLINE int64_t decades_estimate(double larger, double smaller)
+CODEC_INLINE small_integer decades_estimate(double larger, double smaller)
 {
     enum { LOG10_OF_2 = 1233, LOG10_SHIFT = 12 };
-    int64_t doublings = (int64_t)(double_bits(larger) >> 52) - (int64_t)(double_bits(smaller) >> 52) + 1;
+    small_integer doublings =
+        (small_integer)(double_bits(larger) >> 52) - (small_integer)(double_bits(smaller) >> 52) + 1;
 
     return MAX(MIN(doublings * LOG10_OF_2 >> LOG10_SHIFT, DECIMAL_MAX_EXPONENT), 1);
 }
 
 /* The most places at which a magnitude has no more than so many digits, or 0. */
-CODEC_INLINE int64_t places_for_digits(double magnitude, uint32_t digits)
+CODEC_INLINE small_integer places_for_digits(double magnitude, uint32_t digits)
 {
     double limit = power_of_ten(digits);
-    int64_t places = decades_estimate(limit, magnitude);
+    small_integer places = decades_estimate(limit, magnitude);
 
     return places - 1 + is_below(magnitude * power_of_ten(places), limit);
 }
 
 /* The fewest last digits that a magnitude must lose to be below a limit. */
-CODEC_INLINE int64_t digits_beyond(double magnitude, double limit)
+CODEC_INLINE small_integer digits_beyond(double magnitude, double limit)
 {
-    int64_t digits = decades_estimate(magnitude * 10, limit);
+    small_integer digits = decades_estimate(magnitude * 10, limit);
 
     return digits - is_below(magnitude, limit * power_of_ten(digits - 1));
 }

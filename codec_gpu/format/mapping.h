@@ -127,7 +127,8 @@ CODEC_INLINE struct floating_decimal floating_decimal(const struct mapping *mapp
 {
     double ordinal = fabs(integer_to_double(integer)), least = mapping->detail, decade = 9 * least;
     /* The zeros, or one fewer. Even an integer that is not accepted must stay within the table of scales. */
-    int64_t zeros = MIN(MAX(nearest_integer(ordinal * (1 / decade) - 10.0 / 9), 0), DECIMAL_MAX_EXPONENT - 1);
+    small_integer zeros =
+        (small_integer)MIN(MAX(nearest_integer(ordinal * (1 / decade) - 10.0 / 9), 0), DECIMAL_MAX_EXPONENT - 1);
     struct floating_decimal decimal;
 
     zeros += 1 - is_below(ordinal - integer_to_double(zeros) * decade, 10 * least);
@@ -167,7 +168,7 @@ CODEC_INLINE double decimal_value(const struct mapping *mapping, int64_t integer
 CODEC_INLINE double rounded_ratio_value(const struct mapping *mapping, int64_t integer)
 {
     double quotient = quotient_value(mapping, integer);
-    int64_t places = places_for_digits(fabs(quotient), mapping->detail);
+    small_integer places = places_for_digits(fabs(quotient), mapping->detail);
 
     return power_divide(nearest_whole(quotient * power_of_ten(places)), places);
 }
@@ -203,7 +204,7 @@ CODEC_INLINE uint64_t mapping_decode(const struct mapping *mapping, int64_t inte
 CODEC_INLINE int64_t floating_nearest(const struct mapping *mapping, double scaled)
 {
     double least = mapping->detail;
-    int64_t zeros = digits_beyond(fabs(scaled), 10 * least);
+    small_integer zeros = digits_beyond(fabs(scaled), 10 * least);
     double ordinal = nearest_whole(power_divide(fabs(scaled), zeros)) + integer_to_double(zeros) * (9 * least);
 
     return nearest_integer(copysign(ordinal, scaled));

@@ -26,6 +26,7 @@ enum vector_trait {
     TRAIT_NARROW_DECIMAL = 2,  /* the values are one narrow stream of exact decimals */
     TRAIT_PLAIN_CODES = 4,     /* and that stream has no events, and zigzagged codes of order 0 or 1, or no codes */
     TRAIT_TAME_DICTIONARY = 8, /* its dictionary ascends, and has no NaN and no magnitude beyond TAME_LIMIT */
+    TRAIT_RISING = 16,         /* but for repairs, the values are one narrow stream, and never fall as its sums rise */
     TRAIT_REMAINDERS = 0x8000, /* it has large integers, and their remainders follow its values */
 };
 

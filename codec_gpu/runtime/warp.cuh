@@ -32,6 +32,28 @@ DEVICE_INLINE uint32_t warp_lane()
     return threadIdx.x % 32;
 }
 
+/* Shows the compiler that all lanes have the same value. Where it can prove that a warp takes its branches together,
+ * it leaves out two instructions for each load, and several for each branch and shuffle. */
+DEVICE_INLINE uint32_t warp_uniform(uint32_t value)
+{
+    return __shfl_sync(WARP_ALL, value, 0);
+}
+
+/* Does the same for what is loaded through a pointer, which might otherwise be to each lane's own memory. */
+template <class Object>
+DEVICE_INLINE const Object &in_global(const Object &object)
+{
+    __builtin_assume(__isGlobal(&object));
+    return object;
+}
+
+/* For a block of one warp, after its lanes have gone separate ways through a loop with atomics. Only this barrier shows
+ * the compiler that they are together again. */
+DEVICE_INLINE void lanes_rejoin()
+{
+    __syncthreads();
+}
+
 /* Whether holds(index) for every index below `count`. */
 template <class Condition>
 DEVICE_INLINE bool warp_all(uint32_t count, Condition holds)
@@ -104,10 +126,17 @@ DEVICE_INLINE uint32_t warp_scan(uint32_t value)
 
 DEVICE_INLINE uint64_t warp_scan(uint64_t value)
 {
+    uint32_t low = (uint32_t)value, high = (uint32_t)(value >> 32);
+
 #pragma unroll
-    for (uint32_t distance = 1; distance < 32; distance *= 2) {
-        uint64_t below = __shfl_up_sync(WARP_ALL, value, distance);
-        value += warp_lane() >= distance ? below : 0;
+    for (int distance = 1; distance < 32; distance *= 2) {
+        asm volatile("{ .reg .u32 low, high; .reg .pred exists;"
+                     "  shfl.sync.up.b32 low|exists, %0, %2, 0, 0xffffffff;"
+                     "  shfl.sync.up.b32 high, %1, %2, 0, 0xffffffff;"
+                     "  @exists add.cc.u32 %0, %0, low;"
+                     "  @exists addc.u32 %1, %1, high; }"
+                     : "+r"(low), "+r"(high)
+                     : "r"(distance));
     }
-    return value;
+    return (uint64_t)high << 32 | low;
 }

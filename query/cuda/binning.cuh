@@ -52,7 +52,7 @@ struct lane_block {
         begin = PLAIN ? first_row : max(first_row, range.begin);
         end = max(begin, min(first_row + each, range.end));
         if (!PLAIN) {
-            narrow_decode<false>(header.reader, header.stream, sums, &task.entry->skips);
+            narrow_decode<false>(header.reader, header.stream, sums, task.entry->skips);
             for_each([&](int4 four) { include(four.x), include(four.y), include(four.z), include(four.w); },
                      [&](int32_t sum) { include(sum); });
             return;
@@ -123,8 +123,26 @@ struct bin_estimator {
     double slope, intercept; /* of positions that are one margin too high */
     uint32_t alarm;          /* the greatest fraction that is not certain: any, if the block reaches outside */
     bool usable;             /* false if the margin would be a large part of a bin */
-    bool spans_bins;         /* true only if the block's values have several */
 
+    /* Sets the intercept, from a position of 0 and the largest magnitude on the way to any. Returns the margin. */
+    __device__ __forceinline__ uint32_t intercept_set(const bins &bins, double position, double reach)
+    {
+        /* Some twenty roundings, each of up to 2^-53 of the reach, and three of the biased position; in units of
+         * 2^-32. */
+        usable = reach < 0x1p44 && bins.count < 1U << 19 && bins.scale > 0x1p-900;
+        uint32_t margin = usable ? (uint32_t)(reach * 0x1p-16) + 8 : 0;
+        intercept = position + (BIAS + margin * 0x1p-32);
+        return margin;
+    }
+
+    /* For values themselves. */
+    __device__ __forceinline__ explicit bin_estimator(const bins &bins) : slope(bins.scale)
+    {
+        const uint32_t margin = intercept_set(bins, -bins.lo * slope, 2 * (fabs(bins.lo) + fabs(bins.hi)) * slope);
+        alarm = usable && !bins.radix.prefixes ? 2 * margin : UINT32_MAX;
+    }
+
+    /* For a block of sums. */
     template <bool PLAIN>
     __device__ __forceinline__ bin_estimator(const bins &bins, const decimals_header &header,
                                              const lane_block<PLAIN> &block)
@@ -134,26 +152,29 @@ struct bin_estimator {
         slope = (double)header.stream.divisor * header.mapping.reciprocal * bins.scale * (PLAIN ? 0.5 : 1);
         double shift = block.start * slope;
         double reach = (fabs(first) + fabs(bins.lo) + fabs(bins.hi)) * bins.scale + fabs(shift);
-        /* Some twenty roundings, each of up to 2^-53 of the reach, and three of the biased position; in units of
-         * 2^-32. */
-        usable = reach < 0x1p44 && bins.count < 1U << 19 && bins.scale > 0x1p-900;
-        uint32_t margin = usable ? (uint32_t)(reach * 0x1p-16) + 8 : 0;
-        intercept = (first - bins.lo) * bins.scale + shift + (BIAS + margin * 0x1p-32);
+        uint32_t margin = intercept_set(bins, (first - bins.lo) * bins.scale + shift, reach);
 
         uint32_t lowest = guess(block.least).bin, highest = guess(block.most).bin;
         bool inside = usable && lowest <= highest && highest < bins.count;
         alarm = inside ? 2 * margin : UINT32_MAX;
-        spans_bins = inside && highest - lowest > 1;
     }
 
     struct position {
         uint32_t bin, fraction;
     };
 
-    __device__ __forceinline__ position guess(int32_t kept) const
+    __device__ __forceinline__ position guess(double kept) const
     {
-        double biased = fma((double)kept, slope, intercept);
+        double biased = fma(kept, slope, intercept);
         return {(uint32_t)__double2hiint(biased) - BIAS_HIGH, (uint32_t)__double2loint(biased)};
+    }
+
+    __device__ __forceinline__ uint32_t value_bin(const bins &bins, double value) const
+    {
+        const position found = guess(value);
+
+        return __builtin_expect(found.fraction > alarm && found.bin < bins.count, 1) ? found.bin
+                                                                                     : bin_by_edges(&bins, value);
     }
 
     /* Gives four bins, or if any is in doubt what settle(doubtful_rows) does. */

@@ -5,12 +5,12 @@
 #include "query/ops/bins.h"
 
 /* Adds to a counter in GPU memory, once for all the lanes that want the same one. */
-DEVICE_INLINE void global_count(unsigned long long *counters, uint32_t counter, uint32_t amount = 1)
+DEVICE_INLINE void global_count(unsigned long long *counters, uint32_t counter)
 {
     uint32_t alike = __match_any_sync(__activemask(), counter);
 
     if (warp_lane() == __ffs(alike) - 1U)
-        atomicAdd(&counters[counter], (unsigned long long)amount * __popc(alike));
+        atomicAdd(&counters[counter], (unsigned long long)__popc(alike));
 }
 
 static __device__ __noinline__ void global_count_four(unsigned long long *counters, uint4 four)
@@ -44,18 +44,26 @@ struct block_counters {
     /* `open` and `close` are for the whole block. */
     __device__ __forceinline__ void open() const
     {
-        for (uint32_t i = threadIdx.x; i < shared_count; i += blockDim.x)
-            shared()[i] = 0;
+#pragma unroll 1
+        for (uint32_t i = 4 * threadIdx.x; i < shared_count; i += 4 * blockDim.x)
+            reinterpret_cast<uint4 &>(shared()[i]) = {};
         __syncthreads();
     }
 
-    /* Lanes that add at once add the same amount. */
-    __device__ __forceinline__ void add(uint32_t counter, uint32_t amount = 1) const
+    __device__ __forceinline__ void add(uint32_t counter) const
+    {
+        if (shared_count)
+            atomicAdd(&shared()[counter], 1);
+        else
+            global_count(totals, counter);
+    }
+
+    __device__ __forceinline__ void add_many(uint32_t counter, uint32_t amount) const
     {
         if (shared_count)
             atomicAdd(&shared()[counter], amount);
         else
-            global_count(totals, counter, amount);
+            atomicAdd(&totals[counter], amount);
     }
 
     __device__ __forceinline__ void add(uint4 counters) const
@@ -71,9 +79,14 @@ struct block_counters {
     __device__ __forceinline__ void close() const
     {
         __syncthreads();
-        for (uint32_t i = threadIdx.x; i < shared_count; i += blockDim.x) {
-            if (shared()[i] != 0)
-                atomicAdd(&totals[i], shared()[i]);
+#pragma unroll 1
+        for (uint32_t i = 4 * threadIdx.x; i < shared_count; i += 4 * blockDim.x) {
+            const uint4 four = reinterpret_cast<const uint4 &>(shared()[i]);
+#pragma unroll 1
+            for (uint32_t place = i; (four.x | four.y | four.z | four.w) != 0 && place < i + 4; place++) {
+                if (shared()[place] != 0)
+                    atomicAdd(&totals[place], shared()[place]);
+            }
         }
     }
 };

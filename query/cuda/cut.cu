@@ -7,35 +7,38 @@
 /* With buckets at least this many rows long, a lane's block has at most one edge in it, and a vector few slices. */
 constexpr uint64_t LONG_SLICE_ROWS = 64;
 
-DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets, const vector &vector,
-                                  const slicing &slicing)
+/* The kind of a task whose codes cannot be reduced as they are read. */
+DEVICE_INLINE uint32_t listed_kind(const batch_view &scan, const uint8_t *chunk, const vector &vector, uint32_t slices)
 {
-    bool whole = slicing.whole && !vector_is_mixed(&vector);
-    bool by_arithmetic = scan.fusing && (vector.traits & TRAIT_REGULAR_TIMES);
-    uint32_t kind = vector.traits & TRAIT_NARROW_DECIMAL ? TASK_DECIMALS : TASK_OTHERS;
+    uint32_t entries;
 
-    if (whole && (vector.traits & TRAIT_PLAIN_CODES))
-        kind = TASK_CODES;
-    else if (vector.traits & TRAIT_TAME_DICTIONARY)
-        kind = TASK_DICTIONARY;
-    else if ((vector.traits & TRAIT_PLAIN_CODES) && by_arithmetic && !buckets.starts && !slicing.by_row &&
-             slicing.first_time == vector.first_time && slicing.last_time == vector.last_time &&
-             (double)buckets.width * (vector.rows - 1U) >=
-                 (double)time_offset(vector.first_time, vector.last_time) * LONG_SLICE_ROWS)
-        kind = TASK_SLICED_CODES;
-    return kind | (whole ? 0 : TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS));
+    /* A histogram's kernel for narrow decimals takes a vector in one slice. */
+    if ((vector.traits & TRAIT_NARROW_DECIMAL) && (!scan.counting || slices == 1))
+        return TASK_DECIMALS;
+    if (!(vector.traits & TRAIT_TAME_DICTIONARY))
+        return (vector.traits & TRAIT_RISING) && slices <= FEW_SLICES ? TASK_RISING : TASK_OTHERS;
+    dictionary_open(chunk, &vector, &entries);
+    return entries <= SHORT_DICTIONARY ? TASK_DICTIONARY : TASK_LONG_DICTIONARY;
 }
 
-/* Gives the flags of a task that has dead rows. Of a histogram's kernels, only the one for doubles takes a vector in
- * several slices. */
-DEVICE_INLINE uint32_t dead_task_flags(const batch_view &scan, const vector &vector, const slicing &slicing)
+DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets, const uint8_t *chunk,
+                                  const vector &vector, const slicing &slicing, uint32_t dead_runs)
 {
-    bool by_arithmetic = scan.fusing && ((vector.traits & TRAIT_REGULAR_TIMES) || (slicing.whole && !scan.dated));
-    uint32_t kind = vector.traits & TRAIT_TAME_DICTIONARY                      ? TASK_DICTIONARY
-                    : (vector.traits & TRAIT_NARROW_DECIMAL) && !scan.counting ? TASK_DECIMALS
-                                                                               : TASK_OTHERS;
+    const bool whole = slicing.whole && !vector_is_mixed(&vector) && dead_runs == 0;
+    const bool by_arithmetic =
+        scan.fusing && ((vector.traits & TRAIT_REGULAR_TIMES) || (dead_runs > 0 && slicing.whole && !scan.dated));
+    const uint32_t flags = (whole ? 0 : TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS)) | (dead_runs > 0 ? TASK_DEAD : 0);
 
-    return kind | TASK_DEAD | TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS);
+    if (whole && (vector.traits & TRAIT_PLAIN_CODES))
+        return TASK_CODES;
+    if (slicing.whole && scan.plain && (vector.traits & TRAIT_PLAIN_CODES))
+        return TASK_MASKED_CODES;
+    if ((vector.traits & TRAIT_PLAIN_CODES) && flags == TASK_PARTS && !buckets.starts && !slicing.by_row &&
+        slicing.first_time == vector.first_time && slicing.last_time == vector.last_time &&
+        (double)buckets.width * (vector.rows - 1U) >=
+            (double)time_offset(vector.first_time, vector.last_time) * LONG_SLICE_ROWS)
+        return flags | TASK_SLICED_CODES;
+    return flags | listed_kind(scan, chunk, vector, slicing.count + dead_runs);
 }
 
 /* This lies just after the tasks' starts in GPU memory, so that one copy brings it all to the host. */
@@ -54,27 +57,35 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
     const resident_chunk chunk = scan.chunks[place];
     uint32_t mask = scan.chunk_masks ? scan.chunk_masks[place] : 0;
 
-    WARP_FOR (index, chunk.vectors) {
-        const resident_vector *entry = resident_vectors(&chunk) + index;
+    for (uint32_t done = 0; done < chunk.vectors; done += 32) {
+        const uint32_t index = done + warp_lane();
+        const resident_vector *entry = resident_vectors(&chunk) + min(index, chunk.vectors - 1U);
         const vector vector = entry->vector;
         task task = {chunk.bytes, vector.values_at, vector.values_end, vector.rows, 0, entry, 0};
         dead_rows dead = scan.dead ? dead_rows_of_vector(scan.dead[place], index) : dead_rows{};
         uint32_t count = 0;
 
-        if (filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr) &&
+        if (index < chunk.vectors &&
+            filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr) &&
             !dead_rows_are_all(dead, 1)) {
             slicing slicing = slicing_of(&scan.filter, buckets, &vector);
-            task.flags =
-                dead.count ? dead_task_flags(scan, vector, slicing) : task_flags(scan, buckets, vector, slicing);
-            count = scan.fusing ? min(slicing.count + dead.count, vector.rows) : vector.rows;
+            task.flags = task_flags(scan, buckets, chunk.bytes, vector, slicing, dead.count);
+            count =
+                scan.fusing ? min(slicing.count + (task.flags & TASK_DEAD ? dead.count : 0), vector.rows) : vector.rows;
             if (dead.count)
                 out.dead[chunk.first_vector + index] = dead;
             filter_group(&scan.filter, vector.first_series, &task.group_id);
         }
-        out.items[chunk.first_vector + index] = task;
-        out.starts[chunk.first_vector + index] = count;
+        const uint32_t dictionary = task.flags & (TASK_DICTIONARY | TASK_LONG_DICTIONARY) ? vector.dictionary_at : 0;
+        const uint32_t followers =
+            __ballot_sync(WARP_ALL, __shfl_up_sync(WARP_ALL, dictionary, 1) == dictionary && dictionary != 0) & ~1U;
+        task.flags |= followers >> warp_lane() & 2 ? TASK_SHARES : 0;
+        if (index < chunk.vectors) {
+            out.items[chunk.first_vector + index] = task;
+            out.starts[chunk.first_vector + index] = count;
+        }
         seen |= task.flags;
-        if (out.lists && (task.flags & (TASK_DECIMALS | TASK_WIDE))) {
+        if (out.lists && (task.flags & (TASK_DECIMALS | TASK_WIDE)) && !(followers >> warp_lane() & 1)) {
             uint32_t list = __ffs(task.flags / TASK_DECIMALS) - 1;
             out.lists[(size_t)list * out.count + list_place_take(ending->listed, list)] = chunk.first_vector + index;
         }
@@ -188,7 +199,7 @@ static __global__ void __launch_bounds__(32) cut_by_decoding(const __grid_consta
         const task task = tasks.items[index];
         row_times times = {reinterpret_cast<const int64_t *>(decoded.places), WIDE_SWIZZLE, task.rows,
                            task.entry->vector.first_time, 0};
-        times_decode<false>(task.chunk, task.entry->vector, decoded);
+        times_decode<false>(task.chunk, in_global(*task.entry).vector, decoded);
         cutter.cut(tasks, index, task, times, warp_lane(), 32);
     });
 }

@@ -1,7 +1,7 @@
-/* Reduces doubles to a state, with a lane or a warp. `Values` gives a row's bits by index. */
+/* Reduces doubles to a state, with a lane or a warp. */
 #pragma once
 
-#include "codec_gpu/runtime/warp.cuh"
+#include "codec_gpu/cuda/vector.cuh"
 #include "query/cuda/kernels.h"
 
 /* Adds up the lanes' compensated sums in a fixed tree. Every lane gets the same total. */
@@ -26,55 +26,77 @@ DEVICE_INLINE state warp_state(state own)
     return own;
 }
 
-/* Reduces every `stride`th row as if all were ordinary numbers, in half the instructions. Returns false if some were
- * not: a NaN or an infinity spoils the sum, and a negative zero would spoil an extreme of zero. */
-template <int UNROLL, class Values>
-DEVICE_INLINE bool ordinary_reduce(const Values &values, uint32_t row, uint32_t end, uint32_t stride, state &own)
+/* Calls visit(bits) for every `stride`th row. */
+template <int UNROLL, class Values, class Visit>
+DEVICE_INLINE void strided_for_each(const Values &values, uint32_t row, uint32_t end, uint32_t stride, Visit visit)
+{
+#pragma unroll UNROLL
+    for (; row < end; row += stride)
+        visit(values[row]);
+}
+
+/* Calls visit(bits) for each row of a range, in no order: shared among the lanes, or else all in this one. */
+template <class Visit>
+DEVICE_INLINE void values_for_each(const decoded_values &values, row_range range, bool together, Visit visit)
+{
+    uint32_t done = range.begin;
+
+    /* The swizzle only moves rows within such a round. */
+#pragma unroll 1
+    for (; together && !values.through_dictionary && done % 16 == 0 && done + 128 <= range.end; done += 128) {
+        const ulonglong2 *pairs =
+            reinterpret_cast<const ulonglong2 *>(values.memory.numbers.places + done) + warp_lane();
+        const ulonglong2 first = pairs[0], second = pairs[32];
+        visit(first.x), visit(first.y), visit(second.x), visit(second.y);
+    }
+    strided_for_each<1>(values, done + (together ? warp_lane() : 0), range.end, together ? 32 : 1, visit);
+}
+
+/* Reduces values as if all were ordinary numbers, in half the instructions. Returns false if some were not: a NaN or an
+ * infinity spoils the sum, and a negative zero would spoil an extreme of zero. */
+template <class ForEach>
+DEVICE_INLINE bool ordinary_reduce(ForEach for_each, state &own)
 {
     double least = INFINITY, most = -INFINITY;
     uint32_t count = 0;
-    bool negative_zero = false;
+    int32_t least_high = 0;
 
-#pragma unroll UNROLL
-    for (; row < end; row += stride, count++) {
-        double value = bits_double(values[row]);
+    for_each([&](uint64_t bits) {
+        double value = bits_double(bits);
         least = value < least ? value : least;
         most = value > most ? value : most;
-        negative_zero |= __double2hiint(value) == INT32_MIN;
+        least_high = min(least_high, __double2hiint(value));
         state_sum_add(&own, value);
-    }
+        count++;
+    });
     if (count > 0) {
         own.min = bits_to_ordered(double_bits(least));
         own.max = bits_to_ordered(double_bits(most));
         own.rows = own.count = count;
     }
-    return !(negative_zero && (least == 0 || most == 0)) && isfinite(own.sum);
+    return !(least_high == INT32_MIN && (least == 0 || most == 0)) && isfinite(own.sum);
 }
 
-/* Reduces every `stride`th row, and with `together` merges the whole warp's. */
-template <int UNROLL, class Values>
-DEVICE_INLINE state strided_reduce(const Values &values, uint32_t first, uint32_t end, uint32_t stride,
-                                   enum measure measure, bool together)
+/* Reduces the values that for_each(visit) gives this lane, and with `together` merges the whole warp's. */
+template <class ForEach>
+DEVICE_INLINE state values_reduce(ForEach for_each, enum measure measure, bool together)
 {
+    state own = state_empty();
+    bool again = !ordinary_reduce(for_each, own);
+
 #pragma unroll 1
-    for (bool huge = false;; huge = true) {
-        state own = state_empty();
-        if (huge || !ordinary_reduce<UNROLL>(values, first, end, stride, own)) {
+    for (int huge = 0; huge < 2; huge++) {
+        if (again) {
             own = state_empty();
-#pragma unroll 1
-            for (uint32_t row = first; row < end; row += stride)
-                state_add(&own, measure, values[row], huge ? 1 / HUGE_SCALE : 1);
+            for_each([&](uint64_t bits) { state_add(&own, measure, bits, huge ? 1 / HUGE_SCALE : 1); });
         }
-        own = together ? warp_state(own) : own;
-        if (huge || !state_is_huge(&own))
-            return own;
+        again = together ? __any_sync(WARP_ALL, state_is_huge(&own)) : state_is_huge(&own);
     }
+    return together ? warp_state(own) : own;
 }
 
 /* With `together` the whole warp reduces one range; without, each lane has its own. */
-template <class Values>
-DEVICE_INLINE state range_reduce(const Values &values, row_range range, enum measure measure, bool together)
+DEVICE_INLINE state range_reduce(const decoded_values &values, row_range range, enum measure measure, bool together)
 {
-    return strided_reduce<2>(values, range.begin + (together ? warp_lane() : 0), range.end, together ? 32 : 1, measure,
-                             together);
+    return values_reduce([&](auto visit) { values_for_each(values, range, together, visit); }, measure, together);
 }

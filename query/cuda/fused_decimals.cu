@@ -77,6 +77,28 @@ struct sliced_sink : sums_sink {
     }
 };
 
+/* The same, for a block with dead rows. */
+struct masked_sink : sums_sink {
+    uint32_t dead; /* a bit for each row that is still to come */
+
+    __device__ __forceinline__ void one(int32_t sum)
+    {
+        if (!(dead & 1))
+            sums_sink::one(sum);
+        dead >>= 1;
+    }
+
+    __device__ __forceinline__ void four(int4 sums)
+    {
+        if (dead & 15) {
+            one(sums.x), one(sums.y), one(sums.z), one(sums.w);
+            return;
+        }
+        sums_sink::four(sums);
+        dead >>= 4;
+    }
+};
+
 /* Converts the doubled sums that a sink has reduced, over so many rows, to the stream's own sums. */
 DEVICE_INLINE sums_state sums_from(sums_state doubled, int32_t start, uint32_t rows)
 {
@@ -121,10 +143,42 @@ static __global__ void RESIDENT(DECIMALS_WARPS, 20) reduce_codes(task_share task
         states[tasks.starts[first + warp_lane()]] = own.finish(task_header(own_task), own_task.rows);
 }
 
+/* As reduce_codes, for vectors that are whole but for some dead rows. */
+static __global__ void RESIDENT(DECIMALS_WARPS, 18) reduce_masked_codes(task_share tasks, int32_t one, state *states)
+{
+    const uint32_t mine = tasks.having(TASK_MASKED_CODES), first = tasks.first();
+    sums_state own;
+    uint32_t own_rows = 0;
+
+    tasks.for_each_of(mine, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        const dead_rows dead = tasks.dead[index];
+        const stream stream = task_header(task).stream;
+        leaf_cursor cursor(task.chunk, stream.leaf, &task.entry->skips);
+        auto rows_before = [&](uint32_t row) {
+            return __funnelshift_lc(UINT32_MAX, 0, min(row - min(row, cursor.begin), cursor.count));
+        };
+        masked_sink sink = {{{}, one}, 0};
+
+#pragma unroll 1
+        for (uint32_t i = 0; i < dead.count; i++)
+            sink.dead |=
+                rows_before(dead_run_end(__ldg(dead.runs + i))) & ~rows_before(dead_run_begin(__ldg(dead.runs + i)));
+        const uint32_t live = cursor.count - __popc(sink.dead), rows = warp_sum(live);
+        const int32_t start = doubled_sums(cursor, stream, sink);
+        sums_state reduced = sums_from(sink.state, start, live);
+        reduced.reduce_warp();
+        own = warp_lane() == index - first ? reduced : own;
+        own_rows = warp_lane() == index - first ? rows : own_rows;
+    });
+    if (mine >> warp_lane() & 1)
+        states[tasks.starts[first + warp_lane()]] = own.finish(task_header(tasks.items[first + warp_lane()]), own_rows);
+}
+
 /* Gives lane s the reduction of slice s, for which it passes `range`. At most one slice may end in each lane's block,
  * not counting the last slice. */
-DEVICE_INLINE sums_state slices_reduce(const task &task, const stream &stream, row_range range, uint32_t slices,
-                                       int32_t one)
+DEVICE_INLINE sums_state long_slices_reduce(const task &task, const stream &stream, row_range range, uint32_t slices,
+                                            int32_t one)
 {
     uint32_t each = block_rows(stream.leaf.count);
     leaf_cursor cursor(task.chunk, stream.leaf, &task.entry->skips);
@@ -156,10 +210,46 @@ static __global__ void RESIDENT(DECIMALS_WARPS, 16)
         row_range range = ranges[start + min(warp_lane(), slices - 1)];
         const stream stream = task_header(task).stream;
         sums_state own = stream.leaf.coding == LEAF_ZERO ? progression_reduce((int32_t)stream.step, range)
-                                                         : slices_reduce(task, stream, range, slices, one);
+                                                         : long_slices_reduce(task, stream, range, slices, one);
         if (warp_lane() < slices)
             states[start + warp_lane()] = own.finish(task_header(task), range.end - range.begin);
     });
+}
+
+/* Reduces a whole stream of order 0 or 1 that is only events. The rows between two events are an arithmetic
+ * progression. A lane takes the rows up to its last event, and the last lane those after all events. */
+DEVICE_INLINE sums_state runs_reduce(const decimals_header &header, int32_t one)
+{
+    const stream &stream = header.stream;
+    const uint32_t step = (uint32_t)stream.step;
+    lane_events events;
+    const event_share share = events_decode<false>(header.reader, stream.leaf.count, events);
+    const uint32_t last_row = warp_lane() == 31 ? stream.leaf.count - share.first_row : 0;
+    sums_state own; /* of doubled sums, counted from the row before the lane's first */
+    uint32_t sum = share.first_row == 0 ? 0 - 2 * step : 0, rows = 0;
+
+    auto progress = [&](uint32_t end) {
+        if (end <= rows)
+            return;
+        const int32_t first = (int32_t)(sum + 2 * step), last = (int32_t)(sum += 2 * step * (end - rows));
+        own.total += (int64_t)(first / 2 + last / 2) * (int32_t)(end - rows);
+        own.least = min(own.least, min(first, last));
+        own.most = max(own.most, max(first, last));
+        rows = end;
+    };
+#pragma unroll 1
+    for (uint32_t i = 0; i < share.count; i++) {
+        const uint32_t residual = code_to_residual((uint32_t)events.amounts[i] + 1, stream.zigzag);
+        progress(events.offsets[i]);
+        own.add((int32_t)(sum += 2 * (residual + step)), one);
+        sum *= stream.order;
+        rows++;
+    }
+    progress(last_row);
+    sum = rows > 0 ? sum : 0;
+    own = sums_from(own, (int32_t)(warp_scan(sum) - sum), rows);
+    own.reduce_warp();
+    return own;
 }
 
 static __global__ void RESIDENT(1, 32)
@@ -172,10 +262,18 @@ static __global__ void RESIDENT(1, 32)
         uint32_t start = tasks.starts[index];
         decimals_header header = task_header(task);
         uint32_t count = tasks.starts[index + 1] - start;
+        if (header.stream.leaf.coding == LEAF_ZERO && header.stream.has_events && header.stream.order <= 1 &&
+            !(task.flags & TASK_PARTS)) {
+            const state reduced = runs_reduce(header, one).finish(header, task.rows);
+            if (warp_lane() == 0)
+                states[start] = reduced;
+            return;
+        }
         narrow_rows sums(memory, task.rows);
-        narrow_decode<false>(header.reader, header.stream, sums, &task.entry->skips);
+        narrow_decode<false>(header.reader, header.stream, sums, task.entry->skips);
 #pragma unroll 1
-        for (uint32_t slice = warp_lane(); slice - warp_lane() < count; slice += 32) {
+        for (uint32_t done = 0; done < count; done += 32) {
+            const uint32_t slice = done + warp_lane();
             row_range range = slice < count ? ranges[start + slice] : row_range{0, 0};
             sums_state own;
 #pragma unroll 1
@@ -201,6 +299,8 @@ void gpu_fused_decimals(gpu_job *job, const tasks *tasks, const row_range *range
 
     if (tasks->flags & TASK_CODES)
         launch(job, reduce_codes, share.shape(DECIMALS_WARPS), share, 1, states);
+    if (tasks->flags & TASK_MASKED_CODES)
+        launch(job, reduce_masked_codes, share.shape(DECIMALS_WARPS), share, 1, states);
     if (tasks->flags & TASK_SLICED_CODES)
         launch(job, reduce_sliced_codes, share.shape(DECIMALS_WARPS), share, ranges, 1, states);
     launch(job, reduce_decimals, decimals.shape(1), decimals, ranges, 1, states);

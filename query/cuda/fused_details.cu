@@ -44,28 +44,29 @@ static __global__ void RESIDENT(1, 16)
     tasks.for_each(kinds, [&](uint32_t index) {
         const task task = tasks.items[index];
         decoded_values decoded{memory};
-        const bool large = REMAINDERS && (task.entry->vector.traits & TRAIT_REMAINDERS);
+        const bool large = REMAINDERS && (in_global(*task.entry).vector.traits & TRAIT_REMAINDERS);
 
         if (large)
             remainders_keep(task, memory.numbers, remainders);
         decoded.decode<false>(task.chunk, *task.entry);
         const row_values values = {memory.numbers.places, decoded.through_dictionary ? memory.indexes : nullptr,
                                    WIDE_SWIZZLE, large ? remainders : nullptr};
-        slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t place, bool together) {
-            const slice slice = {0, ranges[place].begin, ranges[place].end};
-            state base = range_reduce(decoded, ranges[place], MEASURE_VALUES, together);
-            uint32_t first = slice.begin + (together ? warp_lane() : 0), stride = together ? 32 : 1;
-            detail_sums sums = detail_sums_of(&values, slice, first, stride, &base, out.details);
-            remainder_sums rest = large ? remainder_sums_of(&values, slice, first, stride, &base) : remainder_sums{};
-            sums = together ? warp_details(sums, out.details) : sums;
-            rest = together && large ? warp_remainders(rest) : rest;
-            if (!together || warp_lane() == 0) {
-                full_state full = full_state_of_slice(&values, slice, base, &sums, out.details);
-                if (large)
-                    full_state_add_remainders(&full, &rest);
-                reinterpret_cast<full_state *>(out.states)[place] = full;
-            }
-        });
+        auto *states = reinterpret_cast<full_state *>(out.states);
+        slices_reduce(tasks.starts[index], tasks.starts[index + 1], ranges, states,
+                      [&](row_range range, bool together) {
+                          const slice slice = {0, range.begin, range.end};
+                          state base = range_reduce(decoded, range, MEASURE_VALUES, together);
+                          uint32_t first = slice.begin + (together ? warp_lane() : 0), stride = together ? 32 : 1;
+                          detail_sums sums = detail_sums_of(&values, slice, first, stride, &base, out.details);
+                          remainder_sums rest =
+                              large ? remainder_sums_of(&values, slice, first, stride, &base) : remainder_sums{};
+                          sums = together ? warp_details(sums, out.details) : sums;
+                          rest = together && large ? warp_remainders(rest) : rest;
+                          full_state full = full_state_of_slice(&values, slice, base, &sums, out.details);
+                          if (large)
+                              full_state_add_remainders(&full, &rest);
+                          return full;
+                      });
     });
 }
 
@@ -132,31 +133,31 @@ static __global__ void RESIDENT(1, 24) reduce_decimal_ends(task_share tasks, con
         decimals_header header = task_header(task);
         const narrow_rows sums(memory, task.rows);
 
-        narrow_decode<false>(header.reader, header.stream, sums, &task.entry->skips);
+        narrow_decode<false>(header.reader, header.stream, sums, task.entry->skips);
         const int64_t zero = out.details & DETAIL_DELTAS
                                  ? __double2ll_rd((double)header.stream.first / (double)header.stream.divisor) - 1
                                  : INT64_MAX;
-        slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t place, bool together) {
-            const row_range range = ranges[place];
-            decimals_tally tally;
+        auto *states = reinterpret_cast<full_state *>(out.states);
+        slices_reduce(tasks.starts[index], tasks.starts[index + 1], ranges, states,
+                      [&](row_range range, bool together) {
+                          decimals_tally tally;
 #pragma unroll 1
-            for (uint32_t row = (range.begin & ~3U) + (together ? 4 * warp_lane() : 0); row < range.end;
-                 row += together ? 128 : 4) {
-                const int4 four = sums.four(row / 4);
-                const int32_t own[] = {sums[max(row, 1U) - 1], four.x, four.y, four.z, four.w};
+                          for (uint32_t row = (range.begin & ~3U) + (together ? 4 * warp_lane() : 0); row < range.end;
+                               row += together ? 128 : 4) {
+                              const int4 four = sums.four(row / 4);
+                              const int32_t own[] = {sums[max(row, 1U) - 1], four.x, four.y, four.z, four.w};
 #pragma unroll
-                for (uint32_t i = 0; i < 4; i++) {
-                    if (row + i >= range.begin && row + i < range.end)
-                        tally.add(own[i + 1]);
-                    if (row + i > range.begin && row + i < range.end)
-                        tally.step(header, zero, own[i], own[i + 1]);
-                }
-            }
-            if (together)
-                tally.reduce_warp();
-            if (!together || warp_lane() == 0)
-                reinterpret_cast<full_state *>(out.states)[place] = tally.finish(header, sums, range, out.details);
-        });
+                              for (uint32_t i = 0; i < 4; i++) {
+                                  if (row + i >= range.begin && row + i < range.end)
+                                      tally.add(own[i + 1]);
+                                  if (row + i > range.begin && row + i < range.end)
+                                      tally.step(header, zero, own[i], own[i + 1]);
+                              }
+                          }
+                          if (together)
+                              tally.reduce_warp();
+                          return tally.finish(header, sums, range, out.details);
+                      });
         __syncwarp();
     });
 }
@@ -187,7 +188,7 @@ static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_st
 
     tasks.for_each_of(left, [&](uint32_t index) {
         const task task = tasks.items[index];
-        const vector vector = task.entry->vector;
+        const vector vector = in_global(*task.entry).vector;
         row_times times = {nullptr, WIDE_SWIZZLE, task.rows, vector.first_time, 0};
 
         if (vector.traits & TRAIT_REGULAR_TIMES) {

@@ -79,7 +79,7 @@ static __global__ void RESIDENT(MOST_WARPS, 1)
 
     counters.open();
 #pragma unroll 1
-    for (uint32_t set = threadIdx.x / 32 * gridDim.x + blockIdx.x; set < count; set += stride) {
+    for (uint32_t set = warp_uniform(threadIdx.x / 32) * gridDim.x + blockIdx.x; set < count; set += stride) {
         /* The lane after the last axis has the next set's first member. */
         uint32_t member = members[warp_lane() < axes ? set * axes + warp_lane() : min(set + stride, count - 1) * axes];
         lane_keys keys = {};

@@ -36,8 +36,8 @@ static __global__ void __launch_bounds__(32)
 
     tasks.for_each(TASK_KEYS, [&](uint32_t index) {
         const task task = tasks.items[index];
-        uint32_t count =
-            warp_sum((uint32_t)__popc(rows_wanted(filter, task.chunk, task.entry->vector, tasks.dead_of(index), rows)));
+        uint32_t count = warp_sum((uint32_t)__popc(
+            rows_wanted(filter, task.chunk, in_global(*task.entry).vector, tasks.dead_of(index), rows)));
         if (warp_lane() == 0)
             counts[index] = count;
     });
@@ -54,10 +54,10 @@ void gpu_gather_count(gpu_job *job, const batch_view *scan, const tasks *tasks)
 template <class Element>
 DEVICE_INLINE void wanted_write(uint32_t wanted, uint32_t rows, uint64_t *out, Element element)
 {
-    for (uint32_t row = warp_lane(); row - warp_lane() < rows; row += 32, wanted >>= 1) {
+    for (uint32_t done = 0; done < rows; done += 32, wanted >>= 1) {
         uint32_t writers = __ballot_sync(WARP_ALL, wanted & 1);
         if (wanted & 1)
-            out[__popc(writers & ((1U << warp_lane()) - 1))] = element(row);
+            out[__popc(writers & ((1U << warp_lane()) - 1))] = element(done + warp_lane());
         out += __popc(writers);
     }
 }
@@ -70,7 +70,7 @@ static __global__ void __launch_bounds__(32)
 
     tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
         const task task = tasks.items[index];
-        const vector vector = task.entry->vector;
+        const vector vector = in_global(*task.entry).vector;
         uint32_t start = tasks.starts[index];
         if (start == tasks.starts[index + 1])
             return;

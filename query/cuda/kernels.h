@@ -21,28 +21,45 @@ struct batch_view {
     struct filter filter;
     enum take take;
     bool fusing;          /* whether this is the fused path */
+    bool plain;           /* whether that makes plain states of values */
     bool dated, counting; /* whether the fused path measures times, and whether it fills a histogram */
 };
 
 enum task_flag {
-    /* A vector that is taken has one of these five, which names the kernel that reduces it. */
-    TASK_CODES = 1,        /* whole, with TRAIT_PLAIN_CODES */
-    TASK_SLICED_CODES = 2, /* the same, but all in long slices */
-    TASK_DECIMALS = 4,     /* other narrow decimals */
-    TASK_DICTIONARY = 8,   /* with TRAIT_TAME_DICTIONARY */
-    TASK_OTHERS = 16,
+    /* A vector that is taken has one of these eight, which names the kernel that reduces it. */
+    TASK_CODES = 1,            /* whole, with TRAIT_PLAIN_CODES */
+    TASK_SLICED_CODES = 2,     /* the same, but all in long slices */
+    TASK_DECIMALS = 4,         /* other narrow decimals */
+    TASK_RISING = 8,           /* other vectors with TRAIT_RISING, in few slices */
+    TASK_DICTIONARY = 16,      /* with TRAIT_TAME_DICTIONARY, of up to SHORT_DICTIONARY entries */
+    TASK_LONG_DICTIONARY = 32, /* the same with more */
+    TASK_OTHERS = 64,
+    TASK_MASKED_CODES = 128, /* as TASK_CODES, with dead rows in its one slice; only for plain states */
     TASK_NARROW = TASK_CODES | TASK_SLICED_CODES | TASK_DECIMALS,
-    TASK_WIDE = TASK_DICTIONARY | TASK_OTHERS,
+    TASK_WIDE = TASK_RISING | TASK_DICTIONARY | TASK_LONG_DICTIONARY | TASK_OTHERS,
     TASK_TAKEN = TASK_NARROW | TASK_WIDE,
 
-    TASK_PARTS = 32, /* it is not whole: some of its rows are unwanted, or they lie in several slices */
-    TASK_KEYS = 64,  /* its times or series must be decoded to tell which rows go where */
-    TASK_DEAD = 128, /* some of its rows are dead, and split its slices */
+    TASK_PARTS = 256,   /* it is not whole: some of its rows are unwanted, or they lie in several slices */
+    TASK_KEYS = 512,    /* its times or series must be decoded to tell which rows go where */
+    TASK_DEAD = 1024,   /* some of its rows are dead, and split its slices */
+    TASK_SHARES = 2048, /* the next task has the same dictionary, and is not listed */
 };
+
+/* With more slices than this in a vector, a lane to each is quicker than the whole warp to each in turn. */
+#define FEW_SLICES 12
+/* So many entries leave room for a vector's indexes in the shared memory of one vector of doubles. */
+#define SHORT_DICTIONARY (VECTOR_ROWS / 2)
 
 /* The slower kinds of task lie in clusters, and a warp that met a cluster would finish long after the others. A fused
  * scan therefore lists them, in the order of their flags, and their kernels share out the lists. */
-enum task_list { LIST_OF_DECIMALS, LIST_OF_DICTIONARIES, LIST_OF_OTHERS, TASK_LISTS };
+enum task_list {
+    LIST_OF_DECIMALS,
+    LIST_OF_RISING,
+    LIST_OF_DICTIONARIES,
+    LIST_OF_LONG_DICTIONARIES,
+    LIST_OF_OTHERS,
+    TASK_LISTS
+};
 
 /* One vector of a scan. It repeats what the busiest kernel needs of the vector, to save that a dependent load. */
 struct __attribute__((aligned(16))) task {
@@ -54,7 +71,7 @@ struct __attribute__((aligned(16))) task {
 
 struct tasks {
     struct task *items;
-    struct dead_rows *dead; /* for each task that has TASK_DEAD */
+    struct dead_rows *dead; /* for each task that has dead rows */
     uint32_t *starts;       /* of each task's slices (fused path) or rows (general path), and then their total */
     uint32_t count;
     uint32_t total;

@@ -107,14 +107,14 @@ static __global__ void RESIDENT(1, 16)
         decoded_values decoded{memory};
 
         decoded.decode<false>(task.chunk, *task.entry);
-        slices_for_each(tasks.starts[index], tasks.starts[index + 1], [&](uint32_t slice, bool together) {
-            const row_range range = ranges[slice];
-            const uint32_t place = (uint32_t)places[slice];
+        slices_for_each(tasks.starts[index], tasks.starts[index + 1], ranges,
+                        [&](uint32_t slice, row_range range, bool together) {
+                            const uint32_t place = range.begin < range.end ? (uint32_t)places[slice] : NO_PLACE;
 #pragma unroll 4
-            for (uint32_t row = together ? warp_lane() : 0; place != NO_PLACE && range.begin + row < range.end;
-                 row += together ? 32 : 1)
-                values[place + row] = held_of(decoded[range.begin + row]);
-        });
+                            for (uint32_t row = together ? warp_lane() : 0;
+                                 place != NO_PLACE && range.begin + row < range.end; row += together ? 32 : 1)
+                                values[place + row] = held_of(decoded[range.begin + row]);
+                        });
         __syncwarp();
     });
 }

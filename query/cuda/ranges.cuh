@@ -4,9 +4,6 @@
 #include "codec_gpu/cuda/vector.cuh"
 #include "query/cuda/kernels.h"
 
-/* With more slices than this in a vector, a lane to each is quicker than the whole warp to each in turn. */
-constexpr uint32_t FEW_SLICES = 12;
-
 /* Calls visit(sum) for each row of a range, shared among the lanes in fours. */
 template <class Rows, class Visit>
 DEVICE_INLINE void range_for_each(Rows sums, row_range range, Visit visit)
@@ -24,13 +21,27 @@ DEVICE_INLINE void range_for_each(Rows sums, row_range range, Visit visit)
         visit(sums[row]);
 }
 
-/* Calls visit(slice, together) for the slices from `start` up to `end`: with the whole warp, or with a lane to each. */
+/* Calls visit(slice, range, together) for the slices from `start` up to `end`. The whole warp takes each in turn, or a
+ * lane takes each. Lanes that are left over get `end` and an empty range, so that the warp stays together. */
 template <class Visit>
-DEVICE_INLINE void slices_for_each(uint32_t start, uint32_t end, Visit visit)
+DEVICE_INLINE void slices_for_each(uint32_t start, uint32_t end, const row_range *ranges, Visit visit)
 {
-    bool together = end - start <= FEW_SLICES;
+    const bool together = end - start <= FEW_SLICES;
 
 #pragma unroll 1
-    for (uint32_t slice = start + (together ? 0 : warp_lane()); slice < end; slice += together ? 1 : 32)
-        visit(slice, together);
+    for (uint32_t done = start; done < end; done += together ? 1 : 32) {
+        const uint32_t slice = min(done + (together ? 0 : warp_lane()), end);
+        visit(slice, slice < end ? ranges[slice] : row_range{0, 0}, together);
+    }
+}
+
+/* Stores reduce(range, together) for each of those slices. */
+template <class Result, class Reduce>
+DEVICE_INLINE void slices_reduce(uint32_t start, uint32_t end, const row_range *ranges, Result *results, Reduce reduce)
+{
+    slices_for_each(start, end, ranges, [&](uint32_t slice, row_range range, bool together) {
+        const Result reduced = reduce(range, together);
+        if (together ? warp_lane() == 0 : slice < end)
+            results[slice] = reduced;
+    });
 }

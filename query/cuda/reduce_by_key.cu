@@ -40,7 +40,9 @@ struct values_reducer {
     __device__ __forceinline__ state share(uint32_t begin, uint32_t end, uint32_t member, uint32_t team_bits,
                                            uint32_t) const
     {
-        return strided_reduce<4>(*this, begin + member, end, 1U << team_bits, measure, false);
+        return values_reduce(
+            [&](auto visit) { strided_for_each<4>(*this, begin + member, end, 1U << team_bits, visit); }, measure,
+            false);
     }
 };
 

@@ -44,7 +44,7 @@ template <class Sink>
 DEVICE_INLINE int32_t doubled_sums(leaf_cursor &cursor, const stream &stream, Sink &sink)
 {
     auto run = [&](auto summing) {
-        cursor.narrow_codes(summing);
+        cursor.narrow_codes<true>(summing);
         return summing.running.start();
     };
     return stream.order > 0 ? run(summing_sink<true, Sink>{{2 * (uint32_t)stream.step}, sink})

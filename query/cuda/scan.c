@@ -174,6 +174,7 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scan_range *ba
         .chunk_count = (uint32_t)batch->places.count,
         .take = batch->take,
         .fusing = fusing,
+        .plain = fusing && work->spec.sink == SINK_STATES && work->spec.measure != MEASURE_TIMES && !work->spec.details,
         .dated = work->spec.measure == MEASURE_TIMES,
         .counting = work->spec.sink == SINK_HISTOGRAM,
     };

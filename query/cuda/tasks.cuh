@@ -7,15 +7,14 @@
 
 DEVICE_INLINE decimals_header task_header(const task &task)
 {
-    return decimals_header(task.chunk, task.entry->header, task.values_end, task.rows);
+    return decimals_header(task.chunk, in_global(*task.entry).header, task.values_end, task.rows);
 }
 
 /* For the whole warp. */
 DEVICE_INLINE void task_prefetch(const task &task)
 {
     piece_prefetch(task.chunk, task.values_at, task.values_end);
-    asm volatile(
-        "prefetch.global.L1 [%0];" ::"l"(reinterpret_cast<const uint32_t *>(task.entry + 1) - 1 - warp_lane()));
+    prefetch(reinterpret_cast<const uint32_t *>(task.entry + 1) - 1 - warp_lane());
 }
 
 /* Takes a place in one of several lists, with one atomic for all the lanes that want the same list. */
@@ -30,7 +29,7 @@ DEVICE_INLINE uint32_t list_place_take(uint32_t *counts, uint32_t list)
 /* How many warps each multiprocessor runs over a whole launch. Fewer warps, with more tasks each, spread the cost of
  * starting a warp; more warps let all multiprocessors finish together. A listed task takes several times as long as
  * another. */
-constexpr uint32_t WARPS_FOR_ALL = 256, WARPS_FOR_A_LIST = 768;
+constexpr uint32_t WARPS_FOR_ALL = 256, WARPS_FOR_A_LIST = 384;
 
 struct task_share {
     const task *items;
@@ -56,7 +55,7 @@ struct task_share {
 
     __device__ __forceinline__ uint32_t first() const
     {
-        return thread_index() / 32 * each;
+        return warp_uniform(thread_index() / 32) * each;
     }
 
     __device__ __forceinline__ dead_rows dead_of(uint32_t index) const
@@ -115,15 +114,22 @@ struct list_share : private task_share {
     template <class Visit>
     __device__ __forceinline__ void for_each(Visit visit) const
     {
-        const uint32_t end = min(first() + each, count);
+        const uint32_t start = first(), length = min(each, count - min(start, count));
 
-        if (first() < end)
-            task_prefetch(items[list[first()]]);
+        if (length == 0)
+            return;
+        /* Each lane starts the loads of one task, so that their latencies overlap. */
+        const uint32_t own = list[start + min(warp_lane(), length - 1)];
+        const task task = items[own];
+        prefetch(starts + own);
+        prefetch(task.entry);
+        prefetch(reinterpret_cast<const char *>(task.entry + 1) - 1);
+        task_prefetch(items[warp_uniform(own)]);
 #pragma unroll 1
-        for (uint32_t at = first(); at < end; at++) {
-            if (at + 1 < end)
-                task_prefetch(items[list[at + 1]]);
-            visit(list[at]);
+        for (uint32_t at = 0; at < length; at++) {
+            if (at + 1 < length)
+                task_prefetch(items[__shfl_sync(WARP_ALL, own, at + 1)]);
+            visit(__shfl_sync(WARP_ALL, own, at));
         }
     }
 };

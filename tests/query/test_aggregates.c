@@ -48,6 +48,49 @@ static void every_aggregate_holds_for_every_shape(void **state)
     at_each_budget(shapes_check);
 }
 
+static void repairs_check(void)
+{
+    static const double range[] = {-50, 50};
+
+    assert_matches(NULL, "count,sum,min,max", "tag,metric", NULL);
+    assert_matches(NULL, "count,sum,min,max", "tag,metric", "333s");
+    assert_histogram_matches(db, &oracle, NULL, 100, range);
+}
+
+/* A scan that reduces a stream's sums must leave out those of the rows that were repaired or overwritten. */
+static void repaired_and_overwritten_rows_count_as_they_read(void **state)
+{
+    enum { ROWS = 1400 };
+    static const enum value_shape shapes[] = {VALUES_CONSTANT, VALUES_GUSTY_WALK, VALUES_STAIRS,
+                                              VALUES_WIDENED,  VALUES_RESCALED,   VALUES_RATIOS,
+                                              VALUES_MEANS,    VALUES_PRINTED,    VALUES_CONVERTER};
+    static const char *const tags[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i"};
+    static const double strays[] = {NAN, -0.0, 1e300, -1e300, 0.1234567890123456};
+    double values[ROWS];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        values_fill(shapes[i], values, ROWS);
+        for (int64_t row = 0; row < ROWS; row++) {
+            const double near = row % 97 ? values[row] : nextafter(values[row], row % 2 ? INFINITY : -INFINITY);
+            both_append(db, &oracle, tags[i], "sound", row * SECOND, values[row]);
+            both_append(db, &oracle, tags[i], "corrected", row * SECOND, near);
+            both_append(db, &oracle, tags[i], "replaced", row * SECOND, row % 151 ? near : RANDOM_OF(strays));
+        }
+    }
+    assert_ok(tsdb_commit(db));
+    repairs_check();
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        for (int64_t row = 0; row < ROWS; row += row < 70 || row >= ROWS - 100 ? 1 : 61) {
+            both_append(db, &oracle, tags[i], "sound", row * SECOND, NAN);
+            if (row % 300 == 0)
+                both_append(db, &oracle, tags[i], "replaced", row * SECOND, NAN);
+        }
+    }
+    assert_ok(tsdb_commit(db));
+    repairs_check();
+}
+
 static void counters_check(void)
 {
     static const char *const lengths[] = {NULL, "1s", "7s", "1024s", "1h"};
@@ -357,6 +400,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         database_test(every_aggregate_holds_for_every_shape),
+        database_test(repaired_and_overwritten_rows_count_as_they_read),
         database_test(deltas_cross_buckets_vectors_segments_and_nans),
         database_test(a_restart_is_a_fall_by_an_eighth),
         database_test(the_delta_into_the_selected_times_counts),

@@ -7,6 +7,7 @@
 struct settings {
     const char *rows;      /* the ids to run, such as "Q0,W1"; NULL for the usual ones */
     const char *corpus;    /* a folder, or NULL */
+    const char *workload;  /* of the scans: fleet, corpus or sets; NULL for the first two */
     const char *directory; /* for scratch databases */
     uint64_t points;       /* 0 for each row's own size */
     uint64_t scrapes;      /* likewise, for the rows that commit each scrape */

@@ -29,5 +29,5 @@ void cpu_scans_run(void)
 {
     cpu_measure(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES));
     if (settings.corpus)
-        cpu_measure(corpus_new(row_points(FULL_POINTS), LOAD_BATCH_POINTS));
+        cpu_measure(corpus_new(NULL, row_points(FULL_POINTS), LOAD_BATCH_POINTS));
 }

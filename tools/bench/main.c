@@ -44,6 +44,7 @@ static const char usage[] =
     "  P1  four queries through the Python package, beside the same in C; needs NumPy and PyArrow\n"
     "\n"
     "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
+    "  --workload NAME     of Q0, Q1, Q4 and Q7: only fleet, only corpus, or sets for each of the corpus's alone\n"
     "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
     "                      W1 holds 16 bytes of memory for each; W2, if named, has its full size on the CPU too\n"
     "  --scrapes N         the commits of W2, Q10 and S2; default: by --points, up to 2,000 for W2 and else 4,320\n"
@@ -139,18 +140,27 @@ static bool gpu_find(void)
 static void options_parse(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"corpus", required_argument, NULL, 'c'},  {"points", required_argument, NULL, 'p'},
-        {"scrapes", required_argument, NULL, 's'}, {"megabytes", required_argument, NULL, 'm'},
-        {"writers", required_argument, NULL, 'w'}, {"device", required_argument, NULL, 'g'},
-        {"threads", required_argument, NULL, 't'}, {"repeats", required_argument, NULL, 'r'},
-        {"dir", required_argument, NULL, 'd'},     {"format", required_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+        {"corpus", required_argument, NULL, 'c'},
+        {"points", required_argument, NULL, 'p'},
+        {"scrapes", required_argument, NULL, 's'},
+        {"megabytes", required_argument, NULL, 'm'},
+        {"writers", required_argument, NULL, 'w'},
+        {"device", required_argument, NULL, 'g'},
+        {"threads", required_argument, NULL, 't'},
+        {"repeats", required_argument, NULL, 'r'},
+        {"dir", required_argument, NULL, 'd'},
+        {"format", required_argument, NULL, 'f'},
+        {"workload", required_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL, 0, NULL, 0},
     };
     const char *device = NULL;
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'c')
             settings.corpus = optarg;
+        else if (option == 'l')
+            settings.workload = optarg;
         else if (option == 'p')
             settings.points = number_parse("--points", optarg, 1e12);
         else if (option == 's')
@@ -176,6 +186,11 @@ static void options_parse(int argc, char **argv)
         usage_error("rows", "separate them with commas");
     if (argv[optind])
         rows_parse(argv[optind]);
+    if (settings.workload && strcmp(settings.workload, "fleet") != 0) {
+        choice_parse("--workload", settings.workload, "corpus", "sets");
+        if (!settings.corpus)
+            usage_error("--workload", "this one needs --corpus");
+    }
     settings.gpu = (!device || choice_parse("--device", device, "cpu", "gpu")) && gpu_find();
     if (device && strcmp(device, "gpu") == 0 && !settings.gpu)
         die("%s", tsdb_last_error());

@@ -9,6 +9,7 @@
 #include "tools/bench/request.h"
 
 #define FULL_POINTS UINT64_C(2000000000)
+#define SET_POINTS UINT64_C(400000000)
 #define BINS 256
 /* Q7 is repeated at most this often, since each fresh handle uploads the whole database again. */
 #define FRESH_HANDLES 5U
@@ -152,9 +153,19 @@ static void workload_scan(struct workload *workload, bool is_fleet)
     workload_free(workload);
 }
 
+static bool workload_wanted(const char *name)
+{
+    return settings.workload ? strcmp(settings.workload, name) == 0 : strcmp(name, "sets") != 0;
+}
+
 void scans_run(void)
 {
-    workload_scan(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES), true);
-    if (settings.corpus && row_wanted("Q0,Q1,Q4,Q7"))
-        workload_scan(corpus_new(row_points(FULL_POINTS), LOAD_BATCH_POINTS), false);
+    if (workload_wanted("fleet"))
+        workload_scan(fleet_new(FLEET_HOSTS, row_points(FULL_POINTS), LOAD_BATCH_SCRAPES), true);
+    if (!settings.corpus || !row_wanted("Q0,Q1,Q4,Q7"))
+        return;
+    if (workload_wanted("corpus"))
+        workload_scan(corpus_new(NULL, row_points(FULL_POINTS), LOAD_BATCH_POINTS), false);
+    for (size_t i = 0; workload_wanted("sets") && i < corpus_get()->sets.count; i++)
+        workload_scan(corpus_new(&corpus_get()->sets.items[i], row_points(SET_POINTS), LOAD_BATCH_POINTS), false);
 }

@@ -4,6 +4,7 @@
 
 #include "codec_gpu/runtime/columns.h"
 #include "tools/bench/bench.h"
+#include "tools/bench/corpus.h"
 #include "tools/bench/scratch.h"
 
 struct truth {
@@ -44,8 +45,9 @@ struct workload {
     void (*destroy)(struct workload *workload);
 };
 
-/* The settings' corpus, repeated under new tags, in batches of about so many points. */
-struct workload *corpus_new(uint64_t points, size_t batch_points);
+/* One set of the settings' corpus or, with NULL, all of them. It is repeated under new tags, in batches of about so
+ * many points. */
+struct workload *corpus_new(const struct corpus_set *set, uint64_t points, size_t batch_points);
 
 void workload_allocate_batch(struct workload *workload);
 /* Copies rows into the batch from place `start`, with `first_tag` added to their tags. */

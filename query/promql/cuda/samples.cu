@@ -93,7 +93,7 @@ static __global__ void vectors_list(const resident_chunk *chunks, const dead_row
 /* Gives each of a split vector's rows its row of the matrix, or NO_ROW. */
 DEVICE_INLINE void rows_find(const listed_vector &listed, const samples_wanted &wanted, wide_rows &keys, uint32_t *rows)
 {
-    const vector &vector = listed.entry->vector;
+    const vector &vector = in_global(*listed.entry).vector;
     const bool mixed = vector_is_mixed(&vector);
     const uint32_t first = series_before(wanted.series, wanted.count, vector.first_series);
     const uint32_t count = series_before(wanted.series, wanted.count, vector.last_series + 1) - first;
@@ -122,9 +122,9 @@ static __global__ void __launch_bounds__(32) splits_list(const __grid_constant__
 
     for (uint32_t split = blockIdx.x; split < out.totals->splits; split += gridDim.x) {
         const listed_vector listed = out.splits[split];
-        const uint32_t count = listed.entry->vector.rows;
-        const uint64_t gap =
-            gap_least(listed.entry->vector.first_time, listed.entry->vector.last_time, listed.overlapping);
+        const uint32_t count = in_global(*listed.entry).vector.rows;
+        const uint64_t gap = gap_least(in_global(*listed.entry).vector.first_time,
+                                       in_global(*listed.entry).vector.last_time, listed.overlapping);
         auto breaks = [&](uint32_t i) {
             return i == 0 || i == count || rows[i - 1] != rows[i] || decoded[i] - decoded[i - 1] >= gap;
         };
@@ -132,7 +132,7 @@ static __global__ void __launch_bounds__(32) splits_list(const __grid_constant__
         uint32_t runs = 0, points = 0;
 
         rows_find(listed, wanted, decoded, rows);
-        times_decode<false>(listed.chunk, listed.entry->vector, decoded);
+        times_decode<false>(listed.chunk, in_global(*listed.entry).vector, decoded);
         WARP_FOR (i, count) {
             runs += starts(i);
             points += rows[i] != NO_ROW;
@@ -224,7 +224,7 @@ static __global__ void __launch_bounds__(32)
 
     for (uint32_t whole = blockIdx.x; whole < count; whole += gridDim.x) {
         const listed_vector listed = runs.wholes[whole];
-        const vector &vector = listed.entry->vector;
+        const vector &vector = in_global(*listed.entry).vector;
         const sample_run run = runs.runs[whole];
         int64_t *times = out.times + run.place;
         uint32_t flags = 0;
@@ -262,10 +262,11 @@ static __global__ void __launch_bounds__(32)
 
     for (uint32_t split = blockIdx.x; split < count; split += gridDim.x) {
         const listed_vector listed = runs.splits[split];
-        const uint32_t *run_of_row = runs.run_of_row + (size_t)split * VECTOR_ROWS, rows = listed.entry->vector.rows;
+        const uint32_t *run_of_row = runs.run_of_row + (size_t)split * VECTOR_ROWS,
+                       rows = in_global(*listed.entry).vector.rows;
 
         __syncwarp();
-        times_decode<false>(listed.chunk, listed.entry->vector, memory.numbers);
+        times_decode<false>(listed.chunk, in_global(*listed.entry).vector, memory.numbers);
         WARP_FOR (i, rows) {
             if (run_of_row[i] != NO_ROW)
                 out.times[runs.runs[run_of_row[i]].place + i - runs.runs[run_of_row[i]].begin] =
@@ -283,6 +284,7 @@ static __global__ void __launch_bounds__(32)
             if (flags)
                 atomicOr(&out.flags[run.row], flags);
         }
+        lanes_rejoin();
     }
 }
 
