@@ -6,6 +6,7 @@ project(tsdb VERSION ${tsdb_version} LANGUAGES C CXX)
 
 option(TSDB_CUDA "Build the GPU back end if nvcc is found" ON)
 option(TSDB_TOOLS "Build tsdb-cli, tsdb-bench and the collectd plugin" ${PROJECT_IS_TOP_LEVEL})
+option(TSDB_DUCKDB "Download DuckDB's headers if they are not installed, to build the extension for it" OFF)
 option(TSDB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TSDB_INSTALL "Add the rules that install and package tsdb" ${PROJECT_IS_TOP_LEVEL})
 option(TSDB_WERROR "Treat warnings as errors" OFF)

@@ -145,10 +145,24 @@ if(TSDB_FUZZ)
   target_link_options(fuzz_chunk PRIVATE -fsanitize=fuzzer)
 endif()
 
+# Python loads a sanitized library only after the sanitizer's runtime and that of C++, and has leaks of its own.
+set(python_environment "")
+if(TSDB_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(python_environment "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
+endif()
+
+if(TARGET tsdb_duckdb OR (TSDB_TOOLS AND TSDB_DUCKDB))
+  add_test(NAME python_duckdb COMMAND env ${python_environment} bash ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh
+           ${PROJECT_BINARY_DIR} test_duckdb.py numpy pyarrow duckdb duckdb_cli)
+  set_tests_properties(python_duckdb PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 add_subdirectory(promql)
 add_subdirectory(tools)
 add_subdirectory(faults)
-# An interpreter that was built without the sanitizers cannot load a module that has them.
+# An interpreter that was built without the sanitizers loads a module that has them only as above.
 if(TSDB_TOOLS AND NOT TSDB_SANITIZE)
   add_subdirectory(python)
 endif()

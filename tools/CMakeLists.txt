@@ -1,5 +1,6 @@
 # The programs around the library, and the parts that they share. Each folder includes only those that come before it:
-# text/, plot/, import/, output/, request/, server/, and then the programs cli/, bench/, collectd/ and python/.
+# text/, plot/, import/, output/, request/, server/, and then the programs cli/, bench/, collectd/, duckdb/
+# and python/.
 
 find_package(ZLIB REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
@@ -24,4 +25,5 @@ add_subdirectory(server)
 add_subdirectory(cli)
 add_subdirectory(bench)
 add_subdirectory(collectd)
+add_subdirectory(duckdb)
 add_subdirectory(python)

@@ -15,7 +15,7 @@ build=${TSDB_LINT_BUILD:-build-lint}
 llvm_version=14
 # The steps that the static analyzer takes in each function. Its own default, 225000, takes five times as long.
 analyzer_nodes=${TSDB_LINT_NODES:-20000}
-python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3' 'distributed>=2025.4')
+python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3' 'distributed>=2025.4' 'duckdb>=1.3')
 declare -A step_packages=([format]=clang-format [layers]='' [shell]=shellcheck [python]='python3 python3-venv'
     [tidy]="${build_packages[*]} clang-tidy")
 c_family=('*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
@@ -140,7 +140,7 @@ lint_tidy() {
     local status=0
     [[ -d $build/collectd/usr/include ]] || unpack_packages "$build/collectd" collectd-core collectd-dev ||
         echo "collectd's headers are not to be had, so its plugin is checked only if they are installed."
-    cmake -S . -B "$build/full" -DCMAKE_CUDA_ARCHITECTURES=90-real --no-warn-unused-cli \
+    cmake -S . -B "$build/full" -DTSDB_DUCKDB=ON -DCMAKE_CUDA_ARCHITECTURES=90-real --no-warn-unused-cli \
         -DCMAKE_INCLUDE_PATH="$(realpath -m "$build/collectd/usr/include")" >/dev/null
     cmake -S . -B "$build/cpu" -DTSDB_CUDA=OFF >/dev/null
     compiled_in "$build/full" | grep . | tidy "$build/full" || status=1

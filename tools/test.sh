@@ -74,13 +74,13 @@ provide_clients() {
 require_packages "${build_packages[@]}"
 ((${#strict[@]} == 0)) || require_packages faketime fish groff-base zsh
 provide_clients
-provide_python 'cramjam>=2.7' 'numpy>=1.26' 'pyarrow>=15' 'pandas>=2.1' 'distributed>=2025.4' 'duckdb>=1.1' \
+provide_python 'cramjam>=2.7' 'numpy>=1.26' 'pyarrow>=15' 'pandas>=2.1' 'distributed>=2025.4' 'duckdb>=1.5' duckdb-cli \
     'openpyxl>=3.1' 'XlsxWriter>=3' 'prometheus-api-client>=0.7'
 
 # Without a GPU the kernels are only compiled. That is done for the RTX 30, which has the tightest limits of the
 # supported GPUs.
 architectures=$(local_architectures)
-test_preset one-gpu --no-warn-unused-cli "-DCMAKE_CUDA_ARCHITECTURES=${architectures:-86-real}"
+test_preset one-gpu -DTSDB_DUCKDB=ON --no-warn-unused-cli "-DCMAKE_CUDA_ARCHITECTURES=${architectures:-86-real}"
 if $slow; then
     TSDB_TEST_PERCENT=$kill_percent build-one-gpu/bin/test_kills cpu 'killed_writer*'
     TSDB_TEST_PERCENT=$power_loss_percent build-one-gpu/bin/test_power_loss cpu
@@ -91,7 +91,7 @@ if $slow; then
         ../shared/promql/node-exporter-full.txt || (($? == 77)) # a skip
     tests/python/installing.sh build-one-gpu/bin/tsdb-cli test_git_url_works_with_the_oldest_dependencies
 fi
-TSDB_TEST_PERCENT=${TSDB_TEST_PERCENT:-$sanitize_percent} test_preset sanitize
+TSDB_TEST_PERCENT=${TSDB_TEST_PERCENT:-$sanitize_percent} test_preset sanitize -DTSDB_DUCKDB=ON
 test_preset threads
 ! $slow || tools/fuzz.sh "$fuzz_seconds"
 python3 -B tools/skips.py "${strict[@]}" build-one-gpu build-sanitize build-threads

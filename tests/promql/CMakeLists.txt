@@ -8,17 +8,9 @@ if(TSDB_FUZZ)
   target_link_options(fuzz_promql PRIVATE -fsanitize=fuzzer)
 endif()
 
-# Python loads a sanitized library only after the sanitizer's runtime and that of C++, and has leaks of its own.
-set(environment "")
-if(TSDB_SANITIZE MATCHES address)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
-                  OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(environment "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
-endif()
-
 foreach(device cpu gpu)
   add_test(NAME promql_agreement_${device}
-           COMMAND env ${environment} python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/agreement.py $<TARGET_FILE:tsdb> ${device})
+           COMMAND env ${python_environment} python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/agreement.py $<TARGET_FILE:tsdb> ${device})
 endforeach()
 set_tests_properties(promql_agreement_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 

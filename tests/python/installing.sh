@@ -50,12 +50,18 @@ test_wheel_works_and_holds_only_the_package() {
     # This checks the packaging, so it does without the optimiser, which takes most of a build's time.
     quietly pip wheel --no-deps "${settings[@]}" --config-settings=cmake.define.CMAKE_{C,CXX}_FLAGS_RELEASE=-DNDEBUG "$sources"
     quietly python -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' tsdb-*-abi3-*.whl
-    ! grep -vE '^tsdb/(\w+\.pyi?|py\.typed|_native\.abi3\.so)$|\.dist-info/|\.data/scripts/tsdb-cli$' out >err ||
+    ! grep -vE '^tsdb/(\w+\.pyi?|py\.typed|_native\.abi3\.so|libtsdb\.so\.0|tsdb\.duckdb_extension)$|\.dist-info/|\.data/scripts/tsdb-cli$' out >err ||
         fail "the wheel holds more"
     quietly pip install tsdb-*.whl
     quietly pip show tsdb
     grep -qx 'Requires: numpy, pyarrow' out || fail "it needs other packages"
     works
+    quietly pip install duckdb
+    quietly python -c 'if True:
+        import tsdb.duckdb
+        with tsdb.open("db"):
+            print(tsdb.duckdb.connect().execute("SELECT max(value) FROM tsdb_read(?)", ["db"]).fetchall())'
+    prints "[(10.0,)]"
     has_useful_types
 }
 

@@ -1,6 +1,7 @@
 """A time-series store that compresses and queries on the GPU, or without one on the CPU.
 
-`open` gives a `Database`, whose results are Arrow tables. `tsdb.dask` spreads the same over a Dask cluster.
+`open` gives a `Database`, whose results are Arrow tables. `tsdb.dask` spreads the same over a Dask cluster, and
+`tsdb.duckdb` gives SQL.
 """
 
 try:

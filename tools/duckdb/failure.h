@@ -1,0 +1,48 @@
+/* The message of a failure, on its way to DuckDB. */
+#ifndef TOOLS_DUCKDB_FAILURE_H
+#define TOOLS_DUCKDB_FAILURE_H
+
+#include "tools/output/channel.h"
+
+#include <stdio.h>
+#include <tsdb.h>
+
+struct failure {
+    char text[1024];
+};
+
+/* SQL spells options without their dashes, so those are dropped from the start of a word. */
+static inline void failure_take(void *context, enum message_kind kind, const char *line)
+{
+    struct failure *failure = context;
+    size_t length = 0;
+
+    for (const char *at = line; kind == MESSAGE_ERROR && *at && length + 1 < sizeof failure->text; at++) {
+        at += (at == line || at[-1] == ' ') && strncmp(at, "--", 2) == 0 && at[2] != '\0' ? 2 : 0;
+        failure->text[length++] = *at;
+        failure->text[length] = '\0';
+    }
+}
+
+static inline struct channel failure_channel(struct failure *failure)
+{
+    return (struct channel){.message = failure_take, .context = failure};
+}
+
+/* The next two take a message only for a failure, and return false for that. */
+
+static inline bool library_succeeded(struct failure *failure, tsdb_status status)
+{
+    if (status != TSDB_OK)
+        (void)snprintf(failure->text, sizeof failure->text, "%s", tsdb_last_error());
+    return status == TSDB_OK;
+}
+
+static inline bool memory_sufficed(struct failure *failure, const void *memory)
+{
+    if (!memory)
+        (void)snprintf(failure->text, sizeof failure->text, "out of memory");
+    return memory != NULL;
+}
+
+#endif
