@@ -27,7 +27,8 @@ CODEC_INLINE void arithmetic_loop(enum function function, const double *left, co
 {
     for (size_t i = 0; i < count; i++) {
         const double result = function_apply(function, left[i], right[i], 0);
-        out[i] = is_absent(left[i]) | is_absent(right[i]) ? absent() : isnan(result) ? bits_double(NAN_BITS) : result;
+        const bool has_left = !is_absent(left[i]), has_right = !is_absent(right[i]);
+        out[i] = !has_left || !has_right ? absent() : isnan(result) ? bits_double(NAN_BITS) : result;
     }
 }
 

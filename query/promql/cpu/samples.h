@@ -24,7 +24,7 @@ struct series_samples {
  * failure too. */
 tsdb_status series_reader_open(const struct evaluator *evaluator, struct selector_source *source, struct row_span rows,
                                const struct operation *operation, const chunk_places *fetched,
-                               struct series_reader **reader);
+                               struct series_reader **opened);
 
 tsdb_status series_read(struct series_reader *reader, uint32_t row, struct series_samples *samples);
 

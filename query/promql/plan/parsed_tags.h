@@ -21,7 +21,7 @@ bool tag_looks_plain(struct bytes tag);
 
 /* Reads the distinct tags of some ascending series. It gives NULL after a failure. */
 tsdb_status parsed_tags_read(struct name_view *view, const uint64_t *series, uint32_t count, struct progress *progress,
-                             struct parsed_tags **tags);
+                             struct parsed_tags **read);
 
 /* Both take NULL too. */
 uint64_t parsed_tags_bytes(const struct parsed_tags *tags);
