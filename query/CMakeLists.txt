@@ -5,7 +5,7 @@ add_library(tsdb_query OBJECT
   partial/answer.c partial/blob.c partial/compute.c partial/merge.c partial/partial_result.c
   promql/syntax/numbers.c promql/syntax/parser.c promql/syntax/selector.c promql/syntax/times.c promql/syntax/tokens.c
   promql/syntax/tree.c promql/syntax/types.c
-  promql/answer.c promql/partial.c promql/query.c promql/cpu/executor.c promql/cpu/samples.c promql/cpu/scan.c
+  promql/answer.c promql/partial.c promql/query.c promql/cpu/executor.c promql/cpu/range_vector.c promql/cpu/samples.c promql/cpu/scan.c
   promql/plan/count_values.c promql/plan/expression.c promql/plan/grouping.c promql/plan/histograms.c
   promql/plan/label_sets.c promql/plan/match.c promql/plan/numbers.cpp promql/plan/planner.c promql/plan/relabel.c
   promql/plan/parsed_tags.c promql/plan/series_cache.c promql/plan/source.c promql/plan/stored_labels.c promql/plan/windows.c

@@ -4,10 +4,6 @@
 
 #include "query/promql/run/evaluator.h"
 
-/* A reader should have rows with about this many points. It holds those of mixed vectors, and with fewer it would read
- * the directories at its edges too often. */
-#define READER_POINTS 0x1p21
-
 struct series_reader;
 
 /* They ascend in time, and may include some on either side of the operation's windows. They last until the next read.

@@ -10,6 +10,9 @@
 /* The CPU shares a scan as up to this many tasks. The number of threads does not enter, so it cannot change how sums
  * round. */
 #define SCAN_TASKS 64
+/* A thread lists the runs of about this many points at a time. It holds those of mixed vectors, and with fewer it would
+ * read the directories at its edges too often. */
+#define READER_POINTS 0x1p21
 
 struct evaluator;
 
@@ -153,5 +156,11 @@ typedef LIST(uint32_t) row_list;
  * the table's. The second reads the samples in all of a selector's windows. */
 tsdb_status node_evaluate(struct planner *planner, struct node *node, struct series_table *table, row_list *rows);
 tsdb_status node_read_samples(struct planner *planner, struct node *node, struct series_table *table);
+
+/* ---- cpu/range_vector.c ---- */
+
+/* For a node that has a source. The table's rows have the node's rows in place of their sets. */
+tsdb_status cpu_range_vector_read(const struct evaluator *evaluator, const struct node *node,
+                                  struct series_table *table);
 
 #endif

@@ -1,7 +1,6 @@
 /* Chooses the device for a plan, and brings a node's values to the host. */
 #include "codec_gpu/runtime/timing.h"
-#include "query/promql/cpu/samples.h"
-#include "query/promql/ops/windows.h"
+#include "query/promql/run/evaluator.h"
 
 /* The matrices take this part of memory_bytes, so that several queries can run at once. */
 #define BUDGET_PART 4
@@ -240,47 +239,15 @@ tsdb_status node_evaluate(struct planner *planner, struct node *node, struct ser
     return status == TSDB_OK ? rows_label(planner, node, table, rows) : status;
 }
 
-/* Adds the samples of some rows that lie within the operation's windows. */
-static tsdb_status samples_take(const struct evaluator *evaluator, struct tabulation *tabulation, struct row_span rows,
-                                const struct operation *operation)
-{
-    struct series_reader *reader = NULL;
-    tsdb_status status = series_reader_open(evaluator, tabulation->node->source, rows, operation, NULL, &reader);
-
-    for (uint32_t row = rows.first; status == TSDB_OK && row < rows.end; row++) {
-        struct series_samples read;
-        if ((status = series_read(reader, row, &read)) != TSDB_OK)
-            break;
-        const struct window_run run = {.times = read.times, .count = read.count};
-        const uint32_t begin = samples_through(&run, operation->ends.start - operation->range),
-                       count = samples_through(&run, steps_last(&operation->ends)) - begin;
-        struct table_row *own =
-            count ? table_add(tabulation->planner, tabulation->table, row, count, true, &tabulation->total) : NULL;
-        if (own) {
-            memcpy(own->times, read.times + begin, count * sizeof *own->times);
-            memcpy(own->values, read.values + begin, count * sizeof *own->values);
-        }
-        status = tabulation->planner->labels.status;
-    }
-    series_reader_close(reader);
-    return status;
-}
-
 tsdb_status node_read_samples(struct planner *planner, struct node *node, struct series_table *table)
 {
     const struct evaluator evaluator = evaluator_of(planner, &promql_cpu_executor);
-    const struct operation operation = {.function = FUNCTION_COPY, .ends = node->ends, .range = node->range};
-    struct tabulation tabulation = {.planner = planner, .node = node, .table = table};
-    tsdb_status status = TSDB_OK;
 
     if (!node->source) {
         *table = node->table;
         node->table = (struct series_table){0};
         return TSDB_OK;
     }
-    for (struct row_span rows = {0, 0}; status == TSDB_OK && rows.end < node->labels.count;) {
-        rows = source_block(node->source, (struct row_span){rows.end, node->labels.count}, READER_POINTS, 0);
-        status = samples_take(&evaluator, &tabulation, rows, &operation);
-    }
+    tsdb_status status = cpu_range_vector_read(&evaluator, node, table);
     return status == TSDB_OK ? rows_label(planner, node, table, NULL) : status;
 }
