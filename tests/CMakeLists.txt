@@ -117,7 +117,10 @@ if(TSDB_TOOLS)
     string(APPEND bench_rows "a,rising,${row}000000000,${row}.5\nb,flat,${row}000000000,-1\n")
   endforeach()
   file(CONFIGURE OUTPUT bench-corpus/lines.csv CONTENT "${bench_rows}")
+  file(CONFIGURE OUTPUT bench-corpus/second.csv CONTENT "tag,metric,time,value\nc,flat,1,2\nc,flat,2,3\n")
   add_test(NAME bench_corpus COMMAND tsdb-bench S1,C1,C2,C3,Q0,Q1,Q4 --corpus bench-corpus --device cpu --points 2e5
+           --repeats 1)
+  add_test(NAME bench_sets COMMAND tsdb-bench Q0,Q1,Q4 --workload sets --corpus bench-corpus --device cpu --points 2e4
            --repeats 1)
   add_test(NAME bench_chart COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/bench_chart.py)
 endif()

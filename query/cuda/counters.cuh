@@ -22,6 +22,7 @@ static __device__ __noinline__ void global_count_four(unsigned long long *counte
 struct block_counters {
     unsigned long long *totals;
     uint32_t shared_count; /* 0 if they do not fit */
+    uint32_t copies = 1;   /* of the totals, end to end; a power of two */
 
     /* A small block keeps only a few counters in shared memory. More would cost more in resident warps than they save
      * in atomics. */
@@ -79,14 +80,11 @@ struct block_counters {
     __device__ __forceinline__ void close() const
     {
         __syncthreads();
+        unsigned long long *copy = totals + (blockIdx.x & (copies - 1)) * shared_count;
 #pragma unroll 1
-        for (uint32_t i = 4 * threadIdx.x; i < shared_count; i += 4 * blockDim.x) {
-            const uint4 four = reinterpret_cast<const uint4 &>(shared()[i]);
-#pragma unroll 1
-            for (uint32_t place = i; (four.x | four.y | four.z | four.w) != 0 && place < i + 4; place++) {
-                if (shared()[place] != 0)
-                    atomicAdd(&totals[place], shared()[place]);
-            }
+        for (uint32_t i = threadIdx.x; i < shared_count; i += blockDim.x) {
+            if (shared()[i] != 0)
+                atomicAdd(&copy[i], shared()[i]);
         }
     }
 };

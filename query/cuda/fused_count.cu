@@ -201,6 +201,21 @@ static __global__ void RESIDENT(1, 24) count_dictionaries(dictionary_share tasks
     counters.close();
 }
 
+/* Atomics on one cache line take turns, so the blocks' counters go to this many copies of the totals. */
+constexpr uint32_t COUNTER_COPIES = 64;
+
+static __global__ void copies_add(block_counters from, uint64_t *totals)
+{
+    uint64_t sum = 0;
+
+    if (thread_index() >= from.shared_count)
+        return;
+#pragma unroll 16
+    for (uint32_t copy = 0; copy < COUNTER_COPIES; copy++)
+        sum += from.totals[copy * from.shared_count + thread_index()];
+    totals[thread_index()] += sum;
+}
+
 void gpu_fused_count(gpu_job *job, const tasks *tasks, const row_range *ranges, const bins *bins, uint64_t *counters)
 {
     task_share all(*tasks);
@@ -208,6 +223,11 @@ void gpu_fused_count(gpu_job *job, const tasks *tasks, const row_range *ranges, 
     block_counters block(counters, bins->count + EXTRA_COUNTERS);
     size_t shared = block.shared_bytes();
 
+    if (shared > 0) {
+        block.copies = COUNTER_COPIES;
+        block.totals = static_cast<unsigned long long *>(
+            gpu_alloc_zeros(job, COUNTER_COPIES * block.shared_count, sizeof *block.totals));
+    }
     if (tasks->flags & TASK_CODES)
         launch(job, count_codes, all.shape(1, shared), all, *bins, block);
     launch(job, count_decimals, decimals.shape(1, shared), decimals, ranges, *bins, block);
@@ -217,4 +237,8 @@ void gpu_fused_count(gpu_job *job, const tasks *tasks, const row_range *ranges, 
         launch(job, count_dictionaries, dictionaries.shape(shared), dictionaries, ranges, *bins, block);
     }
     launch(job, count_doubles, others.shape(1, shared), others, ranges, *bins, block);
+    if (shared > 0) {
+        launch(job, copies_add, thread_each(block.shared_count), block, counters);
+        gpu_free(job, block.totals);
+    }
 }

@@ -176,6 +176,9 @@ static __global__ void RESIDENT(1, 21)
         const task task = tasks.items[index];
         decoded_values values{memory};
 
+        /* Only the first 4 KiB are on their way. */
+        if (task.values_end - task.values_at > 32 * 32)
+            piece_prefetch(task.chunk, task.values_at + 32 * 32, task.values_end);
         values.decode<false>(task.chunk, *task.entry);
         slices_reduce(tasks.starts[index], tasks.starts[index + 1], ranges, states,
                       [&](row_range range, bool together) { return range_reduce(values, range, measure, together); });

@@ -29,7 +29,7 @@ DEVICE_INLINE uint32_t list_place_take(uint32_t *counts, uint32_t list)
 /* How many warps each multiprocessor runs over a whole launch. Fewer warps, with more tasks each, spread the cost of
  * starting a warp; more warps let all multiprocessors finish together. A listed task takes several times as long as
  * another. */
-constexpr uint32_t WARPS_FOR_ALL = 256, WARPS_FOR_A_LIST = 384;
+constexpr uint32_t WARPS_FOR_ALL = 256, WARPS_FOR_A_LIST = 768;
 
 struct task_share {
     const task *items;

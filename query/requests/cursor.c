@@ -220,8 +220,11 @@ static tsdb_status large_show(tsdb_cursor *cursor, struct cursor_column *column,
         return TSDB_OK;
     if (LIST_RESERVE(&column->large, rows->count) != CODEC_OK)
         return TSDB_NO_MEMORY;
-    for (size_t row = 0; row < rows->count; row++)
-        column->large.items[row] = integer_to_public(bits[row], (int64_t)remainders[row]);
+    tsdb_integer *large = memset(column->large.items, 0, rows->count * sizeof *large);
+    for (size_t row = 0, end = rows->count; row < end; row++) {
+        if (remainders[row])
+            large[row] = integer_to_public(bits[row], (int64_t)remainders[row]);
+    }
     column->shown.large = column->large.items;
     return TSDB_OK;
 }
