@@ -184,7 +184,8 @@ static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_st
 {
     __shared__ wide_rows decoded;
     const bool taken = tasks.having(TASK_TAKEN) >> warp_lane() & 1;
-    const uint32_t left = __ballot_sync(WARP_ALL, taken && !whole_date(tasks, tasks.first() + warp_lane(), states));
+    const uint32_t own = tasks.first() + warp_lane();
+    const uint32_t left = __ballot_sync(WARP_ALL, taken && !whole_date(tasks, own, states));
 
     tasks.for_each_of(left, [&](uint32_t index) {
         const task task = tasks.items[index];

@@ -53,6 +53,7 @@ struct task_share {
         return {blocks_for(count, (size_t)each * warps), 32 * warps, shared_bytes};
     }
 
+    /* For the whole warp. */
     __device__ __forceinline__ uint32_t first() const
     {
         return warp_uniform(thread_index() / 32) * each;
