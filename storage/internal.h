@@ -129,6 +129,9 @@ store_status store_fail_with(const struct store *store, int code, const char *ac
 
 store_status store_write_fail(struct store *store, int code);
 
+/* As mdb_txn_commit. Also gives an error that came from starting the writes early, or 0. */
+int writeback_commit(struct transaction *transaction, int *early_code);
+
 /* Both take the checksum off a stored value that matches it. The second passes any chunk as it is. */
 bool record_is_sound(enum table table, uint64_t key, struct bytes *stored);
 store_status record_verify(const struct store *store, enum table table, uint64_t key, struct bytes *stored);

@@ -131,6 +131,7 @@ store_status store_put(struct transaction *transaction, enum table table, uint64
     if (code != 0)
         return store_write_fail(transaction->store, code);
     memcpy(room.mv_data, value.data, value.size);
+    transaction->put_bytes += value.size;
     if (!chunk) {
         uint64_t checksum = record_checksum(table, key, value);
         memcpy((uint8_t *)room.mv_data + value.size, &checksum, sizeof checksum);

@@ -83,7 +83,8 @@ struct transaction {
     bool verified, changed[TABLES], audited[TABLES];
     struct key_run gaps[TABLES];   /* absent keys that belong in a leaf which it has validated */
     const struct salvage *salvage; /* whose records it reads in place of a commit's, or NULL */
-    uint64_t deletion;             /* its number, once it has announced that it deletes chunks */
+    uint64_t put_bytes;
+    uint64_t deletion; /* its number, once it has announced that it deletes chunks */
 };
 
 enum access { ACCESS_READ, ACCESS_WRITE };

@@ -122,13 +122,15 @@ store_status store_commit(struct transaction *transaction)
         store_abort(transaction);
         return status;
     }
-    int code = mdb_txn_commit(transaction->handle);
+    int early_code, code = writeback_commit(transaction, &early_code);
     if (code == 0 && transaction->writes)
         file_complete(store);
     if (code != 0 && transaction->writes) {
         atomic_store(&store->failed_commit, number);
         failure_announce(store);
     }
+    /* A file system that could not even start a write may have dropped its pages. */
+    code = code ? code : early_code;
     /* The files may also have been replaced while the commit waited for the disk. */
     status = code ? store_write_fail(store, code) : durable ? store_place_check(store) : STORE_OK;
     handle_leave(transaction);
