@@ -11,7 +11,7 @@ target_link_libraries(tsdb_codec PUBLIC PkgConfig::SNAPPY PkgConfig::XXHASH Thre
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_codec PRIVATE
     cuda/decode.cu cuda/encode.c cuda/encode_vectors.cu cuda/primitives.cu cuda/resident.c
-    cuda/sort.c cuda/sort_kernels.cu cuda/verify.cu
+    cuda/packed_upload.c cuda/packed_upload_kernel.cu cuda/sort.c cuda/sort_kernels.cu cuda/verify.cu
     runtime/gpu.c runtime/gpu_job.c runtime/gpu_shortage.c runtime/gpu_transfer.c
     snappy/blocks_gpu.c snappy/kernels.cu)
   target_link_libraries(tsdb_codec PUBLIC CUDA::cudart_static)

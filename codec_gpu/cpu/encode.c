@@ -12,6 +12,9 @@
 /* About 0.2 ms of copying, against the cost of starting a thread. */
 #define WORDS_PER_THREAD 262144
 
+/* A scrape tends to arrive sorted. One thread looks for that, so it pays only where more would not share the sort. */
+#define SORTED_ROWS_PER_THREAD 262144
+
 struct team_memory {
     struct workspace space;
     struct encoder_scratch scratch;
@@ -20,6 +23,7 @@ struct team_memory {
 
 struct encoding {
     const struct grouped_rows *rows;
+    uint64_t *series; /* of each row, or NULL if the groups have them */
     struct coded_batch *batch;
     struct team_memory *memories; /* one for each thread */
     word_list *outputs;           /* likewise */
@@ -29,11 +33,12 @@ struct encoding {
 
 /* Writes the series keys of a strip's first vector, which its other vectors share. Moves `group` up to that vector's
  * rows. */
-static void series_spell(const struct row_group **group, const struct vector_plan *plan, uint64_t *series)
+static void series_spell(const struct row_group *groups, size_t *group, const struct vector_plan *plan,
+                         uint64_t *series)
 {
-    while ((*group)->end <= plan->first_row)
+    while (groups[*group].end <= plan->first_row)
         ++*group;
-    const struct row_group *own = *group;
+    const struct row_group *own = groups + *group;
     for (uint32_t row = 0; row < plan->rows; own++) {
         uint64_t key = own->key;
         for (uint32_t end = MIN(own->end - plan->first_row, plan->rows); row < end; row++)
@@ -46,8 +51,7 @@ static codec_status vector_plans_encode(void *context, size_t task, unsigned wor
     struct encoding *encoding = context;
     const struct grouped_rows *rows = encoding->rows;
     const vector_plan_list *plans = &encoding->batch->plans;
-    const struct row_group *group =
-        rows->groups.items + row_groups_seek(rows, plans->items[task * VECTORS_PER_TASK].first_row);
+    size_t group = row_groups_seek(rows, plans->items[task * VECTORS_PER_TASK].first_row);
     struct team_memory *memory = &encoding->memories[worker];
     struct columns columns = {memory->series, rows->times, rows->values, rows->count, rows->remainders};
     word_list output = encoding->outputs[worker]; /* Its neighbours share its cache line. */
@@ -62,7 +66,10 @@ static codec_status vector_plans_encode(void *context, size_t task, unsigned wor
         uint32_t words = (uint32_t)output.count;
         struct encoder encoder = {columns,          plans->items, encoding->batch->coded,
                                   &memory->scratch, output.items, &words};
-        series_spell(&group, &plans->items[i], memory->series);
+        if (encoding->series)
+            encoder.rows.series = encoding->series + plans->items[i].first_row;
+        else
+            series_spell(rows->groups.items, &group, &plans->items[i], memory->series);
         cpu_codec()->encode(&memory->space, &encoder, (uint32_t)i);
         output.count = words;
         memset(encoding->workers + i, (int)worker, plans->items[i].strip);
@@ -118,12 +125,12 @@ static codec_status vector_plans_make(const row_group_list *groups, vector_plan_
     return status;
 }
 
-/* Encodes rows whose groups have no gaps between them. */
-static codec_status row_groups_encode(struct encode_scratch *scratch, const struct grouped_rows *rows, unsigned threads,
-                                      struct coded_batch *coded)
+/* Encodes the planned vectors. */
+static codec_status rows_encode(struct encode_scratch *scratch, const struct grouped_rows *rows, uint64_t *series,
+                                unsigned threads, struct coded_batch *coded)
 {
     struct encoding encoding = {.rows = rows, .batch = coded, .outputs = scratch->outputs};
-    codec_status status = vector_plans_make(&rows->groups, &coded->plans);
+    encoding.series = series;
     size_t tasks = (coded->plans.count + VECTORS_PER_TASK - 1) / VECTORS_PER_TASK;
 
     threads = threads_for(MIN(threads, MAX_THREADS), tasks, 1);
@@ -132,8 +139,7 @@ static codec_status row_groups_encode(struct encode_scratch *scratch, const stru
     coded->coded = array_new(coded->plans.count, sizeof *coded->coded);
     encoding.memories = array_new(threads, sizeof *encoding.memories);
     encoding.workers = array_new(coded->plans.count, sizeof *encoding.workers);
-    if (status == CODEC_OK && !(coded->coded && encoding.memories && encoding.workers))
-        status = FAIL_NO_MEMORY();
+    codec_status status = coded->coded && encoding.memories && encoding.workers ? CODEC_OK : FAIL_NO_MEMORY();
     if (status == CODEC_OK)
         status = parallel_for(threads, tasks, vector_plans_encode, &encoding);
     if (status == CODEC_OK)
@@ -149,24 +155,38 @@ codec_status cpu_encode_sorted(struct encode_scratch *scratch, const struct colu
 {
     struct grouped_rows grouped = {
         .times = rows->times, .values = rows->values, .remainders = rows->remainders, .count = rows->count};
+    word_list runs = {0};
     codec_status status = CODEC_OK;
 
     for (uint32_t begin = 0, end = 0; status == CODEC_OK && begin < rows->count; begin = end) {
         while (end < rows->count && rows->series[end] == rows->series[begin])
             end++;
-        status = LIST_PUSH(&grouped.groups, ((struct row_group){rows->series[begin], begin, end}));
+        status = LIST_PUSH(&runs, end - begin);
     }
     if (status == CODEC_OK)
-        status = row_groups_encode(scratch, &grouped, threads, coded);
-    free(grouped.groups.items);
-    return status;
+        status = layout_plan(runs.items, runs.count, &coded->plans);
+    free(runs.items);
+    return status == CODEC_OK ? rows_encode(scratch, &grouped, rows->series, threads, coded) : status;
+}
+
+static bool rows_are_sorted(const struct columns *rows)
+{
+    size_t row = 1;
+
+    while (row < rows->count &&
+           (rows->series[row] > rows->series[row - 1] ||
+            (rows->series[row] == rows->series[row - 1] && rows->times[row] > rows->times[row - 1])))
+        row++;
+    return row >= rows->count;
 }
 
 codec_status cpu_encode(struct encode_scratch *scratch, const struct columns *batch, unsigned threads,
                         struct coded_batch *coded)
 {
-    codec_status status = LIST_RENEW(&scratch->times, batch->count);
+    if (threads_for(threads, batch->count, SORTED_ROWS_PER_THREAD) == 1 && rows_are_sorted(batch))
+        return cpu_encode_sorted(scratch, batch, threads, coded);
 
+    codec_status status = LIST_RENEW(&scratch->times, batch->count);
     if (status == CODEC_OK)
         status = LIST_RENEW(&scratch->values, batch->count);
     struct grouped_rows sorted = {.times = scratch->times.items, .values = scratch->values.items};
@@ -174,8 +194,10 @@ codec_status cpu_encode(struct encode_scratch *scratch, const struct columns *ba
         status = cpu_group_rows(batch, threads, &sorted);
     if (status == CODEC_OK) {
         row_groups_close_gaps(&sorted);
-        status = row_groups_encode(scratch, &sorted, threads, coded);
+        status = vector_plans_make(&sorted.groups, &coded->plans);
     }
+    if (status == CODEC_OK)
+        status = rows_encode(scratch, &sorted, NULL, threads, coded);
     free(sorted.remainders);
     free(sorted.groups.items);
     return status;

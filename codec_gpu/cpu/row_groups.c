@@ -9,8 +9,8 @@
 
 /* Small enough to share the rows evenly. */
 #define ROWS_PER_TASK 32768
-/* About 0.2 ms of looking at times or writing keys, against the cost of starting a thread. */
-#define ROWS_PER_THREAD 262144
+/* About 0.1 ms of looking at times or writing keys, against the cost of starting a thread. */
+#define ROWS_PER_THREAD 131072
 /* A group of several rows may need merging, which takes as long as looking at about this many times. */
 #define ROWS_PER_GROUP 32
 /* The most runs that wait to be merged. Each stands for a different power of two of the group's runs. */

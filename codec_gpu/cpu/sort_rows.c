@@ -11,8 +11,10 @@
 #define BLOCK_ROWS 32768
 /* A block has at least this many rows for each possible series, so that it writes whole cache lines of each. */
 #define BLOCK_ROWS_PER_SERIES 16
-/* About 0.2 ms of work, against the cost of starting a thread. */
-#define ROWS_PER_THREAD 131072
+/* Blocks may have as few as this, where threads would otherwise have none. */
+#define LEAST_ROWS_PER_SERIES 4
+/* About 0.2 ms of work in all steps together, against the cost of starting a thread. */
+#define ROWS_PER_THREAD 32768
 /* Each series' place is far from the last one's, so it is fetched this many series ahead. */
 #define PREFETCH_SERIES 8
 /* Beyond so many of a series' rows, the processor fetches ahead by itself. */
@@ -153,6 +155,8 @@ static codec_status group_by_counting(struct grouping *grouping)
     size_t count = grouping->rows->count;
 
     grouping->blocks = MAX(1, count / MAX(BLOCK_ROWS, grouping->numbers * BLOCK_ROWS_PER_SERIES));
+    grouping->blocks =
+        MAX(grouping->blocks, threads_for(grouping->threads, count, grouping->numbers * LEAST_ROWS_PER_SERIES));
     unsigned threads = threads_for(grouping->threads, grouping->blocks, 1);
     grouping->order_words = grouping->numbers + count / grouping->blocks + 1 + PREFETCH_ORDER;
     grouping->places = array_new((grouping->blocks + 1) * grouping->numbers, sizeof *grouping->places);

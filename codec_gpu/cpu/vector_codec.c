@@ -10,8 +10,10 @@
 static void encode(struct workspace *space, const struct encoder *encoder, uint32_t first)
 {
     for (enum encode_stage stage = 0; stage < ENCODE_STAGES; stage++) {
-        for (uint32_t i = 0; i < encoder->plans[first].strip; i++)
-            vector_plan_encode(space, encoder, stage, first + i);
+        for (uint32_t i = 0; i < encoder->plans[first].strip; i++) {
+            if (stage_takes(encoder, stage, first + i))
+                vector_plan_encode(space, encoder, stage, first + i);
+        }
     }
 }
 

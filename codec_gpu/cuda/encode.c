@@ -2,6 +2,7 @@
 #include "codec_gpu/cuda/encode.h"
 
 #include "codec_gpu/cuda/encode_vectors.h"
+#include "codec_gpu/cuda/packed_upload.h"
 #include "codec_gpu/cuda/primitives.h"
 #include "codec_gpu/cuda/sort.h"
 

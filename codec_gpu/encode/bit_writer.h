@@ -100,14 +100,14 @@ TEAM_INLINE void block_put32(struct block_writer *block, uint32_t value, uint32_
     }
 }
 
-/* Appends the low 0 to 64 bits of a value. */
+/* Appends 0 to 64 bits. */
 TEAM_INLINE void block_put(struct block_writer *block, uint64_t value, uint32_t count)
 {
     if (count > 32) {
-        block_put32(block, (uint32_t)((value & low_mask(count)) >> 32), count - 32);
+        block_put32(block, (uint32_t)(value >> 32), count - 32);
         count = 32;
     }
-    block_put32(block, (uint32_t)(value & low_mask(count)), count);
+    block_put32(block, (uint32_t)value, count);
 }
 
 TEAM_INLINE void block_put_unary(struct block_writer *block, uint32_t zeros)

@@ -7,10 +7,21 @@
 /* The workspace's rows hold the values. */
 TEAM_INLINE struct value_bounds bounds_find(const struct workspace *space, uint32_t count)
 {
+    const int64_t infinity = INT64_C(0x7ff0000000000000);
     struct value_bounds bounds = value_bounds_empty();
 
-    TEAM_FOR (row, count)
-        value_bounds_add(&bounds, space->rows[TEAM_AT(row)]);
+    /* NaNs are ordered beyond the infinities, so the plain extremes show whether there are any. */
+    TEAM_FOR_ROWS(row, at, count)
+    {
+        int64_t ordered = bits_to_ordered(space->rows[at]);
+        bounds.least = MIN(bounds.least, ordered);
+        bounds.most = MAX(bounds.most, ordered);
+    }
+    if (team_any(bounds.most > infinity || bounds.least < ~infinity)) {
+        bounds = value_bounds_empty();
+        TEAM_FOR (row, count)
+            value_bounds_add(&bounds, space->rows[TEAM_AT(row)]);
+    }
     bounds.least = team_min(bounds.least);
     bounds.most = team_max(bounds.most);
     bounds.nans = team_sum(bounds.nans);

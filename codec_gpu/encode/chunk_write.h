@@ -16,8 +16,6 @@ struct part {
     struct piece times, keys, dictionary, values, remainders;
     struct rough_bounds rough;
     uint16_t rows;
-    bool borrows_times; /* from its neighbour */
-    bool starts_strip;
     uint8_t bounds_bytes;
     uint8_t bounds[3 * VARINT_MAX_BYTES]; /* as the directory has them */
 };

@@ -29,8 +29,9 @@ TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, uint32_t count
     TEAM_FOR (word, again ? 0 : SEEN_WORDS)
         space->seen[word] = 0;
     team_sync();
-    TEAM_FOR (row, count) {
-        uint32_t hash = value_hash(space->rows[TEAM_AT(row)], SEEN_HASH_BITS);
+    TEAM_FOR_ROWS(row, at, count)
+    {
+        uint32_t hash = value_hash(space->rows[at], SEEN_HASH_BITS);
         shared_or(&space->seen[hash / 32], 1U << hash % 32);
     }
     team_sync();
@@ -39,20 +40,18 @@ TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, uint32_t count
     return team_sum(distinct);
 }
 
-/* Estimates whether a dictionary is worth building. A repeated value no longer pays for its repairs, or for the bits
- * that tell it from values which never occur. A distinct value costs about two bits more than before. */
-TEAM_INLINE void dictionary_assess(uint32_t count, uint32_t distinct, const struct numbers_outcome *direct,
-                                   struct coded *coded)
+/* Estimates the size of an entry, or gives 0 if no dictionary is worth building. A repeated value no longer pays for
+ * its repairs, or for the bits that tell it from values which never occur. A distinct value costs about two bits more
+ * than before. */
+TEAM_INLINE uint16_t dictionary_assess(uint32_t count, uint32_t distinct, const struct numbers_outcome *direct)
 {
     enum { HEADER_BITS = 96, ENTRY_OVERHEAD_BITS = 2 };
     uint32_t spread = log2_eighths(direct->span | 1), needed = log2_eighths(distinct);
     uint32_t eighths = (spread > needed ? spread - needed : 0) + 8 * direct->repair_bits / count;
     uint32_t saved = MIN((count - distinct) * eighths / 8, direct->end);
+    bool pays = saved > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN;
 
-    if (saved > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN) {
-        coded->distinct = distinct;
-        coded->entry_eighths = eighths + 8 * ENTRY_OVERHEAD_BITS;
-    }
+    return (uint16_t)(pays ? eighths + 8 * ENTRY_OVERHEAD_BITS : 0);
 }
 
 /* Estimates whether one dictionary for the rows of several vectors beats one for each. It stores common entries once,
@@ -70,7 +69,7 @@ TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *v
 
     TEAM_ROLLED
     for (const struct coded *vector = vectors; vector < vectors + count; vector++) {
-        if (vector->distinct == 0)
+        if (vector->entry_eighths == 0)
             continue;
         apart += vector->distinct;
         spreading += VECTOR_ROWS * (log2_eighths(together) - log2_eighths(vector->distinct));
@@ -81,24 +80,26 @@ TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *v
            (apart - together) * eighths / MAX(users, 1U) > spreading * SPREADING_EIGHTHS / 8;
 }
 
-/* A bitonic network over the first `count` entries; those beyond count as infinite, and so never move. */
+/* A bitonic network over the first `count` entries; those that fill up a power of two are the greatest, and stay. */
 TEAM_INLINE void entries_sort(int64_t *entries, uint32_t count)
 {
     uint32_t padded = 1U << bit_length(count - 1);
 
+    TEAM_FOR (beyond, padded - count)
+        entries[count + beyond] = INT64_MAX;
     TEAM_ROLLED
     for (uint32_t size = 2; size <= padded; size *= 2) {
         TEAM_ROLLED
         for (uint32_t stride = size / 2; stride > 0; stride /= 2) {
             uint32_t partner = stride == size / 2 ? size - 1 : stride;
             team_sync();
-            TEAM_FOR (pair, padded / 2) {
+            /* The pairs that follow these lie wholly beyond the count. */
+            uint32_t pairs = MIN(padded / 2, (count + 2 * stride - 1) / 2 & ~(stride - 1));
+            TEAM_FOR (pair, pairs) {
                 uint32_t low = 2 * pair - (pair & (stride - 1)), high = low ^ partner;
-                if (high < count) {
-                    int64_t a = entries[low], b = entries[high];
-                    entries[low] = MIN(a, b);
-                    entries[high] = MAX(a, b);
-                }
+                int64_t a = entries[low], b = entries[high];
+                entries[a < b ? low : high] = a;
+                entries[a < b ? high : low] = b;
             }
         }
     }
@@ -155,20 +156,28 @@ TEAM_INLINE uint32_t indexes_write(struct bit_writer writer, struct workspace *s
     team_sync();
     TEAM_FOR (entry, entry_count)
         shared_fetch(&space->rows[entry], &entries[entry]);
-    uint64_t next = values[MIN(team_member(), count - 1)];
     team_await_fetches();
-    TEAM_FOR (row, count) {
-        int64_t wanted = bits_to_ordered(next);
-        next = values[MIN(row + TEAM_SIZE, count - 1)];
-        uint32_t index = 0;
+    /* Each member searches for a quad of rows at once, so that their loads overlap. */
+    TEAM_ROLLED
+    for (uint32_t first = team_member(); first < count; first += QUAD_ROWS * TEAM_SIZE) {
+        int64_t wanted[QUAD_ROWS];
+        uint32_t indexes[QUAD_ROWS] = {0};
+        TEAM_UNROLL
+        for (uint32_t i = 0; i < QUAD_ROWS; i++)
+            wanted[i] = bits_to_ordered(values[MIN(first + i * TEAM_SIZE, count - 1)]);
         TEAM_ROLLED
-        for (uint32_t left = entry_count; left > 1; left -= left / 2)
-            index += sorted[index + left / 2] <= wanted ? left / 2 : 0;
-        space->positions[row] = (uint16_t)index;
+        for (uint32_t left = entry_count; left > 1; left -= left / 2) {
+            TEAM_UNROLL
+            for (uint32_t i = 0; i < QUAD_ROWS; i++)
+                indexes[i] += left / 2 & (0 - (uint32_t)(sorted[indexes[i] + left / 2] <= wanted[i]));
+        }
+        TEAM_UNROLL
+        for (uint32_t i = 0; i < QUAD_ROWS; i++)
+            space->positions[first + i * TEAM_SIZE] = (uint16_t)indexes[i];
     }
     team_sync();
-    TEAM_FOR (row, count)
-        space->rows[TEAM_AT(row)] = space->positions[row];
+    TEAM_FOR_ROWS(row, at, count)
+    space->rows[at] = space->positions[row];
     return stream_write(writer, space, count).end;
 }
 

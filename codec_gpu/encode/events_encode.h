@@ -28,8 +28,7 @@ TEAM_FUNCTION struct leaf_plan gaps_plan(struct workspace *space, uint64_t *gaps
 {
     TEAM_FOR (event, count)
         gaps[TEAM_AT(event)] = event_gap(space, event);
-    team_sync();
-    return leaf_plan(space, gaps, count, false);
+    return leaf_plan_plain(space, gaps, count);
 }
 
 /* Plans the events as one leaf of pairs, and tells whether that is smaller than two leaves. */
@@ -47,8 +46,7 @@ TEAM_INLINE bool pairs_plan(struct workspace *space, uint64_t *pairs, uint32_t c
     team_sync();
     TEAM_FOR (event, count)
         pairs[TEAM_AT(event)] = pair_encode((uint32_t)space->rows[TEAM_AT(event)], event_gap(space, event));
-    team_sync();
-    *plan = leaf_plan(space, pairs, count, false);
+    *plan = leaf_plan_plain(space, pairs, count);
     return plan->bits < apart;
 }
 
@@ -57,8 +55,7 @@ TEAM_FUNCTION uint32_t events_write(struct bit_writer writer, struct workspace *
 {
     uint64_t *pairs = space->rows + TEAM_AT(VECTOR_ROWS / 2);
 
-    team_sync();
-    struct leaf_plan amounts = leaf_plan(space, space->rows, count, false), joined = amounts;
+    struct leaf_plan amounts = leaf_plan_plain(space, space->rows, count), joined = amounts;
     bool paired = count <= PAIRING_MAX_EVENTS && pairs_plan(space, pairs, count, amounts.bits, &joined);
 
     writer_field(&writer, (count - 1) << 1 | paired, ROWS_BITS + 1);
@@ -75,6 +72,13 @@ TEAM_INLINE uint32_t log2_eighths(uint64_t positive)
     return 8 * (length - 1) + (uint32_t)(positive << (64 - length) >> 60 & 7);
 }
 
+/* The same for a count, in fewer of the GPU's instructions. */
+TEAM_INLINE uint32_t count_log2_eighths(uint32_t positive)
+{
+    uint32_t length = bit_length32(positive);
+    return 8 * (length - 1) + (positive << (32 - length) >> 28 & 7);
+}
+
 /* Estimates the size of `count` events among `rows`, from the sum of their amounts' bit lengths. */
 TEAM_INLINE uint32_t events_estimate(uint32_t rows, uint32_t count, uint32_t length_sum)
 {
@@ -85,7 +89,8 @@ TEAM_INLINE uint32_t events_estimate(uint32_t rows, uint32_t count, uint32_t len
 
     if (count == 0)
         return 0;
-    return HEADER_BITS + length_sum + count * (log2_eighths(rows) - log2_eighths(count) + OVERHEAD_EIGHTHS) / 8;
+    return HEADER_BITS + length_sum +
+           count * (count_log2_eighths(rows) - count_log2_eighths(count) + OVERHEAD_EIGHTHS) / 8;
 }
 
 #endif

@@ -11,6 +11,8 @@
 #define ENTROPY_MAX_WIDTH 62
 /* Fewer codes than this seldom win back the longer header. */
 #define ENTROPY_MIN_CODES 16
+/* A block of codes up to this wide has a sum that fits 32 bits. */
+#define NARROW_CODE_BITS 26
 #define LEAF_TOTAL_LIMIT (1U << LEAF_TOTAL_BITS)
 
 struct leaf_plan {
@@ -53,27 +55,37 @@ TEAM_INLINE uint32_t exp_golomb_width(uint32_t length_sum, uint32_t count)
     return eighths < 3 ? 0 : (eighths - 3) / 8;
 }
 
-/* The zeros in a code's unary part, capped at a number that already rules the coding out. */
-TEAM_INLINE uint32_t unary_zeros(uint32_t coding, uint64_t code, uint32_t width)
+/* The zeros in a code's unary part. They are few, since k follows the mean of the codes. */
+TEAM_INLINE uint64_t unary_zeros(bool growing, uint64_t code, uint32_t width, bool narrow)
 {
-    uint64_t high = code >> width;
-    return coding == LEAF_RICE ? (uint32_t)MIN(high, (uint64_t)LEAF_TOTAL_LIMIT) : bit_length(high + 1) - 1;
+    uint64_t high = code_shift(code, width, narrow);
+    return growing ? code_length(high + 1, narrow) - 1 : high;
 }
 
-TEAM_FUNCTION uint32_t block_zeros(uint32_t coding, const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t width)
-{
-    uint32_t zeros = 0;
+/* A block's zeros under each of two k. */
+struct zeros_pair {
+    uint32_t first, second;
+};
 
-    if (coding == LEAF_RICE) {
-        TEAM_ROLLED
-        for (uint32_t row = begin; row < end; row++)
-            zeros += unary_zeros(LEAF_RICE, codes[TEAM_AT(row)], width);
-    } else {
-        TEAM_ROLLED
-        for (uint32_t row = begin; row < end; row++)
-            zeros += unary_zeros(LEAF_EXP_GOLOMB, codes[TEAM_AT(row)], width);
-    }
+TEAM_INLINE struct zeros_pair zeros_count(const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t first_width,
+                                          uint32_t second_width, bool growing, bool narrow)
+{
+    uint64_t both = 0; /* A leaf has about two zeros a row at most with Rice, and 62 with Exp-Golomb. */
+
+    BLOCK_FOR(at, begin, end)
+    both += unary_zeros(growing, codes[at], first_width, narrow) +
+            (unary_zeros(growing, codes[at], second_width, narrow) << 16);
+    struct zeros_pair zeros = {(uint16_t)both, (uint32_t)both >> 16};
     return zeros;
+}
+
+TEAM_FUNCTION struct zeros_pair block_zeros(const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t first_width,
+                                            uint32_t second_width, bool growing, bool narrow)
+{
+    if (!narrow)
+        return zeros_count(codes, begin, end, first_width, second_width, growing, false);
+    return growing ? zeros_count(codes, begin, end, first_width, second_width, true, true)
+                   : zeros_count(codes, begin, end, first_width, second_width, false, true);
 }
 
 TEAM_INLINE void leaf_plan_consider(struct leaf_plan *best, struct leaf_plan plan, uint32_t count)
@@ -96,24 +108,25 @@ TEAM_INLINE void leaf_plan_entropy(struct leaf_plan *best, uint32_t coding, cons
     struct leaf_plan uniform = {coding, width, 0, 0, 0, 0, best->longest}, varied = uniform;
 
     if (widths) {
-        int64_t least = 64, most = 0;
+        int32_t least = 64, most = 0;
         TEAM_FOR (block, blocks) {
-            least = MIN(least, (int64_t)widths[block]);
-            most = MAX(most, (int64_t)widths[block]);
+            least = MIN(least, widths[block]);
+            most = MAX(most, widths[block]);
         }
-        least = team_min(least);
-        most = team_max(most);
-        varied.width = (uint32_t)MAX(least, most - (int64_t)low_mask(LEAF_MAX_SELECTOR_BITS));
-        varied.selector_bits = bit_length((uint64_t)most - varied.width);
+        least = team_min32(least);
+        most = team_max32(most);
+        varied.width = (uint32_t)MAX(least, most - (int32_t)low_mask(LEAF_MAX_SELECTOR_BITS));
+        varied.selector_bits = bit_length((uint32_t)most - varied.width);
     }
     TEAM_FOR (block, blocks) {
-        uint32_t begin = block * each, end = MIN(begin + each, count);
-        uniform.zeros += block_zeros(coding, codes, begin, end, width);
-        if (varied.selector_bits > 0) {
-            widths[block] = (uint8_t)MAX((uint32_t)widths[block], varied.width);
-            varied.zeros += block_zeros(coding, codes, begin, end, widths[block]);
-            varied.selector_sum += (end - begin) * (widths[block] - varied.width);
-        }
+        uint32_t begin = block * each, end = MIN(begin + each, count), own = width;
+        if (varied.selector_bits > 0)
+            own = widths[block] = (uint8_t)MAX((uint32_t)widths[block], varied.width);
+        struct zeros_pair zeros =
+            block_zeros(codes, begin, end, width, own, coding == LEAF_EXP_GOLOMB, best->longest <= NARROW_CODE_BITS);
+        uniform.zeros += zeros.first;
+        varied.zeros += zeros.second;
+        varied.selector_sum += (end - begin) * (own - varied.width);
     }
     uniform.zeros = team_sum(uniform.zeros);
     leaf_plan_consider(best, uniform, count);
@@ -124,15 +137,32 @@ TEAM_INLINE void leaf_plan_entropy(struct leaf_plan *best, uint32_t coding, cons
     }
 }
 
-/* Finds the smallest coding. With `selectors`, each block may have its own k, which is left in the workspace. */
-TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t *codes, uint32_t count, bool selectors)
-{
-    uint64_t all = 0;
+struct block_sums {
+    uint64_t codes; /* without their `dropped` lowest bits */
+    uint32_t lengths;
+};
 
-    TEAM_FOR (row, count)
-        all |= codes[TEAM_AT(row)];
-    uint32_t width = bit_length(team_or(all));
+TEAM_INLINE struct block_sums block_sum(const uint64_t *codes, uint32_t begin, uint32_t end, uint32_t dropped,
+                                        bool narrow)
+{
+    uint64_t sum = 0, lengths = 0;
+
+    BLOCK_FOR(at, begin, end)
+    {
+        sum += narrow ? codes[at] : codes[at] >> dropped;
+        lengths += code_length(codes[at], narrow);
+    }
+    struct block_sums sums = {code_cut(sum, narrow), (uint32_t)lengths};
+    return sums;
+}
+
+/* Finds the smallest coding of codes whose longest has `width` bits. Zeros must fill up their last quad. With
+ * `selectors`, each block may have its own k, which is left in the workspace. */
+TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t *codes, uint32_t count, uint32_t width,
+                                         bool selectors)
+{
     struct leaf_plan best = leaf_plan_packed(count, width);
+
     if (width <= 1 || width > ENTROPY_MAX_WIDTH || count < ENTROPY_MIN_CODES)
         return best;
 
@@ -140,19 +170,15 @@ TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t
     uint32_t dropped = width > 63 - ROWS_BITS ? width - (63 - ROWS_BITS) : 0; /* keeps the sum from overflowing */
     uint64_t sum = 0;
     TEAM_FOR (block, block_count(count)) {
-        uint32_t begin = block * each, end = MIN(begin + each, count), block_lengths = 0;
-        uint64_t block_sum = 0;
-        TEAM_ROLLED
-        for (uint32_t row = begin; row < end; row++) {
-            block_sum += codes[TEAM_AT(row)] >> dropped;
-            block_lengths += bit_length(codes[TEAM_AT(row)]);
-        }
+        uint32_t begin = block * each, end = MIN(begin + each, count);
+        struct block_sums own = width <= NARROW_CODE_BITS ? block_sum(codes, begin, end, 0, true)
+                                                          : block_sum(codes, begin, end, dropped, false);
         if (selectors) {
-            space->block_widths[0][block] = (uint8_t)(rice_width(block_sum, end - begin) + dropped);
-            space->block_widths[1][block] = (uint8_t)exp_golomb_width(block_lengths, end - begin);
+            space->block_widths[0][block] = (uint8_t)(rice_width(own.codes, end - begin) + dropped);
+            space->block_widths[1][block] = (uint8_t)exp_golomb_width(own.lengths, end - begin);
         }
-        sum += block_sum;
-        length_sum += block_lengths;
+        sum += own.codes;
+        length_sum += own.lengths;
     }
     /* Rice's k follows the mean code and Exp-Golomb's the typical one, so they differ more as the tail grows heavier.
      * Exp-Golomb cannot win without such a tail. */
@@ -165,20 +191,70 @@ TEAM_FUNCTION struct leaf_plan leaf_plan(struct workspace *space, const uint64_t
     return best;
 }
 
+/* The same for codes that have just been written, and that nothing follows. */
+TEAM_FUNCTION struct leaf_plan leaf_plan_plain(struct workspace *space, uint64_t *codes, uint32_t count)
+{
+    uint64_t all = 0;
+
+    team_sync();
+    TEAM_FOR (row, (count + QUAD_ROWS - 1) / QUAD_ROWS * QUAD_ROWS) {
+        if (row >= count)
+            codes[TEAM_AT(row)] = 0;
+        all |= codes[TEAM_AT(row)];
+    }
+    team_sync();
+    return leaf_plan(space, codes, count, bit_length(team_or(all)), false);
+}
+
 TEAM_INLINE void leaf_write_packed(struct bit_writer *writer, const uint64_t *codes, uint32_t count, uint32_t width)
 {
-    uint32_t each = block_rows(count), start = writer->at;
+    uint32_t each = block_rows(count), start = writer->at, mask = (uint32_t)low_mask(width);
 
     if (!writer_reserve(writer, count * width))
         return;
     TEAM_FOR (block, block_count(count)) {
-        uint32_t begin = block * each, end = MIN(begin + each, count);
-        struct block_writer low = block_writer_open(writer, start + begin * width);
+        uint32_t row = block * each, end = MIN(row + each, count);
+        struct block_writer low = block_writer_open(writer, start + row * width);
         TEAM_ROLLED
-        for (uint32_t row = begin; row < end; row++)
-            block_put(&low, codes[TEAM_AT(row)], width);
+        for (; QUAD_ROWS * width <= 64 && row + QUAD_ROWS <= end; row += QUAD_ROWS) {
+            uint64_t joined = 0;
+            TEAM_UNROLL
+            for (uint32_t i = 0; i < QUAD_ROWS; i++)
+                joined = joined << width | ((uint32_t)codes[TEAM_AT(row) + i] & mask);
+            block_put(&low, joined, QUAD_ROWS * width);
+        }
+        TEAM_ROLLED
+        for (; row < end; row++)
+            block_put(&low, codes[TEAM_AT(row)] & low_mask(width), width);
         block_writer_close(&low);
     }
+}
+
+/* Writes a quad of narrow codes with one put for each part, unless they are too long for that. */
+TEAM_INLINE bool quad_write(struct block_writer *unary, struct block_writer *low, const uint64_t *codes, uint32_t width,
+                            bool growing)
+{
+    uint32_t ones = 0, unary_bits = 0, low_bits = 0;
+    uint64_t joined = 0;
+
+    TEAM_UNROLL
+    for (uint32_t i = 0; i < QUAD_ROWS; i++) {
+        uint32_t code = (uint32_t)codes[i], high = code >> width, bits = width;
+        if (growing) {
+            high = bit_length32(high + 1) - 1;
+            code += 1U << width;
+            bits += high;
+        }
+        ones = ones << (high + 1) % 32 | 1;
+        unary_bits += high + 1;
+        joined = joined << bits | (code & ((1U << bits) - 1));
+        low_bits += bits;
+    }
+    if (unary_bits > 32 || low_bits > 64)
+        return false;
+    block_put32(unary, ones, unary_bits);
+    block_put(low, joined, low_bits);
+    return true;
 }
 
 TEAM_INLINE void leaf_write_entropy(struct bit_writer *writer, const struct workspace *space, const uint64_t *codes,
@@ -188,15 +264,14 @@ TEAM_INLINE void leaf_write_entropy(struct bit_writer *writer, const struct work
     uint32_t selectors_at = writer->at;
     uint32_t next_unary = selectors_at + plan->selector_bits * blocks;
     uint32_t next_low = next_unary + count + plan->zeros;
-    uint32_t coding = plan->coding;
-    bool growing = coding == LEAF_EXP_GOLOMB;
+    bool growing = plan->coding == LEAF_EXP_GOLOMB, narrow = plan->longest <= NARROW_CODE_BITS;
 
     if (!writer_reserve(writer, leaf_end - writer->at))
         return;
     TEAM_FOR_ALL (block, blocks) {
         uint32_t begin = MIN(block * each, count), end = MIN(begin + each, count);
         uint32_t width = plan->selector_bits && begin < end ? space->block_widths[growing][block] : plan->width;
-        uint32_t zeros = block_zeros(coding, codes, begin, end, width);
+        uint32_t zeros = begin < end ? block_zeros(codes, begin, end, width, width, growing, narrow).first : 0;
         struct block_writer selector = block_writer_open(writer, selectors_at + block * plan->selector_bits);
         struct block_writer unary = block_writer_open(writer, team_take(&next_unary, end - begin + zeros));
         struct block_writer low =
@@ -204,21 +279,18 @@ TEAM_INLINE void leaf_write_entropy(struct bit_writer *writer, const struct work
 
         if (begin < end)
             block_put32(&selector, width - plan->width, plan->selector_bits);
-        if (plan->longest < 31 && !growing) {
-            /* The commonest case, in 32-bit arithmetic. */
+        TEAM_ROLLED
+        for (uint32_t first = begin; first < end; first += QUAD_ROWS) {
+            const uint64_t *quad = codes + TEAM_AT(first);
+            if (narrow && first + QUAD_ROWS <= end &&
+                (growing ? quad_write(&unary, &low, quad, width, true) : quad_write(&unary, &low, quad, width, false)))
+                continue;
             TEAM_ROLLED
-            for (uint32_t row = begin; row < end; row++) {
-                uint32_t code = (uint32_t)codes[TEAM_AT(row)];
-                block_put_unary(&unary, code >> width);
-                block_put32(&low, code & ((1U << width) - 1), width);
-            }
-        } else {
-            TEAM_ROLLED
-            for (uint32_t row = begin; row < end; row++) {
-                uint64_t code = codes[TEAM_AT(row)];
-                uint32_t high = unary_zeros(coding, code, width);
+            for (uint32_t i = 0; i < MIN(end - first, QUAD_ROWS); i++) {
+                uint32_t high = (uint32_t)unary_zeros(growing, quad[i], width, false),
+                         bits = width + (growing ? high : 0);
                 block_put_unary(&unary, high);
-                block_put(&low, growing ? code + (UINT64_C(1) << width) : code, growing ? width + high : width);
+                block_put(&low, (quad[i] + (UINT64_C(1) << width)) & ((UINT64_C(1) << bits) - 1), bits);
             }
         }
         block_writer_close(&selector);

@@ -14,8 +14,8 @@ enum repair { REPAIR_CORRECTION = 1, REPAIR_EXCEPTION = 2 };
 TEAM_FUNCTION void rows_load(struct workspace *space, const uint64_t *values, uint32_t count)
 {
     team_sync();
-    TEAM_FOR (row, count)
-        shared_fetch(&space->rows[TEAM_AT(row)], &values[row]);
+    TEAM_FOR_ROWS(row, at, count)
+    shared_fetch(&space->rows[at], &values[row]);
     team_await_fetches();
 }
 
@@ -25,14 +25,15 @@ TEAM_INLINE uint32_t rows_map(struct workspace *space, uint32_t count, struct ma
     const uint64_t keeps_errors = 0 - (uint64_t)errors;
     uint32_t repairs = 0;
 
-    TEAM_FOR (row, count) {
-        uint64_t bits = space->rows[TEAM_AT(row)];
+    TEAM_FOR_ROWS(row, at, count)
+    {
+        uint64_t bits = space->rows[at];
         int64_t integer = 0;
         mapping_encode(&mapping, bits, &integer);
         uint64_t error = mapping_error(&mapping, bits, integer);
         uint64_t kept = error_is_exception(error) ? NO_INTEGER : (uint64_t)integer;
         repairs |= error_is_exception(error) ? 2 : (uint32_t)error != 0;
-        space->rows[TEAM_AT(row)] = (error & keeps_errors) | (kept & ~keeps_errors);
+        space->rows[at] = (error & keeps_errors) | (kept & ~keeps_errors);
     }
     return (uint32_t)team_or(repairs);
 }
@@ -43,12 +44,26 @@ TEAM_FUNCTION uint32_t values_map(struct workspace *space, uint32_t count, struc
     uint32_t repairs;
 
     team_sync();
-    if (mapping.kind == MAPPING_DECIMAL && !errors)
-        repairs = rows_map(space, count, mapping_make(MAPPING_DECIMAL, mapping.exponent), false);
-    else
-        TEAM_MAPPING_SWITCH(mapping, repairs = rows_map(space, count, mapping, errors))
+    MAPPING_SWITCH(mapping, repairs = rows_map(space, count, mapping, errors))
     team_sync();
     return repairs;
+}
+
+/* As values_map, in under half the instructions, for quotients that need no repair. It spoils the rows if they do. */
+TEAM_INLINE bool quotients_map(struct workspace *space, uint32_t count, const struct mapping *mapping)
+{
+    uint64_t errors = 0, misfits = 0;
+
+    team_sync();
+    TEAM_FOR_ROWS(row, at, count)
+    {
+        double scaled = bits_double(space->rows[at]) * mapping->scale;
+        errors |=
+            space->rows[at] ^ double_bits(scale_divide(nearest_whole(scaled), mapping->scale, mapping->reciprocal));
+        misfits |= !(fabs(scaled) < (double)(DECIMAL_LIMIT - 1));
+        space->rows[at] = (uint64_t)nearest_integer(scaled);
+    }
+    return !team_any((errors | misfits) != 0);
 }
 
 /* Gives the rows that have no integer a neighbour's, so that differences stay small and keep their common divisor. */
@@ -144,8 +159,14 @@ struct numbers_outcome {
 TEAM_FUNCTION struct numbers_outcome numbers_write(struct bit_writer writer, struct workspace *space,
                                                    const uint64_t *values, uint32_t count, struct mapping mapping)
 {
-    uint32_t repairs = values_map(space, count, mapping, false);
+    bool quotients = mapping.kind == MAPPING_DECIMAL || mapping.kind == MAPPING_RATIO;
+    uint32_t repairs = 0;
 
+    if (!quotients || !quotients_map(space, count, &mapping)) {
+        if (quotients)
+            rows_load(space, values, count);
+        repairs = values_map(space, count, mapping, false);
+    }
     if (repairs & REPAIR_EXCEPTION)
         rows_fill(space, count);
     numbers_begin(&writer, mapping_code(mapping.kind, mapping.exponent), repairs);

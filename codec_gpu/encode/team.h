@@ -7,6 +7,10 @@
 
 #include "codec_gpu/format/mapping.h"
 
+/* Loops take a quad of rows at once, which spares the GPU its counting and lets their loads overlap. A quad lies in one
+ * block, and its rows have neighbouring places. */
+#define QUAD_ROWS 4U
+
 #ifdef __CUDACC__
 
 #include "codec_gpu/runtime/warp.cuh"
@@ -16,6 +20,9 @@
 /* The encoder is several times the size of the instruction cache, and every unrolled loop makes it slower. */
 #define TEAM_ROLLED _Pragma("unroll 1")
 #define TEAM_LOADING _Pragma("unroll 8")
+/* Shares rows among the team, and gives the place of each. */
+#define TEAM_FOR_ROWS(row, at, count)                                                                                  \
+    _Pragma("unroll 2") for (uint32_t row = warp_lane(), at = (row); (row) < (count); (row) += 32, (at) += TEAM_AT(32))
 #define TEAM_INLINE static __device__ __forceinline__
 #define TEAM_FUNCTION static __device__ __noinline__
 /* Skips one element in 33, so that lanes walking blocks of 32 rows hit different shared-memory banks. */
@@ -24,6 +31,12 @@
 #define TEAM_SERIES_AT(first_row) (first_row)
 /* A copy of the statement for each kind of mapping would make the GPU's code too large. */
 #define TEAM_MAPPING_SWITCH(mapping, statement) statement;
+/* Gives one member the place of each row of a block, and of the rows that fill up its last quad. */
+#define BLOCK_FOR(at, begin, end)                                                                                      \
+    TEAM_ROLLED                                                                                                        \
+    for (uint32_t quad = (begin); quad < (end); quad += QUAD_ROWS)                                                     \
+        TEAM_UNROLL                                                                                                    \
+    for (uint32_t at = TEAM_AT(quad), in_quad = 0; in_quad < QUAD_ROWS; in_quad++, (at)++)
 
 TEAM_INLINE uint32_t team_member(void)
 {
@@ -48,6 +61,21 @@ TEAM_INLINE int64_t team_min(int64_t value)
 TEAM_INLINE int64_t team_max(int64_t value)
 {
     return warp_max(value);
+}
+TEAM_INLINE int32_t team_min32(int32_t value)
+{
+    return warp_min(value);
+}
+TEAM_INLINE int32_t team_max32(int32_t value)
+{
+    return warp_max(value);
+}
+TEAM_INLINE uint32_t bit_length32(uint32_t value)
+{
+    uint32_t highest; /* Counting zeros would take this and then subtract twice. */
+
+    asm("bfind.u32 %0, %1;" : "=r"(highest) : "r"(value));
+    return highest + 1;
 }
 TEAM_INLINE uint64_t team_or(uint64_t value)
 {
@@ -141,12 +169,17 @@ TEAM_INLINE uint32_t team_take_one(uint32_t *next, bool wanted)
 #define TEAM_SIZE 1U
 #define TEAM_UNROLL _Pragma("GCC unroll 8")
 #define TEAM_ROLLED
-#define TEAM_LOADING
+#define TEAM_LOADING _Pragma("GCC unroll 1") /* A short loop that is unrolled is no longer vectorised. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name */
+#define TEAM_FOR_ROWS(row, at, count) for (size_t row = 0, at = 0; (row) < (count); (at) = ++(row))
 #define TEAM_INLINE static inline __attribute__((always_inline, unused))
 #define TEAM_FUNCTION static __attribute__((unused))
 #define TEAM_AT(row) (row)
 #define TEAM_SERIES_AT(first_row) 0
 #define TEAM_MAPPING_SWITCH MAPPING_SWITCH
+#define BLOCK_FOR(at, begin, end)                                                                                      \
+    for (size_t at = (begin), quads_end = ((end) + QUAD_ROWS - 1) / QUAD_ROWS * (size_t)QUAD_ROWS; (at) < quads_end;   \
+         (at)++)
 
 TEAM_INLINE uint32_t team_member(void)
 {
@@ -170,6 +203,18 @@ TEAM_INLINE int64_t team_min(int64_t value)
 TEAM_INLINE int64_t team_max(int64_t value)
 {
     return value;
+}
+TEAM_INLINE int32_t team_min32(int32_t value)
+{
+    return value;
+}
+TEAM_INLINE int32_t team_max32(int32_t value)
+{
+    return value;
+}
+TEAM_INLINE uint32_t bit_length32(uint32_t value)
+{
+    return bit_length(value);
 }
 TEAM_INLINE uint64_t team_or(uint64_t value)
 {
@@ -263,6 +308,30 @@ TEAM_INLINE uint64_t lanes_bit_length(uint64_t value)
     return (uint64_t)MAX((int64_t)(double_bits((double)(value & ~(value >> 1))) >> 52) - exponent_of_half, 0);
 #else
     return bit_length(value);
+#endif
+}
+
+/* Where `narrow` is a constant, it says that the numbers fit 32 bits. The GPU then needs under half the instructions.
+ */
+TEAM_INLINE uint64_t code_cut(uint64_t code, bool narrow)
+{
+    return narrow ? (uint32_t)code : code;
+}
+
+TEAM_INLINE uint64_t code_shift(uint64_t code, uint32_t width, bool narrow)
+{
+    return narrow && TEAM_SIZE > 1 ? (uint32_t)code >> width : code >> width;
+}
+
+TEAM_INLINE uint64_t code_length(uint64_t code, bool narrow)
+{
+#ifdef __CUDACC__
+    return narrow ? bit_length32((uint32_t)code) : bit_length(code);
+#else
+    /* Under the exponent of 2^52, a double's last bits are those of a whole number. */
+    const uint64_t two_to_52 = UINT64_C(0x4330000000000000), exponent_of_half = 1022;
+    return narrow ? (double_bits(bits_double(two_to_52 | code) - (0x1p52 - 0.5)) >> 52) - exponent_of_half
+                  : lanes_bit_length(code);
 #endif
 }
 

@@ -21,20 +21,29 @@
  * back its last vectors. */
 #define DIRECTORY_VECTOR_BYTES 3
 #define DIRECTORY_OVERHEAD_BYTES 24
-/* Starting a thread takes about as long as assembling two chunks. */
-#define CHUNKS_PER_THREAD 16
+/* Starting a thread takes about as long as putting a tenth as many into chunks. */
+#define VECTORS_PER_THREAD 1024
+/* Threads fill chunks from separate spans of the vectors. A span of this many takes about a millisecond, and has so
+ * many chunks that it matters little if the last is not full. */
+#define SPAN_VECTORS 2048
 
 struct placing {
     int64_t strip_time;
-    uint32_t part;
+    uint32_t vector;
 };
 
 struct tiling {
-    struct part *parts; /* in the order that fills chunks */
+    const struct coded_batch *batch;
     size_t count;
-    struct metric_bands bands;
-    size_t band_ends[MOST_METRIC_BANDS + 1]; /* in the parts; mixed vectors have a band of their own, which is last */
-    LIST(size_t) starts;                     /* each chunk's first part, and then the count */
+    struct piece *times; /* of each vector; equal ones have one address */
+
+    /* These three are in the order that fills chunks. */
+    struct placing *placings;
+    struct part *parts;
+    uint16_t *chunk_bytes; /* of the chunk that starts with a part, or 0 */
+
+    LIST(size_t) spans;  /* each span's first part, and then the count */
+    LIST(size_t) starts; /* the same for chunks */
     struct chunk_list *chunks;
     struct chunk_plan *plans; /* one for each thread */
 };
@@ -62,70 +71,94 @@ static struct piece piece_of(const struct coded_batch *batch, struct coded_piece
     return (struct piece){coded.words ? batch->words + coded.at : NULL, coded.words};
 }
 
-static void parts_describe(const struct coded_batch *batch, struct part *parts, struct piece *remembered)
+static codec_status times_intern(const struct tiling *tiling)
 {
-    for (size_t i = 0; i < batch->plans.count; i++) {
-        const struct coded *coded = &batch->coded[i];
-        const struct vector_plan *plan = &batch->plans.items[i];
+    const struct coded_batch *batch = tiling->batch;
+    struct piece *remembered = calloc(tiling->count, sizeof *remembered);
 
-        parts[i] = (struct part){
-            .box = {coded->first_series, coded->last_series, coded->first_time, coded->last_time},
-            .times = coded->times.words ? piece_intern(remembered, batch->plans.count, piece_of(batch, coded->times))
-                                        : parts[plan->neighbour].times,
-            .keys = piece_of(batch, coded->keys),
-            .dictionary = piece_of(batch, coded->dictionary),
-            .values = piece_of(batch, coded->values),
-            .remainders = piece_of(batch, coded->remainders),
-            .rows = plan->rows,
-            .borrows_times = coded->times.words == 0,
-            .starts_strip = plan->strip > 0,
-        };
-        part_set_bounds(&parts[i], &coded->bounds, coded->bounds_form);
+    if (!remembered)
+        return FAIL_NO_MEMORY();
+    for (size_t i = 0; i < tiling->count; i++) {
+        struct coded_piece own = batch->coded[i].times;
+        tiling->times[i] = own.words ? piece_intern(remembered, tiling->count, piece_of(batch, own))
+                                     : tiling->times[batch->plans.items[i].neighbour];
     }
+    free(remembered);
+    return CODEC_OK;
+}
+
+static void part_describe(const struct tiling *tiling, size_t place)
+{
+    const struct coded_batch *batch = tiling->batch;
+    uint32_t vector = tiling->placings[place].vector;
+    const struct coded *coded = &batch->coded[vector];
+
+    tiling->parts[place] = (struct part){
+        .box = {coded->first_series, coded->last_series, coded->first_time, coded->last_time},
+        .times = tiling->times[vector],
+        .keys = piece_of(batch, coded->keys),
+        .dictionary = piece_of(batch, coded->dictionary),
+        .values = piece_of(batch, coded->values),
+        .remainders = piece_of(batch, coded->remainders),
+        .rows = batch->plans.items[vector].rows,
+    };
+    part_set_bounds(&tiling->parts[place], &coded->bounds, coded->bounds_form);
 }
 
 /* Bands are made only where each can fill a chunk. */
-static struct metric_bands bands_choose(const struct part *parts, size_t count)
+static struct metric_bands bands_choose(const struct coded_batch *batch)
 {
+    const size_t band_words = CHUNK_MAX_BYTES / 2 / sizeof(uint32_t);
+    const struct metric_bands one = {1, {UINT32_MAX}};
     struct metric_sizes sizes;
     size_t words = 0;
 
-    for (size_t i = 0; i < count; i++)
-        words += parts[i].keys.count ? 0 : parts[i].values.count;
-    size_t most = words * sizeof(uint32_t) / (CHUNK_MAX_BYTES / 2);
-    if (most < 2)
-        return (struct metric_bands){1, {UINT32_MAX}};
+    if (batch->word_count < 2 * band_words)
+        return one;
     memset(&sizes, 0, sizeof sizes);
-    for (size_t i = 0; i < count; i++) {
-        if (parts[i].keys.count == 0)
-            metric_sizes_add(&sizes, series_metric(parts[i].box.first_series), parts[i].values.count);
+    for (const struct coded *coded = batch->coded; coded < batch->coded + batch->plans.count; coded++) {
+        if (coded->keys.words == 0) {
+            metric_sizes_add(&sizes, series_metric(coded->first_series), coded->values.words);
+            words += coded->values.words;
+        }
     }
-    return metric_bands_cut(&sizes, most);
+    return words < 2 * band_words ? one : metric_bands_cut(&sizes, words / band_words);
 }
 
-static uint32_t part_band(const struct metric_bands *bands, const struct part *part)
+/* Mixed vectors have a band of their own, which is last. */
+static uint32_t vector_band(const struct metric_bands *bands, const struct coded *coded)
 {
-    return bands->count > 1 && part->keys.count ? bands->count
-                                                : metric_band_of(bands, series_metric(part->box.first_series));
+    return bands->count > 1 && coded->keys.words ? bands->count
+                                                 : metric_band_of(bands, series_metric(coded->first_series));
 }
 
-/* Sorts the parts by band of metrics, and otherwise keeps their order. */
-static void bands_sort(struct tiling *tiling, const struct part *parts, struct part *sorted)
+/* Places the vectors by band of metrics, and otherwise keeps their order. `ends` starts as zeros. */
+static void bands_sort(const struct tiling *tiling, size_t ends[MOST_METRIC_BANDS + 2])
 {
-    size_t next[MOST_METRIC_BANDS + 2] = {0};
+    const struct coded *coded = tiling->batch->coded;
+    struct metric_bands bands = bands_choose(tiling->batch);
 
-    tiling->bands = bands_choose(parts, tiling->count);
+    for (size_t i = 0; bands.count > 1 && i < tiling->count; i++)
+        ends[vector_band(&bands, &coded[i]) + 1]++;
+    for (uint32_t band = 0; band < bands.count; band++)
+        ends[band + 1] += ends[band];
     for (size_t i = 0; i < tiling->count; i++)
-        next[part_band(&tiling->bands, &parts[i]) + 1]++;
-    for (uint32_t band = 0; band <= tiling->bands.count; band++)
-        tiling->band_ends[band] = next[band + 1] += next[band];
-    for (size_t i = 0; i < tiling->count; i++)
-        sorted[next[part_band(&tiling->bands, &parts[i])]++] = parts[i];
+        tiling->placings[ends[bands.count > 1 ? vector_band(&bands, &coded[i]) : 0]++].vector = (uint32_t)i;
 }
 
-static bool starts_series(const struct part *parts, size_t i)
+static const struct coded *coded_at(const struct tiling *tiling, size_t place)
 {
-    return i == 0 || parts[i].box.first_series != parts[i - 1].box.last_series;
+    return &tiling->batch->coded[tiling->placings[place].vector];
+}
+
+static struct piece times_at(const struct tiling *tiling, size_t place)
+{
+    return tiling->times[tiling->placings[place].vector];
+}
+
+static bool starts_series(const struct tiling *tiling, size_t place)
+{
+    return coded_at(tiling, place)->first_series != coded_at(tiling, place - 1)->last_series;
 }
 
 static int by_strip_time(const void *left, const void *right)
@@ -134,18 +167,19 @@ static int by_strip_time(const void *left, const void *right)
 
     if (a->strip_time != b->strip_time)
         return a->strip_time < b->strip_time ? -1 : 1;
-    return (a->part > b->part) - (a->part < b->part);
+    return (a->vector > b->vector) - (a->vector < b->vector);
 }
 
-/* Where the band that starts at part `begin` ends: sooner if a series stops sharing costly times. */
-static size_t band_end(const struct part *parts, size_t begin, size_t count)
+/* Where the band of series that starts at `begin` ends: sooner if a series stops sharing costly times. */
+static size_t band_end(const struct tiling *tiling, size_t begin, size_t limit)
 {
+    const struct piece first = times_at(tiling, begin);
     size_t end = begin + 1;
 
-    for (uint32_t series = 1; end < count; end++) {
-        bool unshared = parts[end].times.words != parts[begin].times.words &&
-                        MAX(parts[end].times.count, parts[begin].times.count) >= COSTLY_WORDS;
-        if (starts_series(parts, end) && (++series > BAND_SERIES || unshared))
+    for (uint32_t series = 1; end < limit; end++) {
+        struct piece times = times_at(tiling, end);
+        bool unshared = times.words != first.words && MAX(times.count, first.count) >= COSTLY_WORDS;
+        if (starts_series(tiling, end) && (++series > BAND_SERIES || unshared))
             break;
     }
     return end;
@@ -153,48 +187,45 @@ static size_t band_end(const struct part *parts, size_t begin, size_t count)
 
 /* Orders a band's vectors. If a chunk ends between strips, the next one repeats their times; if it ends between slices
  * of time, their dictionaries. The order is chosen so that the cheaper of the two is repeated. */
-static void band_place(const struct part *parts, size_t begin, size_t end, struct placing *placings)
+static void band_place(const struct tiling *tiling, size_t begin, size_t end)
 {
+    struct placing *placings = tiling->placings;
     size_t times_words = 0, dictionary_words = 0, strip = begin, series = 0;
 
     for (size_t i = begin; i < end; i++) {
-        series += starts_series(parts, i);
-        times_words += parts[i].borrows_times ? parts[i].times.count : 0;
-        dictionary_words +=
-            i > begin && parts[i].dictionary.words == parts[i - 1].dictionary.words ? parts[i].dictionary.count : 0;
+        const struct coded *coded = coded_at(tiling, i);
+        series += i == begin || starts_series(tiling, i);
+        times_words += coded->times.words ? 0 : times_at(tiling, i).count;
+        if (i > begin && coded_at(tiling, i - 1)->dictionary.words &&
+            coded_at(tiling, i - 1)->dictionary.at == coded->dictionary.at)
+            dictionary_words += coded->dictionary.words;
     }
     bool by_slice = times_words >= (end - begin) * COSTLY_WORDS / 2 &&
                     times_words * (STRIP_VECTORS - 1) > dictionary_words * (series - 1);
     for (size_t i = begin; i < end; i++) {
-        strip = by_slice || parts[i].starts_strip ? i : strip;
-        placings[i] = (struct placing){parts[strip].box.first_time, (uint32_t)i};
+        strip = by_slice || tiling->batch->plans.items[placings[i].vector].strip > 0 ? i : strip;
+        placings[i].strip_time = coded_at(tiling, strip)->first_time;
     }
     qsort(placings + begin, end - begin, sizeof *placings, by_strip_time);
 }
 
-static codec_status parts_order(const struct coded_batch *batch, struct tiling *tiling)
+/* A span lies in one band of metrics, and has whole bands of series. */
+static codec_status spans_cut(struct tiling *tiling)
 {
-    size_t count = tiling->count;
-    struct part *parts = array_new(count, sizeof *parts);
-    struct placing *placings = array_new(count, sizeof *placings);
-    struct piece *remembered = calloc(count, sizeof *remembered);
-    codec_status status = parts && placings && remembered ? CODEC_OK : FAIL_NO_MEMORY();
+    size_t ends[MOST_METRIC_BANDS + 2] = {0};
+    codec_status status = LIST_PUSH(&tiling->spans, 0);
 
-    if (status == CODEC_OK) {
-        parts_describe(batch, tiling->parts, remembered);
-        bands_sort(tiling, tiling->parts, parts);
-        for (size_t begin = 0, end, band = 0; begin < count; begin = end) {
-            while (tiling->band_ends[band] == begin)
-                band++;
-            end = band_end(parts, begin, tiling->band_ends[band]);
-            band_place(parts, begin, end, placings);
-        }
-        for (size_t i = 0; i < count; i++)
-            tiling->parts[i] = parts[placings[i].part];
+    bands_sort(tiling, ends);
+    for (size_t end = 0, band = 0; status == CODEC_OK && end < tiling->count;) {
+        while (ends[band] == end)
+            band++;
+        size_t least = end + SPAN_VECTORS;
+        if (ends[band] < least + SPAN_VECTORS / 2)
+            end = ends[band];
+        while (end < MIN(least, ends[band]))
+            end = band_end(tiling, end, ends[band]);
+        status = LIST_PUSH(&tiling->spans, end);
     }
-    free(remembered);
-    free(placings);
-    free(parts);
     return status;
 }
 
@@ -279,23 +310,40 @@ static codec_status chunk_task(void *context, size_t index, unsigned worker)
     return CODEC_OK;
 }
 
-/* Decides where chunks start, and gives each its place in one allocation. */
+/* Orders a span's parts, and decides where its chunks start. */
+static codec_status span_task(void *context, size_t index, unsigned worker)
+{
+    const struct tiling *tiling = context;
+    const size_t first = tiling->spans.items[index], limit = tiling->spans.items[index + 1];
+
+    for (size_t begin = first, end; begin < limit; begin = end) {
+        end = band_end(tiling, begin, limit);
+        band_place(tiling, begin, end);
+    }
+    for (size_t place = first; place < limit; place++)
+        part_describe(tiling, place);
+    for (size_t start = first, count; start < limit; start += count) {
+        count = chunk_fill(tiling->parts + start, limit - start, &tiling->plans[worker]);
+        tiling->chunk_bytes[start] = (uint16_t)chunk_plan_bytes(&tiling->plans[worker]);
+    }
+    return CODEC_OK;
+}
+
+/* Lists the chunks, and gives each its place in one allocation. */
 static codec_status chunks_allocate(struct tiling *tiling)
 {
     struct chunk_list *chunks = tiling->chunks;
     size_t total = 0;
-    codec_status status = LIST_PUSH(&tiling->starts, 0);
+    codec_status status = CODEC_OK;
 
-    for (size_t start = 0, band = 0; status == CODEC_OK && start < tiling->count;) {
-        while (tiling->band_ends[band] == start)
-            band++;
-        start += chunk_fill(tiling->parts + start, tiling->band_ends[band] - start, tiling->plans);
-        struct chunk chunk = {.summary.bytes = (uint16_t)chunk_plan_bytes(tiling->plans)};
-        total += chunk.summary.bytes;
-        status = LIST_PUSH(&tiling->starts, start);
-        if (status == CODEC_OK)
-            status = LIST_PUSH(chunks, chunk);
+    for (size_t start = 0; status == CODEC_OK && start < tiling->count; start++) {
+        uint16_t bytes = tiling->chunk_bytes[start];
+        if (bytes > 0 && (status = LIST_PUSH(&tiling->starts, start)) == CODEC_OK)
+            status = LIST_PUSH(chunks, (struct chunk){.summary.bytes = bytes});
+        total += bytes;
     }
+    if (status == CODEC_OK)
+        status = LIST_PUSH(&tiling->starts, tiling->count);
     if (status == CODEC_OK && !(chunks->memory = array_new(total, 1)))
         status = FAIL_NO_MEMORY();
     for (size_t i = 0, at = 0; status == CODEC_OK && i < chunks->count; at += chunks->items[i++].summary.bytes)
@@ -305,20 +353,34 @@ static codec_status chunks_allocate(struct tiling *tiling)
 
 codec_status tiling_make_chunks(const struct coded_batch *batch, unsigned threads, struct chunk_list *chunks)
 {
-    struct tiling tiling = {.count = batch->plans.count, .chunks = chunks};
+    size_t count = batch->plans.count;
+    struct tiling tiling = {.batch = batch, .count = count, .chunks = chunks};
 
-    threads = threads_for(threads, batch->word_count * sizeof(uint32_t) / CHUNK_MAX_BYTES, CHUNKS_PER_THREAD);
-    tiling.parts = array_new(tiling.count, sizeof *tiling.parts);
+    threads = threads_for(threads, count, VECTORS_PER_THREAD);
+    tiling.times = array_new(count, sizeof *tiling.times);
+    tiling.placings = array_new(count, sizeof *tiling.placings);
+    tiling.parts = array_new(count, sizeof *tiling.parts);
+    tiling.chunk_bytes = calloc(count, sizeof *tiling.chunk_bytes);
     tiling.plans = array_new(threads, sizeof *tiling.plans);
 
-    codec_status status = tiling.parts && tiling.plans ? parts_order(batch, &tiling) : FAIL_NO_MEMORY();
+    codec_status status = tiling.times && tiling.placings && tiling.parts && tiling.chunk_bytes && tiling.plans
+                              ? times_intern(&tiling)
+                              : FAIL_NO_MEMORY();
+    if (status == CODEC_OK)
+        status = spans_cut(&tiling);
+    if (status == CODEC_OK)
+        status = parallel_for(threads, tiling.spans.count - 1, span_task, &tiling);
     if (status == CODEC_OK)
         status = chunks_allocate(&tiling);
     if (status == CODEC_OK)
         status = parallel_for(threads, chunks->count, chunk_task, &tiling);
 
-    free(tiling.plans);
     free(tiling.starts.items);
+    free(tiling.spans.items);
+    free(tiling.plans);
+    free(tiling.chunk_bytes);
     free(tiling.parts);
+    free(tiling.placings);
+    free(tiling.times);
     return status;
 }

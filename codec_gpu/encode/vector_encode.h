@@ -77,39 +77,19 @@ TEAM_INLINE bool remainders_any(const int64_t *remainders, uint32_t count)
     return team_any(any != 0);
 }
 
-TEAM_FUNCTION struct coded_piece piece_emit(const struct encoder *encoder, const uint32_t *words, uint32_t count)
+TEAM_FUNCTION void words_copy(uint32_t *output, const uint32_t *words, uint32_t count)
 {
-    struct coded_piece piece = {team_claim(encoder->output_words, count), count};
-    uint32_t *output = encoder->output + piece.at;
-
     TEAM_FOR_LOADS (word, count)
         output[word] = scratch_load(&words[word]);
     team_sync();
-    return piece;
 }
 
-/* Writes the values that the workspace's rows hold as numbers, to `*words`. If they are smaller on a lattice, it points
- * `*words` at `spare`, where they then are. */
-TEAM_INLINE struct numbers_outcome values_write(uint32_t **words, uint32_t *spare, struct workspace *space,
-                                                const uint64_t *values, uint32_t count, uint32_t distinct)
+TEAM_INLINE struct coded_piece piece_emit(const struct encoder *encoder, const uint32_t *words, uint32_t count)
 {
-    enum { RAW_HEADER_BITS = 128 };
-    struct bit_writer writer = writer_open(*words, PIECE_MAX_WORDS(count));
-    struct mapping mapping = mapping_choose(space->rows, count, USE_SCANNED);
-    struct numbers_outcome direct = numbers_write(writer, space, values, count, mapping);
+    struct coded_piece piece = {team_claim(encoder->output_words, count), count};
 
-    if (direct.repair_bits > 0 && direct.end > 64U * count + RAW_HEADER_BITS) {
-        rows_load(space, values, count);
-        return numbers_write(writer, space, values, count, mapping_make(MAPPING_RAW, 0));
-    }
-    uint32_t budget = lattice_budget(count, distinct, &mapping, &direct);
-    if (budget == 0)
-        return direct;
-    struct numbers_outcome on_lattice = lattice_try(writer_open(spare, budget / 32), space, values, count, mapping);
-    if (on_lattice.end > budget / 32 * 32)
-        return direct;
-    *words = spare;
-    return on_lattice;
+    words_copy(encoder->output + piece.at, words, count);
+    return piece;
 }
 
 /* Starts a vector's record with all but its values. */
@@ -139,27 +119,80 @@ TEAM_INLINE void vector_keys_encode(struct workspace *space, const struct encode
         encoder->coded[index] = coded;
 }
 
-/* Adds the values as numbers, and notes whether a dictionary might do better. Each result goes straight to the record,
- * since the GPU has no registers to keep it in across the calls. */
-TEAM_INLINE void vector_values_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
+/* Adds the values' bounds, and picks their mapping. */
+TEAM_INLINE void vector_mapping_choose(struct workspace *space, const struct encoder *encoder, uint32_t index)
 {
     const uint32_t rows = encoder->plans[index].rows;
+    struct coded *coded = &encoder->coded[index];
+
+    rows_load(space, encoder->rows.values + encoder->plans[index].first_row, rows);
+    struct value_bounds bounds = bounds_find(space, rows);
+    uint32_t form = bounds_form_choose(&bounds), distinct = distinct_estimate(space, rows, false);
+    if (team_member() == 0) {
+        coded->bounds = bounds;
+        coded->bounds_form = form;
+        coded->distinct = (uint16_t)distinct;
+    }
+    struct mapping mapping = mapping_choose(space->rows, rows, USE_SCANNED);
+    if (team_member() == 0) {
+        coded->mapping_kind = (uint8_t)mapping.kind;
+        coded->exponent = (uint8_t)mapping.exponent;
+        coded->mapping_detail = mapping.detail;
+        coded->denominator = mapping_is_ratio(&mapping) ? (uint32_t)mapping.scale : 0;
+    }
+}
+
+TEAM_INLINE struct mapping mapping_chosen(const struct coded *coded)
+{
+    struct mapping mapping =
+        coded->denominator ? mapping_ratio(coded->denominator, 0) : mapping_make(MAPPING_DECIMAL, coded->exponent);
+
+    mapping.kind = coded->mapping_kind;
+    mapping.detail = coded->mapping_detail;
+    return mapping;
+}
+
+/* Adds the values as numbers, and notes whether a lattice or a dictionary might do better. */
+TEAM_INLINE void vector_numbers_encode(struct workspace *space, const struct encoder *encoder, uint32_t index)
+{
+    enum { RAW_HEADER_BITS = 128 };
+    const uint32_t rows = encoder->plans[index].rows;
     const uint64_t *values = encoder->rows.values + encoder->plans[index].first_row;
-    uint32_t *words = encoder->scratch->piece;
+    struct coded *coded = &encoder->coded[index];
+    struct bit_writer writer = writer_open(encoder->scratch->piece, PIECE_MAX_WORDS(rows));
+    struct mapping mapping = mapping_chosen(coded);
 
     rows_load(space, values, rows);
-    struct value_bounds bounds = bounds_find(space, rows);
-    uint32_t form = bounds_form_choose(&bounds);
-    if (team_member() == 0) {
-        encoder->coded[index].bounds = bounds;
-        encoder->coded[index].bounds_form = form;
+    struct numbers_outcome direct = numbers_write(writer, space, values, rows, mapping);
+    uint32_t budget = lattice_budget(rows, coded->distinct, &mapping, &direct);
+    if (direct.repair_bits > 0 && direct.end > 64U * rows + RAW_HEADER_BITS) {
+        rows_load(space, values, rows);
+        direct = numbers_write(writer, space, values, rows, mapping_make(MAPPING_RAW, 0));
+        budget = 0;
     }
-    uint32_t distinct = distinct_estimate(space, rows, false);
-    struct numbers_outcome direct = values_write(&words, encoder->scratch->indexes[0], space, values, rows, distinct);
-    struct coded_piece piece = piece_emit(encoder, words, (direct.end + 31) / 32);
+    struct coded_piece piece = piece_emit(encoder, writer.words, (direct.end + 31) / 32);
     if (team_member() == 0) {
-        encoder->coded[index].values = piece;
-        dictionary_assess(rows, distinct, &direct, &encoder->coded[index]);
+        coded->values = piece;
+        coded->lattice_words = (uint16_t)(budget / 32);
+        coded->entry_eighths = dictionary_assess(rows, coded->distinct, &direct);
+    }
+}
+
+/* Writes the values over their numbers, if they are smaller on a lattice. */
+TEAM_INLINE void vector_lattice_try(struct workspace *space, const struct encoder *encoder, uint32_t index)
+{
+    const uint32_t rows = encoder->plans[index].rows;
+    struct coded *coded = &encoder->coded[index];
+    struct bit_writer writer = writer_open(encoder->scratch->piece, coded->lattice_words);
+    struct numbers_outcome outcome =
+        lattice_try(writer, space, encoder->rows.values + encoder->plans[index].first_row, rows, mapping_chosen(coded));
+
+    if (outcome.end > writer.limit)
+        return;
+    words_copy(encoder->output + coded->values.at, writer.words, (outcome.end + 31) / 32);
+    if (team_member() == 0) {
+        coded->values.words = (outcome.end + 31) / 32;
+        coded->entry_eighths = dictionary_assess(rows, coded->distinct, &outcome);
     }
 }
 
@@ -169,8 +202,8 @@ TEAM_INLINE uint32_t vector_plans_rows(const struct vector_plan *plans, uint32_t
 }
 
 /* Tries one dictionary for `count` vectors from plan `first`. If it pays, it replaces the values of the vectors that
- * gain by it. No other dictionary is then tried for them, unless this one would have been too large. */
-TEAM_FUNCTION void dictionary_try(struct workspace *space, const struct encoder *encoder, uint32_t first,
+ * gain by it. Returns false only if it would have too many entries. */
+TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder *encoder, uint32_t first,
                                   uint32_t count)
 {
     const struct vector_plan *plans = encoder->plans + first;
@@ -182,16 +215,14 @@ TEAM_FUNCTION void dictionary_try(struct workspace *space, const struct encoder 
     uint32_t saved = 0, total = 0;
 
     if (entries == 0)
-        return;
+        return false;
     TEAM_ROLLED
     for (uint32_t i = 0; i < count; i++) {
         uint32_t direct = coded[i].values.words;
         struct bit_writer writer = writer_open(scratch->indexes[i], direct);
         writer.at = indexes_write(writer, space, values + plans[i].first_row, plans[i].rows, scratch->entries, entries);
-        if (team_member() == 0) {
+        if (team_member() == 0)
             space->index_words[i] = writer_words(&writer) < direct ? writer_words(&writer) : 0;
-            coded[i].distinct = 0;
-        }
         saved += direct - MIN(direct, writer_words(&writer));
         total += direct;
     }
@@ -201,7 +232,7 @@ TEAM_FUNCTION void dictionary_try(struct workspace *space, const struct encoder 
         writer_open(scratch->piece, MIN(saved - MIN(saved, total / 64 + 1), (uint32_t)PIECE_MAX_WORDS(VECTOR_ROWS)));
     writer.at = dictionary_write(writer, space, scratch->entries, entries);
     if (writer.at > writer.limit)
-        return;
+        return true;
     struct coded_piece dictionary = piece_emit(encoder, scratch->piece, writer_words(&writer));
     TEAM_ROLLED
     for (uint32_t i = 0; i < count; i++) {
@@ -213,39 +244,79 @@ TEAM_FUNCTION void dictionary_try(struct workspace *space, const struct encoder 
             coded[i].values = indexes;
         }
     }
+    return true;
 }
 
-/* Tries one dictionary for a strip's vectors, from the first that is promising to the last. */
+/* Decides whether a strip's vectors are to try one dictionary, from the first that is promising to the last. */
 TEAM_INLINE void strip_share(struct workspace *space, const struct encoder *encoder, uint32_t first)
 {
     uint32_t end = first + encoder->plans[first].strip;
 
     TEAM_ROLLED
-    while (first < end && encoder->coded[first].distinct == 0)
+    while (first < end && encoder->coded[first].entry_eighths == 0)
         first++;
     TEAM_ROLLED
-    while (first < end && encoder->coded[end - 1].distinct == 0)
+    while (first < end && encoder->coded[end - 1].entry_eighths == 0)
         end--;
 
     const struct vector_plan *plans = encoder->plans + first;
     uint32_t count = end - first;
-    if (count > 1 && dictionary_shareable(space, encoder->rows.values + plans->first_row,
-                                          vector_plans_rows(plans, count), encoder->coded + first, count))
-        dictionary_try(space, encoder, first, count);
+    if (dictionary_shareable(space, encoder->rows.values + plans->first_row, vector_plans_rows(plans, count),
+                             encoder->coded + first, count)) {
+        TEAM_FOR (i, count) {
+            encoder->coded[first + i].sharers = (uint8_t)(i == 0 ? count : 0);
+            encoder->coded[first + i].follows = i > 0;
+        }
+    }
 }
 
-/* Takes one planned vector through a stage. All vectors of its strip must have been through the stage before. */
+/* Tries one dictionary for the sharers, if there are any, and else or failing that one for each vector. */
+TEAM_INLINE void dictionaries_try(struct workspace *space, const struct encoder *encoder, uint32_t first)
+{
+    const uint32_t sharers = encoder->coded[first].sharers;
+
+    if (sharers > 0 && dictionary_try(space, encoder, first, sharers))
+        return;
+    TEAM_ROLLED
+    for (uint32_t index = first; index < first + MAX(sharers, 1); index++) {
+        if (encoder->coded[index].entry_eighths > 0)
+            dictionary_try(space, encoder, index, 1);
+    }
+}
+
+/* Whether a stage has work for a vector. One thread can tell. */
+TEAM_INLINE bool stage_takes(const struct encoder *encoder, enum encode_stage stage, uint32_t index)
+{
+    const struct coded *coded = &encoder->coded[index];
+    uint32_t promising = 0;
+
+    if (stage == STAGE_LATTICE)
+        return coded->lattice_words > 0;
+    if (stage == STAGE_DICTIONARY)
+        return coded->entry_eighths > 0 && !coded->follows;
+    if (stage != STAGE_SHARING)
+        return true;
+    for (uint32_t i = 0; i < encoder->plans[index].strip; i++)
+        promising += coded[i].entry_eighths > 0;
+    return promising > 1;
+}
+
+/* Does a stage's work for a vector that it takes. All vectors of the strip must have been through the stage before. */
 TEAM_INLINE void vector_plan_encode(struct workspace *space, const struct encoder *encoder, enum encode_stage stage,
                                     uint32_t index)
 {
-    if (stage == STAGE_NUMBERS) {
+    if (stage == STAGE_KEYS)
         vector_keys_encode(space, encoder, index);
-        vector_values_encode(space, encoder, index);
-    } else if (stage == STAGE_SHARED_DICTIONARY) {
+    else if (stage == STAGE_MAPPING)
+        vector_mapping_choose(space, encoder, index);
+    else if (stage == STAGE_NUMBERS)
+        vector_numbers_encode(space, encoder, index);
+    else if (stage == STAGE_LATTICE)
+        vector_lattice_try(space, encoder, index);
+    else if (stage == STAGE_SHARING)
         strip_share(space, encoder, index);
-    } else if (encoder->coded[index].distinct > 0) {
-        dictionary_try(space, encoder, index, 1);
-    }
+    else
+        dictionaries_try(space, encoder, index);
     team_sync();
 }
 

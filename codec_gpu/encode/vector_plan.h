@@ -37,8 +37,15 @@ struct coded {
     struct coded_piece keys, dictionary, values, remainders;
     struct value_bounds bounds;
     uint32_t bounds_form;
-    uint32_t distinct;      /* an estimate of its distinct values while a dictionary is still worth trying, else 0 */
-    uint32_t entry_eighths; /* and of the size of one entry, in eighths of a bit */
+
+    /* What one stage leaves for the next. */
+    uint32_t mapping_detail, denominator;
+    uint8_t mapping_kind, exponent;
+    uint16_t distinct;      /* an estimate of its distinct values */
+    uint16_t lattice_words; /* the most that a lattice may take, or 0 if none is worth looking for */
+    uint16_t entry_eighths; /* the size of a dictionary's entry in eighths of a bit, or 0 if none is worth trying */
+    uint8_t sharers;        /* how many vectors, from this one on, are to try one dictionary together; or 0 */
+    bool follows;           /* it is one of those, but not the first */
 };
 
 /* The most that a piece takes: 64 bits and a gap for every row, and the headers. */
@@ -53,7 +60,15 @@ CODEC_INLINE size_t vector_plan_max_words(const struct vector_plan *plan, const 
 
 /* Every vector goes through these stages in turn. On the GPU each is a launch of its own, which keeps the running code
  * small. */
-enum encode_stage { STAGE_NUMBERS, STAGE_SHARED_DICTIONARY, STAGE_OWN_DICTIONARY, ENCODE_STAGES };
+enum encode_stage {
+    STAGE_KEYS,
+    STAGE_MAPPING,
+    STAGE_NUMBERS,
+    STAGE_LATTICE,
+    STAGE_SHARING,
+    STAGE_DICTIONARY,
+    ENCODE_STAGES
+};
 
 /* Memory that a team uses too seldom to be worth a place in its workspace. */
 struct encoder_scratch {

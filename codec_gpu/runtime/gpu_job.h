@@ -77,7 +77,6 @@ void gpu_copy(struct gpu_job *job, void *to, const void *from, size_t bytes);
 
 void gpu_upload(struct gpu_job *job, void *to, const void *from, size_t bytes);
 void *gpu_upload_new(struct gpu_job *job, const void *from, size_t count, size_t element_size);
-struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *from);
 bool gpu_download(struct gpu_job *job, void *to, const void *from, size_t bytes);
 
 /* Lends the process's one pinned buffer for results, so that a download needs no staging and causes no page faults.

@@ -133,32 +133,6 @@ void *gpu_upload_new(struct gpu_job *job, const void *from, size_t count, size_t
     return to;
 }
 
-#define COLUMNS 3
-
-/* The columns' pieces alternate. */
-static codec_status column_piece_fill(void *copies, size_t index, uint8_t *buffer, void **to, size_t *bytes)
-{
-    return piece_fill((struct copy *)copies + index % COLUMNS, index / COLUMNS, buffer, to, bytes);
-}
-
-struct columns gpu_upload_columns(struct gpu_job *job, const struct columns *from)
-{
-    struct columns to = gpu_alloc_columns(job, from->count, from->remainders);
-    size_t bytes = from->count * sizeof(uint64_t);
-    struct copy copies[COLUMNS] = {{(uint8_t *)to.series, (const uint8_t *)from->series, bytes},
-                                   {(uint8_t *)to.times, (const uint8_t *)from->times, bytes},
-                                   {(uint8_t *)to.values, (const uint8_t *)from->values, bytes}};
-
-    /* Uploading the columns together starts the threads, and waits for their copies, only once. */
-    if (bytes > DIRECT_BYTES)
-        gpu_upload_staged(job, COLUMNS * copy_pieces(copies), column_piece_fill, copies);
-    for (int column = 0; bytes <= DIRECT_BYTES && column < COLUMNS; column++)
-        gpu_upload(job, copies[column].to, copies[column].from, bytes);
-    if (from->remainders)
-        gpu_upload(job, to.remainders, from->remainders, bytes);
-    return to;
-}
-
 static codec_status piece_download(void *context, size_t index, unsigned worker)
 {
     struct copy piece = copy_piece(context, index);

@@ -82,6 +82,25 @@ static void shuffled_rows_keep_the_last_of_each_duplicate(void **state)
     round_trip(&batch);
 }
 
+/* Enough rows for the GPU to take them packed, in each of its ways, and enough vectors for threads to share the tiling.
+ */
+static void a_large_batch_of_scrapes_comes_back(void **state)
+{
+    enum { TAGS = 700, METRICS = 10, SCRAPES = 38 };
+    struct test_batch batch = {0};
+
+    (void)state;
+    random_seed(6);
+    for (int64_t scrape = 0; scrape < SCRAPES; scrape++) {
+        for (uint32_t i = 0; i < TAGS * METRICS; i++) {
+            int64_t delay = scrape % 3 ? 0 : (int64_t)random_below(UINT64_C(1) << scrape % 27);
+            batch_add_row(&batch, series_key(UINT16_MAX - TAGS / 2 + i / METRICS, i % METRICS), scrape * SECOND + delay,
+                          double_bits((double)random_below(256)));
+        }
+    }
+    round_trip(&batch);
+}
+
 static void ids_near_the_limit_and_times_at_both_ends_come_back(void **state)
 {
     static const uint32_t ids[] = {0, 1, INT32_MAX, UINT32_MAX - 1, UINT32_MAX};
@@ -217,6 +236,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_batches_come_back),
         cmocka_unit_test(walks_with_drifts_slopes_and_leaps_come_back),
         cmocka_unit_test(shuffled_rows_keep_the_last_of_each_duplicate),
+        cmocka_unit_test(a_large_batch_of_scrapes_comes_back),
         cmocka_unit_test(ids_near_the_limit_and_times_at_both_ends_come_back),
         cmocka_unit_test(one_point_runs_share_mixed_vectors),
         cmocka_unit_test(chunks_are_full_tiles),

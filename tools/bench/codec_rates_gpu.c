@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "codec_gpu/cuda/encode_vectors.h"
+#include "codec_gpu/cuda/packed_upload.h"
 #include "codec_gpu/cuda/resident.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/codec_rates.h"
