@@ -1,8 +1,6 @@
 /* Grows and frees columns on the heap. */
 #include "codec_gpu/runtime/columns.h"
 
-#include <string.h>
-
 #include "codec_gpu/runtime/memory.h"
 
 codec_status columns_reserve(struct columns *columns, size_t *capacity, size_t needed)
@@ -24,27 +22,6 @@ codec_status columns_add_remainders(struct columns *columns, size_t capacity)
     if (!columns->remainders)
         columns->remainders = calloc(capacity + 1, sizeof *columns->remainders);
     return columns->remainders ? CODEC_OK : FAIL_NO_MEMORY();
-}
-
-codec_status columns_append(struct columns *columns, size_t *capacity, const struct columns *more)
-{
-    size_t bytes = more->count * sizeof(uint64_t);
-    codec_status status = columns_reserve(columns, capacity, columns->count + more->count);
-
-    if (status == CODEC_OK && more->remainders)
-        status = columns_add_remainders(columns, *capacity);
-    if (status != CODEC_OK)
-        return status;
-    struct columns end = columns_from(*columns, columns->count);
-    memcpy(end.series, more->series, bytes);
-    memcpy(end.times, more->times, bytes);
-    memcpy(end.values, more->values, bytes);
-    if (end.remainders && more->remainders)
-        memcpy(end.remainders, more->remainders, bytes);
-    else if (end.remainders)
-        memset(end.remainders, 0, bytes);
-    columns->count += more->count;
-    return CODEC_OK;
 }
 
 void columns_free(struct columns *columns)

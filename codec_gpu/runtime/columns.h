@@ -23,8 +23,6 @@ void columns_free(struct columns *columns);
 /* Gives columns on the heap a column of remainders, unless they have one. Its rows so far are 0. */
 codec_status columns_add_remainders(struct columns *columns, size_t capacity);
 
-codec_status columns_append(struct columns *columns, size_t *capacity, const struct columns *more);
-
 /* The rows from one on. */
 static inline struct columns columns_from(struct columns rows, size_t row)
 {

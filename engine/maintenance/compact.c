@@ -65,6 +65,7 @@ static tsdb_status next_begin(struct compaction *compaction, const struct snapsh
 
 static tsdb_status segments_merge(struct compaction *compaction)
 {
+    struct merge_memory memory = {0};
     tsdb_status status = TSDB_OK;
 
     for (bool begun = true; status == TSDB_OK && begun;) {
@@ -80,11 +81,12 @@ static tsdb_status segments_merge(struct compaction *compaction)
         while (status == TSDB_OK && begun && merge.state == MERGE_RUNNING) {
             status = compaction_report(compaction, last ? merge_progress(&merge) * (1 - SHRINK_SHARE) : 0);
             if (status == TSDB_OK)
-                status = merge_step(&merge, &(int64_t){(int64_t)merge.partitioner.partition_rows});
+                status = merge_step(&merge, &memory, &(int64_t){(int64_t)merge.partitioner.partition_rows});
         }
         if (begun)
             merge_free(&merge);
     }
+    merge_memory_free(&memory);
     return status;
 }
 

@@ -47,7 +47,7 @@ static bool inputs_find(const struct merge *merge, const struct segment_set *set
 
 /* Does the part of a step that needs a snapshot: it goes on with the triage, and after that decodes the next partition.
  */
-static tsdb_status step_read(struct merge *merge, int64_t *budget, struct columns *rows, bool *gathered)
+static tsdb_status step_read(struct merge *merge, int64_t *budget, struct merge_memory *memory, bool *gathered)
 {
     struct snapshot snapshot;
     size_t *places = array_new(merge->inputs.count, sizeof *places);
@@ -63,23 +63,22 @@ static tsdb_status step_read(struct merge *merge, int64_t *budget, struct column
         status = merge_triage(merge, &snapshot, places, budget);
     *gathered = status == TSDB_OK && merge->state == MERGE_RUNNING && merge->triaged && *budget > 0;
     if (*gathered && merge->next_partition < merge->partitioner.partitions.count)
-        status =
-            merge_gather(merge, &snapshot, places, &merge->partitioner.partitions.items[merge->next_partition++], rows);
+        status = merge_gather(merge, &snapshot, places, &merge->partitioner.partitions.items[merge->next_partition++],
+                              memory);
     snapshot_close(&snapshot);
     free(places);
     return status;
 }
 
-static tsdb_status step_write(struct merge *merge, const struct columns *rows)
+static tsdb_status step_write(struct merge *merge, struct merge_memory *memory)
 {
+    const struct columns *rows = &memory->rows;
     struct core *core = merge->core;
     struct chunk_list chunks;
     enum backend backend;
-    struct encode_scratch scratch = {0};
     tsdb_status status =
-        device_encode(&core->devices, &scratch, rows, merge_rows_left(merge) + rows->count, &chunks, &backend);
+        device_encode(&core->devices, &memory->scratch, rows, merge_rows_left(merge) + rows->count, &chunks, &backend);
 
-    encode_scratch_free(&scratch);
     struct timing timing = timing_start();
     if (status == TSDB_OK)
         status = merge->next_partition < merge->partitioner.partitions.count ? staging_add(&merge->staging, &chunks)
@@ -97,18 +96,26 @@ static tsdb_status step_write(struct merge *merge, const struct columns *rows)
     return status;
 }
 
-tsdb_status merge_step(struct merge *merge, int64_t *rows)
+tsdb_status merge_step(struct merge *merge, struct merge_memory *memory, int64_t *rows)
 {
-    struct columns gathered = {0};
     bool ready = false;
-    tsdb_status status = step_read(merge, rows, &gathered, &ready);
 
+    memory->rows.count = 0;
+    tsdb_status status = step_read(merge, rows, memory, &ready);
     if (status == TSDB_OK && ready) {
-        *rows -= (int64_t)gathered.count + TRANSACTION_ROWS;
-        status = step_write(merge, &gathered);
+        *rows -= (int64_t)memory->rows.count + TRANSACTION_ROWS;
+        status = step_write(merge, memory);
     }
-    columns_free(&gathered);
+    free(memory->rows.remainders);
+    memory->rows.remainders = NULL;
     return status;
+}
+
+void merge_memory_free(struct merge_memory *memory)
+{
+    columns_free(&memory->rows);
+    encode_scratch_free(&memory->scratch);
+    memory->capacity = 0;
 }
 
 void merge_free(struct merge *merge)

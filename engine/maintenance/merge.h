@@ -26,6 +26,15 @@ struct origin {
     uint32_t input, chunk;
 };
 
+/* What a step works in. It starts as zeros, and is kept for further steps, which then cause no page faults. */
+struct merge_memory {
+    struct columns rows;
+    size_t capacity;
+    struct encode_scratch scratch;
+};
+
+void merge_memory_free(struct merge_memory *memory);
+
 struct merge {
     struct core *core;
     struct snapshots *snapshots;
@@ -51,7 +60,7 @@ tsdb_status merge_begin(struct merge *merge, const struct snapshot *snapshot, si
                         enum keeping keeping, size_t partition_rows);
 
 /* Does about `*rows` rows of work, and subtracts what it did. After a failure the merge can only be freed. */
-tsdb_status merge_step(struct merge *merge, int64_t *rows);
+tsdb_status merge_step(struct merge *merge, struct merge_memory *memory, int64_t *rows);
 
 /* Discards whatever is not published. */
 void merge_free(struct merge *merge);
@@ -74,7 +83,7 @@ tsdb_status merge_triage(struct merge *merge, struct snapshot *snapshot, const s
 
 /* rewrite.c: decodes a partition's live rows. */
 tsdb_status merge_gather(const struct merge *merge, struct snapshot *snapshot, const size_t *places,
-                         const struct merge_partition *partition, struct columns *rows);
+                         const struct merge_partition *partition, struct merge_memory *memory);
 
 /* publish.c: stores the last partition's chunks, and swaps the result for the inputs. */
 tsdb_status merge_publish(struct merge *merge, const struct chunk_list *chunks);

@@ -17,6 +17,11 @@
 #define SMALL_LEAST_INPUTS 4
 /* Less than a page saves no space, and a tiny database would be rewritten every few commits. */
 #define SMALL_LEAST_WASTE_BYTES UINT64_C(4096)
+/* Scrapes of thousands of series are still in mixed vectors after a merge of LEAST_INPUTS, so that merge gains little.
+ * Where its rows cost more than its transaction, it waits for enough of them to keep threads busy, or for MOST_INPUTS.
+ */
+#define WAITING_LEAST_ROWS (UINT64_C(1) << 15)
+#define WAITING_MOST_ROWS (UINT64_C(1) << 19)
 /* A merged segment has at most 4 GiB of chunks. Freeing any of them rewrites its index, which then has 2 MB. */
 #define MOST_CHUNKS 65536
 
@@ -25,6 +30,7 @@ static struct choice tier_before(const struct segment_set *set, size_t end, uint
 {
     struct choice choice = {0};
     uint64_t inputs = 0, bytes = 0, largest = 0, rows = 0, loose_rows = 0, chunks = 0;
+    bool all_commits = true;
 
     for (size_t first = end; first-- > 0 && inputs < MOST_INPUTS;) {
         const struct segment *segment = set->segments.items[first];
@@ -36,12 +42,14 @@ static struct choice tier_before(const struct segment_set *set, size_t end, uint
         rows += segment->rows;
         loose_rows += segment->loose_rows;
         chunks += segment->count;
+        all_commits &= segment->first_sequence == segment->last_sequence;
         if (segment->first_sequence < first_sequence || atomic_load(&segment->damaged_at) || chunks > MOST_CHUNKS ||
             loose_rows > most_rows)
             break;
         bool small = rows <= MIN(SMALL_ROWS, most_rows) && inputs >= SMALL_LEAST_INPUTS &&
                      bytes - largest >= MAX(set->stored_bytes / SMALL_WASTE_PART, SMALL_LEAST_WASTE_BYTES);
-        if (small || (inputs >= LEAST_INPUTS && bytes >= largest * LEAST_GROWTH))
+        bool waits = all_commits && rows > WAITING_LEAST_ROWS && rows < WAITING_MOST_ROWS && inputs < MOST_INPUTS;
+        if (small || (inputs >= LEAST_INPUTS && bytes >= largest * LEAST_GROWTH && !waits))
             choice = (struct choice){first, end, small ? KEEP_BEST : KEEP_GOOD};
     }
     return choice;

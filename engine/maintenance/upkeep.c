@@ -15,8 +15,11 @@
 #define SHORT_MERGE_ROWS (UINT64_C(1) << 22)
 /* A running merge lets another go first if that is this many times smaller. */
 #define OVERTAKING 4
-/* With more segments, the background thread is falling behind, and commits wait for a share of the work. */
+/* With more segments, the thread that merges is falling behind, and commits wait for a share of the work. */
 #define BACKLOG_SEGMENTS 256
+/* The smallest step grows by STEP_ROWS for so many threads, up to so many times. */
+#define THREADS_PER_STEP 4
+#define MOST_STEP_GROWTH 4
 #define RETRY_SECONDS 5
 #define RECLAIM_SECONDS 60
 #define SWEEP_RETRY_SECONDS 1
@@ -45,6 +48,12 @@ void upkeep_lock(struct upkeep *upkeep)
 void upkeep_unlock(struct upkeep *upkeep)
 {
     pthread_mutex_unlock(&upkeep->lock);
+}
+
+/* Threads do a larger step in the same time, and it spreads the cost of starting them and of its transaction. */
+static int64_t least_step_rows(const struct upkeep *upkeep)
+{
+    return STEP_ROWS * threads_for(MOST_STEP_GROWTH, upkeep->core->options.threads, THREADS_PER_STEP);
 }
 
 size_t merge_partition_rows(const struct upkeep *upkeep, int64_t step_rows)
@@ -147,7 +156,7 @@ static tsdb_status dead_chunks_drop(struct upkeep *upkeep, bool full, uint64_t *
     if (full)
         store_reserve_release(upkeep->core->store);
     while (status == TSDB_OK && merge.state == MERGE_RUNNING)
-        status = merge_step(&merge, &(int64_t){STEP_ROWS});
+        status = merge_step(&merge, &upkeep->memory, &(int64_t){STEP_ROWS});
     *dropped |= merge.state == MERGE_PUBLISHED;
     merge_free(&merge);
     return status;
@@ -170,7 +179,7 @@ static void damage_avoid(struct upkeep *upkeep, const struct merge *merge)
 static tsdb_status merge_advance(struct upkeep *upkeep, int64_t *rows)
 {
     struct merge *merge = &upkeep->merges[upkeep->depth - 1];
-    tsdb_status status = merge_step(merge, rows);
+    tsdb_status status = merge_step(merge, &upkeep->memory, rows);
 
     if (status == TSDB_DAMAGED)
         damage_avoid(upkeep, merge);
@@ -276,6 +285,9 @@ static tsdb_status upkeep_run(struct upkeep *upkeep, int64_t step_rows, uint64_t
     for (int64_t rows = step_rows; status == TSDB_OK && *more && rows > 0; rows--)
         status = upkeep_once(upkeep, step_rows, &rows, most_rows, more);
     *more &= status == TSDB_OK;
+    /* A collector's merges come every few commits, and are small. */
+    if (!*more && upkeep->memory.capacity > 2 * (size_t)least_step_rows(upkeep))
+        merge_memory_free(&upkeep->memory);
     upkeep->retry_time = status == TSDB_OK ? 0 : clock_seconds() + RETRY_SECONDS;
     return status;
 }
@@ -307,15 +319,15 @@ void upkeep_follow(struct upkeep *upkeep, uint64_t rows)
         return;
     if (background)
         background_wake(&upkeep->background);
-    if (background ? snapshots_latest_segments(upkeep->snapshots) < BACKLOG_SEGMENTS
-                   : pthread_mutex_trylock(&upkeep->lock) != 0)
-        return;
-    if (background)
+    if (snapshots_latest_segments(upkeep->snapshots) >= BACKLOG_SEGMENTS)
         upkeep_lock(upkeep);
+    else if (background || pthread_mutex_trylock(&upkeep->lock) != 0)
+        return;
     (void)snprintf(message, sizeof message, "%s", failure_message());
     /* A delete may have made the room that the last try lacked, so it ends the wait for a retry. */
     upkeep->retry_time = rows ? upkeep->retry_time : 0;
-    upkeep_unasked(upkeep, MAX(STEP_ROWS, (int64_t)rows * WORK_PER_ROW), SHORT_MERGE_ROWS + committed * WORK_PER_ROW);
+    upkeep_unasked(upkeep, MAX(least_step_rows(upkeep), (int64_t)rows * WORK_PER_ROW),
+                   SHORT_MERGE_ROWS + committed * WORK_PER_ROW);
     upkeep_unlock(upkeep);
     failure_record("%s", message);
 }
@@ -325,6 +337,7 @@ void upkeep_abandon(struct upkeep *upkeep)
     upkeep_lock(upkeep);
     while (upkeep->depth > 0)
         merge_pop(upkeep);
+    merge_memory_free(&upkeep->memory);
     indexing_end(&upkeep->indexing);
     sweep_end(&upkeep->sweep);
     upkeep_unlock(upkeep);
@@ -353,7 +366,8 @@ tsdb_status upkeep_step(struct upkeep *upkeep, bool *more)
 {
     upkeep_lock(upkeep);
     upkeep->reclaim_time = upkeep->sweep_time = 0;
-    tsdb_status status = upkeep_run(upkeep, (int64_t)merge_partition_rows(upkeep, STEP_ROWS), UINT64_MAX, more);
+    tsdb_status status =
+        upkeep_run(upkeep, (int64_t)merge_partition_rows(upkeep, least_step_rows(upkeep)), UINT64_MAX, more);
     upkeep_unlock(upkeep);
     return status;
 }

@@ -24,6 +24,7 @@ struct upkeep {
     pthread_mutex_t lock; /* over the rest */
     struct merge merges[MERGE_DEPTH];
     size_t depth;
+    struct merge_memory memory;
     struct indexing indexing;
     struct sweep sweep;
     double sweep_time;   /* before which only the caller's own upkeep begins another */

@@ -221,6 +221,39 @@ static void a_waiter_goes_before_the_background_threads_next_step(void **state)
     }
 }
 
+/* A snapshot after each commit stands for those that a running merge opens. */
+static void *backlog_commit(void *status)
+{
+    tsdb_status *own = status;
+
+    for (int64_t time = 0; *own == TSDB_OK && time < INT64_C(9) * FEW_SEGMENTS; time++) {
+        tsdb_snapshot *snapshot = NULL;
+        if ((*own = tsdb_append(db, "fast", "m", time, 1)) == TSDB_OK && (*own = tsdb_commit(db)) == TSDB_OK)
+            *own = tsdb_snapshot_open(db, &snapshot);
+        tsdb_snapshot_close(snapshot);
+    }
+    return NULL;
+}
+
+/* This thread plays a writer whose commit is followed by a long merge. */
+static void commits_do_not_outrun_another_writers_merge(void **state)
+{
+    tsdb_status status = TSDB_OK;
+    pthread_t writer;
+
+    (void)state;
+    database_reopen((tsdb_options){0});
+    upkeep_lock(&db->upkeep);
+    assert_int_equal(pthread_create(&writer, NULL, backlog_commit, &status), 0);
+    assert_eventually(upkeep_is_awaited());
+    size_t segments = records_in(db, TABLE_SEGMENTS);
+    upkeep_unlock(&db->upkeep);
+    pthread_join(writer, NULL);
+    assert_ok(status);
+    assert_int_equal(segments, 8 * FEW_SEGMENTS + 1);
+    assert_in_range(records_in(db, TABLE_SEGMENTS), 1, FEW_SEGMENTS);
+}
+
 static void upkeep_can_be_left_to_another_handle(void **state)
 {
     (void)state;
@@ -284,6 +317,7 @@ int main(int argc, char **argv)
         database_test(a_waiter_goes_before_the_background_threads_next_step),
         database_test(upkeep_can_be_left_to_another_handle),
         database_test(a_cancelled_compaction_leaves_nothing),
+        database_test(commits_do_not_outrun_another_writers_merge),
         database_test(a_compaction_of_many_segments_goes_in_rounds),
     };
 

@@ -30,7 +30,7 @@ static const char usage[] =
     "  Q2  the same by metric and hour        Q7  Q1 through a fresh handle\n"
     "  Q3  mean by series and hour            Q8  Q1 on the CPU, whatever the device\n"
     "  Q4  histogram of 256 bins              Q9  one series' last hour, on the device that tsdb picks\n"
-    "  W1  append arrays and commit           Q10 Q1 after a commit for each scrape, with late points\n"
+    "  W1  append and commit; feed and merge  Q10 Q1 after a commit for each scrape, with late points\n"
     "  W2  commit each scrape, on the CPU     S2  the file's size over its chunks', once Q10's is compacted\n"
     "  S3  the share of the file that a cold query reads for one metric of 300, and the time for one host\n"
     "  L1  list series and labels among a million series, through a fresh handle\n"

@@ -9,6 +9,8 @@
 
 #define FULL_POINTS UINT64_C(1000000000)
 #define COMMIT_SCRAPES 400U /* 16 million points */
+/* A feed's commits are this many times smaller, so that their vectors are short and merges must rewrite them. */
+#define FEED_SLICES 10U
 /* A small run has smaller commits, so that each writer still gets about this many. */
 #define WRITER_COMMITS 2U
 
@@ -22,6 +24,7 @@ struct writing {
     struct workload *fleet; /* its batch has the tags and metrics of every commit */
     struct commit *commits;
     size_t commit_count;
+    size_t slices; /* that each of those is committed in */
     tsdb_load *loads[MAX_THREADS];
 };
 
@@ -43,9 +46,15 @@ static codec_status commit_store(void *context, size_t index, unsigned worker)
 {
     const struct writing *writing = context;
     const struct workload_batch *batch = &writing->fleet->batch;
-    const struct commit *commit = &writing->commits[index];
-    const tsdb_records records = {sizeof records, commit->count,  batch->tags, batch->metrics,
-                                  commit->times,  commit->values, NULL};
+    const struct commit *commit = &writing->commits[index / writing->slices];
+    size_t first = part_begin(commit->count, writing->slices, index % writing->slices);
+    const tsdb_records records = {.size = sizeof records,
+                                  .count =
+                                      part_begin(commit->count, writing->slices, index % writing->slices + 1) - first,
+                                  .tags = batch->tags + first,
+                                  .metrics = batch->metrics + first,
+                                  .times = commit->times + first,
+                                  .values = commit->values + first};
     tsdb_status status = tsdb_load_append(writing->loads[worker], &records);
 
     if (status == TSDB_OK)
@@ -53,19 +62,23 @@ static codec_status commit_store(void *context, size_t index, unsigned worker)
     return (codec_status)status;
 }
 
-static void writers_measure(struct writing *writing, unsigned writers)
+static void writers_measure(struct writing *writing, unsigned writers, size_t slices)
 {
     const struct workload *fleet = writing->fleet;
     tsdb_db *db = scratch_open(settings_device());
     tsdb_counters counters = {.size = sizeof counters};
+    tsdb_stats sizes = {.size = sizeof sizes};
+    size_t commits = writing->commit_count * slices;
 
+    writing->slices = slices;
     workload_intern(fleet, db);
     double start = clock_seconds();
     for (unsigned i = 0; i < writers; i++)
         must(tsdb_load_begin(db, &writing->loads[i]));
-    must(parallel_for(writers, writing->commit_count, commit_store, writing));
+    must(parallel_for(writers, commits, commit_store, writing));
     for (unsigned i = 0; i < writers; i++)
         tsdb_load_close(writing->loads[i]);
+    must(tsdb_get_sizes(db, &sizes));
     double upkeep_seconds = upkeep_finish(db), seconds = clock_seconds() - start;
 
     must(tsdb_get_counters(db, &counters));
@@ -73,14 +86,17 @@ static void writers_measure(struct writing *writing, unsigned writers)
     workload_verify(fleet, db);
     scratch_close(db);
 
-    const char *detail = spelled(
-        "one run of %zu commits, %.2f s, the last %.2f for upkeep; %.3g M points merged; over all writers: "
-        "allocate %.2f, copy in %.2f, run %.2f, copy out %.2f, store %.2f",
-        writing->commit_count, seconds, upkeep_seconds, (double)counters.merged_points / 1e6, counters.allocate_seconds,
-        counters.copy_in_seconds, counters.run_seconds, counters.copy_out_seconds, counters.store_seconds);
-    report((struct measurement){"W1", fleet->name,
-                                spelled("append, commit; %u writer%s", writers, writers == 1 ? "" : "s"), fleet->points,
-                                (double)fleet->points / seconds / 1e6, "M/s", .detail = detail});
+    const char *detail =
+        spelled("one run of %zu commits, %.2f s, the last %.2f for upkeep, from %llu segments; %.3g M points merged; "
+                "over all writers: "
+                "allocate %.2f, copy in %.2f, run %.2f, copy out %.2f, store %.2f",
+                commits, seconds, upkeep_seconds, (unsigned long long)sizes.segments,
+                (double)counters.merged_points / 1e6, counters.allocate_seconds, counters.copy_in_seconds,
+                counters.run_seconds, counters.copy_out_seconds, counters.store_seconds);
+    report((struct measurement){
+        "W1", fleet->name,
+        spelled("%s; %u writer%s", slices > 1 ? "feed, merge" : "append, commit", writers, writers == 1 ? "" : "s"),
+        fleet->points, (double)fleet->points / seconds / 1e6, "M/s", .detail = detail});
 }
 
 void writes_run(void)
@@ -89,9 +105,11 @@ void writes_run(void)
     struct writing writing = {.fleet = fleet_new(FLEET_HOSTS, points, (uint32_t)MIN(MAX(share, 1), COMMIT_SCRAPES))};
 
     commits_make(&writing);
-    writers_measure(&writing, 1);
-    if (settings.writers > 1)
-        writers_measure(&writing, settings.writers);
+    for (size_t slices = 1; slices <= FEED_SLICES; slices *= FEED_SLICES) {
+        writers_measure(&writing, 1, slices);
+        if (settings.writers > 1)
+            writers_measure(&writing, settings.writers, slices);
+    }
     for (size_t i = 0; i < writing.commit_count; i++) {
         free(writing.commits[i].times);
         free(writing.commits[i].values);
