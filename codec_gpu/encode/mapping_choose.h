@@ -350,6 +350,7 @@ TEAM_INLINE void printed_search(struct mapping_choice *best, struct samples samp
     uint32_t cost = decimal.trial.cost;
     /* These mappings take longer to decode. They must save half a bit a value, or two in a dictionary or lattice. */
     uint32_t margin = (use == USE_SCANNED ? samples.count / 2 : samples.count * 2) +
+                      /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a vector has rows */
                       COST_OF_PARAMETERS * samples.count / samples.rows;
     bool poor = cost > decimal.trial.floor + samples.count || cost > samples.count * COST_OF_LONG_DECIMAL;
 

@@ -72,7 +72,7 @@ TEAM_INLINE void medians_sample(struct workspace *space, uint32_t count, int64_t
     }
     team_sync();
     TEAM_FOR (sample, 2 * ROOM) {
-        const int64_t candidate = space->samples[sample], *others = space->samples + sample / ROOM * ROOM;
+        const int64_t candidate = space->samples[sample], *others = space->samples + (sample - sample % ROOM);
         uint64_t below = 0;
         TEAM_LOADING
         for (size_t other = 0; other < ROOM; other++)
@@ -247,7 +247,7 @@ TEAM_INLINE uint32_t rows_to_codes(uint64_t *rows, uint32_t count, struct predic
         all |= rows[row] = predictor_code(predictor, rows[row - 2], rows[row - 1], rows[row], narrow);
     for (size_t row = 2; row-- > 0;)
         all |= rows[row] = row < predictor.order ? 0 : predictor_code(predictor, 0, rows[0], rows[row], narrow);
-    memset(rows + count, 0, (quads * QUAD_ROWS - count) * sizeof *rows);
+    memset(rows + count, 0, ((size_t)quads * QUAD_ROWS - count) * sizeof *rows);
 #else
     TEAM_FOR_ALL (back, quads) {
         uint32_t first = (quads - 1 - MIN(back, quads - 1)) * QUAD_ROWS, before = TEAM_AT(MAX(first, 2) - 2);
