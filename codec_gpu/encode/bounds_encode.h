@@ -11,8 +11,7 @@ TEAM_INLINE struct value_bounds bounds_find(const struct workspace *space, uint3
     struct value_bounds bounds = value_bounds_empty();
 
     /* NaNs are ordered beyond the infinities, so the plain extremes show whether there are any. */
-    TEAM_FOR_ROWS(row, at, count)
-    {
+    TEAM_FOR_ROWS (row, at, count) {
         int64_t ordered = bits_to_ordered(space->rows[at]);
         bounds.least = MIN(bounds.least, ordered);
         bounds.most = MAX(bounds.most, ordered);

@@ -29,8 +29,7 @@ TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, uint32_t count
     TEAM_FOR (word, again ? 0 : SEEN_WORDS)
         space->seen[word] = 0;
     team_sync();
-    TEAM_FOR_ROWS(row, at, count)
-    {
+    TEAM_FOR_ROWS (row, at, count) {
         uint32_t hash = value_hash(space->rows[at], SEEN_HASH_BITS);
         shared_or(&space->seen[hash / 32], 1U << hash % 32);
     }
@@ -176,8 +175,8 @@ TEAM_INLINE uint32_t indexes_write(struct bit_writer writer, struct workspace *s
             space->positions[first + i * TEAM_SIZE] = (uint16_t)indexes[i];
     }
     team_sync();
-    TEAM_FOR_ROWS(row, at, count)
-    space->rows[at] = space->positions[row];
+    TEAM_FOR_ROWS (row, at, count)
+        space->rows[at] = space->positions[row];
     return stream_write(writer, space, count).end;
 }
 

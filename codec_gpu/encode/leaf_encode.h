@@ -72,9 +72,9 @@ TEAM_INLINE struct zeros_pair zeros_count(const uint64_t *codes, uint32_t begin,
 {
     uint64_t both = 0; /* A leaf has about two zeros a row at most with Rice, and 62 with Exp-Golomb. */
 
-    BLOCK_FOR(at, begin, end)
-    both += unary_zeros(growing, codes[at], first_width, narrow) +
-            (unary_zeros(growing, codes[at], second_width, narrow) << 16);
+    BLOCK_FOR (at, begin, end)
+        both += unary_zeros(growing, codes[at], first_width, narrow) +
+                (unary_zeros(growing, codes[at], second_width, narrow) << 16);
     struct zeros_pair zeros = {(uint16_t)both, (uint32_t)both >> 16};
     return zeros;
 }
@@ -147,8 +147,7 @@ TEAM_INLINE struct block_sums block_sum(const uint64_t *codes, uint32_t begin, u
 {
     uint64_t sum = 0, lengths = 0;
 
-    BLOCK_FOR(at, begin, end)
-    {
+    BLOCK_FOR (at, begin, end) {
         sum += narrow ? codes[at] : codes[at] >> dropped;
         lengths += code_length(codes[at], narrow);
     }

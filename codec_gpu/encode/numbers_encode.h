@@ -14,8 +14,8 @@ enum repair { REPAIR_CORRECTION = 1, REPAIR_EXCEPTION = 2 };
 TEAM_FUNCTION void rows_load(struct workspace *space, const uint64_t *values, uint32_t count)
 {
     team_sync();
-    TEAM_FOR_ROWS(row, at, count)
-    shared_fetch(&space->rows[at], &values[row]);
+    TEAM_FOR_ROWS (row, at, count)
+        shared_fetch(&space->rows[at], &values[row]);
     team_await_fetches();
 }
 
@@ -25,8 +25,7 @@ TEAM_INLINE uint32_t rows_map(struct workspace *space, uint32_t count, struct ma
     const uint64_t keeps_errors = 0 - (uint64_t)errors;
     uint32_t repairs = 0;
 
-    TEAM_FOR_ROWS(row, at, count)
-    {
+    TEAM_FOR_ROWS (row, at, count) {
         uint64_t bits = space->rows[at];
         int64_t integer = 0;
         mapping_encode(&mapping, bits, &integer);
@@ -55,8 +54,7 @@ TEAM_INLINE bool quotients_map(struct workspace *space, uint32_t count, const st
     uint64_t errors = 0, misfits = 0;
 
     team_sync();
-    TEAM_FOR_ROWS(row, at, count)
-    {
+    TEAM_FOR_ROWS (row, at, count) {
         double scaled = bits_double(space->rows[at]) * mapping->scale;
         errors |=
             space->rows[at] ^ double_bits(scale_divide(nearest_whole(scaled), mapping->scale, mapping->reciprocal));

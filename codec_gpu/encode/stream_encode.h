@@ -30,8 +30,7 @@ TEAM_INLINE bool steps_are_equal(const uint64_t *rows, uint32_t count, int64_t s
 
     if (magnitude(step) > INT64_MAX / VECTOR_ROWS || rows[TEAM_AT(count - 1)] - rows[0] != (uint64_t)step * (count - 1))
         return false;
-    TEAM_FOR_ROWS(row, at, count)
-    {
+    TEAM_FOR_ROWS (row, at, count) {
         differs |= rows[at] ^ expected;
         expected += TEAM_SIZE * (uint64_t)step;
     }
@@ -123,8 +122,8 @@ TEAM_INLINE void rows_divide(uint64_t *rows, uint32_t count, uint64_t divisor)
     uint64_t first = rows[0];
 
     team_sync();
-    TEAM_FOR_ROWS(row, at, count)
-    rows[at] = (uint64_t)exact_divider_divide(&divider, (int64_t)(rows[at] - first));
+    TEAM_FOR_ROWS (row, at, count)
+        rows[at] = (uint64_t)exact_divider_divide(&divider, (int64_t)(rows[at] - first));
     team_sync();
 }
 
@@ -156,8 +155,7 @@ TEAM_INLINE bool rows_measure_narrow(const uint64_t *rows, uint32_t count, struc
 
     if (all >= 2 * NARROW_SPAN || magnitude((int64_t)rows[0]) > INT64_MAX / 2)
         return false;
-    TEAM_FOR_ROWS(before, at, count - 1)
-    {
+    TEAM_FOR_ROWS (before, at, count - 1) {
         uint64_t height = seconds[at] - base;
         int32_t step = (int32_t)(seconds[at] - rows[at]);
         all |= height;
@@ -276,8 +274,9 @@ TEAM_INLINE void lengths_count(struct workspace *space, uint32_t count, uint32_t
         space->length_counts[length] = 0;
     team_sync();
     if (TEAM_SIZE > 1 && longest <= NARROW_CODE_BITS) {
-        BLOCK_FOR(at, team_member() * block_rows(count), MIN((team_member() + 1) * block_rows(count), count))
-        shared_increment(&space->length_counts[code_length(space->rows[at], true)]);
+        uint32_t begin = team_member() * block_rows(count);
+        BLOCK_FOR (at, begin, MIN(begin + block_rows(count), count))
+            shared_increment(&space->length_counts[code_length(space->rows[at], true)]);
     } else {
         TEAM_FOR (row, count) {
             if (space->rows[TEAM_AT(row)] != 0)
