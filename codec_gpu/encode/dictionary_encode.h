@@ -6,9 +6,8 @@
 
 /* A dictionary is tried only if it promises to save one bit in this many rows. */
 #define DICTIONARY_MARGIN 2
-/* A dictionary for several vectors has more entries, which lengthens the steps between indexes. Only this many eighths
- * of that cost are charged, since neighbouring vectors mostly add entries at the ends, where no step crosses them. */
-#define SPREADING_EIGHTHS 3
+/* A dictionary takes several times as long to scan, so it must save this much for each vector that it is tried for. */
+#define DICTIONARY_MARGIN_WORDS 8
 
 /* Hashes both halves of a value, since round numbers have all their bits in the high half. */
 TEAM_INLINE uint32_t value_hash(uint64_t bits, uint32_t hash_bits)
@@ -39,26 +38,24 @@ TEAM_FUNCTION uint32_t distinct_estimate(struct workspace *space, uint32_t count
     return team_sum(distinct);
 }
 
-/* Estimates the size of an entry, or gives 0 if no dictionary is worth building. A repeated value no longer pays for
- * its repairs, or for the bits that tell it from values which never occur. A distinct value costs about two bits more
- * than before. */
-TEAM_INLINE uint16_t dictionary_assess(uint32_t count, uint32_t distinct, const struct numbers_outcome *direct)
+/* Estimates whether a dictionary is worth building. A repeated value no longer pays for its repairs, or for the bits
+ * that tell it from values which never occur. A distinct value costs about two bits more than before. */
+TEAM_INLINE bool dictionary_assess(uint32_t count, uint32_t distinct, const struct numbers_outcome *direct)
 {
     enum { HEADER_BITS = 96, ENTRY_OVERHEAD_BITS = 2 };
     uint32_t spread = log2_eighths(direct->span | 1), needed = log2_eighths(distinct);
     uint32_t eighths = (spread > needed ? spread - needed : 0) + 8 * direct->repair_bits / count;
     uint32_t saved = MIN((count - distinct) * eighths / 8, direct->end);
-    bool pays = saved > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN;
 
-    return (uint16_t)(pays ? eighths + 8 * ENTRY_OVERHEAD_BITS : 0);
+    return saved > ENTRY_OVERHEAD_BITS * distinct + HEADER_BITS + count / DICTIONARY_MARGIN;
 }
 
-/* Estimates whether one dictionary for the rows of several vectors beats one for each. It stores common entries once,
- * but a larger dictionary spreads the indexes. */
+/* Estimates whether one dictionary can serve several vectors with fewer entries than one for each. Its indexes are a
+ * little longer, but a scan decodes it only once. */
 TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *values, uint32_t rows,
                                       const struct coded *vectors, uint32_t count)
 {
-    uint32_t together = 0, apart = 0, spreading = 0, eighths = 0, users = 0;
+    uint32_t together = 0, apart = 0;
 
     TEAM_ROLLED
     for (uint32_t done = 0; done < rows && together < VECTOR_ROWS; done += VECTOR_ROWS) {
@@ -67,16 +64,9 @@ TEAM_INLINE bool dictionary_shareable(struct workspace *space, const uint64_t *v
     }
 
     TEAM_ROLLED
-    for (const struct coded *vector = vectors; vector < vectors + count; vector++) {
-        if (vector->entry_eighths == 0)
-            continue;
-        apart += vector->distinct;
-        spreading += VECTOR_ROWS * (log2_eighths(together) - log2_eighths(vector->distinct));
-        eighths += vector->entry_eighths;
-        users++;
-    }
-    return together < MIN(apart, (uint32_t)VECTOR_ROWS) &&
-           (apart - together) * eighths / MAX(users, 1U) > spreading * SPREADING_EIGHTHS / 8;
+    for (uint32_t i = 0; i < count; i++)
+        apart += vectors[i].promising ? vectors[i].distinct : 0;
+    return together < MIN(apart, (uint32_t)VECTOR_ROWS);
 }
 
 /* A bitonic network over the first `count` entries; those that fill up a power of two are the greatest, and stay. */

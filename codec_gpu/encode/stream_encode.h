@@ -11,7 +11,9 @@
 /* Predictors are judged on one row in this many: a prime, so that it falls in step with few signals. */
 #define PREDICTOR_STRIDE 7
 /* An event takes several times as long to decode as a row, so events must save this much each. */
-#define EVENT_PENALTY_EIGHTHS 12
+#define EVENT_PENALTY_EIGHTHS 20
+/* Second differences take the GPU two more passes over the rows, so they must promise to save a bit in this many. */
+#define SECOND_ORDER_MARGIN 2
 /* Events are tried only where one code in this many is 0, or where the longest exceeds a leaf's bits a row by so many.
  */
 #define SPARSE_PART 8
@@ -224,6 +226,7 @@ TEAM_INLINE struct predictor predictor_choose(struct workspace *space, uint32_t 
         if (!candidates[i].zigzag)
             bits = MIN(bits, count * bit_length(extent_span(candidates[i].order ? differences : values)));
         bits += candidates[i].order ? bit_length(zigzag_encode(candidates[i].centre)) : 0;
+        bits += candidates[i].order == 2 ? count / SECOND_ORDER_MARGIN : 0;
         if (bits < best_bits) {
             best_bits = bits;
             best = candidates[i];

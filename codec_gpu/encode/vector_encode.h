@@ -174,7 +174,7 @@ TEAM_INLINE void vector_numbers_encode(struct workspace *space, const struct enc
     if (team_member() == 0) {
         coded->values = piece;
         coded->lattice_words = (uint16_t)(budget / 32);
-        coded->entry_eighths = dictionary_assess(rows, coded->distinct, &direct);
+        coded->promising = dictionary_assess(rows, coded->distinct, &direct);
     }
 }
 
@@ -192,7 +192,7 @@ TEAM_INLINE void vector_lattice_try(struct workspace *space, const struct encode
     words_copy(encoder->output + coded->values.at, writer.words, (outcome.end + 31) / 32);
     if (team_member() == 0) {
         coded->values.words = (outcome.end + 31) / 32;
-        coded->entry_eighths = dictionary_assess(rows, coded->distinct, &outcome);
+        coded->promising = dictionary_assess(rows, coded->distinct, &outcome);
     }
 }
 
@@ -212,7 +212,7 @@ TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder 
     struct encoder_scratch *scratch = encoder->scratch;
     uint32_t entries =
         dictionary_build(space, values + plans->first_row, vector_plans_rows(plans, count), scratch->entries);
-    uint32_t saved = 0, total = 0;
+    uint32_t saved = 0;
 
     if (entries == 0)
         return false;
@@ -224,12 +224,10 @@ TEAM_FUNCTION bool dictionary_try(struct workspace *space, const struct encoder 
         if (team_member() == 0)
             space->index_words[i] = writer_words(&writer) < direct ? writer_words(&writer) : 0;
         saved += direct - MIN(direct, writer_words(&writer));
-        total += direct;
     }
 
-    /* A dictionary takes longer to decode, so it must save a word in 64. */
-    struct bit_writer writer =
-        writer_open(scratch->piece, MIN(saved - MIN(saved, total / 64 + 1), (uint32_t)PIECE_MAX_WORDS(VECTOR_ROWS)));
+    struct bit_writer writer = writer_open(scratch->piece, MIN(saved - MIN(saved, count * DICTIONARY_MARGIN_WORDS + 1),
+                                                               (uint32_t)PIECE_MAX_WORDS(VECTOR_ROWS)));
     writer.at = dictionary_write(writer, space, scratch->entries, entries);
     if (writer.at > writer.limit)
         return true;
@@ -253,10 +251,10 @@ TEAM_INLINE void strip_share(struct workspace *space, const struct encoder *enco
     uint32_t end = first + encoder->plans[first].strip;
 
     TEAM_ROLLED
-    while (first < end && encoder->coded[first].entry_eighths == 0)
+    while (first < end && !encoder->coded[first].promising)
         first++;
     TEAM_ROLLED
-    while (first < end && encoder->coded[end - 1].entry_eighths == 0)
+    while (first < end && !encoder->coded[end - 1].promising)
         end--;
 
     const struct vector_plan *plans = encoder->plans + first;
@@ -279,7 +277,7 @@ TEAM_INLINE void dictionaries_try(struct workspace *space, const struct encoder 
         return;
     TEAM_ROLLED
     for (uint32_t index = first; index < first + MAX(sharers, 1); index++) {
-        if (encoder->coded[index].entry_eighths > 0)
+        if (encoder->coded[index].promising)
             dictionary_try(space, encoder, index, 1);
     }
 }
@@ -293,11 +291,11 @@ TEAM_INLINE bool stage_takes(const struct encoder *encoder, enum encode_stage st
     if (stage == STAGE_LATTICE)
         return coded->lattice_words > 0;
     if (stage == STAGE_DICTIONARY)
-        return coded->entry_eighths > 0 && !coded->follows;
+        return coded->promising && !coded->follows;
     if (stage != STAGE_SHARING)
         return true;
     for (uint32_t i = 0; i < encoder->plans[index].strip; i++)
-        promising += coded[i].entry_eighths > 0;
+        promising += coded[i].promising;
     return promising > 1;
 }
 

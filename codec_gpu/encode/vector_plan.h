@@ -43,7 +43,7 @@ struct coded {
     uint8_t mapping_kind, exponent;
     uint16_t distinct;      /* an estimate of its distinct values */
     uint16_t lattice_words; /* the most that a lattice may take, or 0 if none is worth looking for */
-    uint16_t entry_eighths; /* the size of a dictionary's entry in eighths of a bit, or 0 if none is worth trying */
+    bool promising;         /* a dictionary is worth trying */
     uint8_t sharers;        /* how many vectors, from this one on, are to try one dictionary together; or 0 */
     bool follows;           /* it is one of those, but not the first */
 };
