@@ -252,6 +252,10 @@ tsdb_status writer_commit(struct tsdb_load *writer, uint64_t *rows)
     if (status != TSDB_OK) {
         writer->waiting += taken;
         writer->waiting_since = 0;
+    } else if (writer->waiting > writer->filling.rows.count) {
+        /* What other threads appended just before the batch was sealed is committed too. */
+        taken += writer->waiting - writer->filling.rows.count;
+        writer->waiting = writer->filling.rows.count;
     }
     pthread_mutex_unlock(&writer->append_lock);
     pthread_mutex_unlock(&writer->encode_lock);
