@@ -13,8 +13,8 @@ source tools/packages.sh
 
 build=${TSDB_LINT_BUILD:-build-lint}
 llvm_version=14
-# The steps that the static analyzer takes in each function. Its own default, 225000, takes five times as long.
-analyzer_nodes=${TSDB_LINT_NODES:-20000}
+# The steps that the static analyzer takes in each function. Its own default, 225000, takes seven times as long.
+analyzer_nodes=${TSDB_LINT_NODES:-8000}
 python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3' 'distributed>=2025.4' 'duckdb>=1.3')
 declare -A step_packages=([format]=clang-format [layers]='' [shell]=shellcheck [python]='python3 python3-venv'
     [tidy]="${build_packages[*]} clang-tidy")

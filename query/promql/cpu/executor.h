@@ -5,8 +5,9 @@
 #include "query/promql/run/evaluator.h"
 
 /* Compiles a function for wider registers too, and has the loader choose. That changes no result. The loader does so
- * before ThreadSanitizer is ready. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+ * before ThreadSanitizer is ready, and under AddressSanitizer it would only lengthen the build. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&               \
+    !defined(__SANITIZE_ADDRESS__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED
