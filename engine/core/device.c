@@ -13,7 +13,8 @@
 /* Bringing a chunk into the GPU's cache, for each of its rows. */
 #define UPLOAD_NS 0.05
 
-/* What jobs cost, from rows X and C3 of tsdb-bench on the machine in docs/performance.md. */
+/* What jobs cost, from rows X and C3 of tsdb-bench on an H100 with 16 cores. Those of PromQL are
+ * estimated from the dashboards in docs/performance.md. */
 static const struct {
     double serial_ns, parallel_ns; /* for each row on the CPU: the part that threads do not share, and the rest */
     double gpu_ns;                 /* for each row, with its upload unless that is to the cache */

@@ -1,4 +1,5 @@
-/* PromQL queries whose answers were worked out by hand, and the limits of a request. */
+/* PromQL through tsdb.h: queries with fixed answers, on fresh, merged and changing data, and the limits of a request.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

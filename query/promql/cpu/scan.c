@@ -33,7 +33,8 @@ VECTORISED static bool values_fall(const double *values, size_t count)
     return falls != 0;
 }
 
-/* What window_extrapolate gives without drops. */
+/* What window_extrapolate gives without drops. Adding 0 in their place turns a change of -0 into 0, as it does there.
+ */
 static void changes_extrapolate(const struct operation *operation, const struct window_run *run,
                                 const struct room *room)
 {

@@ -6,6 +6,7 @@
 #define PART_ROWS 64
 /* A scan folds its windows itself only if a part has so many rows on average, and so its states take less room. */
 #define LEAST_MEAN_PART_ROWS (sizeof(struct fold_state) / sizeof(double))
+/* However many groups there are, a scan that folds keeps this many tasks for the threads to share. */
 #define LEAST_SCAN_TASKS (SCAN_TASKS / 2)
 
 static void groups_upload(struct evaluator *evaluator, const struct groups *groups, struct operation *operation)
@@ -52,8 +53,8 @@ struct block_parts {
     size_t words; /* of all the lists */
 };
 
-/* Blocks come in the order of their rows. A part has up to `most` rows, which lie within one run of `span`. The caller
- * frees the members. */
+/* Blocks come in the order of their rows. A part has up to `most` rows, and ends at each multiple of `span`. The
+ * caller frees the members. */
 static bool parts_cut(const struct fold *fold, struct row_span rows, uint32_t most, uint32_t span,
                       struct block_parts *parts)
 {
@@ -133,6 +134,7 @@ static void fold_block(struct fold *fold, struct matrix block, struct row_span r
     free(parts.members);
 }
 
+/* Tells the scan which part each row belongs to, and merges the states that it leaves. */
 static void parts_scan(struct fold *fold, const struct node *windows, struct row_span rows, uint32_t span,
                        const struct block_parts *parts)
 {
@@ -226,6 +228,7 @@ struct matrix evaluate_fold(struct evaluator *evaluator, const struct node *node
     const uint32_t count = input->labels.count;
     /* Half of the room is left for the block's own work. */
     const uint64_t fitting = MAX(evaluator_room(evaluator) / 2 / (MAX(steps.count, 1U) * sizeof(double)), 1U);
+    /* A scan that folds holds only its tasks' states. If those fit, it takes all the rows as one block. */
     const uint64_t each =
         windows && (uint64_t)node->groups.count * SCAN_TASKS * LEAST_MEAN_PART_ROWS <= fitting ? count : fitting;
 
