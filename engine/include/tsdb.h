@@ -394,7 +394,14 @@ typedef struct tsdb_selection {
     size_t matcher_count;
 
     tsdb_snapshot *snapshot; /* of the same handle; NULL for the latest commit. tsdb_delete refuses one. */
+
+    /* Only the points whose values pass all of these comparisons, as in ">=0,<50". The operators are =, !=, <, <=, >
+     * and >=, and there may be TSDB_COMPARISONS_MAX. Integers compare exactly, and 0 equals -0. A NaN passes only != of
+     * a number, and "=NaN". A query answers as if the other points were not stored. NULL for none. */
+    const char *value;
 } tsdb_selection;
+
+#define TSDB_COMPARISONS_MAX 16
 
 /* Take every name as it is, never as a glob. */
 #define TSDB_SELECT_EXACT 1U
@@ -418,6 +425,10 @@ typedef struct tsdb_reading {
 /* Only the latest selected point of each series, even if that is a NaN. A series is left out if that point is
  * Prometheus's stale marker, the NaN with the bits 0x7ff0000000000002, which says that the series has ended. */
 #define TSDB_READ_LATEST 1U
+/* A wide table: the column time, and then a column for each series in the order of their names, with a row for each
+ * time at which any has a point. A column is named after its metric if all have one tag, and else after both. Where a
+ * series has no point, its value is undefined; see tsdb_is_undefined. */
+#define TSDB_READ_WIDE 2U
 
 /* Points: the columns tag, metric, time and value, sorted by the first three. `reading` may be NULL. */
 TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_reading *reading,
@@ -426,6 +437,10 @@ TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, con
 /* The series that have points: the columns tag, metric, count, first and last (two times), sorted by the first two.
  * This count includes NaN values. */
 TSDB_API tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
+
+/* The gaps between neighbouring points of a series that are longer than `nanoseconds`: the columns tag, metric, from
+ * and to (the times of the two points) and seconds, sorted by the first three. A NaN is no point here. */
+TSDB_API tsdb_status tsdb_gaps(tsdb_db *db, const tsdb_selection *selection, int64_t nanoseconds, tsdb_cursor **cursor);
 
 /* These list what has a point within the selection, from the series index and without decoding any value. The rows
  * are sorted. Series have the columns tag and metric, and metrics the column metric. Labels have the one column label,
@@ -454,7 +469,10 @@ typedef enum tsdb_aggregate_kind {
     TSDB_AGGREGATE_LAST = 7,
     TSDB_AGGREGATE_INCREASE = 8,
     TSDB_AGGREGATE_RATE = 9,
-    TSDB_AGGREGATE_QUANTILE = 10
+    TSDB_AGGREGATE_QUANTILE = 10,
+    TSDB_AGGREGATE_DELTA = 11,
+    TSDB_AGGREGATE_INTEGRAL = 12,
+    TSDB_AGGREGATE_CIRCULAR_MEAN = 13
 } tsdb_aggregate_kind;
 
 /* Its column is named as in the text form: "mean", or "p99.9" for a share of 0.999, with up to 12 decimals. */
@@ -516,12 +534,24 @@ typedef struct tsdb_grouping {
     int64_t origin;
 
     uint64_t flags; /* TSDB_GROUP_ flags */
+
+    /* A span such as "6h" or "-30m" by which the buckets of `every` start later, on the zone's clocks. */
+    const char *offset;
+
+    /* In place of buckets, a comma-separated list of "hour" (0 to 23), "weekday" (1 for Monday to 7) and "month" (1 to
+     * 12) on the zone's clocks. Each is a further key, of TSDB_TYPE_INTEGER. */
+    const char *cycle;
+
+    /* A span such as "2h". A longer run of empty buckets is not closed by `fill`, and its aggregates are undefined. */
+    const char *fill_limit;
 } tsdb_grouping;
 
 /* Group by everything but the keys, of which there are then none by default. The result's keys are tag and metric,
  * unless those are listed. That tag is a TSDB_TYPE_LABEL column, with what tsdb_tag_build makes of the labels that are
  * not listed. PromQL's `without (a)` is the keys a and metric. */
 #define TSDB_GROUP_WITHOUT 1U
+/* A wide table, as with TSDB_READ_WIDE: a row for each bucket, and a column for each group and aggregate. */
+#define TSDB_GROUP_WIDE 2U
 
 /* One row for each group and bucket. The columns are the keys as listed in `by`, then time (the bucket's start) if
  * there are buckets, then the aggregates as listed; sorted by keys, then time. */
