@@ -14,7 +14,7 @@ NOTICE = "tools/cli/describe.py writes this file from tsdb-cli --help."
 
 # The commonest items of lists that are open-ended, which the help therefore cannot enumerate.
 SUGGESTIONS = {
-    "--agg": "count sum min max mean stddev first last median p95 p99 increase rate",
+    "--agg": "count sum min max mean stddev first last median p95 p99 increase rate delta integral circular_mean",
     "--by": "tag metric none",
 }
 

@@ -7,6 +7,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+/* Hour, weekday and month. */
+#define CYCLES_MAX 3
+
 /* One of the columns that hold numbers. */
 struct measure {
     const tsdb_column *column;
@@ -23,6 +26,8 @@ struct charting {
     const tsdb_column *keys[TSDB_KEYS_MAX], *time;
     const char *group[TSDB_KEYS_MAX]; /* the current text of each key */
     size_t key_count;
+    const tsdb_column *cycles[CYCLES_MAX];
+    size_t cycle_count;
     struct measure measures[TSDB_AGGREGATES_MAX];
     size_t measure_count;
     bool has_several_units, has_group;
@@ -60,7 +65,7 @@ static tool_status chart_write(const struct chart_spec *spec, const struct chart
 /* Aggregates that are not listed are in the unit of the values themselves. */
 static const char *unit_of(const char *aggregate)
 {
-    static const char *const apart[] = {"count", "sum", "stddev", "increase", "rate", NULL};
+    static const char *const apart[] = {"count", "sum", "stddev", "increase", "rate", "delta", "integral", NULL};
 
     for (const char *const *name = apart; *name; name++)
         if (strcmp(aggregate, *name) == 0)
@@ -77,6 +82,8 @@ static void sort_columns(struct charting *charting)
             charting->time = column;
         else if (column->type == TSDB_TYPE_TAG || column->type == TSDB_TYPE_METRIC || column->type == TSDB_TYPE_LABEL)
             charting->keys[charting->key_count++] = column;
+        else if (column->type == TSDB_TYPE_INTEGER && strcmp(column->name, "count") != 0)
+            charting->cycles[charting->cycle_count++] = column;
         else
             charting->measures[charting->measure_count++] =
                 (struct measure){.column = column, .unit = unit_of(column->name)};
@@ -108,7 +115,7 @@ static void add_measures(const struct charting *charting, struct buffer *text, c
 }
 
 /* Metrics differ in unit, so each has its own panel of lines. Bars state their values, and can share one. */
-static void name_measure(struct charting *charting, const struct measure *measure)
+static void name_measure(struct charting *charting, const struct measure *measure, size_t row)
 {
     struct buffer *panel = &charting->panel, *name = &charting->name;
     const char *metric = charting->metric;
@@ -130,6 +137,10 @@ static void name_measure(struct charting *charting, const struct measure *measur
             add_part(name, " ", text);
         }
     }
+    for (size_t i = 0; i < charting->cycle_count; i++) {
+        add_part(name, " ", charting->cycles[i]->name);
+        buffer_add_format(name, "=%" PRId64, charting->cycles[i]->integers[row]);
+    }
     if (measure->has_company || (name->length == 0 && charting->chart.kind == CHART_BARS))
         add_part(name, " ", measure->column->name);
     buffer_add_text(panel, metric ? metric : "");
@@ -141,7 +152,7 @@ static tool_status follow_group(struct charting *charting, size_t row, bool *is_
 {
     tool_status status = TOOL_OK;
 
-    *is_new = !charting->has_group;
+    *is_new = !charting->has_group || charting->cycle_count > 0;
     for (size_t i = 0; status == TOOL_OK && i < charting->key_count; i++) {
         const char *before = charting->group[i];
         status = result_name(charting->result, charting->keys[i], row, &charting->group[i]);
@@ -163,7 +174,7 @@ static tool_status add_row(struct charting *charting, size_t row)
         double value = column->type == TSDB_TYPE_INTEGER ? (double)column->integers[row] : column->doubles[row];
 
         if (is_new)
-            name_measure(charting, measure);
+            name_measure(charting, measure, row);
         if (chart->kind == CHART_BARS) {
             chart_add_bar(chart, buffer_text(&charting->panel), buffer_text(&charting->name), value,
                           column->type != TSDB_TYPE_RESULT || !tsdb_is_undefined(value));

@@ -4,6 +4,7 @@
 #include "tools/text/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 void query_call_begin(struct query_context *context)
 {
@@ -104,11 +105,13 @@ static tool_status print_cell(struct result *result, struct printer *printer, co
 
 tool_status result_print(struct result *result, struct style style)
 {
-    const tsdb_column *columns[RESULT_COLUMNS_MAX];
     size_t count = tsdb_column_count(result->cursor), rows = 0;
     struct printer printer;
     tool_status status = TOOL_OK;
 
+    const tsdb_column **columns = (const tsdb_column **)calloc(count, sizeof *columns);
+    if (!columns)
+        return CHANNEL_NO_MEMORY(style.channel);
     printer_begin(&printer, style, count);
     for (size_t i = 0; i < count; i++) {
         columns[i] = tsdb_column_at(result->cursor, i);
@@ -120,5 +123,6 @@ tool_status result_print(struct result *result, struct style style)
             for (size_t i = 0; status == TOOL_OK && i < count; i++)
                 status = print_cell(result, &printer, columns[i], row);
     } while (status == TOOL_OK && rows > 0);
+    free((void *)columns);
     return printer_end(&printer, status);
 }

@@ -24,8 +24,8 @@ tool_status query_call_end(struct query_context *context, tsdb_status result);
 
 #define NO_LIMIT UINT64_MAX
 
-/* Keys, a time and aggregates make the widest result. */
-#define RESULT_COLUMNS_MAX (TSDB_KEYS_MAX + 1 + TSDB_AGGREGATES_MAX)
+/* Keys, three cycles and aggregates make the most columns, other than in a wide table. */
+#define RESULT_COLUMNS_MAX (TSDB_KEYS_MAX + 3 + TSDB_AGGREGATES_MAX)
 
 /* The size of the cache of names by id. The same metrics recur for each tag, and few tags have more than this. */
 #define NAME_SLOTS 1024

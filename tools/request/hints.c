@@ -130,6 +130,11 @@ static bool is_blank_label(const tsdb_column *column, size_t rows)
     return column->type == TSDB_TYPE_LABEL;
 }
 
+static bool is_cycle(const char *name)
+{
+    return strcmp(name, "hour") == 0 || strcmp(name, "weekday") == 0 || strcmp(name, "month") == 0;
+}
+
 void hint_at_labels(const struct result *result, const tsdb_selection *points)
 {
     const struct query_context *context = result->context;
@@ -140,6 +145,9 @@ void hint_at_labels(const struct result *result, const tsdb_selection *points)
     for (size_t i = 0; (column = tsdb_column_at(result->cursor, i)); i++)
         if (is_blank_label(column, result->rows_ahead) && no_tag_has_label(context->db, *points, column->name))
             channel_message(context->channel, MESSAGE_CLOSING_HINT,
-                            "tsdb-cli: no selected tag has the label '%s'; tsdb-cli labels lists the labels",
+                            is_cycle(column->name)
+                                ? "tsdb-cli: no selected tag has the label '%s'; to group by that part of the time, "
+                                  "use --cycle in place of --by"
+                                : "tsdb-cli: no selected tag has the label '%s'; tsdb-cli labels lists the labels",
                             column->name);
 }

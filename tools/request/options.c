@@ -15,6 +15,7 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_AT] = {"--at", "TIME", "evaluate at this time (default now)"},
     [OPTION_FROM] = {"--from", "TIME", "only from this time on"},
     [OPTION_TO] = {"--to", "TIME", "only before this time"},
+    [OPTION_VALUE] = {"--value", "COMPARISONS", "only values that pass all, such as '>=0,<50'"},
     [OPTION_STEP] = {"--step", "SPAN", "between evaluations (default: for up to 250)"},
     [OPTION_LOOKBACK] = {"--lookback", "SPAN", "how old a series' last point may be (default 5m)"},
     [OPTION_TZ] = {"--tz", "ZONE", "of times and days, such as Europe/Berlin or +05:30"},
@@ -29,8 +30,11 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_AGG] = {"--agg", "LIST", "aggregates, such as count,mean,p99"},
     [OPTION_BY] = {"--by", "KEYS", "tag, metric and labels, or none (default tag,metric)"},
     [OPTION_EVERY] = {"--every", "SPAN", "time buckets, such as 500ms, 5m, 1h, 1d, 1w, 1mo, 1y"},
+    [OPTION_OFFSET] = {"--offset", "SPAN", "start each bucket so much later, such as 6h"},
     [OPTION_CLOSED] = {"--closed", "left|right", "the edge that a bucket includes (default left)"},
     [OPTION_FILL] = {"--fill", "HOW", "none (default), null, zero, previous or linear"},
+    [OPTION_FILL_LIMIT] = {"--fill-limit", "SPAN", "the longest gap that --fill closes"},
+    [OPTION_CYCLE] = {"--cycle", "hour|weekday|month", "group by these, in place of time buckets"},
     [OPTION_BINS] = {"--bins", "N[,N...]", "bins for all metrics, or for each (default 20)"},
     [OPTION_RANGE] = {"--range", "LO:HI", "one for each metric (default: its finite values')"},
     [OPTION_PLOT] = {"--plot", "[=FILE.svg]", "draw a chart, in the terminal or into FILE.svg"},
@@ -88,9 +92,9 @@ tool_status arguments_check_repeats(const struct arguments *arguments, const str
 {
     for (enum option option = 0; option < OPTION_COUNT; option++) {
         size_t count = arguments->options[option].count;
-        if (count > 1 && option == OPTION_MATCH)
-            return CHANNEL_FAIL(channel, TOOL_USAGE,
-                                "--match is given more than once; join the conditions with commas");
+        if (count > 1 && (option == OPTION_MATCH || option == OPTION_VALUE))
+            return CHANNEL_FAIL(channel, TOOL_USAGE, "%s is given more than once; join the conditions with commas",
+                                option_name(option));
         if (count > 1 && option_table[option].value && !(REPEATABLE & WITH(option)))
             return CHANNEL_FAIL(channel, TOOL_USAGE, "%s is given more than once; keep one", option_name(option));
     }

@@ -16,6 +16,7 @@ enum option {
     OPTION_AT,
     OPTION_FROM,
     OPTION_TO,
+    OPTION_VALUE,
     OPTION_STEP,
     OPTION_LOOKBACK,
     OPTION_TZ,
@@ -30,8 +31,11 @@ enum option {
     OPTION_AGG,
     OPTION_BY,
     OPTION_EVERY,
+    OPTION_OFFSET,
     OPTION_CLOSED,
     OPTION_FILL,
+    OPTION_FILL_LIMIT,
+    OPTION_CYCLE,
     OPTION_BINS,
     OPTION_RANGE,
     OPTION_PLOT,
@@ -57,9 +61,10 @@ enum option {
 
 typedef uint64_t option_set;
 #define WITH(option) ((option_set)1 << (option))
-#define WITH_SELECTION                                                                                                 \
+#define WITH_NAMES_AND_TIMES                                                                                           \
     (WITH(OPTION_TAG) | WITH(OPTION_METRIC) | WITH(OPTION_MATCH) | WITH(OPTION_FROM) | WITH(OPTION_TO) |               \
      WITH(OPTION_TZ))
+#define WITH_SELECTION (WITH_NAMES_AND_TIMES | WITH(OPTION_VALUE))
 #define WITH_COMMON                                                                                                    \
     (WITH(OPTION_FORMAT) | WITH(OPTION_EPOCH) | WITH(OPTION_DEVICE) | WITH(OPTION_TIMING) | WITH(OPTION_HELP) |        \
      WITH(OPTION_VERSION))

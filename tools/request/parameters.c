@@ -16,7 +16,7 @@ static const struct {
 } kinds[] = {[REQUEST_QUERY] = {"query", WITH_SELECTION | WITH_QUERY, NULL},
              [REQUEST_HIST] = {"hist", WITH_SELECTION | WITH_HIST, NULL},
              [REQUEST_SERIES] = {"series", WITH_SELECTION, NULL},
-             [REQUEST_LABELS] = {"labels", WITH_SELECTION, "name"},
+             [REQUEST_LABELS] = {"labels", WITH_NAMES_AND_TIMES, "name"},
              [REQUEST_PROMQL] = {"promql", WITH_PROMQL, "query"}};
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */

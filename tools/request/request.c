@@ -20,6 +20,7 @@ tool_status selection_read(struct selection *selection, const struct arguments *
                                                .metrics = metrics->items,
                                                .metric_count = metrics->count,
                                                .match = option_value(arguments, OPTION_MATCH),
+                                               .value = option_value(arguments, OPTION_VALUE),
                                                .from = from ? &selection->from : NULL,
                                                .to = to ? &selection->to : NULL,
                                                .progress = channel->progress,
@@ -38,10 +39,10 @@ static tool_status check_combination(const struct arguments *arguments, const st
     static const struct {
         enum option option, needed;
         const char *example;
-    } needs[] = {{OPTION_BY, OPTION_AGG, "count,mean"},
-                 {OPTION_EVERY, OPTION_AGG, "count,mean"},
-                 {OPTION_CLOSED, OPTION_EVERY, "1h"},
-                 {OPTION_FILL, OPTION_EVERY, "1h"}};
+    } needs[] = {{OPTION_BY, OPTION_AGG, "count,mean"},     {OPTION_EVERY, OPTION_AGG, "count,mean"},
+                 {OPTION_CYCLE, OPTION_AGG, "count,mean"},  {OPTION_OFFSET, OPTION_EVERY, "1d"},
+                 {OPTION_CLOSED, OPTION_EVERY, "1h"},       {OPTION_FILL, OPTION_EVERY, "1h"},
+                 {OPTION_FILL_LIMIT, OPTION_FILL, "linear"}};
 
     if (option_value(arguments, OPTION_LATEST) && option_value(arguments, OPTION_AGG))
         return CHANNEL_FAIL(channel, TOOL_USAGE,
@@ -149,16 +150,19 @@ tool_status request_read(struct request *request, enum request_kind kind, const 
                          const struct arguments *arguments, struct time_reference reference,
                          const struct channel *channel)
 {
-    const char *every = option_value(arguments, OPTION_EVERY);
+    const char *every = option_value(arguments, OPTION_EVERY), *cycle = option_value(arguments, OPTION_CYCLE);
 
     *request = (struct request){.kind = kind,
                                 .grouping = {.size = sizeof request->grouping,
                                              .aggregates = option_value(arguments, OPTION_AGG),
                                              .by = option_value(arguments, OPTION_BY),
                                              .every = every,
-                                             .zone = every ? option_value(arguments, OPTION_TZ) : NULL,
+                                             .zone = every || cycle ? option_value(arguments, OPTION_TZ) : NULL,
                                              .closed = option_value(arguments, OPTION_CLOSED),
-                                             .fill = option_value(arguments, OPTION_FILL)},
+                                             .fill = option_value(arguments, OPTION_FILL),
+                                             .offset = option_value(arguments, OPTION_OFFSET),
+                                             .cycle = cycle,
+                                             .fill_limit = option_value(arguments, OPTION_FILL_LIMIT)},
                                 .is_latest = option_value(arguments, OPTION_LATEST) != NULL,
                                 .is_chart = option_value(arguments, OPTION_PLOT) != NULL,
                                 .limit = NO_LIMIT,

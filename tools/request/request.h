@@ -10,12 +10,14 @@ enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES, REQUEST_LABELS,
 
 /* The options of each kind besides WITH_SELECTION. A server's clients can set these, so none may name a file or affect
  * the process. The one exception is --plot, which parameters.c reads in a way of its own. */
-#define WITH_QUERY                                                                                                     \
-    (WITH(OPTION_LIMIT) | WITH(OPTION_LATEST) | WITH(OPTION_AGG) | WITH(OPTION_BY) | WITH(OPTION_EVERY) |              \
-     WITH(OPTION_CLOSED) | WITH(OPTION_FILL) | WITH(OPTION_PLOT))
+#define WITH_GROUPING                                                                                                  \
+    (WITH(OPTION_AGG) | WITH(OPTION_BY) | WITH(OPTION_EVERY) | WITH(OPTION_OFFSET) | WITH(OPTION_CLOSED) |             \
+     WITH(OPTION_FILL) | WITH(OPTION_FILL_LIMIT) | WITH(OPTION_CYCLE))
+#define WITH_QUERY (WITH_GROUPING | WITH(OPTION_LIMIT) | WITH(OPTION_LATEST) | WITH(OPTION_PLOT))
 #define WITH_HIST (WITH(OPTION_EVERY) | WITH(OPTION_BINS) | WITH(OPTION_RANGE) | WITH(OPTION_PLOT))
 
-/* The points that --tag, --metric, --match, --from and --to select. It points into itself, so it cannot be copied. */
+/* The points that --tag, --metric, --match, --from, --to and --value select. It points into itself, so it cannot be
+ * copied. */
 struct selection {
     tsdb_selection points;
     int64_t from, to;

@@ -54,6 +54,7 @@ static tool_status resolve_axis(struct query_context *context, tsdb_selection po
     uint32_t id = 0;
     size_t count = 0;
 
+    points.value = NULL; /* A bad reading of another metric must not change the axis. */
     if (points.metric_count == 0)
         return find_only_metric(context, &points, metric);
     points.metrics = &pattern;

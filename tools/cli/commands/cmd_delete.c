@@ -48,11 +48,12 @@ const struct command command_delete = {
     .summary = "Remove the selected points",
     .usage = "  tsdb-cli delete DB OPTION...\n"
              "  tsdb-cli delete DB --all\n",
-    .details = "Give any of --tag, --metric, --match, --from and --to, or else --all. There is no\n"
-               "undo, so try --dry-run first. Points written later stay. Later writes reuse the\n"
-               "space, and compact shrinks the file.\n",
+    .details = "Give any of --tag, --metric, --match, --from, --to and --value, or else --all. There\n"
+               "is no undo, so try --dry-run first. Points written later stay. Later writes reuse\n"
+               "the space, and compact shrinks the file.\n",
     .examples = "  tsdb-cli delete db --tag kitchen --to 2024-03-01 --dry-run\n"
                 "  tsdb-cli delete db --metric 'debug_*'\n"
+                "  tsdb-cli delete db --metric temperature --value '>60' --dry-run\n"
                 "  tsdb-cli delete db --match 'host=\"retired\"'\n",
     .options = WITH_SELECTION | WITH(OPTION_ALL) | WITH(OPTION_DRY_RUN),
     .own_help = {[OPTION_DRY_RUN] = "list what is selected, and remove nothing"},

@@ -10,7 +10,7 @@ const struct command command_labels = {
     .examples = "  tsdb-cli labels db\n"
                 "  tsdb-cli labels db host --metric 'node_cpu_*' --from -1h\n"
                 "  tsdb-cli labels db __name__ --match 'host=\"web\"'\n",
-    .options = WITH_SELECTION | WITH(OPTION_TOKEN_FILE),
+    .options = WITH_NAMES_AND_TIMES | WITH(OPTION_TOKEN_FILE),
     .own_help = {[OPTION_TOKEN_FILE] = TOKEN_FILE_HELP},
     .most_operands = 1,
     .is_served = true,

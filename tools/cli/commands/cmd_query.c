@@ -11,11 +11,16 @@ const struct command command_query = {
                "The aggregates, all of which skip NaN:\n"
                "  count sum min max mean stddev first last\n"
                "  median p0...p100   exact quantiles, such as p95 or p99.9\n"
-               "  increase rate      of counters; a fall of an eighth or more is a restart\n",
+               "  increase rate      of counters; a fall of an eighth or more is a restart\n"
+               "  delta              the last value less the first\n"
+               "  integral           the area under the lines between points, in value x seconds\n"
+               "  circular_mean      of directions in degrees\n",
     .examples = "  tsdb-cli query db --tag kitchen --from -6h\n"
                 "  tsdb-cli query db --metric 'temp*' --latest\n"
                 "  tsdb-cli query http://127.0.0.1:8086 --agg count,max\n"
                 "  tsdb-cli query db --metric rain --every 1d --tz Europe/Berlin --agg sum\n"
+                "  tsdb-cli query db --metric rain --every 1d --offset 6h --agg sum\n"
+                "  tsdb-cli query db --metric temperature --value '>-40,<60' --cycle hour --agg mean\n"
                 "  tsdb-cli query db --match 'dc=\"a\"' --by host --every 5m --agg rate --fill null\n"
                 "  tsdb-cli query db --metric temperature --every 1h --agg min,max --plot\n"
                 "  tsdb-cli query db --metric latency --by tag --agg median,p99 --plot=tail.svg\n",

@@ -138,7 +138,7 @@ const struct command command_rename = {
     .examples = "  tsdb-cli rename db --tag kitchen --to-tag pantry --dry-run\n"
                 "  tsdb-cli rename db --metric temp --to-metric temperature\n"
                 "  tsdb-cli rename db --metric 'cpu_*' --set-label db=telegraf\n",
-    .options = WITH_SELECTION | WITH(OPTION_ALL) | WITH(OPTION_TO_TAG) | WITH(OPTION_TO_METRIC) |
+    .options = WITH_NAMES_AND_TIMES | WITH(OPTION_ALL) | WITH(OPTION_TO_TAG) | WITH(OPTION_TO_METRIC) |
                WITH(OPTION_SET_LABEL) | WITH(OPTION_OVERWRITE) | WITH(OPTION_SHORTER_RETENTION) | WITH(OPTION_DRY_RUN),
     .own_help = {[OPTION_DRY_RUN] = "list the old and new names, and change nothing"},
     .access = ACCESS_CHANGE,

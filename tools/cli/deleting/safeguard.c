@@ -15,12 +15,15 @@ struct condition {
 
 static tool_status arguments_guard(const struct arguments *arguments, const char *command)
 {
-    static const enum option narrowing[] = {OPTION_TAG, OPTION_METRIC, OPTION_MATCH, OPTION_FROM, OPTION_TO};
+    static const enum option narrowing[] = {OPTION_TAG,  OPTION_METRIC, OPTION_MATCH,
+                                            OPTION_FROM, OPTION_TO,     OPTION_VALUE};
     bool all = option_value(arguments, OPTION_ALL) != NULL, narrowed = false;
 
     for (size_t i = 0; i < sizeof narrowing / sizeof *narrowing; i++) {
         const struct words *values = &arguments->options[narrowing[i]];
-        const char *name = option_name(narrowing[i]), *void_bytes = narrowing[i] == OPTION_MATCH ? BLANKS "{}," : "";
+        const char *name = option_name(narrowing[i]), *void_bytes = narrowing[i] == OPTION_MATCH   ? BLANKS "{},"
+                                                                    : narrowing[i] == OPTION_VALUE ? BLANKS ","
+                                                                                                   : "";
 
         for (size_t j = 0; j < values->count; j++)
             if (values->items[j][strspn(values->items[j], void_bytes)] == '\0')
@@ -46,7 +49,8 @@ static bool has_bare_star(tsdb_db *db, tsdb_kind kind, const char *const *globs,
 
 static bool is_only_stars(tsdb_db *db, const tsdb_selection *points)
 {
-    return !points->match && !points->from && !points->to && points->tag_count + points->metric_count > 0 &&
+    return !points->match && !points->from && !points->to && !points->value &&
+           points->tag_count + points->metric_count > 0 &&
            (points->tag_count == 0 || has_bare_star(db, TSDB_TAG, points->tags, points->tag_count)) &&
            (points->metric_count == 0 || has_bare_star(db, TSDB_METRIC, points->metrics, points->metric_count));
 }

@@ -15,7 +15,7 @@ from ._errors import InvalidError
 from ._importing import ImportOption, ImportReport, Path, import_files
 from ._reading import Queries, escaped
 from ._records import AppendOptions, Coded, Records, records_of
-from ._request import METRIC, TAG, Kind, QueryOptions, Request, Selection, request_of, zone_of
+from ._request import METRIC, TAG, Kind, NamesAndTimes, QueryOptions, Request, request_of, zone_of
 
 Device = Literal["auto", "cpu", "gpu"]
 
@@ -108,14 +108,14 @@ class Database(Queries):
         overwrite: bool = False,
         shorter_retention: bool = False,
         dry_run: bool = False,
-        **selection: Unpack[Selection],
+        **selection: Unpack[NamesAndTimes],
     ) -> pa.Table:
         """Commits, and then moves the selected points to other series in one commit, as `tsdb-cli rename` does.
 
         A label that is set to "" or None is removed. It gives tag, metric, new_tag, new_metric and count for each
         series whose name changed, and raises ClashError if a point would replace a different value.
         """
-        request = request_of(Kind.SERIES, selection)
+        request = request_of(Kind.LABELS, selection)
         if not (
             request.tags or request.metrics or any(value.strip() for name, value in request.options if name != "tz")
         ):

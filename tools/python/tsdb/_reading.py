@@ -8,6 +8,7 @@ import pyarrow as pa
 from ._request import (
     HistogramOptions,
     Kind,
+    NamesAndTimes,
     PromqlOptions,
     QueryOptions,
     Request,
@@ -49,14 +50,14 @@ class Queries(abc.ABC):
         request, zone = request_of(Kind.SERIES, options), zone_of(options)
         return in_zone(self._table(request, None), zone)
 
-    def labels(self, name: str | None = None, /, **options: Unpack[Selection]) -> list[str]:
+    def labels(self, name: str | None = None, /, **options: Unpack[NamesAndTimes]) -> list[str]:
         """The labels of the series that have points, sorted; or with a name, that label's values."""
         if not isinstance(name, str | None):
             raise TypeError(f"a label's name is a string, not {name!r}")
         zone_of(options)  # refuses an unknown zone
         return self._listing(request_of(Kind.LABELS, options, name))
 
-    def metrics(self, **options: Unpack[Selection]) -> list[str]:
+    def metrics(self, **options: Unpack[NamesAndTimes]) -> list[str]:
         """The metrics that have points, sorted."""
         return self.labels(_METRIC_LABEL, **options)
 
@@ -81,7 +82,8 @@ class Queries(abc.ABC):
         if pattern is not None and (name := self._sole_metric(pattern)):
             return name
         metrics = () if pattern is None else (pattern,)
-        listing = request._replace(kind=Kind.LABELS, metrics=metrics, operand=_METRIC_LABEL)
+        options = tuple(option for option in request.options if option[0] != "value")
+        listing = request._replace(kind=Kind.LABELS, metrics=metrics, options=options, operand=_METRIC_LABEL)
         return only_metric(self._listing(listing)) or pattern
 
     def _sole_metric(self, pattern: str) -> str | None:

@@ -17,7 +17,7 @@ from ._errors import InvalidError
 from ._times import Time, arrow_zone, nanoseconds
 
 TAG, METRIC = 0, 1
-_TEXT_OPTIONS = ("match", "tz", "every", "closed", "fill")
+_TEXT_OPTIONS = ("match", "value", "tz", "every", "closed", "fill")
 
 Names = str | Iterable[str]
 Range = tuple[float, float]
@@ -25,13 +25,17 @@ Range = tuple[float, float]
 Span = str | datetime.timedelta | np.timedelta64
 
 
-class Selection(TypedDict, total=False):
+class NamesAndTimes(TypedDict, total=False):
     tag: Names | None
     metric: Names | None
     match: str | None
     from_: Time | None
     to: Time | None
     tz: str | None
+
+
+class Selection(NamesAndTimes, total=False):
+    value: str | None
 
 
 class QueryOptions(Selection, total=False):
@@ -43,6 +47,9 @@ class QueryOptions(Selection, total=False):
     every: str | None
     closed: Literal["left", "right"] | None
     fill: Literal["none", "null", "zero", "previous", "linear"] | None
+    fill_limit: Span | None
+    offset: Span | None
+    cycle: Names | None
 
 
 class HistogramOptions(Selection, total=False):
@@ -127,9 +134,9 @@ def _spelled(options: Mapping[str, Any], axes: int, now: int) -> Iterator[tuple[
             yield name, given
         elif name in ("at", "from_", "to"):
             yield name.rstrip("_"), str(nanoseconds(given, options.get("tz"), now))
-        elif name in ("step", "lookback"):
-            yield name, _span_text(given, name)
-        elif name == "agg" or (name == "by" and _names(given, name) != ("",)):
+        elif name in ("step", "lookback", "offset", "fill_limit"):
+            yield name.replace("_", "-"), _span_text(given, name)
+        elif name in ("agg", "cycle") or (name == "by" and _names(given, name) != ("",)):
             yield name, ",".join(_names(given, name))
         elif name == "latest" and given:
             yield name, "true"
@@ -147,7 +154,7 @@ _KEYWORDS = {
     Kind.QUERY: QueryOptions.__optional_keys__,
     Kind.HIST: HistogramOptions.__optional_keys__,
     Kind.SERIES: Selection.__optional_keys__,
-    Kind.LABELS: Selection.__optional_keys__,
+    Kind.LABELS: NamesAndTimes.__optional_keys__,
     Kind.PROMQL: PromqlOptions.__optional_keys__,
 }
 
@@ -172,7 +179,7 @@ def request_of(kind: Kind, options: Mapping[str, Any], operand: str | None = Non
     return request
 
 
-def zone_of(options: Selection | PromqlOptions) -> str | None:
+def zone_of(options: NamesAndTimes | PromqlOptions) -> str | None:
     """The zone in which a result shows its times."""
     zone = options.get("tz")
     return None if zone is None else arrow_zone(zone)

@@ -17,7 +17,7 @@ NAME_TYPE = pa.dictionary(pa.int32(), pa.string())
 _TIME_TYPE = pa.timestamp("ns", "UTC")
 # By tsdb_type. The others hold names.
 _TYPES = {2: _TIME_TYPE, 3: pa.int64(), 4: pa.float64(), 5: pa.float64()}
-_MAY_BE_LARGE = {"value", "min", "max", "first", "last", "sum", "increase"}
+_MAY_BE_LARGE = {"value", "min", "max", "first", "last", "sum", "increase", "delta"}
 _NO_BYTES = pa.py_buffer(b"")
 
 
