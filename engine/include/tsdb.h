@@ -425,10 +425,16 @@ typedef struct tsdb_reading {
 /* Only the latest selected point of each series, even if that is a NaN. A series is left out if that point is
  * Prometheus's stale marker, the NaN with the bits 0x7ff0000000000002, which says that the series has ended. */
 #define TSDB_READ_LATEST 1U
-/* A wide table: the column time, and then a column for each series in the order of their names, with a row for each
- * time at which any has a point. A column is named after its metric if all have one tag, and else after both. Where a
- * series has no point, its value is undefined; see tsdb_is_undefined. */
+/* A wide table: the column time, and then a TSDB_TYPE_NULLABLE column for each series in the order of their names, with
+ * a row for each time at which any has a point. It does not go with TSDB_READ_LATEST.
+ *
+ * A column is named after its metric if all have one tag, and else tag::metric. A part of a name stands in double
+ * quotes, with its own doubled, if it is empty, holds ::, begins with a quote, begins or ends with a colon or a space,
+ * or would give two columns one name, as the metric "time" would. */
 #define TSDB_READ_WIDE 2U
+
+/* The most columns that a wide table may have besides its times or cycles. A spreadsheet holds a few more. */
+#define TSDB_WIDE_COLUMNS_MAX 16000
 
 /* Points: the columns tag, metric, time and value, sorted by the first three. `reading` may be NULL. */
 TSDB_API tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_reading *reading,
@@ -550,7 +556,10 @@ typedef struct tsdb_grouping {
  * unless those are listed. That tag is a TSDB_TYPE_LABEL column, with what tsdb_tag_build makes of the labels that are
  * not listed. PromQL's `without (a)` is the keys a and metric. */
 #define TSDB_GROUP_WITHOUT 1U
-/* A wide table, as with TSDB_READ_WIDE: a row for each bucket, and a column for each group and aggregate. */
+/* A wide table, as with TSDB_READ_WIDE, which needs buckets or cycles: a row for each of those, and a column for each
+ * group and aggregate. Its name has the group's keys, less a tag that all share, and then the aggregate if there are
+ * several. Where a group has no row, its count is 0 and the rest are undefined. With a fill, no bucket between the
+ * first and the last is left out. */
 #define TSDB_GROUP_WIDE 2U
 
 /* One row for each group and bucket. The columns are the keys as listed in `by`, then time (the bucket's start) if
@@ -618,7 +627,11 @@ typedef enum tsdb_type {
     TSDB_TYPE_INTEGER = 3, /* in `integers` */
     TSDB_TYPE_VALUE = 4,   /* in `doubles`, as stored */
     TSDB_TYPE_RESULT = 5,  /* in `doubles`, computed; see tsdb_is_undefined */
-    TSDB_TYPE_LABEL = 6    /* in `texts`: a label's value, or "" where the tags lack the label */
+    TSDB_TYPE_LABEL = 6,   /* in `texts`: a label's value, or "" where the tags lack the label */
+
+    /* In `doubles`: as stored, or undefined where there is no point. A stored NaN that has the very bits which
+     * tsdb_is_undefined looks for becomes a plain NaN. */
+    TSDB_TYPE_NULLABLE = 7
 } tsdb_type;
 
 /* A column of a result. The array for its type holds the current batch, until the next tsdb_next; the others are

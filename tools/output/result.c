@@ -88,7 +88,11 @@ static tool_status print_cell(struct result *result, struct printer *printer, co
         printer_integer(printer, column->integers[row]);
         break;
     case TSDB_TYPE_VALUE:
-        printer_number(printer, number_at(column->doubles, column->large, row));
+    case TSDB_TYPE_NULLABLE:
+        if (column->type == TSDB_TYPE_NULLABLE && tsdb_is_undefined(column->doubles[row]))
+            printer_undefined(printer);
+        else
+            printer_number(printer, number_at(column->doubles, column->large, row));
         break;
     case TSDB_TYPE_RESULT:
         /* The bits of a computed NaN differ between processors, so they are not shown. */
