@@ -3,6 +3,7 @@
 #define CODEC_CPU_VECTOR_CODEC_H
 
 #include "codec_gpu/encode/vector_plan.h"
+#include "codec_gpu/format/value_interval.h"
 #include "codec_gpu/format/vector.h"
 
 struct workspace;
@@ -65,8 +66,13 @@ struct cpu_codec {
     bool (*summarize_values)(const uint8_t *chunk, const struct vector *vector, struct decoded_values *values);
     /* Gives the doubles' bits, whatever form the values were decoded to. */
     void (*values_to_bits)(const struct decoded_values *values, uint32_t rows, uint64_t *bits);
-    /* These two take 1 to VECTOR_ROWS rows, which ROWS_SLACK more must follow. */
+    /* These four take 1 to VECTOR_ROWS rows, which ROWS_SLACK more must follow. */
     struct sums_summary (*sums_summarize)(const int32_t *sums, uint32_t count);
+    /* Takes only the sums in an interval, and replaces the count by theirs. */
+    struct sums_summary (*sums_summarize_within)(const int32_t *sums, uint32_t *count, struct sum_interval interval);
+    /* Copies the doubles in an interval to room for ROWS_SLACK more than all, and returns how many. */
+    uint32_t (*doubles_keep)(const uint64_t *bits, uint32_t count, const struct value_interval *interval,
+                             uint64_t *kept);
     /* Skips NaNs and magnitudes above `limit`, which is DBL_MAX or an infinity, and sums the rest times `scale`. */
     void (*doubles_summarize)(const uint64_t *bits, uint32_t count, double limit, double scale,
                               struct doubles_summary *summary);

@@ -20,13 +20,16 @@ struct vector {
     uint16_t traits;        /* `enum vector_trait` */
 };
 
-/* The directory gives the last of these. The GPU notes the others when it verifies the vector. */
+/* The directory gives the last of these, and a scan on the CPU notes the one before. The GPU notes the others when it
+ * verifies the vector. */
 enum vector_trait {
     TRAIT_REGULAR_TIMES = 1,   /* evenly spaced */
     TRAIT_NARROW_DECIMAL = 2,  /* the values are one narrow stream of exact decimals */
     TRAIT_PLAIN_CODES = 4,     /* and that stream has no events, and zigzagged codes of order 0 or 1, or no codes */
     TRAIT_TAME_DICTIONARY = 8, /* its dictionary ascends, and has no NaN and no magnitude beyond TAME_LIMIT */
     TRAIT_RISING = 16,         /* but for repairs, the values are one narrow stream, and never fall as its sums rise */
+    TRAIT_NANS = 32,           /* some value is a NaN */
+    TRAIT_STRADDLES = 0x4000,  /* its bounds do not tell whether its rows pass the value filter */
     TRAIT_REMAINDERS = 0x8000, /* it has large integers, and their remainders follow its values */
 };
 

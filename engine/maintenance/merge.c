@@ -2,6 +2,7 @@
 #include "engine/maintenance/merge.h"
 
 #include "engine/core/device.h"
+#include "engine/maintenance/policy.h"
 
 /* The part of a merge's progress that its triage stands for. */
 #define TRIAGE_SHARE 0.05
@@ -57,6 +58,7 @@ static tsdb_status step_read(struct merge *merge, int64_t *budget, struct merge_
         status = FAIL_NO_MEMORY();
     if (status == TSDB_OK &&
         (!inputs_find(merge, snapshot.set, places) ||
+         merge_must_wait(snapshot.set, places[0], places[merge->inputs.count - 1] + 1) ||
          (!merge->compacting && store_claimed(merge->core->store) > merge->inputs.items[0]->first_sequence)))
         merge->state = MERGE_ABANDONED;
     while (status == TSDB_OK && merge->state == MERGE_RUNNING && !merge->triaged && *budget > 0)

@@ -49,7 +49,8 @@ static struct choice tier_before(const struct segment_set *set, size_t end, uint
         bool small = rows <= MIN(SMALL_ROWS, most_rows) && inputs >= SMALL_LEAST_INPUTS &&
                      bytes - largest >= MAX(set->stored_bytes / SMALL_WASTE_PART, SMALL_LEAST_WASTE_BYTES);
         bool waits = all_commits && rows > WAITING_LEAST_ROWS && rows < WAITING_MOST_ROWS && inputs < MOST_INPUTS;
-        if (small || (inputs >= LEAST_INPUTS && bytes >= largest * LEAST_GROWTH && !waits))
+        if ((small || (inputs >= LEAST_INPUTS && bytes >= largest * LEAST_GROWTH && !waits)) &&
+            !merge_must_wait(set, first, end))
             choice = (struct choice){first, end, small ? KEEP_BEST : KEEP_GOOD};
     }
     return choice;
@@ -66,8 +67,8 @@ struct choice policy_tier(const struct segment_set *set, uint64_t first_sequence
     return choice;
 }
 
-/* Whether a later record is a tombstone that may delete rows of the segment. Adds to `rows` those of the chunks that it
- * may delete in part, which a merge would rewrite. */
+/* Whether a later record is a tombstone that may delete points that the segment has, whatever their values there. Adds
+ * to `rows` those of the chunks that it may delete in part, which a merge would rewrite. */
 static bool segment_is_masked(const struct segment *segment, const struct segment *later, uint64_t *rows)
 {
     bool masked = false;
@@ -76,12 +77,43 @@ static bool segment_is_masked(const struct segment *segment, const struct segmen
         return false;
     for (uint32_t i = 0; (rows || !masked) && (i = segment_next_in(segment, &later->box, i)) < segment->count; i++) {
         const struct chunk_summary *summary = &segment->entries[i].summary;
-        bool touched = tombstone_touches(later->tombstone, &summary->box);
-        masked |= touched;
-        if (rows && touched && !tombstone_covers(later->tombstone, &summary->box))
+        masked |= tombstone_touches(later->tombstone, &summary->box);
+        if (rows && tombstone_touches_rows(later->tombstone, summary) &&
+            !tombstone_covers(later->tombstone, &summary->box))
             *rows += summary->rows;
     }
     return masked;
+}
+
+static bool segment_may_overwrite(const struct segment *later, const struct segment *earlier)
+{
+    if (later->last_sequence <= earlier->applied)
+        return false;
+    for (uint32_t i = 0; (i = segment_next_in(later, &earlier->box, i)) < later->count; i++) {
+        if (segment_next_in(earlier, &later->entries[i].summary.box, 0) < earlier->count)
+            return true;
+    }
+    return false;
+}
+
+bool merge_must_wait(const struct segment_set *set, size_t first, size_t end)
+{
+    struct segment *const *segments = set->segments.items;
+
+    for (size_t place = first + 1; set->tombstones > 0 && place < set->segments.count; place++) {
+        const struct segment *deleting = segments[place];
+        if (!deleting->tombstone || deleting->tombstone->values.count == 0)
+            continue;
+        for (size_t earlier = 0; earlier < first; earlier++) {
+            const size_t inputs_end = segment_is_masked(segments[earlier], deleting, NULL) ? MIN(end, place) : first;
+            for (size_t input = first; input < inputs_end; input++) {
+                if (segment_may_overwrite(segments[input], segments[earlier]) &&
+                    segment_is_masked(segments[input], deleting, NULL))
+                    return true;
+            }
+        }
+    }
+    return false;
 }
 
 struct choice policy_clean(const struct segment_set *set, uint64_t first_sequence, uint64_t most_rows)
@@ -98,7 +130,7 @@ struct choice policy_clean(const struct segment_set *set, uint64_t first_sequenc
             if (set->segments.items[later]->last_sequence >= atomic_load(&segment->damaged_at))
                 masked |= segment_is_masked(segment, set->segments.items[later], &rows);
         }
-        if (masked && MIN(rows, segment->rows) <= most_rows)
+        if (masked && MIN(rows, segment->rows) <= most_rows && !merge_must_wait(set, place, place + 1))
             return (struct choice){place, place + 1, KEEP_CLEAN};
     }
     return (struct choice){0};

@@ -160,22 +160,32 @@ static tsdb_status vectors_compare(struct search_scratch *scratch, struct marks 
     return status;
 }
 
-static tsdb_status tombstone_compare(struct keys_of *older, const struct tombstone *tombstone, struct marks *marks)
+/* `passing` tells how many of the vector's values the tombstone takes. */
+static tsdb_status tombstone_compare(struct keys_of *older, const struct tombstone *tombstone, enum passing passing,
+                                     struct marks *marks)
 {
-    struct box box = vector_box(older->vector);
+    const struct box box = vector_box(older->vector);
+    const bool has_keys = tombstone_covers_keys(tombstone, &box);
+    uint8_t passes[VECTOR_ROWS];
     bool has_series = false;
 
-    if (tombstone_covers(tombstone, &box)) {
+    if (has_keys && passing == ALL_PASS) {
         rows_mark(marks, 0, older->vector->rows);
         return TSDB_OK;
     }
-    tsdb_status status = keys_decode(older);
-    for (uint32_t row = 0; status == TSDB_OK && row < older->vector->rows; row++) {
+    if (passing == ALL_PASS)
+        memset(passes, 1, sizeof passes);
+    else if (!rows_passing(&tombstone->values, older->chunk, older->vector, NULL, passes))
+        return entry_fail_vector(older->entry);
+    tsdb_status status = has_keys ? TSDB_OK : keys_decode(older);
+    for (uint32_t row = 0; status == TSDB_OK && !has_keys && row < older->vector->rows; row++) {
         if (row == 0 || keys_series(older, row) != keys_series(older, row - 1))
             has_series = tombstone_has_series(tombstone, keys_series(older, row));
-        if (has_series && older->times[row] >= tombstone->first_time && older->times[row] <= tombstone->last_time)
-            rows_mark(marks, row, row + 1);
+        passes[row] &=
+            has_series && older->times[row] >= tombstone->first_time && older->times[row] <= tombstone->last_time;
     }
+    for (uint32_t row = 0; status == TSDB_OK && row < older->vector->rows; row++)
+        marks->words[row / 64] |= (uint64_t)passes[row] << row % 64;
     return status;
 }
 
@@ -216,6 +226,7 @@ static tsdb_status target_compare(struct search_scratch *scratch, size_t index, 
     const struct target *target = &scratch->search->targets[index];
     struct opened *opened = &scratch->opened[index];
     uint32_t count = target->entry->summary.vectors, place = 0;
+    uint8_t passing[CHUNK_MAX_VECTORS];
 
     if (!target->bytes || !box_intersects(&target->entry->summary.box, box))
         return TSDB_OK;
@@ -224,15 +235,18 @@ static tsdb_status target_compare(struct search_scratch *scratch, size_t index, 
     if (!reach)
         return status;
     status = target_open(target, opened);
+    if (status == TSDB_OK && tombstone)
+        chunk_passing(&tombstone->values, target->bytes, &target->entry->summary, passing);
     for (uint32_t left = count + 1; status == TSDB_OK && left > 1; left -= left / 2)
         place += opened->vectors[place + left / 2 - 1].last_series < box->first_series ? left / 2 : 0;
     for (; status == TSDB_OK && place < count && opened->vectors[place].first_series <= box->last_series; place++) {
         struct box own = vector_box(&opened->vectors[place]);
-        if (!(tombstone ? tombstone_touches(tombstone, &own) : box_intersects(&own, box)))
+        if (!(tombstone ? passing[place] != NONE_PASS && tombstone_touches(tombstone, &own)
+                        : box_intersects(&own, box)))
             continue;
         keys_point_at(&scratch->older, target->entry, target->bytes, &opened->vectors[place]);
         opened->changed |= tombstone != NULL;
-        status = tombstone ? tombstone_compare(&scratch->older, tombstone, &opened->marks[place])
+        status = tombstone ? tombstone_compare(&scratch->older, tombstone, passing[place], &opened->marks[place])
                            : vectors_compare(scratch, &opened->marks[place], &opened->changed);
     }
     return status;

@@ -35,7 +35,8 @@ static bool targets_touch(struct search *search, const struct segment *later, co
     for (struct target *target = search->targets; target < search->targets + search->count; target++) {
         const struct box *own = &target->entry->summary.box;
         bool touched = later->last_sequence > target->dead->through &&
-                       (later->tombstone ? tombstone_touches(later->tombstone, own) : box_intersects(box, own));
+                       (later->tombstone ? tombstone_touches_rows(later->tombstone, &target->entry->summary)
+                                         : box_intersects(box, own));
         target->covered |= touched && later->tombstone && tombstone_covers(later->tombstone, own);
         target->touched |= touched;
         any |= touched;

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* The numbers in a record for one interval of values. */
+#define INTERVAL_NUMBERS 5
+
 /* Counts the listed ids that are below this one. */
 static uint64_t listed_below(const struct id_choice *set, uint64_t id)
 {
@@ -57,10 +60,20 @@ bool tombstone_touches(const struct tombstone *tombstone, const struct box *box)
            series_match(tombstone, box, false);
 }
 
-bool tombstone_covers(const struct tombstone *tombstone, const struct box *box)
+bool tombstone_covers_keys(const struct tombstone *tombstone, const struct box *box)
 {
     return tombstone->first_time <= box->first_time && box->last_time <= tombstone->last_time &&
            series_match(tombstone, box, true);
+}
+
+bool tombstone_covers(const struct tombstone *tombstone, const struct box *box)
+{
+    return tombstone->values.count == 0 && tombstone_covers_keys(tombstone, box);
+}
+
+bool tombstone_touches_rows(const struct tombstone *tombstone, const struct chunk_summary *summary)
+{
+    return tombstone_touches(tombstone, &summary->box) && rough_bounds_may_pass(&tombstone->values, summary->values);
 }
 
 bool tombstones_meet(const struct tombstone *listed, const struct tombstone *other)
@@ -78,7 +91,8 @@ bool tombstones_meet(const struct tombstone *listed, const struct tombstone *oth
 
 size_t tombstone_max_bytes(const struct tombstone *tombstone)
 {
-    return (2 + KINDS + (size_t)tombstone->kinds[TSDB_TAG].count + tombstone->kinds[TSDB_METRIC].count) *
+    return (2 + KINDS + (size_t)tombstone->kinds[TSDB_TAG].count + tombstone->kinds[TSDB_METRIC].count +
+            (size_t)INTERVAL_NUMBERS * tombstone->values.count) *
            VARINT_MAX_BYTES;
 }
 
@@ -91,7 +105,33 @@ uint8_t *tombstone_put(uint8_t *out, const struct tombstone *tombstone)
         for (uint32_t i = 0; i < set->count; i++)
             out = varint_put(out, i ? set->ids[i] - set->ids[i - 1] - 1 : set->ids[0]);
     }
+    for (uint32_t i = 0; i < tombstone->values.count; i++) {
+        const struct value_interval *own = &tombstone->values.intervals[i];
+        const uint64_t numbers[INTERVAL_NUMBERS] = {own->negated, double_bits(own->least),
+                                                    zigzag_encode(own->least_distance), double_bits(own->most),
+                                                    zigzag_encode(own->most_distance)};
+        for (int number = 0; number < INTERVAL_NUMBERS; number++)
+            out = varint_put(out, numbers[number]);
+    }
     return out;
+}
+
+static void end_take(struct varint_reader *reader, double *nearest, int16_t *distance)
+{
+    *nearest = bits_double(varint_get(reader, UINT64_MAX));
+    *distance = (int16_t)zigzag_decode(varint_get(reader, may_be_large(*nearest) ? UINT16_MAX : 0));
+    reader->invalid |= isnan(*nearest);
+}
+
+static void intervals_take(struct varint_reader *reader, struct value_filter *values)
+{
+    *values = (struct value_filter){0};
+    while (reader->at < reader->end && !reader->invalid && values->count < FILTER_INTERVALS) {
+        struct value_interval *own = &values->intervals[values->count++];
+        own->negated = varint_get(reader, 1);
+        end_take(reader, &own->least, &own->least_distance);
+        end_take(reader, &own->most, &own->most_distance);
+    }
 }
 
 struct tombstone *tombstone_take(struct varint_reader *reader)
@@ -115,5 +155,6 @@ struct tombstone *tombstone_take(struct varint_reader *reader)
                 *ids++ = (uint32_t)next++;
         }
     }
+    intervals_take(reader, &tombstone->values);
     return tombstone;
 }

@@ -1,10 +1,11 @@
-/* A tombstone: the series and times that a delete removes from all earlier segments. */
+/* A tombstone: the series, times and values that a delete removes from all earlier segments. */
 #ifndef ENGINE_SEGMENT_TOMBSTONE_H
 #define ENGINE_SEGMENT_TOMBSTONE_H
 
 #include "codec_gpu/format/chunk.h"
 #include "codec_gpu/format/varint.h"
 #include "engine/core/manifest.h"
+#include "engine/segment/value_filter.h"
 
 struct id_choice {
     const uint32_t *ids; /* ascending */
@@ -15,6 +16,7 @@ struct id_choice {
 struct tombstone {
     struct id_choice kinds[KINDS];
     int64_t first_time, last_time;
+    struct value_filter values; /* of the rows themselves; see merge_must_wait for those that they overwrite */
 };
 
 /* A box that holds every point which the tombstone removes. */
@@ -25,6 +27,12 @@ bool tombstone_has_series(const struct tombstone *tombstone, uint64_t series);
 /* Whether it may remove some point within a box, and whether it surely removes all. */
 bool tombstone_touches(const struct tombstone *tombstone, const struct box *box);
 bool tombstone_covers(const struct tombstone *tombstone, const struct box *box);
+
+/* Whether it has all the series and times of a box, whichever values it takes. */
+bool tombstone_covers_keys(const struct tombstone *tombstone, const struct box *box);
+
+/* Whether it may remove some row of a chunk, by the chunk's values too. */
+bool tombstone_touches_rows(const struct tombstone *tombstone, const struct chunk_summary *summary);
 
 /* Whether both may remove the same point. The first lists its ids, and negates neither kind. */
 bool tombstones_meet(const struct tombstone *listed, const struct tombstone *other);

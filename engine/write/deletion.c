@@ -42,16 +42,42 @@ tsdb_status deletion_names_store(struct tsdb_load *writer)
     return status;
 }
 
+static bool row_is_deleted(const struct columns *rows, size_t row, const struct tombstone *tombstone)
+{
+    return rows->times[row] >= tombstone->first_time && rows->times[row] <= tombstone->last_time &&
+           tombstone_has_series(tombstone, rows->series[row]) &&
+           value_passes(&tombstone->values, rows->values[row], rows->remainders ? rows->remainders[row] : 0);
+}
+
 static void rows_delete(struct columns *rows, const struct tombstone *tombstone)
 {
     size_t kept = 0;
 
     for (size_t row = 0; row < rows->count; row++) {
-        if (rows->times[row] < tombstone->first_time || rows->times[row] > tombstone->last_time ||
-            !tombstone_has_series(tombstone, rows->series[row]))
+        if (!row_is_deleted(rows, row, tombstone))
             columns_move_row(rows, row, kept++);
     }
     rows->count = kept;
+}
+
+static bool any_is_deleted(const struct columns *rows, const struct tombstone *tombstone)
+{
+    size_t row = 0;
+
+    while (row < rows->count && !row_is_deleted(rows, row, tombstone))
+        row++;
+    return row < rows->count;
+}
+
+/* A record that waits cannot be taken out for its value, since the point that it replaces would then stay. */
+static tsdb_status waiting_delete_by_value(struct tsdb_load *writer, const struct tombstone *tombstone, bool touched)
+{
+    pthread_mutex_lock(&writer->append_lock);
+    touched |= any_is_deleted(&writer->sealed.rows, tombstone) || any_is_deleted(&writer->filling.rows, tombstone);
+    pthread_mutex_unlock(&writer->append_lock);
+    return touched ? FAIL(TSDB_FULL, "the disk is full, and records that wait for room may have these values; "
+                                     "make room first, or delete without a value filter")
+                   : deletion_commit(writer->core, tombstone_write, tombstone);
 }
 
 /* Records that have left memory for pending chunks can only be discarded all together. */
@@ -60,6 +86,8 @@ static tsdb_status waiting_delete(struct tsdb_load *writer, const struct tombsto
     bool touched, covered;
 
     staging_meet(&writer->staging, tombstone, &touched, &covered);
+    if (tombstone->values.count > 0)
+        return waiting_delete_by_value(writer, tombstone, touched);
     if (touched && !covered)
         return FAIL(TSDB_FULL, "the disk is full, and a large commit that waits for room has some of these points; "
                                "delete earlier times, or everything");

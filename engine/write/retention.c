@@ -162,7 +162,7 @@ static tsdb_status rule_enforce(struct retention *retention, size_t place, struc
         if ((rule->metric == RULE_OF_DATABASE) == others && rule->span == own.span)
             rule->enforced = cutoff;
     }
-    const struct tombstone tombstone = {{{.negated = true}, {metrics, count, others}}, INT64_MIN, cutoff - 1};
+    const struct tombstone tombstone = {{{.negated = true}, {metrics, count, others}}, INT64_MIN, cutoff - 1, {0}};
     tsdb_status status = tombstone_store(transaction, manifest, &tombstone);
     free(metrics);
     return status;

@@ -23,7 +23,9 @@ struct task {
     bool has_bits;
     uint64_t bits[VECTOR_ROWS];
     int64_t times[VECTOR_ROWS];
-    struct dead_rows dead; /* of the vector, from the current slice on */
+    struct skipped_rows skipped;      /* of the vector, from the current slice on */
+    bool tests_values;                /* see scan_spec_tests_values */
+    struct sum_interval passing_sums; /* if so, of a vector of narrow decimals that straddles the filter */
     int64_t remainders[VECTOR_ROWS];
 
     bool takes_bounds;
@@ -55,6 +57,12 @@ static tsdb_status slice_reduce(struct task *task, const struct vector *vector, 
                                 struct slice slice, uint64_t cell)
 {
     const struct scan_spec *spec = task->spec;
+
+    if (task->tests_values && (vector->traits & TRAIT_STRADDLES)) {
+        const struct state passing = passing_reduce(&task->values, slice, task->batch->filter.values.intervals,
+                                                    task->passing_sums, spec->measure);
+        return passing.rows > 0 ? state_list_add(&task->states, cell, &passing) : TSDB_OK;
+    }
     struct state base = spec->measure == MEASURE_TIMES
                             ? slice_times(vector, times, slice)
                             : values_reduce(&task->values, slice.begin, slice.end, spec->measure);
@@ -76,7 +84,7 @@ static tsdb_status slice_take(struct task *task, const struct vector *vector, co
     tsdb_status status = TSDB_OK;
 
     for (uint32_t limit = slice.end;
-         status == TSDB_OK && (slice.end = live_rows_next(&task->dead, &slice.begin, limit)) > slice.begin;
+         status == TSDB_OK && (slice.end = live_rows_next(&task->skipped.rows, &slice.begin, limit)) > slice.begin;
          slice.begin = slice.end) {
         if (task->spec->sink == SINK_HISTOGRAM)
             slice_count(task, slice);
@@ -119,6 +127,21 @@ static const struct value_bounds *bounds_find(struct task *task, uint32_t place,
     return bounds;
 }
 
+/* Decodes the values of a vector that straddles the value filter, and prepares to leave out those that fail. */
+static tsdb_status straddling_decode(struct task *task, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    const struct scan_range *batch = task->batch;
+    struct decoded_values *values = &task->values;
+
+    if (!task->codec->decode_values(batch->plan->chunks.items[place].bytes, vector, values))
+        return plan_fail_vector(batch->plan, place);
+    if (!task->tests_values)
+        return plan_vector_skipped(batch->plan, place, &batch->filter, vector, index, values, &task->skipped);
+    if (values->narrow_decimal)
+        task->passing_sums = sum_interval_of(batch->filter.values.intervals, &values->stream, &values->mapping);
+    return TSDB_OK;
+}
+
 static tsdb_status vector_fuse(void *context, uint32_t place, const struct vector *vector, uint32_t index)
 {
     struct task *task = context;
@@ -127,35 +150,37 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     struct slicing slicing = slicing_of(&task->batch->filter, spec->grid.buckets, vector);
     struct row_times times = {.rows = vector->rows, .first = vector->first_time};
     bool walks = spec->sink == SINK_STATES && !slicing.whole && slicing.count * SHORT_SLICE_ROWS > vector->rows;
+    const bool straddles = vector->traits & TRAIT_STRADDLES;
     uint64_t group_id = 0;
 
-    task->dead = plan_vector_dead(task->batch->plan, place, index);
+    task->skipped.rows = plan_vector_dead(task->batch->plan, place, index);
+    tsdb_status status = straddles ? straddling_decode(task, place, vector, index) : TSDB_OK;
+    if (status != TSDB_OK)
+        return status;
+    const bool is_whole = slicing.whole && !straddles && task->skipped.rows.count == 0;
     filter_group(&task->batch->filter, vector->first_series, &group_id);
-    const struct value_bounds *bounds =
-        task->takes_bounds && slicing.whole && task->dead.count == 0 ? bounds_find(task, place, index) : NULL;
+    const struct value_bounds *bounds = task->takes_bounds && is_whole ? bounds_find(task, place, index) : NULL;
     if (bounds) {
         struct state state = state_of_bounds(bounds, vector->rows);
         return state_list_add(&task->states,
                               point_cell(&spec->grid, vector->first_series, group_id, slicing.first_bucket), &state);
     }
 
-    bool dated =
-        !slicing.whole || (spec->details & DETAIL_ENDS) || (spec->measure == MEASURE_TIMES && task->dead.count);
+    bool dated = !slicing.whole || (spec->details & DETAIL_ENDS) || (spec->measure == MEASURE_TIMES && !is_whole);
     if (walks || (dated && !(times.interval = vector_time_step(chunk, vector)))) {
         times.times = task->times;
         if (!task->codec->decode_keys(chunk, vector, NULL, task->times))
             return plan_fail_vector(task->batch->plan, place);
     }
-    bool summed_whole = spec->sink == SINK_STATES && !spec->details && slicing.whole && task->dead.count == 0;
+    bool summed_whole = spec->sink == SINK_STATES && !spec->details && is_whole;
     task->has_bits = false;
-    if (spec->measure != MEASURE_TIMES &&
+    if (spec->measure != MEASURE_TIMES && !straddles &&
         !(summed_whole ? task->codec->summarize_values : task->codec->decode_values)(chunk, vector, &task->values))
         return plan_fail_vector(task->batch->plan, place);
     if (spec->details && (vector->traits & TRAIT_REMAINDERS) &&
         !task->codec->decode_remainders(chunk, vector, task->remainders))
         return plan_fail_vector(task->batch->plan, place);
 
-    tsdb_status status = TSDB_OK;
     if (walks)
         return slices_walk(task, vector, &times, &slicing, group_id);
     for (uint32_t i = 0; status == TSDB_OK && i < slicing.count; i++)
@@ -173,6 +198,7 @@ static codec_status task_fuse(void *context, size_t index, unsigned worker)
     task.batch = fusing->batch;
     task.codec = cpu_codec();
     task.takes_bounds = scan_spec_takes_bounds(task.spec);
+    task.tests_values = scan_spec_tests_values(task.spec, &task.batch->filter);
     task.bounded = NULL;
     task.states = fusing->outputs[index]; /* kept apart from the other tasks' while it is being written */
     task.counters = work->counts.counters ? cell_counts_of(&work->counts, worker) : NULL;

@@ -26,7 +26,8 @@ struct visit {
     const struct grouped_rows *rows;
     const uint32_t *begins; /* the places of the runs still to be decoded */
 
-    struct dead_rows dead; /* of the current vector */
+    struct skipped_rows skipped; /* of the current vector */
+    bool has_values;             /* whether `values` are those of the current vector */
     uint32_t run_count;
     struct run runs[VECTOR_ROWS];
     uint64_t words[VECTOR_ROWS]; /* series, and then values */
@@ -70,10 +71,20 @@ static bool runs_find(struct visit *visit, const uint8_t *chunk, const struct ve
             begin++;
         while (begin < end && visit->times[end - 1] > filter->box.last_time)
             end--;
-        for (uint32_t stop; (stop = live_rows_next(&visit->dead, &begin, end)) > begin; begin = stop)
+        for (uint32_t stop; (stop = live_rows_next(&visit->skipped.rows, &begin, end)) > begin; begin = stop)
             visit->runs[visit->run_count++] = (struct run){visit->by_group ? group_id : series, begin, stop};
     }
     return true;
+}
+
+static tsdb_status vector_enter(struct visit *visit, uint32_t place, const struct vector *vector, uint32_t index)
+{
+    const struct plan *plan = visit->range->plan;
+
+    visit->has_values = vector->traits & TRAIT_STRADDLES;
+    if (visit->has_values && !cpu_codec()->decode_values(plan->chunks.items[place].bytes, vector, &visit->values))
+        return plan_fail_vector(plan, place);
+    return plan_vector_skipped(plan, place, &visit->range->filter, vector, index, &visit->values, &visit->skipped);
 }
 
 static tsdb_status vector_note(void *context, uint32_t place, const struct vector *vector, uint32_t index)
@@ -81,9 +92,11 @@ static tsdb_status vector_note(void *context, uint32_t place, const struct vecto
     struct visit *visit = context;
     struct task_runs *noted = &visit->noted;
     const struct scan_range *range = visit->range;
+    tsdb_status status = vector_enter(visit, place, vector, index);
 
-    visit->dead = plan_vector_dead(range->plan, place, index);
-    if (vector_is_one_run(vector, visit->dead, &range->filter)) {
+    if (status != TSDB_OK)
+        return status;
+    if (vector_is_one_run(vector, visit->skipped.rows, &range->filter)) {
         visit->runs[0] = (struct run){vector->first_series, 0, vector->rows};
         visit->run_count = 1;
         if (visit->by_group)
@@ -184,7 +197,7 @@ static bool values_decode(struct visit *visit, const uint8_t *chunk, const struc
 {
     const struct cpu_codec *codec = cpu_codec();
 
-    if (!codec->decode_values(chunk, vector, &visit->values))
+    if (!visit->has_values && !codec->decode_values(chunk, vector, &visit->values))
         return false;
     codec->values_to_bits(&visit->values, vector->rows, visit->words);
     return !visit->rows->remainders || codec->decode_remainders(chunk, vector, visit->remainders);
@@ -234,8 +247,11 @@ static tsdb_status vector_decode(void *context, uint32_t place, const struct vec
 {
     struct visit *visit = context;
     const struct plan *plan = visit->range->plan;
-    visit->dead = plan_vector_dead(plan, place, index);
-    bool whole = vector_is_one_run(vector, visit->dead, &visit->range->filter);
+    tsdb_status status = vector_enter(visit, place, vector, index);
+
+    if (status != TSDB_OK)
+        return status;
+    bool whole = vector_is_one_run(vector, visit->skipped.rows, &visit->range->filter);
     if (!(whole ? whole_decode : runs_decode)(visit, plan->chunks.items[place].bytes, vector))
         return plan_fail_vector(plan, place);
     return TSDB_OK;

@@ -48,7 +48,7 @@ static bool starts_set(const struct matching *matching, size_t first, uint32_t a
     bool whole = first + axes <= matching->members.count;
 
     for (uint32_t axis = 0; whole && axis < axes; axis++)
-        whole = set[axis].axis == axis &&
+        whole = set[axis].axis == axis && !(set[axis].vector.traits & TRAIT_STRADDLES) &&
                 series_tag(set[axis].vector.first_series) == series_tag(set->vector.first_series) &&
                 vectors_share_times(member_chunk(matching, set), &set->vector, member_chunk(matching, &set[axis]),
                                     &set[axis].vector);

@@ -64,6 +64,20 @@ struct state bits_reduce(const uint64_t *bits, uint32_t rows, enum measure measu
     return state_is_huge(&state) ? doubles_reduce(bits, rows, measure, 1 / HUGE_SCALE) : state;
 }
 
+struct state passing_reduce(const struct decoded_values *values, struct slice slice,
+                            const struct value_interval *interval, struct sum_interval sums, enum measure measure)
+{
+    uint32_t rows = slice.end - slice.begin;
+
+    if (values->narrow_decimal) {
+        const struct sums_summary found = cpu_codec()->sums_summarize_within(values->sums + slice.begin, &rows, sums);
+        return rows ? state_of_decimals(&values->stream, &values->mapping, rows, found.total, found.least, found.most)
+                    : state_empty();
+    }
+    uint64_t kept[VECTOR_ROWS + ROWS_SLACK] ROWS_ALIGNED;
+    return bits_reduce(kept, cpu_codec()->doubles_keep(values->bits + slice.begin, rows, interval, kept), measure);
+}
+
 /* What detail_sums_of gives for the spread alone, of rows without a NaN. */
 static struct detail_sums spread_sums(const struct row_values *values, struct slice slice, const struct state *base)
 {

@@ -12,6 +12,11 @@ struct state values_reduce(const struct decoded_values *values, uint32_t begin, 
 /* The same for 1 to VECTOR_ROWS doubles, which ROWS_SLACK more must follow. */
 struct state bits_reduce(const uint64_t *bits, uint32_t rows, enum measure measure);
 
+/* As values_reduce, for those of a slice's rows that lie in an interval, which may be none. Narrow decimals need it as
+ * one of sums too. */
+struct state passing_reduce(const struct decoded_values *values, struct slice slice,
+                            const struct value_interval *interval, struct sum_interval sums, enum measure measure);
+
 /* Adds details to a slice's plain state. Its `first` and `last` hold row numbers in place of times. `remainders` may be
  * NULL. */
 struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, struct slice slice, struct state base,

@@ -179,6 +179,8 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scan_range *ba
         .counting = work->spec.sink == SINK_HISTOGRAM,
     };
 
+    if (batch->filter.values.count > 0)
+        return FAIL(TSDB_GPU_FAILED, "value filters do not run on the GPU yet");
     scan.chunks = cache_admit(work->pass->db, job, batch, &scan.vector_count);
     if (gpu_ok(job)) {
         scan.filter = filter_upload(work, batch->filter);

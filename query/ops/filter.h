@@ -2,7 +2,7 @@
 #ifndef QUERY_OPS_FILTER_H
 #define QUERY_OPS_FILTER_H
 
-#include "codec_gpu/format/chunk.h"
+#include "engine/segment/value_filter.h"
 
 /* The selected tags or metrics, and the bit field that each contributes to a group id. That field is its rank under the
  * query's keys, which tags with the same labels may share. If the metric comes between two keys of the tag, the tag has
@@ -20,6 +20,7 @@ struct filter {
     struct id_map tags, metrics;
     uint64_t first_group, last_group;
     struct box box;
+    struct value_filter values; /* which the functions here ignore */
 };
 
 CODEC_INLINE uint32_t id_map_at(const struct id_map *map, uint32_t place)

@@ -24,8 +24,10 @@ static tsdb_status set_list(struct id_choice *set, uint32_t count, uint32_t **id
 static tsdb_status selection_delete(tsdb_db *db, const struct selection *resolved, bool waiting)
 {
     const struct filter *filter = &resolved->filter;
-    struct tombstone tombstone = {
-        {set_of(&filter->tags), set_of(&filter->metrics)}, filter->box.first_time, filter->box.last_time};
+    struct tombstone tombstone = {{set_of(&filter->tags), set_of(&filter->metrics)},
+                                  filter->box.first_time,
+                                  filter->box.last_time,
+                                  filter->values};
     uint32_t *ids[KINDS] = {NULL, NULL};
     tsdb_status status = TSDB_OK;
 

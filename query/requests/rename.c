@@ -271,7 +271,8 @@ static tsdb_status copies_commit(struct rename *rename, const tsdb_snapshot *sou
                 (struct tombstone){{ids_settle(removal->ids[TSDB_TAG].items, removal->ids[TSDB_TAG].count),
                                     ids_settle(removal->ids[TSDB_METRIC].items, removal->ids[TSDB_METRIC].count)},
                                    removal->first_time,
-                                   removal->last_time};
+                                   removal->last_time,
+                                   {0}};
     }
     move_attach(&move, &rename->load);
     tsdb_status status = writer_commit_checked(&rename->load, clashes);
@@ -365,6 +366,8 @@ tsdb_status tsdb_rename(tsdb_db *db, const tsdb_selection *selection, const tsdb
         return status;
     if (points.snapshot)
         return FAIL(TSDB_INVALID, "a rename applies to the latest commit, so its selection cannot name a snapshot");
+    if (points.value)
+        return FAIL(TSDB_INVALID, "a rename takes no value filter; delete the unwanted values first, or afterwards");
     points.flags |= TSDB_SELECT_AS_DELETE;
     if (wanted.flags & TSDB_RENAME_DRY_RUN)
         return rename_try(db, &points, &wanted, clashes, &rows);

@@ -37,7 +37,8 @@ tsdb_status plan_dead_rows(struct plan *plan, bool by_deletes)
 
     plan->dead_runs.count = 0;
     for (size_t i = 0; status == TSDB_OK && i < plan->segments.count; i++) {
-        if (!segment_may_have_dead_rows(plan->snapshot->set, plan->segments.items[i].place, by_deletes))
+        if (!segment_may_have_dead_rows(plan->snapshot->set, plan->segments.items[i].place,
+                                        by_deletes && !plan->has_value_filter))
             continue;
         if (!plan->dead && !(plan->dead = calloc(plan->chunks.count, sizeof *plan->dead)))
             return FAIL_NO_MEMORY();

@@ -34,6 +34,8 @@ static uint64_t scan_range_cost(const struct scan_range *range, struct budget bu
 
     if (budget.cost == COST_ROWS)
         return range->take == TAKE_GENERAL ? totals.general_rows : totals.rows;
+    if (budget.cost == COST_PIECES)
+        cost += failing_runs_at_most(&range->filter, totals.rows, totals.vectors);
     for (size_t i = 0; i < range->places.count; i++)
         cost += chunk_slices(plan_summary(range->plan, range->places.items[i]), budget.buckets) +
                 (budget.cost == COST_PIECES ? plan_dead(range->plan, range->places.items[i]).count : 0);

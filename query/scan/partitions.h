@@ -52,4 +52,10 @@ tsdb_status scan_partitions_visit(const struct scan_range *range, struct budget 
 /* An upper bound on the slices of a chunk's single-series vectors. */
 uint64_t chunk_slices(const struct chunk_summary *summary, struct buckets buckets);
 
+/* An upper bound on the runs of rows that fail a value filter. Each run may split a slice. */
+static inline uint64_t failing_runs_at_most(const struct filter *filter, uint64_t rows, uint64_t vectors)
+{
+    return filter->values.count > 0 ? (rows + vectors) / 2 : 0;
+}
+
 #endif

@@ -6,7 +6,7 @@
 /* Whether the filter wants something of all of the segment's chunks. */
 static bool filter_covers(const struct filter *filter, const struct segment *segment)
 {
-    return !filter->tags.ids &&
+    return !filter->tags.ids && filter->values.count == 0 &&
            id_map_any(&filter->metrics, segment->common_metrics.first, segment->common_metrics.last) &&
            filter->box.first_time <= segment->box.first_time && segment->box.last_time <= filter->box.last_time;
 }
@@ -75,7 +75,7 @@ static tsdb_status segment_plan(struct plan *plan, size_t place, const struct fi
     for (uint32_t i = 0; status == TSDB_OK && (i = segment_next_in(segment, &filter->box, i)) < segment->count; i++) {
         const struct chunk_summary *summary = &segment->entries[i].summary;
         if (!id_map_any(&filter->metrics, summary->metrics.first, summary->metrics.last) ||
-            !filter_touches(filter, &summary->box))
+            !filter_touches(filter, &summary->box) || !rough_bounds_may_pass(&filter->values, summary->values))
             continue;
         status = LIST_RESERVE(&plan->chunks, planned.end - planned.begin + 1);
         if (status == TSDB_OK)
@@ -105,6 +105,7 @@ tsdb_status plan_chunks(struct plan *plan, const struct filter *filter)
     const struct segment_set *set = plan->snapshot->set;
     size_t certain = 0, first = set->segments.count;
 
+    plan->has_value_filter = filter->values.count > 0;
     for (; first > 0 && set->segments.items[first - 1]->last_sequence >= plan->first_sequence; first--)
         certain += filter_covers(filter, set->segments.items[first - 1]) ? set->segments.items[first - 1]->count : 0;
     tsdb_status status = LIST_RESERVE(&plan->chunks, certain);
@@ -208,11 +209,16 @@ tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct fil
 {
     struct vector vectors[CHUNK_MAX_VECTORS];
     const struct planned_chunk *chunk = &plan->chunks.items[place];
+    uint8_t passing[CHUNK_MAX_VECTORS];
     uint32_t count;
     tsdb_status status = entry_read_box(chunk->entry, chunk->bytes, &filter->box, vectors, &count);
 
+    if (status == TSDB_OK)
+        chunk_passing(&filter->values, chunk->bytes, &chunk->entry->summary, passing);
     for (uint32_t i = 0; status == TSDB_OK && i < count; i++) {
-        if (vectors[i].last_series >= filter->box.first_series &&
+        if (passing[i] == SOME_MAY_PASS)
+            vectors[i].traits |= TRAIT_STRADDLES;
+        if (passing[i] != NONE_PASS && vectors[i].last_series >= filter->box.first_series &&
             filter_takes(filter, take, &vectors[i], i, plan_mask(plan, place)) &&
             !dead_rows_are_all(plan_vector_dead(plan, place, i), 1))
             status = visit(context, place, &vectors[i], i);

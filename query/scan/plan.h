@@ -47,6 +47,7 @@ struct plan {
     uint64_t marks; /* the bits set in the masks */
     struct box box; /* of all the chunks */
     struct chunk_totals totals;
+    bool has_value_filter;
     bool has_remainders; /* false only if no chunk has any */
     double wanted_share; /* a guess at how much of the chunks the selection wants */
 };
@@ -71,7 +72,7 @@ tsdb_status plan_mark(struct plan *plan, uint32_t place, uint32_t index, uint32_
 void plan_count_reads(const struct plan *plan, size_t chunks);
 
 /* Finds the dead rows, and drops the chunks that have no live row. With `by_deletes` it may miss rows that are
- * overwritten and not deleted. */
+ * overwritten and not deleted, unless a value filter could drop the rows that replace them. */
 tsdb_status plan_dead_rows(struct plan *plan, bool by_deletes);
 
 /* Marks the vectors whose rows may alternate in time with those of another. It reads only chunks whose boxes meet. */
@@ -115,7 +116,18 @@ static inline struct dead_rows plan_vector_dead(const struct plan *plan, uint32_
     return dead_rows_of_vector(plan_dead(plan, place), index);
 }
 
-/* Calls `visit` for each vector of a fetched chunk that the scan takes. */
+/* The rows of a vector that are dead or fail the value filter. */
+struct skipped_rows {
+    struct dead_rows rows;
+    uint32_t room[VECTOR_ROWS / 2];
+};
+
+/* For a vector that is being visited. `values` are the vector's, or NULL to decode them if they are needed. */
+tsdb_status plan_vector_skipped(const struct plan *plan, uint32_t place, const struct filter *filter,
+                                const struct vector *vector, uint32_t index, const struct decoded_values *values,
+                                struct skipped_rows *skipped);
+
+/* Calls `visit` for each vector of a fetched chunk that the scan takes, and notes TRAIT_STRADDLES for it. */
 typedef tsdb_status (*vector_visitor)(void *context, uint32_t place, const struct vector *vector, uint32_t index);
 tsdb_status plan_visit(const struct plan *plan, uint32_t place, const struct filter *filter, enum take take,
                        vector_visitor visit, void *context);

@@ -4,12 +4,14 @@
 #include "codec_gpu/cpu/vector_codec.h"
 #include "engine/util/integer_table.h"
 #include "query/ops/slices.h"
+#include "query/scan/partitions.h"
 
 struct chunk_estimator {
     const struct scan_range *range;
     struct buckets buckets;
     row_estimate_visitor add;
     void *context;
+    bool decodes_values; /* to find the rows that fail the value filter, which otherwise count */
 };
 
 static void row_estimate_merge(struct row_estimate *into, struct row_estimate other)
@@ -56,8 +58,16 @@ static tsdb_status vector_count(void *context, uint32_t place, const struct vect
 {
     const struct chunk_estimator *estimator = context;
     const struct filter *filter = &estimator->range->filter;
-    struct dead_rows dead = plan_vector_dead(estimator->range->plan, place, index);
+    struct skipped_rows skipped;
+    tsdb_status status = TSDB_OK;
 
+    if (estimator->decodes_values)
+        status = plan_vector_skipped(estimator->range->plan, place, filter, vector, index, NULL, &skipped);
+    else
+        skipped.rows = plan_vector_dead(estimator->range->plan, place, index);
+    const struct dead_rows dead = skipped.rows;
+    if (status != TSDB_OK || dead_rows_are_all(dead, 1))
+        return status;
     if (vector_is_mixed(vector))
         return mixed_count(estimator, place, vector, dead);
     struct slicing slicing = slicing_of(filter, estimator->buckets, vector);
@@ -71,23 +81,30 @@ static tsdb_status vector_count(void *context, uint32_t place, const struct vect
         .has_last = slicing.last_time == vector->last_time &&
                     !(dead.count && dead_run_end(dead.runs[dead.count - 1]) == vector->rows),
     };
+    if (vector->traits & TRAIT_STRADDLES)
+        estimate.pieces = MIN(estimate.pieces + failing_runs_at_most(filter, vector->rows, 1), estimate.rows);
     if (!estimator->range->by_series)
         filter_group(filter, vector->first_series, &estimate.key);
     return estimator->add(estimator->context, estimate);
 }
 
+static tsdb_status chunk_estimate(struct chunk_estimator estimator, uint32_t place)
+{
+    const struct scan_range *range = estimator.range;
+
+    return plan_fetch_and_visit(range->plan, place, &range->filter, range->take, vector_count, &estimator);
+}
+
 tsdb_status row_estimates_of_chunk(const struct scan_range *range, struct buckets buckets, uint32_t place,
                                    row_estimate_visitor add, void *context)
 {
-    struct chunk_estimator estimator = {range, buckets, add, context};
-
-    return plan_fetch_and_visit(range->plan, place, &range->filter, range->take, vector_count, &estimator);
+    return chunk_estimate((struct chunk_estimator){range, buckets, add, context, true}, place);
 }
 
 tsdb_status row_estimates_of_fetched_chunk(const struct scan_range *range, uint32_t place, row_estimate_visitor add,
                                            void *context)
 {
-    struct chunk_estimator estimator = {range, {0}, add, context};
+    struct chunk_estimator estimator = {range, {0}, add, context, false};
 
     plan_count_reads(range->plan, 1);
     return plan_visit(range->plan, place, &range->filter, range->take, vector_count, &estimator);
@@ -147,7 +164,8 @@ tsdb_status row_estimates_by_key(const struct scan_range *range, struct buckets 
     for (size_t i = 0; status == TSDB_OK && i < range->places.count; i++) {
         ranges[i] = (struct key_range){UINT64_MAX, 0};
         estimator.keys = &ranges[i];
-        status = row_estimates_of_chunk(range, buckets, range->places.items[i], add_by_key, &estimator);
+        status = chunk_estimate((struct chunk_estimator){range, buckets, add_by_key, &estimator, false},
+                                range->places.items[i]);
     }
     return estimator_end(&estimator, status);
 }
@@ -160,7 +178,8 @@ tsdb_status row_estimates_by_time(const struct scan_range *range, struct buckets
 
     for (size_t i = 0; status == TSDB_OK && i < range->places.count; i++) {
         if (ranges[i].first <= key && key <= ranges[i].last)
-            status = row_estimates_of_chunk(range, buckets, range->places.items[i], add_by_time, &estimator);
+            status = chunk_estimate((struct chunk_estimator){range, buckets, add_by_time, &estimator, false},
+                                    range->places.items[i]);
     }
     return estimator_end(&estimator, status);
 }

@@ -1,4 +1,4 @@
-/* Estimates the rows that a scan would meet, by group or by series, without decoding any value. */
+/* Estimates the rows that a scan would meet, by group or by series. */
 #ifndef QUERY_SCAN_ROW_ESTIMATE_H
 #define QUERY_SCAN_ROW_ESTIMATE_H
 
@@ -14,7 +14,8 @@ struct row_estimate {
 
 typedef LIST(struct row_estimate) row_estimate_list;
 
-/* Calls `add` with an estimate for each of a chunk's vectors, or for each series of a mixed vector. */
+/* Calls `add` with an estimate for each of a chunk's vectors, or for each series of a mixed vector. Of these functions
+ * only this one decodes values, and so leaves out the rows that fail a value filter. */
 typedef tsdb_status (*row_estimate_visitor)(void *context, struct row_estimate estimate);
 tsdb_status row_estimates_of_chunk(const struct scan_range *range, struct buckets buckets, uint32_t place,
                                    row_estimate_visitor add, void *context);

@@ -1,7 +1,7 @@
 /* A series has a point at the first and the last time that a series index or a directory gives it. So only a series
  * with neither of those in the filter's times, or with deleted rows, needs a closer look: at the directories after the
  * index, and at the times after the directory. An overwritten row counts, as it stands for the point that replaced it.
- */
+ * Under a value filter the index tells nothing, and a vector that straddles the filter is decoded. */
 #include "query/scan/series_search.h"
 
 #include "codec_gpu/cpu/vector_codec.h"
@@ -51,12 +51,14 @@ static tsdb_status series_add(struct series_search *search, uint64_t series)
 
 /* ---- Series indexes ---------------------------------------------------------------------------------------------- */
 
-static bool is_deleted(const struct series_search *search, uint64_t series, int64_t first_time, int64_t last_time)
+/* Whether all of a series' points between two times may be deleted, or `surely` are. */
+static bool is_deleted(const struct series_search *search, uint64_t series, int64_t first_time, int64_t last_time,
+                       bool surely)
 {
     for (size_t i = 0; i < search->tombstones.count; i++) {
         const struct tombstone *tombstone = search->tombstones.items[i];
         if (tombstone->first_time <= first_time && last_time <= tombstone->last_time &&
-            tombstone_has_series(tombstone, series))
+            tombstone_has_series(tombstone, series) && (!surely || tombstone->values.count == 0))
             return true;
     }
     return false;
@@ -78,11 +80,11 @@ static tsdb_status indexed_series_try(void *context, const struct box *box)
 
     if (!is_sought(search, series))
         return TSDB_OK;
-    if (first <= last && ((first == box->first_time && !is_deleted(search, series, first, first)) ||
-                          (last == box->last_time && !is_deleted(search, series, last, last))))
+    if (first <= last && ((first == box->first_time && !is_deleted(search, series, first, first, false)) ||
+                          (last == box->last_time && !is_deleted(search, series, last, last, false))))
         return series_add(search, series);
     search->has_misses = true;
-    search->has_doubts |= first <= last && !is_deleted(search, series, first, last);
+    search->has_doubts |= first <= last && !is_deleted(search, series, first, last, true);
     return TSDB_OK;
 }
 
@@ -166,14 +168,17 @@ static bool are_found(struct series_search *search, uint64_t first, uint64_t las
 static tsdb_status vector_search(void *context, uint32_t place, const struct vector *vector, uint32_t index)
 {
     struct series_search *search = context;
-    struct dead_rows dead = plan_vector_dead(&search->plan, place, index);
+    struct skipped_rows skipped;
 
     if (are_found(search, vector->first_series, vector->last_series))
         return TSDB_OK;
-    if (!vector_is_mixed(vector) && dead.count == 0 &&
+    tsdb_status status = plan_vector_skipped(&search->plan, place, search->filter, vector, index, NULL, &skipped);
+    if (status != TSDB_OK)
+        return status;
+    if (!vector_is_mixed(vector) && skipped.rows.count == 0 &&
         (has_time(search, vector->first_time) || has_time(search, vector->last_time)))
         return is_sought(search, vector->first_series) ? series_add(search, vector->first_series) : TSDB_OK;
-    return rows_search(search, place, vector, dead);
+    return rows_search(search, place, vector, skipped.rows);
 }
 
 static tsdb_status search_run(struct snapshot *snapshot, const struct filter *filter, uint64_t mask,
@@ -190,7 +195,7 @@ static tsdb_status search_run(struct snapshot *snapshot, const struct filter *fi
         .known = known};
     tsdb_status status = plan_chunks(&search.plan, filter);
 
-    if (status == TSDB_OK)
+    if (status == TSDB_OK && filter->values.count == 0)
         status = indexes_search(&search);
     if (status == TSDB_OK && found->count < search.most)
         status = plan_dead_rows(&search.plan, true);

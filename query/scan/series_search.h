@@ -1,4 +1,4 @@
-/* Finds the series that have a point within a filter, without decoding any value. */
+/* Finds the series that have a point within a filter. Only a value filter has it decode values. */
 #ifndef QUERY_SCAN_SERIES_SEARCH_H
 #define QUERY_SCAN_SERIES_SEARCH_H
 

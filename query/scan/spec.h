@@ -75,6 +75,13 @@ CODEC_INLINE bool scan_spec_takes_bounds(const struct scan_spec *spec)
     return takes;
 }
 
+/* Whether the fused path tests the values as it reduces them. Otherwise it first lists the rows that fail, as runs. */
+CODEC_INLINE bool scan_spec_tests_values(const struct scan_spec *spec, const struct filter *filter)
+{
+    return spec->sink == SINK_STATES && spec->measure != MEASURE_TIMES && !spec->details &&
+           value_filter_is_simple(&filter->values);
+}
+
 /* Whether the general path must give its rows by series and time. */
 CODEC_INLINE bool scan_spec_needs_order(const struct scan_spec *spec)
 {

@@ -2,6 +2,7 @@
 #include "query/select/selection.h"
 
 #include "query/select/by_label.h"
+#include "query/select/comparisons.h"
 
 #define GROUP_ID_BITS 64
 
@@ -47,7 +48,7 @@ static tsdb_status names_pick(struct snapshot *snapshot, struct name_view *views
         if (status == TSDB_OK && selection->has_conditions[kind])
             status = id_set_keep_named(&selection->sets[kind], &views[kind]);
     }
-    selection->matchers_hash = matchers.hash;
+    selection->matchers_hash = matchers.hash + value_filter_hash(&selection->filter.values);
     matchers_free(&matchers);
     return status;
 }
@@ -151,6 +152,8 @@ tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *w
     tsdb_status status = keys_read(by, &selection->keys);
     if (status == TSDB_OK)
         status = times_resolve(wanted, selection);
+    if (status == TSDB_OK)
+        status = comparisons_read(wanted->value, &selection->filter.values);
     if (status == TSDB_OK)
         status = names_pick(snapshot, views, wanted, rule, selection);
     selection->empty |= selection->sets[TSDB_TAG].count == 0 || selection->sets[TSDB_METRIC].count == 0;

@@ -1,4 +1,4 @@
-/* Turns the names and times that a caller selects into a filter. */
+/* Turns the names, times and values that a caller selects into a filter. */
 #ifndef QUERY_SELECT_SELECTION_H
 #define QUERY_SELECT_SELECTION_H
 
@@ -17,7 +17,7 @@ struct selection {
     struct keys keys;
     uint64_t as_names[KINDS], as_globs[KINDS]; /* as in struct name_patterns */
     bool has_conditions[KINDS];                /* whether any name, glob or matcher was given for the kind */
-    uint64_t matchers_hash;
+    uint64_t matchers_hash;                    /* of the comparisons of values too */
 
     /* The rest is private. */
     struct id_set sets[KINDS];

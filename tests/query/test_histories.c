@@ -23,6 +23,8 @@ static void history_run(unsigned seed)
         oracle_append_to(&records, history.db);
         assert_ok(tsdb_commit(history.db));
         oracle_take(&history.oracle, &records);
+        if (random_below(6) == 0)
+            both_delete(history.db, &history.oracle, (tsdb_selection){.value = history_comparisons(&history)});
         history_query(&history);
         history_query(&history);
     }

@@ -98,6 +98,23 @@ void history_draw(const struct history *history, struct oracle *records)
     }
 }
 
+const char *history_comparisons(const struct history *history)
+{
+    static const char *const operators[] = {"!=", "=", "!=", "<", "<=", ">", ">=", "<", "<=", ">", ">="};
+    static const double special[] = {0, -0.0, 0.5, 20, -1e300, INFINITY, -INFINITY, NAN, NAN, 0x1p53, 5e-324};
+    static char text[128];
+    const size_t stored = history->oracle.points.count;
+
+    *text = '\0';
+    for (uint64_t left = random_below(3) ? 1 : 2 + random_below(2); left > 0; left--) {
+        const double value =
+            stored && random_below(5) ? history->oracle.points.items[random_below(stored)].value : RANDOM_OF(special);
+        (void)snprintf(text + strlen(text), sizeof text - strlen(text), ",%s%.16e",
+                       operators[random_below(isnan(value) ? 2 : COUNT_OF(operators))], value);
+    }
+    return text + 1;
+}
+
 /* Sets the buckets, if any, and returns whether they are few enough to fill. */
 static bool random_buckets(const struct history *history, tsdb_grouping *grouping)
 {
@@ -182,6 +199,7 @@ void history_query(struct history *history)
     selection.metric_count = random_below(2) * random_below(3);
     selection.from = random_below(3) ? NULL : &from;
     selection.to = random_below(3) ? NULL : &to;
+    selection.value = random_below(5) < 2 ? history_comparisons(history) : NULL;
     switch (random_below(10)) {
     case 0:
     case 1:

@@ -30,6 +30,9 @@ int64_t history_time(const struct history *history);
 /* Adds to `records` some long runs, many short ones, a logger's columns, corrections or late neighbours. */
 void history_draw(const struct history *history, struct oracle *records);
 
+/* Draws comparisons with stored values and with special ones. The text lasts until the next call. */
+const char *history_comparisons(const struct history *history);
+
 /* Compares one query, of any kind, with the oracle. */
 void history_query(struct history *history);
 

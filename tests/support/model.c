@@ -153,6 +153,7 @@ static size_t random_delete(struct model *model, struct model_writer *writer)
     asked.metric_count = kind == BY_METRIC || random_below(3) == 0;
     asked.from = random_below(kind == BY_TIME ? 8 : 2) ? &from : NULL;
     asked.to = random_below(kind == BY_TIME ? 8 : 2) ? &to : NULL;
+    asked.value = random_below(2) ? history_comparisons(history) : NULL;
     tsdb_selection plain = asked;
     if (kind == BY_GLOB) {
         asked.tags = &globs[choice];

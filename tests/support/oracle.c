@@ -1,6 +1,7 @@
 /* Keeps the oracle's points, and answers the queries that only filter them. */
 #include "tests/support/oracle.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "codec_gpu/format/mapping.h"
@@ -86,11 +87,27 @@ static bool name_listed(const char *name, const char *const *names, size_t count
     return count == 0;
 }
 
+/* The comparisons have no spaces, and their numbers are doubles. */
+static bool value_selected(double value, const char *text)
+{
+    bool passes = true;
+
+    for (char *end; text; text = *end ? end + 1 : NULL) {
+        const double number = strtod(text + strspn(text, "<>=!"), &end);
+        const bool equal = isnan(number) ? isnan(value) : value == number;
+        passes &= *text == '!' ? !equal
+                               : (*text == '<' && value < number) || (*text == '>' && value > number) ||
+                                     ((text[0] == '=' || text[1] == '=') && equal);
+    }
+    return passes;
+}
+
 static bool point_selected(const struct point *point, const tsdb_selection *wanted)
 {
     return !wanted || (name_listed(point->tag, wanted->tags, wanted->tag_count) &&
                        name_listed(point->metric, wanted->metrics, wanted->metric_count) &&
-                       (!wanted->from || point->time >= *wanted->from) && (!wanted->to || point->time < *wanted->to));
+                       (!wanted->from || point->time >= *wanted->from) && (!wanted->to || point->time < *wanted->to) &&
+                       value_selected(point->value, wanted->value));
 }
 
 struct point *oracle_select(struct oracle *oracle, const tsdb_selection *selection, size_t *count)
