@@ -1,5 +1,6 @@
 /* Brings a batch's chunks into the GPU cache. Copies overlap kernels in two ways: a batch is uploaded while the kernels
- * of the batch before still run, and each wave of slabs is verified while the next wave is uploaded. */
+ * of the batch before still run, and each wave of slabs is verified while the next wave is uploaded. The query's own
+ * thread prepares the next wave while the others copy. */
 #include "query/cuda/slabs.h"
 
 /* A wave is long enough to outweigh starting the threads that stage it. */
@@ -11,7 +12,9 @@ struct admission {
     struct resident_chunk *chunks;
     LIST(uint32_t) missing; /* places in the batch */
     LIST(struct slab *) slabs;
-    size_t wave; /* its first slab */
+    size_t wave, prepared; /* the wave's first slab, and the first that has no memory yet */
+    struct gpu_job copies; /* the job's twin on the cache's own stream */
+    pthread_t thread;      /* the query's own */
 };
 
 static const struct index_entry *item_entry(const struct admission *admission, size_t item)
@@ -41,9 +44,8 @@ static tsdb_status chunks_find(struct admission *admission)
 static tsdb_status slabs_plan(struct admission *admission, size_t slab_bytes, uint64_t *total)
 {
     const uint32_t *items = admission->missing.items;
-    tsdb_status status = TSDB_OK;
 
-    for (size_t first = 0, end = 0; status == TSDB_OK && first < admission->missing.count; first = end) {
+    for (size_t first = 0, end = 0; first < admission->missing.count; first = end) {
         for (size_t bytes = 0; end < admission->missing.count; end++) {
             bytes += resident_bytes(&item_entry(admission, items[end])->summary);
             if (end > first && bytes > slab_bytes)
@@ -55,24 +57,40 @@ static tsdb_status slabs_plan(struct admission *admission, size_t slab_bytes, ui
             free(slab);
             return FAIL_NO_MEMORY();
         }
-        for (size_t i = first; status == TSDB_OK && i < end; i++) {
+        for (size_t i = first; i < end; i++) {
             const struct index_entry *entry = item_entry(admission, items[i]);
             slab->entries[slab->count++] = (struct entry){entry->id, NULL, slab, slab->bytes, items[i]};
             slab->bytes += (uint32_t)resident_bytes(&entry->summary);
-            status = plan_fetch(admission->batch->plan, admission->batch->places.items[items[i]]);
         }
         *total += slab->bytes;
     }
-    return status;
+    return TSDB_OK;
+}
+
+/* Gives memory to the slabs up to the end of a wave, and fetches their chunks. Only the query's own thread may. */
+static void wave_prepare(struct admission *admission, size_t wave)
+{
+    const struct scan_range *batch = admission->batch;
+    struct gpu_job *copies = &admission->copies;
+
+    for (; admission->prepared < MIN(wave + SLABS_PER_WAVE, admission->slabs.count); admission->prepared++) {
+        struct slab *slab = admission->slabs.items[admission->prepared];
+        if (gpu_ok(copies))
+            slab_allocate(copies, slab);
+        for (uint32_t i = 0; gpu_ok(copies) && i < slab->count; i++)
+            gpu_note(copies, plan_fetch(batch->plan, batch->places.items[slab->entries[i].item]));
+    }
 }
 
 static codec_status slab_fill(void *context, size_t index, uint8_t *buffer, void **to, size_t *bytes)
 {
-    const struct admission *admission = context;
+    struct admission *admission = context;
     const struct slab *slab = admission->slabs.items[admission->wave + index];
     const struct plan *plan = admission->batch->plan;
     struct vector vectors[CHUNK_MAX_VECTORS];
 
+    if (pthread_equal(pthread_self(), admission->thread))
+        wave_prepare(admission, admission->wave + SLABS_PER_WAVE);
     for (const struct entry *entry = slab->entries; entry < slab->entries + slab->count; entry++) {
         uint32_t place = admission->batch->places.items[entry->item];
         const struct chunk_summary *summary = plan_summary(plan, place);
@@ -86,26 +104,23 @@ static codec_status slab_fill(void *context, size_t index, uint8_t *buffer, void
     return CODEC_OK;
 }
 
-/* Gives the missing chunks their places, and lists them in GPU memory. */
-static const struct resident_chunk *fresh_list(struct admission *admission, struct gpu_job *job)
+/* Gives a wave's chunks their places, and starts to verify them. Returns their number. */
+static size_t wave_verify(struct admission *admission, struct gpu_job *job, size_t slabs, bool *verdicts)
 {
-    struct resident_chunk *fresh = array_new(admission->missing.count, sizeof *fresh);
-    size_t count = 0;
+    LIST(struct resident_chunk) fresh = {0};
 
-    if (!fresh) {
-        gpu_note(job, FAIL_NO_MEMORY());
-        return NULL;
-    }
-    for (size_t i = 0; i < admission->slabs.count; i++) {
-        const struct slab *slab = admission->slabs.items[i];
-        for (const struct entry *entry = slab->entries; entry < slab->entries + slab->count; entry++) {
+    for (size_t i = 0; i < slabs; i++) {
+        const struct slab *slab = admission->slabs.items[admission->wave + i];
+        for (const struct entry *entry = slab->entries; gpu_ok(job) && entry < slab->entries + slab->count; entry++) {
             admission->chunks[entry->item].bytes = slab->memory + entry->offset;
-            fresh[count++] = admission->chunks[entry->item];
+            gpu_note(job, LIST_PUSH(&fresh, admission->chunks[entry->item]));
         }
     }
-    const struct resident_chunk *uploaded = gpu_upload_new(job, fresh, count, sizeof *fresh);
-    free(fresh);
-    return uploaded;
+    const struct resident_chunk *listed = gpu_upload_new(job, fresh.items, fresh.count, sizeof *fresh.items);
+    gpu_verify(job, listed, (uint32_t)fresh.count, verdicts);
+    gpu_free(job, listed);
+    free(fresh.items);
+    return fresh.count;
 }
 
 static void verdicts_read(const struct admission *admission, struct gpu_job *job, const bool *verdicts)
@@ -124,29 +139,22 @@ static void verdicts_read(const struct admission *admission, struct gpu_job *job
     free(refused);
 }
 
-/* Allocates, uploads and verifies the slabs. `copies` is the job's twin on the cache's own stream. */
-static void slabs_fill(struct admission *admission, struct gpu_job *job, struct gpu_job *copies)
+/* Allocates, uploads and verifies the slabs. */
+static void slabs_fill(struct admission *admission, struct gpu_job *job)
 {
-    const struct resident_chunk *fresh = NULL;
     bool *verdicts = gpu_alloc_zeros(job, admission->missing.count, sizeof *verdicts);
     size_t verified = 0;
 
-    for (size_t i = 0; gpu_ok(copies) && i < admission->slabs.count; i++)
-        slab_allocate(copies, admission->slabs.items[i]);
-    timing_charge(job->timing, PHASE_ALLOCATE);
     for (; gpu_ok(job) && admission->wave < admission->slabs.count; admission->wave += SLABS_PER_WAVE) {
         size_t slabs = MIN(admission->slabs.count - admission->wave, (size_t)SLABS_PER_WAVE);
-        uint32_t chunks = 0;
-        for (size_t i = 0; i < slabs; i++)
-            chunks += admission->slabs.items[admission->wave + i]->count;
-        gpu_upload_staged(copies, slabs, slab_fill, admission);
-        if (gpu_note(job, copies->status) && (fresh || (fresh = fresh_list(admission, job))))
-            gpu_verify(job, fresh + verified, chunks, verdicts + verified);
-        verified += chunks;
+        wave_prepare(admission, admission->wave);
+        timing_charge(job->timing, PHASE_ALLOCATE);
+        gpu_upload_staged(&admission->copies, slabs, slab_fill, admission);
+        if (gpu_note(job, admission->copies.status))
+            verified += wave_verify(admission, job, slabs, verdicts + verified);
     }
     verdicts_read(admission, job, verdicts);
     gpu_wait(job);
-    gpu_free(job, fresh);
     gpu_free(job, verdicts);
 }
 
@@ -161,10 +169,11 @@ static void missing_bring(struct admission *admission, struct gpu_job *job, uint
         gpu_note(job, slabs_plan(admission, MIN(STAGING_BYTES, budget / LEAST_SLABS), &total));
     timing_charge(job->timing, PHASE_RUN);
     cache_shrink(cache, budget - MIN(budget, total));
-    struct gpu_job copies = {cache->stream,       job->status, job->threads, job->timing,
-                             job->callers_device, {0},         job->pool};
+    admission->thread = pthread_self();
+    admission->copies =
+        (struct gpu_job){cache->stream, job->status, job->threads, job->timing, job->callers_device, {0}, job->pool};
     if (gpu_ok(job))
-        slabs_fill(admission, job, &copies);
+        slabs_fill(admission, job);
 
     for (size_t i = 0; i < admission->slabs.count; i++) {
         if (gpu_ok(job))
