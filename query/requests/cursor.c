@@ -211,21 +211,24 @@ static tsdb_status large_show(tsdb_cursor *cursor, struct cursor_column *column,
 {
     const uint64_t *bits = batch_column(cursor, column->index, rows),
                    *remainders = batch_column(cursor, column->remainders, rows);
-    uint64_t any = 0;
+    enum { BLOCK = 32 }; /* Remainders are rare, so most blocks of rows are passed over at once. */
+    static const uint64_t none[BLOCK];
 
     column->shown.large = NULL;
-    for (size_t row = 0; row < rows->count; row++)
-        any |= remainders[row];
-    if (!any)
-        return TSDB_OK;
-    if (LIST_RESERVE(&column->large, rows->count) != CODEC_OK)
-        return TSDB_NO_MEMORY;
-    tsdb_integer *large = memset(column->large.items, 0, rows->count * sizeof *large);
-    for (size_t row = 0, end = rows->count; row < end; row++) {
-        if (remainders[row])
-            large[row] = integer_to_public(bits[row], (int64_t)remainders[row]);
+    for (size_t first = 0; first < rows->count; first += BLOCK) {
+        const size_t end = MIN(first + BLOCK, rows->count);
+        if (memcmp(remainders + first, none, (end - first) * sizeof *none) == 0)
+            continue;
+        if (!column->shown.large) {
+            if (LIST_RESERVE(&column->large, rows->count) != CODEC_OK)
+                return TSDB_NO_MEMORY;
+            column->shown.large = memset(column->large.items, 0, rows->count * sizeof *column->large.items);
+        }
+        for (size_t row = first; row < end; row++) {
+            if (remainders[row])
+                column->large.items[row] = integer_to_public(bits[row], (int64_t)remainders[row]);
+        }
     }
-    column->shown.large = column->large.items;
     return TSDB_OK;
 }
 
