@@ -43,6 +43,9 @@ static tsdb_status gpu_begin(const struct pass *pass, struct timing *timing, voi
         .cell_bits = spec->sink == SINK_JOINT ? bit_length(spec->joint.cells - 1) : spec->grid.bits,
         .budget = limits->slices / 2,
     };
+    /* Each row of a sparse histogram's vectors may become a state, and its vectors come in sets of two or more. */
+    if (scan_spec_is_sparse(spec))
+        limits->slices = MIN(limits->slices, memory_bytes / slice_bytes / (VECTOR_ROWS / 2));
 
     if (buckets->starts)
         buckets->starts = gpu_upload_new(job, buckets->starts, buckets->count, sizeof *buckets->starts);
@@ -107,9 +110,9 @@ static tsdb_status gpu_settle(void *opaque, const struct scan_range *range)
     } else if (spec->sink == SINK_HISTOGRAM) {
         gpu_rows_count(job, &work->rows, &spec->bins, work->counters);
     } else {
-        gpu_cell_states_add(job, &work->cell_states,
-                            gpu_join(job, &work->rows, &spec->joint, work->last_key, work->counters));
-        gpu_cell_states_truncate(job, &work->cell_states, work->pass->state_budget, &work->last_key);
+        struct joint_cells cells = gpu_joint_begin(work, work->rows.count);
+        gpu_join(job, &work->rows, &spec->joint, &cells);
+        gpu_joint_end(work, &cells);
     }
     gpu_free_columns(job, &work->rows);
     work->rows = (struct columns){0};

@@ -1,7 +1,7 @@
 /* The fused path for joint histograms: a warp decodes a set's vectors in turn, and folds each row's bins into its
  * key. */
 #include "query/cuda/binning.cuh"
-#include "query/cuda/counters.cuh"
+#include "query/cuda/joint_cells.cuh"
 
 /* One block to a multiprocessor shares the counters. More warps than this would run out of registers. */
 constexpr unsigned MOST_WARPS = 24;
@@ -106,12 +106,15 @@ static __global__ void RESIDENT(MOST_WARPS, 1)
     counters.close();
 }
 
+/* Its dynamic shared memory has the high word of each row's key, if the cells are sparse. */
 static __global__ void __launch_bounds__(32)
     count_any_sets(task_share tasks, const row_range *ranges, const uint32_t *members,
-                   const __grid_constant__ joint joint, unsigned long long *counters)
+                   const __grid_constant__ joint joint, joint_cells cells)
 {
     __shared__ values_memory memory;
-    __shared__ uint32_t keys[VECTOR_ROWS]; /* with the bits of what is outside above the cell */
+    __shared__ uint32_t lows[VECTOR_ROWS];
+    __shared__ uint8_t outsides[VECTOR_ROWS];
+    uint32_t *highs = block_counters::shared();
     const uint32_t *set = members + blockIdx.x * joint.axis_count;
     row_range range = ranges[tasks.starts[set[0]]];
 
@@ -123,29 +126,34 @@ static __global__ void __launch_bounds__(32)
         values.decode<false>(task.chunk, *task.entry);
 #pragma unroll 1
         for (uint32_t row = range.begin + warp_lane(); row < range.end; row += 32) {
-            uint32_t before = axis ? keys[row] : 0;
-            folded folded = {before & low_mask(JOINT_DENSE_BITS), before >> JOINT_DENSE_BITS};
+            folded folded = {0, 0};
+            if (axis > 0)
+                folded = {(joint.dense ? 0 : (uint64_t)highs[row] << 32) | lows[row], outsides[row]};
             fold_value(&folded, &joint.axes[axis], values[row]);
-            keys[row] = folded.outside ? folded.outside << JOINT_DENSE_BITS : (uint32_t)folded.key;
+            lows[row] = (uint32_t)folded.key;
+            outsides[row] = (uint8_t)folded.outside;
+            if (!joint.dense)
+                highs[row] = folded.key >> 32;
             if (axis + 1 == joint.axis_count)
-                global_count(counters, folded_counter(&joint, folded));
+                joint_count(joint, cells, folded);
         }
     }
 }
 
 void gpu_fused_joint(gpu_job *job, const tasks *tasks, const row_range *ranges, const joint_sets *sets,
-                     const joint *joint, uint64_t *counters)
+                     const joint *joint, const joint_cells *cells)
 {
     task_share share(*tasks);
     size_t room = gpu_device()->block_shared_bytes;
-    block_counters block(counters, joint_counters(joint),
+    block_counters block(cells->counters, joint_counters(joint),
                          (uint32_t)MIN((room - LEAST_WARPS * WARP_BYTES) / sizeof(uint32_t), UINT16_MAX));
     unsigned warps = (unsigned)MIN(MOST_WARPS, (room - block.shared_bytes()) / WARP_BYTES);
 
     for (uint32_t kind = 0; kind < SET_KINDS; kind++) {
         uint32_t count = sets->counts[kind];
-        if (kind == SETS_OTHERS || block.shared_count == 0) {
-            launch(job, count_any_sets, {count, 32}, share, ranges, sets->members[kind], *joint, block.totals);
+        if (kind == SETS_OTHERS || block.shared_count == 0 || !joint->dense) {
+            launch(job, count_any_sets, {count, 32, joint->dense ? 0 : WARP_BYTES}, share, ranges, sets->members[kind],
+                   *joint, *cells);
         } else if (count > 0) {
             auto kernel = kind == SETS_CODES ? count_decimal_sets<true> : count_decimal_sets<false>;
             launch_shape shape = {MIN(gpu_device()->multiprocessors, count), 32 * warps,

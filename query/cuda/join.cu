@@ -1,8 +1,8 @@
-/* The general path for joint histograms: each row of the first axis searches the sorted rows for its partners. */
+/* The general path for joint histograms: each row of the first axis searches the sorted rows for its partners.
+ * The keys of sparse cells, from either path, are counted here by sorting. */
 #include "codec_gpu/cuda/launch.cuh"
 #include "codec_gpu/cuda/primitives.h"
-#include "query/cuda/counters.cuh"
-#include "query/cuda/kernels.h"
+#include "query/cuda/joint_cells.cuh"
 
 /* The last row that does not sort after the point, or else the first. */
 DEVICE_INLINE uint32_t row_seek(const columns &rows, uint64_t series, int64_t time)
@@ -17,9 +17,7 @@ DEVICE_INLINE uint32_t row_seek(const columns &rows, uint64_t series, int64_t ti
     return row;
 }
 
-/* Sparse keys come out in any order, since they are sorted next. */
-static __global__ void join(columns rows, const __grid_constant__ joint joint, uint64_t last_key,
-                            unsigned long long *counters, uint64_t *keys, uint32_t *key_count)
+static __global__ void join(columns rows, const __grid_constant__ joint joint, joint_cells cells)
 {
     uint32_t row = thread_index();
     folded folded = {0, 0};
@@ -33,29 +31,36 @@ static __global__ void join(columns rows, const __grid_constant__ joint joint, u
             return;
         fold_value(&folded, &joint.axes[axis], rows.values[partner]);
     }
-    if (joint.dense || folded.outside)
-        global_count(counters, folded_counter(&joint, folded));
-    else if (folded.key >= joint.first_key && folded.key <= last_key)
-        keys[atomicAdd(key_count, 1)] = folded.key;
+    joint_count(joint, cells, folded);
 }
 
-gpu_states gpu_join(gpu_job *job, const columns *rows, const joint *joint, uint64_t last_key, uint64_t *counters)
+void gpu_join(gpu_job *job, const columns *rows, const joint *joint, const joint_cells *cells)
 {
-    uint64_t *keys = gpu_array<uint64_t>(job, joint->dense ? 0 : rows->count / joint->axis_count);
-    uint32_t count = 0, *key_count = static_cast<uint32_t *>(gpu_alloc_zeros(job, 1, sizeof count));
-    gpu_states cells = {};
+    launch(job, join, thread_each(rows->count), *rows, *joint, *cells);
+}
 
-    launch(job, join, thread_each(rows->count), *rows, *joint, last_key,
-           reinterpret_cast<unsigned long long *>(counters), keys, key_count);
-    if (!joint->dense && gpu_download(job, &count, key_count, sizeof count) && count > 0) {
+void gpu_joint_cells_open(gpu_job *job, const joint *joint, size_t points, joint_cells *cells)
+{
+    if (joint->dense)
+        return;
+    cells->keys = gpu_array<uint64_t>(job, points / joint->axis_count);
+    cells->key_count = static_cast<uint32_t *>(gpu_alloc_zeros(job, 1, sizeof *cells->key_count));
+}
+
+gpu_states gpu_joint_cells_close(gpu_job *job, const joint *joint, joint_cells *cells)
+{
+    gpu_states states = {};
+    uint32_t count = 0;
+
+    if (!joint->dense && gpu_download(job, &count, cells->key_count, sizeof count) && count > 0) {
         uint32_t *order = gpu_sequence(job, count);
-        gpu_sort_pairs(job, &keys, &order, count, bit_length(joint->cells - 1));
+        gpu_sort_pairs(job, &cells->keys, &order, count, bit_length(joint->cells - 1));
         gpu_free(job, order);
-        gpu_runs runs = gpu_runs_find(job, keys, count);
-        cells = gpu_runs_reduce(job, &runs, nullptr, MEASURE_TIMES);
+        gpu_runs runs = gpu_runs_find(job, cells->keys, count);
+        states = gpu_runs_reduce(job, &runs, nullptr, MEASURE_TIMES);
         gpu_runs_free(job, &runs);
     }
-    gpu_free(job, key_count);
-    gpu_free(job, keys);
-    return cells;
+    gpu_free(job, cells->key_count);
+    gpu_free(job, cells->keys);
+    return states;
 }

@@ -128,6 +128,27 @@ void gpu_fused_details(struct gpu_job *job, const struct tasks *tasks, const str
 void gpu_fused_count(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                      const struct bins *bins, uint64_t *counters);
 
+/* ---- join.cu ---- */
+
+/* Where a joint histogram's rows go: to the counters if the cells are dense or the row is outside them, and else to a
+ * list of the keys up to `last_key`, in any order. */
+struct joint_cells {
+    uint64_t *counters;
+    uint64_t last_key;
+    uint64_t *keys;
+    uint32_t *key_count;
+};
+
+/* Makes room for the keys that so many points may have. */
+void gpu_joint_cells_open(struct gpu_job *job, const struct joint *joint, size_t points, struct joint_cells *cells);
+
+/* Gives a state for each distinct key that was listed. */
+struct gpu_states gpu_joint_cells_close(struct gpu_job *job, const struct joint *joint, struct joint_cells *cells);
+
+/* Joins rows that are sorted by series and time. */
+void gpu_join(struct gpu_job *job, const struct columns *rows, const struct joint *joint,
+              const struct joint_cells *cells);
+
 /* ---- joint_sets.cu and fused_joint.cu ---- */
 
 /* A set's kind is the most specialised class of vector that all of its members belong to. */
@@ -143,14 +164,7 @@ struct joint_sets {
 
 struct joint_sets gpu_sets_find(struct gpu_job *job, const struct tasks *tasks, const struct joint *joint);
 void gpu_fused_joint(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
-                     const struct joint_sets *sets, const struct joint *joint, uint64_t *counters);
-
-/* ---- join.cu ---- */
-
-/* Joins rows that are sorted by series and time. Counts dense cells and what is outside, and gives a state for each
- * sparse cell up to the last key. */
-struct gpu_states gpu_join(struct gpu_job *job, const struct columns *rows, const struct joint *joint,
-                           uint64_t last_key, uint64_t *counters);
+                     const struct joint_sets *sets, const struct joint *joint, const struct joint_cells *cells);
 
 /* ---- gather.cu ---- */
 

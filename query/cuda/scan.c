@@ -78,6 +78,25 @@ const struct dead_rows *gpu_dead_upload(struct gpu_work *work, const struct scan
     return uploaded;
 }
 
+struct joint_cells gpu_joint_begin(struct gpu_work *work, size_t points)
+{
+    struct joint_cells cells = {.counters = work->counters, .last_key = work->last_key};
+
+    gpu_joint_cells_open(&work->job, &work->spec.joint, points, &cells);
+    return cells;
+}
+
+void gpu_joint_end(struct gpu_work *work, struct joint_cells *cells)
+{
+    struct gpu_job *job = &work->job;
+
+    gpu_cell_states_add(job, &work->cell_states, gpu_joint_cells_close(job, &work->spec.joint, cells));
+    /* One part alone has its cells in order already. */
+    if (work->cell_states.parts.count == 1)
+        work->cell_states.merged = work->cell_states.count;
+    gpu_cell_states_truncate(job, &work->cell_states, work->pass->state_budget, &work->last_key);
+}
+
 /* Sends the vectors that a joint histogram found no set for to the general path. */
 static tsdb_status left_over_mark(struct gpu_job *job, const struct scan_range *batch, const uint16_t *left_over,
                                   size_t count)
@@ -118,7 +137,9 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
         gpu_fused_count(job, tasks, ranges, &spec->bins, work->counters);
     } else if (spec->sink == SINK_JOINT) {
         struct joint_sets sets = gpu_sets_find(job, tasks, &spec->joint);
-        gpu_fused_joint(job, tasks, ranges, &sets, &spec->joint, work->counters);
+        struct joint_cells cells = gpu_joint_begin(work, (size_t)tasks->total * VECTOR_ROWS);
+        gpu_fused_joint(job, tasks, ranges, &sets, &spec->joint, &cells);
+        gpu_joint_end(work, &cells);
         if (gpu_ok(job) && sets.left_over_count > 0)
             gpu_note(job, left_over_mark(job, batch, sets.left_over, tasks->count));
         gpu_free(job, sets.left_over);

@@ -38,6 +38,10 @@ void gpu_work_forget_plan(struct gpu_work *work);
 /* Makes room for more rows after those that the columns have. */
 void gpu_rows_reserve(struct gpu_job *job, struct columns *rows, size_t *capacity, size_t more, bool with_remainders);
 
+/* These enclose the kernels that count up to so many points for a joint histogram. */
+struct joint_cells gpu_joint_begin(struct gpu_work *work, size_t points);
+void gpu_joint_end(struct gpu_work *work, struct joint_cells *cells);
+
 tsdb_status gpu_fuse(void *work, const struct scan_range *batch);
 tsdb_status gpu_gather_batch(void *work, const struct scan_range *batch);
 

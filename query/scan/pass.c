@@ -173,7 +173,7 @@ static tsdb_status paths_run(struct driver *driver)
 
     if (driver->pass.spec.sink == SINK_ROWS)
         return rows_run(driver, partition);
-    if (scan_spec_is_sparse(&driver->pass.spec))
+    if (scan_spec_is_sparse(&driver->pass.spec) && driver->executor == &cpu_executor)
         return path_run(driver, TAKE_ALL, partition->progress_share);
 
     double fused = (double)totals->rows / (double)(1 + totals->rows + totals->general_rows * GENERAL_ROW_WEIGHT);

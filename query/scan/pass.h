@@ -26,7 +26,7 @@ size_t batch_length(struct batch_limits limits, const struct scan_range *range, 
 struct executor {
     tsdb_status (*begin)(const struct pass *pass, struct timing *timing, void **work, struct batch_limits *limits);
     /* The fused path: decodes, filters and reduces vectors one by one. For a joint histogram it takes them in sets that
-     * share their times, and marks the others in the plan for the general path. */
+     * share their times, and marks the others in the plan for the general path. Only the GPU fuses a sparse one. */
     tsdb_status (*fuse)(void *work, const struct scan_range *batch);
     /* The general path: `gather` decodes live rows into columns, and `settle` feeds all gathered rows to the sink. If
      * the scan spec needs order, `settle` first sorts the rows, and keeps the last of those with equal series and
