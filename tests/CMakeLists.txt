@@ -77,6 +77,7 @@ add_cmocka_test(query/skipping ON_BOTH_DEVICES)
 add_cmocka_test(query/snapshots ON_BOTH_DEVICES)
 add_cmocka_test(query/struct_requests ON_BOTH_DEVICES)
 add_cmocka_test(query/threads)
+add_cmocka_test(query/value_filters ON_BOTH_DEVICES)
 add_cmocka_test(promql/promql ON_BOTH_DEVICES)
 add_cmocka_test(promql/promql_syntax)
 
@@ -118,8 +119,8 @@ if(TSDB_TOOLS)
   endforeach()
   file(CONFIGURE OUTPUT bench-corpus/lines.csv CONTENT "${bench_rows}")
   file(CONFIGURE OUTPUT bench-corpus/second.csv CONTENT "tag,metric,time,value\nc,flat,1,2\nc,flat,2,3\n")
-  add_test(NAME bench_corpus COMMAND tsdb-bench S1,C1,C2,C3,Q0,Q1,Q4 --corpus bench-corpus --device cpu --points 2e5
-           --repeats 1)
+  add_test(NAME bench_corpus COMMAND tsdb-bench S1,C1,C2,C3,Q0,Q1,Q4,Q11 --corpus bench-corpus --device cpu
+           --points 2e5 --repeats 1)
   add_test(NAME bench_sets COMMAND tsdb-bench Q0,Q1,Q4 --workload sets --corpus bench-corpus --device cpu --points 2e4
            --repeats 1)
   add_test(NAME bench_chart COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/bench_chart.py)

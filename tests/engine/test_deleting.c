@@ -117,6 +117,62 @@ static void series_without_points_leave_the_listings(void **state)
     assert_int_equal(stats_of(db).segments + stats_of(db).chunks, 0);
 }
 
+/* Leaves a large segment, and enough small ones for a merge that leaves it out. Each overwrites some of its points, a
+ * good value by a bad one or the reverse. */
+static void overwrites_commit(void)
+{
+    enum { ROWS = 20000, COMMITS = 8, EACH = 300 };
+
+    for (int64_t time = 0; time < ROWS; time++)
+        both_append(db, &oracle, "t", "m", time, time % 5 ? (double)random_bits() : -999);
+    assert_ok(tsdb_compact(db, NULL, NULL));
+    database_reopen((tsdb_options){.memory_bytes = LEAST_MEMORY, .flags = TSDB_OPEN_NO_UPKEEP});
+    for (int64_t row = 0; row < (int64_t)COMMITS * EACH; row++) {
+        both_append(db, &oracle, "t", "m", 3 * row, row % 2 ? 1 : -999);
+        if (row % EACH == EACH - 1)
+            assert_ok(tsdb_commit(db));
+    }
+}
+
+/* A handle of its own knows no dead rows yet. */
+static void fresh_read_check(const char *path)
+{
+    tsdb_db *fresh;
+
+    assert_ok(
+        tsdb_open(path, &(tsdb_options){sizeof(tsdb_options), test_device, .flags = TSDB_OPEN_READ_ONLY}, &fresh));
+    assert_read_matches(fresh, &oracle, NULL);
+    assert_ok(tsdb_close(fresh));
+}
+
+static void a_delete_by_value_brings_back_no_overwritten_point(void **state)
+{
+    const tsdb_selection bad = {.value = "=-999"};
+
+    (void)state;
+    for (int is_merging = 0; is_merging < 2; is_merging++) {
+        bool more;
+
+        both_delete(db, &oracle, (tsdb_selection){0});
+        overwrites_commit();
+        const tsdb_counters before = counters_of(db);
+        while (is_merging && counters_of(db).merged_points == before.merged_points)
+            assert_ok(tsdb_upkeep(db, &more));
+        assert_int_equal(counters_of(db).merges, before.merges);
+        both_delete(db, &oracle, bad);
+        both_append(db, &oracle, "t", "m", 1, -999);
+        assert_ok(tsdb_commit(db));
+
+        assert_ok(tsdb_salvage("db", "copy", NULL));
+        fresh_read_check("copy");
+        tree_remove("copy");
+        upkeep_finish(db);
+        fresh_read_check("db");
+        listings_check();
+        assert_in_range(stats_of(db).segments, 1, 3);
+    }
+}
+
 /* Each round leaves the one before to be freed, so without reuse the file would grow by a round every time. */
 static void deleted_space_is_reused(void **state)
 {
@@ -151,6 +207,7 @@ int main(int argc, char **argv)
         database_test(a_range_includes_its_start_and_not_its_end),
         database_test(a_delete_that_names_nothing_stored_takes_nothing),
         database_test(series_without_points_leave_the_listings),
+        database_test(a_delete_by_value_brings_back_no_overwritten_point),
         database_test(deleted_space_is_reused),
     };
 

@@ -168,6 +168,26 @@ static void a_delete_reaches_the_records_that_wait_for_room(void **state)
     }
 }
 
+static void a_delete_by_value_fails_if_it_would_take_a_record_that_waits(void **state)
+{
+    const tsdb_selection negative = {.size = sizeof negative, .value = "=-1"};
+
+    (void)state;
+    both_append(db, &oracle, "old", "m", -2, -2);
+    both_append(db, &oracle, "old", "m", -1, 5);
+    assert_ok(tsdb_commit(db));
+    volume_fill();
+    noise_append(&oracle, "old", 0, 4 * (int64_t)ROWS);
+    both_append(db, &oracle, "old", "m", -1, -1);
+    assert_status(tsdb_delete(db, &negative), TSDB_FULL);
+    assert_error_says("may have these values");
+    both_delete(db, &oracle, (tsdb_selection){.value = "=-2"});
+
+    assert_int_equal(unlink("filler"), 0);
+    both_delete(db, &oracle, negative);
+    points_check();
+}
+
 static void a_delete_takes_all_of_a_waiting_commit_that_is_on_disk_or_fails(void **state)
 {
     const int64_t half = ROWS / 2;
@@ -365,6 +385,7 @@ int main(int argc, char **argv)
         volume_test(writing_resumes_once_space_is_freed),
         volume_test(a_database_that_fills_the_disk_recovers_by_deleting),
         volume_test(a_delete_reaches_the_records_that_wait_for_room),
+        volume_test(a_delete_by_value_fails_if_it_would_take_a_record_that_waits),
         volume_test(a_delete_takes_all_of_a_waiting_commit_that_is_on_disk_or_fails),
         volume_test(a_backup_names_the_limit_on_file_size),
         volume_test(a_reader_without_locks_notices_a_writer),

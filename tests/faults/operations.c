@@ -121,6 +121,12 @@ static tsdb_status delete_run(struct trial *trial)
     return patch_delete(trial->db, trial->sheet, trial->patch);
 }
 
+/* No point has this value, which the bounds cannot tell. */
+static tsdb_status delete_by_value_run(struct trial *trial)
+{
+    return patch_delete_by_value(trial->db, trial->sheet, trial->patch, "!=50.123456789");
+}
+
 static void rename_prepare(struct trial *trial)
 {
     assert_ok(patch_put_aside(trial->db, trial->sheet, trial->patch));
@@ -265,6 +271,7 @@ const struct operation operations[OPERATIONS] = {
     {"load", load_run, CHANGE_WRITE, .spills = true},
     {"load_in_turns", turns_run, CHANGE_WRITE, .spills = true, .settle = turns_settle},
     {"delete", delete_run, .change = CHANGE_DELETE},
+    {"delete_by_value", delete_by_value_run, .change = CHANGE_DELETE},
     {"rename", rename_run, CHANGE_WRITE, .spills = true, .prepare = rename_prepare, .settle = rename_settle},
     {"upgrade", delete_run, CHANGE_DELETE, .prepare = upgrade_prepare, .settle = upgrade_settle},
     {"sweep", upkeep_run, .prepare = sweep_prepare, .settle = sweep_settle},

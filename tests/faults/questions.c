@@ -23,6 +23,7 @@ const struct question questions[QUESTIONS] = {
     {"aggregate", ASK_AGGREGATE, .grouping = {.aggregates = "count,sum,min,max,mean", .every = "500h"}},
     {"aggregate_details", ASK_AGGREGATE, .grouping = {.aggregates = "stddev,first,last,increase,rate", .by = "rack"}},
     {"aggregate_quantiles", ASK_AGGREGATE, .grouping = {.aggregates = "median,p99", .by = "metric"}},
+    {"aggregate_by_value", ASK_AGGREGATE, .tag = "*h0[0-2]*", .value = ">50", .grouping = {.aggregates = "sum,median"}},
     {"aggregate_by_calendar", ASK_AGGREGATE, true,
      .grouping = {.aggregates = "max", .by = "none", .every = "1w", .zone = "Europe/Berlin", .fill = "linear"}},
     {"aggregate_in_a_snapshot", ASK_AGGREGATE, true, .in_snapshot = true, .matcher = {"rack", TSDB_MATCH_EQUAL, "r1"},
@@ -202,6 +203,7 @@ static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_snaps
     const tsdb_joint_binning joint = {.size = sizeof joint, .bins = bins};
 
     selection.snapshot = snapshot;
+    selection.value = question.value;
     selection.matchers = &question.matcher;
     selection.matcher_count = question.matcher.label != NULL;
     question.reading.size = sizeof question.reading;

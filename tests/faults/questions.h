@@ -23,7 +23,7 @@ struct question {
     bool about_names; /* it differs from another only in what the host does */
     bool in_parts;    /* through the tsdb_partial_ calls */
     bool in_snapshot; /* through a tsdb_snapshot */
-    const char *tag, *match, *promql;
+    const char *tag, *match, *value, *promql;
     tsdb_matcher matcher;
     tsdb_reading reading;
     tsdb_grouping grouping;
@@ -31,7 +31,7 @@ struct question {
     size_t joint_bins;
 };
 
-#define QUESTIONS 26
+#define QUESTIONS 27
 extern const struct question questions[QUESTIONS];
 
 struct answer {

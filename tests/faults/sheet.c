@@ -325,7 +325,7 @@ tsdb_status patch_load(tsdb_db *db, const struct sheet *sheet, struct patch patc
     return status;
 }
 
-tsdb_status patch_delete(tsdb_db *db, const struct sheet *sheet, struct patch patch)
+tsdb_status patch_delete_by_value(tsdb_db *db, const struct sheet *sheet, struct patch patch, const char *filter)
 {
     struct tag_list list;
     tsdb_selection selection = tags_select(patch.first_tag, patch.end_tag, &list);
@@ -333,7 +333,13 @@ tsdb_status patch_delete(tsdb_db *db, const struct sheet *sheet, struct patch pa
 
     selection.from = &from;
     selection.to = &to;
+    selection.value = filter;
     return tsdb_delete(db, &selection);
+}
+
+tsdb_status patch_delete(tsdb_db *db, const struct sheet *sheet, struct patch patch)
+{
+    return patch_delete_by_value(db, sheet, patch, NULL);
 }
 
 tsdb_status patch_put_aside(tsdb_db *db, const struct sheet *sheet, struct patch patch)

@@ -69,6 +69,7 @@ tsdb_status patch_append_slice(tsdb_load *load, uint64_t turn, const struct shee
 tsdb_status patch_commit(tsdb_db *db, const struct sheet *sheet, struct patch patch);
 tsdb_status patch_load(tsdb_db *db, const struct sheet *sheet, struct patch patch);
 tsdb_status patch_delete(tsdb_db *db, const struct sheet *sheet, struct patch patch);
+tsdb_status patch_delete_by_value(tsdb_db *db, const struct sheet *sheet, struct patch patch, const char *filter);
 
 /* The first commits a patch under tags with a further label, which are no part of any sheet. The second renames it into
  * place, and the third counts the points that are still aside. */

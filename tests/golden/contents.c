@@ -100,6 +100,11 @@ void golden_churn(bool writes, struct oracle *oracle)
 {
     enum { PODS = 130, KEPT_POD = 100, SERIES = 5, ROWS = 4096 };
     static const char *const metrics[SERIES] = {"volts", "amps", "watts", "hertz", "ohms"};
+    static const double readings[] = {2, 7, 0x1p60, 0x1p61, 1};
+    const tsdb_selection by_value = {.size = sizeof by_value,
+                                     .tags = (const char *[]){"pod1"},
+                                     .tag_count = 1,
+                                     .value = ">1,!=7,<=1152921504606846977"};
     /* With the least memory each vector gets a chunk, so few points make enough chunks for a series index. */
     tsdb_db *writer = writes ? db_open((tsdb_options){.memory_bytes = 1 << 16, .flags = TSDB_OPEN_NO_UPKEEP}) : NULL;
     const struct players to = {writer, oracle};
@@ -119,6 +124,11 @@ void golden_churn(bool writes, struct oracle *oracle)
             &(tsdb_selection){.size = sizeof(tsdb_selection), .metrics = (const char *[]){"gone"}, .metric_count = 1}));
         assert_ok(tsdb_compact(writer, NULL, NULL));
     }
+    for (size_t i = 0; i < COUNT_OF(readings); i++)
+        add(to, "pod1", "volts", START + (int64_t)i, readings[i]);
+    oracle_delete(oracle, &by_value);
+    if (writer)
+        assert_ok(tsdb_delete(writer, &by_value));
     assert_ok(tsdb_close(writer));
 }
 

@@ -45,6 +45,7 @@ static void history_is_there(void)
 
     assert_read_matches(db, &oracle, NULL);
     assert_series_match(db, &oracle, NULL);
+    assert_aggregates_match(db, &oracle, &(tsdb_selection){sizeof(tsdb_selection), .value = ">=5,<20"}, "tag", 0);
     assert_grouping_matches(db, &oracle, NULL, (tsdb_grouping){.aggregates = "count,min,max,last", .by = "dc"});
     assert_ok(tsdb_find(db, TSDB_METRIC, "temp*", NULL, 0, &count));
     assert_int_equal(count, 1);
@@ -81,6 +82,7 @@ static void format_1_opens_whole_and_takes_more(void **state)
     both_append(db, &oracle, "cellar", "humidity", 0, 75);
     both_append(db, &oracle, "attic", "wind", 0, 3);
     golden_mappings(db, &oracle);
+    both_delete(db, &oracle, (tsdb_selection){.value = ">10,<12"});
     at_each_stage(history_is_there);
 }
 

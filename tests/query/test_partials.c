@@ -199,20 +199,25 @@ static void quantiles_of_a_divided_group_and_different_questions_are_refused(voi
 }
 
 /* Merges the counts of the first two shards, which may select differently. */
-static tsdb_status pair_merge(const char *tag, const char *other_tag, uint64_t flags)
+static tsdb_status selections_merge(tsdb_selection first, tsdb_selection second)
 {
     const tsdb_grouping grouping = {sizeof grouping, "count", .by = "none"};
     tsdb_partial parts[2], merged = {0};
 
-    for (size_t i = 0; i < 2; i++) {
-        const tsdb_selection selection = {sizeof selection, i ? &other_tag : &tag, 1, .flags = flags};
-        assert_ok(tsdb_partial_aggregate(shards[i], &selection, &grouping, &parts[i]));
-    }
+    first.size = second.size = sizeof first;
+    assert_ok(tsdb_partial_aggregate(shards[0], &first, &grouping, &parts[0]));
+    assert_ok(tsdb_partial_aggregate(shards[1], &second, &grouping, &parts[1]));
     tsdb_status status = tsdb_partial_merge(parts, 2, &merged);
     tsdb_partial_free(&merged);
     tsdb_partial_free(&parts[0]);
     tsdb_partial_free(&parts[1]);
     return status;
+}
+
+static tsdb_status pair_merge(const char *tag, const char *other_tag, uint64_t flags)
+{
+    return selections_merge((tsdb_selection){.tags = &tag, .tag_count = 1, .flags = flags},
+                            (tsdb_selection){.tags = &other_tag, .tag_count = 1, .flags = flags});
 }
 
 static void parts_that_repeat_or_select_other_names_are_refused(void **state)
@@ -228,6 +233,10 @@ static void parts_that_repeat_or_select_other_names_are_refused(void **state)
     tsdb_partial_free(&parts[0]);
     tsdb_partial_free(&parts[1]);
 
+    const tsdb_selection filtered = {.value = ">=0,<50,!=7"};
+    assert_ok(selections_merge(filtered, (tsdb_selection){.value = "!= 7.0, < 5e1, >= -0"}));
+    assert_status(selections_merge(filtered, (tsdb_selection){.value = ">0,<50,!=7"}), TSDB_INVALID);
+    assert_status(selections_merge(filtered, (tsdb_selection){0}), TSDB_INVALID);
     assert_ok(pair_merge("{*", "{*", 0));
     assert_status(pair_merge("{*", "{dc*", 0), TSDB_INVALID);
     assert_error_says("different questions");

@@ -90,6 +90,42 @@ static void the_variants_total_the_greatest_sums_exactly(void **state)
     }
 }
 
+static void the_variants_take_just_the_rows_in_an_interval(void **state)
+{
+    const struct cpu_codec *variants[CPU_VARIANTS];
+    size_t variant_count = cpu_codec_variants(variants);
+    int32_t sums[VECTOR_ROWS + ROWS_SLACK];
+    uint64_t bits[VECTOR_ROWS + ROWS_SLACK], expected[VECTOR_ROWS], kept[VECTOR_ROWS + ROWS_SLACK];
+
+    (void)state;
+    for (uint32_t count = 1; count <= VECTOR_ROWS; count += 1 + count / 8) {
+        const int32_t reach = count % 3 ? 20 : (int32_t)NARROW_LIMIT - 1;
+        const int32_t least = -(int32_t)random_below(reach), most = (int32_t)random_below(reach);
+        const struct value_interval interval = {least, most, 0, 0, count % 2};
+        struct sums_summary right = {0, INT32_MAX, INT32_MIN};
+        uint32_t passing = 0;
+
+        for (uint32_t row = 0; row < VECTOR_ROWS + ROWS_SLACK; row++) {
+            sums[row] = (int32_t)random_below(2 * (uint64_t)reach) - reach;
+            bits[row] = double_bits(sums[row]);
+            if (row < count && (sums[row] >= least && sums[row] <= most) != interval.negated) {
+                right = (struct sums_summary){right.total + sums[row], MIN(right.least, sums[row]),
+                                              MAX(right.most, sums[row])};
+                expected[passing++] = bits[row];
+            }
+        }
+        for (size_t i = 0; i < variant_count; i++) {
+            uint32_t taken = count;
+            const struct sums_summary found = variants[i]->sums_summarize_within(
+                sums, &taken, sum_interval_between(least, most + 1, interval.negated));
+            assert_int_equal(taken, passing);
+            assert_memory_equal(&found, &right, sizeof right);
+            assert_int_equal(variants[i]->doubles_keep(bits, count, &interval, kept), passing);
+            assert_memory_equal(kept, expected, passing * sizeof *kept);
+        }
+    }
+}
+
 static void the_variants_round_doubles_alike(void **state)
 {
     const struct cpu_codec *variants[CPU_VARIANTS];
@@ -147,6 +183,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_range_of_any_shape_reduces_as_its_rows_do),
         cmocka_unit_test(the_variants_total_the_greatest_sums_exactly),
+        cmocka_unit_test(the_variants_take_just_the_rows_in_an_interval),
         cmocka_unit_test(the_variants_round_doubles_alike),
         cmocka_unit_test(small_terms_and_signed_zeros_survive_in_any_order),
     };

@@ -6,7 +6,8 @@ add_executable(tsdb-bench
   corpus.c fleet.c fleet_csv.c fleet_lines.c late_fleet.c repeated_corpus.c workload.c
   # Rows
   aggregates.c codec_rates.c codec_sizes.c cpu_scans.c crossovers.c hourly.c imports.c joint.c last_hour.c live_scans.c
-  listing.c python_queries.c runs.c scans.c scrapes.c served_queries.c served_writes.c snappy_rates.c writes.c
+  listing.c python_queries.c runs.c scans.c scrapes.c served_queries.c served_writes.c snappy_rates.c
+  value_filters.c writes.c
   # Peers, and other processes
   daemon.c http_client.c peer_duckdb.c peer_lmdb.c peer_pcodec.c peer_victoria.c process.c senders.c)
 add_dependencies(tsdb-bench tsdb-cli)

@@ -69,6 +69,7 @@ void runs_run(void);
 void cpu_scans_run(void);
 void aggregates_run(void);
 void live_scans_run(void);
+void value_filters_run(void);
 void one_metric_run(void);
 void listing_run(void);
 void writes_run(void);

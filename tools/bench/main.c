@@ -32,6 +32,7 @@ static const char usage[] =
     "  Q4  histogram of 256 bins              Q9  one series' last hour, on the device that tsdb picks\n"
     "  W1  append and commit; feed and merge  Q10 Q1 after a commit for each scrape, with late points\n"
     "  W2  commit each scrape, on the CPU     S2  the file's size over its chunks', once Q10's is compacted\n"
+    "  Q11 Q0 under a value filter that most vectors straddle; needs a corpus\n"
     "  S3  the share of the file that a cold query reads for one metric of 300, and the time for one host\n"
     "  L1  list series and labels among a million series, through a fresh handle\n"
     "  W3  tsdb-cli imports the fleet from a long CSV file and from a wide one, as a whole process\n"
@@ -44,7 +45,7 @@ static const char usage[] =
     "  P1  four queries through the Python package, beside the same in C; needs NumPy and PyArrow\n"
     "\n"
     "  --corpus DIR        long CSV files with times in nanoseconds; without it, only the fleet is run\n"
-    "  --workload NAME     of Q0, Q1, Q4 and Q7: only fleet, only corpus, or sets for each of the corpus's alone\n"
+    "  --workload NAME     of Q0, Q1, Q4, Q7 and Q11: only fleet, only corpus, or sets for each of its sets alone\n"
     "  --points N          such as 2e8; default: the row's full size on a GPU, a hundredth of that on the CPU\n"
     "                      W1 holds 16 bytes of memory for each; W2, if named, has its full size on the CPU too\n"
     "  --scrapes N         the commits of W2, Q10 and S2; default: by --points, up to 2,000 for W2 and else 4,320\n"
@@ -76,6 +77,7 @@ static const struct benchmark {
     {"Q8", cpu_scans_run, USUAL},
     {"A", aggregates_run, ONLY_IF_NAMED},
     {"Q10,S2", live_scans_run, USUAL},
+    {"Q11", value_filters_run, NEEDS_CORPUS},
     {"S3", one_metric_run, USUAL},
     {"L1", listing_run, USUAL},
     {"W1", writes_run, USUAL},
