@@ -1,5 +1,6 @@
 add_library(tsdb_query OBJECT
-  calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c calendar/zone_open.c
+  calendar/cycle.c calendar/length.c calendar/rule.c calendar/span.c calendar/tzif.c calendar/zone.c
+  calendar/zone_open.c
   cpu/cell_counts.c cpu/cell_states.c cpu/executor.c cpu/fences.c cpu/fused.c cpu/gather.c cpu/general.c cpu/joint.c
   cpu/quantiles.c cpu/reduce.c
   partial/answer.c partial/blob.c partial/compute.c partial/merge.c partial/partial_result.c

@@ -510,7 +510,14 @@ typedef struct tsdb_grouping {
      *                      negative, is a restart from zero. Undefined without a delta.
      *   rate               A series' increase over the seconds that its deltas span. A group's is the sum of its
      *                      series' rates. If series begin or end more than one sampling interval apart, as when one
-     *                      replaces another, each counts for the share of the group's time in which it has points. */
+     *                      replaces another, each counts for the share of the group's time in which it has points.
+     *   delta              A series' last value less its first, within the bucket. A group's is the sum of its series'.
+     *   integral           The area under the straight lines between a series' points, in value x seconds. A group's
+     *                      is the sum of its series'. A line is cut at `from`, at `to`, and where the bucket of its
+     *                      earlier point ends. The rest of it, over any empty buckets too, counts in the bucket of its
+     *                      later point, so the buckets add up to the whole.
+     *   circular_mean      Of angles in degrees: the direction of the sum of their unit vectors, from 0 up to 360, to
+     *                      9 decimals. Undefined if their mean vector is shorter than 1e-9, as for 90 and 270. */
     const char *aggregates;
 
     /* A comma-separated list of tag, metric and names of labels, or "none". Default "tag,metric". */
@@ -526,8 +533,8 @@ typedef struct tsdb_grouping {
 
     /* What buckets without points hold. "none", the default, leaves them out. With the others their count is 0, and
      * their other aggregates are undefined ("null"), 0 ("zero"), those of the bucket before ("previous") or on the line
-     * between the buckets around ("linear"). Each group that has points is filled from the selection's `from` to its
-     * `to`; where it has no bound, from the group's first point or to its last. */
+     * between the buckets around ("linear"; a circular_mean takes the shorter way round). Each group that has points is
+     * filled from the selection's `from` to its `to`; where it has no bound, from its first point or to its last. */
     const char *fill;
 
     const tsdb_aggregate_spec *aggregate_specs; /* in place of `aggregates` */
@@ -541,14 +548,21 @@ typedef struct tsdb_grouping {
 
     uint64_t flags; /* TSDB_GROUP_ flags */
 
-    /* A span such as "6h" or "-30m" by which the buckets of `every` start later, on the zone's clocks. */
+    /* How much later, on the zone's clocks, the buckets of `every` or `cycle` start. It has the units of `every`, and
+     * may have a sign and several parts, as in "6h", "-30m" or "9mo9h". Only buckets of months or years take mo and y.
+     * A bucket whose start the clocks skip begins when they jump, and a day whose start they repeat begins at the
+     * first. */
     const char *offset;
 
-    /* In place of buckets, a comma-separated list of "hour" (0 to 23), "weekday" (1 for Monday to 7) and "month" (1 to
-     * 12) on the zone's clocks. Each is a further key, of TSDB_TYPE_INTEGER. */
+    /* In place of `every`, a comma-separated list of "hour" (0 to 23), "weekday" (1 for Monday to 7) and "month" (1 to
+     * 12) on the zone's clocks. Each is a further key, of TSDB_TYPE_INTEGER. A row joins the buckets of 1h, 1d or 1mo,
+     * whichever is the shortest listed, that have its keys; `closed` and `offset` apply to those, and the offset must
+     * be shorter than they are. Their increases, deltas and integrals are added up. A rate needs groups that are single
+     * series, and there is no fill. */
     const char *cycle;
 
-    /* A span such as "2h". A longer run of empty buckets is not closed by `fill`, and its aggregates are undefined. */
+    /* A span such as "2h". Where more empty buckets follow each other than fit in it, `fill` closes none of them, and
+     * acts as "null". Here every day counts as 24 hours, and every month as a twelfth of a mean year. */
     const char *fill_limit;
 } tsdb_grouping;
 
@@ -563,7 +577,7 @@ typedef struct tsdb_grouping {
 #define TSDB_GROUP_WIDE 2U
 
 /* One row for each group and bucket. The columns are the keys as listed in `by`, then time (the bucket's start) if
- * there are buckets, then the aggregates as listed; sorted by keys, then time. */
+ * there are buckets or else any cycles, then the aggregates as listed; sorted by all that come before those. */
 TSDB_API tsdb_status tsdb_aggregate(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *grouping,
                                     tsdb_cursor **cursor);
 
@@ -645,8 +659,8 @@ typedef struct tsdb_column {
     const char *const *texts; /* each stays valid until the cursor is closed */
 
     /* Beside `doubles`: the rows that are large integers, for which `doubles` has the nearest double. Other rows have
-     * 0. It may be NULL for a batch that has none. Values have them, and so do min, max, first, last, sum and increase.
-     */
+     * 0. It may be NULL for a batch that has none. Values have them, and so do min, max, first, last, sum, delta
+     * and increase. */
     const tsdb_integer *large;
 } tsdb_column;
 

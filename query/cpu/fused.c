@@ -69,8 +69,9 @@ static tsdb_status slice_reduce(struct task *task, const struct vector *vector, 
 
     if (!spec->details)
         return state_list_add(&task->states, cell, &base);
-    struct full_state full = details_reduce(
-        task_bits(task), vector->traits & TRAIT_REMAINDERS ? task->remainders : NULL, slice, base, spec->details);
+    struct full_state full =
+        details_reduce(task_bits(task), vector->traits & TRAIT_REMAINDERS ? task->remainders : NULL, times, slice, base,
+                       spec->details);
     if (spec->details & DETAIL_ENDS)
         ends_set_times(&full, times);
     return state_list_add(&task->states, cell, &full.base);
@@ -153,6 +154,8 @@ static tsdb_status vector_fuse(void *context, uint32_t place, const struct vecto
     const bool straddles = vector->traits & TRAIT_STRADDLES;
     uint64_t group_id = 0;
 
+    if (!slicing_is_wanted(&slicing, &spec->grid.buckets.folding))
+        return TSDB_OK;
     task->skipped.rows = plan_vector_dead(task->batch->plan, place, index);
     tsdb_status status = straddles ? straddling_decode(task, place, vector, index) : TSDB_OK;
     if (status != TSDB_OK)

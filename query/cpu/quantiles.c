@@ -26,13 +26,13 @@ struct selecting {
     sort_key_list sort_keys[MAX_THREADS]; /* each thread's copy of one cell, which as a rule stays in its cache */
 };
 
-/* Overwritten rows must not keep their room, since the budget counts only those that remain. */
+/* Overwritten and skipped rows must not keep their room, since the budget counts only those that remain. */
 static void values_shrink(struct grouped_rows *rows)
 {
     size_t gathered = rows->count;
 
     row_groups_close_gaps(rows);
-    uint64_t *shrunk = rows->count < gathered ? realloc(rows->values, rows->count * sizeof *shrunk) : NULL;
+    uint64_t *shrunk = rows->count < gathered ? realloc(rows->values, (rows->count + 1) * sizeof *shrunk) : NULL;
     rows->values = shrunk ? shrunk : rows->values;
 }
 
@@ -52,7 +52,7 @@ tsdb_status held_values_take(struct held_values *held, struct grouped_rows *rows
         filter_group(filter, group.key, &group_id);
         for (uint32_t row = group.begin; status == TSDB_OK && row < group.end;) {
             struct slice slice = walk_slice(&walk, rows->times, row, group.end);
-            status = LIST_PUSH(&held->cells, cell_of(grid, group_id, slice.bucket));
+            status = LIST_PUSH(&held->cells, point_cell(grid, group.key, group_id, slice.bucket));
             if (status == TSDB_OK)
                 status = LIST_PUSH(&held->runs, ((struct held_run){values + row, slice.end - row}));
             row = slice.end;

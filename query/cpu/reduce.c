@@ -122,12 +122,12 @@ static struct counter_deltas plain_deltas(const uint64_t *bits, uint32_t rows, c
         deltas.increase = restarts.sum;
         deltas.error = restarts.error;
     }
-    deltas_add_ends(&deltas, bits_double(bits[0]), bits_double(bits[rows - 1]), rows);
+    deltas_add_ends(&deltas, bits_double(bits[0]), bits_double(bits[rows - 1]));
     return deltas;
 }
 
-struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, struct slice slice, struct state base,
-                                 uint32_t details)
+struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, const struct row_times *times,
+                                 struct slice slice, struct state base, uint32_t details)
 {
     const struct row_values values = {bits, NULL, 0, remainders};
     const bool is_long = base.count == base.rows && base.rows >= FEW_ROWS;
@@ -141,6 +141,12 @@ struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders
                           : detail_sums_of(&values, slice, slice.begin, 1, &base, DETAIL_DELTAS).deltas;
     struct full_state full = full_state_of_slice(&values, slice, base, &sums, details);
 
+    if (details & DETAIL_AREA)
+        full.area = !times->times && sum_gives_area(&base, slice.end - slice.begin)
+                        ? area_of_sum(&base, full.first.bits, full.last.bits, times->interval)
+                        : slice_area(&values, times, slice, slice.begin, 1);
+    if (details & DETAIL_DIRECTION)
+        full.direction = slice_direction(&values, slice, slice.begin, 1);
     if (remainders) {
         struct remainder_sums rest = remainder_sums_of(&values, slice, slice.begin, 1, &base);
         full_state_add_remainders(&full, &rest);

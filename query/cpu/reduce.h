@@ -18,9 +18,9 @@ struct state passing_reduce(const struct decoded_values *values, struct slice sl
                             const struct value_interval *interval, struct sum_interval sums, enum measure measure);
 
 /* Adds details to a slice's plain state. Its `first` and `last` hold row numbers in place of times. `remainders` may be
- * NULL. */
-struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, struct slice slice, struct state base,
-                                 uint32_t details);
+ * NULL, and only an area needs the times. */
+struct full_state details_reduce(const uint64_t *bits, const int64_t *remainders, const struct row_times *times,
+                                 struct slice slice, struct state base, uint32_t details);
 
 void bits_count(const struct bins *bins, const uint64_t *bits, size_t rows, uint64_t *counters);
 

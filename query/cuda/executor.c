@@ -49,6 +49,9 @@ static tsdb_status gpu_begin(const struct pass *pass, struct timing *timing, voi
 
     if (buckets->starts)
         buckets->starts = gpu_upload_new(job, buckets->starts, buckets->count, sizeof *buckets->starts);
+    if (buckets->folding.places)
+        buckets->folding.places =
+            gpu_upload_new(job, buckets->folding.places, buckets->folding.bucket_count, sizeof(uint16_t));
     bins_upload(job, &spec->bins);
     for (uint32_t axis = 0; axis < spec->joint.axis_count; axis++)
         bins_upload(job, &spec->joint.axes[axis]);
@@ -153,6 +156,7 @@ static void series_group(struct gpu_work *work)
     struct series_grouping grouping = *work->spec.grouping;
     struct gpu_states series = gpu_cell_states_merge(job, &work->cell_states);
 
+    grouping.grid.buckets = work->spec.grid.buckets;
     grouping.filter = filter_upload(work, grouping.filter);
     if (grouping.neighbour_count > 0)
         grouping.neighbours =

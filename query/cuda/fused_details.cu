@@ -11,10 +11,8 @@ DEVICE_INLINE detail_sums warp_details(detail_sums own, uint32_t details)
         own.offsets += __shfl_xor_sync(WARP_ALL, own.offsets, distance);
         own.squares += __shfl_xor_sync(WARP_ALL, own.squares, distance);
     }
-    if (details & DETAIL_DELTAS) {
+    if (details & DETAIL_DELTAS)
         warp_compensated(own.deltas.increase, own.deltas.error);
-        own.deltas.count = warp_sum((uint32_t)own.deltas.count);
-    }
     return own;
 }
 
@@ -117,7 +115,7 @@ struct decimals_tally {
         full.first = {range.begin, double_bits(first), 0, 1};
         full.last = {range.end - 1, double_bits(last), 0, 1};
         if (details & DETAIL_DELTAS)
-            deltas_add_ends(&deltas, first, last, rows);
+            deltas_add_ends(&deltas, first, last);
         full.deltas = deltas;
         return full;
     }
@@ -162,6 +160,79 @@ static __global__ void RESIDENT(1, 24) reduce_decimal_ends(task_share tasks, con
     });
 }
 
+/* A vector's times, which the whole warp decodes unless they are evenly spaced. */
+DEVICE_INLINE row_times task_times(const task &task, wide_rows &decoded)
+{
+    const vector vector = in_global(*task.entry).vector;
+    row_times times = {nullptr, WIDE_SWIZZLE, task.rows, vector.first_time, 0};
+
+    if (vector.traits & TRAIT_REGULAR_TIMES) {
+        times.interval = time_offset(vector.first_time, vector.last_time) / (task.rows - 1U);
+    } else {
+        times.times = reinterpret_cast<const int64_t *>(decoded.places);
+        times_decode<false>(task.chunk, vector, decoded);
+    }
+    return times;
+}
+
+/* Gives a task's slices their areas from their states alone, and tells whether that served for all. */
+DEVICE_INLINE bool areas_derive(uint32_t start, uint32_t end, const row_range *ranges, uint64_t interval,
+                                full_state *states)
+{
+    bool served = true;
+
+    for (uint32_t slice = start + warp_lane(); slice < end; slice += 32) {
+        full_state &own = states[slice];
+        served &= sum_gives_area(&own.base, ranges[slice].end - ranges[slice].begin);
+        own.area = area_of_sum(&own.base, own.first.bits, own.last.bits, interval);
+    }
+    __syncwarp();
+    return __all_sync(WARP_ALL, served);
+}
+
+/* Adds to states that are otherwise whole. It decodes the values again, so that other queries spend nothing on it. */
+static __global__ void __launch_bounds__(32)
+    add_areas_and_directions(task_share tasks, const row_range *ranges, gpu_states out)
+{
+    __shared__ values_memory memory;
+    __shared__ wide_rows decoded_times;
+    auto *states = reinterpret_cast<full_state *>(out.states);
+
+    tasks.for_each(TASK_TAKEN, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        const uint32_t start = tasks.starts[index], end = tasks.starts[index + 1];
+        const bool directions = out.details & DETAIL_DIRECTION;
+        const row_times times = out.details & DETAIL_AREA ? task_times(task, decoded_times) : row_times{};
+        const bool areas =
+            (out.details & DETAIL_AREA) && (times.times || !areas_derive(start, end, ranges, times.interval, states));
+        decoded_values decoded{memory};
+
+        if (!areas && !directions)
+            return;
+        decoded.decode<false>(task.chunk, *task.entry);
+        const row_values values = {memory.numbers.places, decoded.through_dictionary ? memory.indexes : nullptr,
+                                   WIDE_SWIZZLE, nullptr};
+        slices_for_each(start, end, ranges, [&](uint32_t place, row_range range, bool together) {
+            const slice slice = {0, range.begin, range.end};
+            const uint32_t first = slice.begin + (together ? warp_lane() : 0), stride = together ? 32 : 1;
+            double area = areas ? slice_area(&values, &times, slice, first, stride) : 0;
+            direction sum = directions ? slice_direction(&values, slice, first, stride) : direction{};
+#pragma unroll 1
+            for (int distance = together ? 16 : 0; distance > 0; distance /= 2) {
+                area += __shfl_xor_sync(WARP_ALL, area, distance);
+                direction_add(&sum, {__shfl_xor_sync(WARP_ALL, sum.sine, distance),
+                                     __shfl_xor_sync(WARP_ALL, sum.cosine, distance)});
+            }
+            if (together ? warp_lane() != 0 : place == end)
+                return;
+            states[place].direction = sum;
+            if (areas)
+                states[place].area = area;
+        });
+        __syncwarp();
+    });
+}
+
 /* Dates the ends of a task that has one slice, if they are the vector's own. */
 DEVICE_INLINE bool whole_date(const task_share &tasks, uint32_t index, full_state *states)
 {
@@ -188,16 +259,8 @@ static __global__ void __launch_bounds__(32) date_ends(task_share tasks, full_st
     const uint32_t left = __ballot_sync(WARP_ALL, taken && !whole_date(tasks, own, states));
 
     tasks.for_each_of(left, [&](uint32_t index) {
-        const task task = tasks.items[index];
-        const vector vector = in_global(*task.entry).vector;
-        row_times times = {nullptr, WIDE_SWIZZLE, task.rows, vector.first_time, 0};
+        const row_times times = task_times(tasks.items[index], decoded);
 
-        if (vector.traits & TRAIT_REGULAR_TIMES) {
-            times.interval = time_offset(vector.first_time, vector.last_time) / (task.rows - 1U);
-        } else {
-            times.times = reinterpret_cast<const int64_t *>(decoded.places);
-            times_decode<false>(task.chunk, vector, decoded);
-        }
         for (uint32_t slice = tasks.starts[index] + warp_lane(); slice < tasks.starts[index + 1]; slice += 32)
             ends_set_times(&states[slice], &times);
     });
@@ -215,6 +278,8 @@ void gpu_fused_details(gpu_job *job, const tasks *tasks, const row_range *ranges
     if (tasks->flags & kinds)
         launch(job, with_remainders ? reduce_details<true> : reduce_details<false>, share.shape(1), share, kinds,
                ranges, *slices);
+    if (slices->details & (DETAIL_AREA | DETAIL_DIRECTION))
+        launch(job, add_areas_and_directions, share.shape(1), share, ranges, *slices);
     if (slices->details & DETAIL_ENDS)
         launch(job, date_ends, dating.shape(1), dating, reinterpret_cast<full_state *>(slices->states));
 }

@@ -39,20 +39,19 @@ static __global__ void series_group(series_states from, const __grid_constant__ 
         return;
     const uint64_t series = cell_group(&from.grid, from.cells[index]);
     const int64_t bucket = cell_bucket(&from.grid, from.cells[index]);
-    group_state state = {from.states[index], {}};
+    group_state state = {from.states[index], 0, 0, 0, {}};
     uint64_t group_id = grouping.filter.first_group;
 
     if (state.full.first.present) {
-        const full_state *before = from.nearest(index, -1);
-        const bool has_later = from.nearest(index, 1);
-        const neighbours outside = before && has_later ? neighbours{} : neighbours_of(grouping, series);
-        const end previous = before ? before->last : outside.points[SIDE_BEFORE];
+        const full_state *before = from.nearest(index, -1), *after = from.nearest(index, 1);
+        const neighbours outside = before && after ? neighbours{} : neighbours_of(grouping, series);
+        const end around[SIDES] = {before ? before->last : outside.points[SIDE_BEFORE],
+                                   after ? after->first : outside.points[SIDE_AFTER]};
 
-        group_state_complete(&state, &previous, has_later || outside.points[SIDE_AFTER].present,
-                             bucket_times(from.grid.buckets, bucket, grouping.selected));
+        group_state_complete(&state, to.details, around, from.grid.buckets, bucket, grouping.selected);
     }
     filter_group(&grouping.filter, series, &group_id);
-    to.cells[index] = cell_of(&grouping.grid, group_id, bucket);
+    to.cells[index] = point_cell(&grouping.grid, series, group_id, bucket);
     reinterpret_cast<group_state *>(to.states)[index] = state;
 }
 

@@ -5,6 +5,18 @@
 #include "codec_gpu/format/time_base.h"
 #include "codec_gpu/runtime/integer.h"
 
+/* A cycle folds the buckets onto its places, such as the hours of the day. A group then has a cell for each place. */
+struct folding {
+    const uint16_t *places; /* of each bucket; NULL without a cycle */
+    int64_t first_bucket;
+    uint32_t bucket_count;
+    uint16_t place_count;
+
+    /* A place is no range of times, so a pass for the quantiles of only some places is told which. It skips the points
+     * of the others. A count of 0 wants all. */
+    uint16_t first_wanted, wanted_count;
+};
+
 /* Buckets either have one width, or follow a calendar. A table then lists their starts over the query's times. */
 struct buckets {
     int64_t width;         /* 0 puts all times in bucket 0; any other value will do with a table */
@@ -12,6 +24,7 @@ struct buckets {
     const int64_t *starts; /* the table, or NULL: the first time that belongs to each bucket, strictly ascending */
     uint32_t count;
     bool closed_right; /* the phase and the starts are then 1 ns later than the edges */
+    struct folding folding;
 };
 
 CODEC_INLINE int64_t bucket_of(struct buckets buckets, int64_t time)
@@ -45,11 +58,31 @@ CODEC_INLINE uint64_t buckets_between(struct buckets buckets, int64_t first_time
     return (uint64_t)bucket_of(buckets, last_time) - (uint64_t)bucket_of(buckets, first_time);
 }
 
+/* The bucket's place in the cycle, or without a cycle the bucket itself. */
+CODEC_INLINE int64_t bucket_fold(const struct folding *folding, int64_t bucket)
+{
+    if (!folding->places)
+        return bucket;
+    return folding
+        ->places[MIN((uint64_t)bucket - (uint64_t)folding->first_bucket, (uint64_t)folding->bucket_count - 1)];
+}
+
+CODEC_INLINE bool bucket_is_wanted(const struct folding *folding, int64_t bucket)
+{
+    return folding->wanted_count == 0 ||
+           (uint64_t)(bucket_fold(folding, bucket) - folding->first_wanted) < folding->wanted_count;
+}
+
+CODEC_INLINE bool time_is_wanted(struct buckets buckets, int64_t time)
+{
+    return buckets.folding.wanted_count == 0 || bucket_is_wanted(&buckets.folding, bucket_of(buckets, time));
+}
+
 /* Numbers the cells of one partition from 0, in the order of the result. It uses as few bits as it can, because cells
  * are radix sorted. */
 struct cell_grid {
     struct buckets buckets;
-    bool by_series; /* whether cells hold series keys in place of group ids */
+    bool by_series; /* whether cells hold series keys in place of group ids; their buckets are then not folded */
     uint64_t first_group;
     int64_t first_bucket;
     uint32_t bucket_bits; /* up to 64, which leaves room for only one group */
@@ -61,11 +94,19 @@ CODEC_INLINE uint64_t cell_of(const struct cell_grid *grid, uint64_t group_id, i
     return (group_id - grid->first_group) << grid->bucket_bits % 64 | ((uint64_t)bucket - (uint64_t)grid->first_bucket);
 }
 
+/* The cell of a point whose series the filter wants. */
+CODEC_INLINE uint64_t point_cell(const struct cell_grid *grid, uint64_t series, uint64_t group_id, int64_t bucket)
+{
+    return grid->by_series ? cell_of(grid, series, bucket)
+                           : cell_of(grid, group_id, bucket_fold(&grid->buckets.folding, bucket));
+}
+
 CODEC_INLINE uint64_t cell_group(const struct cell_grid *grid, uint64_t cell)
 {
     return grid->first_group + (grid->bucket_bits < 64 ? cell >> grid->bucket_bits : 0);
 }
 
+/* Where the cells are folded, this is a place. */
 CODEC_INLINE int64_t cell_bucket(const struct cell_grid *grid, uint64_t cell)
 {
     return (int64_t)((uint64_t)grid->first_bucket + (cell & low_mask(grid->bucket_bits)));

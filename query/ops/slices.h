@@ -29,6 +29,16 @@ CODEC_INLINE struct slicing slicing_of(const struct filter *filter, struct bucke
     return slicing;
 }
 
+/* False only if all of the slices are at places of a cycle that the pass skips. */
+CODEC_INLINE bool slicing_is_wanted(const struct slicing *slicing, const struct folding *folding)
+{
+    bool wanted = slicing->by_row;
+
+    for (uint32_t i = 0; !wanted && i < slicing->count; i++)
+        wanted = bucket_is_wanted(folding, slicing->first_bucket + i);
+    return wanted;
+}
+
 /* A vector's ascending times: decoded, or else evenly spaced. */
 struct row_times {
     const int64_t *times; /* NULL if `interval` gives them */
@@ -79,6 +89,8 @@ CODEC_INLINE struct slice slice_at(const struct slicing *slicing, struct buckets
         slice.begin = first > times->first ? rows_through(times, first - 1) : 0;
         slice.end = rows_through(times, last);
     }
+    if (!bucket_is_wanted(&buckets.folding, slice.bucket))
+        slice.end = slice.begin;
     return slice;
 }
 

@@ -53,16 +53,17 @@ static size_t result_end(const struct answer *answer)
     return end;
 }
 
-/* The columns are the outputs, the quantiles and then any time. */
+/* The columns are the outputs, the quantiles and then any time or the fields of a cycle. */
 static tsdb_status states_produce(struct answer *answer)
 {
     const struct partial_result *part = &answer->part;
     const struct fill *fill = answer->cursor.fill;
     struct result *result = &answer->cursor.result;
     struct scan_spec spec = part->grouping.spec;
-    uint32_t quantiles = spec.spare_columns++;
+    uint32_t quantiles = spec.spare_columns, fields = part->key_words - part->name_words;
     size_t first = answer->next_row;
 
+    spec.spare_columns += fields;
     answer->next_row = result_end(answer);
     tsdb_status status = result_allocate(result, &spec, answer->next_row - first);
     result->grid = fill ? fill->grid : (struct cell_grid){0};
@@ -81,7 +82,8 @@ static tsdb_status states_produce(struct answer *answer)
                 state_output(&state.full.base, DETAIL_RATES, (enum output)spec.outputs[column]);
         for (uint32_t column = 0; column < quantiles; column++)
             result_column(result, spec.output_count + column)[i] = row[part->key_words + part->state_words + column];
-        result_column(result, spec.output_count + quantiles)[i] = row[part->name_words];
+        for (uint32_t field = 0; field < fields; field++)
+            result_column(result, spec.output_count + quantiles + field)[i] = row[part->name_words + field];
     }
     return status;
 }
@@ -153,7 +155,7 @@ static tsdb_status aggregate_prepare(struct answer *answer)
     const struct partial_result *part = &answer->part;
     struct grouping *grouping = &answer->part.grouping;
     const char *name = part->names.items;
-    bool fills = grouping->fill != FILL_NONE && partial_result_rows(part) > 0;
+    bool fills = grouping->fill.kind != FILL_NONE && partial_result_rows(part) > 0;
 
     answer->names = (const char **)array_new(part->name_count, sizeof *answer->names);
     if (!answer->names)
@@ -163,9 +165,12 @@ static tsdb_status aggregate_prepare(struct answer *answer)
         answer->names[i] = name;
     for (unsigned key = 0; key < part->name_words; key++)
         cursor_add_column(&answer->cursor, part->text[TEXT_COLUMNS + key], TSDB_TYPE_LABEL, SOURCE_TEXT, key);
-    if (span_is_set(&grouping->span))
-        cursor_add_column(&answer->cursor, "time", TSDB_TYPE_TIME, fills ? SOURCE_BUCKET : SOURCE_COLUMN,
-                          grouping->spec.output_count + grouping->spec.spare_columns);
+    const unsigned after = grouping->spec.output_count + grouping->spec.spare_columns;
+    for (unsigned i = 0; i < grouping->span.cycle.count; i++)
+        cursor_add_column(&answer->cursor, cycle_name(&grouping->span.cycle, i), TSDB_TYPE_INTEGER, SOURCE_COLUMN,
+                          after + i);
+    if (span_is_set(&grouping->span) && grouping->span.cycle.count == 0)
+        cursor_add_column(&answer->cursor, "time", TSDB_TYPE_TIME, fills ? SOURCE_BUCKET : SOURCE_COLUMN, after);
     for (const struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
         cursor_add_numbers(&answer->cursor, one->name, one->type, one->column, one->remainder_column);
     return fills ? fill_prepare(answer) : TSDB_OK;

@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #define MAGIC "tsdbpart"
-#define VERSION 4
+#define VERSION 5
 
 /* The words, the sources, the texts and the names follow, and then a checksum of all. */
 struct header {

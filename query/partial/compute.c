@@ -61,7 +61,8 @@ static tsdb_status source_note(struct partial_result *part, tsdb_db *db, tsdb_sn
 static tsdb_status question_set(struct partial_result *part, tsdb_db *db, const tsdb_selection *selection,
                                 const tsdb_grouping *words, const tsdb_cursor *cursor)
 {
-    const char *const texts[TEXT_COLUMNS] = {words->aggregates, words->every, words->zone, words->closed, words->fill};
+    const char *const texts[TEXT_COLUMNS] = {words->aggregates, words->every,  words->zone,  words->closed,
+                                             words->fill,       words->offset, words->cycle, words->fill_limit};
     tsdb_selection wanted;
     tsdb_status status = selection_read(selection, &wanted);
 

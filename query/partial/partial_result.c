@@ -26,17 +26,21 @@ static tsdb_grouping partial_result_grouping(const struct partial_result *part)
                            .zone = text_or_null(part->text[TEXT_ZONE]),
                            .closed = text_or_null(part->text[TEXT_CLOSED]),
                            .fill = text_or_null(part->text[TEXT_FILL]),
+                           .offset = text_or_null(part->text[TEXT_OFFSET]),
+                           .cycle = text_or_null(part->text[TEXT_CYCLE]),
+                           .fill_limit = text_or_null(part->text[TEXT_FILL_LIMIT]),
                            .width = part->question.width,
                            .origin = part->question.origin};
 }
 
 static tsdb_status aggregate_shape(struct partial_result *part)
 {
+    const struct span *span = &part->grouping.span;
     tsdb_grouping wanted = partial_result_grouping(part);
     tsdb_status status = grouping_parse(&wanted, &part->grouping);
 
     part->name_words = (uint32_t)part->question.columns;
-    part->key_words = part->name_words + span_is_set(&part->grouping.span);
+    part->key_words = part->name_words + (span->cycle.count > 0 ? span->cycle.count : span_is_set(span));
     part->state_words = grouping_state_places(&part->grouping, part->state_places);
     part->row_words = part->key_words + part->state_words + part->grouping.spec.spare_columns;
     return status;

@@ -1,7 +1,7 @@
 /* A partial result in memory: the question that was asked, and rows of mergeable 64-bit words, sorted by their keys.
  *
- * A row of an aggregate has a name's number for each key, then any time, then the words of its state, and then its
- * quantiles. A row of a histogram has its folded bins and its count. A survey has no rows. */
+ * A row of an aggregate has a name's number for each key, then any time or the fields of a cycle, then the words of its
+ * state, and then its quantiles. A row of a histogram has its folded bins and its count. A survey has no rows. */
 #ifndef QUERY_PARTIAL_PARTIAL_RESULT_H
 #define QUERY_PARTIAL_PARTIAL_RESULT_H
 
@@ -13,7 +13,17 @@
 enum partial_kind { PARTIAL_AGGREGATE, PARTIAL_HISTOGRAM, PARTIAL_SURVEY, PARTIAL_KINDS };
 
 /* The texts of a question, in this order and each terminated, and then the names of its key or edge columns. */
-enum { TEXT_AGGREGATES, TEXT_EVERY, TEXT_ZONE, TEXT_CLOSED, TEXT_FILL, TEXT_COLUMNS };
+enum {
+    TEXT_AGGREGATES,
+    TEXT_EVERY,
+    TEXT_ZONE,
+    TEXT_CLOSED,
+    TEXT_FILL,
+    TEXT_OFFSET,
+    TEXT_CYCLE,
+    TEXT_FILL_LIMIT,
+    TEXT_COLUMNS
+};
 #define QUESTION_TEXTS_MAX (TEXT_COLUMNS + TSDB_KEYS_MAX)
 
 enum { BOUND_FROM = 1, BOUND_TO = 2 };

@@ -101,7 +101,7 @@ static struct fill_range times_needed(const struct aggregation *aggregation, con
     struct fill_range times = {range->filter.box.first_time, range->filter.box.last_time, false, false};
     bool has_range = wanted->from && wanted->to && *wanted->from < *wanted->to;
 
-    if (aggregation->grouping.fill != FILL_NONE && (range->places.count > 0 || has_range)) {
+    if (aggregation->grouping.fill.kind != FILL_NONE && (range->places.count > 0 || has_range)) {
         times.bounded_below = wanted->from;
         times.bounded_above = wanted->to;
         times.first_time = wanted->from ? *wanted->from : times.first_time;
@@ -166,18 +166,24 @@ static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selectio
     if ((status = remainders_plan(query, grouping)) != TSDB_OK)
         return status;
     cursor_add_keys(*cursor);
-    if (span_is_set(&grouping->span))
+    (*cursor)->cycle = &grouping->span.cycle;
+    for (unsigned i = 0; i < grouping->span.cycle.count; i++)
+        cursor_add_column(*cursor, cycle_name(&grouping->span.cycle, i), TSDB_TYPE_INTEGER, SOURCE_PLACE, i);
+    if (span_is_set(&grouping->span) && grouping->span.cycle.count == 0)
         cursor_add_column(*cursor, "time", TSDB_TYPE_TIME, SOURCE_BUCKET, 0);
     for (const struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
         cursor_add_numbers(*cursor, one->name, one->type, one->column, one->remainder_column);
 
     struct fill_range times = times_needed(aggregation, &wanted);
-    aggregation->looks_ahead = grouping->has_rate && !groups_are_series(&query->selection);
+    bool adds_rates = grouping->has_rate && !groups_are_series(&query->selection);
+    if (adds_rates && grouping->span.cycle.count > 0)
+        return FAIL(TSDB_INVALID, "a rate over a cycle is for single series; group by tag and metric, or use increase");
+    aggregation->looks_ahead = adds_rates || (grouping->spec.details & DETAIL_AREA);
     /* A series that goes on after `to` is live to the end of its last bucket, wherever the planned chunks end. */
-    bool needs_end = aggregation->looks_ahead && wanted.to && query->range.places.count > 0;
+    bool needs_end = adds_rates && wanted.to && query->range.places.count > 0;
     if (span_is_set(&grouping->span))
         status = span_buckets(&grouping->span, times.first_time, needs_end ? *wanted.to - 1 : times.last_time, buckets);
-    if (status == TSDB_OK && grouping->fill != FILL_NONE)
+    if (status == TSDB_OK && grouping->fill.kind != FILL_NONE)
         status = fill_start(aggregation, times);
     if (status == TSDB_OK && (grouping->spec.details & DETAIL_DELTAS))
         status = plan_overlaps(&query->plan, &query->range.filter);

@@ -248,6 +248,9 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
         selection_unfold_labels(selection, column->index, rows->group_ids, rows->count, data);
     else if (column->source == SOURCE_KEY)
         selection_unfold_ids(selection, column->index, rows->group_ids, rows->count, data);
+    for (size_t i = 0; column->source == SOURCE_PLACE && i < rows->count; i++)
+        ((int64_t *)data)[i] =
+            cycle_value(cursor->cycle, column->index, (uint64_t)cell_bucket(&rows->grid, rows->cells[i]));
     for (size_t i = 0; column->source == SOURCE_TEXT && i < rows->count; i++)
         ((const char **)data)[i] = cursor->request->text(cursor, column->index, rows->group_ids[i]);
 

@@ -2,6 +2,7 @@
 #ifndef QUERY_REQUESTS_CURSOR_H
 #define QUERY_REQUESTS_CURSOR_H
 
+#include "query/calendar/cycle.h"
 #include "query/requests/fill.h"
 #include "query/requests/query.h"
 
@@ -19,7 +20,8 @@ enum source {
     SOURCE_KEY,    /* one of the selection's */
     SOURCE_TEXT,   /* a key that the request names */
     SOURCE_BUCKET,
-    SOURCE_EDGE, /* of an axis; the lower and the upper of each are a histogram's first columns */
+    SOURCE_PLACE, /* a field of the cycle */
+    SOURCE_EDGE,  /* of an axis; the lower and the upper of each are a histogram's first columns */
 };
 
 struct cursor_column {
@@ -39,9 +41,10 @@ struct tsdb_cursor {
     tsdb_status failure;
 
     struct result result;
-    size_t position;    /* in the result */
-    uint64_t rows_left; /* under the limit */
-    struct fill *fill;  /* or NULL */
+    size_t position;           /* in the result */
+    uint64_t rows_left;        /* under the limit */
+    struct fill *fill;         /* or NULL */
+    const struct cycle *cycle; /* for SOURCE_PLACE */
     LIST(struct cursor_column) columns;
     LIST(uint64_t) group_ids; /* of the batch */
 

@@ -30,8 +30,7 @@ struct series_walk {
     uint64_t series;
     int64_t bucket;
     struct group_state state;
-    struct end previous; /* the previous sample: the series' last before the bucket */
-    int64_t live_until;  /* the series has a point at this time, which is its last or else lies after the pass */
+    struct end around[SIDES]; /* the series' last point before the bucket, and its first after the state's */
 };
 
 static tsdb_status bucket_close(struct series_walk *walk)
@@ -39,13 +38,12 @@ static tsdb_status bucket_close(struct series_walk *walk)
     struct full_state *state = &walk->state.full;
     uint64_t group_id = 0;
 
-    walk->state.live = (struct liveness){0};
-    group_state_complete(&walk->state, &walk->previous, walk->live_until > state->last.time,
-                         bucket_times(walk->grid.buckets, walk->bucket, walk->selected));
+    group_state_complete(&walk->state, walk->spec.details, walk->around, walk->grid.buckets, walk->bucket,
+                         walk->selected);
     if (state->first.present)
-        walk->previous = state->last;
+        walk->around[SIDE_BEFORE] = state->last;
     filter_group(&walk->partition->filter, walk->series, &group_id);
-    return cell_states_add(&walk->groups, cell_of(&walk->grid, group_id, walk->bucket), &state->base);
+    return cell_states_add(&walk->groups, point_cell(&walk->grid, walk->series, group_id, walk->bucket), &state->base);
 }
 
 /* Takes the states of one series, which are the result's from `first` up to `end`. */
@@ -53,12 +51,9 @@ static tsdb_status series_take(struct series_walk *walk, const struct neighbours
                                const struct result *result, size_t first, size_t end)
 {
     const struct full_state *states = result_states(result);
-    const struct end *latest = &neighbours->points[SIDE_AFTER];
     tsdb_status status = TSDB_OK;
 
-    for (size_t i = end; !latest->present && i > first; i--)
-        latest = &states[i - 1].last;
-    for (size_t i = first; status == TSDB_OK && i < end; i++) {
+    for (size_t i = first, next = first; status == TSDB_OK && i < end; i++) {
         int64_t bucket = cell_bucket(&result->grid, result->keys[i]);
         bool same_series = walk->open && neighbours->series == walk->series;
 
@@ -66,13 +61,16 @@ static tsdb_status series_take(struct series_walk *walk, const struct neighbours
             full_state_merge(&walk->state.full, &states[i], walk->spec.details);
         } else {
             status = walk->open ? bucket_close(walk) : TSDB_OK;
-            walk->previous = same_series ? walk->previous : neighbours->points[SIDE_BEFORE];
+            if (!same_series)
+                walk->around[SIDE_BEFORE] = neighbours->points[SIDE_BEFORE];
             walk->open = true;
             walk->series = neighbours->series;
             walk->bucket = bucket;
             walk->state.full = states[i];
         }
-        walk->live_until = latest->present ? latest->time : INT64_MIN;
+        while (next < end && (next <= i || !states[next].first.present))
+            next++;
+        walk->around[SIDE_AFTER] = next < end ? states[next].first : neighbours->points[SIDE_AFTER];
     }
     return status;
 }

@@ -5,7 +5,7 @@
 
 _Static_assert(OUTPUTS <= 64, "each output has a bit in a word");
 
-tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct scan_spec *spec, struct fill **fill)
+tsdb_status fill_new(struct fill_rule rule, struct fill_range range, const struct scan_spec *spec, struct fill **fill)
 {
     struct buckets buckets = spec->grid.buckets;
     uint32_t columns = spec->output_count + spec->spare_columns;
@@ -19,16 +19,19 @@ tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct 
     if (!*fill)
         return FAIL_NO_MEMORY();
     **fill = (struct fill){
-        .kind = kind,
+        .rule = rule,
         .range = range,
         .grid = {.buckets = buckets, .first_bucket = bucket_of(buckets, range.first_time), .bucket_bits = 64},
         .last_cell = further,
         .column_count = columns,
         .count_column = columns,
+        .circular_column = columns,
     };
     for (uint32_t column = 0; column < spec->output_count; column++) {
         if (spec->outputs[column] == OUTPUT_COUNT)
             (*fill)->count_column = column;
+        if (spec->outputs[column] == OUTPUT_CIRCULAR_MEAN)
+            (*fill)->circular_column = column;
         (*fill)->remainder_columns |= (uint64_t)output_is_remainder(spec->outputs[column]) << column;
     }
     return TSDB_OK;
@@ -46,22 +49,33 @@ static double gap_fraction(const struct fill *fill, uint64_t later_cell)
            (double)time_offset(from, bucket_start(grid->buckets, cell_bucket(grid, later_cell)));
 }
 
-/* `later` has the group's next row at `position`, or is NULL if there is none. */
+static uint64_t value_between(const struct fill *fill, uint32_t column, uint64_t from, uint64_t to, double fraction)
+{
+    if (from == UNDEFINED_BITS || to == UNDEFINED_BITS)
+        return UNDEFINED_BITS;
+    return column == fill->circular_column ? result_bits(degrees_between(bits_double(from), bits_double(to), fraction))
+                                           : interpolated(from, to, fraction);
+}
+
+/* The gap ends before `later_cell`. `later` has the group's row for that cell at `position`, or is NULL if there is
+ * none. */
 static void gap_write(struct fill *fill, size_t row, const struct result *later, size_t position, uint64_t later_cell)
 {
-    bool between = fill->kind == FILL_LINEAR && fill->has_previous && later;
+    uint64_t buckets = later_cell - (fill->has_previous ? fill->previous_cell + 1 : 0);
+    enum fill_kind kind = buckets > fill->rule.longest ? FILL_NULL : fill->rule.kind;
+    bool between = kind == FILL_LINEAR && fill->has_previous && later;
     double fraction = between ? gap_fraction(fill, later_cell) : 0;
 
     for (uint32_t column = 0; column < fill->column_count; column++) {
         uint64_t bits = UNDEFINED_BITS, previous = fill->has_previous ? fill->values[column] : UNDEFINED_BITS;
         bool is_remainder = column < OUTPUTS && fill->remainder_columns >> column & 1;
-        if (column == fill->count_column || fill->kind == FILL_ZERO ||
-            (is_remainder && !(fill->kind == FILL_PREVIOUS && fill->has_previous)))
+        if (column == fill->count_column || kind == FILL_ZERO ||
+            (is_remainder && !(kind == FILL_PREVIOUS && fill->has_previous)))
             bits = 0;
-        else if (fill->kind == FILL_PREVIOUS)
+        else if (kind == FILL_PREVIOUS)
             bits = previous;
-        else if (between && previous != UNDEFINED_BITS && result_column(later, column)[position] != UNDEFINED_BITS)
-            bits = interpolated(previous, result_column(later, column)[position], fraction);
+        else if (between)
+            bits = value_between(fill, column, previous, result_column(later, column)[position], fraction);
         fill_column(fill, column)[row] = bits;
     }
 }
@@ -94,7 +108,7 @@ size_t fill_take(struct fill *fill, const struct result *result, size_t *positio
         } else if (has_row && group_id == fill->group_id) {
             gap_write(fill, row, result, *position, cell);
         } else if (fill->range.bounded_above && fill->next_cell <= fill->last_cell) {
-            gap_write(fill, row, NULL, 0, 0);
+            gap_write(fill, row, NULL, 0, fill->last_cell + 1);
         } else {
             fill->open = false;
             continue;

@@ -6,6 +6,11 @@
 
 enum fill_kind { FILL_NONE, FILL_NULL, FILL_ZERO, FILL_PREVIOUS, FILL_LINEAR, FILL_KINDS };
 
+struct fill_rule {
+    enum fill_kind kind;
+    uint64_t longest; /* a gap of more buckets than this gets FILL_NULL */
+};
+
 #define FILL_BATCH_ROWS 2048
 /* The part of a query's progress that is kept for filling after its last result. */
 #define FILL_SHARE 0.5
@@ -17,12 +22,13 @@ struct fill_range {
 };
 
 struct fill {
-    enum fill_kind kind;
+    struct fill_rule rule;
     struct fill_range range;
     struct cell_grid grid; /* whose cells are buckets alone, from the range's first */
     uint64_t last_cell;
     uint32_t column_count;
     uint32_t count_column;      /* or the column count, if none holds the count */
+    uint32_t circular_column;   /* likewise */
     uint64_t remainder_columns; /* a bit for each */
 
     /* The current group. */
@@ -34,7 +40,7 @@ struct fill {
 };
 
 /* Makes a fill for the results of a scan spec. Release it with free(). */
-tsdb_status fill_new(enum fill_kind kind, struct fill_range range, const struct scan_spec *spec, struct fill **fill);
+tsdb_status fill_new(struct fill_rule rule, struct fill_range range, const struct scan_spec *spec, struct fill **fill);
 
 /* Makes a batch from the result's rows at `position`, which it moves, and returns the batch's size. A size of 0 asks
  * for the next result or, after the last result, means the end. */

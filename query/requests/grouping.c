@@ -124,7 +124,7 @@ static tsdb_status word_parse(struct grouping *grouping, const char *word)
     if (!share_parse(word, &quantile.share))
         return FAIL(TSDB_INVALID,
                     "unknown aggregate \"%.*s\"; use count, sum, min, max, mean, stddev, first, last, median, p0 to "
-                    "p100, increase or rate",
+                    "p100, increase, rate, delta, integral or circular_mean",
                     QUOTED_BYTES, word);
     return aggregate_add(grouping, quantile, word);
 }
@@ -171,14 +171,34 @@ static tsdb_status aggregates_read(const tsdb_grouping *wanted, struct grouping 
 static tsdb_status fill_parse(const char *word, struct grouping *grouping)
 {
     static const char *const names[FILL_KINDS] = {"none", "null", "zero", "previous", "linear"};
+    enum fill_kind kind = FILL_NONE;
 
-    while (grouping->fill < FILL_KINDS && strcmp(names[grouping->fill], word) != 0)
-        grouping->fill++;
-    if (grouping->fill == FILL_KINDS)
+    while (kind < FILL_KINDS && strcmp(names[kind], word) != 0)
+        kind++;
+    if (kind == FILL_KINDS)
         return FAIL(TSDB_INVALID, "unknown fill \"%.*s\"; use none, null, zero, previous or linear", QUOTED_BYTES,
                     word);
-    if (grouping->fill != FILL_NONE && !span_is_set(&grouping->span))
+    if (kind != FILL_NONE && grouping->span.cycle.count > 0)
+        return FAIL(TSDB_INVALID, "a fill is for time buckets, and a cycle has none; leave one of them out");
+    if (kind != FILL_NONE && !span_is_set(&grouping->span))
         return FAIL(TSDB_INVALID, "there is nothing to fill without time buckets; give their length");
+    grouping->fill = (struct fill_rule){kind, UINT64_MAX};
+    return TSDB_OK;
+}
+
+static tsdb_status fill_limit_parse(const char *text, struct grouping *grouping)
+{
+    struct length limit;
+    tsdb_status status = length_parse(text, "a fill limit", &limit);
+
+    if (status != TSDB_OK)
+        return status;
+    if (limit.months < 0 || limit.nanoseconds < 0)
+        return FAIL(TSDB_INVALID, "a fill limit cannot be negative");
+    if (grouping->fill.kind == FILL_NONE)
+        return FAIL(TSDB_INVALID, "a fill limit needs a fill; use zero, previous or linear");
+    grouping->fill.longest =
+        length_in_durations(limit, (struct duration){grouping->span.unit, grouping->span.length, 0});
     return TSDB_OK;
 }
 
@@ -191,7 +211,9 @@ tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *groupin
         status = FAIL(TSDB_INVALID, "tsdb_grouping has an unknown flag");
     if (status == TSDB_OK)
         status = span_read(wanted, &grouping->span);
-    return status == TSDB_OK && wanted->fill ? fill_parse(wanted->fill, grouping) : status;
+    if (status == TSDB_OK && wanted->fill)
+        status = fill_parse(wanted->fill, grouping);
+    return status == TSDB_OK && wanted->fill_limit ? fill_limit_parse(wanted->fill_limit, grouping) : status;
 }
 
 void grouping_add_remainders(struct grouping *grouping, bool points_have_them)
@@ -200,7 +222,7 @@ void grouping_add_remainders(struct grouping *grouping, bool points_have_them)
     uint32_t before = spec->output_count;
 
     for (struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++) {
-        bool is_sum = one->remainder == OUTPUT_SUM_REMAINDER || one->remainder == OUTPUT_INCREASE_REMAINDER;
+        bool is_sum = one->remainder == OUTPUT_SUM_REMAINDER || one->remainder >= OUTPUT_INCREASE_REMAINDER;
         one->remainder_column =
             one->remainder && (is_sum || points_have_them) ? scan_spec_column(spec, one->remainder) : 0;
     }
@@ -208,29 +230,36 @@ void grouping_add_remainders(struct grouping *grouping, bool points_have_them)
         one->column += one->column >= before ? spec->output_count - before : 0;
 }
 
+#define PART(member) offsetof(struct group_state, member)
+#define BIT(output) (UINT64_C(1) << (output))
+
 uint32_t grouping_state_places(const struct grouping *grouping, uint8_t places[STATE_WORDS])
 {
+    /* Each part ends where the next begins. Deltas need a state's first and last points only until its series is
+     * merged, so a partial result leaves those out. */
     static const struct {
-        size_t begin, end;
-        uint32_t detail;
-    } parts[] = {{0, offsetof(struct full_state, spread), 0},
-                 {offsetof(struct full_state, spread), offsetof(struct full_state, first), DETAIL_SPREAD},
-                 {offsetof(struct full_state, first), offsetof(struct full_state, deltas), DETAIL_ENDS},
-                 {offsetof(struct full_state, deltas),
-                  offsetof(struct full_state, deltas) + sizeof(struct counter_deltas), DETAIL_DELTAS},
-                 {offsetof(struct group_state, live), sizeof(struct group_state), DETAIL_RATES}};
-    uint32_t count = 0, details = grouping->spec.details & ~(uint32_t)DETAIL_ENDS;
+        size_t begin;
+        uint64_t outputs; /* that depend on it */
+    } parts[] = {{0, UINT64_MAX},
+                 {PART(full.spread), BIT(OUTPUT_STDDEV)},
+                 {PART(full.direction), BIT(OUTPUT_CIRCULAR_MEAN)},
+                 {PART(full.first), BIT(OUTPUT_FIRST) | BIT(OUTPUT_LAST)},
+                 {PART(full.deltas), BIT(OUTPUT_INCREASE)},
+                 {PART(full.area), BIT(OUTPUT_INTEGRAL)},
+                 {PART(delta_count), BIT(OUTPUT_INCREASE) | BIT(OUTPUT_RATE)},
+                 {PART(change), BIT(OUTPUT_DELTA)},
+                 {PART(live), BIT(OUTPUT_RATE)},
+                 {sizeof(struct group_state), 0}};
+    uint64_t outputs = 0;
+    uint32_t count = 0;
 
-    details |= grouping->has_rate ? DETAIL_RATES : 0;
-    /* Deltas need a state's first and last points only until its series is merged, so a partial result leaves those
-     * out. */
     for (uint32_t i = 0; i < grouping->spec.output_count; i++)
-        details |=
-            grouping->spec.outputs[i] == OUTPUT_FIRST || grouping->spec.outputs[i] == OUTPUT_LAST ? DETAIL_ENDS : 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        for (size_t at = parts[i].begin; at < parts[i].end && (details & parts[i].detail) == parts[i].detail;
-             at += sizeof(uint64_t))
-            places[count++] = (uint8_t)(at / sizeof(uint64_t));
+        outputs |= BIT(grouping->spec.outputs[i]);
+    for (size_t word = 0, part = 0; word < STATE_WORDS; word++) {
+        part += word * sizeof(uint64_t) == parts[part + 1].begin;
+        if (outputs & parts[part].outputs)
+            places[count++] = (uint8_t)word;
+    }
     return count;
 }
 
@@ -240,7 +269,7 @@ void grouping_show_states(struct grouping *grouping)
     uint8_t places[STATE_WORDS];
     uint32_t words = grouping_state_places(grouping, places);
 
-    grouping->fill = FILL_NONE;
+    grouping->fill.kind = FILL_NONE;
     grouping->count = spec->output_count = 0;
     for (uint32_t i = 0; i < words; i++)
         grouping->aggregates[grouping->count++] = (struct aggregate){

@@ -11,7 +11,7 @@
 struct grouping {
     struct scan_spec spec; /* without its buckets, and with a spare column for each quantile */
     struct span span;
-    enum fill_kind fill;
+    struct fill_rule fill;
     bool has_rate;
     bool is_exact; /* some aggregate is exact for large integers */
 

@@ -49,17 +49,28 @@ static size_t cells_end(const struct quantiling *quantiling, size_t first)
     return end;
 }
 
-static struct box cells_box(const struct quantiling *quantiling, size_t first, size_t end)
+/* Gives the box of some cells. If they are only some places of a cycle, the buckets get those. */
+static struct box cells_narrow(const struct quantiling *quantiling, size_t first, size_t end, struct buckets *buckets)
 {
     const struct result *result = quantiling->result;
     const struct cell_grid *grid = &result->grid;
+    const int64_t first_bucket = cell_bucket(grid, result->keys[first]);
     struct box box = scan_range_box(quantiling->partition);
 
     box.first_series = group_at(result, first);
     box.last_series = group_at(result, end - 1);
-    if (first > 0 && group_at(result, first - 1) == box.first_series)
-        box.first_time = bucket_start(grid->buckets, cell_bucket(grid, result->keys[first]));
-    if (end < result->count && group_at(result, end) == box.last_series)
+    const bool has_earlier = first > 0 && group_at(result, first - 1) == box.first_series;
+    const bool has_later = end < result->count && group_at(result, end) == box.last_series;
+
+    if (buckets->folding.places) {
+        int64_t count = cell_bucket(grid, result->keys[end - 1]) - first_bucket + 1;
+        buckets->folding.first_wanted = (uint16_t)first_bucket;
+        buckets->folding.wanted_count = has_earlier || has_later ? (uint16_t)count : 0;
+        return box;
+    }
+    if (has_earlier)
+        box.first_time = bucket_start(grid->buckets, first_bucket);
+    if (has_later)
         box.last_time = bucket_start(grid->buckets, cell_bucket(grid, result->keys[end])) - 1;
     return box;
 }
@@ -90,6 +101,7 @@ static tsdb_status cell_radix_select(const struct quantiling *quantiling, const 
     struct quantile_place places[TSDB_AGGREGATES_MAX];
     uint64_t ranks[RADIX_SELECT_MAX_RANKS], values[RADIX_SELECT_MAX_RANKS], count = quantiling->counts[cell];
     size_t shares = quantiling->spec.share_count;
+    const struct buckets buckets = quantiling->spec.grid.buckets;
     tsdb_status status = TSDB_OK;
 
     for (size_t i = 0; count > 0 && i < shares; i++) {
@@ -98,7 +110,8 @@ static tsdb_status cell_radix_select(const struct quantiling *quantiling, const 
         ranks[2 * i + 1] = places[i].above;
     }
     if (count > 0)
-        status = radix_select(range, quantiling->least[cell], quantiling->most[cell], ranks, 2 * shares, values);
+        status = radix_select(range, buckets.folding.wanted_count ? buckets : (struct buckets){0},
+                              quantiling->least[cell], quantiling->most[cell], ranks, 2 * shares, values);
     for (size_t i = 0; status == TSDB_OK && i < shares; i++)
         result_column(quantiling->result, quantiling->first_column + i)[cell] =
             count > 0 ? interpolated(values[2 * i], values[2 * i + 1], places[i].fraction) : UNDEFINED_BITS;
@@ -124,7 +137,7 @@ tsdb_status quantiles_fill(const struct scan_range *partition, const struct scan
     if (result->count == 0)
         return TSDB_OK;
     struct scan_spec prepared = *spec;
-    const struct quantiling quantiling = {
+    struct quantiling quantiling = {
         .partition = partition,
         .result = result,
         .spec = {.sink = SINK_QUANTILES, .grid = spec->grid, .share_count = spec->spare_columns, .shares = shares},
@@ -140,7 +153,8 @@ tsdb_status quantiles_fill(const struct scan_range *partition, const struct scan
     for (size_t first = 0, end; status == TSDB_OK && first < result->count; first = end) {
         struct scan_range range;
         end = cells_end(&quantiling, first);
-        status = scan_range_within(partition, cells_box(&quantiling, first, end), NULL, &range);
+        struct box box = cells_narrow(&quantiling, first, end, &quantiling.spec.grid.buckets);
+        status = scan_range_within(partition, box, NULL, &range);
         range.progress_share = progress_share_between(partition->progress_share, (double)first / (double)result->count,
                                                       (double)end / (double)result->count);
         if (status == TSDB_OK)

@@ -40,8 +40,8 @@ static void target_narrow(struct target *target, const struct radix_bins *radix,
     target->prefix = target->prefix << radix->digit_bits | digit;
 }
 
-tsdb_status radix_select(const struct scan_range *range, uint64_t least, uint64_t most, const uint64_t *ranks,
-                         size_t count, uint64_t *values)
+tsdb_status radix_select(const struct scan_range *range, struct buckets buckets, uint64_t least, uint64_t most,
+                         const uint64_t *ranks, size_t count, uint64_t *values)
 {
     struct target targets[RADIX_SELECT_MAX_RANKS];
     uint64_t prefixes[RADIX_SELECT_MAX_RANKS];
@@ -53,7 +53,8 @@ tsdb_status radix_select(const struct scan_range *range, uint64_t least, uint64_
     for (size_t i = 0; i < count; i++)
         targets[i] = (struct target){0, ranks[i]};
     for (uint32_t left = bits; status == TSDB_OK && left > 0;) {
-        const struct scan_spec spec = {.sink = SINK_HISTOGRAM, .bins = bins_for(targets, count, base, left, prefixes)};
+        const struct scan_spec spec = {
+            .sink = SINK_HISTOGRAM, .grid.buckets = buckets, .bins = bins_for(targets, count, base, left, prefixes)};
         struct scan_range part = scan_range_borrow(range);
 
         part.progress_share = progress_share_between(range->progress_share, 1 - (double)left / bits,

@@ -6,23 +6,36 @@
  * partitions than the cells call for. */
 #define EVEN_CUT_WASTE 8
 
-static bool box_has_grid(const struct box *box, struct buckets buckets)
+/* Whether the cost counts cells that are places of a cycle. One key's times then cannot be cut. */
+static bool budget_folds(const struct budget *budget)
+{
+    return budget->cost == COST_CELLS && budget->buckets.folding.places;
+}
+
+/* One less than the cells that a key may have within some times. */
+static uint64_t cells_further(const struct budget *budget, int64_t first_time, int64_t last_time)
+{
+    return budget_folds(budget) ? budget->buckets.folding.place_count - 1U
+                                : buckets_between(budget->buckets, first_time, last_time);
+}
+
+static bool box_has_grid(const struct box *box, const struct budget *budget)
 {
     return bit_length(box->last_series - box->first_series) +
-               bit_length(buckets_between(buckets, box->first_time, box->last_time)) <=
+               bit_length(cells_further(budget, box->first_time, box->last_time)) <=
            64;
 }
 
-/* The rows, or the buckets that they span if those are fewer. */
-static uint64_t cells_at_most(uint64_t rows, struct buckets buckets, int64_t first_time, int64_t last_time)
+/* The rows, or the cells that they span if those are fewer. */
+static uint64_t cells_at_most(uint64_t rows, uint64_t further)
 {
-    uint64_t further = buckets_between(buckets, first_time, last_time);
     return further < rows ? further + 1 : rows;
 }
 
 uint64_t chunk_slices(const struct chunk_summary *summary, struct buckets buckets)
 {
-    uint64_t each = cells_at_most(VECTOR_ROWS, buckets, summary->box.first_time, summary->box.last_time);
+    uint64_t each =
+        cells_at_most(VECTOR_ROWS, buckets_between(buckets, summary->box.first_time, summary->box.last_time));
     return MIN(summary->rows, each * summary->vectors);
 }
 
@@ -45,7 +58,7 @@ static uint64_t scan_range_cost(const struct scan_range *range, struct budget bu
 static uint64_t row_estimate_cost(const struct row_estimate *estimate, struct budget budget)
 {
     if (budget.cost == COST_CELLS)
-        return cells_at_most(estimate->pieces, budget.buckets, estimate->first_time, estimate->last_time);
+        return cells_at_most(estimate->pieces, cells_further(&budget, estimate->first_time, estimate->last_time));
     return budget.cost == COST_ROWS ? estimate->rows : estimate->pieces;
 }
 
@@ -96,13 +109,14 @@ static tsdb_status cut_by_estimates(struct scan_partitions *partitions, struct b
 
         if (partitions->boxes.count > 0 && cost <= room) {
             struct box *last = &partitions->boxes.items[partitions->boxes.count - 1], joined = box_union(*last, own);
-            if (box_has_grid(&joined, budget.buckets)) {
+            if (box_has_grid(&joined, &budget)) {
                 *last = joined;
                 room -= cost;
                 continue;
             }
         }
-        status = cost > budget.amount ? key_cut(partitions, budget, estimate) : LIST_PUSH(&partitions->boxes, own);
+        status = cost > budget.amount && !budget_folds(&budget) ? key_cut(partitions, budget, estimate)
+                                                                : LIST_PUSH(&partitions->boxes, own);
         room = cost > budget.amount ? 0 : budget.amount - cost;
     }
     free(estimates.items);
@@ -131,13 +145,13 @@ tsdb_status scan_partitions_cut(const struct scan_range *range, struct budget bu
 
     /* Counts the keys that fit a partition even if each has a cell in every bucket. Without buckets a key has one cell,
      * which the budget does not count. */
-    uint64_t further = buckets_between(budget.buckets, box.first_time, box.last_time);
+    uint64_t further = cells_further(&budget, box.first_time, box.last_time);
     uint64_t keys_each = budget.cost == COST_CELLS && further < budget.amount ? budget.amount / (further + 1) : 0;
     if (budget.cost == COST_CELLS && (!budget.buckets.width || box.last_series - box.first_series < keys_each))
         return LIST_PUSH(&partitions->boxes, box);
 
     uint64_t cost = scan_range_cost(range, budget);
-    if (cost <= budget.amount && box_has_grid(&box, budget.buckets))
+    if (cost <= budget.amount && box_has_grid(&box, &budget))
         return LIST_PUSH(&partitions->boxes, box);
     if (keys_each && (box.last_series - box.first_series) / keys_each / EVEN_CUT_WASTE < cost / budget.amount)
         return even_cut(partitions, box, keys_each);

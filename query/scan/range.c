@@ -120,6 +120,10 @@ struct cell_grid scan_range_grid(const struct scan_range *range, struct buckets 
     struct cell_grid grid = {buckets, range->by_series, box.first_series, bucket_of(buckets, box.first_time), 0, 0};
 
     grid.bucket_bits = bit_length(buckets_between(buckets, box.first_time, box.last_time));
+    if (buckets.folding.places && !range->by_series) {
+        grid.first_bucket = 0;
+        grid.bucket_bits = bit_length(buckets.folding.place_count - 1U);
+    }
     grid.bits = grid.bucket_bits + bit_length(box.last_series - box.first_series);
     return grid;
 }

@@ -88,10 +88,4 @@ CODEC_INLINE bool scan_spec_needs_order(const struct scan_spec *spec)
     return spec->sink == SINK_ROWS || spec->sink == SINK_JOINT || (spec->details & DETAIL_DELTAS);
 }
 
-/* The cell of a point whose series the filter wants. */
-CODEC_INLINE uint64_t point_cell(const struct cell_grid *grid, uint64_t series, uint64_t group_id, int64_t bucket)
-{
-    return cell_of(grid, grid->by_series ? series : group_id, bucket);
-}
-
 #endif

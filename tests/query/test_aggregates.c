@@ -23,7 +23,8 @@ static void assert_matches(const tsdb_selection *selection, const char *aggregat
 static void shapes_check(void)
 {
     /* What is asked for decides how a vector is reduced, so each kind also comes alone. */
-    static const char *const lists[] = {"stddev", "last,first", "increase", "rate,max", "p95", "count"};
+    static const char *const lists[] = {"stddev", "last,first", "increase",      "rate,max", "p95",
+                                        "count",  "integral",   "circular_mean", "delta"};
     const int64_t from = 995 * SECOND, to = 20001 * SECOND;
     const tsdb_selection part = {.size = sizeof part, .from = &from, .to = &to};
 
@@ -98,8 +99,8 @@ static void counters_check(void)
     const tsdb_selection part = {.size = sizeof part, .from = &from, .to = &to};
 
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        assert_matches(NULL, "increase,rate,first,last", "tag", lengths[i]);
-        assert_matches(&part, "rate,increase", "none", lengths[i]);
+        assert_matches(NULL, "increase,rate,first,last,delta,integral", "tag", lengths[i]);
+        assert_matches(&part, "rate,increase,integral,delta", "none", lengths[i]);
     }
 }
 
@@ -323,13 +324,16 @@ static void calendars_check(void)
     static const char *const zones[] = {"Europe/Berlin", "America/St_Johns", "Pacific/Apia", "America/Sao_Paulo",
                                         "+05:45"};
     static const char *const lengths[] = {"1d", "2w", "1mo", "1y", "6h"};
+    static const char *const offsets[][2] = {
+        {"6h", "-21h30m"}, {"-1d", "6d9h"}, {"14d", "-1mo6h"}, {"9mo9h", "-3mo"}, {"2h30m", "-25h"}};
 
     for (size_t i = 0; i < COUNT_OF(zones) * COUNT_OF(lengths); i++)
         assert_grouping_matches(db, &oracle, NULL,
-                                (tsdb_grouping){.aggregates = i % 3 ? "count,sum" : "count,rate,median,last",
+                                (tsdb_grouping){.aggregates = i % 3 ? "count,sum" : "count,rate,median,last,integral",
                                                 .every = lengths[i / COUNT_OF(zones)],
                                                 .zone = zones[i % COUNT_OF(zones)],
                                                 .closed = i % 2 ? "right" : "left",
+                                                .offset = i % 5 < 3 ? NULL : offsets[i / COUNT_OF(zones)][i % 5 - 3],
                                                 .fill = i % 4 ? NULL : "linear"});
 }
 
@@ -344,6 +348,94 @@ static void buckets_follow_a_zones_calendar(void **state)
     at_each_budget(calendars_check);
 }
 
+static void cycles_check(void)
+{
+    static const tsdb_grouping groupings[] = {
+        {.aggregates = EVERY_AGGREGATE, .cycle = "hour", .zone = "Europe/Berlin"},
+        {.aggregates = EVERY_AGGREGATE, .cycle = "weekday", .zone = "Pacific/Apia", .offset = "6h"},
+        {.aggregates = "median,integral", .by = "none", .cycle = "month", .offset = "-2d", .closed = "right"},
+        {.aggregates = "sum,p10,p90,delta", .by = "metric", .cycle = "month,hour", .zone = "Australia/Lord_Howe"},
+        {.aggregates = "count,mean", .by = "none", .cycle = "hour,month,weekday", .zone = "America/St_Johns"},
+        {.aggregates = "p1,median", .by = "tag", .cycle = "hour", .offset = "30m", .zone = "+05:45", .closed = "right"},
+    };
+    const int64_t from = 1301000000 * SECOND, to = from + 290 * DAY;
+    const tsdb_selection part = {.size = sizeof part, .from = &from, .to = &to};
+
+    for (size_t i = 0; i < COUNT_OF(groupings); i++)
+        assert_grouping_matches(db, &oracle, i % 2 ? &part : NULL, groupings[i]);
+}
+
+/* With the least memory, a group's values do not fit, nor do those of the dense series' hours. */
+static void cycles_fold_the_hours_days_and_months_of_a_zone(void **state)
+{
+    const int64_t start = 1285891200 * SECOND; /* 2010-10-01 */
+
+    (void)state;
+    run_append((struct run){"regular", "m", 4000, start, 3 * HOUR + 7 * MINUTE, TIMES_REGULAR, VALUES_WALK});
+    run_append((struct run){"scattered", "m", 1500, start, 9 * HOUR, TIMES_SCATTERED, VALUES_GAPPY_WALK});
+    run_append((struct run){"dense", "m", 5000, start + 300 * DAY, 3 * SECOND, TIMES_REGULAR, VALUES_WALK});
+    run_append((struct run){"dense", "n", 900, start + 300 * DAY, SECOND, TIMES_GAPPY, VALUES_MEANS});
+    assert_ok(tsdb_commit(db));
+    run_append((struct run){"dense", "m", 40, start + 300 * DAY, 100 * SECOND, TIMES_REGULAR, VALUES_WALK});
+    at_each_budget(cycles_check);
+}
+
+/* The aggregate of all series, row by row. A NaN stands for undefined. */
+static void assert_rows_are(tsdb_selection selection, tsdb_grouping grouping, const double *expected, size_t count)
+{
+    struct reader reader = {0};
+
+    selection.size = sizeof selection;
+    grouping.size = sizeof grouping;
+    grouping.by = "none";
+    assert_ok(tsdb_commit(db));
+    assert_ok(tsdb_aggregate(db, &selection, &grouping, &reader.cursor));
+    for (size_t row = 0; row < count; row++) {
+        assert_true(reader_next(&reader));
+        double actual = reader_double(&reader, tsdb_column_count(reader.cursor) - 1);
+        if (isnan(expected[row]) ? !tsdb_is_undefined(actual)
+                                 : actual != expected[row] || (actual == 0 && signbit(actual)))
+            fail_msg("%s is %.17g in row %zu, not %g", grouping.aggregates, actual, row, expected[row]);
+    }
+    assert_false(reader_next(&reader));
+}
+
+#define ROWS_OF(...) (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__}))
+
+static void directions_average_across_north(void **state)
+{
+    static const double pairs[][2] = {{350, 10}, {-0.0, 360},  {90, 270},  {359.9, 0.1},
+                                      {10, NAN}, {-370, 7550}, {NAN, NAN}, {10, 30}};
+
+    (void)state;
+    for (size_t i = 0; i < 2 * COUNT_OF(pairs); i++)
+        both_append(db, &oracle, "t", "m", (int64_t)(i + (i >= 12 ? 2 : 0)) * SECOND, pairs[i / 2][i % 2]);
+    assert_rows_are((tsdb_selection){0}, (tsdb_grouping){.aggregates = "circular_mean", .every = "2s"},
+                    ROWS_OF(0, 0, NAN, 0, 10, 350, NAN, 20));
+    both_append(db, &oracle, "t", "m", 14 * SECOND, 10);
+    assert_rows_are((tsdb_selection){.from = &(int64_t){10 * SECOND}},
+                    (tsdb_grouping){.aggregates = "circular_mean", .every = "2s", .fill = "linear"},
+                    ROWS_OF(350, 0, 10, 20));
+}
+
+/* A line that rises by 1 a second, with no point in its third minute. */
+static void integrals_of_buckets_add_up_and_a_fill_has_a_limit(void **state)
+{
+    static const int64_t seconds[] = {0, 40, 104, 200, 232};
+    const tsdb_selection all = {0}, part = {.from = &(int64_t){20 * SECOND}, .to = &(int64_t){216 * SECOND}};
+    tsdb_grouping filled = {.aggregates = "max", .every = "20s", .fill = "previous", .fill_limit = "59s"};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(seconds); i++)
+        both_append(db, &oracle, "t", "m", seconds[i] * SECOND, (double)seconds[i]);
+    assert_rows_are(all, (tsdb_grouping){.aggregates = "integral"}, ROWS_OF(26912));
+    assert_rows_are(all, (tsdb_grouping){.aggregates = "integral", .every = "1m"}, ROWS_OF(1800, 5400, 19712));
+    assert_rows_are(part, (tsdb_grouping){.aggregates = "integral"}, ROWS_OF(23128));
+    assert_rows_are(part, (tsdb_grouping){.aggregates = "integral", .every = "1m"}, ROWS_OF(1600, 5400, 16128));
+    assert_rows_are(all, (tsdb_grouping){.aggregates = "delta", .every = "1m"}, ROWS_OF(40, 0, 32));
+    assert_rows_are(all, filled, ROWS_OF(0, 0, 40, 40, 40, 104, NAN, NAN, NAN, NAN, 200, 232));
+}
+
 static void fills_check(void)
 {
     static const char *const fills[] = {"none", "null", "zero", "previous", "linear"};
@@ -355,11 +447,14 @@ static void fills_check(void)
             .size = sizeof selection, .from = i & 1 ? bound : NULL, .to = i & 2 ? bound + 1 : NULL};
 
         assert_grouping_matches(db, &oracle, &selection,
-                                (tsdb_grouping){.aggregates = "mean,count,stddev,median,increase",
+                                (tsdb_grouping){.aggregates = "mean,count,stddev,median,increase,circular_mean",
                                                 .by = random_below(3) ? "tag" : "none",
                                                 .every = "10s",
                                                 .closed = random_below(2) ? "right" : NULL,
-                                                .fill = fills[i / 4]});
+                                                .fill = fills[i / 4],
+                                                .fill_limit = i >= 4 && i % 3 == 0   ? "25s"
+                                                              : i >= 4 && i % 3 == 1 ? "10m"
+                                                                                     : NULL});
     }
 }
 
@@ -409,6 +504,9 @@ int main(int argc, char **argv)
         database_test(stddev_loses_nothing_to_a_large_offset),
         database_test(labels_group_series),
         database_test(buckets_follow_a_zones_calendar),
+        database_test(cycles_fold_the_hours_days_and_months_of_a_zone),
+        database_test(directions_average_across_north),
+        database_test(integrals_of_buckets_add_up_and_a_fill_has_a_limit),
         database_test(gaps_are_filled),
         database_test(a_huge_fill_streams),
     };

@@ -9,8 +9,6 @@
 #include "tests/support/harness.h"
 #include "tests/support/oracle_buckets.h"
 
-#define HOUR_SECONDS INT64_C(3600)
-#define DAY_SECONDS INT64_C(86400)
 #define YEAR_SECONDS INT64_C(31556952)
 
 /* Between them they have changes at midnight and just after, of half an hour and of a whole day, negative daylight
@@ -255,11 +253,14 @@ static void only_names_within_the_folder_are_zones(void **state)
 /* Walks the oracle's buckets from one time to another. */
 static void assert_buckets_match(const char *every, const char *zone, const char *closed, int64_t first, int64_t last)
 {
-    struct calendar calendar = calendar_make(every, zone, closed);
+    static const char *const offsets[] = {"2h30m", "-1h", "25m", "-400d23h"};
+    const tsdb_grouping grouping = {
+        .every = every, .zone = zone, .closed = closed, .offset = random_below(2) ? RANDOM_OF(offsets) : NULL};
+    struct calendar calendar = calendar_of(grouping);
     struct span span;
     struct buckets buckets;
 
-    assert_ok(span_parse(every, zone, closed, &span));
+    assert_ok(span_read(&grouping, &span));
     assert_true(span_is_set(&span));
     assert_ok(span_buckets(&span, first, last, &buckets));
     assert_int_equal(buckets.closed_right, calendar.closed_right);
@@ -271,7 +272,8 @@ static void assert_buckets_match(const char *every, const char *zone, const char
 
         if (bucket_of(buckets, (int64_t)time) != index || bucket_of(buckets, (int64_t)MIN(end - 1, last)) != index ||
             (start >= INT64_MIN && bucket_start(buckets, index) != start))
-            fail_msg("%s in %s, closed %s, differs at %lld", every, zone, closed, (long long)time);
+            fail_msg("%s in %s, closed %s, offset %s, differs at %lld", every, zone, closed,
+                     grouping.offset ? grouping.offset : "0s", (long long)time);
         time = end;
     }
     assert_true(!buckets.starts || (buckets.starts[0] <= first && buckets.count == index));

@@ -1,4 +1,4 @@
-/* Integers of 64 bits come back exactly, and so do their extremes, ends, sums and increases. */
+/* Integers of 64 bits come back exactly, and so do their extremes, ends, sums, deltas and increases. */
 #include "tests/support/harness.h"
 
 #include <stdio.h>
@@ -14,8 +14,8 @@
 #define TWO_53 ((int128)1 << 53)
 #define TWO_63 ((int128)1 << 63)
 
-enum { SUM, LEAST, MOST, FIRST, LAST, INCREASE, EXACT_AGGREGATES };
-#define EXACT_NAMES "sum,min,max,first,last,increase"
+enum { SUM, LEAST, MOST, FIRST, LAST, DELTA, INCREASE, EXACT_AGGREGATES };
+#define EXACT_NAMES "sum,min,max,first,last,delta,increase"
 
 /* The oracle: the integer of each tag at each second. */
 static struct held {
@@ -117,6 +117,8 @@ static void points_match(uint64_t flags)
 struct cell {
     int128 values[EXACT_AGGREGATES];
     size_t count, deltas, first_slot, last_slot;
+    const struct held *latest; /* that was added */
+    size_t latest_tag;
 };
 
 static void cell_add(struct cell *cell, size_t tag, size_t slot)
@@ -125,6 +127,9 @@ static void cell_add(struct cell *cell, size_t tag, size_t slot)
     bool fresh = cell->count++ == 0;
 
     values[SUM] += own;
+    values[DELTA] += !fresh && cell->latest_tag == tag ? own - cell->latest->integer : 0;
+    cell->latest = &slots[tag][slot];
+    cell->latest_tag = tag;
     values[LEAST] = fresh || own < values[LEAST] ? own : values[LEAST];
     values[MOST] = fresh || own > values[MOST] ? own : values[MOST];
     if (fresh || slot < cell->first_slot || (slot == cell->first_slot && own < values[FIRST]))
@@ -190,7 +195,7 @@ static void everything_matches(void)
 {
     points_match(0);
     points_match(TSDB_READ_LATEST);
-    for (size_t aggregates = FIRST; aggregates <= EXACT_AGGREGATES; aggregates += FIRST) {
+    for (size_t aggregates = FIRST; aggregates <= EXACT_AGGREGATES; aggregates += EXACT_AGGREGATES - FIRST) {
         aggregates_match((struct question){0, TAGS, 1, 0, SLOTS, aggregates});
         aggregates_match((struct question){0, TAGS, TAGS, 0, SLOTS, aggregates});
         aggregates_match((struct question){0, TAGS, 1, 2100, 3, aggregates});
@@ -228,7 +233,7 @@ static void partial_results_merge_exactly(void **state)
     assert_ok(tsdb_open("other", &(tsdb_options){.size = sizeof(tsdb_options), .device = test_device}, &shards[1]));
     for (size_t i = 0; i < (size_t)TAGS * 200; i++)
         slot_write(shards[i % 6 == 3], i % TAGS, i / TAGS);
-    for (size_t aggregates = FIRST; aggregates <= EXACT_AGGREGATES; aggregates += FIRST) {
+    for (size_t aggregates = FIRST; aggregates <= EXACT_AGGREGATES; aggregates += EXACT_AGGREGATES - FIRST) {
         tsdb_partial parts[2], merged;
         tsdb_cursor *cursor;
         grouping.aggregates = aggregates == EXACT_AGGREGATES ? EXACT_NAMES : "sum,min,max";

@@ -77,7 +77,7 @@ static void assert_same_cell(const tsdb_column *own, size_t row, const tsdb_colu
         assert_int_equal(merged->integers[merged_row], own->integers[row]);
     } else {
         double a = own->doubles[row], b = merged->doubles[merged_row];
-        bool may_round = strstr("sum mean stddev increase rate", own->name);
+        bool may_round = strstr("sum circular_mean stddev increase rate delta integral", own->name);
         if (double_bits(a) != double_bits(b) && !(may_round && fabs(a - b) <= 1e-12 * fabs(a)))
             fail_msg("%s is %.17g, and merged %.17g", own->name, a, b);
     }
@@ -143,10 +143,12 @@ static tsdb_status shards_aggregate(const tsdb_selection *selection, const tsdb_
 static void aggregates_merge_for_every_grouping_and_fill(void **state)
 {
     static const char *const keys[] = {"tag,metric", "metric,host", "metric", "dc,metric", "none", "absent"};
-    static const char *const lists[] = {"mean",          "max,count,sum,min",       "stddev,last",
-                                        "rate,increase", "first,count,rate,stddev", EVERY_AGGREGATE};
+    static const char *const lists[] = {
+        "mean",  "max,count,sum,min",      "stddev,last",  "rate,increase", "first,count,rate,stddev",
+        "delta", "integral,circular_mean", EVERY_AGGREGATE};
     static const char *const spans[] = {NULL, "1h", "7m", "1d", "1mo"}, *const fills[] = {NULL, "null", "zero",
                                                                                           "previous", "linear"};
+    static const char *const cycles[] = {NULL, "hour", "month,weekday"};
     const int64_t from = START - 7 * HOUR + 1, to = START + 4 * DAY + 17;
     size_t rows = 0;
 
@@ -161,6 +163,10 @@ static void aggregates_merge_for_every_grouping_and_fill(void **state)
         tsdb_cursor *cursor = NULL;
         tsdb_partial merged;
 
+        /* Whether huge values of both signs overflow depends on the order in which they are added. */
+        selection.metrics = metrics;
+        selection.metric_count =
+            strstr(grouping.aggregates, "delta") || strstr(grouping.aggregates, "integral") ? 2 : 0;
         if (!grouping.every && random_below(2)) {
             grouping.width = 50 * MINUTE;
             grouping.origin = (int64_t)random_bits();
@@ -168,11 +174,17 @@ static void aggregates_merge_for_every_grouping_and_fill(void **state)
             grouping.fill = RANDOM_OF(fills);
         }
         grouping.flags = key > 1 && random_below(3) == 0 ? TSDB_GROUP_WITHOUT : 0;
+        if (!grouping.every && !grouping.width && (!strstr(grouping.aggregates, "rate") || key == 0)) {
+            grouping.cycle = RANDOM_OF(cycles);
+            grouping.zone = "Europe/Berlin";
+        }
+        grouping.offset = (grouping.every || grouping.cycle) && random_below(2) ? "-20m" : NULL;
         if (grouping.every) {
             grouping.zone = random_below(2) ? "Europe/Berlin" : NULL;
             grouping.closed = random_below(2) ? "right" : NULL;
             grouping.fill = RANDOM_OF(fills);
         }
+        grouping.fill_limit = grouping.fill && random_below(2) ? "2h" : NULL;
         assert_ok(tsdb_aggregate(db, &selection, &grouping, &cursor));
         assert_ok(shards_aggregate(&selection, &grouping, &merged));
         rows += assert_same_answer(cursor, merged);

@@ -7,7 +7,8 @@
 #include "tests/support/shapes.h"
 
 #define LEAST_MEMORY (1 << 16)
-#define EVERY_AGGREGATE "count,sum,min,max,mean,stddev,first,last,median,p0,p25,p99.9,p100,increase,rate"
+#define EVERY_AGGREGATE                                                                                                \
+    "count,sum,min,max,mean,stddev,first,last,median,p0,p25,p99.9,p100,increase,rate,delta,integral,circular_mean"
 
 extern tsdb_db *db;
 extern struct oracle oracle;

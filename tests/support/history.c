@@ -137,9 +137,13 @@ static void aggregate_check(struct history *history, const tsdb_selection *selec
 {
     static const char *const keys[] = {"tag,metric", "metric,tag", "tag", "metric", "none", "dc", "metric,host,dc"};
     static const char *const fills[] = {"null", "zero", "previous", "linear"};
-    static const char *const names[] = {"count", "sum",    "min", "max",   "mean", "stddev",   "first",
-                                        "last",  "median", "p0",  "p12.5", "p99",  "increase", "rate"};
-    char list[128] = "";
+    static const char *const names[] = {"count",    "sum",  "min",    "max",      "mean",         "stddev",
+                                        "first",    "last", "median", "p0",       "p12.5",        "p99",
+                                        "increase", "rate", "delta",  "integral", "circular_mean"};
+    static const char *const cycles[] = {"hour", "weekday", "month", "month,hour", "hour,weekday"};
+    static const char *const offsets[] = {NULL, NULL, "20m", "-45m"};
+    static const char *const limits[] = {NULL, NULL, "10m", "3d"};
+    char list[160] = "";
     tsdb_grouping grouping = {.aggregates = list + 1, .by = RANDOM_OF(keys)};
     size_t first = random_below(COUNT_OF(names));
     uint64_t rarity = 1 + random_below(8);
@@ -149,8 +153,13 @@ static void aggregate_check(struct history *history, const tsdb_selection *selec
             (void)snprintf(list + strlen(list), sizeof list - strlen(list), ",%s",
                            names[(first + i) % COUNT_OF(names)]);
     }
-    if (random_buckets(history, &grouping) && random_below(2))
+    if (random_buckets(history, &grouping) && random_below(2)) {
         grouping.fill = RANDOM_OF(fills);
+        grouping.fill_limit = RANDOM_OF(limits);
+    }
+    if (!grouping.every && random_below(2) && (!strstr(list, "rate") || strcmp(grouping.by, *keys) == 0))
+        grouping.cycle = RANDOM_OF(cycles);
+    grouping.offset = grouping.every || grouping.cycle ? RANDOM_OF(offsets) : NULL;
     assert_grouping_matches(history->db, &history->oracle, selection, grouping);
 }
 

@@ -8,6 +8,10 @@
 /* Of the sum of the terms' magnitudes, as tsdb.h promises. */
 #define SUM_TOLERANCE 1e-12L
 #define STDDEV_TOLERANCE 1e-9L
+#define AREA_TOLERANCE 1e-11L
+/* A mean direction is rounded to this, and undefined if its vector is shorter. */
+#define ANGLE_TOLERANCE 1e-9L
+#define DEGREE (3.14159265358979323846264338327950288L / 180)
 
 static const struct expected undefined = {.kind = EXPECT_UNDEFINED};
 
@@ -23,12 +27,17 @@ static struct expected near(long double value, long double tolerance, bool overf
 
 bool expected_allows(struct expected expected, double actual)
 {
+    if (expected.kind == EXPECT_ANYTHING)
+        return true;
     if (expected.kind == EXPECT_UNDEFINED || tsdb_is_undefined(actual))
         return expected.kind == EXPECT_UNDEFINED && tsdb_is_undefined(actual);
     if (expected.kind == EXPECT_NEAR_OR_OVERFLOW && !isfinite(actual))
         return true;
     if (isnan(expected.value))
         return isnan(actual);
+    if (expected.kind == EXPECT_NEAR_ANGLE)
+        return !signbit(actual) && actual < 360 &&
+               fabsl(remainderl(actual - expected.value, 360)) <= expected.tolerance;
     if (expected.kind == EXPECT_SAME_BITS || isinf(expected.value))
         return actual == expected.value && !signbit(actual) == !signbit(expected.value);
     if (isinf(actual))
@@ -178,6 +187,71 @@ static struct expected increase_of(const struct member *members, size_t count, b
     return found > 0 ? near(total, tolerance, largest > DBL_MAX) : undefined;
 }
 
+static struct expected change_of(const struct member *members, size_t count)
+{
+    long double total = 0, magnitudes = 0;
+
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && !members[last + 1].opens)
+            last++;
+        long double change = (long double)members[last].value - members[first].value;
+        total += change;
+        magnitudes += isfinite(change) ? fabsl(change) : 0;
+    }
+    return near(total, SUM_TOLERANCE * magnitudes, magnitudes > DBL_MAX);
+}
+
+void area_add(struct area *area, const struct point *earlier, const struct point *later, long double begin,
+              long double end)
+{
+    const long double length = (long double)later->time - earlier->time, seconds = (end - begin) / SECOND;
+    /* The area is that of a rectangle as high as the line is halfway. */
+    const long double one = earlier->value * (((later->time - begin) + (later->time - end)) / 2 / length);
+    const long double other = later->value * (((begin - earlier->time) + (end - earlier->time)) / 2 / length);
+
+    if (begin == end)
+        return;
+    area->value += (one + other) * seconds;
+    area->magnitude += isfinite(one + other) ? (fabsl(one) + fabsl(other)) * seconds : 0;
+    area->seconds += seconds;
+    area->overflows |= isfinite(one + other) && fabsl(one) + fabsl(other) > DBL_MAX / 2;
+}
+
+static struct expected integral_of(const struct member *members, size_t count)
+{
+    struct area all = {0};
+
+    for (const struct member *member = members; member < members + count; member++) {
+        all.value += member->area.value;
+        all.magnitude += member->area.magnitude;
+        all.seconds += member->area.seconds + 2;
+        all.overflows |= member->area.overflows;
+    }
+    return near(all.value, AREA_TOLERANCE * all.magnitude + all.seconds * DBL_TRUE_MIN,
+                all.overflows || all.magnitude > DBL_MAX);
+}
+
+static struct expected circular_mean_of(const double *values, size_t count)
+{
+    long double sine = 0, cosine = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        double radians = (double)(fmod(values[i], 360) * DEGREE);
+        sine += sin(radians);
+        cosine += cos(radians);
+    }
+    long double length = hypotl(sine, cosine) / count;
+    if (length < 2 * ANGLE_TOLERANCE)
+        return length < ANGLE_TOLERANCE / 2 ? undefined : (struct expected){.kind = EXPECT_ANYTHING};
+    return (struct expected){atan2l(sine, cosine) / DEGREE, ANGLE_TOLERANCE + SUM_TOLERANCE / length,
+                             EXPECT_NEAR_ANGLE};
+}
+
+struct expected expected_angle_between(double a, double b, long double fraction)
+{
+    return (struct expected){a + remainder(b - a, 360) * fraction, ANGLE_TOLERANCE, EXPECT_NEAR_ANGLE};
+}
+
 struct expected aggregate_expected(const char *name, const struct member *members, const double *sorted, size_t count)
 {
     if (strcmp(name, "count") == 0)
@@ -192,6 +266,10 @@ struct expected aggregate_expected(const char *name, const struct member *member
         return end_of(members, count, name[0] == 'f' ? -1 : 1);
     if (strcmp(name, "increase") == 0 || strcmp(name, "rate") == 0)
         return increase_of(members, count, name[0] == 'r');
+    if (strcmp(name, "delta") == 0 || strcmp(name, "integral") == 0)
+        return (name[0] == 'd' ? change_of : integral_of)(members, count);
+    if (strcmp(name, "circular_mean") == 0)
+        return circular_mean_of(sorted, count);
     if (strcmp(name, "stddev") == 0)
         return stddev_of(sorted, count);
     return quantile_of(sorted, count, strcmp(name, "median") == 0 ? 50 : strtod(name + 1, NULL));

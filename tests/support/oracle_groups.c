@@ -12,6 +12,7 @@
 #define KEYS_BYTES 128
 /* Ends each key. It sorts below all that a test's names hold, so that joined keys sort as the keys do. */
 #define KEY_END "\1"
+#define FIELD_BASE 100
 
 struct words {
     char text[LIST_BYTES];
@@ -26,7 +27,7 @@ struct keys {
 /* A point, with where it belongs. */
 struct entry {
     const struct keys *keys;
-    struct bucket bucket;
+    struct bucket bucket; /* in a cycle, its start has the fields as digits */
     struct member member;
 };
 
@@ -34,7 +35,7 @@ struct comparison {
     struct reader reader;
     tsdb_selection selection;
     tsdb_grouping grouping;
-    struct words by, aggregates;
+    struct words by, cycle, aggregates;
     struct calendar calendar;
 
     struct member *members; /* room for those of any one row */
@@ -49,6 +50,12 @@ struct comparison {
 static bool has_buckets(const struct comparison *comparison)
 {
     return comparison->grouping.every || comparison->grouping.width;
+}
+
+/* Those of a cycle too. */
+static bool cuts_times(const struct comparison *comparison)
+{
+    return has_buckets(comparison) || comparison->cycle.count > 0;
 }
 
 static void words_split(const char *list, struct words *words)
@@ -118,6 +125,29 @@ static int by_row_series_and_time(const void *left, const void *right)
     return order ? order : COMPARE(a->member.time, b->member.time);
 }
 
+/* Shares the area between two neighbouring points among the entries of those that are selected. */
+static void area_share(const struct point *earlier, const struct point *later, struct entry *one, struct entry *other,
+                       wide_time first, wide_time last)
+{
+    wide_time cut = !one ? first : !other ? last + 1 : other->member.opens ? one->bucket.end : later->time;
+
+    if (one)
+        area_add(&one->member.area, earlier, later, earlier->time, (long double)cut);
+    if (other)
+        area_add(&other->member.area, earlier, later, (long double)cut, later->time);
+}
+
+static void entries_fold(const struct comparison *comparison, struct entry *entries, size_t count)
+{
+    for (struct entry *entry = entries; comparison->cycle.count > 0 && entry < entries + count; entry++) {
+        wide_time digits = 0;
+        for (size_t i = 0; i < comparison->cycle.count; i++)
+            digits =
+                digits * FIELD_BASE + bucket_field(&comparison->calendar, entry->bucket, comparison->cycle.items[i]);
+        entry->bucket = (struct bucket){digits, digits + 1};
+    }
+}
+
 /* Gives an entry for each of one series' points that lies within the selected times, and returns their number. */
 static size_t series_enter(struct comparison *comparison, const struct point *points, size_t count,
                            const struct keys *keys, struct entry *entries)
@@ -125,6 +155,8 @@ static size_t series_enter(struct comparison *comparison, const struct point *po
     const int64_t *from = comparison->selection.from, *to = comparison->selection.to;
     const wide_time first = from ? *from : INT64_MIN, last = to ? (wide_time)*to - 1 : INT64_MAX;
     struct member member = {.earlier_value = NAN};
+    const struct point *earlier = NULL;
+    struct entry *earlier_entry = NULL;
     size_t entered = 0, numbers_end = count;
     uint32_t tag, metric;
 
@@ -134,18 +166,25 @@ static size_t series_enter(struct comparison *comparison, const struct point *po
     while (numbers_end > 0 && isnan(points[numbers_end - 1].value))
         numbers_end--;
     for (size_t i = 0; i < count; i++) {
+        struct entry *entry = NULL;
         member.time = member.live_from = member.live_until = points[i].time;
         member.value = points[i].value;
         if (member.time >= first && member.time <= last) {
             struct bucket bucket = bucket_around(&comparison->calendar, member.time);
             wide_time right = comparison->calendar.closed_right;
             if (!isnan(member.earlier_value))
-                member.live_from = (int64_t)(has_buckets(comparison) ? MAX(first, bucket.start + right) : first);
+                member.live_from = (int64_t)(cuts_times(comparison) ? MAX(first, bucket.start + right) : first);
             if (i + 1 < numbers_end)
-                member.live_until = (int64_t)(has_buckets(comparison) ? MIN(last, bucket.end + right - 1) : last);
-            entries[entered++] = (struct entry){keys, bucket, member};
+                member.live_until = (int64_t)(cuts_times(comparison) ? MIN(last, bucket.end + right - 1) : last);
+            member.opens = !earlier_entry || earlier_entry->bucket.start != bucket.start;
+            entry = &entries[entered++];
+            *entry = (struct entry){keys, bucket, member};
         }
         if (!isnan(member.value)) {
+            if (earlier)
+                area_share(earlier, &points[i], earlier_entry, entry, first, last);
+            earlier = &points[i];
+            earlier_entry = entry;
             member.earlier_time = member.time;
             member.earlier_value = member.value;
         }
@@ -166,6 +205,7 @@ static size_t entries_fill(struct comparison *comparison, const struct point *po
         *keys = keys_of(&comparison->by, &points[begin]);
         entered += series_enter(comparison, points + begin, end - begin, keys, entries + entered);
     }
+    entries_fold(comparison, entries, entered);
     qsort(entries, entered, sizeof *entries, by_row_series_and_time);
     return entered;
 }
@@ -177,6 +217,8 @@ static void columns_check(const struct comparison *comparison)
 
     for (size_t i = 0; i < comparison->by.count; i++)
         assert_column(reader, column++, comparison->by.items[i], key_type(comparison->by.items[i]));
+    for (size_t i = 0; i < comparison->cycle.count; i++)
+        assert_column(reader, column++, comparison->cycle.items[i], TSDB_TYPE_INTEGER);
     if (has_buckets(comparison))
         assert_column(reader, column++, "time", TSDB_TYPE_TIME);
     for (size_t i = 0; i < comparison->aggregates.count; i++)
@@ -195,8 +237,10 @@ static void row_take(struct comparison *comparison, const struct keys *keys, str
     for (; column < comparison->by.count; column++)
         keys_append(&given, reader_name(reader, column), strlen(reader_name(reader, column)));
     assert_string_equal(given.text, keys->text);
-    if (has_buckets(comparison))
-        assert_int_equal(reader_integer(reader, column++), bucket_label(bucket));
+    int64_t label = has_buckets(comparison) ? reader_integer(reader, column++) : 0;
+    for (size_t i = 0; i < comparison->cycle.count; i++)
+        label = label * FIELD_BASE + reader_integer(reader, column++);
+    assert_int_equal(label, bucket_label(bucket));
     for (size_t i = 0; i < comparison->aggregates.count; i++, column++)
         actual[i] = strcmp(comparison->aggregates.items[i], "count") == 0 ? (double)reader_integer(reader, column)
                                                                           : reader_double(reader, column);
@@ -215,18 +259,20 @@ static void value_check(const struct comparison *comparison, const struct keys *
 static struct expected fill_expected(const struct comparison *comparison, size_t aggregate, wide_time start,
                                      const double *after, wide_time after_start)
 {
-    const char *fill = comparison->grouping.fill;
+    const char *limit = comparison->grouping.fill_limit, *name = comparison->aggregates.items[aggregate];
+    const bool too_long = limit && comparison->gap.count > buckets_in_limit(&comparison->calendar, limit);
+    const char *fill = too_long ? "null" : comparison->grouping.fill;
     double before = comparison->before[aggregate];
     bool has_before = comparison->has_before && !tsdb_is_undefined(before);
 
-    if (strcmp(comparison->aggregates.items[aggregate], "count") == 0 || strcmp(fill, "zero") == 0)
+    if (strcmp(name, "count") == 0 || strcmp(fill, "zero") == 0)
         return (struct expected){.value = 0, .kind = EXPECT_SAME_BITS};
     if (strcmp(fill, "previous") == 0 && has_before)
         return (struct expected){.value = before, .kind = EXPECT_SAME_BITS};
     if (strcmp(fill, "linear") == 0 && has_before && after && !tsdb_is_undefined(after[aggregate]))
-        return expected_between(before, after[aggregate],
-                                (long double)(start - comparison->before_start) /
-                                    (long double)(after_start - comparison->before_start));
+        return (strcmp(name, "circular_mean") == 0 ? expected_angle_between : expected_between)(
+            before, after[aggregate],
+            (long double)(start - comparison->before_start) / (long double)(after_start - comparison->before_start));
     return (struct expected){.kind = EXPECT_UNDEFINED};
 }
 
@@ -319,6 +365,7 @@ void assert_grouping_matches(tsdb_db *db, struct oracle *oracle, const tsdb_sele
     comparison.members = array_new(count, sizeof *comparison.members);
     comparison.sorted = array_new(count, sizeof *comparison.sorted);
     words_split(!grouping.by ? "tag,metric" : strcmp(grouping.by, "none") == 0 ? "" : grouping.by, &comparison.by);
+    words_split(grouping.cycle ? grouping.cycle : "", &comparison.cycle);
     words_split(grouping.aggregates, &comparison.aggregates);
     count = entries_fill(&comparison, points, count, keys, entries);
 

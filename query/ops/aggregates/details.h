@@ -1,9 +1,10 @@
-/* The details of a state, which only some aggregates need: its spread, its first and last points, and a counter's
- * deltas. A state with details is a full state. For host and device. */
+/* The details of a state, which only some aggregates need: its spread, its direction, its first and last points, a
+ * counter's deltas and its area. A state with details is a full state. For host and device. */
 #ifndef QUERY_OPS_AGGREGATES_DETAILS_H
 #define QUERY_OPS_AGGREGATES_DETAILS_H
 
-#include "query/ops/aggregates/state.h"
+#include "query/ops/aggregates/areas.h"
+#include "query/ops/aggregates/directions.h"
 
 /* The details that a query wants. With none, its states are plain ones. */
 enum detail {
@@ -13,6 +14,8 @@ enum detail {
     DETAIL_DELTAS = 8,   /* with DETAIL_ENDS: states are of one series, and must be merged in the order of time */
     DETAIL_RATES = 16,   /* the deltas are complete for each series; only in group states, on the host */
     DETAIL_LARGE = 32,   /* only the remainders of large integers, which every full state takes in */
+    DETAIL_AREA = 64,    /* with DETAIL_DELTAS */
+    DETAIL_DIRECTION = 128,
 };
 
 /* Values are measured from the state's least value, so that a large offset costs no digits, and are multiplied by
@@ -36,16 +39,16 @@ struct extreme_remainders {
 
 struct counter_deltas {
     double increase, error;
-    double rate;
-    uint64_t count;
 };
 
 struct full_state {
     struct state base;
     struct extreme_remainders extremes;
     struct spread spread;
+    struct direction direction;
     struct end first, last;
     struct counter_deltas deltas;
+    double area;
 };
 
 /* Gives the details with which a query's states merge into groups, once each series has all of its deltas. */
@@ -56,7 +59,7 @@ CODEC_INLINE uint32_t details_of_groups(uint32_t details)
 
 CODEC_INLINE struct full_state full_state_of(struct state base)
 {
-    struct full_state full = {base, {0, 0}, {0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
+    struct full_state full = {base, {0, 0}, {0, 0}, {0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0}, 0};
     return full;
 }
 
@@ -115,13 +118,12 @@ CODEC_INLINE bool counter_restarted(double from, double to)
 
 /* The deltas of consecutive points add up to the last value less the first, plus the value before each restart. This
  * adds the first two. */
-CODEC_INLINE void deltas_add_ends(struct counter_deltas *deltas, double first, double last, uint32_t rows)
+CODEC_INLINE void deltas_add_ends(struct counter_deltas *deltas, double first, double last)
 {
     double rise = last, error = 0;
 
     compensated_add(&rise, &error, -first);
     compensated_merge(&deltas->increase, &deltas->error, rise, error);
-    deltas->count += rows - 1;
 }
 
 CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *earlier, const struct end *later)
@@ -130,7 +132,6 @@ CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *e
 
     if (!(earlier->remainder | later->remainder) && fabs(to - from) < EXACT_LIMIT) {
         compensated_add(&deltas->increase, &deltas->error, counter_restarted(from, to) ? to : to - from);
-        deltas->count++;
         return;
     }
     /* This is the same, but keeps the remainders and what the subtraction rounds off. */
@@ -143,20 +144,12 @@ CODEC_INLINE void deltas_take(struct counter_deltas *deltas, const struct end *e
         compensated_add(&to, &rest, -from);
     }
     compensated_merge(&deltas->increase, &deltas->error, to, rest);
-    deltas->count++;
 }
 
-CODEC_INLINE void deltas_merge(struct counter_deltas *into, const struct counter_deltas *other)
+CODEC_INLINE struct line line_between(const struct end *earlier, const struct end *later)
 {
-    compensated_merge(&into->increase, &into->error, other->increase, other->error);
-    into->rate += other->rate;
-    into->count += other->count;
-}
-
-/* An infinite sum's rounding error is a NaN, and so is left out. */
-CODEC_INLINE double deltas_increase(const struct counter_deltas *deltas)
-{
-    return isfinite(deltas->increase) ? deltas->increase + deltas->error : deltas->increase;
+    struct line line = {earlier->time, later->time, bits_double(earlier->bits), bits_double(later->bits)};
+    return line;
 }
 
 CODEC_INLINE void full_state_merge(struct full_state *into, const struct full_state *other, uint32_t details)
@@ -174,7 +167,13 @@ CODEC_INLINE void full_state_merge(struct full_state *into, const struct full_st
     if ((details & DETAIL_DELTAS) && into->last.present && other->first.present)
         deltas_take(&into->deltas, &into->last, &other->first);
     if (details & (DETAIL_DELTAS | DETAIL_RATES))
-        deltas_merge(&into->deltas, &other->deltas);
+        compensated_merge(&into->deltas.increase, &into->deltas.error, other->deltas.increase, other->deltas.error);
+    if (details & DETAIL_AREA) {
+        bool joins = (details & DETAIL_DELTAS) && into->last.present && other->first.present;
+        into->area += other->area + (joins ? line_area(line_between(&into->last, &other->first)) : 0);
+    }
+    if (details & DETAIL_DIRECTION)
+        direction_add(&into->direction, other->direction);
     if (other->first.present && (!into->first.present || end_before(&other->first, &into->first)))
         into->first = other->first;
     if (other->last.present && (!into->last.present || end_before(&into->last, &other->last)))
@@ -194,6 +193,8 @@ CODEC_INLINE struct full_state full_state_of_point(uint32_t details, int64_t tim
     full.base.error += (double)remainder_distance(remainder);
     full.extremes.min = full.extremes.max = remainder;
     full.first = full.last = end;
+    if ((details & DETAIL_DIRECTION) && full.base.count > 0)
+        full.direction = direction_of(bits_double(bits));
     return full;
 }
 
@@ -274,7 +275,7 @@ CODEC_INLINE bool deltas_are_plain(const struct row_values *values, const struct
 CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, struct slice slice, uint32_t row,
                                                uint32_t stride, const struct state *base, uint32_t details)
 {
-    struct detail_sums sums = {0, 0, {0, 0, 0, 0}};
+    struct detail_sums sums = {0, 0, {0, 0}};
     double scale = spread_scale(base), pivot = ordered_double(base->min) * scale;
 
     for (uint32_t at = row; (details & DETAIL_SPREAD) && at < slice.end; at += stride) {
@@ -290,7 +291,7 @@ CODEC_INLINE struct detail_sums detail_sums_of(const struct row_values *values, 
     if (deltas_are_plain(values, base)) {
         if (row == slice.begin && row < slice.end) {
             deltas_add_ends(&sums.deltas, bits_double(row_value(values, row)),
-                            bits_double(row_value(values, slice.end - 1)), slice.end - row);
+                            bits_double(row_value(values, slice.end - 1)));
             row += stride;
         }
         for (; row < slice.end; row += stride) {
@@ -333,6 +334,39 @@ CODEC_INLINE struct full_state full_state_of_slice(const struct row_values *valu
         full.last = row_end(values, last);
     }
     return full;
+}
+
+/* These two give what every `stride`th row from `row` adds to a slice's direction and to its area. */
+CODEC_INLINE struct direction slice_direction(const struct row_values *values, struct slice slice, uint32_t row,
+                                              uint32_t stride)
+{
+    struct direction sum = {0, 0};
+
+    for (; row < slice.end; row += stride) {
+        double degrees = bits_double(row_value(values, row));
+        if (!isnan(degrees))
+            direction_add(&sum, direction_of(degrees));
+    }
+    return sum;
+}
+
+CODEC_INLINE double slice_area(const struct row_values *values, const struct row_times *times, struct slice slice,
+                               uint32_t row, uint32_t stride)
+{
+    double area = 0;
+
+    for (; row < slice.end; row += stride) {
+        struct line line = {0, row_time(times, row), 0, bits_double(row_value(values, row))};
+        for (uint32_t earlier = row; !isnan(line.to) && earlier-- > slice.begin;) {
+            line.from = bits_double(row_value(values, earlier));
+            if (!isnan(line.from)) {
+                line.from_time = row_time(times, earlier);
+                area += line_area(line);
+                break;
+            }
+        }
+    }
+    return area;
 }
 
 CODEC_INLINE void ends_set_times(struct full_state *full, const struct row_times *times)

@@ -19,14 +19,18 @@ enum output {
     OUTPUT_FIRST,
     OUTPUT_LAST,
     OUTPUT_LAST_TIME,
-    OUTPUT_INCREASE,
-    OUTPUT_RATE,          /* of group states */
+    OUTPUT_CIRCULAR_MEAN,
+    OUTPUT_INCREASE, /* these four of group states */
+    OUTPUT_RATE,
+    OUTPUT_DELTA,
+    OUTPUT_INTEGRAL,
     OUTPUT_SUM_REMAINDER, /* from here on, the remainders of outputs that are large integers */
     OUTPUT_MIN_REMAINDER,
     OUTPUT_MAX_REMAINDER,
     OUTPUT_FIRST_REMAINDER,
     OUTPUT_LAST_REMAINDER,
     OUTPUT_INCREASE_REMAINDER,
+    OUTPUT_DELTA_REMAINDER,
     OUTPUT_WORD, /* this plus n is word n of the state itself, for partial results */
     OUTPUTS = OUTPUT_WORD + STATE_WORDS
 };
@@ -56,21 +60,33 @@ CODEC_INLINE uint64_t bits_between(uint64_t bits, int64_t least, int64_t most)
     return bits == NAN_BITS ? bits : ordered_to_bits(MAX(least, MIN(ordered, most)));
 }
 
+CODEC_INLINE uint64_t group_state_output(const struct group_state *group, enum output output)
+{
+    const struct full_state *full = &group->full;
+
+    if ((output == OUTPUT_INCREASE || output == OUTPUT_RATE ? group->delta_count : full->base.count) == 0)
+        return UNDEFINED_BITS;
+    if (output == OUTPUT_INCREASE)
+        return result_bits(compensated_total(full->deltas.increase, full->deltas.error));
+    if (output == OUTPUT_DELTA)
+        return result_bits(compensated_total(group->change, group->change_error));
+    return result_bits(output == OUTPUT_RATE ? group_rate(group) : area_integral(full->area));
+}
+
 CODEC_INLINE uint64_t full_state_output(const struct full_state *full, enum output output)
 {
-    if (output == OUTPUT_STDDEV) {
+    if (output == OUTPUT_STDDEV || output == OUTPUT_CIRCULAR_MEAN) {
         const struct state *base = &full->base;
-        if (base->count < 2)
+        if (base->count < (output == OUTPUT_STDDEV ? 2U : 1U))
             return UNDEFINED_BITS;
         if (isinf(ordered_double(base->min)) || isinf(ordered_double(base->max)))
             return NAN_BITS;
+        if (output == OUTPUT_CIRCULAR_MEAN)
+            return direction_mean(full->direction, base->count);
         return double_bits(sqrt(fmax(full->spread.squares, 0.0) / (double)(base->count - 1)) / spread_scale(base));
     }
-    if (output == OUTPUT_INCREASE || output == OUTPUT_RATE) {
-        double value =
-            output == OUTPUT_RATE ? group_rate((const struct group_state *)full) : deltas_increase(&full->deltas);
-        return full->deltas.count ? result_bits(value) : UNDEFINED_BITS;
-    }
+    if (output >= OUTPUT_INCREASE)
+        return group_state_output((const struct group_state *)full, output);
     if (output == OUTPUT_LAST_TIME)
         return (uint64_t)full->last.time;
     return !full->first.present ? UNDEFINED_BITS : output == OUTPUT_FIRST ? full->first.bits : full->last.bits;
@@ -120,6 +136,10 @@ CODEC_INLINE int64_t state_remainder(const struct state *state, uint32_t details
         return output == OUTPUT_FIRST_REMAINDER ? full->first.remainder : full->last.remainder;
     if (state->count == 0 || !value_is_integer(state->min, min) || !value_is_integer(state->max, max))
         return 0;
+    if (output == OUTPUT_DELTA_REMAINDER) {
+        const struct group_state *group = (const struct group_state *)state;
+        return sum_remainder(group->change, group->change_error);
+    }
     return output == OUTPUT_SUM_REMAINDER ? sum_remainder(state->sum, state->error)
                                           : sum_remainder(full->deltas.increase, full->deltas.error);
 }

@@ -63,6 +63,12 @@ CODEC_INLINE void compensated_merge(double *sum, double *error, double other_sum
     }
 }
 
+/* An infinite sum's rounding error is a NaN, and so is left out. */
+CODEC_INLINE double compensated_total(double sum, double error)
+{
+    return isfinite(sum) ? sum + error : sum;
+}
+
 CODEC_INLINE void state_sum_add(struct state *state, double value)
 {
     compensated_add(&state->sum, &state->error, value);
