@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes the CPU's chunk decoders, the importer's readers, Prometheus's remote protocols and PromQL with libFuzzer,
-# under AddressSanitizer and UndefinedBehaviorSanitizer.
+# Fuzzes the CPU's chunk decoders, the importer's readers, Prometheus's remote protocols, OTLP and PromQL with
+# libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer.
 #
 #   tools/fuzz.sh [SECONDS [TARGET]...]     default: 60 seconds for each of all_targets below
 #

@@ -1,6 +1,7 @@
-/* A libFuzzer target for Prometheus's remote write and remote read, with stand-ins for the server around them. The
- * first byte chooses the route, and the rest is the message. Each request must get exactly one response, release its
- * parser context, and parse only names that can be stored. Reads go to a few series with awkward names. */
+/* A libFuzzer target for Prometheus's remote write and remote read and for OTLP, with stand-ins for the server around
+ * them. The first byte chooses the route and the type, and the rest is the message. Each request must get exactly one
+ * response, release its parser context, and parse only names that can be stored. Reads go to a few series with awkward
+ * names. */
 #include "tools/import/record.h"
 #include "tools/server/ingest/ingest.h"
 #include "tools/server/routes/prometheus/bucket_index.h"
@@ -13,6 +14,20 @@
 
 /* Small enough for an input to reach. */
 #define HELD_BYTES ((size_t)288 << 10)
+/* OTLP has four arenas, each of which begins with a block. */
+#define OTLP_HELD_BYTES ((size_t)608 << 10)
+
+static const struct target {
+    uint8_t letter;
+    bool is_snappy;
+    const char *type;
+    void (*route)(struct http_context *http);
+} targets[] = {{'w', true, NULL, prometheus_write},
+               {'2', true, "application/x-protobuf;proto=io.prometheus.write.v2.Request", prometheus_write},
+               {'r', true, NULL, prometheus_read},
+               {'o', false, "application/x-protobuf", otlp_write},
+               {'j', false, "application/json", otlp_write}},
+  *target;
 
 static tsdb_db *db;
 static struct parser_context only_parser;
@@ -27,8 +42,19 @@ static void demand(bool condition)
 
 const char *http_header(const struct http_context *http, const char *name)
 {
-    (void)http, (void)name;
-    return NULL;
+    (void)http;
+    return strcmp(name, "Content-Type") == 0 ? target->type : NULL;
+}
+
+bool http_check_encoding(struct http_context *http)
+{
+    (void)http;
+    return true;
+}
+
+void http_log(const struct http_context *http, enum http_status status, const char *format, ...)
+{
+    (void)http, (void)status, (void)format;
 }
 
 bool http_reserve_memory(struct http_context *http, size_t bytes)
@@ -50,7 +76,9 @@ void http_add_header(struct http_context *http, const char *name, const char *va
 void http_respond(struct http_context *http, enum http_status status, const char *type, struct buffer *body)
 {
     (void)http, (void)status, (void)type;
-    demand(!body || snappy_validate_compressed_buffer(body->bytes, body->length) == SNAPPY_OK);
+    demand(!body || !target->is_snappy || snappy_validate_compressed_buffer(body->bytes, body->length) == SNAPPY_OK);
+    if (body)
+        buffer_free(body);
     responses++;
 }
 
@@ -85,23 +113,22 @@ struct parser_context *ingest_begin(struct ingest *ingest, struct http_context *
 void ingest_discard(struct ingest *ingest, struct parser_context *parser)
 {
     (void)ingest;
-    parser->caches[PROTOCOL_PROMETHEUS].free(parser->caches[PROTOCOL_PROMETHEUS].state);
-    parsed_batch_free(&parser->batch);
-    *parser = (struct parser_context){0};
+    parser_context_clear(parser);
     parser_is_taken = false;
 }
 
-bool ingest_commit(struct ingest *ingest, struct http_context *http, struct parser_context *parser, uint64_t *expired)
+bool ingest_commit(struct ingest *ingest, struct http_context *http, struct parser_context *parser,
+                   struct expiry *expired)
 {
     const struct parsed_batch *batch = &parser->batch;
 
-    demand(!batch->failed);
+    demand(!batch->failed && parser->roles.length <= batch->count);
     for (size_t i = 0; i < batch->count; i++)
         demand(!record_name_fault(name_index_at(&batch->names[TSDB_TAG], batch->tags[i])) &&
                !record_name_fault(name_index_at(&batch->names[TSDB_METRIC], batch->metrics[i])));
     (void)http;
     ingest_discard(ingest, parser);
-    *expired = 0;
+    *expired = (struct expiry){0};
     return true;
 }
 
@@ -136,23 +163,29 @@ static void database_make(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct limits limits = {.plain_bytes = HELD_BYTES, .held_bytes = HELD_BYTES};
     struct buffer body = {0};
 
     if (size == 0)
         return 0;
     if (!db)
         database_make();
+    target = targets + sizeof targets / sizeof *targets - 1;
+    while (target > targets && target->letter != data[0])
+        target--;
 
     size_t length = snappy_max_compressed_length(size - 1);
     demand(buffer_reserve(&body, length) &&
            snappy_compress((const char *)data + 1, size - 1, body.bytes, &length) == SNAPPY_OK);
 
+    const struct limits limits = {.plain_bytes = HELD_BYTES,
+                                  .held_bytes = target->is_snappy ? HELD_BYTES : OTLP_HELD_BYTES};
     struct services services = {.db = db, .buckets = bucket_index_create()};
     struct http_context http = {.services = &services, .limits = &limits, .body = {body.bytes, length}};
+    if (!target->is_snappy)
+        http.body = (struct slice){(const char *)data + 1, size - 1};
     demand(services.buckets != NULL);
     responses = 0;
-    (data[0] == 'r' ? prometheus_read : prometheus_write)(&http);
+    target->route(&http);
     demand(responses == 1 && !parser_is_taken);
     bucket_index_free(services.buckets);
     buffer_free(&body);

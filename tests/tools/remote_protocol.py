@@ -151,6 +151,17 @@ def series(labels, *samples, more=b""):
     return field(1, b"".join(parts) + more)
 
 
+def later_request(*all_series):
+    """The same series in remote write 2.0, where labels are symbols, and exemplars and histograms change places."""
+    symbols, message = {b"": 0}, b""
+    for one in fields(b"".join(all_series), 1):
+        texts = [fields(label, number)[0] for label in fields(one, 1) for number in (1, 2)]
+        parts = [field(1, b"".join(varint(symbols.setdefault(text, len(symbols))) for text in texts))]
+        parts += [field(new, part) for old, new in ((2, 2), (4, 3), (3, 4)) for part in fields(one, old)]
+        message += field(5, b"".join(parts) + field(5, field(1, 2)))
+    return b"".join(field(4, symbol) for symbol in symbols) + message
+
+
 def zigzag(number):
     return 2 * number if number >= 0 else -2 * number - 1
 

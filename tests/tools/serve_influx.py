@@ -39,6 +39,29 @@ class Writes(unittest.TestCase):
             metrics = server.metrics()
             self.assertEqual((metrics["tsdb_points_total"], metrics["tsdb_skipped_fields_total"]), (8, 2))
 
+    def test_version_3_guesses_precision_and_lists_bad_lines(self):
+        def post(parameters, lines):
+            answer = server.request("POST", "/api/v3/write_lp?db=d&" + parameters, lines)
+            return answer.status, json.loads(answer.body or "null")
+
+        with Server() as server:
+            self.assertEqual(json.loads(server.request("GET", "/ready").body)["status"], "ready")
+            lines = "".join(f"m f{i}=1 {1700000000 * 1000**i}\n" for i in range(4))
+            self.assertEqual(post("no_sync=true", lines + "m far=1 4999999999\nm near=1 5000000000"), (204, None))
+            self.assertEqual(post("precision=millisecond", "m given=1 1000"), (204, None))
+            status, body = post("accept_partial=false", "m lost=1\nbad")
+            self.assertEqual((status, body["error"]), (400, "parsing failed for write_lp endpoint"))
+            self.assertEqual((body["data"]["line_number"], body["data"]["original_line"]), (2, "bad"))
+            status, body = post("", "bad\nm kept=1 1\n" + "m v=x\n" * 200)
+            self.assertEqual((status, body["error"]), (400, "partial write of line protocol occurred"))
+            self.assertEqual([one["line_number"] for one in body["data"]], [1, *range(3, 102)])
+            self.assertEqual(body["bad_lines"], 201)
+            self.assertEqual([post(bad, "m lost=1")[0] for bad in ("precision=h", "accept_partial=no")], [400, 400])
+            times = {f"m_f{i}": "2023-11-14T22:13:20Z" for i in range(4)}
+            times |= {"m_far": "2128-06-11T08:53:19Z", "m_near": "1970-02-27T20:53:20Z"}
+            times |= dict.fromkeys(["m_given", "m_kept"], "1970-01-01T00:00:01Z")
+            self.assertEqual({metric: at for _, metric, at, _ in server.points()}, times)
+
     def test_integers_come_back_digit_for_digit(self):
         texts = ["18446744073709551615", "-9223372036854775807", "9.007199254740994e+15"]
         with Server() as server:

@@ -181,10 +181,11 @@ class Refusals(unittest.TestCase):
 
     def test_urls_that_are_refused_create_nothing(self):
         with mock(b"") as (url, requests), tempfile.TemporaryDirectory() as folder:
-            others = ["insert t m now 1", "import -", "stats", "export a.csv", "delete --all", "retain 1d", "compact"]
+            others = ["insert t m now 1", "import -", "export a.csv", "delete --all", "retain 1d", "compact"]
             for where, shape, words in [
                 *((url, shape, shape.split()[0] + " needs a database directory") for shape in others),
-                *((url, name, name + " needs a database directory") for name in ("backup", "check", "serve")),
+                *((url, name, name + " needs a database directory") for name in ("check", "serve")),
+                (url, "backup copy --salvage", "--salvage needs"),
                 (DB, f"backup {url}", "cannot go to a URL"),
                 (DB, "query --token-file x", "is for a server"),
                 (url, "query --device cpu", "the server chooses"),

@@ -15,6 +15,8 @@ from remote_protocol import (
     compress,
     compress_repeats,
     field,
+    histogram,
+    later_request,
     named,
     series,
     varint,
@@ -93,13 +95,62 @@ class Writing(Case):
         self.assert_refused(self.write(series(named("m"), (1, 1), (2, 1), (now, 2))), 400, "retention: 2")
         self.assertEqual(self.read(EVERYTHING), [(named("m"), [(now, 2)])])
 
+    def test_version_2_stores_the_same_and_counts_what_it_wrote(self):
+        def write(message):
+            kind = "application/x-protobuf;proto=io.prometheus.write.v2.Request"
+            answer = self.post("/api/v1/write", message, **{"Content-Type": kind})
+            names = (f"X-Prometheus-Remote-Write-{what}-Written" for what in ("Samples", "Histograms", "Exemplars"))
+            return answer.status, *(int(answer.headers[name]) for name in names)
+
+        now = int(time.time() * 1000)
+        sent = [series(named("m", a="é"), (1, bits(1)), (now, STALE)), series(named("n", a="m"), (now, bits(2)))]
+        sent += [series(named("h"), more=histogram(1, {1: 2}) + histogram(now, {1: 3, 2: 1}))]
+        self.assertEqual(write(later_request(*sent)), (204, 3, 2, 0))
+        stored = self.server.points()
+        self.store(*sent)
+        self.assertEqual((self.server.points(), len(stored)), (stored, 13))
+
+        exemplary = series(named("n"), (now, 1), more=field(3, b""))
+        self.assertEqual(write(later_request(exemplary)), (400, 1, 0, 0))
+        self.store(exemplary)
+        for references in b"\x01", b"\x01\x63":
+            unknown = field(5, field(1, references) + field(2, field(2, now)))
+            self.assertEqual(write(later_request(sent[1]) + unknown), (400, 1, 0, 0))
+        symbol = field(4, "x" * 30000)
+        self.assertEqual(write(symbol + field(5, field(1, bytes(4)))), (400, 0, 0, 0))
+        self.assertEqual(write(symbol + field(5, field(1, bytes(2))) * 10000), (413, 0, 0, 0))
+        self.assertEqual(run("retain", self.server.db, "7d").returncode, 0)
+        self.assertEqual(write(later_request(*sent)), (400, 2, 1, 0))
+
+    def test_text_is_imported_with_extra_labels_and_a_default_time(self):
+        def post(text, parameters=""):
+            return self.server.request("POST", "/api/v1/import/prometheus?" + parameters, text)
+
+        text = '# TYPE m gauge\nm{a="1"} 1 1700000000001\nm{a="1"} NaN 1700000000.5\n{"x.y"} 2\n# EOF\n'
+        for job in "a", "b=c":
+            self.assertEqual(post(text, f"timestamp=5&extra_label=job={job}").status, 204)
+        rows = [('{a="1",job="%s"}', "m", "2023-11-14T22:13:20.001Z", "1")]
+        rows += [
+            ('{a="1",job="%s"}', "m", "2023-11-14T22:13:20.5Z", "nan"),
+            ('{job="%s"}', "x.y", "1970-01-01T00:00:00.005Z", "2"),
+        ]
+        self.assertCountEqual(self.server.points(), [(tag % job, *rest) for job in ("a", "b=c") for tag, *rest in rows])
+
+        self.assert_refused(post("good 1\nbad{ 1\nbad x"), 400, "on line 2")
+        self.assert_refused(post('good{a="1"} 1 # {id="7"} 1'), 400, "exemplars")
+        self.assert_refused(post('bad{a="1"} 1', "extra_label=a=2"), 400, "twice")
+        for parameters in "extra_label=a", "extra_label=__name__=a", "timestamp=soon":
+            self.assert_refused(post("bad 1", parameters), 400, parameters.split("=")[0])
+        self.assertEqual([point[1] for point in self.server.points() if point[1] in ("good", "bad")], ["good"] * 2)
+
     def test_other_versions_and_encodings_get_415(self):
         message, kind = series(named("m"), (1, 1)), "application/x-protobuf;proto="
         for encoding in ("zstd", "identity"):
             self.assert_refused(self.post("/api/v1/write", message, **{"Content-Encoding": encoding}), 415, "snappy")
         answer = self.post("/api/v1/write", message, **{"Content-Type": kind + "io.prometheus.write.v2.Request"})
-        self.assert_refused(answer, 415, "1.0")
-        self.assert_refused(self.write(field(4, ""), field(5, b"")), 415, "1.0")
+        self.assert_refused(answer, 415, "is of remote write 1.0")
+        self.assert_refused(self.write(later_request(message)), 415, "is of remote write 2.0")
+        self.assert_refused(self.post("/api/v1/write", message, **{"Content-Type": kind + "v3"}), 415, "not known")
         self.assertEqual(self.read(EVERYTHING), [])
         answer = self.post("/api/v1/write", message, **{"Content-Type": kind + "prometheus.WriteRequest"})
         self.assertEqual(answer.status, 204)

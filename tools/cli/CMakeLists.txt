@@ -9,7 +9,7 @@ add_executable(tsdb-cli main.c
   commands/cmd_hist.c commands/cmd_import.c commands/cmd_insert.c commands/cmd_labels.c commands/cmd_promql.c commands/cmd_query.c
   commands/cmd_rename.c commands/cmd_retain.c commands/cmd_series.c commands/cmd_serve.c commands/cmd_stats.c
   deleting/removal.c deleting/safeguard.c
-  client/client.c client/response.c client/terminal_filter.c client/token.c client/url.c)
+  client/client.c client/download.c client/response.c client/terminal_filter.c client/token.c client/url.c)
 target_link_libraries(tsdb-cli PRIVATE tsdb_server tsdb_request tsdb_export tsdb_import tsdb_static PkgConfig::CURL)
 
 # The man page and the completions are written from --help, into share/ beside bin/.

@@ -31,8 +31,8 @@ static tool_status print_overview(void)
 {
     printf("Usage:\n  tsdb-cli COMMAND DB [OPTION]...\n\n"
            "Stores and queries time series, on the GPU or the CPU. DB is a directory, which\n"
-           "the first write creates. query, promql, hist, series and labels also take a\n"
-           "server's URL.\n\nCommands:\n");
+           "the first write creates. query, promql, hist, series, labels, stats and backup\n"
+           "also take a server's URL.\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s%s\n", (*command)->name, (*command)->summary);
     printf("\nOptions of every command:\n");
@@ -97,9 +97,9 @@ static tool_status run_command(const struct command *command, const struct argum
 
     tool_status status = invocation_prepare(&invocation, command, arguments);
     if (status == TOOL_OK)
-        status = invocation.url       ? client_run(command, &invocation)
-                 : command->is_served ? invocation_run_request(&invocation, command->request)
-                                      : command->run(&invocation);
+        status = !command->is_served ? command->run(&invocation)
+                 : invocation.url    ? client_run(command, &invocation)
+                                     : invocation_run_request(&invocation, command->request);
     report_closing_hints(status);
     if (status == TOOL_OK && !invocation.url && option_value(arguments, OPTION_TIMING))
         database_report_timing(&invocation.database, clock_seconds() - start);

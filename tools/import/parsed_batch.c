@@ -78,7 +78,7 @@ bool parsed_batch_reject(struct parsed_batch *batch, struct fault fault, const c
     va_list arguments;
     size_t count = batch->fault_count;
 
-    if (batch->bad_rows[fault.is_limit]++ > 0 && batch->keeps_first_faults)
+    if (batch->bad_rows[fault.is_limit]++ >= batch->faults_kept && batch->faults_kept > 0)
         return false;
     va_start(arguments, format);
     (void)vsnprintf(words, sizeof words, format, arguments);

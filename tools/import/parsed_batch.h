@@ -28,8 +28,9 @@ struct parsed_batch {
     size_t name_bytes_max; /* a limit on both together, or 0; passing it sets `names_are_full` and `failed` */
     bool names_are_full;
 
-    /* For a server, which goes on past any number of bad rows: `faults` gets only the first of each kind. */
-    bool keeps_first_faults;
+    /* For a server, which goes on past any number of bad rows: unless it is 0, `faults` gets only so many of each kind.
+     */
+    size_t faults_kept;
 
     /* Optional. It is called for a field of line protocol that holds a string, at least the first time that one
      * does. */

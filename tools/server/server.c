@@ -2,6 +2,7 @@
 #include "tools/server/server.h"
 
 #include "tools/server/ingest/ingest.h"
+#include "tools/server/routes/operations/active_series.h"
 #include "tools/server/routes/prometheus/bucket_index.h"
 #include "tools/server/routes/routes.h"
 
@@ -30,9 +31,15 @@ struct server *server_start(const struct server_settings *settings)
 
     if (server)
         server->services =
-            (struct services){settings->db, ingest_create(settings->db, settings->threads, settings->log),
-                              bucket_index_create(), settings->lookback, settings->threads};
-    if (server && server->services.ingest && server->services.buckets)
+            (struct services){.db = settings->db,
+                              .path = settings->path,
+                              .gpu = settings->gpu,
+                              .ingest = ingest_create(settings->db, settings->threads, settings->http.log),
+                              .active_series = active_series_create(settings->db),
+                              .buckets = bucket_index_create(),
+                              .lookback = settings->lookback,
+                              .threads = settings->threads};
+    if (server && server->services.ingest && server->services.active_series && server->services.buckets)
         server->daemon = http_daemon_start(&settings->http, route_table, &server->services,
                                            (struct service_hooks){names_hold, names_release});
     if (server && server->daemon)
@@ -43,11 +50,17 @@ struct server *server_start(const struct server_settings *settings)
     return NULL;
 }
 
+void server_set_tokens(struct server *server, const struct tokens *tokens)
+{
+    http_daemon_set_tokens(server->daemon, tokens);
+}
+
 void server_stop(struct server *server)
 {
     if (server->daemon)
         http_daemon_stop(server->daemon);
     ingest_free(server->services.ingest);
+    active_series_free(server->services.active_series);
     bucket_index_free(server->services.buckets);
     free(server);
 }

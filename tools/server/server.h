@@ -15,13 +15,17 @@
 struct server_settings {
     struct http_settings http;
     tsdb_db *db;
-    unsigned threads;                 /* that parse at once, or format one answer */
-    int64_t lookback;                 /* of a PromQL query that names none; 0 for the library's */
-    void (*log)(const char *message); /* is called from any thread */
+    const char *path; /* of its folder */
+    const char *gpu;  /* the name of the one in use, or NULL */
+    unsigned threads; /* that parse at once, or format one answer */
+    int64_t lookback; /* of a PromQL query that names none; 0 for the library's */
 };
 
 /* Returns NULL if memory or threads run out. */
 struct server *server_start(const struct server_settings *settings);
+
+/* Replaces those of the settings. Requests that have been let in go on. */
+void server_set_tokens(struct server *server, const struct tokens *tokens);
 
 /* Takes no new request, answers those that it has taken, and frees the server. */
 void server_stop(struct server *server);

@@ -20,7 +20,7 @@
 struct client {
     CURL *transfer;
     struct curl_slist *headers;
-    struct buffer route, form;
+    struct buffer route;
     bool is_loopback;
     char fault[CURL_ERROR_SIZE];
     struct response response;
@@ -43,7 +43,8 @@ static tool_status add_token(struct client *client, const struct arguments *argu
     const char *token = path ? from_file : getenv("TSDB_TOKEN");
     struct buffer line = {0};
 
-    tool_status status = path ? token_read(path, from_file) : TOOL_OK;
+    tool_status status = path ? tokens_read(path, from_file) : TOOL_OK;
+    from_file[status == TOOL_OK ? strcspn(from_file, "\n") : 0] = '\0'; /* of several, the first is sent */
     if (status != TOOL_OK || !token || *token == '\0')
         return status;
     for (const char *byte = token; *byte; byte++)
@@ -79,13 +80,13 @@ static int watch_reader(void *context, curl_off_t to_get, curl_off_t got, curl_o
 }
 
 /* libcurl follows no redirect and verifies certificates unless it is told otherwise. */
-static tool_status configure(struct client *client)
+static tool_status configure(struct client *client, const char *form)
 {
     CURLcode (*set)(CURL *, CURLoption, ...) = curl_easy_setopt;
-    const char *route = buffer_text(&client->route), *form = buffer_text(&client->form);
+    const char *route = buffer_text(&client->route);
     CURL *transfer = client->transfer = curl_easy_init();
 
-    if (!transfer || client->route.failed || client->form.failed)
+    if (!transfer || client->route.failed)
         return FAIL_NO_MEMORY();
 
     /* Each gives 0 on success. */
@@ -122,26 +123,20 @@ static void report_timing(const struct client *client, double total_seconds)
     report("total     %.6f s", total_seconds);
 }
 
-tool_status client_run(const struct command *command, const struct invocation *invocation)
+tool_status client_fetch(const struct invocation *invocation, const char *command, const char *form, bool is_binary)
 {
     double start = clock_seconds();
     struct client client = {0};
 
-    tool_status status = plot_check(invocation->arguments);
-    if (status != TOOL_OK)
-        return status;
-
-    parameters_write(command->request, invocation_operand(invocation), invocation->arguments, invocation->style.format,
-                     invocation->canvas, &client.form);
-    status = url_of_route(invocation->url, command->name, &client.route, &client.is_loopback);
+    tool_status status = url_of_route(invocation->url, command, &client.route, &client.is_loopback);
     if (status == TOOL_OK)
         status = add_header(&client, "Expect:");
     if (status == TOOL_OK)
         status = add_token(&client, invocation->arguments);
     if (status == TOOL_OK)
-        status = configure(&client);
+        status = configure(&client, form);
     if (status == TOOL_OK) {
-        response_begin(&client.response, invocation);
+        response_begin(&client.response, invocation, is_binary);
 
         CURLcode result = curl_easy_perform(client.transfer);
         const char *fault = client.fault[0] != '\0' ? client.fault : curl_easy_strerror(result);
@@ -154,6 +149,22 @@ tool_status client_run(const struct command *command, const struct invocation *i
     curl_easy_cleanup(client.transfer);
     curl_slist_free_all(client.headers);
     buffer_free(&client.route);
-    buffer_free(&client.form);
+    return status;
+}
+
+tool_status client_run(const struct command *command, const struct invocation *invocation)
+{
+    struct buffer form = {0};
+
+    tool_status status = plot_check(invocation->arguments);
+    if (status != TOOL_OK)
+        return status;
+
+    parameters_write(command->request, invocation_operand(invocation), invocation->arguments, invocation->style.format,
+                     invocation->canvas, &form);
+
+    const char *text = buffer_text(&form);
+    status = form.failed ? FAIL_NO_MEMORY() : client_fetch(invocation, command->name, text, false);
+    buffer_free(&form);
     return status;
 }

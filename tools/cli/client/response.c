@@ -20,13 +20,15 @@
 /* The first digit of a status that redirects. */
 #define REDIRECTION 3
 
-void response_begin(struct response *response, const struct invocation *invocation)
+void response_begin(struct response *response, const struct invocation *invocation, bool is_binary)
 {
     /* CSV in a pipe keeps a name's every byte, as it does without a server. */
     *response = (struct response){.invocation = invocation,
                                   .start_time = clock_seconds(),
-                                  .is_filtered = isatty(STDOUT_FILENO) || invocation->style.format == FORMAT_TABLE ||
-                                                 option_value(invocation->arguments, OPTION_PLOT),
+                                  .is_binary = is_binary,
+                                  .is_filtered = !is_binary &&
+                                                 (isatty(STDOUT_FILENO) || invocation->style.format == FORMAT_TABLE ||
+                                                  option_value(invocation->arguments, OPTION_PLOT)),
                                   .filter = {.allows_colour = invocation->canvas.colour}};
 }
 
@@ -169,6 +171,9 @@ static tool_status conclude(struct response *response, const char *fault)
 
     terminal_filter_end(&response->filter);
     tool_status status = write_filtered(response);
+    if (status == TOOL_OK && fault && response->is_binary)
+        return FAIL(TOOL_FAILED, "the copy from %s breaks off after %" PRIu64 " bytes (%s)", url, response->given_bytes,
+                    fault);
     if (status == TOOL_OK && fault)
         return FAIL(TOOL_FAILED,
                     "the result from %s breaks off after %" PRIu64 " bytes (%s); the server may have stopped, or the "

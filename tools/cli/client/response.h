@@ -15,12 +15,12 @@ struct response {
     double time_limit;                /* 0 unless it comes from one of the commands' routes */
     uint64_t given_bytes;             /* of the result */
 
-    bool is_filtered;
+    bool is_binary, is_filtered;
     struct terminal_filter filter;
     struct buffer kept; /* the body of an error, or an SVG */
 };
 
-void response_begin(struct response *response, const struct invocation *invocation);
+void response_begin(struct response *response, const struct invocation *invocation, bool is_binary);
 
 void response_take_header(struct response *response, struct slice line);
 

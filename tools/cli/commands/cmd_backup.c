@@ -1,5 +1,5 @@
 /* tsdb-cli backup: copies a database while others write to it. */
-#include "tools/cli/invocation/command.h"
+#include "tools/cli/client/download.h"
 #include "tools/cli/invocation/signals.h"
 
 #include <inttypes.h>
@@ -60,6 +60,17 @@ static tool_status run_salvage(const struct invocation *invocation, const char *
     return status;
 }
 
+static tool_status copy_here(struct database *database, const char *copy)
+{
+    tool_status status = database_open(database);
+    if (status != TOOL_OK)
+        return status;
+
+    tsdb_watch watch = watch_begin();
+    tsdb_status result = tsdb_backup(database->db, copy, &watch);
+    return result == TSDB_OK ? TOOL_OK : backup_failure(result);
+}
+
 static tool_status run_backup(struct invocation *invocation)
 {
     struct database *database = &invocation->database;
@@ -73,29 +84,28 @@ static tool_status run_backup(struct invocation *invocation)
     if (is_url(copy))
         return FAIL(TOOL_USAGE, "a backup is a directory, and cannot go to a URL; name one");
     if (option_value(invocation->arguments, OPTION_SALVAGE))
-        return run_salvage(invocation, copy);
-    tool_status status = database_open(database);
-    if (status != TOOL_OK)
-        return status;
+        return invocation->url ? FAIL(TOOL_USAGE, "--salvage needs the database's directory, not a server's URL")
+                               : run_salvage(invocation, copy);
 
-    tsdb_watch watch = watch_begin();
-    tsdb_status result = tsdb_backup(database->db, copy, &watch);
-    if (result != TSDB_OK)
-        return backup_failure(result);
-    report("copied '%s' to '%s'", database->path, copy);
-    return TOOL_OK;
+    tool_status status = invocation->url ? download_backup(invocation, copy) : copy_here(database, copy);
+    if (status == TOOL_OK)
+        report("copied '%s' to '%s'", database->path, copy);
+    return status;
 }
 
 const struct command command_backup = {
     .name = "backup",
     .summary = "Copy the database, even while others write",
-    .usage = "  tsdb-cli backup DB NEW_DB [OPTION]...\n",
+    .usage = "  tsdb-cli backup DB|URL NEW_DB [OPTION]...\n",
     .details = "NEW_DB must be missing or an empty directory. It becomes a database that holds DB\n"
                "as of one commit, rules of retention included, whole or not at all. A damaged DB is\n"
-               "refused without --salvage, which prints the series and times that it lacks.\n",
+               "refused without --salvage, which prints the series and times that it lacks.\n"
+               "With a server's URL, NEW_DB is on this machine.\n",
     .examples = "  tsdb-cli backup db \"db-$(date +%F)\"\n"
                 "  tsdb-cli backup db rescued --salvage >lost.csv\n",
-    .options = WITH(OPTION_SALVAGE),
+    .options = WITH(OPTION_SALVAGE) | WITH(OPTION_TOKEN_FILE),
+    .own_help = {[OPTION_TOKEN_FILE] = TOKEN_FILE_HELP},
+    .run_takes_url = true,
     .most_operands = 1,
     .run = run_backup,
 };

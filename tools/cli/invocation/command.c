@@ -36,9 +36,14 @@ static tool_status read_device(const struct arguments *arguments, tsdb_device *d
     return status;
 }
 
+static bool takes_url(const struct command *command)
+{
+    return command->is_served || command->run_takes_url;
+}
+
 static tool_status prepare_local(struct invocation *invocation, const struct command *command)
 {
-    if (command->is_served && option_value(invocation->arguments, OPTION_TOKEN_FILE))
+    if (takes_url(command) && option_value(invocation->arguments, OPTION_TOKEN_FILE))
         return FAIL(TOOL_USAGE, "--token-file is for a server; give its URL in place of '%s', or drop the option",
                     invocation->database.path);
 
@@ -56,9 +61,8 @@ static tool_status prepare_local(struct invocation *invocation, const struct com
 /* The server reads the other options, by its own clock and time zones. */
 static tool_status prepare_remote(struct invocation *invocation, const struct command *command)
 {
-    if (!command->is_served)
-        return FAIL(TOOL_USAGE, "%s needs a database directory; only query, promql, hist, series and labels take a URL",
-                    command->name);
+    if (!takes_url(command))
+        return FAIL(TOOL_USAGE, "%s needs a database directory, and takes no URL", command->name);
     if (option_value(invocation->arguments, OPTION_DEVICE))
         return FAIL(TOOL_USAGE, "with a URL the server chooses the device; give --device to tsdb-cli serve");
     invocation->url = invocation->database.path;

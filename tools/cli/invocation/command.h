@@ -38,6 +38,7 @@ struct command {
     bool is_served;                                    /* a server has a route for it, so DB may be a URL */
     enum request_kind request;                         /* what a served command runs */
     tool_status (*run)(struct invocation *invocation); /* of any other */
+    bool run_takes_url;                                /* `run` asks a server itself */
 };
 
 extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_labels,

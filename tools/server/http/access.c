@@ -4,6 +4,13 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
+enum right { RIGHT_NONE, RIGHT_READ, RIGHT_WRITE };
+
+static bool needs_writer(const struct http_request *request)
+{
+    return request->route && request->route->kind >= ROUTE_WRITE;
+}
+
 /* The server has no page of its own, so whatever a page sends comes from another origin. An address that the user
  * typed has no Origin, and the site "none".
  *
@@ -13,8 +20,8 @@ static bool is_from_page(const struct http_request *request)
 {
     const struct http_context *http = &request->http;
     const char *site = http_header(http, "Sec-Fetch-Site");
-    bool is_proxied_read = site && strcmp(site, "same-origin") == 0 && http_header(http, "X-Forwarded-For") &&
-                           !(request->route && request->route->kind == ROUTE_WRITE);
+    bool is_proxied_read =
+        site && strcmp(site, "same-origin") == 0 && http_header(http, "X-Forwarded-For") && !needs_writer(request);
 
     return http_header(http, "Origin") || (site && strcmp(site, "none") != 0 && !is_proxied_read);
 }
@@ -37,49 +44,79 @@ static bool host_is_ours(const struct http_settings *settings, const char *host)
 }
 
 /* Takes a time that depends on the guess's length alone. */
-static bool is_token(const char *guess, const char *token)
+static bool is_token(const char *guess, struct slice token)
 {
-    size_t length = strlen(token), guess_length = strlen(guess);
-    volatile size_t difference = length ^ guess_length;
+    size_t guess_length = strlen(guess);
+    volatile size_t difference = token.length ^ guess_length;
 
     for (size_t i = 0; i < guess_length; i++)
-        difference |= (unsigned char)(guess[i] ^ token[i % length]);
+        difference |= (unsigned char)(guess[i] ^ token.bytes[i % token.length]);
     return difference == 0;
+}
+
+static bool is_listed(const char *guess, const char *list)
+{
+    bool is_found = false;
+
+    for (size_t length = 0; *list != '\0'; list += length + (list[length] != '\0')) {
+        length = strcspn(list, "\n");
+        is_found |= is_token(guess, (struct slice){list, length});
+    }
+    return is_found;
 }
 
 /* Prometheus says Bearer, Influx 2 says Token, and Influx 1 sends a password: in the URL, as Basic or after "Token
  * user:". */
-static bool has_token(struct http_request *request, const char *token)
+static enum right right_of(struct http_request *request, bool *asks_for_token)
 {
-    const char *header = http_header(&request->http, "Authorization"), *password = http_parameter(&request->http, "p");
+    const char *header = http_header(&request->http, "Authorization");
+    const struct tokens *tokens = &request->daemon->settings.tokens;
     char *basic_password = NULL, *user = MHD_basic_auth_get_username_password(request->connection, &basic_password);
-    bool has = (basic_password && is_token(basic_password, token)) || (password && is_token(password, token));
     struct slice scheme = {header, header ? strcspn(header, " ") : 0};
+    const char *word = header && (slice_is_word(scheme, "Bearer") || slice_is_word(scheme, "Token"))
+                           ? header + scheme.length + strspn(header + scheme.length, " ")
+                           : NULL;
+    const char *colon = word ? strchr(word, ':') : NULL;
+    const char *guesses[] = {basic_password, http_parameter(&request->http, "p"), word, colon ? colon + 1 : NULL};
+    bool reads = false, writes = false;
 
+    pthread_mutex_lock(&request->daemon->lock);
+    *asks_for_token = tokens->writers[0] != '\0' || tokens->readers[0] != '\0';
+    for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
+        reads |= guesses[i] && is_listed(guesses[i], tokens->readers);
+        writes |= guesses[i] && is_listed(guesses[i], tokens->writers);
+    }
+    pthread_mutex_unlock(&request->daemon->lock);
     MHD_free(user);
     MHD_free(basic_password);
-    if (has || !header || !(slice_is_word(scheme, "Bearer") || slice_is_word(scheme, "Token")))
-        return has;
-    header += scheme.length + strspn(header + scheme.length, " ");
-    return is_token(header, token) || (strchr(header, ':') && is_token(strchr(header, ':') + 1, token));
+    return writes || !*asks_for_token ? RIGHT_WRITE : reads ? RIGHT_READ : RIGHT_NONE;
 }
 
 bool access_check(struct http_request *request)
 {
-    const struct http_settings *settings = &request->daemon->settings;
     struct http_context *http = &request->http;
     const char *host = http_header(http, "Host");
+    bool asks_for_token = false;
+    enum right right = right_of(request, &asks_for_token);
 
     if (is_from_page(request)) {
         http_error(http, HTTP_FORBIDDEN, "requests from web pages are refused");
-    } else if (!settings->token && host && !host_is_ours(settings, host)) {
+    } else if (!asks_for_token && host && !host_is_ours(&request->daemon->settings, host)) {
         http_error(http, HTTP_FORBIDDEN,
                    "the host '%.*s%s' is not known as this server's; start it with --allow-host, or with --token-file",
                    EXCERPT(slice_of(host)));
-    } else if (settings->token && !(request->route && request->route->kind == ROUTE_OPEN) &&
-               !has_token(request, settings->token)) {
+    } else if (right == RIGHT_NONE && !(request->route && request->route->kind == ROUTE_OPEN)) {
         http_add_header(http, "WWW-Authenticate", "Bearer");
         http_error(http, HTTP_UNAUTHORIZED, "the token is missing or wrong; send Authorization: Bearer TOKEN");
+    } else if (right != RIGHT_WRITE && needs_writer(request)) {
+        http_error(http, HTTP_FORBIDDEN, "this token can only read; send one from the server's --token-file");
     }
     return request->status == 0;
+}
+
+void http_daemon_set_tokens(struct http_daemon *daemon, const struct tokens *tokens)
+{
+    pthread_mutex_lock(&daemon->lock);
+    daemon->settings.tokens = *tokens;
+    pthread_mutex_unlock(&daemon->lock);
 }

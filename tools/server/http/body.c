@@ -38,6 +38,17 @@ bool body_begin(struct http_request *request)
     return request->inflater || refuse_memory(request);
 }
 
+bool http_check_encoding(struct http_context *http)
+{
+    const char *encoding = http_header(http, "Content-Encoding");
+
+    if (!encoding || *encoding == '\0' || strcasecmp(encoding, "gzip") == 0 || strcasecmp(encoding, "identity") == 0)
+        return true;
+    http_error(http, HTTP_WRONG_TYPE, "the encoding '%.*s%s' is not known; send gzip or none",
+               EXCERPT(slice_of(encoding)));
+    return false;
+}
+
 /* Memory is counted as bytes arrive, not as a header promises them, so an idle client holds none. */
 static bool room_make(struct http_request *request, size_t bytes)
 {

@@ -146,9 +146,31 @@ static struct error_names error_names_of(const struct http_request *request, enu
     return (struct error_names){status, "invalid", "bad_data"};
 }
 
+static void request_log(const struct http_request *request, enum http_status status, const char *format,
+                        const char *message)
+{
+    struct problem subject;
+
+    problem_describe(&subject, "%d to %s for %s", status, request->client,
+                     request->route ? request->route->path : "no route");
+    log_add(&request->daemon->log, (struct log_kind){request->route, status, format}, subject.text, message);
+}
+
+void http_log(const struct http_context *http, enum http_status status, const char *format, ...)
+{
+    char message[PROBLEM_BYTES];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    request_log((const struct http_request *)http, status, format, message);
+}
+
 void http_error(struct http_context *http, enum http_status status, const char *format, ...)
 {
-    const struct error_names names = error_names_of((const struct http_request *)http, status);
+    const struct http_request *request = (const struct http_request *)http;
+    const struct error_names names = error_names_of(request, status);
     char message[PROBLEM_BYTES];
     struct buffer body = {0};
     va_list arguments;
@@ -158,12 +180,18 @@ void http_error(struct http_context *http, enum http_status status, const char *
     va_end(arguments);
 
     /* The client can then learn only that the stream broke. */
-    if (((const struct http_request *)http)->stream.read) {
-        escape_terminal(&body, slice_of(message));
-        (void)fprintf(stderr, "tsdb-cli: an answer broke off: %s\n", buffer_text(&body));
-        buffer_free(&body);
+    if (request->stream.read) {
+        http_log(http, HTTP_OK, "the answer broke off: %s", message);
         return;
     }
+    if (request->status != 0)
+        return;
+    if (request->route && request->route->refuse) {
+        request->route->refuse(http, status, message);
+        request_log(request, request->status, format, message);
+        return;
+    }
+    request_log(request, status, format, message);
     buffer_add_format(&body, "{\"status\":\"error\",\"errorType\":\"%s\",\"error\":", names.type);
     escape_json(&body, slice_of(message));
     buffer_add_format(&body, ",\"code\":\"%s\",\"message\":", names.code);

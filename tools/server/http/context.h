@@ -16,6 +16,7 @@ enum http_status {
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
     HTTP_WRONG_METHOD = 405,
+    HTTP_TIMED_OUT = 408,
     HTTP_TOO_LARGE = 413,
     HTTP_WRONG_TYPE = 415,
     HTTP_UNPROCESSABLE = 422,
@@ -40,10 +41,15 @@ enum { METHOD_GET = 1, METHOD_POST = 2 }; /* GET takes HEAD too */
 struct route {
     const char *path; /* one * in it stands for any text */
     unsigned methods;
-    enum { ROUTE_OPEN, ROUTE_STATE, ROUTE_WRITE, ROUTE_QUERY } kind; /* the first needs no token */
+
+    /* The first needs no token, and the last two one that can write. Only a query has a limit on its time. */
+    enum { ROUTE_OPEN, ROUTE_STATE, ROUTE_QUERY, ROUTE_WRITE, ROUTE_BACKUP } kind;
 
     /* Must call http_respond, http_error, http_stream or http_produce. */
     void (*run)(struct http_context *http);
+
+    /* For a protocol whose errors have a form of their own. http_error then leaves the response to this. */
+    void (*refuse)(struct http_context *http, enum http_status status, const char *message);
 };
 
 /* The first is called before a request's route runs, and the second once its response is sent. */
@@ -53,8 +59,12 @@ struct service_hooks {
     void (*release)(struct services *services, uint64_t hold);
 };
 
-#define ROUTE_KINDS (ROUTE_QUERY + 1)
+#define ROUTE_KINDS (ROUTE_BACKUP + 1)
 #define STATUS_CLASSES 6
+
+/* The upper bounds of the buckets that count requests by their seconds. The last is infinity. */
+#define LATENCY_BUCKETS 16
+extern const double latency_bounds[LATENCY_BUCKETS];
 
 /* Of all requests together. */
 struct http_counters {
@@ -62,6 +72,7 @@ struct http_counters {
     atomic_uint connections, queries;
     atomic_size_t held_bytes;
     atomic_uint_fast64_t received_bytes, responses[ROUTE_KINDS][STATUS_CLASSES];
+    atomic_uint_fast64_t latencies[ROUTE_KINDS][LATENCY_BUCKETS], nanoseconds[ROUTE_KINDS];
 };
 
 /* A request's context lasts until its response is sent, or its stream is closed. */
@@ -109,8 +120,13 @@ void http_add_header(struct http_context *http, const char *name, const char *va
 /* Takes the body's memory, and leaves the buffer empty. With NULL there is no body and no type. */
 void http_respond(struct http_context *http, enum http_status status, const char *type, struct buffer *body);
 
-/* Answers with one JSON object that has the members which the clients of Prometheus and of both Influx versions read.
- */
+/* Logs a line about the request, unless one with the same route, status and format was logged in the last minute. Any
+ * thread may call it. */
+void http_log(const struct http_context *http, enum http_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Logs the error, and answers with one JSON object that has the members which the clients of Prometheus and of Influx
+ * read. */
 void http_error(struct http_context *http, enum http_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -144,5 +160,8 @@ void http_produce(struct http_context *http, const char *type, struct producer p
 /* Answers a query that has a body which is no form, and returns whether there is none. Ignoring a selection that came
  * as JSON would answer with every point. */
 bool http_check_form(struct http_context *http);
+
+/* Answers a request whose body has another encoding than gzip, and returns whether it has none. */
+bool http_check_encoding(struct http_context *http);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -28,6 +29,38 @@
  */
 #define DRAINED_LIMITS 4
 
+const double latency_bounds[LATENCY_BUCKETS] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
+                                                0.5,   1,      2.5,   5,    10,    30,   60,  INFINITY};
+
+static void client_name(struct http_request *request)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+    const struct sockaddr *address = info ? info->client_addr : NULL;
+
+    if (address)
+        (void)getnameinfo(address,
+                          address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6),
+                          request->client, sizeof request->client, NULL, 0, NI_NUMERICHOST);
+}
+
+static size_t kind_of(const struct http_request *request)
+{
+    return request->route ? request->route->kind : ROUTE_OPEN;
+}
+
+static void latency_count(const struct http_request *request)
+{
+    struct http_counters *counters = &request->daemon->counters;
+    double seconds = clock_seconds() - request->start_time;
+    size_t bucket = 0;
+
+    while (seconds > latency_bounds[bucket])
+        bucket++;
+    atomic_fetch_add(&counters->latencies[kind_of(request)][bucket], 1);
+    atomic_fetch_add(&counters->nanoseconds[kind_of(request)], (uint64_t)(seconds * UNIT_S));
+}
+
 static struct http_request *request_create(struct http_daemon *daemon, struct MHD_Connection *connection)
 {
     struct http_request *request = calloc(1, sizeof *request);
@@ -42,7 +75,9 @@ static struct http_request *request_create(struct http_daemon *daemon, struct MH
                                      .daemon = daemon,
                                      .connection = connection,
                                      .socket = info ? info->connect_fd : -1,
+                                     .start_time = clock_seconds(),
                                      .deadline = clock_seconds() + BODY_SECONDS};
+    client_name(request);
     pthread_mutex_lock(&daemon->lock);
     daemon->requests++;
     pthread_mutex_unlock(&daemon->lock);
@@ -77,6 +112,7 @@ void request_release(struct http_request *request)
 
     if (request->holds-- > 0)
         return;
+    latency_count(request);
     atomic_fetch_sub(&daemon->counters.held_bytes, request->held_bytes);
     http_end_query(&request->http);
     if (request->has_hold)
@@ -165,7 +201,7 @@ static void request_run(struct http_request *request)
     if (!body_end(request) || (!writes && !parameters_read_form(request)))
         return;
     request->is_query = request->route->kind == ROUTE_QUERY;
-    request->deadline = clock_seconds() + limits->query_seconds;
+    request->deadline = request->route->kind == ROUTE_BACKUP ? INFINITY : clock_seconds() + limits->query_seconds;
     if (request->is_query && atomic_fetch_add(&daemon->counters.queries, 1) >= limits->queries) {
         http_error(&request->http, HTTP_UNAVAILABLE, "the server is running its limit of %u queries; see --max-queries",
                    limits->queries);
@@ -218,9 +254,7 @@ static enum MHD_Result response_send(struct http_request *request)
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Content-Security-Policy", "default-src 'none'; sandbox");
     MHD_add_response_header(response, "Cross-Origin-Resource-Policy", "same-origin");
-    atomic_fetch_add(
-        &request->daemon->counters.responses[request->route ? request->route->kind : ROUTE_OPEN][request->status / 100],
-        1);
+    atomic_fetch_add(&request->daemon->counters.responses[kind_of(request)][request->status / 100], 1);
 
     enum MHD_Result result = MHD_queue_response(request->connection, request->status, response);
     request->response = NULL;
@@ -264,8 +298,12 @@ static enum MHD_Result request_handle(void *context, struct MHD_Connection *conn
     atomic_fetch_add(&request->daemon->counters.received_bytes, bytes.length);
     if (request->status == 0 && !body_add(request, bytes))
         body_free(request);
-    return clock_seconds() < request->deadline && (request->status == 0 || body_is_worth_draining(request)) ? MHD_YES
-                                                                                                            : MHD_NO;
+    if (clock_seconds() >= request->deadline) {
+        http_log(&request->http, HTTP_TIMED_OUT, "the body took over %d s to arrive, so the connection is closed",
+                 BODY_SECONDS);
+        return MHD_NO;
+    }
+    return request->status == 0 || body_is_worth_draining(request) ? MHD_YES : MHD_NO;
 }
 
 /* A connection beyond the limit is marked by having a context. */
@@ -286,6 +324,7 @@ static void daemon_free(struct http_daemon *daemon)
 {
     pthread_cond_destroy(&daemon->idle);
     pthread_mutex_destroy(&daemon->lock);
+    pthread_mutex_destroy(&daemon->log.lock);
     free(daemon);
 }
 
@@ -297,6 +336,7 @@ struct http_daemon *http_daemon_start(const struct http_settings *settings, cons
     if (!daemon)
         return NULL;
     *daemon = (struct http_daemon){.settings = *settings,
+                                   .log = {.write = settings->log, .lock = PTHREAD_MUTEX_INITIALIZER},
                                    .routes = routes,
                                    .services = services,
                                    .hooks = hooks,
@@ -304,12 +344,13 @@ struct http_daemon *http_daemon_start(const struct http_settings *settings, cons
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .idle = PTHREAD_COND_INITIALIZER};
     daemon->mhd =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-                         request_handle, daemon, MHD_OPTION_LISTEN_SOCKET, settings->listener,
-                         MHD_OPTION_CONNECTION_LIMIT, settings->limits.connections + SPARE_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                         CONNECTION_BYTES, MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, MHD_OPTION_NOTIFY_COMPLETED,
-                         request_end, daemon, MHD_OPTION_NOTIFY_CONNECTION, connection_count, daemon, MHD_OPTION_END);
+        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | MHD_USE_ERROR_LOG,
+                         0, NULL, NULL, request_handle, daemon, MHD_OPTION_EXTERNAL_LOGGER, log_add_libmicrohttpd,
+                         &daemon->log, MHD_OPTION_LISTEN_SOCKET, settings->listener, MHD_OPTION_CONNECTION_LIMIT,
+                         settings->limits.connections + SPARE_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+                         (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
+                         MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, MHD_OPTION_NOTIFY_COMPLETED, request_end, daemon,
+                         MHD_OPTION_NOTIFY_CONNECTION, connection_count, daemon, MHD_OPTION_END);
     if (daemon->mhd)
         return daemon;
 

@@ -4,13 +4,16 @@
 
 #include "tools/import/status.h"
 #include "tools/server/http/daemon.h"
+#include "tools/server/http/log.h"
 
 #include <microhttpd.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 struct http_daemon {
-    struct http_settings settings;
+    struct http_settings settings; /* its tokens with the lock */
+    struct log log;
     struct MHD_Daemon *mhd;
     const struct route *routes;
     struct services *services;
@@ -30,6 +33,8 @@ struct http_request {
     struct http_daemon *daemon;
     struct MHD_Connection *connection;
     int socket;
+    char client[INET6_ADDRSTRLEN];
+    double start_time;         /* by clock_seconds */
     const struct route *route; /* NULL if there is none */
     atomic_bool is_query;      /* counted among the server's */
     bool has_hold;

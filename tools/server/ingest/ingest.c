@@ -15,8 +15,6 @@
 /* A parser context drops its cached names once they pass the first size. No request may take them past the second. */
 #define PARSER_NAME_BYTES ((size_t)64 << 20)
 #define PARSER_NAME_BYTES_MAX (4 * PARSER_NAME_BYTES)
-/* A failure that lasts, as a full disk does, is logged once in so many seconds. */
-#define LOG_SECONDS 10
 
 /* How many string fields are logged, and how many bytes of a measurement or a field tell them apart. These bound the
  * log and its memory, and are far above what collectors send. */
@@ -36,6 +34,7 @@ struct pooled_parser {
 /* A request's points, while they wait for their commit. */
 struct pending_write {
     tsdb_records records;
+    struct buffer roles;
     struct pending_write *next;
     bool is_done;
     tsdb_status status;
@@ -57,7 +56,6 @@ struct ingest {
     struct pooled_parser *free_parsers;
     struct pending_write *first, **last;
     struct ingest_counts counts;
-    double next_log;
     struct name_index logged_strings;
     bool is_ending;
     bool is_failing, is_probing;
@@ -143,36 +141,35 @@ static void pending_await(struct ingest *ingest, struct pending_write *pending)
 }
 
 /* The library counts what a commit leaves out, but not whose it was. */
-static uint64_t pending_count_expired(tsdb_db *db, const struct pending_write *pending)
+static struct expiry pending_count_expired(tsdb_db *db, const struct pending_write *pending)
 {
     const tsdb_records *records = &pending->records;
     int64_t now = clock_now(), usual = TSDB_RETAIN_FOREVER, span = TSDB_RETAIN_FOREVER;
-    uint64_t count = 0;
+    struct expiry expired = {0};
 
     if (pending->expired == 0 || tsdb_get_retention(db, NULL, &usual) != TSDB_OK)
-        return 0;
-    for (size_t i = 0; i < records->count && count < pending->expired; i++) {
+        return expired;
+    for (size_t i = 0; i < records->count && expired.points < pending->expired; i++) {
         const char *metric = NULL;
         if ((i == 0 || records->metrics[i] != records->metrics[i - 1]) &&
             (tsdb_name(db, TSDB_METRIC, records->metrics[i], &metric) != TSDB_OK ||
              tsdb_get_retention(db, metric, &span) != TSDB_OK || span == TSDB_RETAIN_DEFAULT))
             span = usual;
-        count += span != TSDB_RETAIN_FOREVER && records->times[i] < now - span;
+        if (span != TSDB_RETAIN_FOREVER && records->times[i] < now - span) {
+            expired.points++;
+            expired.by_role[i < pending->roles.length ? (enum role)pending->roles.bytes[i] : ROLE_SAMPLE]++;
+        }
     }
-    return count;
+    return expired;
 }
 
 /* ---- Parser contexts --------------------------------------------------------------------------------------------- */
 
 static void parser_clear(struct pooled_parser *pooled)
 {
-    for (struct protocol_cache *memo = pooled->parser.caches; memo < pooled->parser.caches + PROTOCOL_COUNT; memo++)
-        if (memo->state)
-            memo->free(memo->state);
-    parsed_batch_free(&pooled->parser.batch);
+    parser_context_clear(&pooled->parser);
     for (int kind = 0; kind < KINDS; kind++)
         buffer_free(&pooled->ids[kind]);
-    pooled->parser = (struct parser_context){0};
 }
 
 struct parser_context *ingest_begin(struct ingest *ingest, struct http_context *http)
@@ -197,7 +194,8 @@ struct parser_context *ingest_begin(struct ingest *ingest, struct http_context *
         parser_clear(pooled);
     pooled->period = http->hold;
     parsed_batch_begin(&pooled->parser.batch, SIZE_MAX);
-    pooled->parser.batch.keeps_first_faults = true;
+    pooled->parser.roles.length = 0;
+    pooled->parser.batch.faults_kept = 1;
     pooled->parser.batch.name_bytes_max = PARSER_NAME_BYTES_MAX;
     return &pooled->parser;
 }
@@ -266,18 +264,6 @@ static tsdb_status parser_translate(struct ingest *ingest, struct pooled_parser 
 
 /* ---- Storing ----------------------------------------------------------------------------------------------------- */
 
-static void failure_respond(struct ingest *ingest, struct http_context *http, const struct pending_write *pending)
-{
-    pthread_mutex_lock(&ingest->lock);
-    bool logs = clock_seconds() >= ingest->next_log;
-    ingest->next_log = logs ? clock_seconds() + LOG_SECONDS : ingest->next_log;
-    pthread_mutex_unlock(&ingest->lock);
-    if (logs)
-        ingest->log(pending->problem.text);
-    http_error(http, pending->status == TSDB_FULL || pending->status == TSDB_NO_MEMORY ? HTTP_UNAVAILABLE : HTTP_FAILED,
-               "nothing is stored: %s", pending->problem.text);
-}
-
 /* Moves the batch's arrays to the pending write, so that the parser context can serve other requests while this one
  * waits. */
 static void pending_pack(struct ingest *ingest, struct pooled_parser *pooled, struct pending_write *pending)
@@ -291,6 +277,8 @@ static void pending_pack(struct ingest *ingest, struct pooled_parser *pooled, st
         problem_describe(&pending->problem, "%s",
                          pending->status == TSDB_NO_MEMORY ? "the server is out of memory" : tsdb_last_error());
     pending->records = parsed_batch_records(batch);
+    pending->roles = pooled->parser.roles;
+    pooled->parser.roles = (struct buffer){0};
     batch->tags = batch->metrics = NULL;
     batch->times = NULL;
     batch->values = NULL;
@@ -298,7 +286,8 @@ static void pending_pack(struct ingest *ingest, struct pooled_parser *pooled, st
     batch->count = batch->capacity = 0;
 }
 
-bool ingest_commit(struct ingest *ingest, struct http_context *http, struct parser_context *parser, uint64_t *expired)
+bool ingest_commit(struct ingest *ingest, struct http_context *http, struct parser_context *parser,
+                   struct expiry *expired)
 {
     struct cell_counts cells = parser->batch.cells;
     struct pending_write pending = {.status = TSDB_OK};
@@ -315,23 +304,26 @@ bool ingest_commit(struct ingest *ingest, struct http_context *http, struct pars
         pending_await(ingest, &pending);
 
     bool stored = admitted && pending.status == TSDB_OK;
-    *expired = stored ? pending_count_expired(ingest->db, &pending) : 0;
+    *expired = stored ? pending_count_expired(ingest->db, &pending) : (struct expiry){0};
 
     pthread_mutex_lock(&ingest->lock);
-    if (pending.records.count > *expired) {
+    if (pending.records.count > expired->points) {
         ingest->is_failing = !stored;
         ingest->failed_points = pending.records.count;
         if (!stored)
             ingest->failure = pending.problem;
     }
     if (stored) {
-        ingest->counts.points += pending.records.count - *expired;
-        ingest->counts.expired += *expired;
+        ingest->counts.points += pending.records.count - expired->points;
+        ingest->counts.expired += expired->points;
         ingest->counts.ignored += cells.ignored;
     }
     pthread_mutex_unlock(&ingest->lock);
     if (admitted && !stored)
-        failure_respond(ingest, http, &pending);
+        http_error(http,
+                   pending.status == TSDB_FULL || pending.status == TSDB_NO_MEMORY ? HTTP_UNAVAILABLE : HTTP_FAILED,
+                   "nothing is stored: %s", pending.problem.text);
+    buffer_free(&pending.roles);
     free((void *)pending.records.tags);
     free((void *)pending.records.metrics);
     free((void *)pending.records.times);

@@ -2,30 +2,11 @@
 #ifndef TOOLS_SERVER_INGEST_INGEST_H
 #define TOOLS_SERVER_INGEST_INGEST_H
 
-#include "tools/import/parsed_batch.h"
 #include "tools/import/status.h"
 #include "tools/server/http/context.h"
+#include "tools/server/ingest/parser_context.h"
 
 #include <tsdb.h>
-
-/* The memory that a point takes in a parsed batch. */
-#define POINT_BYTES (2 * sizeof(uint32_t) + sizeof(int64_t) + sizeof(double))
-
-/* Each write protocol may keep a cache in a parser context from one request to the next. */
-enum protocol { PROTOCOL_INFLUX, PROTOCOL_PROMETHEUS, PROTOCOL_COUNT };
-
-/* The state for parsing one request at a time. There is about one for each processor, so that few of them cache the
- * same names. */
-struct parser_context {
-    struct parsed_batch batch; /* its names outlast a request */
-
-    /* A cache may refer to the batch's names by number, since it is freed when they are dropped. Its state is NULL at
-     * first. */
-    struct protocol_cache {
-        void *state;
-        void (*free)(void *state);
-    } caches[PROTOCOL_COUNT];
-};
 
 /* NULL if memory runs out, or a thread cannot start. */
 struct ingest *ingest_create(tsdb_db *db, unsigned parsers, void (*log)(const char *message));
@@ -36,9 +17,10 @@ struct parser_context *ingest_begin(struct ingest *ingest, struct http_context *
 /* Releases the parser context, and stores nothing. */
 void ingest_discard(struct ingest *ingest, struct parser_context *parser);
 
-/* Releases the parser context, and returns true once its points are committed. `expired` receives how many were too old
- * for the retention. On failure no point is stored, and an error response has been sent. */
-bool ingest_commit(struct ingest *ingest, struct http_context *http, struct parser_context *parser, uint64_t *expired);
+/* Releases the parser context, and returns true once its points are committed. On failure no point is stored, and an
+ * error response has been sent. */
+bool ingest_commit(struct ingest *ingest, struct http_context *http, struct parser_context *parser,
+                   struct expiry *expired);
 
 /* Logs that a string field is skipped, the first time only. It is a parsed batch's string_skipped callback, with the
  * struct ingest as the context. */

@@ -26,13 +26,16 @@ struct line_reader {
     const struct dialect *dialect;
     struct import_options options;
     struct file_comments comments;
-    struct origin origin; /* from the file's comments, or from a request */
-    struct buffer texts;  /* owns the names in comments.origin */
-    bool sampled;         /* the reader was inferred from a file's sample, which a server's reader is not */
+    struct origin origin;       /* from the file's comments, or from a request */
+    const struct label *labels; /* that a request adds to every series */
+    size_t label_count;
+    struct buffer texts; /* owns the names in comments.origin */
+    bool sampled;        /* the reader was inferred from a file's sample, which a server's reader is not */
 
     enum time_unit unit;
     int64_t factor;                 /* each time is multiplied by this; it is 60 for minutes, whose `unit` is seconds */
     bool guessed;                   /* the unit was inferred, so a time outside 1980-2100 is probably in another unit */
+    bool by_magnitude;              /* each time has the unit that its size suggests, as InfluxDB 3 reads it */
     uint64_t least, most;           /* whole numbers in this range are valid times without further checks */
     bool on_trial;                  /* the inference is trying rows, so a time may be any number, or absent */
     int64_t at;                     /* what options.at points to, if it is not NULL */
@@ -95,13 +98,15 @@ void lines_set_unit(struct line_reader *reader, enum time_unit unit, bool guesse
 /* What a request says about its body. A comment from `export` in the body overrides the unit, and the comments of an
  * InfluxDB dump supply the parts of the origin that are empty here. */
 struct line_request {
-    enum time_unit unit;
+    enum time_unit unit; /* UNIT_NONE to go by each time's magnitude */
     int64_t factor, at;
     struct origin origin;
+    const struct label *labels; /* for every series */
+    size_t label_count;
 };
 
 /* Prepares a server's reader, which was created with an `at`, and its only parser for a request's body. Parsing then
- * begins at reader.start. The origin's names and the body must last until parsing ends. False if memory runs out. */
+ * begins at reader.start. The request's names and the body must last until parsing ends. False if memory runs out. */
 bool lines_begin_request(struct reader *reader, void *state, struct line_request request, struct block body);
 
 void lines_describe(const struct reader *reader, struct buffer *out);

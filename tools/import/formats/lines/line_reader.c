@@ -49,6 +49,9 @@ bool lines_begin_request(struct reader *reader, void *state, struct line_request
 
     bool is_stated = lines->comments.stated != UNIT_NONE;
     lines_set_unit(lines, is_stated ? lines->comments.stated : request.unit, false);
+    lines->by_magnitude = lines->unit == UNIT_NONE;
+    lines->labels = request.labels;
+    lines->label_count = request.label_count;
     lines->factor = is_stated ? 1 : request.factor;
     lines->most /= (uint64_t)lines->factor;
     lines->at = request.at;
@@ -65,6 +68,11 @@ bool lines_begin_request(struct reader *reader, void *state, struct line_request
     scope_add(&parser->scope, lines->origin.database);
     scope_add(&parser->scope, lines->origin.policy);
     scope_add(&parser->scope, lines->origin.org);
+    buffer_add(&parser->scope, &request.label_count, sizeof request.label_count);
+    for (size_t i = 0; i < request.label_count; i++) {
+        scope_add(&parser->scope, request.labels[i].name);
+        scope_add(&parser->scope, request.labels[i].value);
+    }
     return !parser->scope.failed;
 }
 

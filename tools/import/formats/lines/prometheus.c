@@ -199,10 +199,12 @@ static bool prometheus_take(struct line_parser *parser, struct slice text)
     }
     text = slice_from(text, length);
 
-    /* An exemplar's value and time are not the sample's. */
+    /* An exemplar's value and time are not the sample's. A server counts the exemplars that it skips. */
     size_t exemplar = span_until(text, '#', '#');
-    if (exemplar > 0 && exemplar < text.length && is_blank(text.bytes[exemplar - 1]))
+    if (exemplar > 0 && exemplar < text.length && is_blank(text.bytes[exemplar - 1])) {
         text.length = exemplar;
+        parser->batch->cells.ignored += !parser->reader->sampled;
+    }
     return words_take_point(parser, text, NULL);
 }
 

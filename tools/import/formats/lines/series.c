@@ -28,6 +28,8 @@ static bool tag_number(struct line_parser *parser, struct slice raw, uint32_t *n
 
     if (given)
         series_add_label(parser, slice_of(PLAIN_LABEL), slice_of(given));
+    for (size_t i = 0; i < parser->reader->label_count; i++)
+        series_add_label(parser, parser->reader->labels[i].name, parser->reader->labels[i].value);
     parser->name.length = 0;
 
     const struct label *twice = label_set_write(&parser->name, (struct label *)parser->labels.bytes,

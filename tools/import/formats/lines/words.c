@@ -92,10 +92,23 @@ enum time_unit word_plausible_unit(struct slice word)
     return unit;
 }
 
+/* The coarsest unit in which a time is within 5e9 seconds of 1970, which reaches to the year 2128. */
+static enum time_unit unit_by_magnitude(struct slice word)
+{
+    const double seconds_max = 5e9;
+    double size = 0;
+
+    (void)number_parse(word, &size);
+    for (int64_t unit = UNIT_S; unit > UNIT_NS; unit /= UNIT_US)
+        if (fabs(size) * (double)unit < seconds_max * UNIT_S)
+            return (enum time_unit)unit;
+    return UNIT_NS;
+}
+
 static bool any_time_read(struct line_parser *parser, struct slice word, int64_t *time)
 {
     const struct line_reader *reader = parser->reader;
-    enum time_unit unit = UNIT_NONE;
+    enum time_unit unit = reader->by_magnitude ? unit_by_magnitude(word) : reader->guessed ? UNIT_NONE : reader->unit;
 
     parser->stamp = word;
     *time = reader->at;
@@ -103,12 +116,12 @@ static bool any_time_read(struct line_parser *parser, struct slice word, int64_t
         return reader->options.at || reader->on_trial ||
                ROW_REJECT(parser, word, "the line has no time; give one with --at, such as --at now");
 
-    enum time_reading reading = epoch_read(word, reader->guessed ? UNIT_NONE : reader->unit, time, &unit);
+    enum time_reading reading = epoch_read(word, unit, time, &unit);
     if (reading == TIME_MALFORMED)
         return ROW_REJECT(parser, word, "the time '%.*s%s' is not an epoch number", EXCERPT(word));
     if (reader->on_trial)
         return true;
-    if (reader->unit == UNIT_NONE)
+    if (reader->unit == UNIT_NONE && !reader->by_magnitude)
         return ROW_REJECT(parser, word, "the first lines have no time to show the unit of '%.*s%s'; give --time-unit",
                           EXCERPT(word));
     if (reader->guessed && unit != reader->unit)
@@ -119,7 +132,7 @@ static bool any_time_read(struct line_parser *parser, struct slice word, int64_t
     if (reading == TIME_OK && __builtin_mul_overflow(*time, reader->factor, time))
         return ROW_REJECT(parser, word, "the time '%.*s%s' %s", EXCERPT(word), time_fault(TIME_OUT_OF_RANGE));
     return reading == TIME_OK || ROW_REJECT(parser, word, "the time '%.*s%s', in %s, %s", EXCERPT(word),
-                                            time_unit_name(reader->unit), time_fault(reading));
+                                            time_unit_name(unit), time_fault(reading));
 }
 
 bool word_time(struct line_parser *parser, struct slice word, size_t first)

@@ -1,83 +1,50 @@
-/* The routes that clients of InfluxDB 1 and 2 need in order to write. */
+/* The routes that clients of InfluxDB 1, 2 and 3 need in order to write. */
 #include "tools/server/routes/routes.h"
 
-#include "tools/import/formats/lines/dialect.h"
 #include "tools/import/input/bytes.h"
 #include "tools/import/record.h"
-#include "tools/server/ingest/ingest.h"
 #include "tools/server/routes/influx/influxql.h"
+#include "tools/server/routes/lines/lines.h"
 #include "tools/text/clock.h"
+#include "tools/text/escape.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
 /* Of a database, a retention policy or an organisation, each of which goes into the tag of every line. */
 #define ORIGIN_NAME_BYTES_MAX 255
 
+/* Version 3 lists bad lines. These keep such an answer under a megabyte. */
+#define LISTED_LINES_MAX 100
+#define LISTED_LINE_BYTES 256
+
+enum version { V1 = 1, V2 = 2, V3 = 4 };
+
 static const struct precision {
     const char *name;
-    enum time_unit unit;
-    int64_t factor; /* the parser knows nothing coarser than seconds */
-} precisions[] = {{"", UNIT_NS, 1},           {"n", UNIT_NS, 1},  {"ns", UNIT_NS, 1},
-                  {"u", UNIT_US, 1},          {"us", UNIT_US, 1}, {"\xc2\xb5", UNIT_US, 1},
-                  {"ms", UNIT_MS, 1},         {"s", UNIT_S, 1},   {"m", UNIT_S, MINUTE_SECONDS},
-                  {"h", UNIT_S, HOUR_SECONDS}};
+    unsigned versions;
+    enum time_unit unit; /* UNIT_NONE to go by each time's magnitude */
+    int64_t factor;      /* the parser knows nothing coarser than seconds */
+} precisions[] = {{"", V1 | V2, UNIT_NS, 1},       {"", V3, UNIT_NONE, 1},           {"auto", V3, UNIT_NONE, 1},
+                  {"n", V1 | V2 | V3, UNIT_NS, 1}, {"ns", V1 | V2 | V3, UNIT_NS, 1}, {"nanosecond", V3, UNIT_NS, 1},
+                  {"u", V1 | V2 | V3, UNIT_US, 1}, {"us", V1 | V2 | V3, UNIT_US, 1}, {"\xc2\xb5", V1 | V2, UNIT_US, 1},
+                  {"microsecond", V3, UNIT_US, 1}, {"ms", V1 | V2 | V3, UNIT_MS, 1}, {"millisecond", V3, UNIT_MS, 1},
+                  {"s", V1 | V2 | V3, UNIT_S, 1},  {"second", V3, UNIT_S, 1},        {"m", V1, UNIT_S, MINUTE_SECONDS},
+                  {"h", V1, UNIT_S, HOUR_SECONDS}};
 
-/* What this protocol caches in a parser context. */
-struct influx_parser {
-    struct reader *reader;
-    void *parser;
-};
-
-static void influx_parser_free(void *state)
-{
-    struct influx_parser *lines = state;
-
-    if (lines->parser)
-        syntax_influx.parser_free(lines->parser);
-    if (lines->reader)
-        syntax_influx.close(lines->reader);
-    free(lines);
-}
-
-static struct influx_parser *influx_parser_of(struct parser_context *parser)
-{
-    static const int64_t any_time = 0;
-    const struct import_options options = {.time_unit = UNIT_NS, .at = &any_time, .stem = "", .keep_nan = true};
-    struct protocol_cache *memo = &parser->caches[PROTOCOL_INFLUX];
-
-    if (memo->state)
-        return memo->state;
-
-    struct influx_parser *lines = calloc(1, sizeof *lines);
-    if (lines && (lines->reader = (struct reader *)lines_create(&dialect_influx, &options)))
-        lines->parser = syntax_influx.parser_create(lines->reader);
-    *memo = (struct protocol_cache){lines, influx_parser_free};
-    parser->batch.failed |= !lines || !lines->parser;
-    return parser->batch.failed ? NULL : lines;
-}
-
-static const struct precision *precision_of(struct http_context *http, bool is_v2)
+static const struct precision *precision_of(struct http_context *http, enum version version)
 {
     const char *name = http_parameter(http, "precision");
 
     for (size_t i = 0; i < sizeof precisions / sizeof *precisions; i++)
-        if (strcmp(name ? name : "", precisions[i].name) == 0 && !(is_v2 && precisions[i].factor > 1))
+        if (strcmp(name ? name : "", precisions[i].name) == 0 && (precisions[i].versions & version))
             return &precisions[i];
     http_error(http, HTTP_BAD_REQUEST, "invalid precision '%.*s%s'; give ns, us, ms or s%s",
-               EXCERPT(slice_of(name ? name : "")), is_v2 ? "" : ", or m or h");
+               EXCERPT(slice_of(name ? name : "")),
+               version == V1   ? ", or m or h"
+               : version == V3 ? ", or auto"
+                               : "");
     return NULL;
-}
-
-static bool encoding_is_known(struct http_context *http)
-{
-    const char *encoding = http_header(http, "Content-Encoding");
-
-    if (!encoding || *encoding == '\0' || strcasecmp(encoding, "gzip") == 0 || strcasecmp(encoding, "identity") == 0)
-        return true;
-    http_error(http, HTTP_WRONG_TYPE, "the encoding '%.*s%s' is not known; send gzip or none",
-               EXCERPT(slice_of(encoding)));
-    return false;
 }
 
 /* The value of the first parameter, or else of the second. */
@@ -103,73 +70,58 @@ static bool origin_check(struct slice name, const char *what, struct problem *pr
                    ORIGIN_NAME_BYTES_MAX);
 }
 
-static size_t line_of(const struct http_context *http, const char *place)
+/* Gives a parser context that has the body's good lines, and describes any bad one. Or it answers, and gives NULL. */
+static struct parser_context *body_parse(struct http_context *http, enum version version, struct problem *problem)
 {
-    return bytes_count((struct slice){http->body.bytes, (size_t)(place - http->body.bytes)}, '\n') + 1;
-}
+    http_add_header(http, "X-Influxdb-Version", INFLUX_VERSION);
 
-/* Describes the first malformed line, or else the first line that passes a limit. */
-static void fault_describe(const struct http_context *http, const struct parsed_batch *batch, struct problem *problem)
-{
-    const struct fault *fault = &batch->faults[batch->faults[0].is_limit ? batch->fault_count - 1 : 0];
+    const struct precision *precision = http_check_encoding(http) ? precision_of(http, version) : NULL;
+    struct parser_context *parser = precision ? ingest_begin(http->services->ingest, http) : NULL;
+    if (!parser)
+        return NULL;
 
-    problem_describe(problem, "unable to %s '%.*s%s' on line %zu: %s", fault->is_limit ? "store" : "parse",
-                     EXCERPT(fault->row), line_of(http, fault->row.bytes), parsed_batch_fault_words(batch, fault));
-}
-
-/* Returns whether the good lines may be stored. If the batch has failed, ingest_commit sends the error. */
-static bool body_parse(struct http_context *http, struct parser_context *parser, const struct precision *precision,
-                       bool is_v2, struct problem *problem)
-{
-    struct parsed_batch *batch = &parser->batch;
-    struct influx_parser *lines = influx_parser_of(parser);
     int64_t now = clock_now();
-    const struct line_request request = {precision->unit, precision->factor,
-                                         now - now % (precision->unit * precision->factor), origin_of(http, is_v2)};
-    struct block body = {http->body, true};
+    const struct line_request request = {.unit = precision->unit,
+                                         .factor = precision->factor,
+                                         .at = now - now % MAX(precision->unit * precision->factor, 1),
+                                         .origin = origin_of(http, version == V2)};
+    const struct body_parser *lines = body_parser_begin(http, parser, PROTOCOL_INFLUX, &dialect_influx, request);
+    if (!lines)
+        return parser;
 
-    batch->failed |= !lines || !lines_begin_request(lines->reader, lines->parser, request, body);
-    if (!lines || batch->failed)
-        return true;
-
-    const struct origin *origin = &((const struct line_reader *)lines->reader)->origin;
-    if (!origin_check(origin->database, is_v2 ? "bucket" : "database", problem) ||
-        !origin_check(origin->policy, "retention policy", problem) ||
-        !origin_check(origin->org, "organization", problem))
-        return false;
-
+    const struct origin *origin = &lines->reader->origin;
+    struct parsed_batch *batch = &parser->batch;
     batch->string_skipped = ingest_log_string;
     batch->context = http->services->ingest;
-    body.text = slice_from(body.text, lines->reader->start);
-    if (syntax_influx.parse(lines->reader, lines->parser, body, batch) == IMPORT_NEW_LAYOUT)
-        return PROBLEM(problem, false,
-                       "unable to parse line %zu: its comment begins another export or database; send each by itself, "
-                       "or use tsdb-cli import",
-                       line_of(http, body.text.bytes + batch->consumed));
-    if (batch->failed)
-        return true;
-    if (batch->fault_count > 0)
-        fault_describe(http, batch, problem);
-    return !is_v2 || batch->bad_rows[false] == 0;
+    batch->faults_kept = version == V3 ? LISTED_LINES_MAX : 1;
+    if (origin_check(origin->database, version == V2 ? "bucket" : "database", problem) &&
+        origin_check(origin->policy, "retention policy", problem) &&
+        origin_check(origin->org, "organization", problem) && body_parser_run(http, lines, batch, problem) &&
+        (version != V2 || batch->failed || batch->bad_rows[false] == 0))
+        return parser;
+    ingest_discard(http->services->ingest, parser);
+    http_error(http, HTTP_BAD_REQUEST, "%s. Nothing is stored", problem->text);
+    return NULL;
+}
+
+static void conclude(struct http_context *http, enum http_status partial, struct expiry expired)
+{
+    if (expired.points > 0)
+        http_error(http, partial, "partial write: points beyond retention policy dropped=%" PRIu64, expired.points);
+    else
+        http_respond(http, HTTP_NO_CONTENT, NULL, NULL);
 }
 
 /* Telegraf drops a batch, and does not send it again, by the words "partial write" and "unable to parse". */
-static void lines_write(struct http_context *http, bool is_v2)
+static void lines_write(struct http_context *http, enum version version)
 {
-    enum http_status partial = is_v2 ? HTTP_UNPROCESSABLE : HTTP_BAD_REQUEST;
+    enum http_status partial = version == V2 ? HTTP_UNPROCESSABLE : HTTP_BAD_REQUEST;
     struct problem problem;
-    uint64_t expired = 0;
+    struct expiry expired;
+    struct parser_context *parser = body_parse(http, version, &problem);
 
-    http_add_header(http, "X-Influxdb-Version", INFLUX_VERSION);
-    const struct precision *precision = encoding_is_known(http) ? precision_of(http, is_v2) : NULL;
-    struct parser_context *parser = precision ? ingest_begin(http->services->ingest, http) : NULL;
     if (!parser)
         return;
-    if (!body_parse(http, parser, precision, is_v2, &problem)) {
-        ingest_discard(http->services->ingest, parser);
-        http_error(http, HTTP_BAD_REQUEST, "%s. Nothing is stored", problem.text);
-        return;
-    }
 
     size_t malformed = parser->batch.bad_rows[false], dropped = malformed + parser->batch.bad_rows[true];
     bool is_partial = parser->batch.count > 0 || malformed == 0;
@@ -177,20 +129,92 @@ static void lines_write(struct http_context *http, bool is_v2)
         return;
     if (dropped > 0)
         http_error(http, partial, "%s%s dropped=%zu", is_partial ? "partial write: " : "", problem.text, dropped);
-    else if (expired > 0)
-        http_error(http, partial, "partial write: points beyond retention policy dropped=%" PRIu64, expired);
     else
-        http_respond(http, HTTP_NO_CONTENT, NULL, NULL);
+        conclude(http, partial, expired);
 }
 
 void influx_write_v1(struct http_context *http)
 {
-    lines_write(http, false);
+    lines_write(http, V1);
 }
 
 void influx_write_v2(struct http_context *http)
 {
-    lines_write(http, true);
+    lines_write(http, V2);
+}
+
+/* Adds a JSON object for each of the first bad lines. */
+static void faults_list(const struct http_context *http, const struct parsed_batch *batch, size_t most,
+                        struct buffer *out)
+{
+    const char *counted = http->body.bytes;
+    size_t line = 1;
+
+    for (size_t i = 0; i < MIN(most, batch->fault_count); i++) {
+        const struct slice row = batch->faults[i].row;
+        line += bytes_count((struct slice){counted, (size_t)(row.bytes - counted)}, '\n');
+        counted = row.bytes;
+        buffer_add_format(out, "%s{\"line_number\":%zu,\"original_line\":", i > 0 ? "," : "", line);
+        escape_json(out, (struct slice){row.bytes, MIN(row.length, LISTED_LINE_BYTES)});
+        buffer_add_text(out, ",\"error_message\":");
+        escape_json(out, slice_of(parsed_batch_fault_words(batch, &batch->faults[i])));
+        buffer_add_byte(out, '}');
+    }
+}
+
+/* Clients tell the two refusals by their words. */
+void influx_write_v3(struct http_context *http)
+{
+    const char *accepts = http_parameter(http, "accept_partial");
+    bool is_whole = accepts && strcmp(accepts, "false") == 0;
+    struct buffer body = {0};
+    struct problem problem;
+    struct expiry expired = {0};
+
+    if (accepts && !is_whole && strcmp(accepts, "true") != 0) {
+        http_error(http, HTTP_BAD_REQUEST, "accept_partial is '%.*s%s'; give true or false",
+                   EXCERPT(slice_of(accepts)));
+        return;
+    }
+
+    struct parser_context *parser = body_parse(http, V3, &problem);
+    if (!parser)
+        return;
+
+    size_t bad = parser->batch.failed ? 0 : parser->batch.bad_rows[false] + parser->batch.bad_rows[true];
+    if (bad > 0) {
+        buffer_add_text(&body, is_whole ? "{\"error\":\"parsing failed for write_lp endpoint\",\"data\":"
+                                        : "{\"error\":\"partial write of line protocol occurred\",\"data\":[");
+        faults_list(http, &parser->batch, is_whole ? 1 : LISTED_LINES_MAX, &body);
+    }
+    if (bad > 0 && is_whole) {
+        ingest_discard(http->services->ingest, parser);
+    } else if (!ingest_commit(http->services->ingest, http, parser, &expired)) {
+        buffer_free(&body);
+        return;
+    }
+    if (bad == 0) {
+        conclude(http, HTTP_BAD_REQUEST, expired);
+        return;
+    }
+    buffer_add_format(&body, "%s,\"bad_lines\":%zu,\"expired_points\":%" PRIu64 "}\n", is_whole ? "" : "]", bad,
+                      expired.points);
+    http_log(http, HTTP_BAD_REQUEST, "%s; bad lines: %zu; %s is stored", problem.text, bad,
+             is_whole ? "nothing" : "the rest");
+    http_respond(http, HTTP_BAD_REQUEST, "application/json", &body);
+}
+
+void influx_ready(struct http_context *http)
+{
+    double start = http->counters->start_time;
+    char started[TIME_TEXT_BYTES];
+    struct buffer body = {0};
+
+    time_format((int64_t)start * UNIT_S, UNIT_NONE, started);
+    buffer_add_format(&body, "{\"status\":\"ready\",\"started\":\"%s\",\"up\":\"%" PRId64 "s\"}\n", started,
+                      clock_now() / UNIT_S - (int64_t)start);
+    http_add_header(http, "X-Influxdb-Version", INFLUX_VERSION);
+    http_respond(http, HTTP_OK, "application/json", &body);
 }
 
 void influx_ping(struct http_context *http)

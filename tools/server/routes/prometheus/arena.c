@@ -31,15 +31,19 @@ static bool advance(struct arena *arena, size_t bytes)
     return true;
 }
 
-static void *allocate(void *context, size_t wanted)
+void *arena_allocate(struct arena *arena, size_t wanted)
 {
-    struct arena *arena = context;
     size_t bytes = (wanted + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
 
     if ((!arena->current || bytes > arena->current->size - arena->used) && !advance(arena, bytes))
         return NULL;
     arena->used += bytes;
     return (char *)arena->current->words + arena->used - bytes;
+}
+
+static void *allocate(void *arena, size_t bytes)
+{
+    return arena_allocate(arena, bytes);
 }
 
 static void keep(void *context, void *memory)
@@ -53,11 +57,26 @@ void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, 
     ProtobufCAllocator allocator = {allocate, keep, arena};
     void *message = protobuf_c_message_unpack(type, &allocator, packed.length, (const uint8_t *)packed.bytes);
 
-    if (!message && !arena->budget->refused)
+    if (message)
+        return message;
+    if (!arena->budget->refused)
         http_error(arena->budget->http, HTTP_BAD_REQUEST,
-                   "the body is not a Prometheus request: the Protocol Buffers of a %s are malformed",
+                   "the body is not a request for this path: the Protocol Buffers of a %s are malformed",
                    type->short_name);
-    return message;
+    arena->budget->refused = true;
+    return NULL;
+}
+
+bool arena_copy(struct arena *arena, const struct buffer *text, struct slice *copy)
+{
+    char *bytes = text->failed ? NULL : allocate(arena, text->length);
+
+    if (!bytes)
+        return budget_fail(arena->budget);
+    if (text->length > 0)
+        memcpy(bytes, text->bytes, text->length);
+    *copy = (struct slice){bytes, text->length};
+    return true;
 }
 
 void arena_rewind(struct arena *arena)

@@ -16,6 +16,12 @@ struct arena {
 /* Gives the struct that `type` describes, or answers and gives NULL. */
 void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, struct slice packed);
 
+/* Gives memory that suits any field of a message, or answers and gives NULL. */
+void *arena_allocate(struct arena *arena, size_t wanted);
+
+/* Copies a buffer's contents, or answers and returns false. */
+bool arena_copy(struct arena *arena, const struct buffer *text, struct slice *copy);
+
 /* Forgets what was unpacked, and keeps the memory for more. */
 void arena_rewind(struct arena *arena);
 void arena_free(struct arena *arena);

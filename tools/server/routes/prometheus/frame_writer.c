@@ -71,8 +71,7 @@ static void chunk_end(struct frame_writer *writer, struct buffer *out)
     field_begin(chunks, FIRST_VARINT, first);
     field_begin(chunks, SECOND_VARINT, last);
     field_begin(chunks, THIRD_VARINT, ENCODING_XOR);
-    field_begin(chunks, FOURTH_BYTES, bytes.length);
-    buffer_add(chunks, bytes.bytes, bytes.length);
+    field_add(chunks, FOURTH_BYTES, bytes);
     out->failed |= chunks->failed;
 }
 

@@ -1,6 +1,8 @@
 /* Respells names, and keeps a series' labels distinct and sorted. */
 #include "tools/server/routes/prometheus/naming.h"
 
+#include "tools/text/utf8.h"
+
 #include <stdio.h>
 
 /* What respelling can add to a name: an underscore in front, and one behind with a number. */
@@ -46,6 +48,15 @@ static bool is_allowed(char byte, bool in_metric)
 {
     return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || is_digit(byte) || byte == '_' ||
            (in_metric && byte == ':');
+}
+
+const char *naming_fault(struct slice name)
+{
+    if (name.length > TSDB_NAME_MAX)
+        return "too many bytes";
+    if (memchr(name.bytes, '\0', name.length))
+        return "a NUL byte";
+    return utf8_is_valid(name) ? NULL : "bytes that are not UTF-8";
 }
 
 bool naming_suits(const struct naming *naming, struct slice name, bool is_metric)

@@ -25,6 +25,9 @@ static inline bool is_metric_label(struct slice name)
     return name.length == strlen(TSDB_METRIC_LABEL) && slice_starts_with(name, TSDB_METRIC_LABEL);
 }
 
+/* NULL, or what a tag or a metric has that keeps it from being stored. The importer's words give remedies for files. */
+const char *naming_fault(struct slice name);
+
 /* Whether the client takes the name, which is not empty, as it is. */
 bool naming_suits(const struct naming *naming, struct slice name, bool is_metric);
 

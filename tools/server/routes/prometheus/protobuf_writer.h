@@ -49,4 +49,10 @@ static inline void field_begin(struct buffer *out, enum key key, uint64_t number
     buffer_add(out, head, 1 + varint_put(head + 1, number));
 }
 
+static inline void field_add(struct buffer *out, enum key key, struct slice content)
+{
+    field_begin(out, key, content.length);
+    buffer_add(out, content.bytes, content.length);
+}
+
 #endif

@@ -192,10 +192,8 @@ size_t read_response_pack_labels(const struct read_response *response, const str
         size += field_size(label);
         if (out) {
             field_begin(out, FIRST_BYTES, label);
-            field_begin(out, FIRST_BYTES, name.length);
-            buffer_add(out, name.bytes, name.length);
-            field_begin(out, SECOND_BYTES, value.length);
-            buffer_add(out, value.bytes, value.length);
+            field_add(out, FIRST_BYTES, name);
+            field_add(out, SECOND_BYTES, value);
         }
     }
     return size;

@@ -1,6 +1,8 @@
 /* Percent-encodes hints as the values of headers, within the size that proxies allow. */
 #include "tools/server/routes/query/headers.h"
 
+#include "tools/output/printer.h"
+
 #include "tools/output/channel.h"
 #include "tools/text/utf8.h"
 
@@ -39,4 +41,16 @@ void hint_headers_end(struct hint_headers *hints)
     if (hints->left_out > 0)
         buffer_add_format(&hints->values, "tsdb-cli: %zu more hint%s left out%c", hints->left_out,
                           plural(hints->left_out), '\0');
+}
+
+const char *const format_types[] = {[FORMAT_TABLE] = "text/plain; charset=utf-8",
+                                    [FORMAT_CSV] = "text/csv; charset=utf-8",
+                                    [FORMAT_JSON] = "application/x-ndjson"};
+
+void time_limit_header_add(struct http_context *http)
+{
+    char seconds[NUMBER_TEXT_BYTES];
+
+    number_format(http->limits->query_seconds, seconds);
+    http_add_header(http, HEADER_TIME_LIMIT, seconds);
 }

@@ -1,8 +1,8 @@
-/* Carries a query's hints from the server to its client, as headers of the response. */
+/* The headers of a command's response, which carry its type, the time limit and a query's hints to the client. */
 #ifndef TOOLS_SERVER_ROUTES_QUERY_HEADERS_H
 #define TOOLS_SERVER_ROUTES_QUERY_HEADERS_H
 
-#include "tools/text/buffer.h"
+#include "tools/server/http/context.h"
 
 /* Each is a line of stderr, percent-encoded. */
 #define HEADER_NOTE "Tsdb-Note"
@@ -10,6 +10,11 @@
 
 /* In seconds. Every result has it, so it also tells one from the page of some other server. */
 #define HEADER_TIME_LIMIT "Tsdb-Time-Limit"
+
+void time_limit_header_add(struct http_context *http);
+
+/* The Content-Type of each enum format. */
+extern const char *const format_types[];
 
 /* The values for one of those headers. It starts zeroed. */
 struct hint_headers {

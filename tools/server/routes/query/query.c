@@ -8,9 +8,7 @@
 #include "tools/server/routes/query/headers.h"
 #include "tools/server/routes/query/pipe.h"
 #include "tools/text/clock.h"
-#include "tools/text/number.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* What the main thread usually has, where the CLI runs its queries. */
@@ -37,7 +35,7 @@ static void take_message(void *context, enum message_kind kind, const char *line
 
     /* Once the headers are sent, the client can learn only that the stream broke, so the cause goes to the log. */
     if (job->pipe.has_overflowed)
-        (void)fprintf(stderr, "%s%s\n", kind == MESSAGE_ERROR ? "tsdb-cli: " : "", line);
+        http_log(job->http, HTTP_OK, kind == MESSAGE_ERROR ? "the answer broke off: %s" : "%s", line);
     else if (kind != MESSAGE_ERROR)
         hint_headers_add(kind == MESSAGE_HINT ? &job->notes : &job->closing_notes, line);
     else if (job->failure.length == 0)
@@ -63,9 +61,6 @@ static tool_status write_result(void *context, struct slice text)
 
 static void *run_job(void *context)
 {
-    static const char *const types[] = {[FORMAT_TABLE] = "text/plain; charset=utf-8",
-                                        [FORMAT_CSV] = "text/csv; charset=utf-8",
-                                        [FORMAT_JSON] = "application/x-ndjson"};
     struct query_job *job = context;
     const struct channel channel = {write_result, is_wanted, take_message, job};
     struct parameter_reader reader = {.kind = job->kind, .channel = &channel, .canvas.width = CANVAS_USUAL_WIDTH};
@@ -89,7 +84,7 @@ static void *run_job(void *context)
     if (status == TOOL_OK) {
         if (request.promql.lookback == 0)
             request.promql.lookback = job->http->services->lookback;
-        job->type = reader.canvas.svg ? "image/svg+xml" : types[request.is_chart ? FORMAT_TABLE : style.format];
+        job->type = reader.canvas.svg ? "image/svg+xml" : format_types[request.is_chart ? FORMAT_TABLE : style.format];
         status = request_run(&request, &queries, style, reader.canvas);
     }
 
@@ -150,10 +145,8 @@ static void respond(struct query_job *job)
 {
     struct http_context *http = job->http;
     bool must_stream = pipe_must_stream(&job->pipe), is_sound = must_stream || job->status == TOOL_OK;
-    char seconds[NUMBER_TEXT_BYTES];
 
-    number_format(http->limits->query_seconds, seconds);
-    http_add_header(http, HEADER_TIME_LIMIT, seconds);
+    time_limit_header_add(http);
     add_hints(http, HEADER_NOTE, &job->notes);
     if (is_sound)
         add_hints(http, HEADER_CLOSING_NOTE, &job->closing_notes);
