@@ -104,7 +104,7 @@ lint_layers() {
 }
 
 lint_shell() {
-    sources '*.sh' .ci/run | xargs shellcheck --external-sources
+    sources '*.sh' .ci/run '*/postinst' '*/prerm' | xargs shellcheck --external-sources
 }
 
 lint_python() {

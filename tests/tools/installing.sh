@@ -131,6 +131,14 @@ test_deb_declares_what_it_needs_and_works_unpacked() {
 
     dpkg-deb --extract "$package" root
     has_files root/usr/share doc/tsdb/copyright man/man1/tsdb-cli.1.gz zsh/vendor-completions/_tsdb-cli
+    has_files root/usr/lib systemd/system/tsdb.service sysusers.d/tsdb.conf
+    quietly dpkg-deb --info "$package" postinst prerm
+    if command -v systemd-analyze >/dev/null; then
+        sed "s|/usr/bin/tsdb-cli|$PWD/root&|" root/usr/lib/systemd/system/tsdb.service >tsdb.service
+        quietly systemd-analyze verify --man=no "$PWD/tsdb.service"
+        lacks tsdb.service err
+        quietly systemd-analyze security --offline=yes --threshold=20 "$PWD/tsdb.service"
+    fi
     libraries=$(dirname "$(find "$PWD/root" -name libtsdb.a)")
     read -ra flags < <(PKG_CONFIG_LIBDIR=$libraries/pkgconfig pkg-config --static --cflags --libs tsdb)
     quietly cc "$program" "${flags[@]/#-ltsdb/-l:libtsdb.a}" -o static
