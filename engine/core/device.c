@@ -30,6 +30,16 @@ static const struct {
     [JOB_DECOMPRESS] = {0.027, 0.96, 0.065, 800e3, 0.56},
 };
 
+static _Thread_local uint64_t thread_cpu_jobs, thread_gpu_jobs;
+
+void tsdb_get_thread_jobs(uint64_t *cpu_jobs, uint64_t *gpu_jobs)
+{
+    if (cpu_jobs)
+        *cpu_jobs = thread_cpu_jobs;
+    if (gpu_jobs)
+        *gpu_jobs = thread_gpu_jobs;
+}
+
 void devices_init(struct devices *devices, const tsdb_options *options)
 {
     *devices = (struct devices){.options = options};
@@ -123,6 +133,7 @@ tsdb_status device_run(struct devices *devices, struct job_size size, device_job
     }
     timing_charge(&timing, PHASE_RUN);
     device_account(devices, &timing);
+    *(backend == BACKEND_GPU ? &thread_gpu_jobs : &thread_cpu_jobs) += status == TSDB_OK;
 
     pthread_mutex_lock(&devices->lock);
     *(backend == BACKEND_GPU ? &devices->counters.gpu_jobs : &devices->counters.cpu_jobs) += status == TSDB_OK;

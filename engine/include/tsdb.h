@@ -931,6 +931,10 @@ typedef struct tsdb_counters {
 
 TSDB_API tsdb_status tsdb_get_counters(tsdb_db *db, tsdb_counters *counters);
 
+/* The jobs that this thread's calls have run, on any handle. The change over a query tells which device answered it,
+ * whatever other threads do meanwhile. Either output may be NULL. */
+TSDB_API void tsdb_get_thread_jobs(uint64_t *cpu_jobs, uint64_t *gpu_jobs);
+
 /* ---- Snappy ------------------------------------------------------------------------------------------------------ */
 
 /* Compresses any bytes to the framed Snappy of .sz files, and back. It needs no database, and many threads may use one

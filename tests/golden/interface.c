@@ -366,6 +366,7 @@ FUNCTION(tsdb_salvage, tsdb_status, const char *, const char *, const tsdb_watch
 FUNCTION(tsdb_get_sizes, tsdb_status, tsdb_db *, tsdb_stats *);
 FUNCTION(tsdb_get_stats, tsdb_status, tsdb_db *, tsdb_stats *);
 FUNCTION(tsdb_get_counters, tsdb_status, tsdb_db *, tsdb_counters *);
+FUNCTION(tsdb_get_thread_jobs, void, uint64_t *, uint64_t *);
 FUNCTION(tsdb_snappy_open, tsdb_status, const tsdb_options *, tsdb_snappy **);
 FUNCTION(tsdb_snappy_compress, tsdb_status, tsdb_snappy *, tsdb_snappy_stream *);
 FUNCTION(tsdb_snappy_bound, size_t, size_t);
