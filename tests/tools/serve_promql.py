@@ -307,7 +307,7 @@ class Settings(ApiCase):
         with tempfile.NamedTemporaryFile("w") as token:
             print("0123456789abcdef0123", file=token, flush=True)
             with Server("--token-file", token.name) as server:
-                for path in ["/", *map(path_of, routes)]:
+                for path in map(path_of, routes):
                     self.assert_error(server.request("GET", path), 401, "bad_data", "token")
                 self.assertEqual(server.request("GET", "/-/ready").status, 200)
                 bearer = {"Authorization": "Bearer 0123456789abcdef0123"}

@@ -33,4 +33,5 @@ add_library(tsdb_server STATIC server.c
 target_link_libraries(tsdb_server PUBLIC tsdb_import tsdb_request PRIVATE PkgConfig::MICROHTTPD Threads::Threads)
 
 add_subdirectory(routes/otlp)
+add_subdirectory(routes/page)
 add_subdirectory(routes/prometheus)

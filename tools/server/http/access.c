@@ -1,4 +1,4 @@
-/* Keeps out web pages, which a browser lets reach loopback, and clients that lack the token. */
+/* Keeps out other sites' pages, which a browser lets reach loopback, and clients that lack the token. */
 #include "tools/server/http/request.h"
 
 #include <arpa/inet.h>
@@ -11,19 +11,27 @@ static bool needs_writer(const struct http_request *request)
     return request->route && request->route->kind >= ROUTE_WRITE;
 }
 
-/* The server has no page of its own, so whatever a page sends comes from another origin. An address that the user
- * typed has no Origin, and the site "none".
+/* A browser sends one of these two headers with whatever a page asks. An address that the user typed has no Origin, and
+ * the site "none". Pages may only read, and only these two kinds:
  *
- * When Grafana lists labels for its own page, it drops the Origin but passes the browser's "same-origin" on. A page
- * that asks directly gets that site only by DNS rebinding, which the host or the token keeps out. */
-static bool is_from_page(const struct http_request *request)
+ * The server's own page adds a header. A browser lets a page of another origin do that only if the server agrees
+ * beforehand, which it never does. This holds even behind a proxy that changes the Host, and over plain HTTP, where
+ * the site is not sent.
+ *
+ * When Grafana lists labels for its own page, it drops the Origin but passes the browser's "same-origin" on.
+ *
+ * Another site can pass for either only by DNS rebinding, which the host or the token keeps out. */
+static bool is_from_other_page(const struct http_request *request)
 {
     const struct http_context *http = &request->http;
-    const char *site = http_header(http, "Sec-Fetch-Site");
-    bool is_proxied_read =
-        site && strcmp(site, "same-origin") == 0 && http_header(http, "X-Forwarded-For") && !needs_writer(request);
+    const char *site = http_header(http, "Sec-Fetch-Site"), *origin = http_header(http, "Origin");
+    const bool is_same_origin = site && strcmp(site, "same-origin") == 0;
+    const bool is_own = http_header(http, "Tsdb-Page") && (is_same_origin || !site),
+               is_proxied = is_same_origin && !origin && http_header(http, "X-Forwarded-For");
 
-    return http_header(http, "Origin") || (site && strcmp(site, "none") != 0 && !is_proxied_read);
+    if ((request->route && request->route->is_page) || ((is_own || is_proxied) && !needs_writer(request)))
+        return false;
+    return origin || (site && strcmp(site, "none") != 0);
 }
 
 /* A page can point its own domain at this address, and then reads it as its own origin. Nobody can do that with an
@@ -41,6 +49,18 @@ static bool host_is_ours(const struct http_settings *settings, const char *host)
         if (slice_is_word(name, settings->hosts[i]))
             return true;
     return false;
+}
+
+/* Gives the name in the request that is not ours, if there is one. A proxy may change the Host, but not the Origin. */
+static const char *foreign_host(const struct http_request *request)
+{
+    const char *origin = http_header(&request->http, "Origin"), *slashes = origin ? strstr(origin, "://") : NULL;
+    const char *hosts[] = {http_header(&request->http, "Host"), slashes ? slashes + strlen("://") : NULL};
+
+    for (size_t i = 0; i < sizeof hosts / sizeof *hosts; i++)
+        if (hosts[i] && !host_is_ours(&request->daemon->settings, hosts[i]))
+            return hosts[i];
+    return NULL;
 }
 
 /* Takes a time that depends on the guess's length alone. */
@@ -95,13 +115,13 @@ static enum right right_of(struct http_request *request, bool *asks_for_token)
 bool access_check(struct http_request *request)
 {
     struct http_context *http = &request->http;
-    const char *host = http_header(http, "Host");
+    const char *host = foreign_host(request);
     bool asks_for_token = false;
     enum right right = right_of(request, &asks_for_token);
 
-    if (is_from_page(request)) {
-        http_error(http, HTTP_FORBIDDEN, "requests from web pages are refused");
-    } else if (!asks_for_token && host && !host_is_ours(&request->daemon->settings, host)) {
+    if (is_from_other_page(request)) {
+        http_error(http, HTTP_FORBIDDEN, "requests from web pages are refused, but for the reads of the server's own");
+    } else if (!asks_for_token && host) {
         http_error(http, HTTP_FORBIDDEN,
                    "the host '%.*s%s' is not known as this server's; start it with --allow-host, or with --token-file",
                    EXCERPT(slice_of(host)));

@@ -50,6 +50,8 @@ struct route {
 
     /* For a protocol whose errors have a form of their own. http_error then leaves the response to this. */
     void (*refuse)(struct http_context *http, enum http_status status, const char *message);
+
+    bool is_page; /* it has no data, so a link on any site may lead to it */
 };
 
 /* The first is called before a request's route runs, and the second once its response is sent. */

@@ -252,7 +252,8 @@ static enum MHD_Result response_send(struct http_request *request)
         name = value + strlen(value) + 1;
     }
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, "Content-Security-Policy", "default-src 'none'; sandbox");
+    if (!MHD_get_response_header(response, "Content-Security-Policy"))
+        MHD_add_response_header(response, "Content-Security-Policy", "default-src 'none'; sandbox");
     MHD_add_response_header(response, "Cross-Origin-Resource-Policy", "same-origin");
     atomic_fetch_add(&request->daemon->counters.responses[kind_of(request)][request->status / 100], 1);
 

@@ -64,6 +64,9 @@ void route_series(struct http_context *http);
 void route_labels(struct http_context *http);
 void route_promql(struct http_context *http);
 
+void route_page(struct http_context *http);
+void route_usage(struct http_context *http);
+
 void route_health(struct http_context *http);
 void route_metrics(struct http_context *http);
 void route_stats(struct http_context *http);

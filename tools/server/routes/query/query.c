@@ -5,6 +5,7 @@
 
 #include "tools/request/parameters.h"
 #include "tools/request/run.h"
+#include "tools/server/routes/query/effort.h"
 #include "tools/server/routes/query/headers.h"
 #include "tools/server/routes/query/pipe.h"
 #include "tools/text/clock.h"
@@ -24,6 +25,7 @@ struct query_job {
     const char *type;
     struct hint_headers notes, closing_notes;
     struct buffer failure;
+    struct effort start, effort;
     tool_status status;
 };
 
@@ -48,10 +50,18 @@ static bool is_wanted(void *context, double done)
     return pipe_is_wanted(&((struct query_job *)context)->pipe);
 }
 
+/* That of a result which streams counts until its headers are sent. */
+static void note_effort(struct query_job *job)
+{
+    if (!job->pipe.has_overflowed)
+        job->effort = effort_since(job->start);
+}
+
 static tool_status write_result(void *context, struct slice text)
 {
     struct query_job *job = context;
 
+    note_effort(job);
     if (pipe_write(&job->pipe, text))
         return TOOL_OK;
     if (pipe_is_wanted(&job->pipe))
@@ -72,6 +82,7 @@ static void *run_job(void *context)
     const struct parameter *parameters = http_parameters(job->http, &count);
     tool_status status = TOOL_OK;
 
+    job->start = effort_so_far();
     for (size_t i = 0; status == TOOL_OK && i < count; i++)
         status = parameter_read(&reader, parameters[i].name, parameters[i].value);
     if (status == TOOL_OK)
@@ -90,6 +101,7 @@ static void *run_job(void *context)
 
     tsdb_zone_close(zone.rules);
     arguments_free(&reader.arguments);
+    note_effort(job);
     job->status = status;
     http_end_query(job->http);
     pipe_end(&job->pipe, status == TOOL_OK);
@@ -147,6 +159,7 @@ static void respond(struct query_job *job)
     bool must_stream = pipe_must_stream(&job->pipe), is_sound = must_stream || job->status == TOOL_OK;
 
     time_limit_header_add(http);
+    effort_header_add(http, job->effort);
     add_hints(http, HEADER_NOTE, &job->notes);
     if (is_sound)
         add_hints(http, HEADER_CLOSING_NOTE, &job->closing_notes);

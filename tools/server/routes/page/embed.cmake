@@ -1,0 +1,25 @@
+# Writes files.c, which defines the table of files.h, from FILES and CHART_LIBRARY. The last may be empty.
+
+set(types_.html "text/html; charset=utf-8")
+set(types_.css "text/css; charset=utf-8")
+set(types_.js "text/javascript; charset=utf-8")
+set(types_.svg "image/svg+xml")
+
+function(embed name path)
+  set(bytes "")
+  if(path)
+    file(READ ${path} bytes HEX)
+  endif()
+  string(LENGTH "${bytes}" digits)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  cmake_path(GET name EXTENSION LAST_ONLY extension)
+  file(APPEND files.c "    {\"${name}\", \"${types_${extension}}\", \"${bytes}\", ${digits} / 2},\n")
+endfunction()
+
+file(WRITE files.c "#include \"tools/server/routes/page/files.h\"\n\nconst struct page_file page_files[] = {\n")
+foreach(path ${FILES})
+  cmake_path(GET path FILENAME name)
+  embed(${name} ${path})
+endforeach()
+embed(dygraph.js "${CHART_LIBRARY}")
+file(APPEND files.c "    {0}};\n")
