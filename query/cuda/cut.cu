@@ -33,8 +33,8 @@ DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets
         return TASK_CODES;
     if (slicing.whole && scan.plain && (vector.traits & TRAIT_PLAIN_CODES))
         return TASK_MASKED_CODES;
-    if ((vector.traits & TRAIT_PLAIN_CODES) && flags == TASK_PARTS && !buckets.starts && !slicing.by_row &&
-        slicing.first_time == vector.first_time && slicing.last_time == vector.last_time &&
+    if ((vector.traits & TRAIT_PLAIN_CODES) && flags == TASK_PARTS && !scan.counting && !buckets.starts &&
+        !slicing.by_row && slicing.first_time == vector.first_time && slicing.last_time == vector.last_time &&
         (double)buckets.width * (vector.rows - 1U) >=
             (double)time_offset(vector.first_time, vector.last_time) * LONG_SLICE_ROWS)
         return flags | TASK_SLICED_CODES;
@@ -69,9 +69,11 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
             filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr) &&
             !dead_rows_are_all(dead, 1)) {
             slicing slicing = slicing_of(&scan.filter, buckets, &vector);
-            task.flags = task_flags(scan, buckets, chunk.bytes, vector, slicing, dead.count);
-            count =
-                scan.fusing ? min(slicing.count + (task.flags & TASK_DEAD ? dead.count : 0), vector.rows) : vector.rows;
+            if (slicing_is_wanted(&slicing, &buckets.folding)) {
+                task.flags = task_flags(scan, buckets, chunk.bytes, vector, slicing, dead.count);
+                count = scan.fusing ? min(slicing.count + (task.flags & TASK_DEAD ? dead.count : 0), vector.rows)
+                                    : vector.rows;
+            }
             if (dead.count)
                 out.dead[chunk.first_vector + index] = dead;
             filter_group(&scan.filter, vector.first_series, &task.group_id);

@@ -90,7 +90,7 @@ static void rows_hold(struct gpu_work *work, const struct filter *filter)
     uint64_t *cells = gpu_alloc(job, work->rows.count, sizeof *cells);
 
     gpu_rows_to_cells(job, &work->rows, filter, &work->spec.grid, cells);
-    gpu_rows_hold(job, &work->held, cells, &work->rows);
+    gpu_rows_hold(job, &work->held, cells, &work->rows, work->spec.grid.buckets);
     gpu_free(job, cells);
 }
 
@@ -111,7 +111,7 @@ static tsdb_status gpu_settle(void *opaque, const struct scan_range *range)
     } else if (spec->sink == SINK_QUANTILES) {
         rows_hold(work, &filter);
     } else if (spec->sink == SINK_HISTOGRAM) {
-        gpu_rows_count(job, &work->rows, &spec->bins, work->counters);
+        gpu_rows_count(job, &work->rows, spec->grid.buckets, &spec->bins, work->counters);
     } else {
         struct joint_cells cells = gpu_joint_begin(work, work->rows.count);
         gpu_join(job, &work->rows, &spec->joint, &cells);

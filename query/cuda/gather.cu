@@ -130,21 +130,24 @@ void gpu_rows_to_cells(gpu_job *job, const columns *rows, const filter *filter, 
 /* Enough to outweigh clearing and publishing the block's counters. */
 constexpr uint32_t COUNTED_ROWS_PER_BLOCK = 16384;
 
-static __global__ void rows_count(columns rows, const __grid_constant__ bins bins, block_counters counters)
+static __global__ void rows_count(columns rows, buckets buckets, const __grid_constant__ bins bins,
+                                  block_counters counters)
 {
     uint32_t first = blockIdx.x * COUNTED_ROWS_PER_BLOCK,
              end = min(first + COUNTED_ROWS_PER_BLOCK, (uint32_t)rows.count);
 
     counters.open();
-    for (uint32_t row = first + threadIdx.x; row < end; row += blockDim.x)
-        counters.add(bin_of(&bins, bits_double(rows.values[row])));
+    for (uint32_t row = first + threadIdx.x; row < end; row += blockDim.x) {
+        if (!buckets.folding.wanted_count || time_is_wanted(buckets, rows.times[row]))
+            counters.add(bin_of(&bins, bits_double(rows.values[row])));
+    }
     counters.close();
 }
 
-void gpu_rows_count(gpu_job *job, const columns *rows, const bins *bins, uint64_t *counters)
+void gpu_rows_count(gpu_job *job, const columns *rows, buckets buckets, const bins *bins, uint64_t *counters)
 {
     block_counters block(counters, bins->count + EXTRA_COUNTERS);
 
     launch(job, rows_count, {blocks_for(rows->count, COUNTED_ROWS_PER_BLOCK), ELEMENT_THREADS, block.shared_bytes()},
-           *rows, *bins, block);
+           *rows, buckets, *bins, block);
 }

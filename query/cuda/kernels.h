@@ -175,7 +175,8 @@ void gpu_gather(struct gpu_job *job, const struct batch_view *scan, const struct
 
 void gpu_rows_to_cells(struct gpu_job *job, const struct columns *rows, const struct filter *filter,
                        const struct cell_grid *grid, uint64_t *cells);
-void gpu_rows_count(struct gpu_job *job, const struct columns *rows, const struct bins *bins, uint64_t *counters);
+void gpu_rows_count(struct gpu_job *job, const struct columns *rows, struct buckets buckets, const struct bins *bins,
+                    uint64_t *counters);
 
 /* ---- runs.cu ---- */
 
@@ -240,7 +241,8 @@ struct gpu_held gpu_held_new(struct gpu_job *job, const struct scan_spec *spec);
 /* These take the cell of each slice, which they overwrite, or of each row. */
 void gpu_fused_hold(struct gpu_job *job, const struct gpu_held *held, const struct tasks *tasks,
                     const struct row_range *ranges, uint64_t *cells);
-void gpu_rows_hold(struct gpu_job *job, const struct gpu_held *held, const uint64_t *cells, const struct columns *rows);
+void gpu_rows_hold(struct gpu_job *job, const struct gpu_held *held, const uint64_t *cells, const struct columns *rows,
+                   struct buckets buckets);
 
 /* As gpu_states_table. It gives no rows if those were miscounted. */
 uint64_t *gpu_quantiles_table(struct gpu_job *job, const struct gpu_held *held, const struct scan_spec *spec,

@@ -68,20 +68,20 @@ DEVICE_INLINE uint32_t place_within(const gpu_held &held, uint32_t index, uint32
                                                                                    : NO_PLACE;
 }
 
-static __global__ void rows_hold(gpu_held held, const uint64_t *cells, const uint64_t *values, uint32_t rows)
+static __global__ void rows_hold(gpu_held held, const uint64_t *cells, columns rows, buckets buckets)
 {
-    if (thread_index() >= rows)
+    if (thread_index() >= rows.count || !time_is_wanted(buckets, rows.times[thread_index()]))
         return;
     const uint32_t index = cell_find(held, cells[thread_index()]);
     const uint32_t place = place_within(held, index, list_place_take(held.filled, index), 1);
 
     if (place != NO_PLACE)
-        held.values[place] = held_of(values[thread_index()]);
+        held.values[place] = held_of(rows.values[thread_index()]);
 }
 
-void gpu_rows_hold(gpu_job *job, const gpu_held *held, const uint64_t *cells, const columns *rows)
+void gpu_rows_hold(gpu_job *job, const gpu_held *held, const uint64_t *cells, const columns *rows, buckets buckets)
 {
-    launch(job, rows_hold, thread_each(rows->count), *held, cells, rows->values, (uint32_t)rows->count);
+    launch(job, rows_hold, thread_each(rows->count), *held, cells, *rows, buckets);
 }
 
 /* Replaces each slice's cell by the place of its values. */
