@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks the sources without running them. The steps run side by side, and each runs even if another fails.
 #
-#   tools/lint.sh [format] [layers] [shell] [python] [tidy]     default: all five
+#   tools/lint.sh [format] [layers] [shell] [python] [page] [tidy]     default: all six
 #
 # Versions of clang-format and clang-tidy differ in what they ask for. The sources satisfy version 14, which is used if
 # it is installed. TSDB_LINT_BUILD moves the working folder from build-lint.
@@ -13,11 +13,12 @@ source tools/packages.sh
 
 build=${TSDB_LINT_BUILD:-build-lint}
 llvm_version=14
+deno_version=2.9.9
 # The steps that the static analyzer takes in each function. Its own default, 225000, takes seven times as long.
 analyzer_nodes=${TSDB_LINT_NODES:-8000}
 python_packages=(ruff==0.6.9 mypy==1.11.2 'numpy>=1.26,<2.3' 'distributed>=2025.4' 'duckdb>=1.3')
 declare -A step_packages=([format]=clang-format [layers]='' [shell]=shellcheck [python]='python3 python3-venv'
-    [tidy]="${build_packages[*]} clang-tidy")
+    [page]='python3 python3-venv' [tidy]="${build_packages[*]} clang-tidy")
 c_family=('*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 
 # sources PATHSPEC...: the files that git tracks or would track.
@@ -107,6 +108,14 @@ lint_shell() {
     sources '*.sh' .ci/run '*/postinst' '*/prerm' | xargs shellcheck --external-sources
 }
 
+# pip_install PACKAGE...: the steps share one environment, so they take turns.
+pip_install() (
+    exec 9>"$build/venv.lock"
+    flock 9
+    [[ -x $build/venv/bin/pip ]] || python3 -m venv "$build/venv"
+    "$build/venv/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"
+)
+
 lint_python() {
     local files bin=$build/venv/bin
     mapfile -t files < <(sources '*.py' '*.pyi')
@@ -114,12 +123,23 @@ lint_python() {
         echo "There is no Python to check."
         return
     fi
-    [[ -x $bin/pip ]] || python3 -m venv "$build/venv"
-    "$bin/pip" install --quiet --no-compile --disable-pip-version-check "${python_packages[@]}"
+    pip_install "${python_packages[@]}"
     "$bin/ruff" check --no-cache "${files[@]}"
     "$bin/ruff" format --no-cache --diff "${files[@]}"
     mapfile -t files < <(sources '*.py' '*.pyi' ':!tests')
     "$bin/mypy" --cache-dir "$build/mypy" "${files[@]}"
+}
+
+# Deno has a formatter, a linter and TypeScript's checker in one package.
+lint_page() {
+    local folder
+    folder=$(realpath "$build")
+    pip_install "deno==$deno_version"
+    export PATH=$folder/venv/bin:$PATH DENO_DIR=$folder/deno DENO_NO_UPDATE_CHECK=1 NO_COLOR=1
+    cd tools/server/page
+    deno fmt --check
+    deno lint
+    deno check main.js
 }
 
 # compiled_in BUILD_DIR: the C and C++ files of a configured build.
@@ -149,10 +169,10 @@ lint_tidy() {
 }
 
 steps=("$@") failed=()
-((${#steps[@]} > 0)) || steps=(format layers shell python tidy)
+((${#steps[@]} > 0)) || steps=(format layers shell python page tidy)
 for step in "${steps[@]}"; do
     if [[ ! -v step_packages[$step] ]]; then
-        echo "lint.sh: unknown step $step; use format, layers, shell, python or tidy" >&2
+        echo "lint.sh: unknown step $step; use format, layers, shell, python, page or tidy" >&2
         exit 2
     fi
     # shellcheck disable=SC2086  # a list of words

@@ -41,6 +41,11 @@ require_packages() (
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
 )
 
+# The build works without it, so a machine that cannot get it goes on.
+require_chart_library() {
+    require_packages libjs-dygraphs || echo "Without libjs-dygraphs, the server's page has no charts." >&2
+}
+
 # unpack_packages DIR PKG...
 # Puts the files of Debian packages under DIR without installing them, so that no service of theirs is set up or
 # started. It gets none of their dependencies.

@@ -35,6 +35,7 @@ sample_log() {
 }
 
 require_packages "${build_packages[@]}"
+require_chart_library
 
 # Compiling the kernels takes minutes, so it is done only for the GPUs that are here. The preset turns CUDA back on
 # whenever it is used again.

@@ -72,10 +72,12 @@ provide_clients() {
 }
 
 require_packages "${build_packages[@]}"
-((${#strict[@]} == 0)) || require_packages faketime fish groff-base zsh
+((${#strict[@]} == 0)) || require_packages chromium-headless-shell faketime fish groff-base libjs-dygraphs zsh
+require_chart_library
 provide_clients
 provide_python 'cramjam>=2.7' 'numpy>=1.26' 'pyarrow>=15' 'pandas>=2.1' 'distributed>=2025.4' 'duckdb>=1.5' duckdb-cli \
-    'openpyxl>=3.1' 'XlsxWriter>=3' 'prometheus-api-client>=0.7' 'opentelemetry-exporter-otlp-proto-http>=1.30'
+    'openpyxl>=3.1' 'XlsxWriter>=3' 'prometheus-api-client>=0.7' 'opentelemetry-exporter-otlp-proto-http>=1.30' \
+    ${strict:+'playwright>=1.45'}
 
 # Without a GPU the kernels are only compiled. That is done for the RTX 30, which has the tightest limits of the
 # supported GPUs.

@@ -57,7 +57,8 @@ add_test(NAME import_loggers COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/impo
   ${PROJECT_SOURCE_DIR}/../shared/loggers)
 set_tests_properties(import_loggers PROPERTIES LABELS shared SKIP_RETURN_CODE 77)
 
-foreach(area churn faults histograms influx interruptions operations otlp promql queries remote_read remote_write strangers)
+foreach(area churn faults histograms influx interruptions operations otlp page promql queries remote_read remote_write
+    strangers)
   add_test(NAME serve_${area} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_${area}.py $<TARGET_FILE:tsdb-cli>)
   set_tests_properties(serve_${area} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
@@ -70,6 +71,8 @@ if(NOT TSDB_SANITIZE)
       ${PROJECT_SOURCE_DIR}/build-clients/usr/bin)
     set_tests_properties(serve_${area} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
+  add_test(NAME serve_browser COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/serve_browser.py $<TARGET_FILE:tsdb-cli>)
+  set_tests_properties(serve_browser PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
 # Python cannot load a library that was built with sanitizers.

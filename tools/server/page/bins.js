@@ -1,10 +1,10 @@
 // Draws histograms and heat maps, both of which are rectangles on a pair of axes.
 import { element, visible } from "./dom.js";
-import { addFigure, colours, formatValue } from "./figure.js";
+import { addFigure, colours, formatTick, formatValue } from "./figure.js";
 
 /** @typedef {{x: number[], y: number[], colour: string, reading: string}} Box */
 
-const span = (/** @type {number[]} */ edges) => edges.map(formatValue).join(" to ");
+const span = (/** @type {number[]} */ edges) => edges.map((edge) => formatValue(edge)).join(" to ");
 
 /** @param {ReturnType<typeof addFigure>} figure @param {Box[]} boxes @param {boolean} areBars */
 function drawBoxes({ plot, reading, draw }, boxes, areBars) {
@@ -25,7 +25,7 @@ function drawBoxes({ plot, reading, draw }, boxes, areBars) {
         }
     }
     const options = { valueRange: [y[0], areBars ? y[1] * 1.05 || 1 : y[1]], drawGrid: false, underlayCallback };
-    const graph = draw(x.map((edge) => [edge, null]), options, { axisLabelFormatter: formatValue });
+    const graph = draw(x.map((edge) => [edge, null]), options, { axisLabelFormatter: formatTick });
 
     plot.onpointerdown = plot.onpointermove = ({ clientX, clientY }) => {
         const { left, top } = plot.getBoundingClientRect();

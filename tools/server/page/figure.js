@@ -21,14 +21,24 @@ export function colours(name) {
     return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim().split(/\s+/);
 }
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });
+/** Enough to tell neighbouring ticks and readings apart, and too few to show a double's rounding. */
+export const FINE_DIGITS = 12;
 
-/** Short enough for an axis. @param {number} value */
-export function formatValue(value) {
-    const size = Math.abs(value);
-    if (size >= 1e15 || (size < 1e-4 && size > 0)) return value.toExponential(3).replace(/\.?0+e/, "e");
-    return size >= 1e5 ? compact.format(value) : String(Number(value.toPrecision(6)));
+/** @param {number} value */
+export function formatValue(value, digits = 6) {
+    const rounded = Number(value.toPrecision(digits)), size = Math.abs(rounded);
+
+    if (size >= 1e15 || (size < 1e-4 && size > 0)) return rounded.toExponential();
+    return size < 1e5
+        ? String(rounded)
+        : rounded.toLocaleString("en", { notation: "compact", maximumSignificantDigits: digits });
 }
+
+/** @param {number} value */
+export const formatTick = (value) => formatValue(value, FINE_DIGITS);
+
+// In pixels: the usual room for the numbers beside an axis, and what each of their digits takes.
+const AXIS_WIDTH = 52, DIGIT_WIDTH = 7;
 
 /**
  * Adds a figure to `parent`. The reading is the text beside the title.
@@ -58,10 +68,14 @@ export function addFigure(parent, title) {
             axisLabelFontSize: 11,
             axes: {
                 x: xAxis,
-                y: { axisLabelFormatter: formatValue, axisLabelWidth: 52, pixelsPerLabel: 36 },
+                y: { axisLabelFormatter: formatTick, axisLabelWidth: AXIS_WIDTH, pixelsPerLabel: 36 },
             },
             ...options,
         });
+        const ticks = [...canvas.querySelectorAll(".dygraph-axis-label-y")];
+        const axisLabelWidth = DIGIT_WIDTH * Math.max(...ticks.map((tick) => tick.textContent.length));
+
+        if (axisLabelWidth > AXIS_WIDTH) graph.updateOptions({ axes: { y: { axisLabelWidth } } });
         graphs.push(graph);
         return graph;
     };

@@ -1,6 +1,6 @@
 // Draws series as lines over time, with a legend that reads their values and hides them.
 import { element, visible } from "./dom.js";
-import { addFigure, colours, formatValue } from "./figure.js";
+import { addFigure, colours, FINE_DIGITS, formatValue } from "./figure.js";
 import { addGestures } from "./gestures.js";
 import { formatTime } from "./times.js";
 
@@ -52,7 +52,8 @@ function join(lines, pauses) {
 function valueNear({ points }, time, reach) {
     const distance = (/** @type {Point} */ point) => Math.abs(point.time - time);
     const nearest = points.reduce((best, point) => distance(point) < distance(best) ? point : best);
-    return distance(nearest) <= reach / 2 ? formatValue(nearest.values[1]) : "";
+    const [least, mean, greatest] = nearest.values;
+    return distance(nearest) <= reach / 2 ? formatValue(mean, least === greatest ? FINE_DIGITS : undefined) : "";
 }
 
 /** @param {HTMLElement} parent @param {Panel[]} panels @param {import("./times.js").Range} range @param {boolean} isLocal */
@@ -64,6 +65,9 @@ export function drawLines(parent, panels, range, isLocal) {
     const strokeOf = (/** @type {Line} */ { name }) =>
         STROKES[Math.floor(names.indexOf(name) / palette.length) % STROKES.length];
 
+    // The first step may begin before the range.
+    const start = Math.min(range[0], ...panels.flatMap(({ lines }) => lines.map(({ points }) => points[0].time)));
+
     panels.map(({ title }) => addFigure(parent, title)).forEach(({ figure, plot, reading, draw }, panel) => {
         const { lines, step, remark } = panels[panel];
         const intervals = lines.map((line) => intervalOf(line, step)), values = lines.map(() => element("b"));
@@ -72,7 +76,7 @@ export function drawLines(parent, panels, range, isLocal) {
             lines.forEach((line, i) => values[i].textContent = valueNear(line, time, intervals[i]));
         };
         const graph = draw(join(lines, intervals.map((one) => one * (one === step ? 1.5 : GAP_INTERVALS))), {
-            dateWindow: range,
+            dateWindow: [start, range[1]],
             labelsUTC: !isLocal,
             colors: lines.map(colourOf),
             series: Object.fromEntries(lines.map((line, i) => [i + 1, { strokePattern: strokeOf(line)[1] }])),

@@ -63,7 +63,7 @@ async function show() {
         if (signal.aborted) return;
         shown = {};
         draw();
-        showError(/** @type {Error} */ (error).message, state.query);
+        showError(/** @type {Error} */ (error).message);
     }
     showRange(shown.inquiry);
     showReport(shown.inquiry?.notes ?? [], shown.inquiry?.answers ?? []);

@@ -27,40 +27,40 @@ function reword(message) {
     return text.replace(OPTION, (_, option) => inputFor(option).labels?.[0].textContent?.trim() ?? option);
 }
 
-/** Marks the token at a line and a column, which counts characters, and puts the caret there.
- * @param {string} query @param {number} line @param {number} column */
-function markPlace(query, line, column) {
-    const lines = query.split("\n"), text = lines[line - 1] ?? "";
+/** Quotes a line of an input with the token at a column marked, and puts the caret there. Columns count characters.
+ * @param {HTMLInputElement | HTMLTextAreaElement} input @param {number} line @param {number} column */
+function markPlace(input, line, column) {
+    const lines = input.value.split("\n"), text = lines[line - 1] ?? "";
     const start = [...text].slice(0, column - 1).join("").length;
     const end = tokenize(text).find((token) => token.end > start)?.end ?? start;
     const offset = lines.slice(0, line - 1).reduce((sum, one) => sum + one.length + 1, start);
+    const mark = element("mark", {}, text.slice(start, end) || " ");
 
-    editor.ariaInvalid = "true";
-    editor.setSelectionRange(offset, offset);
-    return element(
-        "pre",
-        {},
-        text.slice(0, start),
-        element("mark", {}, text.slice(start, end) || " "),
-        text.slice(end),
-    );
+    input.setSelectionRange(offset, offset);
+    return element("pre", {}, text.slice(0, start), mark, text.slice(end));
+}
+
+/** The input that an error is about, if any. @param {string} message */
+function inputAtFault(message) {
+    const [first] = message.matchAll(OPTION);
+
+    if (/^\d+:\d+: /.test(message)) return editor;
+    if (message.startsWith("in the matchers")) return inputFor("match");
+    if (message.startsWith("in the value filter")) return inputFor("value");
+    if (message.includes("is not a bucket length")) return inputFor("every");
+    return first && inputFor(first[1]);
 }
 
 /** With no message, it clears the error. */
-export function showError(message = "", query = "") {
-    const [, line, column, problem] = /^(\d+):(\d+): (.*)/s.exec(message) ?? [];
-    const [first] = message.matchAll(OPTION), box = find("#error", HTMLElement);
+export function showError(message = "") {
+    const text = reword(message).replace(/^(\d+):(\d+): /, "Line $1, column $2: ");
+    const [, line = 1, column] = /^(?:Line (\d+),|in the [\w ]+, at) column (\d+): /.exec(text) ?? [];
+    const input = inputAtFault(message), box = find("#error", HTMLElement);
 
-    for (const input of document.querySelectorAll("[aria-invalid]")) input.ariaInvalid = null;
-    if (problem) {
-        box.replaceChildren(
-            `Line ${line}, column ${column}: ${problem}`,
-            markPlace(query, Number(line), Number(column)),
-        );
-    } else {
-        if (first) inputFor(first[1]).ariaInvalid = "true";
-        box.textContent = reword(message);
-    }
+    for (const other of document.querySelectorAll("[aria-invalid]")) other.ariaInvalid = null;
+    box.textContent = text;
+    if (input) input.ariaInvalid = "true";
+    if (input && column) box.append(markPlace(input, Number(line), Number(column)));
 }
 
 /** @param {number} ms */

@@ -20,8 +20,7 @@ export let token = storage()?.getItem(KEY) ?? "";
 
 dialog.addEventListener("submit", (event) => {
     event.preventDefault();
-    // A header is a string of bytes.
-    token = String.fromCharCode(...new TextEncoder().encode(input.value.trim()));
+    token = input.value.trim();
     storage()?.setItem(KEY, token);
     input.value = "";
     dialog.close();

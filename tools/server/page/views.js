@@ -13,6 +13,8 @@ import { parseSpan, roundSpan } from "./times.js";
 // More than these would be unreadable, and slow to draw. A download has no limit.
 const LINES_MAX = 50, CHART_ROWS_MAX = 200000, TABLE_ROWS_MAX = 500, TABLE_COLUMNS_MAX = 60;
 
+const TOO_MANY_STEPS = "--step gives too many points to draw; choose a longer one";
+
 const USUAL_BINS = "50";
 const AGGREGATES = "count,min,mean,max";
 
@@ -35,6 +37,16 @@ function linesOf(rows, columns, nameOf) {
     return [...lines.values()];
 }
 
+/** @param {Inquiry} inquiry @param {string} route @param {import("./state.js").Parameters} parameters */
+async function askForLines(inquiry, route, parameters) {
+    const answer = await inquiry.ask(route, { ...parameters, epoch: "us" }, CHART_ROWS_MAX);
+    const isInfinite = (/** @type {import("./api.js").Row} */ row) =>
+        ["value", "min", "max"].some((column) => cell(row, column).endsWith("inf"));
+
+    if (answer.rows.some(isInfinite)) inquiry.notes.push("Infinite values are not drawn. The table has them.");
+    return answer;
+}
+
 /** The stored points, or with a step their aggregates. @param {Inquiry} inquiry */
 function pointsQuery({ selection, tz, state: { step } }) {
     return { route: "query", parameters: { ...selection, tz, every: step, agg: step && AGGREGATES } };
@@ -45,18 +57,10 @@ async function metricPanel(inquiry, metric, series, span) {
     const shown = series.slice(0, LINES_MAX), isDense = shown.some(({ count }) => count > 2 * stepCount());
     const every = inquiry.state.step || (isDense ? roundSpan(span / stepCount()) : "");
     const tag = shown.length < series.length ? shown.map(({ tag }) => tag) : inquiry.state.tag;
-    const parameters = {
-        ...inquiry.selection,
-        metric,
-        tag,
-        every,
-        agg: every && "min,mean,max",
-        tz: inquiry.tz,
-        epoch: "us",
-    };
-    const { rows, isCut } = await inquiry.ask("query", parameters, CHART_ROWS_MAX);
+    const parameters = { ...inquiry.selection, metric, tag, every, agg: every && "min,mean,max", tz: inquiry.tz };
+    const { rows, isCut } = await askForLines(inquiry, "query", parameters);
 
-    if (isCut) throw new Error("--step gives too many points to draw; choose a longer one");
+    if (isCut) throw new Error(TOO_MANY_STEPS);
     if (shown.length < series.length) {
         inquiry.notes.push(`Only the first ${LINES_MAX} series of ${visible(metric)} are drawn.`);
     }
@@ -89,7 +93,7 @@ async function seriesChart(inquiry) {
 /** @param {Inquiry} inquiry @returns {Promise<Drawing>} */
 async function promqlChart(inquiry) {
     const parameters = await inquiry.promql(stepCount()), range = inquiry.range ?? inquiry.fit([]);
-    const { rows, isCut } = await inquiry.ask("promql", { ...parameters, epoch: "us" }, CHART_ROWS_MAX);
+    const { rows, isCut } = await askForLines(inquiry, "promql", parameters);
     const all = linesOf(
         rows,
         ["value", "value", "value"],
@@ -104,7 +108,7 @@ async function promqlChart(inquiry) {
     };
 
     inquiry.downloads = [{ route: "promql", parameters: { ...parameters, tz: inquiry.tz } }];
-    if (isCut && lines.length === 0) throw new Error("--step gives too many points to draw; choose a longer one");
+    if (isCut && lines.length === 0) throw new Error(TOO_MANY_STEPS);
     if (lines.length < all.length) inquiry.notes.push(`Only the first ${lines.length} series are drawn.`);
     return lines.length === 0
         ? message("The result is empty.")

@@ -7,6 +7,9 @@ file(GLOB files CONFIGURE_DEPENDS ${page}/*.html ${page}/*.css ${page}/*.js ${pa
 set(chart_library "")
 if(EXISTS "${TSDB_DYGRAPHS}")
   set(chart_library ${TSDB_DYGRAPHS})
+  if(TSDB_INSTALL)
+    install(FILES /usr/share/doc/libjs-dygraphs/copyright TYPE DOC RENAME dygraphs.copyright OPTIONAL)
+  endif()
 else()
   message(STATUS "tsdb: dygraphs was not found, so the server's page has tables but no charts; "
                  "install libjs-dygraphs, or set TSDB_DYGRAPHS to a dygraph.min.js")
