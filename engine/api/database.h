@@ -22,4 +22,9 @@ struct tsdb_db {
     struct query_cache gpu_cache, series_cache;
 };
 
+static inline tsdb_db *database_of(struct core *core)
+{
+    return (tsdb_db *)((char *)core - offsetof(tsdb_db, core));
+}
+
 #endif

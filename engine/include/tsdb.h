@@ -811,7 +811,7 @@ typedef struct tsdb_renaming {
 
 /* Replace different values. A renamed point wins over a stored one, and over one whose old name sorts earlier. */
 #define TSDB_RENAME_OVERWRITE 1U
-/* Allow a new metric whose points are kept for less time. Without this, that is TSDB_INVALID. */
+/* Allow a new name whose points are kept for less time. Without this, that is TSDB_INVALID. */
 #define TSDB_RENAME_SHORTER_RETENTION 2U
 /* Only call `renamed`. This works on a read-only handle, commits nothing, and does not look for clashes. */
 #define TSDB_RENAME_DRY_RUN 4U
@@ -846,6 +846,58 @@ TSDB_API tsdb_status tsdb_retain(tsdb_db *db, const char *metric, int64_t nanose
 /* Gives what tsdb_retain last stored; if nothing, TSDB_RETAIN_FOREVER for the database and TSDB_RETAIN_DEFAULT for a
  * metric. */
 TSDB_API tsdb_status tsdb_get_retention(tsdb_db *db, const char *metric, int64_t *nanoseconds);
+
+/* The age beyond which a commit leaves a metric's records out. Once a database has had a rule with rollups, and while
+ * it has one with matchers, that is TSDB_RETAIN_FOREVER: old records are stored, and go when their rule is next
+ * applied. */
+TSDB_API tsdb_status tsdb_get_age_limit(tsdb_db *db, const char *metric, int64_t *nanoseconds);
+
+/* What stays of points that grow too old. For buckets of `every` nanoseconds from the epoch, the metric cpu gives the
+ * metrics cpu:1h:count, :min, :max, :mean, :last and :last_at, under the same tags and at the buckets' starts. The last
+ * has the seconds from there to the last point. They skip NaNs.
+ *
+ * Upkeep stores them in the commit that removes their points, which wait for their longest bucket to be too old as a
+ * whole. A late point is added to its stored bucket, even if it repeats one. */
+typedef struct tsdb_rollup {
+    int64_t every; /* whole seconds, up to 366 days, and a multiple of the rollup's before */
+
+    /* How long all rollups with this length of bucket are kept, unless another rule keeps them for longer. Without any
+     * such rule they stay for ever, and no other rule applies to them but one for their very metric. */
+    int64_t nanoseconds;
+} tsdb_rollup;
+
+#define TSDB_ROLLUPS_MAX 4
+#define TSDB_MATCH_RULES_MAX 64
+
+/* A rule for a metric, for the series that matchers select, or with neither for all series that no other rule selects.
+ * Of several that select a series, the one that keeps points for longest applies. */
+typedef struct tsdb_rule {
+    size_t size;
+    const char *metric;
+    const char *match;   /* as in tsdb_selection, but __name__ is the metric; up to TSDB_NAME_MAX bytes */
+    int64_t nanoseconds; /* as for tsdb_retain; TSDB_RETAIN_DEFAULT removes the rule */
+
+    const tsdb_rollup *rollups; /* NULL for those that the rule has; with a count of 0, any other pointer means none */
+    size_t rollup_count;
+} tsdb_rule;
+
+/* As tsdb_retain, which is this without matchers or rollups. It replaces a rule with the same matchers in any order.
+ * Points that are to be rolled up go only as upkeep gets to them. */
+TSDB_API tsdb_status tsdb_set_rule(tsdb_db *db, const tsdb_rule *rule);
+
+/* Counts the points that would be too old if that rule were set, and changes nothing. */
+TSDB_API tsdb_status tsdb_count_expiring(tsdb_db *db, const tsdb_rule *rule, uint64_t *points);
+
+/* Calls `visit` for each rule, the database's last. A rule lasts for that call. */
+TSDB_API tsdb_status tsdb_list_rules(tsdb_db *db, void (*visit)(void *context, const tsdb_rule *rule), void *context);
+
+#define TSDB_CAP_LEAST 1048576
+
+/* Stores a cap on tsdb_stats.chunk_bytes, or with 0 removes it. Above it, upkeep removes the oldest points, after
+ * making any rollups of them. It spares rollups, series whose own rule keeps them for ever, and the latest points that
+ * take a quarter of the cap, and logs it if those do not fit. */
+TSDB_API tsdb_status tsdb_set_cap(tsdb_db *db, uint64_t bytes);
+TSDB_API tsdb_status tsdb_get_cap(tsdb_db *db, uint64_t *bytes);
 
 /* Upkeep merges small commits, so that they compress as well as large ones, applies retention, and frees the space of
  * deleted and overwritten points and of their names. It never changes what a query answers, other than by retention.

@@ -6,7 +6,7 @@
 
 #include "codec_gpu/runtime/inline.h"
 #include "engine/core/arguments.h"
-#include "engine/write/retention.h"
+#include "engine/write/rules.h"
 
 /* The progress at which the checks of pages and of names end. Decoding the points takes the rest. */
 #define PAGES_DONE 0.1
@@ -101,16 +101,16 @@ static bool pages_damage(void *context, const struct store_damage *damage)
 
 static void retention_check(struct check *check)
 {
-    rule_list rules = {0};
+    struct rules rules;
     struct bytes record;
-    tsdb_status status = retention_read(&check->transaction, &rules);
+    tsdb_status status = rules_read(&check->transaction, &rules);
 
-    for (size_t i = 0; status == TSDB_OK && i < rules.count; i++) {
-        uint64_t metric = rules.items[i].metric;
-        if (metric != RULE_OF_DATABASE && !check_has_name(check, TSDB_METRIC, metric))
+    for (size_t i = 0; status == TSDB_OK && i < rules.list.count; i++) {
+        uint64_t metric = rules.list.items[i].metric;
+        if (metric < PROVISIONAL_ID && !check_has_name(check, TSDB_METRIC, metric))
             status = FAIL_DAMAGED("metric %llu has a retention but no name", (unsigned long long)metric);
     }
-    free(rules.items);
+    rules_free(&rules);
     /* The meta table has the format, the manifest and perhaps the rules. Any further record is the rules under a
      * damaged key. */
     if (check_step(check, status, "retention, and so every commit"))

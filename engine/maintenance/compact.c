@@ -1,7 +1,6 @@
 /* Compaction: merges all that is committed, under a claim that keeps upkeep away, removes unused names, and shrinks
  * the file. */
 #include "engine/maintenance/upkeep.h"
-#include "engine/write/retention.h"
 
 /* The most segments in one merge. Each input can make a partition a vector too large, so more segments are merged in
  * rounds. */
@@ -146,12 +145,34 @@ static tsdb_status names_sweep(struct compaction *compaction)
     return status;
 }
 
+/* Others who write meanwhile may leave the rollups to later upkeep. */
+static tsdb_status rollups_make(struct compaction *compaction)
+{
+    struct core *core = compaction->upkeep->core;
+    struct retention_outlook outlook = {0};
+    struct rollup_job *job = NULL;
+    struct transaction transaction;
+    tsdb_status status = from_store(store_begin(core->store, ACCESS_READ, &transaction));
+
+    if (status == TSDB_OK)
+        status = retention_look(&transaction, &outlook);
+    store_abort(&transaction);
+    for (bool more = outlook.rollups_due; status == TSDB_OK && more; more = job != NULL) {
+        if ((status = compaction_report(compaction, 0)) == TSDB_OK)
+            status = rollup_job_step(core, 0, INT64_MIN, &job, &(int64_t){STEP_ROWS});
+    }
+    rollup_job_free(job);
+    return status == TSDB_BUSY ? TSDB_OK : status;
+}
+
 tsdb_status upkeep_compact(struct upkeep *upkeep, tsdb_watch watch, bool *shrunk)
 {
     struct compaction compaction = {.upkeep = upkeep, .watch = watch};
     bool collected;
     tsdb_status status = retention_enforce(upkeep->core);
 
+    if (status == TSDB_OK)
+        status = rollups_make(&compaction);
     if (status == TSDB_OK)
         status = committed_merge(&compaction);
     if (status == TSDB_OK)

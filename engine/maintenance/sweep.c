@@ -6,7 +6,7 @@
 #include "engine/maintenance/merge.h"
 #include "engine/segment/series_index.h"
 #include "engine/util/order.h"
-#include "engine/write/retention.h"
+#include "engine/write/rules.h"
 
 /* Removing a name costs more than this many rows, but a commit's share of upkeep must outrun the names that it brings.
  */
@@ -162,12 +162,12 @@ static tsdb_status unused_find(struct sweep *sweep, struct transaction *transact
 
 static tsdb_status rules_mark(struct marks *marks, struct transaction *transaction)
 {
-    rule_list rules = {0};
-    tsdb_status status = retention_read(transaction, &rules);
+    struct rules rules;
+    tsdb_status status = rules_read(transaction, &rules);
 
-    for (size_t i = 0; status == TSDB_OK && i < rules.count; i++)
-        status = id_mark(marks, TSDB_METRIC, (uint32_t)rules.items[i].metric);
-    free(rules.items);
+    for (size_t i = 0; status == TSDB_OK && rules.list.items[i].metric < PROVISIONAL_ID; i++)
+        status = id_mark(marks, TSDB_METRIC, (uint32_t)rules.list.items[i].metric);
+    rules_free(&rules);
     return status;
 }
 

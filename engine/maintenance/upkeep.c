@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "engine/maintenance/policy.h"
-#include "engine/write/retention.h"
 
 /* The rows of upkeep for each committed row. A row is rewritten about three times until its vector is full, so this
  * keeps well ahead. */
@@ -108,7 +107,8 @@ static void merge_pop(struct upkeep *upkeep)
 
 /* What merge_push saw in the database, apart from a merge to start. */
 struct outlook {
-    bool has_tombstones, retention_due;
+    bool has_tombstones;
+    struct retention_outlook retention;
 };
 
 static tsdb_status merge_push(struct upkeep *upkeep, int64_t step_rows, uint64_t most_rows, struct outlook *outlook)
@@ -125,7 +125,7 @@ static tsdb_status merge_push(struct upkeep *upkeep, int64_t step_rows, uint64_t
     }
     if (status == TSDB_OK) {
         outlook->has_tombstones = snapshot.set->tombstones > 0;
-        status = retention_is_due(&snapshot.transaction, &outlook->retention_due);
+        status = retention_look(&snapshot.transaction, &outlook->retention);
     }
     if (status == TSDB_OK && upkeep->depth < MERGE_DEPTH)
         choice = policy_tier(snapshot.set, first_sequence, most_rows);
@@ -245,8 +245,8 @@ static tsdb_status upkeep_once(struct upkeep *upkeep, int64_t step_rows, int64_t
     struct outlook outlook = {0};
     tsdb_status status = merge_push(upkeep, step_rows, most_rows, &outlook);
 
-    *worked = outlook.retention_due || upkeep->depth > 0;
-    if (status == TSDB_OK && outlook.retention_due) {
+    *worked = outlook.retention.deletes_due || upkeep->depth > 0;
+    if (status == TSDB_OK && outlook.retention.deletes_due) {
         *rows -= TRANSACTION_ROWS;
         status = retention_enforce(upkeep->core);
     }
@@ -271,6 +271,8 @@ static tsdb_status upkeep_once(struct upkeep *upkeep, int64_t step_rows, int64_t
         status = sweep_advance(upkeep, rows);
         *worked |= upkeep->sweep.is_running ? !upkeep->sweep.is_waiting : !upkeep->sweep.is_partial;
     }
+    if (status == TSDB_OK && upkeep->depth == 0)
+        status = expiry_step(&upkeep->expiry, upkeep->snapshots, &outlook.retention, !*worked, rows, worked);
     while (status != TSDB_OK && upkeep->depth > 0)
         merge_pop(upkeep);
     return status == TSDB_FULL ? room_make(upkeep) : status;
@@ -340,6 +342,7 @@ void upkeep_abandon(struct upkeep *upkeep)
     merge_memory_free(&upkeep->memory);
     indexing_end(&upkeep->indexing);
     sweep_end(&upkeep->sweep);
+    expiry_abandon(&upkeep->expiry);
     upkeep_unlock(upkeep);
 }
 
@@ -347,6 +350,9 @@ void upkeep_close(struct upkeep *upkeep)
 {
     bool finishing = !(upkeep->core->options.flags & TSDB_OPEN_NO_UPKEEP);
 
+    /* A program that runs briefly would never get to the end of a long job otherwise. */
+    if (finishing && !upkeep->background.writer && expiry_finish(&upkeep->expiry, upkeep->core) != TSDB_OK)
+        core_warn(upkeep->core, "the rollups were not made, and their points are kept");
     while (finishing && upkeep->depth > 0 && merge_rows_left(&upkeep->merges[upkeep->depth - 1]) <= SHORT_MERGE_ROWS)
         finishing = merge_advance(upkeep, &(int64_t){STEP_ROWS}) == TSDB_OK;
     while (finishing && upkeep->indexing.segment && indexing_rows_left(&upkeep->indexing) <= SHORT_MERGE_ROWS)
@@ -365,7 +371,7 @@ void upkeep_close(struct upkeep *upkeep)
 tsdb_status upkeep_step(struct upkeep *upkeep, bool *more)
 {
     upkeep_lock(upkeep);
-    upkeep->reclaim_time = upkeep->sweep_time = 0;
+    upkeep->reclaim_time = upkeep->sweep_time = upkeep->expiry.retry_time = 0;
     tsdb_status status =
         upkeep_run(upkeep, (int64_t)merge_partition_rows(upkeep, least_step_rows(upkeep)), UINT64_MAX, more);
     upkeep_unlock(upkeep);

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "engine/maintenance/background.h"
+#include "engine/maintenance/expiry.h"
 #include "engine/maintenance/indexing.h"
 #include "engine/maintenance/merge.h"
 #include "engine/maintenance/sweep.h"
@@ -27,6 +28,7 @@ struct upkeep {
     struct merge_memory memory;
     struct indexing indexing;
     struct sweep sweep;
+    struct expiry expiry;
     double sweep_time;   /* before which only the caller's own upkeep begins another */
     double retry_time;   /* before which only the caller's own upkeep follows a failure */
     double reclaim_time; /* of the next look for what dead writers left */

@@ -82,7 +82,7 @@ bool tombstones_meet(const struct tombstone *listed, const struct tombstone *oth
 
     for (int kind = 0; meet && kind < KINDS; kind++) {
         const struct id_choice *own = &listed->kinds[kind];
-        meet = false;
+        meet = own->negated;
         for (uint32_t i = 0; !meet && i < own->count; i++)
             meet = members_among(&other->kinds[kind], own->ids[i], own->ids[i]) > 0;
     }

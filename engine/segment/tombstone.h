@@ -34,7 +34,7 @@ bool tombstone_covers_keys(const struct tombstone *tombstone, const struct box *
 /* Whether it may remove some row of a chunk, by the chunk's values too. */
 bool tombstone_touches_rows(const struct tombstone *tombstone, const struct chunk_summary *summary);
 
-/* Whether both may remove the same point. The first lists its ids, and negates neither kind. */
+/* Whether both may remove the same point. A kind that the first negates is taken to have every id. */
 bool tombstones_meet(const struct tombstone *listed, const struct tombstone *other);
 
 /* The first gives the most bytes that the second writes. The second returns the position after what it wrote. */

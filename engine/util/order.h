@@ -11,4 +11,10 @@ static inline int words_compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static inline int id_order(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
 #endif

@@ -1,11 +1,78 @@
-/* The step that a rename adds to the transaction which publishes its copies.
+/* The step that a move adds to the transaction which publishes its load.
  *
  * Its tombstones must not take the points that others have committed since the source was read. Starting again would
  * never end beside a collector, so those later segments are given new sequences, after the tombstones. Their chunks
- * stay where they are. For the old series, the rename has then happened just when the source was read. */
+ * stay where they are. For the old series, the move has then happened just when the source was read. */
 #include "engine/write/move.h"
 
-#include "engine/write/retention_clock.h"
+#include "engine/util/order.h"
+#include "engine/write/deletion.h"
+
+tsdb_status removal_add_series(struct removal *removal, const uint32_t ids[KINDS])
+{
+    tsdb_status status = LIST_PUSH(&removal->ids[TSDB_TAG], ids[TSDB_TAG]);
+
+    return status == TSDB_OK ? LIST_PUSH(&removal->ids[TSDB_METRIC], ids[TSDB_METRIC]) : status;
+}
+
+void removal_add_times(struct removal *removal, int64_t first, int64_t last)
+{
+    removal->first_time = MIN(removal->first_time, first);
+    removal->last_time = MAX(removal->last_time, last);
+}
+
+void removal_free(struct removal *removal)
+{
+    free(removal->ids[TSDB_TAG].items);
+    free(removal->ids[TSDB_METRIC].items);
+}
+
+static struct id_choice ids_settle(uint32_t *ids, size_t count)
+{
+    uint32_t kept = 0;
+
+    qsort(ids, count, sizeof *ids, id_order);
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || ids[i] != ids[kept - 1])
+            ids[kept++] = ids[i];
+    }
+    return (struct id_choice){ids, kept, false};
+}
+
+tsdb_status move_add(struct move *move, struct removal *removal)
+{
+    struct tombstone tombstone = {.first_time = removal->first_time, .last_time = removal->last_time};
+
+    if (removal->ids[TSDB_TAG].count == 0)
+        return TSDB_OK;
+    for (int kind = 0; kind < KINDS; kind++)
+        tombstone.kinds[kind] = ids_settle(removal->ids[kind].items, removal->ids[kind].count);
+    tsdb_status status = LIST_PUSH(&move->tombstones, tombstone);
+    if (status == TSDB_OK)
+        *removal = removal_empty();
+    return status;
+}
+
+void move_free(struct move *move)
+{
+    for (size_t i = 0; i < move->tombstones.count * KINDS; i++)
+        free((void *)move->tombstones.items[i / KINDS].kinds[i % KINDS].ids);
+    free(move->tombstones.items);
+    store_unlock(move->claims[0]);
+    store_unlock(move->claims[1]);
+}
+
+/* Upkeep follows only once the claims and the snapshot have been given up. */
+static void commit_ignore(void *context, uint64_t rows)
+{
+    (void)context, (void)rows;
+}
+
+void move_load_init(struct tsdb_load *load, struct snapshots *snapshots)
+{
+    writer_init(load, snapshots, (struct write_listener){.after_commit = commit_ignore}, false);
+    load->keeps_expired = true;
+}
 
 tsdb_status move_claim(struct store *store, uint64_t next_sequence, int *claim)
 {
@@ -20,37 +87,13 @@ tsdb_status move_claim(struct store *store, uint64_t next_sequence, int *claim)
     return status;
 }
 
-tsdb_status move_retention_check(const rule_list *rules, uint32_t metric, uint32_t new_metric)
-{
-    int64_t span = retention_span(rules, metric), new_span = retention_span(rules, new_metric);
-
-    if (new_span == TSDB_RETAIN_FOREVER || (span != TSDB_RETAIN_FOREVER && span <= new_span))
-        return TSDB_OK;
-    return FAIL(TSDB_INVALID,
-                "the new metric keeps points for %lld seconds, which is less than an old one does; lengthen its "
-                "retention, or allow that (tsdb-cli rename --shorter-retention)",
-                (long long)(new_span / NANOSECONDS_PER_SECOND));
-}
-
-/* A rule may have been set since the rename began. */
-static tsdb_status rules_check(const struct move *move, struct transaction *transaction)
-{
-    rule_list rules = {0};
-    tsdb_status status = retention_read(transaction, &rules);
-
-    for (size_t i = 0; i < move->count; i++) {
-        const struct id_choice *metrics = &move->tombstones[i].kinds[TSDB_METRIC];
-        for (uint32_t place = 0; status == TSDB_OK && place < metrics->count; place++)
-            status = move_retention_check(&rules, metrics->ids[place], move->metric);
-    }
-    free(rules.items);
-    return status;
-}
-
 /* Whether a segment may have some of the moved series' points, or a tombstone may remove some. */
 static bool move_meets(const struct move *move, const struct segment *segment)
 {
-    for (const struct tombstone *own = move->tombstones; own < move->tombstones + move->count; own++) {
+    if (segment->tombstone && tombstones_meet(&move->merged, segment->tombstone))
+        return true;
+    for (size_t number = 0; number < move->tombstones.count; number++) {
+        const struct tombstone *own = &move->tombstones.items[number];
         struct box box = tombstone_box(own);
         if (segment->tombstone && tombstones_meet(own, segment->tombstone))
             return true;
@@ -126,19 +169,30 @@ static tsdb_status newcomers_postpone(const struct move *move, uint64_t end, str
     return status;
 }
 
-static tsdb_status move_prelude(void *context, const struct staging *staging, struct transaction *transaction,
-                                struct manifest *manifest)
+static tsdb_status move_write(const void *context, struct transaction *transaction, struct manifest *manifest)
 {
     const struct move *move = context;
     uint64_t end = manifest->next_sequence;
-    tsdb_status status = move->metric != NO_ID ? rules_check(move, transaction) : TSDB_OK;
+    tsdb_status status = move->check ? move->check(move->context, transaction, manifest) : TSDB_OK;
 
-    (void)staging;
-    if (status == TSDB_OK)
-        status = source_check(move, transaction);
-    for (size_t i = 0; status == TSDB_OK && i < move->count; i++)
-        status = tombstone_store(transaction, manifest, &move->tombstones[i]);
+    if (status != TSDB_OK || move->tombstones.count == 0)
+        return status;
+    status = source_check(move, transaction);
+    for (size_t i = 0; status == TSDB_OK && i < move->tombstones.count; i++)
+        status = tombstone_store(transaction, manifest, &move->tombstones.items[i]);
     return status == TSDB_OK ? newcomers_postpone(move, end, transaction, manifest) : status;
+}
+
+static tsdb_status move_prelude(void *move, const struct staging *staging, struct transaction *transaction,
+                                struct manifest *manifest)
+{
+    (void)staging;
+    return move_write(move, transaction, manifest);
+}
+
+tsdb_status move_commit_alone(struct move *move, struct core *core)
+{
+    return deletion_commit(core, move_write, move);
 }
 
 void move_attach(struct move *move, struct tsdb_load *load)

@@ -3,38 +3,54 @@
 #define ENGINE_WRITE_RETENTION_H
 
 #include "codec_gpu/runtime/columns.h"
-#include "codec_gpu/runtime/memory.h"
 #include "engine/core/core.h"
-#include "engine/core/manifest.h"
+#include "engine/write/retention_clock.h"
+#include "engine/write/rule_scopes.h"
 
-#define RULE_OF_DATABASE UINT64_MAX
-
-/* A rule, laid out as it is stored. */
-struct retention_rule {
-    uint64_t metric;
-    int64_t span;     /* or TSDB_RETAIN_FOREVER */
-    int64_t enforced; /* the points before this time have been deleted */
+/* The rules, with their clocks moved on to the present. */
+struct retention {
+    struct rules rules;
+    clock_list clocks;
+    struct clock_reading now;
+    bool leapt; /* since the clocks were stored */
 };
 
-/* The rules are sorted by metric, which puts the database's rule last. */
-typedef LIST(struct retention_rule) rule_list;
+/* Both fill in a struct of zeros, which needs freeing after a failure too. The second takes the latest commit. */
+tsdb_status retention_load(struct transaction *transaction, struct retention *retention);
+tsdb_status retention_fetch(struct core *core, struct retention *retention);
+void retention_free(struct retention *retention);
 
-/* Fills an empty list, whose items the caller frees after a failure too. */
-tsdb_status retention_read(struct transaction *transaction, rule_list *rules);
+/* Takes in a rule as rules_set does, and trusts the clock for it. It stores nothing. */
+tsdb_status retention_change(struct retention *retention, const struct retention_rule *rule);
 
-/* How long a metric's points are kept, by its own rule or else the database's. */
-int64_t retention_span(const rule_list *rules, uint32_t metric);
+/* The time before which a rule's points go. A cap on the size may ask for those before `floor` too, which is otherwise
+ * INT64_MIN. With rollups, it is the edge of a bucket. */
+int64_t retention_cutoff(const struct retention *retention, const struct retention_rule *rule, int64_t floor);
 
-tsdb_status retention_is_due(struct transaction *transaction, bool *due);
+/* Whether a rule, which may be NULL, or one that is like it should be enforced now. */
+bool retention_rule_is_due(const struct retention *retention, const struct retention_rule *rule, int64_t floor);
 
-/* Both take a metric's id, or RULE_OF_DATABASE. Setting a rule trusts the clock, and enforces the rule at once. */
-tsdb_status retention_set(struct core *core, uint64_t metric, int64_t span);
-tsdb_status retention_get(struct core *core, uint64_t metric, int64_t *span);
+/* Notes, in rules of the same revision, that the due rules with rollups or those without have been enforced. */
+void retention_note_enforced(const struct retention *retention, bool with_rollups, struct rules *rules);
 
-/* Deletes what the rules that are due no longer keep. */
+struct retention_outlook {
+    bool deletes_due, rollups_due, has_rollups;
+    uint64_t cap, revision;
+};
+
+tsdb_status retention_look(struct transaction *transaction, struct retention_outlook *outlook);
+
+/* Setting a rule trusts the clock, and enforces the rule at once unless it has rollups. */
+tsdb_status retention_set(struct core *core, const struct retention_rule *rule);
+tsdb_status retention_set_cap(struct core *core, uint64_t bytes);
+
+/* Deletes what the rules that are due no longer keep. It leaves the rules with rollups to a rollup job. */
 tsdb_status retention_enforce(struct core *core);
 
-/* Drops the rows that are already too old, and reports them. */
+/* Also deletes the points from `from` up to `floor`, for the cap, unless a rule or the cap has been set since. */
+tsdb_status retention_press(struct core *core, uint64_t revision, int64_t from, int64_t floor);
+
+/* Drops the rows that are already too old, and reports them. It drops none unless the rules are plain. */
 tsdb_status retention_filter(struct core *core, struct columns *rows);
 
 #endif

@@ -1,6 +1,7 @@
 /* Reads points: all of them, the first so many, or each series' latest. */
+#include "query/requests/read.h"
+
 #include "engine/core/arguments.h"
-#include "query/requests/cursor.h"
 #include "query/requests/latest.h"
 #include "query/requests/stages.h"
 #include "query/scan/pass.h"
@@ -68,7 +69,7 @@ static void reading_free(tsdb_cursor *cursor)
     scan_partitions_free(&reading->stages);
 }
 
-static const struct request reading_request = {sizeof(struct reading), reading_produce, reading_free, NULL};
+const struct request reading_request = {sizeof(struct reading), reading_produce, reading_free, NULL};
 
 static tsdb_status latest_start(struct reading *reading)
 {
@@ -83,9 +84,9 @@ static tsdb_status latest_start(struct reading *reading)
     return status == TSDB_OK ? query_find_dead(query, false) : status;
 }
 
-static tsdb_status reading_start(struct reading *reading, const tsdb_reading *wanted)
+tsdb_status reading_start(tsdb_cursor *cursor, const tsdb_reading *wanted)
 {
-    tsdb_cursor *cursor = &reading->cursor;
+    struct reading *reading = (struct reading *)cursor;
     const struct scan_range *range = &cursor->query.range;
     bool latest = wanted->flags & TSDB_READ_LATEST;
 
@@ -128,6 +129,6 @@ tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_r
     if (status == TSDB_OK)
         status = cursor_open(&reading_request, db, &points, NULL, cursor);
     if (status == TSDB_OK)
-        status = reading_start((struct reading *)*cursor, &wanted);
+        status = reading_start(*cursor, &wanted);
     return cursor_deliver(status, cursor);
 }

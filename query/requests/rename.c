@@ -5,6 +5,7 @@
 #include "engine/core/arguments.h"
 #include "engine/index/spelling.h"
 #include "engine/write/move.h"
+#include "engine/write/retention.h"
 #include "query/requests/cursor.h"
 
 /* As tsdb.h promises. */
@@ -15,23 +16,21 @@
 /* The columns of tsdb_read, and the one of tsdb_series that is used. */
 enum { COLUMN_TIME = KINDS, COLUMN_VALUE, COLUMN_COUNT = KINDS };
 
-/* What becomes one tombstone. */
-struct removal {
-    LIST(uint32_t) ids[KINDS];
-    int64_t first_time, last_time;
-};
+/* A tombstone takes every pair of its tags and its metrics. The series that get a new tag make one such product, and
+ * those that get only a new metric make another. */
+#define REMOVALS 2
 
 /* One try. */
 struct rename {
     tsdb_db *db;
     const tsdb_renaming *wanted;
     bool is_dry, guards_retention;
-    rule_list rules;
+    struct retention retention;
     uint32_t metric; /* the new one's stored id, or NO_ID */
 
     struct tsdb_load load;
     uint64_t points;
-    struct removal removals[MOVE_TOMBSTONES];
+    struct removal removals[REMOVALS];
     struct string_table names; /* owns those of the next two */
     LIST(tsdb_renamed) renamed;
 
@@ -143,14 +142,23 @@ static tsdb_status series_enlist(struct rename *rename)
     }
     if (status == TSDB_OK && series->new_tag != series->tag)
         status = writer_intern(&rename->load, TSDB_TAG, series->new_tag, &rename->new_ids[TSDB_TAG]);
-    for (int kind = 0; status == TSDB_OK && kind < KINDS; kind++)
-        status = LIST_PUSH(&rename->removal->ids[kind], rename->ids[kind]);
-    return status;
+    return status == TSDB_OK ? removal_add_series(rename->removal, rename->ids) : status;
+}
+
+static tsdb_status spans_compare(int64_t span, int64_t new_span)
+{
+    if (new_span == TSDB_RETAIN_FOREVER || (span != TSDB_RETAIN_FOREVER && span <= new_span))
+        return TSDB_OK;
+    return FAIL(TSDB_INVALID,
+                "the new name keeps points for %lld seconds, which is less than an old one does; lengthen its "
+                "retention, or allow that (tsdb-cli rename --shorter-retention)",
+                (long long)(new_span / NANOSECONDS_PER_SECOND));
 }
 
 static tsdb_status series_enter(struct rename *rename, uint32_t tag, uint32_t metric)
 {
     tsdb_renamed *series = &rename->series;
+    const struct rules *rules = &rename->retention.rules;
     bool same_tag = tag == rename->ids[TSDB_TAG];
 
     rename->ids[TSDB_TAG] = tag;
@@ -166,8 +174,8 @@ static tsdb_status series_enter(struct rename *rename, uint32_t tag, uint32_t me
         return status;
 
     rename->removal = &rename->removals[series->new_tag == series->tag];
-    if (rename->guards_retention)
-        status = move_retention_check(&rename->rules, metric, rename->metric);
+    if (rename->guards_retention && rename->wanted->metric && rules_are_plain(rules))
+        status = spans_compare(rules_span(rules, metric), rules_span(rules, rename->metric));
     if (status == TSDB_OK)
         status = LIST_PUSH(&rename->renamed, *series);
     return status == TSDB_OK && !rename->is_dry ? series_enlist(rename) : status;
@@ -192,8 +200,7 @@ static tsdb_status rows_copy(struct rename *rename, const tsdb_cursor *cursor, s
         for (size_t row = 0; row < count; row++)
             rename->block[kind][row] = rename->new_ids[kind];
     }
-    rename->removal->first_time = MIN(rename->removal->first_time, times[0]);
-    rename->removal->last_time = MAX(rename->removal->last_time, times[count - 1]);
+    removal_add_times(rename->removal, times[0], times[count - 1]);
     rename->points += count;
     return writer_append(&rename->load, &records, true);
 }
@@ -221,22 +228,16 @@ static tsdb_status batch_take(struct rename *rename, const tsdb_cursor *cursor, 
 
 static tsdb_status rules_fetch(struct rename *rename)
 {
-    struct transaction transaction = {0};
     tsdb_status status =
         catalog_lookup(&rename->db->catalog, TSDB_METRIC, rename->wanted->metric, ID_FOR_PROGRAM, &rename->metric);
 
-    if (status == TSDB_OK)
-        status = from_store(store_begin(rename->db->core.store, ACCESS_READ, &transaction));
-    if (status == TSDB_OK)
-        status = retention_read(&transaction, &rename->rules);
-    store_abort(&transaction);
-    return status;
+    return status == TSDB_OK ? retention_fetch(&rename->db->core, &rename->retention) : status;
 }
 
 static tsdb_status selection_take(struct rename *rename, const tsdb_selection *points)
 {
     tsdb_cursor *cursor = NULL;
-    tsdb_status status = rename->guards_retention ? rules_fetch(rename) : TSDB_OK;
+    tsdb_status status = rename->guards_retention && rename->wanted->metric ? rules_fetch(rename) : TSDB_OK;
 
     if (status == TSDB_OK)
         status =
@@ -249,70 +250,78 @@ static tsdb_status selection_take(struct rename *rename, const tsdb_selection *p
 
 /* ---- The commit -------------------------------------------------------------------------------------------------- */
 
-static struct id_choice ids_settle(uint32_t *ids, size_t count)
+static tsdb_status series_span(const scope_list *scopes, struct name_view *views, const char *tag, const char *metric,
+                               int64_t *span)
 {
-    uint32_t kept = 0;
+    struct name_search found[KINDS] = {{0}};
+    tsdb_status status = catalog_find(&views[TSDB_TAG], tag, &found[TSDB_TAG]);
 
-    qsort(ids, count, sizeof *ids, id_order);
-    for (size_t i = 0; i < count; i++) {
-        if (kept == 0 || ids[i] != ids[kept - 1])
-            ids[kept++] = ids[i];
-    }
-    return (struct id_choice){ids, kept, false};
+    if (status == TSDB_OK)
+        status = catalog_find(&views[TSDB_METRIC], metric, &found[TSDB_METRIC]);
+    *span = rule_scopes_span(scopes, (uint32_t[]){found[TSDB_TAG].id, found[TSDB_METRIC].id});
+    return status;
 }
 
-static tsdb_status copies_commit(struct rename *rename, const tsdb_snapshot *source, tsdb_clashes *clashes)
+/* Matchers can judge the new names only once those are stored, and a rule may have been set since the rename began. */
+static tsdb_status retention_guard(void *context, struct transaction *transaction, const struct manifest *manifest)
 {
-    struct move move = {shared_snapshot_held(source), .metric = rename->guards_retention ? rename->metric : NO_ID};
+    const struct rename *rename = context;
+    struct name_view views[KINDS] = {name_view_open(transaction, manifest, TSDB_TAG),
+                                     name_view_open(transaction, manifest, TSDB_METRIC)};
+    struct rules rules;
+    scope_list scopes = {0};
+    tsdb_status status = rules_read(transaction, &rules);
 
-    for (struct removal *removal = rename->removals; removal < rename->removals + MOVE_TOMBSTONES; removal++) {
-        if (removal->ids[TSDB_TAG].count > 0)
-            move.tombstones[move.count++] =
-                (struct tombstone){{ids_settle(removal->ids[TSDB_TAG].items, removal->ids[TSDB_TAG].count),
-                                    ids_settle(removal->ids[TSDB_METRIC].items, removal->ids[TSDB_METRIC].count)},
-                                   removal->first_time,
-                                   removal->last_time,
-                                   {0}};
+    if (status == TSDB_OK)
+        status = rule_scopes_find(&rules, transaction, manifest, &scopes);
+    for (size_t i = 0; status == TSDB_OK && scopes.count > 1 && i < rename->renamed.count; i++) {
+        const tsdb_renamed *series = &rename->renamed.items[i];
+        int64_t span = 0, new_span = 0;
+        status = series_span(&scopes, views, series->tag, series->metric, &span);
+        if (status == TSDB_OK)
+            status = series_span(&scopes, views, series->new_tag, series->new_metric, &new_span);
+        if (status == TSDB_OK)
+            status = spans_compare(span, new_span);
     }
-    move_attach(&move, &rename->load);
-    tsdb_status status = writer_commit_checked(&rename->load, clashes);
+    rule_scopes_free(&scopes);
+    rules_free(&rules);
+    return status;
+}
+
+static tsdb_status copies_commit(struct rename *rename, struct move *move, tsdb_clashes *clashes)
+{
+    tsdb_status status = TSDB_OK;
+
+    for (size_t i = 0; status == TSDB_OK && i < REMOVALS; i++)
+        status = move_add(move, &rename->removals[i]);
+    move->check = rename->guards_retention ? retention_guard : NULL;
+    move->context = rename;
+    move_attach(move, &rename->load);
+    if (status == TSDB_OK)
+        status = writer_commit_checked(&rename->load, clashes);
     if (status == TSDB_CLASH && (rename->wanted->flags & TSDB_RENAME_OVERWRITE))
         status = writer_commit(&rename->load, &(uint64_t){0});
     return status;
 }
 
-/* The first claim keeps a merge from being published between the snapshot and the second, which covers all of it. */
 static tsdb_status points_move(struct rename *rename, tsdb_selection points, tsdb_clashes *clashes)
 {
-    struct store *store = rename->db->core.store;
-    int claims[2] = {-1, -1};
-    tsdb_status status = move_claim(store, 0, &claims[0]);
+    struct move move = move_empty();
+    tsdb_status status = moved_snapshot_open(rename->db, &move, &points.snapshot);
 
-    if (status == TSDB_OK)
-        status = tsdb_snapshot_open(rename->db, &points.snapshot);
-    if (status == TSDB_OK)
-        status = move_claim(store, shared_snapshot_held(points.snapshot)->manifest.next_sequence, &claims[1]);
     if (status == TSDB_OK)
         status = selection_take(rename, &points);
     if (status == TSDB_OK && rename->points > 0)
-        status = copies_commit(rename, points.snapshot, clashes);
+        status = copies_commit(rename, &move, clashes);
     tsdb_snapshot_close(points.snapshot);
-    store_unlock(claims[0]);
-    store_unlock(claims[1]);
+    move_free(&move);
     return status;
-}
-
-/* Upkeep follows only once the claims and the snapshot have been given up. */
-static void commit_ignore(void *context, uint64_t rows)
-{
-    (void)context, (void)rows;
 }
 
 /* Adds the points that it has moved to `rows`. */
 static tsdb_status rename_try(tsdb_db *db, const tsdb_selection *points, const tsdb_renaming *wanted,
                               tsdb_clashes *clashes, uint64_t *rows)
 {
-    const struct removal none = {.first_time = INT64_MAX, .last_time = INT64_MIN};
     struct rename *rename = malloc(sizeof *rename);
 
     if (!rename)
@@ -320,12 +329,12 @@ static tsdb_status rename_try(tsdb_db *db, const tsdb_selection *points, const t
     *rename = (struct rename){db,
                               wanted,
                               wanted->flags & TSDB_RENAME_DRY_RUN,
-                              wanted->metric && !(wanted->flags & TSDB_RENAME_SHORTER_RETENTION),
+                              !(wanted->flags & TSDB_RENAME_SHORTER_RETENTION),
                               .metric = NO_ID,
-                              .removals = {none, none},
+                              .removals = {removal_empty(), removal_empty()},
                               .ids = {NO_ID, NO_ID}};
-    writer_init(&rename->load, &db->snapshots, (struct write_listener){.after_commit = commit_ignore}, false);
-    rename->load.is_checked = rename->load.keeps_expired = true;
+    move_load_init(&rename->load, &db->snapshots);
+    rename->load.is_checked = true;
 
     /* The program's other threads may let periods pass while this one has ids and names in hand. */
     uint64_t period = catalog_hold(&db->catalog, ID_FOR_LIBRARY);
@@ -336,10 +345,10 @@ static tsdb_status rename_try(tsdb_db *db, const tsdb_selection *points, const t
     for (size_t i = 0; status == TSDB_OK && wanted->renamed && i < rename->renamed.count; i++)
         wanted->renamed(wanted->context, &rename->renamed.items[i]);
 
-    for (int i = 0; i < MOVE_TOMBSTONES * KINDS; i++)
-        free(rename->removals[i / KINDS].ids[i % KINDS].items);
+    for (int i = 0; i < REMOVALS; i++)
+        removal_free(&rename->removals[i]);
     free(rename->renamed.items);
-    free(rename->rules.items);
+    retention_free(&rename->retention);
     string_table_free(&rename->names);
     free(rename);
     return status;
@@ -368,6 +377,7 @@ tsdb_status tsdb_rename(tsdb_db *db, const tsdb_selection *selection, const tsdb
         return FAIL(TSDB_INVALID, "a rename applies to the latest commit, so its selection cannot name a snapshot");
     if (points.value)
         return FAIL(TSDB_INVALID, "a rename takes no value filter; delete the unwanted values first, or afterwards");
+    points.size = sizeof points;
     points.flags |= TSDB_SELECT_AS_DELETE;
     if (wanted.flags & TSDB_RENAME_DRY_RUN)
         return rename_try(db, &points, &wanted, clashes, &rows);

@@ -31,17 +31,25 @@ tsdb_status tsdb_snapshot_open(tsdb_db *db, tsdb_snapshot **snapshot)
     return status;
 }
 
+/* The first claim keeps a merge from being published between the snapshot and the second, which covers all of it. */
+tsdb_status moved_snapshot_open(tsdb_db *db, struct move *move, tsdb_snapshot **snapshot)
+{
+    tsdb_status status = move_claim(db->core.store, 0, &move->claims[0]);
+
+    if (status == TSDB_OK)
+        status = tsdb_snapshot_open(db, snapshot);
+    if (status != TSDB_OK)
+        return status;
+    move->source = &(*snapshot)->held;
+    return move_claim(db->core.store, move->source->manifest.next_sequence, &move->claims[1]);
+}
+
 void tsdb_snapshot_close(tsdb_snapshot *snapshot)
 {
     if (snapshot && atomic_fetch_sub(&snapshot->users, 1) == 1) {
         snapshot_close(&snapshot->held);
         free(snapshot);
     }
-}
-
-const struct snapshot *shared_snapshot_held(const tsdb_snapshot *shared)
-{
-    return &shared->held;
 }
 
 tsdb_snapshot *shared_snapshot_retain(tsdb_snapshot *shared)

@@ -3,6 +3,7 @@
 #define QUERY_SELECT_ID_SET_H
 
 #include "engine/index/inverted_index.h"
+#include "engine/util/order.h"
 
 struct id_set {
     uint32_t *ids; /* rising; NULL if all below the count are picked, whether or not they still have names */
@@ -12,12 +13,6 @@ struct id_set {
 static inline uint32_t id_set_at(const struct id_set *set, uint32_t place)
 {
     return set->ids ? set->ids[place] : place;
-}
-
-static inline int id_order(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
 }
 
 static inline bool id_set_has(const struct id_set *set, uint32_t id)

@@ -169,6 +169,53 @@ static tsdb_status upkeep_run(struct trial *trial)
     return upkeep_exhaust(trial->db);
 }
 
+static size_t aside_total(const struct trial *trial, const char *metric, const char *aggregate)
+{
+    const tsdb_selection selection = {sizeof selection, .metrics = &metric, 1, .match = "aside=\"1\""};
+    tsdb_cursor *cursor;
+    size_t rows;
+
+    assert_ok(tsdb_aggregate(trial->db, &selection, &(tsdb_grouping){sizeof(tsdb_grouping), aggregate, .by = "none"},
+                             &cursor));
+    assert_ok(tsdb_next(cursor, &rows));
+    assert_int_equal(rows, 1);
+    const tsdb_column *column = tsdb_column_at(cursor, 0);
+    const size_t total = column->doubles ? (size_t)column->doubles[0] : (size_t)column->integers[0];
+    tsdb_cursor_close(cursor);
+    return total;
+}
+
+/* The older half of these points is rolled up. */
+static struct patch rolled_patch(const struct trial *trial)
+{
+    return (struct patch){1, 3, 0, trial->sheet->hours, 9};
+}
+
+static void rollup_prepare(struct trial *trial)
+{
+    const tsdb_rollup rollup = {DAY, TSDB_RETAIN_FOREVER};
+    tsdb_rule rule = {sizeof rule, NULL, "aside=\"1\"", trial->sheet->hours * HOUR, &rollup, 1};
+
+    /* The first round leaves buckets for the second's points to join. */
+    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(trial)));
+    rule.nanoseconds -= rule.nanoseconds / 4;
+    assert_ok(tsdb_set_rule(trial->db, &rule));
+    assert_ok(upkeep_exhaust(trial->db));
+    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(trial)));
+    trial->appended = aside_total(trial, "*:count", "sum") + patch_points(rolled_patch(trial));
+    rule.nanoseconds = trial->sheet->hours * HOUR / 2;
+    assert_ok(tsdb_set_rule(trial->db, &rule));
+}
+
+/* Each point is either still there, or counted. */
+static void rollup_settle(struct trial *trial, tsdb_status status)
+{
+    const size_t raw = aside_total(trial, sheet_metrics[0], "count") + aside_total(trial, sheet_metrics[1], "count");
+
+    assert_int_equal(raw + aside_total(trial, "*:count", "sum"), trial->appended);
+    assert_true(status != TSDB_OK || raw < patch_points(rolled_patch(trial)) * 2 / 3);
+}
+
 static void upgrade_prepare(struct trial *trial)
 {
     format_lower(trial->db);
@@ -277,6 +324,7 @@ const struct operation operations[OPERATIONS] = {
     {"sweep", upkeep_run, .prepare = sweep_prepare, .settle = sweep_settle},
     {"restore_a_name", commit_run, .prepare = restore_prepare, .settle = restore_settle},
     {"retain", retain_run, CHANGE_EXPIRE, .settle = retain_settle},
+    {"roll_up", upkeep_run, .prepare = rollup_prepare, .settle = rollup_settle},
     {"upkeep", upkeep_run, .settle = merge_settle},
     {"compact", compact_run, .encodes = true, .settle = merge_settle},
     {"backup", backup_run, .settle = backup_settle},

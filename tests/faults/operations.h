@@ -36,7 +36,7 @@ struct operation {
     const struct question *question;
 };
 
-#define OPERATIONS 23
+#define OPERATIONS 24
 extern const struct operation operations[OPERATIONS];
 
 struct operation operation_of_question(const struct question *question);

@@ -152,6 +152,16 @@ FIELD(tsdb_partial, data, 0, const void *);
 FIELD(tsdb_partial, bytes, 8, size_t);
 CONSTANT(sizeof(tsdb_partial), 16);
 
+FIELD(tsdb_rollup, every, 0, int64_t);
+FIELD(tsdb_rollup, nanoseconds, 8, int64_t);
+
+FIELD(tsdb_rule, size, 0, size_t);
+FIELD(tsdb_rule, metric, 8, const char *);
+FIELD(tsdb_rule, match, 16, const char *);
+FIELD(tsdb_rule, nanoseconds, 24, int64_t);
+FIELD(tsdb_rule, rollups, 32, const tsdb_rollup *);
+FIELD(tsdb_rule, rollup_count, 40, size_t);
+
 FIELD(tsdb_watch, size, 0, size_t);
 FIELD(tsdb_watch, progress, 8, bool (*)(void *, double));
 FIELD(tsdb_watch, problem, 16, void (*)(void *, const char *));
@@ -359,6 +369,12 @@ FUNCTION(tsdb_rename, tsdb_status, tsdb_db *, const tsdb_selection *, const tsdb
 FUNCTION(tsdb_retain, tsdb_status, tsdb_db *, const char *, int64_t);
 FUNCTION(tsdb_get_retention, tsdb_status, tsdb_db *, const char *, int64_t *);
 FUNCTION(tsdb_upkeep, tsdb_status, tsdb_db *, bool *);
+FUNCTION(tsdb_get_age_limit, tsdb_status, tsdb_db *, const char *, int64_t *);
+FUNCTION(tsdb_set_rule, tsdb_status, tsdb_db *, const tsdb_rule *);
+FUNCTION(tsdb_count_expiring, tsdb_status, tsdb_db *, const tsdb_rule *, uint64_t *);
+FUNCTION(tsdb_list_rules, tsdb_status, tsdb_db *, void (*)(void *, const tsdb_rule *), void *);
+FUNCTION(tsdb_set_cap, tsdb_status, tsdb_db *, uint64_t);
+FUNCTION(tsdb_get_cap, tsdb_status, tsdb_db *, uint64_t *);
 FUNCTION(tsdb_compact, tsdb_status, tsdb_db *, const tsdb_watch *, bool *);
 FUNCTION(tsdb_backup, tsdb_status, tsdb_db *, const char *, const tsdb_watch *);
 FUNCTION(tsdb_check, tsdb_status, const char *, const tsdb_watch *);

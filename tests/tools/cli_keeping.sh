@@ -375,6 +375,26 @@ interrupt() {
     ((code == 0 || code == 130)) || fail "tsdb-cli $*: exit $code"
 }
 
+test_rollups_matchers_and_the_cap_are_set_and_listed() {
+    local midnight=$((now / day * day - 9 * day))
+    lines "a,m,@$midnight,1" "a,m,@$((midnight + 60)),4" "a,go_gc,@$((now - 3 * day)),2" "a,m,@$now,7" | ok insert db -
+    ok retain db 7d --rollup 1d,1h:2d --dry-run
+    says "would remove 2 points"
+    ok retain db 7d --rollup 1d,1h:2d
+    says "keeping a rollup of each 1 hour for 2 days"
+    keeps go_gc,2 m,7 m:1d:count,2 m:1d:last,4 m:1d:last_at,60 m:1d:max,4 m:1d:mean,2.5 m:1d:min,1
+    ok retain db 1d --match '__name__=~"go_.*"'
+    says "removing 1 point"
+    ok retain db --max-size 1.5GB
+    ok retain db
+    prints metric,retention,seconds,match,rollups,max_bytes ',7d,604800,,"1h:2d,1d:forever",1500000000' \
+        ',1d,86400,"__name__=~""go_.*""",,'
+    refuses 2 "not a rollup's bucket" retain db 7d --rollup 1mo
+    refuses 2 "a longer multiple" retain db 7d --rollup 2h,3h
+    refuses 2 "is not a size" retain db --max-size 50
+    refuses 2 "needs a span" retain db --rollup 1h
+}
+
 test_interrupted_work_loses_nothing() {
     noise m 400000 | ok import db -
     noise n 400000 | ok import db -

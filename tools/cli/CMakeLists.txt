@@ -8,7 +8,7 @@ add_executable(tsdb-cli main.c
   commands/cmd_backup.c commands/cmd_check.c commands/cmd_compact.c commands/cmd_delete.c commands/cmd_export.c
   commands/cmd_hist.c commands/cmd_import.c commands/cmd_insert.c commands/cmd_labels.c commands/cmd_promql.c commands/cmd_query.c
   commands/cmd_rename.c commands/cmd_retain.c commands/cmd_series.c commands/cmd_serve.c commands/cmd_stats.c
-  deleting/removal.c deleting/safeguard.c
+  deleting/removal.c deleting/rule_list.c deleting/rule_options.c deleting/safeguard.c
   client/client.c client/download.c client/response.c client/terminal_filter.c client/token.c client/url.c)
 target_link_libraries(tsdb-cli PRIVATE tsdb_server tsdb_request tsdb_export tsdb_import tsdb_static PkgConfig::CURL)
 

@@ -147,7 +147,7 @@ import_status db_sink_add(struct db_sink *sink, const struct record *record, str
 
 static import_status cutoff_find(struct db_sink *sink, struct slice metric, int64_t *cutoff, struct problem *problem)
 {
-    int64_t span = TSDB_RETAIN_DEFAULT;
+    int64_t span = TSDB_RETAIN_FOREVER;
     uint32_t number = 0;
 
     if (name_index_find(&sink->ruled, metric, &number)) {
@@ -156,9 +156,7 @@ static import_status cutoff_find(struct db_sink *sink, struct slice metric, int6
     }
     tsdb_status status = load_require(sink);
     if (status == TSDB_OK)
-        status = tsdb_get_retention(sink->db, metric.bytes, &span);
-    if (status == TSDB_OK && span == TSDB_RETAIN_DEFAULT)
-        status = tsdb_get_retention(sink->db, NULL, &span);
+        status = tsdb_get_age_limit(sink->db, metric.bytes, &span);
     if (status != TSDB_OK)
         return from_library(status, problem);
 

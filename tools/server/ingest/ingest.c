@@ -144,17 +144,17 @@ static void pending_await(struct ingest *ingest, struct pending_write *pending)
 static struct expiry pending_count_expired(tsdb_db *db, const struct pending_write *pending)
 {
     const tsdb_records *records = &pending->records;
-    int64_t now = clock_now(), usual = TSDB_RETAIN_FOREVER, span = TSDB_RETAIN_FOREVER;
+    int64_t now = clock_now(), span = TSDB_RETAIN_FOREVER;
     struct expiry expired = {0};
 
-    if (pending->expired == 0 || tsdb_get_retention(db, NULL, &usual) != TSDB_OK)
+    if (pending->expired == 0)
         return expired;
     for (size_t i = 0; i < records->count && expired.points < pending->expired; i++) {
         const char *metric = NULL;
         if ((i == 0 || records->metrics[i] != records->metrics[i - 1]) &&
             (tsdb_name(db, TSDB_METRIC, records->metrics[i], &metric) != TSDB_OK ||
-             tsdb_get_retention(db, metric, &span) != TSDB_OK || span == TSDB_RETAIN_DEFAULT))
-            span = usual;
+             tsdb_get_age_limit(db, metric, &span) != TSDB_OK))
+            span = TSDB_RETAIN_FOREVER;
         if (span != TSDB_RETAIN_FOREVER && records->times[i] < now - span) {
             expired.points++;
             expired.by_role[i < pending->roles.length ? (enum role)pending->roles.bytes[i] : ROLE_SAMPLE]++;

@@ -1,0 +1,446 @@
+/* Rules with rollups and with matchers, and the cap. The linker's --wrap lets the tests move the clock. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <time.h>
+
+#include "codec_gpu/runtime/inline.h"
+#include "tests/support/fixture.h"
+
+#define START (20000 * DAY)
+#define FOREVER TSDB_RETAIN_FOREVER
+#define ROLLUPS(...)                                                                                                   \
+    .rollups = (const tsdb_rollup[]){__VA_ARGS__},                                                                     \
+    .rollup_count = sizeof((const tsdb_rollup[]){__VA_ARGS__}) / sizeof(tsdb_rollup)
+#define RULE(...) (&(const tsdb_rule){.size = sizeof(tsdb_rule), __VA_ARGS__})
+
+static int64_t now;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
+{
+    *time = (struct timespec){.tv_sec = now / SECOND};
+    return clock == CLOCK_REALTIME ? 0 : __real_clock_gettime(clock, time);
+}
+
+int __wrap_sysinfo(struct sysinfo *system)
+{
+    system->uptime = (now - START + DAY) / SECOND;
+    return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static int clock_begin(void **state)
+{
+    now = START;
+    return database_begin(state);
+}
+
+#define clocked_test(test) cmocka_unit_test_setup_teardown(test, clock_begin, database_end)
+
+/* An aggregate of one metric's points, or NaN if it has none. */
+static double aggregate_of(const char *tag, const char *metric, const char *aggregate)
+{
+    const tsdb_selection selection = {sizeof selection, &tag, tag != NULL, &metric, 1, .flags = TSDB_SELECT_EXACT};
+    const tsdb_grouping grouping = {sizeof grouping, aggregate, .by = "none"};
+    tsdb_cursor *cursor;
+    size_t rows;
+
+    assert_ok(tsdb_aggregate(db, &selection, &grouping, &cursor));
+    assert_ok(tsdb_next(cursor, &rows));
+    const tsdb_column *column = tsdb_column_at(cursor, 0);
+    double result = rows == 0 ? NAN : column->doubles ? column->doubles[0] : (double)column->integers[0];
+    tsdb_cursor_close(cursor);
+    return result;
+}
+
+static uint64_t total_of(const char *tag, const char *metric, const char *aggregate)
+{
+    double total = aggregate_of(tag, metric, aggregate);
+
+    return isnan(total) ? 0 : (uint64_t)total;
+}
+
+static void hours_append(const char *tag, const char *metric, int hours)
+{
+    for (int hour = 1; hour <= hours; hour++)
+        assert_ok(tsdb_append(db, tag, metric, START - hour * HOUR, hour));
+    assert_ok(tsdb_commit(db));
+}
+
+/* ---- A random history against an oracle -------------------------------------------------------------------------- */
+
+static void bucket_expect(struct oracle *expected, const struct point *points, size_t count, int64_t start,
+                          const char *const *names)
+{
+    double parts[] = {0, INFINITY, -INFINITY, 0, 0, 0};
+
+    for (const struct point *point = points; point < points + count; point++) {
+        if (isnan(point->value))
+            continue;
+        parts[0]++;
+        parts[1] = fmin(parts[1], point->value);
+        parts[2] = fmax(parts[2], point->value);
+        parts[3] += point->value;
+        parts[4] = point->value;
+        parts[5] = (double)(point->time - start) / SECOND;
+    }
+    parts[3] /= parts[0];
+    for (size_t part = 0; part < (parts[0] > 0 ? COUNT_OF(parts) : 1); part++)
+        oracle_add(expected, points->tag, names[part], start, parts[part]);
+}
+
+static void rollup_expect(struct oracle *expected, int64_t every, int64_t cutoff, const char *const *names)
+{
+    size_t count;
+    struct point *points = oracle_select(&oracle, &(tsdb_selection){.to = &cutoff}, &count);
+
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && series_compare(&points[first], &points[end]) == 0 &&
+               points[end].time / every == points[first].time / every)
+            end++;
+        bucket_expect(expected, points + first, end - first, points[first].time / every * every, names);
+    }
+    free(points);
+}
+
+static void history_check(int64_t cutoff)
+{
+    static const char *const hourly[] = {"m:1h:count", "m:1h:min",  "m:1h:max",
+                                         "m:1h:mean",  "m:1h:last", "m:1h:last_at"};
+    static const char *const daily[] = {"m:1d:count", "m:1d:min", "m:1d:max", "m:1d:mean", "m:1d:last", "m:1d:last_at"};
+    struct oracle expected = {0};
+    tsdb_cursor *cursor;
+    size_t count, done = 0;
+    struct point *points = oracle_select(&oracle, &(tsdb_selection){.from = &cutoff}, &count);
+
+    for (size_t i = 0; i < count; i++)
+        oracle_add(&expected, points[i].tag, points[i].metric, points[i].time, points[i].value);
+    free(points);
+    rollup_expect(&expected, HOUR, cutoff, hourly);
+    rollup_expect(&expected, DAY, cutoff, daily);
+    points = oracle_select(&expected, NULL, &count);
+    assert_ok(tsdb_read(db, NULL, NULL, &cursor));
+    for (size_t rows; tsdb_next(cursor, &rows) == TSDB_OK && rows > 0;) {
+        for (size_t row = 0; row < rows; row++, done++) {
+            const char *metric;
+            assert_true(done < count);
+            assert_ok(tsdb_name(db, TSDB_METRIC, tsdb_column_at(cursor, 1)->ids[row], &metric));
+            assert_string_equal(metric, points[done].metric);
+            assert_int_equal(tsdb_column_at(cursor, 2)->integers[row], points[done].time);
+            const double value = tsdb_column_at(cursor, 3)->doubles[row];
+            assert_true(isnan(points[done].value) ? isnan(value) : fabs(value - points[done].value) < 1e-10);
+        }
+    }
+    assert_int_equal(done, count);
+    tsdb_cursor_close(cursor);
+    free(points);
+    oracle_free(&expected);
+}
+
+static void rollups_hold_every_point_once_however_late(void **state)
+{
+    static const char *const tags[] = {"a", "{host=\"b\"}", "c"};
+    unsigned short random[3] = {1, 2, 3};
+    int64_t serial = 0;
+
+    (void)state;
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = 2 * DAY, ROLLUPS({HOUR, FOREVER}, {DAY, FOREVER}))));
+    for (int day = 0; day < 8; day++) {
+        /* Half of the points are up to 60 days late, which makes more buckets than one block has. */
+        for (int i = 0; i < (day == 3 ? 12000 : 600); i++) {
+            const int64_t age = (int64_t)(erand48(random) * (i % 2 ? 60 : 1) * 86400) * SECOND;
+            const double value = i % 50 == 0 ? NAN : floor(erand48(random) * 200) - 100;
+            both_append(db, &oracle, tags[nrand48(random) % 3], "m", now - age + serial++, value);
+        }
+        database_reopen((tsdb_options){.memory_bytes = day % 2 ? 1 << 20 : 0});
+        assert_int_equal(counters_of(db).expired_points, 0);
+        now += DAY;
+        if (day == 5)
+            assert_ok(tsdb_compact(db, NULL, NULL));
+        else
+            upkeep_finish(db);
+        history_check(now - 2 * DAY);
+    }
+}
+
+static void rollups_keep_extreme_values_exact(void **state)
+{
+    const int64_t old = START - 3 * DAY;
+    const char *const metrics[] = {"big:1d:last", "big:1d:max", "big:1d:min"};
+    const uint64_t expected[] = {UINT64_MAX - 1, UINT64_MAX, UINT64_MAX - 2};
+    tsdb_cursor *cursor;
+    size_t rows;
+
+    (void)state;
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = DAY, ROLLUPS({DAY, FOREVER}))));
+    for (int i = 0; i < 3; i++, now += DAY) {
+        assert_ok(tsdb_append_uint64(db, "t", "big", old - i + 2, expected[i]));
+        assert_ok(tsdb_append(db, "t", "huge", old + i, DBL_MAX));
+        assert_ok(tsdb_append(db, "t", "zero", old + i, i == 1 ? -0.0 : 0.0));
+        assert_ok(tsdb_append(db, "t", "early", INT64_MIN + i, i));
+        assert_ok(tsdb_commit(db));
+        upkeep_finish(db);
+    }
+    upkeep_finish(db);
+    assert_ok(tsdb_read(db, &(tsdb_selection){sizeof(tsdb_selection), .metrics = metrics, 3}, NULL, &cursor));
+    assert_ok(tsdb_next(cursor, &rows));
+    assert_int_equal(rows, 3);
+    for (size_t row = 0; row < rows; row++)
+        assert_int_equal(tsdb_column_at(cursor, 3)->large[row].low, expected[row]);
+    tsdb_cursor_close(cursor);
+    assert_true(aggregate_of("t", "huge:1d:mean", "max") == DBL_MAX);
+    assert_true(signbit(aggregate_of("t", "zero:1d:min", "min")));
+    assert_false(signbit(aggregate_of("t", "zero:1d:max", "max")));
+    assert_int_equal(total_of("t", "early:1d:count", "sum"), 3);
+}
+
+/* ---- Others who write while rollups are made ----------------------------------------------------------------------
+ */
+
+enum { OLD_HOURS = 5000 };
+
+/* Leaves a job half done, and gives another handle. */
+static tsdb_db *job_pause(void)
+{
+    bool more;
+
+    hours_append("t", "m", OLD_HOURS);
+    now += DAY;
+    database_reopen((tsdb_options){.memory_bytes = LEAST_MEMORY, .flags = TSDB_OPEN_NO_UPKEEP});
+    upkeep_finish(db);
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = DAY, ROLLUPS({DAY, FOREVER}))));
+    assert_ok(tsdb_upkeep(db, &more));
+    assert_int_equal(total_of("t", "m", "count"), OLD_HOURS);
+    assert_true(counters_of(db).chunks_read > 0);
+    return db_open((tsdb_options){.flags = TSDB_OPEN_NO_UPKEEP});
+}
+
+static void assert_counts_are(uint64_t raw, uint64_t rolled)
+{
+    upkeep_finish(db);
+    assert_int_equal(total_of("t", "m", "count"), raw);
+    assert_int_equal(total_of("t", "m:1d:count", "sum"), rolled);
+}
+
+static void a_point_that_comes_meanwhile_waits_for_the_next_job(void **state)
+{
+    tsdb_db *other = job_pause();
+
+    (void)state;
+    assert_ok(tsdb_append(other, "t", "m", START - 100 * HOUR + 1, 0));
+    assert_ok(tsdb_close(other));
+    assert_counts_are(1, OLD_HOURS);
+    now += DAY;
+    assert_counts_are(0, OLD_HOURS + 1);
+}
+
+static void rival_jobs_count_each_point_once(void **state)
+{
+    tsdb_db *other = job_pause();
+
+    (void)state;
+    upkeep_finish(other);
+    assert_ok(tsdb_close(other));
+    assert_counts_are(0, OLD_HOURS);
+}
+
+static void a_rule_that_is_lengthened_meanwhile_keeps_its_points(void **state)
+{
+    tsdb_db *other = job_pause();
+
+    (void)state;
+    assert_ok(tsdb_retain(other, NULL, FOREVER));
+    assert_ok(tsdb_close(other));
+    assert_counts_are(OLD_HOURS, 0);
+}
+
+static void points_that_are_deleted_meanwhile_are_not_counted(void **state)
+{
+    tsdb_db *other = job_pause();
+
+    (void)state;
+    assert_ok(tsdb_delete(other, &(tsdb_selection){sizeof(tsdb_selection), .value = ">4000"}));
+    assert_ok(tsdb_close(other));
+    assert_counts_are(0, 4000);
+}
+
+/* ---- Rules --------------------------------------------------------------------------------------------------------
+ */
+
+static void rollups_go_only_by_their_own_span(void **state)
+{
+    (void)state;
+    hours_append("t", "m", 240);
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = DAY, ROLLUPS({HOUR, 5 * DAY}, {DAY, FOREVER}))));
+    assert_counts_are(24, 216);
+    assert_int_equal(total_of("t", "m:1h:count", "sum"), 96);
+
+    /* A change of the span alone keeps the rollups. */
+    now += DAY;
+    assert_ok(tsdb_retain(db, NULL, HOUR));
+    assert_counts_are(0, 240);
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = HOUR, .rollups = &(tsdb_rollup){0})));
+    now += 100 * DAY;
+    assert_counts_are(0, 240);
+    assert_int_equal(total_of("t", "m:1h:count", "sum"), 96);
+    assert_ok(tsdb_retain(db, "m:1d:count", DAY));
+    assert_counts_are(0, 0);
+}
+
+static void the_longest_rule_that_selects_a_series_wins(void **state)
+{
+    static const char *const test = "{env=\"test\"}", *const live = "{env=\"live\"}";
+    const struct {
+        const char *tag, *metric;
+        uint64_t hours, later_hours; /* the second once the first two rules have gone */
+    } cases[] = {{test, "cpu", 3, 10}, {test, "go_gc", 5, 5},  {test, "energy", 40, 40},
+                 {test, "disk", 3, 2}, {live, "cpu", 10, 10},  {live, "go_gc", 5, 5},
+                 {live, "disk", 2, 2}, {live, "rare", 20, 10}, {"plain", "rare", 10, 10}};
+    uint64_t counted = 0;
+
+    (void)state;
+    assert_ok(tsdb_set_rule(db, RULE(.match = "env=\"test\"", .nanoseconds = 3 * HOUR)));
+    assert_ok(tsdb_set_rule(db, RULE(.match = "env=\"live\",__name__=\"rare\"", .nanoseconds = 20 * HOUR)));
+    assert_ok(tsdb_set_rule(db, RULE(.match = "{__name__=~\"go_.*\"}", .nanoseconds = 5 * HOUR)));
+    assert_ok(tsdb_retain(db, "energy", FOREVER));
+    assert_ok(tsdb_retain(db, "disk", 2 * HOUR));
+    now -= HOUR;
+    upkeep_finish(db);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT_OF(cases); i++)
+            hours_append(cases[i].tag, cases[i].metric, 40);
+        now = START;
+        if (round == 0) {
+            assert_ok(tsdb_count_expiring(db, RULE(.nanoseconds = 10 * HOUR), &counted));
+            assert_ok(tsdb_retain(db, NULL, 10 * HOUR));
+        } else {
+            assert_ok(tsdb_set_rule(db, RULE(.match = "{ env='test' }", .nanoseconds = TSDB_RETAIN_DEFAULT)));
+            assert_ok(tsdb_set_rule(
+                db, RULE(.match = "__name__=\"rare\", env=\"live\"", .nanoseconds = TSDB_RETAIN_DEFAULT)));
+        }
+        for (size_t i = 0; i < COUNT_OF(cases); i++)
+            assert_int_equal(total_of(cases[i].tag, cases[i].metric, "count"),
+                             round ? cases[i].later_hours : cases[i].hours);
+    }
+    assert_int_equal(counted, 2 * 30);
+}
+
+static void a_rename_into_a_shorter_rule_is_refused(void **state)
+{
+    tsdb_renaming renaming = {sizeof renaming, .labels = &(tsdb_label){"env", "test"}, .label_count = 1};
+
+    (void)state;
+    hours_append("t", "m", 10);
+    assert_ok(tsdb_set_rule(db, RULE(.match = "env=\"test\"", .nanoseconds = HOUR)));
+    assert_status(tsdb_rename(db, NULL, &renaming, NULL), TSDB_INVALID);
+    assert_int_equal(total_of("t", "m", "count"), 10);
+    renaming.flags = TSDB_RENAME_SHORTER_RETENTION;
+    assert_ok(tsdb_rename(db, NULL, &renaming, NULL));
+}
+
+static void impossible_rules_are_refused(void **state)
+{
+    const tsdb_rule *const rules[] = {
+        RULE(.metric = "m", .match = "a=\"b\"", .nanoseconds = DAY),
+        RULE(.match = "{}", .nanoseconds = DAY),
+        RULE(.match = "a=~\"(\"", .nanoseconds = DAY),
+        RULE(.nanoseconds = DAY, .rollup_count = 1),
+        RULE(.nanoseconds = DAY, ROLLUPS({0, FOREVER})),
+        RULE(.nanoseconds = DAY, ROLLUPS({SECOND + 1, FOREVER})),
+        RULE(.nanoseconds = DAY, ROLLUPS({400 * DAY, FOREVER})),
+        RULE(.nanoseconds = DAY, ROLLUPS({HOUR, -1})),
+        RULE(.nanoseconds = DAY, ROLLUPS({2 * HOUR, FOREVER}, {3 * HOUR, FOREVER})),
+        RULE(.nanoseconds = DAY, ROLLUPS({HOUR, 0}, {2 * HOUR, 0}, {4 * HOUR, 0}, {8 * HOUR, 0}, {DAY, 0})),
+    };
+
+    (void)state;
+    hours_append("t", "m", 100);
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        assert_status(tsdb_set_rule(db, rules[i]), TSDB_INVALID);
+        assert_status(tsdb_count_expiring(db, rules[i], &(uint64_t){0}), TSDB_INVALID);
+    }
+    assert_status(tsdb_set_cap(db, TSDB_CAP_LEAST - 1), TSDB_INVALID);
+    assert_counts_are(100, 0);
+}
+
+/* ---- The cap ------------------------------------------------------------------------------------------------------
+ */
+
+/* Each row takes about 8 bytes. */
+static void noise_append(const char *metric, size_t rows, int64_t first)
+{
+    run_append((struct run){"t", metric, rows, first, SECOND, TIMES_REGULAR, VALUES_RANDOM_BITS});
+    assert_ok(tsdb_commit(db));
+}
+
+static void the_cap_removes_just_enough_of_the_oldest_points(void **state)
+{
+    enum { ROWS = 200000, SPARED = 40000 };
+    const int64_t first = START - ROWS * SECOND;
+
+    (void)state;
+    noise_append("kept", SPARED, first - SPARED * SECOND);
+    noise_append("m", ROWS, first);
+    const uint64_t kept = total_of("t", "kept", "count"), all = total_of("t", "m", "count");
+    assert_ok(tsdb_retain(db, "kept", FOREVER));
+    assert_ok(tsdb_set_rule(db, RULE(.metric = "m", .nanoseconds = 100 * DAY, ROLLUPS({600 * SECOND, FOREVER}))));
+    assert_ok(tsdb_set_cap(db, TSDB_CAP_LEAST));
+    upkeep_finish(db);
+    assert_in_range(stats_of(db).chunk_bytes, TSDB_CAP_LEAST * 7 / 8, TSDB_CAP_LEAST);
+    assert_int_equal(total_of("t", "kept", "count"), kept);
+    const uint64_t latest = total_of("t", "m", "count");
+    assert_int_equal(latest + total_of("t", "m:10m:count", "sum"), all);
+
+    /* Old points that come later go before any newer one, and only as far as they must. */
+    noise_append("imported", SPARED, first - 10 * DAY);
+    upkeep_finish(db);
+    assert_in_range(stats_of(db).chunk_bytes, TSDB_CAP_LEAST * 7 / 8, TSDB_CAP_LEAST);
+    assert_in_range(total_of("t", "m", "count"), latest * 9 / 10, latest);
+}
+
+static void cap_warning_count(void *count, const char *message)
+{
+    *(unsigned *)count += strstr(message, "over its cap") != NULL;
+}
+
+static void the_cap_leaves_the_latest_points_and_says_so(void **state)
+{
+    static unsigned warnings;
+    enum { ROWS = 150000 };
+
+    (void)state;
+    database_reopen((tsdb_options){.log = cap_warning_count, .log_context = &warnings, .flags = TSDB_OPEN_NO_UPKEEP});
+    noise_append("kept", ROWS, START - 10 * DAY);
+    noise_append("m", ROWS, START - 5 * DAY);
+    assert_ok(tsdb_retain(db, "kept", FOREVER));
+    assert_ok(tsdb_set_cap(db, TSDB_CAP_LEAST));
+    upkeep_finish(db);
+    upkeep_finish(db);
+    assert_int_equal(warnings, 1);
+    assert_in_range(total_of("t", "m", "count"), TSDB_CAP_LEAST / 4 / 9, TSDB_CAP_LEAST / 3 / 8);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        clocked_test(rollups_hold_every_point_once_however_late),
+        clocked_test(rollups_keep_extreme_values_exact),
+        clocked_test(a_point_that_comes_meanwhile_waits_for_the_next_job),
+        clocked_test(rival_jobs_count_each_point_once),
+        clocked_test(a_rule_that_is_lengthened_meanwhile_keeps_its_points),
+        clocked_test(points_that_are_deleted_meanwhile_are_not_counted),
+        clocked_test(rollups_go_only_by_their_own_span),
+        clocked_test(the_longest_rule_that_selects_a_series_wins),
+        clocked_test(a_rename_into_a_shorter_rule_is_refused),
+        clocked_test(impossible_rules_are_refused),
+        clocked_test(the_cap_removes_just_enough_of_the_oldest_points),
+        clocked_test(the_cap_leaves_the_latest_points_and_says_so),
+    };
+
+    harness_start(argc, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
