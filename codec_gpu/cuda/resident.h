@@ -28,6 +28,7 @@ struct __attribute__((aligned(16))) narrow_header {
 };
 
 struct resident_vector {
+    int64_t least, most; /* as in struct value_bounds, from gpu_verify; only a value filter reads them */
     struct vector vector;
     /* gpu_verify fills these in, as it does the traits, for the values' first stream. The header is for a narrow one.
      */

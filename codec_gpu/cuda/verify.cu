@@ -46,7 +46,7 @@ DEVICE_INLINE void skips_note(const uint8_t *chunk, resident_vector &entry)
         entry.skips[warp_lane()] = (uint16_t)(leaf_cursor(chunk, leaf, nullptr).at.unary_at - leaf.unary_at);
 }
 
-DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums)
+DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums, resident_vector &entry)
 {
     int32_t least = INT32_MAX, most = INT32_MIN;
 
@@ -57,7 +57,12 @@ DEVICE_INLINE bool decimals_verify(decimals_header &header, narrow_rows sums)
         least = min(least, sums[row]);
         most = max(most, sums[row]);
     }
-    return narrow_decimals_fit(&header.stream, &header.mapping, warp_min(least), warp_max(most));
+    least = warp_min(least);
+    most = warp_max(most);
+    const int64_t bound = bits_to_ordered(double_bits(header.value(warp_lane() ? most : least)));
+    if (warp_lane() < 2)
+        (warp_lane() ? entry.most : entry.least) = bound;
+    return narrow_decimals_fit(&header.stream, &header.mapping, least, most);
 }
 
 /* Each stage is a kernel of its own, to fit the instruction cache. */
@@ -91,8 +96,19 @@ DEVICE_INLINE bool others_verify(const uint8_t *chunk, resident_vector &entry, v
         return fabs(bits_double(entries[at])) <= TAME_LIMIT &&
                (at == 0 || bits_to_ordered(entries[at - 1]) <= bits_to_ordered(entries[at]));
     };
-    if (values.through_dictionary && warp_all(values.numbers_count, tame) && warp_lane() == 0)
-        entry.vector.traits |= TRAIT_TAME_DICTIONARY;
+    const bool is_tame = values.through_dictionary && warp_all(values.numbers_count, tame);
+    value_bounds bounds = value_bounds_empty();
+
+    __syncwarp();
+#pragma unroll 1
+    WARP_FOR (row, entry.vector.rows)
+        value_bounds_add(&bounds, values[row]);
+    bounds = {warp_min(bounds.least), warp_max(bounds.most), warp_sum(bounds.nans)};
+    if (warp_lane() == 0) {
+        entry.least = bounds.least;
+        entry.most = bounds.most;
+        entry.vector.traits |= (is_tame ? TRAIT_TAME_DICTIONARY : 0) | (bounds.nans > 0 ? TRAIT_NANS : 0);
+    }
     return true;
 }
 
@@ -119,7 +135,7 @@ static __global__ void __launch_bounds__(32) verify(const resident_chunk *chunks
             sound = others_verify(chunk.bytes, entry, memory);
         if (STAGE == STAGE_DECIMALS && (vector.traits & TRAIT_NARROW_DECIMAL)) {
             decimals_header header(chunk.bytes, vector);
-            sound = decimals_verify(header, narrow_rows(shared, vector.rows));
+            sound = decimals_verify(header, narrow_rows(shared, vector.rows), entry);
         }
         if (sound && STAGE == (vector.traits & TRAIT_NARROW_DECIMAL ? STAGE_DECIMALS : STAGE_OTHERS))
             skips_note(chunk.bytes, entry);

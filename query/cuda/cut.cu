@@ -22,7 +22,7 @@ DEVICE_INLINE uint32_t listed_kind(const batch_view &scan, const uint8_t *chunk,
 }
 
 DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets, const uint8_t *chunk,
-                                  const vector &vector, const slicing &slicing, uint32_t dead_runs)
+                                  const vector &vector, const slicing &slicing, uint32_t dead_runs, bool tested)
 {
     const bool whole = slicing.whole && !vector_is_mixed(&vector) && dead_runs == 0;
     const bool by_arithmetic =
@@ -30,7 +30,9 @@ DEVICE_INLINE uint32_t task_flags(const batch_view &scan, const buckets &buckets
     const uint32_t flags = (whole ? 0 : TASK_PARTS | (by_arithmetic ? 0 : TASK_KEYS)) | (dead_runs > 0 ? TASK_DEAD : 0);
 
     if (whole && (vector.traits & TRAIT_PLAIN_CODES))
-        return TASK_CODES;
+        return tested ? TASK_TESTED_CODES : TASK_CODES;
+    if (tested)
+        return flags | TASK_TESTED | listed_kind(scan, chunk, vector, slicing.count + dead_runs);
     if (slicing.whole && scan.plain && (vector.traits & TRAIT_PLAIN_CODES))
         return TASK_MASKED_CODES;
     if ((vector.traits & TRAIT_PLAIN_CODES) && flags == TASK_PARTS && !scan.counting && !buckets.starts &&
@@ -62,15 +64,19 @@ static __global__ void tasks_make(const __grid_constant__ batch_view scan, bucke
         const resident_vector *entry = resident_vectors(&chunk) + min(index, chunk.vectors - 1U);
         const vector vector = entry->vector;
         task task = {chunk.bytes, vector.values_at, vector.values_end, vector.rows, 0, entry, 0};
-        dead_rows dead = scan.dead ? dead_rows_of_vector(scan.dead[place], index) : dead_rows{};
+        const dead_rows dead = scan.skipped ? scan.skipped[chunk.first_vector + min(index, chunk.vectors - 1U)]
+                               : scan.dead  ? dead_rows_of_vector(scan.dead[place], index)
+                                            : dead_rows{};
+        const passing passing = entry_passing(scan.filter.values, *entry);
         uint32_t count = 0;
 
-        if (index < chunk.vectors &&
+        if (index < chunk.vectors && passing != NONE_PASS &&
             filter_takes(&scan.filter, scan.take, &vector, index, mask ? &scan.masks[mask - 1] : nullptr) &&
             !dead_rows_are_all(dead, 1)) {
             slicing slicing = slicing_of(&scan.filter, buckets, &vector);
             if (slicing_is_wanted(&slicing, &buckets.folding)) {
-                task.flags = task_flags(scan, buckets, chunk.bytes, vector, slicing, dead.count);
+                task.flags = task_flags(scan, buckets, chunk.bytes, vector, slicing, dead.count,
+                                        passing == SOME_MAY_PASS && !scan.skipped);
                 count = scan.fusing ? min(slicing.count + (task.flags & TASK_DEAD ? dead.count : 0), vector.rows)
                                     : vector.rows;
             }
@@ -103,7 +109,7 @@ tasks gpu_tasks_make(gpu_job *job, const batch_view *scan, buckets buckets)
 
     made.count = scan->vector_count;
     made.items = gpu_array<task>(job, made.count);
-    made.dead = scan->dead ? gpu_array<dead_rows>(job, made.count) : nullptr;
+    made.dead = scan->dead || scan->skipped ? gpu_array<dead_rows>(job, made.count) : nullptr;
     made.starts = gpu_array<uint32_t>(job, made.count + sizeof(tasks_ending) / sizeof(uint32_t));
     made.lists = scan->fusing ? gpu_array<uint32_t>(job, (size_t)TASK_LISTS * made.count) : nullptr;
     if (!gpu_ok(job))

@@ -1,9 +1,8 @@
 /* The fused path for aggregates of narrow decimals, which most sensor data is. A warp decodes a vector and reduces it
  * as 32-bit integers, and no decoded column reaches GPU memory. Each class of vector has its own kernel, so that the
  * code in use at one time fits the instruction cache. */
+#include "query/cuda/lane_block.cuh"
 #include "query/cuda/ranges.cuh"
-#include "query/cuda/running_sum.cuh"
-#include "query/cuda/tasks.cuh"
 
 /* A block ends with its slowest warp, so blocks are as small as the limit on resident blocks allows. */
 constexpr unsigned DECIMALS_WARPS = 2;
@@ -33,6 +32,30 @@ struct sums_state {
     __device__ __forceinline__ state finish(const decimals_header &header, uint32_t rows) const
     {
         return rows ? state_of_decimals(&header.stream, &header.mapping, rows, total, least, most) : state_empty();
+    }
+};
+
+/* The reduction of those sums that lie in an interval. */
+struct tested_sums {
+    sums_state state;
+    uint32_t rows = 0;
+
+    /* Multiplying by 0 or 1 takes half the instructions of a widening add under a condition. */
+    __device__ __forceinline__ void add(int32_t sum, sum_interval interval)
+    {
+        asm("{ .reg .pred holds; .reg .s32 taken; setp.lt.u32 holds, %5, %6; selp.s32 taken, 1, 0, holds;"
+            "  mad.wide.s32 %0, %4, taken, %0;"
+            "  @holds min.s32 %1, %1, %4;"
+            "  @holds max.s32 %2, %2, %4;"
+            "  add.u32 %3, %3, taken; }"
+            : "+l"(state.total), "+r"(state.least), "+r"(state.most), "+r"(rows)
+            : "r"(sum), "r"((uint32_t)sum - interval.first), "r"(interval.count));
+    }
+
+    __device__ __forceinline__ void reduce_warp()
+    {
+        state.reduce_warp();
+        rows = warp_sum(rows);
     }
 };
 
@@ -175,6 +198,47 @@ static __global__ void RESIDENT(DECIMALS_WARPS, 18) reduce_masked_codes(task_sha
         states[tasks.starts[first + warp_lane()]] = own.finish(task_header(tasks.items[first + warp_lane()]), own_rows);
 }
 
+/* As reduce_codes, for vectors that straddle the value filter. No sum can be tested before the lanes know where their
+ * blocks start, so the sums wait in shared memory. */
+static __global__ void RESIDENT(DECIMALS_WARPS, 18)
+    reduce_tested_codes(task_share tasks, const __grid_constant__ value_interval interval, state *states)
+{
+    __shared__ int4 memory[DECIMALS_WARPS][VECTOR_ROWS / 4];
+    const uint32_t mine = tasks.having(TASK_TESTED_CODES), first = tasks.first();
+
+    if (mine == 0)
+        return;
+    const bool has_task = mine >> warp_lane() & 1;
+    const task &own_task = tasks.items[first + (has_task ? warp_lane() : __ffs(mine) - 1)];
+    const decimals_header own_header = task_header(own_task);
+    const sum_interval own_interval = sum_interval_of(&interval, &own_header.stream, &own_header.mapping);
+    tested_sums own;
+
+    tasks.for_each_of(mine, [&](uint32_t index) {
+        const task task = tasks.items[index];
+        decimals_header header = task_header(task);
+        const lane_block<true> block(task, header, memory[threadIdx.x / 32], {0, task.rows});
+        const sum_interval doubled = {2 * __shfl_sync(WARP_ALL, own_interval.first, index - first) - block.start,
+                                      2 * __shfl_sync(WARP_ALL, own_interval.count, index - first)};
+        tested_sums tested;
+        auto add = [&](int32_t kept) { tested.add(kept, doubled); };
+        auto add_four = [&](int4 four) { add(four.x), add(four.y), add(four.z), add(four.w); };
+
+        if (task.rows == VECTOR_ROWS) {
+#pragma unroll
+            for (uint32_t group = 0; group < VECTOR_ROWS / VECTOR_BLOCKS / 4; group++)
+                add_four(narrow_rows(memory[threadIdx.x / 32], VECTOR_ROWS).four(8 * warp_lane() + group));
+        } else {
+            block.for_each(add_four, add);
+        }
+        tested.state = sums_from(tested.state, block.start, tested.rows);
+        tested.reduce_warp();
+        own = warp_lane() == index - first ? tested : own;
+    });
+    if (has_task)
+        states[tasks.starts[first + warp_lane()]] = own.state.finish(task_header(own_task), own.rows);
+}
+
 /* Gives lane s the reduction of slice s, for which it passes `range`. At most one slice may end in each lane's block,
  * not counting the last slice. */
 DEVICE_INLINE sums_state long_slices_reduce(const task &task, const stream &stream, row_range range, uint32_t slices,
@@ -252,8 +316,24 @@ DEVICE_INLINE sums_state runs_reduce(const decimals_header &header, int32_t one)
     return own;
 }
 
+DEVICE_INLINE state tested_reduce(const decimals_header &header, narrow_rows sums, sum_interval interval,
+                                  row_range range, bool together)
+{
+    tested_sums own;
+
+    if (together) {
+        range_for_each(sums, range, [&](int32_t sum) { own.add(sum, interval); });
+        own.reduce_warp();
+    }
+#pragma unroll 1
+    for (uint32_t row = range.begin; !together && row < range.end; row++)
+        own.add(sums[row], interval);
+    return own.state.finish(header, own.rows);
+}
+
 static __global__ void RESIDENT(1, 32)
-    reduce_decimals(list_share tasks, const row_range *ranges, int32_t one, state *states)
+    reduce_decimals(list_share tasks, const row_range *ranges, const __grid_constant__ value_interval interval,
+                    int32_t one, state *states)
 {
     __shared__ int4 memory[VECTOR_ROWS / 4];
 
@@ -263,7 +343,7 @@ static __global__ void RESIDENT(1, 32)
         decimals_header header = task_header(task);
         uint32_t count = tasks.starts[index + 1] - start;
         if (header.stream.leaf.coding == LEAF_ZERO && header.stream.has_events && header.stream.order <= 1 &&
-            !(task.flags & TASK_PARTS)) {
+            !(task.flags & (TASK_PARTS | TASK_TESTED))) {
             const state reduced = runs_reduce(header, one).finish(header, task.rows);
             if (warp_lane() == 0)
                 states[start] = reduced;
@@ -271,6 +351,13 @@ static __global__ void RESIDENT(1, 32)
         }
         narrow_rows sums(memory, task.rows);
         narrow_decode<false>(header.reader, header.stream, sums, task.entry->skips);
+        if (task.flags & TASK_TESTED) {
+            const sum_interval passing = warp_sum_interval(interval, header.stream, header.mapping);
+            slices_reduce(start, start + count, ranges, states, [&](row_range range, bool together) {
+                return tested_reduce(header, sums, passing, range, together);
+            });
+            return;
+        }
 #pragma unroll 1
         for (uint32_t done = 0; done < count; done += 32) {
             const uint32_t slice = done + warp_lane();
@@ -292,7 +379,8 @@ static __global__ void RESIDENT(1, 32)
     });
 }
 
-void gpu_fused_decimals(gpu_job *job, const tasks *tasks, const row_range *ranges, state *states)
+void gpu_fused_decimals(gpu_job *job, const tasks *tasks, const row_range *ranges, const value_interval *interval,
+                        state *states)
 {
     task_share share(*tasks);
     list_share decimals(*tasks, LIST_OF_DECIMALS);
@@ -303,5 +391,7 @@ void gpu_fused_decimals(gpu_job *job, const tasks *tasks, const row_range *range
         launch(job, reduce_masked_codes, share.shape(DECIMALS_WARPS), share, 1, states);
     if (tasks->flags & TASK_SLICED_CODES)
         launch(job, reduce_sliced_codes, share.shape(DECIMALS_WARPS), share, ranges, 1, states);
-    launch(job, reduce_decimals, decimals.shape(1), decimals, ranges, 1, states);
+    if (tasks->flags & TASK_TESTED_CODES)
+        launch(job, reduce_tested_codes, share.shape(DECIMALS_WARPS), share, *interval, states);
+    launch(job, reduce_decimals, decimals.shape(1), decimals, ranges, *interval, 1, states);
 }

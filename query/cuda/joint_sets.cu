@@ -76,6 +76,8 @@ static __global__ void sets_find(task_share tasks, const __grid_constant__ joint
             return;
         flags |= tasks.items[members[axis]].flags;
     }
+    if (flags & TASK_DEAD)
+        return;
     uint32_t kind = flags & TASK_WIDE ? SETS_OTHERS : flags & TASK_DECIMALS ? SETS_DECIMALS : SETS_CODES;
     uint32_t set = list_place_take(counts, kind);
     for (uint32_t axis = 0; axis < joint.axis_count; axis++) {

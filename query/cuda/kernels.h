@@ -16,7 +16,8 @@ struct batch_view {
     const struct resident_chunk *chunks;
     const uint32_t *chunk_masks; /* one more than the place of each chunk's mask, or 0; NULL if none has one */
     const struct overlap_mask *masks;
-    const struct dead_rows *dead; /* of each chunk; NULL if none has any */
+    const struct dead_rows *dead;    /* of each chunk; NULL if none has any */
+    const struct dead_rows *skipped; /* of each vector, with those that fail the value filter; else NULL */
     uint32_t chunk_count, vector_count;
     struct filter filter;
     enum take take;
@@ -26,7 +27,7 @@ struct batch_view {
 };
 
 enum task_flag {
-    /* A vector that is taken has one of these eight, which names the kernel that reduces it. */
+    /* A vector that is taken has one of these nine, which names the kernel that reduces it. */
     TASK_CODES = 1,            /* whole, with TRAIT_PLAIN_CODES */
     TASK_SLICED_CODES = 2,     /* the same, but all in long slices */
     TASK_DECIMALS = 4,         /* other narrow decimals */
@@ -34,7 +35,8 @@ enum task_flag {
     TASK_DICTIONARY = 16,      /* with TRAIT_TAME_DICTIONARY, of up to SHORT_DICTIONARY entries */
     TASK_LONG_DICTIONARY = 32, /* the same with more */
     TASK_OTHERS = 64,
-    TASK_MASKED_CODES = 128, /* as TASK_CODES, with dead rows in its one slice; only for plain states */
+    TASK_MASKED_CODES = 128,  /* as TASK_CODES, with dead rows in its one slice; only for plain states */
+    TASK_TESTED_CODES = 4096, /* as TASK_CODES and TASK_TESTED together */
     TASK_NARROW = TASK_CODES | TASK_SLICED_CODES | TASK_DECIMALS,
     TASK_WIDE = TASK_RISING | TASK_DICTIONARY | TASK_LONG_DICTIONARY | TASK_OTHERS,
     TASK_TAKEN = TASK_NARROW | TASK_WIDE,
@@ -43,6 +45,7 @@ enum task_flag {
     TASK_KEYS = 512,    /* its times or series must be decoded to tell which rows go where */
     TASK_DEAD = 1024,   /* some of its rows are dead, and split its slices */
     TASK_SHARES = 2048, /* the next task has the same dictionary, and is not listed */
+    TASK_TESTED = 8192, /* the kernel must test its values against the filter; only for plain states */
 };
 
 /* With more slices than this in a vector, a lane to each is quicker than the whole warp to each in turn. */
@@ -105,6 +108,11 @@ static inline void gpu_states_free(struct gpu_job *job, const struct gpu_states 
     gpu_free(job, states->cells);
 }
 
+/* ---- failing_rows.cu ---- */
+
+/* Gives a batch's `skipped`, in one allocation with the runs. */
+const struct dead_rows *gpu_failing_rows_find(struct gpu_job *job, const struct batch_view *scan, uint64_t most_runs);
+
 /* ---- cut.cu ---- */
 
 /* Makes a task of each vector. Their `starts` still hold each one's own count, until tasks_number. */
@@ -118,11 +126,11 @@ void gpu_cut(struct gpu_job *job, const struct batch_view *scan, const struct sc
 /* ---- fused_decimals.cu, fused_doubles.cu, fused_details.cu and fused_count.cu ---- */
 
 /* gpu_fused_decimals and gpu_fused_doubles together give each slice its plain state. gpu_fused_details alone gives it a
- * full state. */
+ * full state. The interval is in the host's memory, and is that of the value filter if any task is tested. */
 void gpu_fused_decimals(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
-                        struct state *states);
+                        const struct value_interval *interval, struct state *states);
 void gpu_fused_doubles(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
-                       enum measure measure, struct state *states);
+                       const struct value_interval *interval, enum measure measure, struct state *states);
 void gpu_fused_details(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,
                        bool with_remainders, const struct gpu_states *slices);
 void gpu_fused_count(struct gpu_job *job, const struct tasks *tasks, const struct row_range *ranges,

@@ -1,6 +1,7 @@
 /* Runs the kernels that read chunks, over one batch of those. */
 #include "query/cuda/cache.h"
 #include "query/cuda/work.h"
+#include "query/scan/partitions.h"
 
 static const uint32_t *words_upload(struct gpu_job *job, const uint32_t *words, size_t count)
 {
@@ -137,7 +138,7 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
         gpu_fused_count(job, tasks, ranges, &spec->bins, work->counters);
     } else if (spec->sink == SINK_JOINT) {
         struct joint_sets sets = gpu_sets_find(job, tasks, &spec->joint);
-        struct joint_cells cells = gpu_joint_begin(work, (size_t)tasks->total * VECTOR_ROWS);
+        struct joint_cells cells = gpu_joint_begin(work, (size_t)MIN(tasks->total, tasks->count) * VECTOR_ROWS);
         gpu_fused_joint(job, tasks, ranges, &sets, &spec->joint, &cells);
         gpu_joint_end(work, &cells);
         if (gpu_ok(job) && sets.left_over_count > 0)
@@ -149,8 +150,8 @@ static void fused_kernels(struct gpu_work *work, const struct scan_range *batch,
     } else if (spec->details) {
         gpu_fused_details(job, tasks, ranges, spec->with_remainders, &slices);
     } else if (spec->measure != MEASURE_TIMES) {
-        gpu_fused_decimals(job, tasks, ranges, slices.states);
-        gpu_fused_doubles(job, tasks, ranges, spec->measure, slices.states);
+        gpu_fused_decimals(job, tasks, ranges, scan->filter.values.intervals, slices.states);
+        gpu_fused_doubles(job, tasks, ranges, scan->filter.values.intervals, spec->measure, slices.states);
     }
     gpu_free(job, ranges);
     gpu_cell_states_add(job, &work->cell_states, slices);
@@ -200,14 +201,15 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scan_range *ba
         .counting = work->spec.sink == SINK_HISTOGRAM,
     };
 
-    if (batch->filter.values.count > 0)
-        return FAIL(TSDB_GPU_FAILED, "value filters do not run on the GPU yet");
     scan.chunks = cache_admit(work->pass->db, job, batch, &scan.vector_count);
     if (gpu_ok(job)) {
         scan.filter = filter_upload(work, batch->filter);
         scan.dead = batch->plan->dead ? gpu_dead_upload(work, batch) : NULL;
         if (batch->plan->marks > 0)
             masks_upload(work, batch, &scan);
+        if (scan.filter.values.count > 0 && !(fusing && scan_spec_tests_values(&work->spec, &scan.filter)))
+            scan.skipped = gpu_failing_rows_find(
+                job, &scan, failing_runs_at_most(&scan.filter, scan_range_totals(batch).rows, scan.vector_count));
 
         struct tasks tasks = gpu_tasks_make(job, &scan, fusing ? work->spec.grid.buckets : (struct buckets){0});
         if (fusing)
@@ -219,6 +221,7 @@ static tsdb_status batch_scan(struct gpu_work *work, const struct scan_range *ba
         gpu_free(job, tasks.items);
         gpu_free(job, tasks.dead);
         gpu_free(job, scan.dead);
+        gpu_free(job, scan.skipped);
         gpu_free(job, scan.chunk_masks);
     }
     cache_release(work->pass->db, job);

@@ -10,6 +10,24 @@ DEVICE_INLINE decimals_header task_header(const task &task)
     return decimals_header(task.chunk, in_global(*task.entry).header, task.values_end, task.rows);
 }
 
+DEVICE_INLINE passing entry_passing(const value_filter &filter, const resident_vector &entry)
+{
+    if (filter.count == 0)
+        return ALL_PASS;
+    const value_bounds bounds = {entry.least, entry.most, entry.vector.traits & TRAIT_NANS ? 1U : 0U};
+    return bounds_passing(&filter, &bounds);
+}
+
+/* As sum_interval_of, for the whole warp, whose lanes share the two ends. */
+DEVICE_INLINE sum_interval warp_sum_interval(const value_interval &interval, const stream &stream,
+                                             const mapping &mapping)
+{
+    const bool upper = warp_lane() % 2;
+    const int32_t end = sum_reaching(&stream, &mapping, upper ? interval.most : interval.least, upper);
+
+    return sum_interval_between(__shfl_sync(WARP_ALL, end, 0), __shfl_sync(WARP_ALL, end, 1), interval.negated);
+}
+
 /* For the whole warp. */
 DEVICE_INLINE void task_prefetch(const task &task)
 {

@@ -8,7 +8,7 @@
 /* About what the general path takes for a row, in rows of the fused path. */
 #define GENERAL_ROW_WEIGHT 20
 /* No less than a vector's entry in the GPU cache. */
-#define VECTOR_ENTRY_BYTES 144
+#define VECTOR_ENTRY_BYTES 160
 /* A cursor holds a partition's result for as long as its caller takes, so that gets only a part of the budget. Very
  * small partitions would cost more in planning than they save. */
 #define WAITING_PART 16
@@ -67,14 +67,16 @@ size_t batch_length(struct batch_limits limits, const struct scan_range *range, 
     if (first == 0) {
         struct chunk_totals totals = scan_range_totals(range);
         if (totals.bytes + totals.vectors * VECTOR_ENTRY_BYTES <= limits.bytes &&
-            (buckets.width ? slices_at_most(range, buckets) : totals.vectors) + range->plan->dead_runs.count <=
+            (buckets.width ? slices_at_most(range, buckets) : totals.vectors) + range->plan->dead_runs.count +
+                    failing_runs_at_most(&range->filter, totals.rows, totals.vectors) <=
                 limits.slices)
             return range->places.count;
     }
     for (; end < range->places.count; end++) {
         const struct chunk_summary *summary = plan_summary(range->plan, range->places.items[end]);
         bytes += summary->bytes + (uint64_t)summary->vectors * VECTOR_ENTRY_BYTES;
-        slices += chunk_slices(summary, buckets) + plan_dead(range->plan, range->places.items[end]).count;
+        slices += chunk_slices(summary, buckets) + plan_dead(range->plan, range->places.items[end]).count +
+                  failing_runs_at_most(&range->filter, summary->rows, summary->vectors);
         if (end > first && (bytes > limits.bytes || slices > limits.slices))
             break;
     }
@@ -85,12 +87,14 @@ size_t batch_length(struct batch_limits limits, const struct scan_range *range, 
 static tsdb_status batches_run(const struct driver *driver, const struct scan_range *range, bool fusing)
 {
     struct buckets buckets = fusing ? driver->pass.spec.grid.buckets : (struct buckets){0};
-    struct scan_range batch = *range;
+    struct scan_range batch = *range, sized = *range;
     tsdb_status status = TSDB_OK;
 
+    if (fusing && scan_spec_tests_values(&driver->pass.spec, &range->filter))
+        sized.filter.values.count = 0; /* It splits no slice. */
     for (size_t done = 0; status == TSDB_OK && done < range->places.count; done += batch.places.count) {
         batch.places =
-            (chunk_places){range->places.items + done, batch_length(driver->limits, range, done, buckets), 0};
+            (chunk_places){range->places.items + done, batch_length(driver->limits, &sized, done, buckets), 0};
         plan_count_reads(range->plan, batch.places.count);
         status = scan_range_report(range, (double)done / (double)range->places.count);
         if (status == TSDB_OK)
