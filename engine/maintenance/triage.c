@@ -71,7 +71,7 @@ static tsdb_status dead_rows_find(const struct merge *merge, struct snapshot *sn
 tsdb_status merge_triage(struct merge *merge, struct snapshot *snapshot, const size_t *places, int64_t *rows)
 {
     const struct segment *segment = merge->inputs.items[merge->next.input];
-    size_t count = MIN(segment->count - merge->next.chunk, LOOKUP_CHUNKS), place = places[merge->next.input];
+    size_t count = MIN(segment->count - merge->next.chunk, lookup_chunks(snapshot)), place = places[merge->next.input];
     uint32_t chunks[LOOKUP_CHUNKS];
     struct dead_extent extents[LOOKUP_CHUNKS];
     run_list runs = {0};

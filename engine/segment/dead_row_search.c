@@ -293,7 +293,8 @@ static tsdb_status deletion_vector_replace(const struct target *target, const st
     }
     free(status == TSDB_OK ? target->dead->runs : runs.items);
     if (status == TSDB_OK) {
-        target->dead->runs = runs.items;
+        uint32_t *fitted = runs.count > 0 ? realloc(runs.items, runs.count * sizeof *fitted) : NULL;
+        target->dead->runs = fitted ? fitted : runs.items;
         target->dead->count = (uint32_t)runs.count;
     }
     return status;

@@ -7,6 +7,9 @@
 
 /* So many pairs of an older and a later chunk take longer to compare than a thread takes to start. */
 #define PAIRS_PER_THREAD 16
+/* Deletion vectors may take this part of memory_bytes. One delete by value can leave any number of runs. */
+#define BUDGET_PART 8
+#define LEAST_BUDGET_BYTES (UINT64_C(1) << 20)
 
 static bool record_may_kill(const struct segment *later, const struct segment *segment)
 {
@@ -138,6 +141,7 @@ static tsdb_status deletion_vectors_update(struct snapshot *snapshot, size_t pla
         return FAIL_NO_MEMORY();
     for (size_t i = 0; i < count; i++) {
         struct deletion_vector *dead = &segment->deletion_vectors[chunks[i]];
+        segment->dead_runs -= dead->count;
         /* A later snapshot has added to this deletion vector, perhaps in part. It may list rows that are alive here, so
          * it is made afresh. */
         if (dead->reached > now)
@@ -150,10 +154,30 @@ static tsdb_status deletion_vectors_update(struct snapshot *snapshot, size_t pla
     return dead_rows_update(snapshot, place, targets, stale, NULL);
 }
 
+/* Counts the chunks' runs among the segment's again, and forgets those that the budget has no room for. */
+static void deletion_vectors_keep(const struct snapshot *snapshot, struct segment *segment, const uint32_t *chunks,
+                                  size_t count)
+{
+    const uint64_t budget = MAX(snapshot->owner->core->options.memory_bytes / BUDGET_PART, LEAST_BUDGET_BYTES);
+    uint64_t others = 0;
+
+    for (size_t place = 0; place < snapshot->set->segments.count; place++)
+        others += snapshot->set->segments.items[place]->dead_runs;
+    others -= segment->dead_runs;
+    for (size_t i = 0; segment->deletion_vectors && i < count; i++) {
+        struct deletion_vector *dead = &segment->deletion_vectors[chunks[i]];
+        if (dead->count > 0 && (others + segment->dead_runs + dead->count) * sizeof *dead->runs > budget) {
+            free(dead->runs);
+            *dead = (struct deletion_vector){0};
+        }
+        segment->dead_runs += dead->count;
+    }
+}
+
 tsdb_status dead_rows_look_up(struct snapshot *snapshot, size_t place, const uint32_t *chunks, size_t count,
                               run_list *runs, struct dead_extent *extents)
 {
-    const struct segment *segment = snapshot->set->segments.items[place];
+    struct segment *segment = snapshot->set->segments.items[place];
 
     memset(extents, 0, count * sizeof *extents);
     if (count == 0 || !segment_may_have_dead_rows(snapshot->set, place, false))
@@ -171,6 +195,7 @@ tsdb_status dead_rows_look_up(struct snapshot *snapshot, size_t place, const uin
             runs->count += dead->count;
         }
     }
+    deletion_vectors_keep(snapshot, segment, chunks, count);
     pthread_mutex_unlock(&snapshot->owner->deletion_vectors_lock);
     return status;
 }

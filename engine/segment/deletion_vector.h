@@ -24,10 +24,18 @@ static inline struct dead_rows dead_rows_in(const run_list *runs, struct dead_ex
  */
 bool segment_may_have_dead_rows(const struct segment_set *set, size_t place, bool by_deletes);
 
-/* Appends the runs of dead rows of some of a segment's chunks. The segment keeps them as deletion vectors, so a later
- * call looks only at the commits since. */
+/* Appends the runs of dead rows of some of a segment's chunks. The segment keeps them as deletion vectors, as far as
+ * the budget allows, so a later call looks only at the commits since. */
 tsdb_status dead_rows_look_up(struct snapshot *snapshot, size_t place, const uint32_t *chunks, size_t count,
                               run_list *runs, struct dead_extent *extents);
+
+/* How many chunks to look up at once, so that their runs fit the budget even if every other row is dead. */
+static inline uint32_t lookup_chunks(const struct snapshot *snapshot)
+{
+    enum { LEAST_CHUNKS = 16, BYTES_PER_CHUNK = 1 << 20 };
+    return (uint32_t)MIN(MAX(snapshot->owner->core->options.memory_bytes / BYTES_PER_CHUNK, LEAST_CHUNKS),
+                         LOOKUP_CHUNKS);
+}
 
 struct replacements;
 struct target;

@@ -55,6 +55,7 @@ struct segment {
     uint32_t overlapping_chunks;
 
     struct deletion_vector *deletion_vectors; /* for each chunk, or NULL; under the handle's lock on them */
+    uint64_t dead_runs;                       /* in those, under the same lock */
     _Atomic uint64_t damaged_at;              /* 0, or the first sequence after the merge of it that met damage */
     atomic_bool indexing_done;                /* upkeep has seen its series index, or cannot make one */
 

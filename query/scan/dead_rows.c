@@ -5,8 +5,9 @@ static tsdb_status segment_dead_rows(struct plan *plan, const struct planned_seg
 {
     tsdb_status status = TSDB_OK;
 
-    for (uint32_t first = planned->begin; status == TSDB_OK && first < planned->end; first += LOOKUP_CHUNKS) {
-        uint32_t chunks[LOOKUP_CHUNKS], count = MIN(planned->end - first, LOOKUP_CHUNKS);
+    for (uint32_t first = planned->begin, count; status == TSDB_OK && first < planned->end; first += count) {
+        uint32_t chunks[LOOKUP_CHUNKS];
+        count = MIN(planned->end - first, lookup_chunks(plan->snapshot));
         for (uint32_t i = 0; i < count; i++)
             chunks[i] = (uint32_t)(plan->chunks.items[first + i].entry - planned->segment->entries);
         status = dead_rows_look_up(plan->snapshot, planned->place, chunks, count, &plan->dead_runs, plan->dead + first);

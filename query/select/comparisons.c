@@ -123,6 +123,21 @@ static void interval_add(struct value_filter *filter, struct value_interval adde
     }
 }
 
+/* Drops what is excluded twice, as by ">=0,!=-999", since a scan tests a lone interval much sooner. */
+static void redundant_drop(struct value_filter *filter)
+{
+    struct value_interval kept = {-INFINITY, INFINITY, 0, 0, true};
+    const uint32_t count = filter->count;
+
+    for (uint32_t i = 0; i < count; i++)
+        kept = filter->intervals[i].negated ? kept : filter->intervals[i];
+    filter->count = 0;
+    for (const struct value_interval *own = filter->intervals; own < filter->intervals + count; own++) {
+        if (!own->negated || (own->most >= kept.least && own->least <= kept.most))
+            filter->intervals[filter->count++] = *own;
+    }
+}
+
 static tsdb_status list_read(struct scanner *scanner, locale_t plain, struct value_filter *filter)
 {
     for (unsigned count = 0; count == 0 || scanner_take(scanner, ","); count++) {
@@ -134,6 +149,7 @@ static tsdb_status list_read(struct scanner *scanner, locale_t plain, struct val
             return status;
         interval_add(filter, interval);
     }
+    redundant_drop(filter);
     return scanner_peek(scanner) == '\0' ? TSDB_OK : scanner_fail(scanner, "expected a comma or the end");
 }
 
