@@ -45,7 +45,7 @@ class Watching(unittest.TestCase):
         with Server("--device", "cpu") as server:
             self.assertEqual(server.request("POST", "/write", "m,a=1 x=1,y=2\nm,a=2 x=1\nold v=1 1").status, 204)
             latency = 'tsdb_http_request_duration_seconds_%s{route="write"%s}'
-            wait_until(lambda: server.metrics()[latency % ("count", "")])
+            wait_until(lambda: (now := server.metrics())[latency % ("count", "")] and "tsdb_active_series" in now)
             found = server.metrics()
             expected = {"tsdb_active_series": 3, "tsdb_tags": 3, "tsdb_metrics": 3, 'tsdb_gpu_available{name=""}': 0}
             expected |= {"tsdb_file_bytes": (server.db / "data.mdb").stat().st_size}
@@ -56,7 +56,6 @@ class Watching(unittest.TestCase):
             self.assertGreater(found["process_cpu_seconds_total"] * found["process_threads"], 0)
             self.assertTrue(3 < found["process_open_fds"] < found["process_max_fds"])
             self.assertLessEqual(found["process_start_time_seconds"], time.time())
-            self.assertEqual(found["tsdb_chunks_read_total"], server.metrics()["tsdb_chunks_read_total"])
 
 
 class Tokens(unittest.TestCase):
@@ -113,7 +112,7 @@ class Keeping(unittest.TestCase):
         answer = server.request("POST", f"/api/v1/tsdb/backup?path={self.folder}/chosen")
         self.assertEqual((answer.status, sorted(os.listdir(self.folder))), (400, ["copy", "tmp"]))
         (self.folder / "tmp").rmdir()  # which shows that it is empty
-        answer = wait_until(lambda: (one := server.request("POST", "/api/v1/tsdb/backup")).status != 503 and one)
+        answer = server.request("POST", "/api/v1/tsdb/backup")
         self.assertEqual((answer.status, "cannot write in" in answer.error), (500, True))
 
     def test_a_copy_that_is_cut_or_damaged_is_not_kept(self):

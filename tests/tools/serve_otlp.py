@@ -13,7 +13,7 @@ from importing import SKIPPED, run
 from remote_protocol import field, fields
 from serving import Server, main
 
-if not importlib.util.find_spec("opentelemetry"):
+if not all(map(importlib.util.find_spec, ["opentelemetry", "opentelemetry.proto"])):
     print("Skipped: python3 has no opentelemetry-exporter-otlp-proto-http, which tools/test.sh gets with pip")
     sys.exit(SKIPPED)
 
@@ -62,7 +62,7 @@ def ask(server, route, **parameters):
     return [json.loads(line, parse_float=str, parse_int=str) for line in answer.body.splitlines()]
 
 
-class Case(unittest.TestCase):
+class Requests(unittest.TestCase):
     """One server gets each request as JSON, and the other as Protocol Buffers. Tests differ in their metrics."""
 
     @classmethod
@@ -98,8 +98,6 @@ class Case(unittest.TestCase):
         """The last value of each series."""
         return {row["metric"] + row["tag"].replace("{}", ""): row["value"] for row in self.rows(glob, **more)}
 
-
-class Translation(Case):
     def test_metrics_are_named_as_in_prometheus(self):
         names = [
             ("n.http..sent", "By", True, "n_http_sent_bytes_total"),
@@ -209,8 +207,6 @@ class Translation(Case):
         spans = [f"{2 ** (i / 256)}...{2 ** ((i + 1) / 256)}".replace("1.0...", "1...") for i in (-2, -1, 0)]
         self.assertEqual(found, {"0...0": "0", spans[0]: "1", spans[1].removesuffix(".0"): "6", spans[2]: "24"})
 
-
-class Refusals(Case):
     def test_what_cannot_be_stored_is_rejected_and_the_rest_kept(self):
         one = point(asInt=1)
         for words, bad in [
@@ -326,6 +322,14 @@ class Exporter(unittest.TestCase):
             self.assertEqual((answer("size_bytes_sum"), answer("sum(size_bytes_bucket)")), (5050, 100))
             self.assertAlmostEqual(answer("histogram_quantile(0.6, size_bytes_bucket)"), 60, delta=2)
             self.assertNotIn(" to 127.0.0.1", server.log.read_text())
+
+            # A failure that the other protocols answer with 500 would make an exporter drop its points.
+            server.db.rename(server.folder / "moved")
+            body = json.dumps({"resourceMetrics": [resource(gauge("late"))]})
+            statuses = [
+                server.request("POST", *one).status for one in [("/write", "m v=1"), ("/v1/metrics", body, JSON)]
+            ]
+            self.assertEqual(statuses, [500, 503])
 
 
 if __name__ == "__main__":

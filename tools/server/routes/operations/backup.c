@@ -21,6 +21,7 @@
 struct backup {
     struct http_context *http;
     int descriptor;
+    bool has_ended;
 };
 
 static bool is_wanted(void *http, double done)
@@ -77,23 +78,33 @@ static int copy_make(struct http_context *http)
     return descriptor;
 }
 
-static ssize_t backup_read(void *context, char *bytes, size_t room)
+/* This comes before the answer's end, so that a client which has it all can ask for the next at once. */
+static void backup_end(struct backup *backup)
 {
-    const struct backup *backup = context;
-    ssize_t count = read(backup->descriptor, bytes, room);
-
-    if (count < 0)
-        http_error(backup->http, HTTP_FAILED, "the copy cannot be read: %s", strerror(errno));
-    return count > 0 ? count : count == 0 ? STREAM_END : STREAM_BROKEN;
-}
-
-static void backup_close(void *context)
-{
-    struct backup *backup = context;
-
+    if (backup->has_ended)
+        return;
+    backup->has_ended = true;
     if (backup->descriptor >= 0)
         close(backup->descriptor);
     atomic_store(&backup->http->services->has_backup, false);
+}
+
+static ssize_t backup_read(void *context, char *bytes, size_t room)
+{
+    struct backup *backup = context;
+    ssize_t count = read(backup->descriptor, bytes, room);
+
+    if (count > 0)
+        return count;
+    if (count < 0)
+        http_error(backup->http, HTTP_FAILED, "the copy cannot be read: %s", strerror(errno));
+    backup_end(backup);
+    return count == 0 ? STREAM_END : STREAM_BROKEN;
+}
+
+static void backup_close(void *backup)
+{
+    backup_end(backup);
     free(backup);
 }
 
@@ -115,7 +126,7 @@ void route_backup(struct http_context *http)
         free(backup);
         return;
     }
-    *backup = (struct backup){http, copy_make(http)};
+    *backup = (struct backup){.http = http, .descriptor = copy_make(http)};
     if (backup->descriptor < 0)
         backup_close(backup);
     else

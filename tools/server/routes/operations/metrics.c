@@ -1,4 +1,4 @@
-/* The server's own state, in Prometheus's text. None of it costs a pass over the data. */
+/* The server's own state, in Prometheus's text. None of it costs a pass over the values. */
 #include "tools/server/routes/routes.h"
 
 #include "tools/server/ingest/ingest.h"

@@ -120,7 +120,7 @@ void otlp_label_name(struct buffer *out, const char *prefix, struct slice key)
     /* Each character of UTF-8 counts once. */
     for (size_t i = 0; i < key.length; i++)
         if (i == 0 || (key.bytes[i] & 0xc0) != 0x80)
-            buffer_add_byte(out, is_alphanumeric(key.bytes[i]) ? key.bytes[i] : '_');
+            buffer_add_byte(out, (char)(is_alphanumeric(key.bytes[i]) ? key.bytes[i] : '_'));
 
     const char *name = buffer_text(out);
     const char *front = is_digit(name[0]) ? "key_" : name[0] == '_' && name[1] != '_' ? "key" : "";

@@ -18,7 +18,7 @@ static void base64_add(struct buffer *out, struct slice bytes)
         for (size_t i = at; i < at + 3; i++)
             group = group << 8 | (i < bytes.length ? (unsigned char)bytes.bytes[i] : 0);
         for (size_t i = 0; i < 4; i++)
-            buffer_add_byte(out, at + i <= bytes.length ? digits[group >> (18 - 6 * i) & 63] : '=');
+            buffer_add_byte(out, (char)(at + i <= bytes.length ? digits[group >> (18 - 6 * i) & 63] : '='));
     }
 }
 
