@@ -41,7 +41,7 @@ class Writes(unittest.TestCase):
 
     def test_version_3_guesses_precision_and_lists_bad_lines(self):
         def post(parameters, lines):
-            answer = server.request("POST", "/api/v3/write_lp?db=d&" + parameters, lines)
+            answer = server.request("POST", "/api/v3/write_lp?db=d&org=default&" + parameters, lines)
             return answer.status, json.loads(answer.body or "null")
 
         with Server() as server:
@@ -60,7 +60,7 @@ class Writes(unittest.TestCase):
             times = {f"m_f{i}": "2023-11-14T22:13:20Z" for i in range(4)}
             times |= {"m_far": "2128-06-11T08:53:19Z", "m_near": "1970-02-27T20:53:20Z"}
             times |= dict.fromkeys(["m_given", "m_kept"], "1970-01-01T00:00:01Z")
-            self.assertEqual({metric: at for _, metric, at, _ in server.points()}, times)
+            self.assertEqual({metric: at for tag, metric, at, _ in server.points() if tag == '{db="d"}'}, times)
 
     def test_integers_come_back_digit_for_digit(self):
         texts = ["18446744073709551615", "-9223372036854775807", "9.007199254740994e+15"]

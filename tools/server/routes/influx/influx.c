@@ -56,8 +56,13 @@ static struct slice parameter_either(const struct http_context *http, const char
     return slice_of(value ? value : "");
 }
 
-static struct origin origin_of(const struct http_context *http, bool is_v2)
+/* InfluxDB 3 has only databases, though its Python client sends org=default. */
+static struct origin origin_of(const struct http_context *http, enum version version)
 {
+    bool is_v2 = version == V2;
+
+    if (version == V3)
+        return (struct origin){parameter_either(http, "db", "bucket"), slice_of(""), slice_of("")};
     return (struct origin){.database = parameter_either(http, is_v2 ? "bucket" : "db", is_v2 ? "db" : "bucket"),
                            .policy = parameter_either(http, "rp", NULL),
                            .org = parameter_either(http, "orgID", "org")};
@@ -84,7 +89,7 @@ static struct parser_context *body_parse(struct http_context *http, enum version
     const struct line_request request = {.unit = precision->unit,
                                          .factor = precision->factor,
                                          .at = now - now % MAX(precision->unit * precision->factor, 1),
-                                         .origin = origin_of(http, version == V2)};
+                                         .origin = origin_of(http, version)};
     const struct body_parser *lines = body_parser_begin(http, parser, PROTOCOL_INFLUX, &dialect_influx, request);
     if (!lines)
         return parser;
