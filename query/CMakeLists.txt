@@ -11,10 +11,12 @@ add_library(tsdb_query OBJECT
   promql/plan/label_sets.c promql/plan/match.c promql/plan/numbers.cpp promql/plan/planner.c promql/plan/relabel.c
   promql/plan/parsed_tags.c promql/plan/series_cache.c promql/plan/source.c promql/plan/stored_labels.c promql/plan/windows.c
   promql/run/aggregations.c promql/run/evaluate.c promql/run/evaluator.c promql/run/tables.c promql/run/windowing.c
-  requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/deltas.c requests/fill.c
-  requests/grouping.c requests/histogram.c requests/latest.c requests/listing.c requests/means.c requests/neighbours.c
+  requests/aggregate.c requests/axes.c requests/cursor.c requests/delete.c requests/deltas.c requests/extent.c
+  requests/fill.c requests/gaps.c requests/grouping.c requests/histogram.c requests/latest.c requests/listing.c
+  requests/means.c requests/neighbours.c
   requests/quantiles.c requests/query.c requests/radix_select.c requests/read.c requests/rename.c
-  requests/shared_snapshot.c requests/stages.c requests/stats.c
+  requests/shared_snapshot.c requests/stages.c requests/stats.c requests/wide.c requests/wide_names.c
+  requests/wide_stripes.c
   retention/buckets.c retention/expiring.c retention/matchers.c retention/rollup_job.c retention/scoped.c
   scan/dead_rows.c scan/overlap.c scan/partitions.c scan/pass.c scan/plan.c scan/presence.c scan/range.c scan/result.c
   scan/failing_rows.c scan/row_estimate.c scan/series_search.c

@@ -3,6 +3,7 @@
 #include "query/partial/partial_result.h"
 #include "query/requests/axes.h"
 #include "query/requests/cursor.h"
+#include "query/requests/wide.h"
 
 /* The rows of one of the cursor's results, unless a fill needs one group at a time. */
 #define ANSWER_ROWS ((size_t)65536)
@@ -173,7 +174,9 @@ static tsdb_status aggregate_prepare(struct answer *answer)
         cursor_add_column(&answer->cursor, "time", TSDB_TYPE_TIME, fills ? SOURCE_BUCKET : SOURCE_COLUMN, after);
     for (const struct aggregate *one = grouping->aggregates; one < grouping->aggregates + grouping->count; one++)
         cursor_add_numbers(&answer->cursor, one->name, one->type, one->column, one->remainder_column);
-    return fills ? fill_prepare(answer) : TSDB_OK;
+
+    tsdb_status status = fills ? fill_prepare(answer) : TSDB_OK;
+    return status == TSDB_OK && grouping->is_wide ? wide_start(&answer->cursor, grouping->count, NULL) : status;
 }
 
 tsdb_status tsdb_partial_answer(const tsdb_partial *partial, tsdb_cursor **cursor)

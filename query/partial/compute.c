@@ -74,6 +74,7 @@ static tsdb_status question_set(struct partial_result *part, tsdb_db *db, const 
     part->question.bounds = (wanted.from ? BOUND_FROM : 0) | (wanted.to ? BOUND_TO : 0);
     part->question.from = wanted.from ? *wanted.from : 0;
     part->question.to = wanted.to ? *wanted.to : 0;
+    part->question.flags = words->flags & TSDB_GROUP_WIDE;
     part->question.width = words->width;
     part->question.origin = words->origin;
     for (size_t i = 0; status == TSDB_OK && i < TEXT_COLUMNS + part->question.columns; i++)

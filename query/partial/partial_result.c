@@ -30,7 +30,8 @@ static tsdb_grouping partial_result_grouping(const struct partial_result *part)
                            .cycle = text_or_null(part->text[TEXT_CYCLE]),
                            .fill_limit = text_or_null(part->text[TEXT_FILL_LIMIT]),
                            .width = part->question.width,
-                           .origin = part->question.origin};
+                           .origin = part->question.origin,
+                           .flags = part->question.flags};
 }
 
 static tsdb_status aggregate_shape(struct partial_result *part)

@@ -34,6 +34,7 @@ struct question {
     uint64_t columns; /* that the texts name */
     uint64_t names;   /* a hash of the selection's names, matchers and flags, and of any keys that are left out */
     uint64_t bounds;
+    uint64_t flags; /* TSDB_GROUP_WIDE, or 0 */
     int64_t from, to;
     int64_t width, origin; /* as in tsdb_grouping */
     uint64_t bins[TSDB_AXES_MAX];

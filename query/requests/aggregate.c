@@ -6,6 +6,7 @@
 #include "query/requests/deltas.h"
 #include "query/requests/grouping.h"
 #include "query/requests/quantiles.h"
+#include "query/requests/wide.h"
 #include "query/scan/partitions.h"
 #include "query/scan/pass.h"
 
@@ -50,6 +51,16 @@ static tsdb_status aggregation_produce(tsdb_cursor *cursor)
     }
     cursor->done = scan_partitions_done(&aggregation->partitions);
     return status;
+}
+
+static tsdb_status aggregation_restart(tsdb_cursor *cursor, const struct scan_range *range)
+{
+    struct aggregation *aggregation = (struct aggregation *)cursor;
+    const struct scan_spec *spec = &aggregation->grouping.spec;
+    const struct budget budget = {COST_CELLS, partition_budget(cursor->db, spec), spec->grid.buckets};
+
+    scan_partitions_free(&aggregation->partitions);
+    return scan_partitions_cut(range, budget, &aggregation->partitions);
 }
 
 static void aggregation_free(tsdb_cursor *cursor)
@@ -187,8 +198,13 @@ static tsdb_status aggregation_start(tsdb_db *db, const tsdb_selection *selectio
         status = fill_start(aggregation, times);
     if (status == TSDB_OK && (grouping->spec.details & DETAIL_DELTAS))
         status = plan_overlaps(&query->plan, &query->range.filter);
-    struct budget budget = {COST_CELLS, partition_budget(db, &grouping->spec), *buckets};
-    return status == TSDB_OK ? scan_partitions_cut(&query->range, budget, &aggregation->partitions) : status;
+    if (status != TSDB_OK || !grouping->is_wide)
+        return status == TSDB_OK ? aggregation_restart(*cursor, &query->range) : status;
+
+    /* Each place of a cycle needs all times, so these count as one bucket. */
+    const struct wide_source source = {aggregation_restart,
+                                       grouping->span.cycle.count ? (struct buckets){0} : *buckets};
+    return wide_start(*cursor, grouping->count, &source);
 }
 
 tsdb_status aggregate_open(tsdb_db *db, const tsdb_selection *selection, const tsdb_grouping *wanted, bool as_states,

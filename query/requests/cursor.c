@@ -256,7 +256,8 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
 
     column->shown.ids = type == TSDB_TYPE_TAG || type == TSDB_TYPE_METRIC ? data : NULL;
     column->shown.integers = type == TSDB_TYPE_TIME || type == TSDB_TYPE_INTEGER ? data : NULL;
-    column->shown.doubles = type == TSDB_TYPE_VALUE || type == TSDB_TYPE_RESULT ? data : NULL;
+    column->shown.doubles =
+        type == TSDB_TYPE_VALUE || type == TSDB_TYPE_RESULT || type == TSDB_TYPE_NULLABLE ? data : NULL;
     column->shown.texts = type == TSDB_TYPE_LABEL ? data : NULL;
     return column->remainders ? large_show(cursor, column, rows) : TSDB_OK;
 }

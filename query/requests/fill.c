@@ -2,6 +2,7 @@
 #include "query/requests/fill.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(OUTPUTS <= 64, "each output has a bit in a word");
 
@@ -117,4 +118,23 @@ size_t fill_take(struct fill *fill, const struct result *result, size_t *positio
         fill->cells[row++] = fill->next_cell++;
     }
     return row;
+}
+
+bool fill_row(struct fill *fill, const uint64_t *previous, const uint64_t *later, uint64_t *row)
+{
+    const struct result after = {.count = 1, .keys = (uint64_t *)later};
+
+    if ((!previous && !fill->range.bounded_below) || (!later && !fill->range.bounded_above))
+        return false;
+    fill->next_cell = cell_of(&fill->grid, 0, (int64_t)*row);
+    fill->has_previous = previous != NULL;
+    if (previous) {
+        fill->previous_cell = cell_of(&fill->grid, 0, (int64_t)*previous);
+        memcpy(fill->values, previous + 1, fill->column_count * sizeof *previous);
+    }
+    gap_write(fill, 0, later ? &after : NULL, 0,
+              later ? cell_of(&fill->grid, 0, (int64_t)*later) : fill->last_cell + 1);
+    for (uint32_t column = 0; column < fill->column_count; column++)
+        row[1 + column] = *fill_column(fill, column);
+    return true;
 }

@@ -46,6 +46,11 @@ tsdb_status fill_new(struct fill_rule rule, struct fill_range range, const struc
  * for the next result or, after the last result, means the end. */
 size_t fill_take(struct fill *fill, const struct result *result, size_t *position, bool result_is_last);
 
+/* Fills one bucket of a group, for a caller that does not use fill_take. Each row has the number of its bucket, and
+ * then its columns. Those before and after the gap may be NULL. Returns false if the bucket lies beyond the group's
+ * fill. */
+bool fill_row(struct fill *fill, const uint64_t *previous, const uint64_t *later, uint64_t *row);
+
 static inline uint64_t *fill_column(struct fill *fill, uint32_t column)
 {
     return fill->values + fill->column_count + (size_t)column * FILL_BATCH_ROWS;

@@ -207,10 +207,13 @@ tsdb_status grouping_parse(const tsdb_grouping *wanted, struct grouping *groupin
     grouping->spec.sink = SINK_STATES;
     tsdb_status status = aggregates_read(wanted, grouping);
 
-    if (status == TSDB_OK && (wanted->flags & ~(uint64_t)TSDB_GROUP_WITHOUT))
+    if (status == TSDB_OK && (wanted->flags & ~(uint64_t)(TSDB_GROUP_WITHOUT | TSDB_GROUP_WIDE)))
         status = FAIL(TSDB_INVALID, "tsdb_grouping has an unknown flag");
     if (status == TSDB_OK)
         status = span_read(wanted, &grouping->span);
+    grouping->is_wide = wanted->flags & TSDB_GROUP_WIDE;
+    if (status == TSDB_OK && grouping->is_wide && !span_is_set(&grouping->span))
+        status = FAIL(TSDB_INVALID, "a wide table needs time buckets or a cycle for its rows");
     if (status == TSDB_OK && wanted->fill)
         status = fill_parse(wanted->fill, grouping);
     return status == TSDB_OK && wanted->fill_limit ? fill_limit_parse(wanted->fill_limit, grouping) : status;
@@ -270,6 +273,7 @@ void grouping_show_states(struct grouping *grouping)
     uint32_t words = grouping_state_places(grouping, places);
 
     grouping->fill.kind = FILL_NONE;
+    grouping->is_wide = false;
     grouping->count = spec->output_count = 0;
     for (uint32_t i = 0; i < words; i++)
         grouping->aggregates[grouping->count++] = (struct aggregate){

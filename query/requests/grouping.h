@@ -12,7 +12,7 @@ struct grouping {
     struct scan_spec spec; /* without its buckets, and with a spare column for each quantile */
     struct span span;
     struct fill_rule fill;
-    bool has_rate;
+    bool has_rate, is_wide;
     bool is_exact; /* some aggregate is exact for large integers */
 
     uint32_t count;

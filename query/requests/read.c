@@ -4,6 +4,7 @@
 #include "engine/core/arguments.h"
 #include "query/requests/latest.h"
 #include "query/requests/stages.h"
+#include "query/requests/wide.h"
 #include "query/scan/pass.h"
 
 /* A smaller partition would cost more in planning than it saves in decoding. */
@@ -71,6 +72,14 @@ static void reading_free(tsdb_cursor *cursor)
 
 const struct request reading_request = {sizeof(struct reading), reading_produce, reading_free, NULL};
 
+static tsdb_status reading_restart(tsdb_cursor *cursor, const struct scan_range *range)
+{
+    struct reading *reading = (struct reading *)cursor;
+
+    scan_partitions_free(&reading->partitions);
+    return scan_partitions_cut(range, reading->budget, &reading->partitions);
+}
+
 static tsdb_status latest_start(struct reading *reading)
 {
     struct query *query = &reading->cursor.query;
@@ -104,6 +113,8 @@ tsdb_status reading_start(tsdb_cursor *cursor, const tsdb_reading *wanted)
     tsdb_status status = query_find_dead(&cursor->query, true);
     if (status == TSDB_OK && latest)
         status = latest_start(reading);
+    if (status == TSDB_OK && (wanted->flags & TSDB_READ_WIDE))
+        return wide_start(cursor, 1, &(struct wide_source){reading_restart, {.width = 1}});
     reading->stages = scan_partitions_over(range);
     if (status != TSDB_OK || range->places.count == 0)
         return status;
@@ -122,8 +133,10 @@ tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_r
     tsdb_status status = sized_read(&wanted, sizeof wanted, reading, "tsdb_reading");
 
     *cursor = NULL;
-    if (status == TSDB_OK && (wanted.flags & ~(uint64_t)TSDB_READ_LATEST))
+    if (status == TSDB_OK && (wanted.flags & ~(uint64_t)(TSDB_READ_LATEST | TSDB_READ_WIDE)))
         status = FAIL(TSDB_INVALID, "tsdb_reading has an unknown flag");
+    if (status == TSDB_OK && (wanted.flags & TSDB_READ_LATEST) && (wanted.flags & TSDB_READ_WIDE))
+        status = FAIL(TSDB_INVALID, "TSDB_READ_LATEST does not go with TSDB_READ_WIDE; keep one of them");
     if (status == TSDB_OK)
         status = selection_read(selection, &points);
     if (status == TSDB_OK)

@@ -12,6 +12,7 @@ const struct question questions[QUESTIONS] = {
     {"read", ASK_READ, .tag = "*h0[0-2]*"},
     {"read_with_a_limit", ASK_READ, .reading.limit = 50},
     {"read_latest", ASK_READ, .reading.flags = TSDB_READ_LATEST},
+    {"gaps", ASK_GAPS, true, .tag = "*h0[0-2]*", .value = ">50"},
     {"series", .kind = ASK_SERIES},
     {"stats", .kind = ASK_STATS},
     {"select_by_name", ASK_SERIES, true, .tag = "{host=\"h01\",rack=\"r1\"}"},
@@ -26,6 +27,8 @@ const struct question questions[QUESTIONS] = {
     {"aggregate_by_value", ASK_AGGREGATE, .tag = "*h0[0-2]*", .value = ">50", .grouping = {.aggregates = "sum,median"}},
     {"aggregate_by_calendar", ASK_AGGREGATE, true,
      .grouping = {.aggregates = "max", .by = "none", .every = "1w", .zone = "Europe/Berlin", .fill = "linear"}},
+    {"aggregate_wide", ASK_AGGREGATE, true, .tag = "*h0[0-2]*",
+     .grouping = {.aggregates = "max", .by = "host", .every = "1w", .fill = "linear", .flags = TSDB_GROUP_WIDE}},
     {"aggregate_in_a_snapshot", ASK_AGGREGATE, true, .in_snapshot = true, .matcher = {"rack", TSDB_MATCH_EQUAL, "r1"},
      .grouping = {.aggregates = "max", .by = "host", .flags = TSDB_GROUP_WITHOUT}},
     {"histogram", .kind = ASK_HISTOGRAM},
@@ -223,6 +226,8 @@ static tsdb_status cursor_open(tsdb_db *db, struct question question, tsdb_snaps
     switch (question.kind) {
     case ASK_READ:
         return tsdb_read(db, &selection, &question.reading, cursor);
+    case ASK_GAPS:
+        return tsdb_gaps(db, &selection, HOUR, cursor);
     case ASK_SERIES:
         return tsdb_series(db, &selection, cursor);
     case ASK_LABELS:

@@ -7,6 +7,7 @@
 enum question_kind {
     ASK_READ,
     ASK_SERIES,
+    ASK_GAPS,
     ASK_LABELS,
     ASK_VALUES,
     ASK_AGGREGATE,
@@ -31,7 +32,7 @@ struct question {
     size_t joint_bins;
 };
 
-#define QUESTIONS 27
+#define QUESTIONS 29
 extern const struct question questions[QUESTIONS];
 
 struct answer {

@@ -200,6 +200,17 @@ class Answers(Case):
             self.assertEqual(self.shards.metrics(**options), sorted(set(series["metric"].to_pylist())))
         self.assertEqual(self.shards.labels(match='dc="1"'), ["dc", "host"])
 
+    def test_wide_tables_and_gaps(self):
+        for options in [
+            {"tag": ["a1", "a2", "Z"], "tz": "Europe/Berlin"},
+            {"limit": 2, "value": ">9"},
+            {"tag": "nobody", "limit": 1},
+            {"agg": ["count", "max"], "every": "1h", "fill": "previous", "fill_limit": "2h", "value": "<90"},
+            {"agg": "min", "by": "dc", "cycle": "hour", "limit": 5},
+        ]:
+            self.assert_same(self.shards, "query", options | {"wide": True})
+        self.assertGreater(self.assert_same(self.shards, "gaps", {"longer_than": "1h", "limit": 200}), 0)
+
     def test_every_aggregate_grouping_bucket_and_fill(self):
         draw = random.Random(1)
         keys = ["tag,metric", "tag", "metric", "dc,metric", "metric,host", "none", "absent"]

@@ -73,6 +73,18 @@ class Integers(ScratchCase):
             db.commit()
             np.testing.assert_array_equal(db.query(integers=True)["value_integer"].cast(pa.int64()), values)
 
+    def test_a_wide_table_is_exact_and_is_taken_back(self):
+        self.db.append("a", "m", [1], [2**64 - 1])
+        self.db.append("a", "n", [2], [math.nan])
+        self.db.commit()
+        result = self.db.query(wide=True, integers=True)
+        self.assertEqual(result.column_names, ["time", "m", "n", "m_integer", "n_integer"])
+        self.assertEqual(repr(rows(result.drop_columns("m"))[1]), "(2, nan, None, None)")
+        self.assertEqual(rows(result)[0][2:], (None, 2**64 - 1, None))
+        self.db.append(result, tag="b")
+        self.db.commit()
+        self.assertEqual(repr(rows(self.db.query(tag="b", wide=True, integers=True))), repr(rows(result)))
+
     def test_aggregates_are_exact(self):
         self.db.append("a", "m", [1, 2], [2**64 - 3, 2**64 - 1])
         self.db.append("b", "m", [1], [math.nan])

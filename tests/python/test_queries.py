@@ -32,7 +32,7 @@ ALL = "count,sum,min,max,mean,stddev,first,last,median,p99.9,increase,rate"
 
 def arguments_of(options):
     for name, given in options.items():
-        flag = "--" + name.rstrip("_")
+        flag = "--" + name.rstrip("_").replace("_", "-")
         if name == "range":
             ranges = given if isinstance(given, list) else [given] * np.size(options["metric"])
             yield from (f"{flag}={edges[0]}:{edges[1]}" if edges else f"{flag}=auto" for edges in ranges)
@@ -84,6 +84,16 @@ class Queries(ScratchCase):
         cases += [{"agg": "count,mean,stddev", "every": "20m", "fill": fill, "to": "2024-03-05"} for fill in fills]
         for selection, case in itertools.product(SELECTIONS, cases):
             self.agrees(self.db.query, "query", selection | case)
+
+    def test_analysis(self):
+        cases = [{"wide": True, "value": ">=5,<12", "limit": 50}, {"agg": "delta", "cycle": ["weekday", "hour"]}]
+        cases += [{"agg": "integral,circular_mean", "every": "1d", "offset": "6h", "tz": "Asia/Tokyo", "wide": True}]
+        cases += [{"agg": "count,max", "every": "1h", "fill": "linear", "fill_limit": "1h", "wide": True}]
+        for case in cases:
+            self.agrees(self.db.query, "query", case)
+        self.agrees(self.db.histogram, "hist", {"metric": "w*", "value": ">3"})
+        self.agrees(self.db.gaps, "gaps", {"longer_than": "90m", "value": "<15"})
+        self.assertEqual(self.db.gaps(datetime.timedelta(hours=2)), self.db.gaps("2h"))
 
     def test_series(self):
         for selection in [*SELECTIONS, {"metric": "p*"}]:

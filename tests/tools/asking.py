@@ -74,7 +74,7 @@ def route_and_form(shape):
     parts = [urlencode({"name": words.pop(0)})] if words and not words[0].startswith("--") else []
     while words:
         name = words.pop(0).removeprefix("--")
-        parts.append(name if name in ("latest", "plot") else urlencode({name: words.pop(0)}))
+        parts.append(name if name in ("latest", "wide", "plot") else urlencode({name: words.pop(0)}))
     return ROUTE + command, "&".join(parts)
 
 

@@ -200,6 +200,30 @@ test_a_failed_write_leaves_the_old_file() {
     done
 }
 
+test_a_wide_table_suits_a_spreadsheet_and_is_read_back() {
+    given a,time,1729989000,-9999 a,utc_offset,1729992600,18446744073709551615 'a,°C,1729992600,nan(0x7ff0000000000002)' \
+        '=b::c,2024-01-01,1729989000,1.5'
+    ok export db a.csv --wide --tag a --tz Europe/Berlin
+    cp a.csv out
+    prints $'\xef\xbb\xbf''time,utc_offset,"""time""","""utc_offset""",°C' '2024-10-27 02:30:00,UTC+02:00,-9999,,' \
+        '2024-10-27 02:30:00,UTC+01:00,,18446744073709551615,nan(0x7ff0000000000002)'
+    ok import one a.csv --keep-nan
+    cmp <("$cli" query db --tag a) <("$cli" query one)
+    ok export db all.csv.gz --wide
+    ok import all all.csv.gz --keep-nan
+    cmp <("$cli" query db) <("$cli" query all)
+}
+
+test_aggregates_are_exported_as_query_prints_them() {
+    local options=(--agg 'count,max' --every 1s --fill null --to @20000)
+    given a,m,1,1 a,m,9,3
+    ok export db p.jsonl.gz "${options[@]}"
+    says "19999 rows written"
+    ok query db "${options[@]}" --format json
+    gzip -dc p.jsonl.gz | cmp - out
+    refuses 2 ".lp holds only points" export db p.lp "${options[@]}"
+}
+
 test_a_closed_stdout_does_not_matter() {
     many_rows 200000 | ok import db - --time-unit s
     "$cli" export db p.csv 2>err | true

@@ -11,6 +11,42 @@ given_hosts() {
         '"{dc=""b"",host=""db1""}",load,1,4' plain,load,1,8
 }
 
+test_value_selects_in_every_command() {
+    given a,m,1,-50 a,m,2,5 a,m,3,7 a,m,9,85 a,m,10,6 b,m,1,90
+    ok query db --value '>=0,<50' --agg count,delta,integral
+    prints tag,metric,count,delta,integral a,m,3,1,51.5
+    ok hist db --value '>=0,<50' --bins 1
+    prints lo,hi,count 5,7,3
+    ok gaps db --value '<50' --longer-than 6s --epoch s
+    prints tag,metric,from,to,seconds a,m,3,10,7
+    ok export db p.csv --value '>80'
+    says "2 points written"
+    ok delete db --value '>80' --dry-run --epoch s
+    prints tag,metric,count,first,last a,m,1,9,9 b,m,1,1,1
+    refuses 2 "--value is empty" delete db --value ' '
+    ok delete db --value '<0,>80'
+    says "must pass all of its comparisons"
+    ok delete db --tag '*' --value '>80'
+    says "removed 2 points of 2 series"
+    holds a,m,1,-50 a,m,2,5 a,m,3,7 a,m,10,6
+}
+
+test_offsets_cycles_and_fill_limits() {
+    given a,m,0,350 a,m,7200,20 a,m,25200,30 b,m,86400,4
+    ok query db --tag a --agg circular_mean --every 1d --offset 6h --wide
+    prints time,m 1969-12-31T06:00:00Z,5 1970-01-01T06:00:00Z,30
+    ok query db --tag a --agg max --every 1h --fill linear --fill-limit 1h --wide --epoch s --limit 4
+    prints time,m 0,350 3600,185 7200,20 10800,
+    ok query db --agg count,max --cycle weekday --tz -01:00 --by tag --wide --format json --limit 1
+    prints '{"weekday":3,"a count":1,"a max":350,"b count":0,"b max":null}'
+    ok query db --agg min --cycle hour --plot
+    shows "m: a" "m: b" "hour=7"
+    ok query db --agg min --by hour --every 1d --wide
+    says "use --cycle in place of --by"
+    refuses 2 "--wide with --agg needs --every or --cycle" query db --agg min --wide
+    refuses 2 "gaps needs --longer-than" gaps db
+}
+
 test_exact_name_comes_before_a_glob() {
     given 'a*,m,1,1' ab,m,1,2 ac,n,1,3 b,m,1,4
     ok query db --tag 'a*' --epoch s

@@ -27,6 +27,8 @@ SHAPES = [
     "query --match 'dc=\"c\"'",
     "query --agg count --by hots",
     "query --from @5 --to @5",
+    "query --metric heat --value '>=1,<8' --agg integral --every 2h --offset 1h --fill zero --fill-limit 2h --wide",
+    "gaps --longer-than 1s --limit 9",
     "hist --metric load --bins 5 --range 10:40",
     "hist --metric load --metric heat --bins 3,4 --range auto --range 0:9 --every 2h",
     "hist --metric load --range 0:1 --match 'dc=\"c\"'",

@@ -6,7 +6,8 @@ add_executable(tsdb-cli main.c
   invocation/arguments.c invocation/caret.c invocation/command.c invocation/database.c invocation/outfile.c invocation/plot_target.c
   invocation/report.c invocation/signals.c
   commands/cmd_backup.c commands/cmd_check.c commands/cmd_compact.c commands/cmd_delete.c commands/cmd_export.c
-  commands/cmd_hist.c commands/cmd_import.c commands/cmd_insert.c commands/cmd_labels.c commands/cmd_promql.c commands/cmd_query.c
+  commands/cmd_gaps.c commands/cmd_hist.c commands/cmd_import.c commands/cmd_insert.c commands/cmd_labels.c
+  commands/cmd_promql.c commands/cmd_query.c
   commands/cmd_rename.c commands/cmd_retain.c commands/cmd_series.c commands/cmd_serve.c commands/cmd_stats.c
   deleting/removal.c deleting/rule_list.c deleting/rule_options.c deleting/safeguard.c
   client/client.c client/download.c client/response.c client/terminal_filter.c client/token.c client/url.c)

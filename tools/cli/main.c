@@ -9,30 +9,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&command_insert,
-                                                 &command_import,
-                                                 &command_query,
-                                                 &command_promql,
-                                                 &command_hist,
-                                                 &command_series,
-                                                 &command_labels,
-                                                 &command_stats,
-                                                 &command_export,
-                                                 &command_delete,
-                                                 &command_rename,
-                                                 &command_retain,
-                                                 &command_compact,
-                                                 &command_backup,
-                                                 &command_check,
-                                                 &command_serve,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &command_insert, &command_import,  &command_query,  &command_promql, &command_hist,   &command_series,
+    &command_labels, &command_gaps,    &command_stats,  &command_export, &command_delete, &command_rename,
+    &command_retain, &command_compact, &command_backup, &command_check,  &command_serve,  NULL};
 
 static tool_status print_overview(void)
 {
     printf("Usage:\n  tsdb-cli COMMAND DB [OPTION]...\n\n"
            "Stores and queries time series, on the GPU or the CPU. DB is a directory, which\n"
-           "the first write creates. query, promql, hist, series, labels, stats and backup\n"
-           "also take a server's URL.\n\nCommands:\n");
+           "the first write creates. query, promql, hist, series, labels, gaps, stats and\n"
+           "backup also take a server's URL.\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s%s\n", (*command)->name, (*command)->summary);
     printf("\nOptions of every command:\n");

@@ -14,8 +14,8 @@ static const struct {
     [FUNCTION_PROMQL] = {"tsdb_promql", WITH_PROMQL | WITH(OPTION_DEVICE)},
 };
 
-/* SQL has its own limit, and draws nothing. */
-#define WITHOUT_SQL (WITH(OPTION_LIMIT) | WITH(OPTION_PLOT))
+/* SQL has its own limit and its own pivot, and draws nothing. */
+#define WITHOUT_SQL (WITH(OPTION_LIMIT) | WITH(OPTION_WIDE) | WITH(OPTION_PLOT))
 
 static void function_free(void *opaque)
 {

@@ -127,8 +127,8 @@ static void name_measure(struct charting *charting, const struct measure *measur
         tsdb_type type = !charting->is_promql ? key->type : i == COLUMN_TAG ? TSDB_TYPE_TAG : TSDB_TYPE_METRIC;
         if (charting->is_promql && (*text == '\0' || strcmp(text, "{}") == 0))
             continue;
-        if (type == TSDB_TYPE_METRIC &&
-            (charting->chart.kind == CHART_LINES || (metric && strcmp(metric, text) == 0))) {
+        if (type == TSDB_TYPE_METRIC && (charting->chart.kind == CHART_LINES || charting->cycle_count > 0 ||
+                                         (metric && strcmp(metric, text) == 0))) {
             metric = text;
         } else if (type == TSDB_TYPE_LABEL) {
             add_part(name, " ", key->name);
@@ -137,15 +137,20 @@ static void name_measure(struct charting *charting, const struct measure *measur
             add_part(name, " ", text);
         }
     }
-    for (size_t i = 0; i < charting->cycle_count; i++) {
-        add_part(name, " ", charting->cycles[i]->name);
-        buffer_add_format(name, "=%" PRId64, charting->cycles[i]->integers[row]);
-    }
-    if (measure->has_company || (name->length == 0 && charting->chart.kind == CHART_BARS))
+    if (measure->has_company || (name->length == 0 && charting->chart.kind == CHART_BARS && charting->cycle_count == 0))
         add_part(name, " ", measure->column->name);
     buffer_add_text(panel, metric ? metric : "");
     if (charting->has_several_units)
         add_measures(charting, panel, measure->unit);
+
+    /* One group's hours nearly fill a panel. */
+    if (charting->cycle_count > 0 && name->length > 0)
+        add_part(panel, ": ", buffer_text(name));
+    name->length = charting->cycle_count > 0 ? 0 : name->length;
+    for (size_t i = 0; i < charting->cycle_count; i++) {
+        add_part(name, " ", charting->cycles[i]->name);
+        buffer_add_format(name, "=%" PRId64, charting->cycles[i]->integers[row]);
+    }
 }
 
 static tool_status follow_group(struct charting *charting, size_t row, bool *is_new)

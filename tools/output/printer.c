@@ -188,6 +188,11 @@ void printer_lasting_name(struct printer *printer, const char *name)
     text_cell(printer, (struct slice){spelling->escaped.bytes, spelling->escaped.length}, false);
 }
 
+void printer_text(struct printer *printer, struct slice text)
+{
+    text_cell(printer, text, false);
+}
+
 void printer_time(struct printer *printer, int64_t time)
 {
     const struct style *style = &printer->style;

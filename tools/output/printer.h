@@ -17,6 +17,7 @@ struct style {
     enum time_unit epoch; /* UNIT_NONE for RFC 3339 */
     const struct zone *zone;
     const struct channel *channel;
+    bool is_for_spreadsheet; /* a wide table in CSV; see result_print */
 };
 
 /* These write into room that the caller has made, and give the place after. */
@@ -63,6 +64,9 @@ void printer_name(struct printer *printer, const char *name);
 
 /* Quicker for a name that repeats. It must stay as it is until printer_end. */
 void printer_lasting_name(struct printer *printer, const char *name);
+
+/* Text that needs no escapes, in a table or CSV. */
+void printer_text(struct printer *printer, struct slice text);
 
 void printer_time(struct printer *printer, int64_t time);
 void printer_integer(struct printer *printer, int64_t integer);

@@ -2,8 +2,11 @@
 #include "tools/output/result.h"
 
 #include "tools/text/clock.h"
+#include "tools/text/utf8.h"
+#include "tools/text/wide_export.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void query_call_begin(struct query_context *context)
@@ -107,6 +110,38 @@ static tool_status print_cell(struct result *result, struct printer *printer, co
     return printer->status;
 }
 
+static void print_spreadsheet_time(struct printer *printer, int64_t time)
+{
+    char text[TIME_TEXT_BYTES], offset[sizeof EXPORT_OFFSET_START "+00:00"] = EXPORT_OFFSET_START;
+    char *end = put_time(text, printer->style, time);
+
+    *end = '\0';
+    char *clock = strchr(text, 'T');
+    if (clock) {
+        *clock = ' ';
+        end = strpbrk(clock, "Z+-");
+        (void)snprintf(offset, sizeof offset, EXPORT_OFFSET_START "%s", *end == 'Z' ? "" : end);
+    }
+    printer_text(printer, (struct slice){text, (size_t)(end - text)});
+    printer_text(printer, slice_of(offset));
+}
+
+static void print_headings(struct printer *printer, const tsdb_column **columns, size_t count, bool has_offsets)
+{
+    bool is_ascii = true;
+
+    for (size_t i = 0; printer->style.is_for_spreadsheet && i < count; i++)
+        for (const char *byte = columns[i]->name; *byte; byte++)
+            is_ascii &= (unsigned char)*byte < 0x80;
+    buffer_add_text(&printer->text, is_ascii ? "" : UTF8_BYTE_ORDER_MARK);
+    for (size_t i = 0; i < count; i++) {
+        bool is_taken = has_offsets && strcmp(columns[i]->name, EXPORT_OFFSET_COLUMN) == 0;
+        printer_heading(printer, is_taken ? "\"" EXPORT_OFFSET_COLUMN "\"" : columns[i]->name);
+        if (i == 0 && has_offsets)
+            printer_heading(printer, EXPORT_OFFSET_COLUMN);
+    }
+}
+
 tool_status result_print(struct result *result, struct style style)
 {
     size_t count = tsdb_column_count(result->cursor), rows = 0;
@@ -116,16 +151,20 @@ tool_status result_print(struct result *result, struct style style)
     const tsdb_column **columns = (const tsdb_column **)calloc(count, sizeof *columns);
     if (!columns)
         return CHANNEL_NO_MEMORY(style.channel);
-    printer_begin(&printer, style, count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         columns[i] = tsdb_column_at(result->cursor, i);
-        printer_heading(&printer, columns[i]->name);
-    }
+
+    const bool has_offsets = style.is_for_spreadsheet && columns[0]->type == TSDB_TYPE_TIME;
+    printer_begin(&printer, style, count + has_offsets);
+    print_headings(&printer, columns, count, has_offsets);
     do {
         status = result_next(result, &rows);
-        for (size_t row = 0; status == TOOL_OK && row < rows; row++)
-            for (size_t i = 0; status == TOOL_OK && i < count; i++)
+        for (size_t row = 0; status == TOOL_OK && row < rows; row++) {
+            if (has_offsets)
+                print_spreadsheet_time(&printer, columns[0]->integers[row]);
+            for (size_t i = has_offsets; status == TOOL_OK && i < count; i++)
                 status = print_cell(result, &printer, columns[i], row);
+        }
     } while (status == TOOL_OK && rows > 0);
     free((void *)columns);
     return printer_end(&printer, status);

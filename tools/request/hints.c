@@ -90,15 +90,21 @@ static const char *example_tag(tsdb_db *db, const tsdb_selection *points)
 }
 
 /* A failure here costs only the hint. */
-void hint_at_match(const struct query_context *context, const tsdb_selection *points)
+void hint_at_nothing(const struct query_context *context, const tsdb_selection *points)
 {
-    tsdb_selection unmatched = *points;
+    tsdb_selection wider = *points;
     const char *tag = NULL;
 
-    if (!points->match || selection_first_tag(context->db, points, &tag) != TSDB_OK || tag)
+    if ((!points->match && !points->value) || selection_first_tag(context->db, points, &tag) != TSDB_OK || tag)
         return;
-    unmatched.match = NULL;
-    tag = example_tag(context->db, &unmatched);
+    wider.value = NULL;
+    if (points->value && selection_first_tag(context->db, &wider, &tag) == TSDB_OK && tag) {
+        channel_message(context->channel, MESSAGE_CLOSING_HINT, "tsdb-cli: no selected point passes --value '%s'%s",
+                        points->value, strchr(points->value, ',') ? "; a value must pass all of its comparisons" : "");
+        return;
+    }
+    wider.match = NULL;
+    tag = points->match ? example_tag(context->db, &wider) : NULL;
     if (tag)
         channel_message(context->channel, MESSAGE_CLOSING_HINT,
                         "tsdb-cli: --match '%s' selects nothing; without it there are tags such as '%s'%s",
@@ -130,24 +136,33 @@ static bool is_blank_label(const tsdb_column *column, size_t rows)
     return column->type == TSDB_TYPE_LABEL;
 }
 
-static bool is_cycle(const char *name)
+static void hint_at_label(const struct query_context *context, const tsdb_selection *points, const char *name)
 {
-    return strcmp(name, "hour") == 0 || strcmp(name, "weekday") == 0 || strcmp(name, "month") == 0;
+    if (no_tag_has_label(context->db, *points, name))
+        channel_message(context->channel, MESSAGE_CLOSING_HINT, "tsdb-cli: no selected tag has the label '%s'; %s",
+                        name,
+                        strcmp(name, "hour") == 0 || strcmp(name, "weekday") == 0 || strcmp(name, "month") == 0
+                            ? "to group by that part of the time, use --cycle in place of --by"
+                            : "tsdb-cli labels lists the labels");
 }
 
-void hint_at_labels(const struct result *result, const tsdb_selection *points)
+void hint_at_labels(const struct result *result, const struct request *request)
 {
-    const struct query_context *context = result->context;
+    const tsdb_selection *points = &request->selection.points;
     const tsdb_column *column = NULL;
+    struct buffer by = {0};
 
     if (result->rows_ahead == 0 || result->rows_ahead == result->limit)
         return;
     for (size_t i = 0; (column = tsdb_column_at(result->cursor, i)); i++)
-        if (is_blank_label(column, result->rows_ahead) && no_tag_has_label(context->db, *points, column->name))
-            channel_message(context->channel, MESSAGE_CLOSING_HINT,
-                            is_cycle(column->name)
-                                ? "tsdb-cli: no selected tag has the label '%s'; to group by that part of the time, "
-                                  "use --cycle in place of --by"
-                                : "tsdb-cli: no selected tag has the label '%s'; tsdb-cli labels lists the labels",
-                            column->name);
+        if (is_blank_label(column, result->rows_ahead))
+            hint_at_label(result->context, points, column->name);
+
+    /* A wide table has no column for a key. */
+    if (request->is_wide && request->grouping.by && !strpbrk(request->grouping.by, "\"'`"))
+        buffer_add(&by, request->grouping.by, strlen(request->grouping.by) + 1);
+    for (char *rest = by.failed ? NULL : by.bytes, *key = NULL; (key = strsep(&rest, ", "));)
+        if (*key && strcmp(key, "tag") != 0 && strcmp(key, "metric") != 0 && strcmp(key, "none") != 0)
+            hint_at_label(result->context, points, key);
+    buffer_free(&by);
 }

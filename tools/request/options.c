@@ -37,6 +37,8 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_FILL] = {"--fill", "HOW", "none (default), null, zero, previous or linear"},
     [OPTION_FILL_LIMIT] = {"--fill-limit", "SPAN", "the longest gap that --fill closes"},
     [OPTION_CYCLE] = {"--cycle", "hour|weekday|month", "group by these, in place of time buckets"},
+    [OPTION_WIDE] = {"--wide", NULL, "a row for each time, and a column for each series"},
+    [OPTION_LONGER_THAN] = {"--longer-than", "SPAN", "the longest step that is no gap, such as 15m"},
     [OPTION_BINS] = {"--bins", "N[,N...]", "bins for all metrics, or for each (default 20)"},
     [OPTION_RANGE] = {"--range", "LO:HI", "one for each metric (default: its finite values')"},
     [OPTION_PLOT] = {"--plot", "[=FILE.svg]", "draw a chart, in the terminal or into FILE.svg"},

@@ -17,7 +17,8 @@ static const struct {
              [REQUEST_HIST] = {"hist", WITH_SELECTION | WITH_HIST, NULL},
              [REQUEST_SERIES] = {"series", WITH_SELECTION, NULL},
              [REQUEST_LABELS] = {"labels", WITH_NAMES_AND_TIMES, "name"},
-             [REQUEST_PROMQL] = {"promql", WITH_PROMQL, "query"}};
+             [REQUEST_PROMQL] = {"promql", WITH_PROMQL, "query"},
+             [REQUEST_GAPS] = {"gaps", WITH_SELECTION | WITH_GAPS, NULL}};
 
 /* ---- Reading ----------------------------------------------------------------------------------------------------- */
 

@@ -1,4 +1,5 @@
-/* Checks and reads the options of query, hist, series, labels and promql, and chooses the library's call for them. */
+/* Checks and reads the options of query, hist, series, labels, gaps and promql, and chooses the library's call for
+ * them. */
 #include "tools/request/request.h"
 
 #include "tools/text/number.h"
@@ -47,12 +48,20 @@ static tool_status check_combination(const struct arguments *arguments, const st
     if (option_value(arguments, OPTION_LATEST) && option_value(arguments, OPTION_AGG))
         return CHANNEL_FAIL(channel, TOOL_USAGE,
                             "--latest gives points, which --agg does not; drop --latest, and add last to --agg");
+    if (option_value(arguments, OPTION_LATEST) && option_value(arguments, OPTION_WIDE))
+        return CHANNEL_FAIL(channel, TOOL_USAGE,
+                            "--latest gives each series its own time, which --wide cannot; keep one of them");
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         const char *needed = option_name(needs[i].needed);
-        if (option_value(arguments, needs[i].option) && !option_value(arguments, needs[i].needed))
+        bool has_cycle = needs[i].needed == OPTION_EVERY && option_value(arguments, OPTION_CYCLE);
+        if (option_value(arguments, needs[i].option) && !option_value(arguments, needs[i].needed) && !has_cycle)
             return CHANNEL_FAIL(channel, TOOL_USAGE, "%s needs %s, such as %s %s", option_name(needs[i].option), needed,
                                 needed, needs[i].example);
     }
+    if (option_value(arguments, OPTION_WIDE) && option_value(arguments, OPTION_AGG) &&
+        !option_value(arguments, OPTION_EVERY) && !option_value(arguments, OPTION_CYCLE))
+        return CHANNEL_FAIL(channel, TOOL_USAGE,
+                            "--wide with --agg needs --every or --cycle for its rows, such as --every 1d");
     return TOOL_OK;
 }
 
@@ -168,7 +177,15 @@ tool_status request_read(struct request *request, enum request_kind kind, const 
                                 .limit = NO_LIMIT,
                                 .label = operand};
 
+    /* A chart of a wide table would have the same lines. */
+    request->is_wide = option_value(arguments, OPTION_WIDE) && !request->is_chart;
+    request->grouping.flags = request->is_wide ? TSDB_GROUP_WIDE : 0;
+
     tool_status status = kind == REQUEST_QUERY ? check_combination(arguments, channel) : TOOL_OK;
+    if (status == TOOL_OK && kind == REQUEST_GAPS)
+        status = option_value(arguments, OPTION_LONGER_THAN)
+                     ? duration_read(arguments, OPTION_LONGER_THAN, &request->longest_step, channel)
+                     : CHANNEL_FAIL(channel, TOOL_USAGE, "gaps needs --longer-than, such as --longer-than 1h");
     if (status == TOOL_OK && kind == REQUEST_HIST)
         status = read_axes(arguments, &request->axes, channel);
     if (status == TOOL_OK)
@@ -204,12 +221,16 @@ static tsdb_status histogram_start(const struct request *request, tsdb_db *db, c
 tsdb_status request_start(const struct request *request, tsdb_db *db, tsdb_promql_type *type, tsdb_cursor **cursor)
 {
     const tsdb_selection *points = &request->selection.points;
-    tsdb_reading reading = {.size = sizeof reading, .flags = request->is_latest ? TSDB_READ_LATEST : 0};
+    tsdb_reading reading = {.size = sizeof reading,
+                            .flags =
+                                (request->is_latest ? TSDB_READ_LATEST : 0) | (request->is_wide ? TSDB_READ_WIDE : 0)};
 
     if (request->kind == REQUEST_HIST)
         return histogram_start(request, db, NULL, NULL, cursor);
     if (request->kind == REQUEST_PROMQL)
         return tsdb_promql(db, &request->promql, type, cursor);
+    if (request->kind == REQUEST_GAPS)
+        return tsdb_gaps(db, points, request->longest_step, cursor);
     if (request->kind == REQUEST_SERIES)
         return tsdb_series(db, points, cursor);
     if (request->kind == REQUEST_LABELS && request->label && strcmp(request->label, TSDB_METRIC_LABEL) == 0)

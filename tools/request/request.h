@@ -6,14 +6,15 @@
 #include "tools/output/result.h"
 #include "tools/request/promql.h"
 
-enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES, REQUEST_LABELS, REQUEST_PROMQL };
+enum request_kind { REQUEST_QUERY, REQUEST_HIST, REQUEST_SERIES, REQUEST_LABELS, REQUEST_PROMQL, REQUEST_GAPS };
 
 /* The options of each kind besides WITH_SELECTION. A server's clients can set these, so none may name a file or affect
  * the process. The one exception is --plot, which parameters.c reads in a way of its own. */
 #define WITH_GROUPING                                                                                                  \
     (WITH(OPTION_AGG) | WITH(OPTION_BY) | WITH(OPTION_EVERY) | WITH(OPTION_OFFSET) | WITH(OPTION_CLOSED) |             \
      WITH(OPTION_FILL) | WITH(OPTION_FILL_LIMIT) | WITH(OPTION_CYCLE))
-#define WITH_QUERY (WITH_GROUPING | WITH(OPTION_LIMIT) | WITH(OPTION_LATEST) | WITH(OPTION_PLOT))
+#define WITH_QUERY (WITH_GROUPING | WITH(OPTION_LIMIT) | WITH(OPTION_LATEST) | WITH(OPTION_WIDE) | WITH(OPTION_PLOT))
+#define WITH_GAPS (WITH(OPTION_LONGER_THAN) | WITH(OPTION_LIMIT))
 #define WITH_HIST (WITH(OPTION_EVERY) | WITH(OPTION_BINS) | WITH(OPTION_RANGE) | WITH(OPTION_PLOT))
 
 /* The points that --tag, --metric, --match, --from, --to and --value select. It points into itself, so it cannot be
@@ -36,8 +37,9 @@ struct request {
     enum request_kind kind;
     struct selection selection;
     tsdb_grouping grouping; /* without aggregates, a query reads points; a histogram uses only `every` and `zone` */
-    bool is_latest, is_chart;
-    uint64_t limit; /* of rows, or NO_LIMIT; the reader of the cursor must apply it too */
+    bool is_latest, is_wide, is_chart;
+    int64_t longest_step; /* that is no gap */
+    uint64_t limit;       /* of rows, or NO_LIMIT; the reader of the cursor must apply it too */
     struct axes axes;
     const char *label; /* whose values to list, or NULL for the labels */
     tsdb_promql_request promql;

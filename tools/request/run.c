@@ -152,11 +152,11 @@ tool_status request_run(struct request *request, struct query_context *context, 
     if (status == TOOL_OK) {
         if (request->kind == REQUEST_HIST)
             hint_at_uncounted(request, &result);
-        hint_at_labels(&result, points);
+        hint_at_labels(&result, request);
 
         /* With a range, a histogram of nothing still has rows. */
         if (result.rows_ahead == 0 || request->kind == REQUEST_HIST)
-            hint_at_match(context, points);
+            hint_at_nothing(context, points);
         status = request->is_chart ? draw(request, &result, style, canvas) : result_print(&result, style);
     }
     tsdb_cursor_close(result.cursor);

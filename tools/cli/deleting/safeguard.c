@@ -187,6 +187,6 @@ tool_status safeguard_select(struct invocation *invocation, const char *command,
     if (status == TOOL_OK && removal_has_points(*selected))
         return selection_guard(database, &selection->points, *selected);
     if (status == TOOL_OK)
-        hint_at_match(&database->queries, &selection->points);
+        hint_at_nothing(&database->queries, &selection->points);
     return status;
 }

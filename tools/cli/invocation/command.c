@@ -123,12 +123,18 @@ tool_status invocation_select(struct invocation *invocation, struct selection *s
     return status;
 }
 
+tool_status invocation_read_request(const struct invocation *invocation, enum request_kind kind,
+                                    struct request *request)
+{
+    return request_read(request, kind, invocation_operand(invocation), invocation->arguments, reference_of(invocation),
+                        &invocation->channel);
+}
+
 tool_status invocation_run_request(struct invocation *invocation, enum request_kind kind)
 {
     struct request request;
 
-    tool_status status = request_read(&request, kind, invocation_operand(invocation), invocation->arguments,
-                                      reference_of(invocation), &invocation->channel);
+    tool_status status = invocation_read_request(invocation, kind, &request);
     if (status == TOOL_OK)
         status = plot_check(invocation->arguments);
     if (status == TOOL_OK)

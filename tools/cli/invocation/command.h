@@ -42,8 +42,8 @@ struct command {
 };
 
 extern const struct command command_insert, command_import, command_query, command_hist, command_series, command_labels,
-    command_promql, command_stats, command_export, command_delete, command_rename, command_retain, command_compact,
-    command_backup, command_check, command_serve;
+    command_gaps, command_promql, command_stats, command_export, command_delete, command_rename, command_retain,
+    command_compact, command_backup, command_check, command_serve;
 
 /* Checks the operands and reads the options that commands share. It does not touch the database. End the
  * invocation even if this fails. */
@@ -63,6 +63,9 @@ static inline const char *invocation_operand(const struct invocation *invocation
 {
     return invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
 }
+
+tool_status invocation_read_request(const struct invocation *invocation, enum request_kind kind,
+                                    struct request *request);
 
 /* Runs a served command on the local database. */
 tool_status invocation_run_request(struct invocation *invocation, enum request_kind kind);

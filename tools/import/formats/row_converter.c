@@ -15,12 +15,13 @@ bool row_converter_init(struct row_converter *converter, const struct schema *sc
                                         .is_key_field = is_key_field,
                                         .used = calloc(schema->width + 1, sizeof *converter->used),
                                         .metrics = calloc(schema->width + 1, sizeof *converter->metrics),
+                                        .tags = calloc(schema->width + 1, sizeof *converter->tags),
                                         .evidence = calloc(schema->width + 1, sizeof *converter->evidence),
                                         .leap_least = leap_least(schema)};
     for (size_t i = 0; converter->used && i < schema->width; i++)
         if (schema->columns[i].use >= USE_VALUE)
             converter->used[converter->used_count++] = i;
-    return converter->used && converter->metrics && converter->evidence;
+    return converter->used && converter->metrics && converter->tags && converter->evidence;
 }
 
 void row_converter_begin(struct row_converter *converter, const int *progress, struct parsed_batch *batch)
@@ -124,6 +125,8 @@ static inline bool metric_take(struct row_converter *converter, const struct cel
     *metric = converter->metrics[column] - 1;
     if (converter->metrics[column] != 0)
         return true;
+    if (schema->is_wide_export)
+        return series_of_column(converter, row, column, metric);
     if (nameless && schema->measurement == NO_COLUMN && schema->metric != NO_COLUMN)
         return name_take(converter, TSDB_METRIC, row, schema->metric, metric);
     if (!metric_compose(converter, row,
@@ -172,7 +175,8 @@ static inline bool values_take(struct row_converter *converter, struct row_state
         }
         if (!metric_take(converter, row, index, &metric))
             return false;
-        parsed_batch_put_number(batch, state->tag, metric, time, (struct number){value, large});
+        parsed_batch_put_number(batch, converter->tags[index] ? converter->tags[index] - 1 : state->tag, metric, time,
+                                (struct number){value, large});
     }
     return true;
 }
@@ -308,6 +312,7 @@ void row_converter_free(struct row_converter *converter)
 {
     free(converter->used);
     free(converter->metrics);
+    free(converter->tags);
     free(converter->evidence);
     name_index_free(&converter->sensors);
     buffer_free(&converter->sensor_tags);

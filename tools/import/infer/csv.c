@@ -131,8 +131,10 @@ static import_status layout_find(struct csv_reader *table, const struct reader_r
 {
     const struct import_options *options = request->options;
     struct outline outline;
+    /* The names in a wide export may look like anything, such as times. */
+    const bool is_export = slice_starts_with(request->sample.text, "time," EXPORT_OFFSET_COLUMN ",");
 
-    table->delimiter = options->delimiter;
+    table->delimiter = options->delimiter == 0 && is_export ? ',' : options->delimiter;
     if (table->delimiter == 0)
         table->delimiter = delimiter_detect(request->sample, splitter);
     table->is_renamed = options->columns != NULL;
@@ -140,8 +142,9 @@ static import_status layout_find(struct csv_reader *table, const struct reader_r
     table->new_names = options->columns ? bytes_count(slice_of(options->columns), ',') + 1 : 0;
     splitter_begin(splitter, request->sample, table->delimiter);
 
-    import_status status =
-        outline_find(&outline, splitter, request->previous ? 0 : options->header_line, options->time_columns, problem);
+    import_status status = outline_find(
+        &outline, splitter, request->previous || options->header_line == 0 ? is_export : options->header_line,
+        options->time_columns, problem);
     if (status == IMPORT_OK && !outline.has_header && outline.typical.count == 0)
         return refuse_shapeless(request, splitter, problem);
     if (status == IMPORT_OK && !heading_keep(table, &outline, request, splitter))

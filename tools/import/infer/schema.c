@@ -47,8 +47,9 @@ static bool has_spare_columns(const struct schema *schema)
 import_status schema_publish(const struct schema *schema, bool is_whole, import_status found, struct reader *reader,
                              struct problem *problem)
 {
-    reader->tagged_by_stem = schema->key_count == 0 && !schema->options.tag && !schema->is_annotated;
-    reader->names_series = schema->is_native || schema->is_annotated;
+    reader->tagged_by_stem =
+        schema->key_count == 0 && !schema->options.tag && !schema->is_annotated && !schema_heads_tags(schema);
+    reader->names_series = (schema->is_native && !schema->is_wide_export) || schema->is_annotated;
     reader->has_local_times = !schema->time.states_zone && !schema->time.is_counted;
     reader->has_spare_columns = has_spare_columns(schema);
     reader->clash_advice = schema->clash_advice.failed ? NULL : schema->clash_advice.bytes;

@@ -8,6 +8,7 @@
 #include "tools/import/schema/sentinels.h"
 #include "tools/import/schema/time_format.h"
 #include "tools/text/number.h"
+#include "tools/text/wide_export.h"
 #include <stdlib.h>
 
 #define NO_COLUMN SIZE_MAX
@@ -84,7 +85,8 @@ struct schema {
 
     size_t keys[KEYS_MAX], key_count;
     size_t metric, measurement; /* the columns with these uses, or NO_COLUMN */
-    bool is_native;             /* the columns are tag,metric,time,value, as `query` writes them */
+    bool is_native;             /* the columns are tag,metric,time,value, as `query` writes them, or else as below */
+    bool is_wide_export;        /* they are time, utc_offset and then series, as `export --wide` writes them */
     bool is_annotated;          /* the table is InfluxDB's annotated CSV */
     bool is_literal;            /* names come from JSON, so a leading apostrophe is no guard against spreadsheets */
     bool has_watched;           /* some column is watched */
@@ -103,6 +105,13 @@ struct schema {
 static inline struct slice schema_column_name(const struct schema *schema, size_t column)
 {
     return name_index_at(&schema->names, (uint32_t)column);
+}
+
+/* Whether the columns' names begin with their tags. Either all of them do, or none. */
+static inline bool schema_heads_tags(const struct schema *schema)
+{
+    return schema->is_wide_export && !schema->options.tag &&
+           wide_name_part_length(schema_column_name(schema, 2)) < schema_column_name(schema, 2).length;
 }
 
 /* Whether --na names a cell of the column, either as text or, if `value` is not NULL, as that number. */

@@ -77,7 +77,7 @@ static bool batch_gather(const struct arrow_reader *reader, size_t index, size_t
 
     const void *numbers = from->doubles ? (const void *)(from->doubles + reader->row) : from->integers + reader->row;
 
-    if (from->type == TSDB_TYPE_RESULT)
+    if (from->type == TSDB_TYPE_RESULT || from->type == TSDB_TYPE_NULLABLE)
         column->may_have_nulls |= results_copy(numbers, rows, copy);
     else
         memcpy(copy, numbers, rows * width);

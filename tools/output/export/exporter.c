@@ -1,5 +1,5 @@
 /* The caller's thread cuts the points into pieces, and writes the finished pieces in order. Worker threads format and
- * compress them. */
+ * compress them. The caller's thread prints a table itself, and its pieces are only compressed. */
 #include "tools/output/export/exporter.h"
 
 #include "tools/import/status.h"
@@ -23,7 +23,8 @@
 #define PIECES_PER_WORKER 2
 
 struct piece {
-    struct buffer runs; /* of struct run, whose points are in the arrays below */
+    struct buffer runs;    /* of struct run, whose points are in the arrays below */
+    struct buffer printed; /* of a table, in place of runs */
     size_t count, estimate;
     bool first, last, done;
 
@@ -75,7 +76,9 @@ static void piece_work(struct worker *worker, struct piece *piece)
     struct buffer *text = plan->compression ? &worker->text : &piece->bytes;
 
     text->length = piece->bytes.length = 0;
-    if (piece->first && plan->format->heading)
+    if (plan->is_table)
+        buffer_add(text, buffer_text(&piece->printed), piece->printed.length);
+    else if (piece->first && plan->format->heading)
         plan->format->heading(plan->style, text);
     for (size_t i = 0, refused = 0; !piece->fault && i < piece->runs.length / sizeof *runs; i++) {
         piece->fault = plan->format->write(&worker->scratch, runs[i], text, &refused);
@@ -172,9 +175,9 @@ static tool_status piece_write(struct exporter *exporter)
         return refuse(exporter, piece);
     if (piece->why.text[0] != '\0')
         return CHANNEL_FAIL(exporter->plan.style.channel, TOOL_FAILED, "%s", piece->why.text);
-    if (piece->runs.failed || piece->bytes.failed)
+    if (piece->runs.failed || piece->printed.failed || piece->bytes.failed)
         return CHANNEL_NO_MEMORY(exporter->plan.style.channel);
-    piece->runs.length = piece->count = piece->estimate = 0;
+    piece->runs.length = piece->printed.length = piece->count = piece->estimate = 0;
     return channel_write(exporter->plan.style.channel, (struct slice){piece->bytes.bytes, piece->bytes.length});
 }
 
@@ -262,6 +265,43 @@ static tool_status batch_add(struct exporter *exporter, struct result *result, s
     return status;
 }
 
+static tool_status points_add(struct exporter *exporter, struct result *result)
+{
+    tool_status status = TOOL_OK;
+
+    for (size_t rows = 1; status == TOOL_OK && rows > 0;) {
+        status = result_next(result, &rows);
+        if (status == TOOL_OK)
+            status = batch_add(exporter, result, rows);
+    }
+    return status;
+}
+
+static tool_status printed_add(void *context, struct slice text)
+{
+    struct exporter *exporter = context;
+    struct piece *piece = piece_at(exporter, exporter->submitted);
+
+    buffer_add(&piece->printed, text.bytes, text.length);
+    return piece->printed.length >= PIECE_BYTES || piece->printed.failed ? piece_submit(exporter, false) : TOOL_OK;
+}
+
+static void message_pass_on(void *context, enum message_kind kind, const char *line)
+{
+    const struct channel *channel = ((const struct exporter *)context)->plan.style.channel;
+
+    channel->message(channel->context, kind, line);
+}
+
+static tool_status table_add(struct exporter *exporter, struct result *result)
+{
+    const struct channel channel = {.write = printed_add, .message = message_pass_on, .context = exporter};
+    struct style style = exporter->plan.style;
+
+    style.channel = &channel;
+    return result_print(result, style);
+}
+
 static size_t usable_cores(void)
 {
     cpu_set_t cores;
@@ -271,34 +311,30 @@ static size_t usable_cores(void)
     return count < WORKERS_MAX ? (size_t)count : WORKERS_MAX;
 }
 
-tool_status exporter_run(struct export_plan plan, struct result *result, uint64_t *points)
+tool_status exporter_run(struct export_plan plan, struct result *result, uint64_t *rows)
 {
     struct exporter exporter = {.plan = plan,
-
                                 .worker_limit = usable_cores(),
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .work_came = PTHREAD_COND_INITIALIZER,
                                 .work_done = PTHREAD_COND_INITIALIZER};
-    tool_status status = TOOL_OK;
-    size_t rows = 0;
 
     /* The caller's thread fills one more piece. */
     exporter.piece_count = exporter.worker_limit * PIECES_PER_WORKER + 1;
     exporter.pieces = calloc(exporter.piece_count, sizeof *exporter.pieces);
     if (!exporter.pieces)
         return CHANNEL_NO_MEMORY(plan.style.channel);
-    do {
-        status = result_next(result, &rows);
-        if (status == TOOL_OK)
-            status = rows > 0 ? batch_add(&exporter, result, rows) : piece_submit(&exporter, true);
-    } while (status == TOOL_OK && rows > 0);
+    tool_status status = (plan.is_table ? table_add : points_add)(&exporter, result);
+    if (status == TOOL_OK)
+        status = piece_submit(&exporter, true);
     while (status == TOOL_OK && exporter.written < exporter.submitted)
         status = piece_write(&exporter);
 
-    *points = exporter.points;
+    *rows = plan.is_table ? result->rows_given : exporter.points;
     workers_end(&exporter);
     for (size_t i = 0; i < exporter.piece_count; i++) {
         buffer_free(&exporter.pieces[i].runs);
+        buffer_free(&exporter.pieces[i].printed);
         buffer_free(&exporter.pieces[i].bytes);
     }
     free(exporter.pieces);

@@ -1,4 +1,4 @@
-/* Writes the points of a query to a file, formatting and compressing them on every core. */
+/* Writes the result of a query to a file. It formats points, and compresses any result, on every core. */
 #ifndef TOOLS_OUTPUT_EXPORT_EXPORTER_H
 #define TOOLS_OUTPUT_EXPORT_EXPORTER_H
 
@@ -11,9 +11,10 @@ struct export_plan {
     const struct export_compression *compression; /* NULL for none */
     tsdb_snappy *snappy;
     struct style style; /* its channel takes the bytes of the file */
+    bool is_table;      /* the result is not a list of points */
 };
 
-/* The result is of tsdb_read. The file's bytes do not depend on the number of cores. */
-tool_status exporter_run(struct export_plan plan, struct result *result, uint64_t *points);
+/* Gives the number of points or rows that it wrote. The file's bytes do not depend on the number of cores. */
+tool_status exporter_run(struct export_plan plan, struct result *result, uint64_t *rows);
 
 #endif

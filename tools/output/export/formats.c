@@ -201,7 +201,7 @@ static const char *influx_write(struct format_scratch *scratch, struct run run, 
     return fault;
 }
 
-const struct export_format export_formats[] = {{".csv", csv_heading, csv_write, true},
-                                               {".jsonl", NULL, json_write, true},
-                                               {".lp", influx_heading, influx_write, false},
+const struct export_format export_formats[] = {{".csv", csv_heading, csv_write, true, FORMAT_CSV},
+                                               {".jsonl", NULL, json_write, true, FORMAT_JSON},
+                                               {".lp", influx_heading, influx_write, false, FORMAT_TABLE},
                                                {0}};

@@ -30,6 +30,7 @@ struct export_format {
     const char *(*write)(struct format_scratch *scratch, struct run run, struct buffer *out, size_t *refused);
 
     bool holds_stale_markers; /* else they are left out: they are no readings, and only say that a series has ended */
+    enum format of_tables;    /* in which other results are printed, or FORMAT_TABLE if it holds only points */
 };
 
 /* The last has no ending. */

@@ -132,7 +132,9 @@ class Database(Queries):
         if rows < 1:
             raise InvalidError("a batch needs at least one row")
         request, zone = request_of(Kind.QUERY, options), zone_of(options)
-        return _results.reader(_native.start(self._handle, request), rows, options.get("limit"), zone, request.integers)
+        return _results.reader(
+            _native.start(self._handle, request), rows, options.get("limit"), zone, request.exact_columns()
+        )
 
     def stats(self) -> Stats:
         """What `tsdb-cli stats` shows. It reads every chunk."""
@@ -169,7 +171,7 @@ class Database(Queries):
         return _native.partial(self._handle, request, survey)
 
     def _table(self, request: Request, limit: int | None) -> pa.Table:
-        return _results.table(_native.start(self._handle, request), limit, request.integers)
+        return _results.table(_native.start(self._handle, request), limit, request.exact_columns())
 
     def _listing(self, request: Request) -> list[str]:
         names: list[str] = self._table(request, None).column(0).to_pylist()

@@ -6,6 +6,7 @@ from typing import Unpack
 import pyarrow as pa
 
 from ._request import (
+    GapOptions,
     HistogramOptions,
     Kind,
     NamesAndTimes,
@@ -13,6 +14,7 @@ from ._request import (
     QueryOptions,
     Request,
     Selection,
+    Span,
     only_metric,
     request_of,
     zone_of,
@@ -28,6 +30,8 @@ class Queries(abc.ABC):
 
     def query(self, **options: Unpack[QueryOptions]) -> pa.Table:
         """Points as tag, metric, time and value; or with `agg`, the keys, any time and the aggregates.
+
+        With `wide`, a row for each time, and a column for each series or for each group and aggregate.
 
         Values are doubles. With `integers`, columns such as value_integer and sum_integer give them exactly where they
         are integers.
@@ -49,6 +53,11 @@ class Queries(abc.ABC):
         """The series that have points: tag, metric, count, first and last."""
         request, zone = request_of(Kind.SERIES, options), zone_of(options)
         return in_zone(self._table(request, None), zone)
+
+    def gaps(self, longer_than: Span, **options: Unpack[GapOptions]) -> pa.Table:
+        """Where a series' points lie further apart than a span: tag, metric, from, to and seconds."""
+        request, zone = request_of(Kind.GAPS, {**options, "longer_than": longer_than}), zone_of(options)
+        return in_zone(self._table(request, options.get("limit")), zone)
 
     def labels(self, name: str | None = None, /, **options: Unpack[NamesAndTimes]) -> list[str]:
         """The labels of the series that have points, sorted; or with a name, that label's values."""
@@ -82,8 +91,7 @@ class Queries(abc.ABC):
         if pattern is not None and (name := self._sole_metric(pattern)):
             return name
         metrics = () if pattern is None else (pattern,)
-        options = tuple(option for option in request.options if option[0] != "value")
-        listing = request._replace(kind=Kind.LABELS, metrics=metrics, options=options, operand=_METRIC_LABEL)
+        listing = request.without("value")._replace(kind=Kind.LABELS, metrics=metrics, operand=_METRIC_LABEL)
         return only_metric(self._listing(listing)) or pattern
 
     def _sole_metric(self, pattern: str) -> str | None:

@@ -11,7 +11,7 @@ from . import _native
 from ._arrays import array_of, decoded
 from ._errors import InvalidError
 from ._times import Unit, times_of
-from ._values import INTEGER_SUFFIX, column_of, is_numeric, joined, values_of
+from ._values import INTEGER_SUFFIX, INTEGER_TYPE, column_of, is_numeric, joined, values_of
 
 _FIELDS = "tag", "metric", "time", "value"
 
@@ -187,6 +187,9 @@ def _of_table(table: Any, options: AppendOptions) -> Records:
     if metric is None and "metric" not in columns:
         if value is not None:
             raise InvalidError("value needs metric, or a column of that name")
+        for name in [name for name, column in columns.items() if column.type == INTEGER_TYPE]:
+            if (own := name.removesuffix(INTEGER_SUFFIX)) != name and own in columns:
+                columns[own] = joined(columns[own], columns.pop(name), name)
         return _of_wide(tags, times, {name: decoded(column) for name, column in columns.items()}, keep_nan)
     if isinstance(metric, str) and metric in columns and not is_numeric(columns[metric].type):
         raise InvalidError(f"metric is a name for all rows, not a column; rename the column {metric!r} to 'metric'")

@@ -14,6 +14,7 @@ import numpy as np
 
 from . import _native
 from ._errors import InvalidError
+from ._results import Integers
 from ._times import Time, arrow_zone, nanoseconds
 
 TAG, METRIC = 0, 1
@@ -41,6 +42,7 @@ class Selection(NamesAndTimes, total=False):
 class QueryOptions(Selection, total=False):
     limit: int | None
     latest: bool
+    wide: bool
     integers: bool
     agg: Names | None
     by: Names | None
@@ -50,6 +52,10 @@ class QueryOptions(Selection, total=False):
     fill_limit: Span | None
     offset: Span | None
     cycle: Names | None
+
+
+class GapOptions(Selection, total=False):
+    limit: int | None
 
 
 class HistogramOptions(Selection, total=False):
@@ -76,6 +82,7 @@ class Kind(enum.IntEnum):
     SERIES = 2
     LABELS = 3
     PROMQL = 4
+    GAPS = 5
 
 
 class Request(NamedTuple):
@@ -91,6 +98,12 @@ class Request(NamedTuple):
 
     def values(self, option: str) -> list[str]:
         return [value for name, value in self.options if name == option]
+
+    def without(self, *options: str) -> "Request":
+        return self._replace(options=tuple(pair for pair in self.options if pair[0] not in options))
+
+    def exact_columns(self) -> Integers:
+        return "none" if not self.integers else "all" if self.values("wide") else "named"
 
 
 def _names(given: Names | None, option: str) -> tuple[str, ...]:
@@ -134,11 +147,11 @@ def _spelled(options: Mapping[str, Any], axes: int, now: int) -> Iterator[tuple[
             yield name, given
         elif name in ("at", "from_", "to"):
             yield name.rstrip("_"), str(nanoseconds(given, options.get("tz"), now))
-        elif name in ("step", "lookback", "offset", "fill_limit"):
+        elif name in ("step", "lookback", "offset", "fill_limit", "longer_than"):
             yield name.replace("_", "-"), _span_text(given, name)
         elif name in ("agg", "cycle") or (name == "by" and _names(given, name) != ("",)):
             yield name, ",".join(_names(given, name))
-        elif name == "latest" and given:
+        elif name in ("latest", "wide") and given:
             yield name, "true"
         elif name == "limit":
             yield name, str(operator.index(given))
@@ -156,6 +169,7 @@ _KEYWORDS = {
     Kind.SERIES: Selection.__optional_keys__,
     Kind.LABELS: NamesAndTimes.__optional_keys__,
     Kind.PROMQL: PromqlOptions.__optional_keys__,
+    Kind.GAPS: GapOptions.__optional_keys__ | {"longer_than"},
 }
 
 

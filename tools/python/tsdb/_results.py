@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import sys
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import _native
-from ._errors import Error
+from ._errors import Error, InvalidError
 from ._values import INTEGER_SUFFIX, integers_of
 
 NAME_TYPE = pa.dictionary(pa.int32(), pa.string())
 
 _TIME_TYPE = pa.timestamp("ns", "UTC")
 # By tsdb_type. The others hold names.
-_TYPES = {2: _TIME_TYPE, 3: pa.int64(), 4: pa.float64(), 5: pa.float64()}
+_TYPES = {2: _TIME_TYPE, 3: pa.int64(), 4: pa.float64(), 5: pa.float64(), 7: pa.float64()}
 _MAY_BE_LARGE = {"value", "min", "max", "first", "last", "sum", "increase", "delta"}
 _NO_BYTES = pa.py_buffer(b"")
+
+# Which columns of doubles get a second one, of exact integers. A wide table's names do not tell what they hold.
+Integers = Literal["none", "named", "all"]
 
 
 def _buffer(memory: _native.Memory) -> pa.Buffer:
@@ -34,16 +38,22 @@ def _array(rows: int, column: _native.Column) -> pa.Array:
 
 
 def table(
-    cursor: _native.Cursor, limit: int | None = None, integers: bool = False, metadata: dict[str, str] | None = None
+    cursor: _native.Cursor,
+    limit: int | None = None,
+    integers: Integers = "none",
+    metadata: dict[str, str] | None = None,
 ) -> pa.Table:
     """Takes so many rows, or those that are left."""
-    rows, columns = _native.take(cursor, sys.maxsize if limit is None else min(limit, sys.maxsize), integers)
+    rows, columns = _native.take(cursor, sys.maxsize if limit is None else min(limit, sys.maxsize), integers != "none")
     arrays, names = [_array(rows, column) for column in columns], [column[0] for column in columns]
     for index, (name, _, _, _, large, *_) in enumerate(columns):
-        if integers and name in _MAY_BE_LARGE and arrays[index].type == pa.float64():
+        is_wanted = integers == "all" or (integers == "named" and name in _MAY_BE_LARGE)
+        if is_wanted and arrays[index].type == pa.float64():
             words = np.frombuffer(_buffer(large), np.int64).reshape(rows, 2) if large else None
             arrays.append(integers_of(arrays[index], words))
             names.append(name + INTEGER_SUFFIX)
+    if len(set(names)) < len(names):
+        raise InvalidError(f"a column's name ends in {INTEGER_SUFFIX}, and integers would add another of that name")
     return pa.Table.from_arrays(arrays, names, metadata=metadata)
 
 
@@ -75,7 +85,9 @@ def with_sorted_names(result: pa.Table) -> pa.Table:
 class _Batches:
     """Not a generator, which after an exception would end as if the result were whole."""
 
-    def __init__(self, cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: bool) -> None:
+    def __init__(
+        self, cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: Integers
+    ) -> None:
         self._cursor: _native.Cursor | None = cursor
         self._rows, self._left, self._zone = rows, sys.maxsize if limit is None else limit, zone
         self._integers = integers
@@ -100,7 +112,7 @@ class _Batches:
 
 
 def reader(
-    cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: bool
+    cursor: _native.Cursor, rows: int, limit: int | None, zone: str | None, integers: Integers
 ) -> pa.RecordBatchReader:
     schema = in_zone(table(cursor, 0, integers), zone).schema
     return pa.RecordBatchReader.from_batches(schema, _Batches(cursor, rows, limit, zone, integers))

@@ -17,9 +17,9 @@ INTEGER_SUFFIX = "_integer"
 # Every integer up to this is a double.
 _DOUBLE_INTEGER_MAX = 2**53
 # Its rows are laid out as tsdb_integer.
-_INTEGER = pa.decimal128(38, 0)
+INTEGER_TYPE = pa.decimal128(38, 0)
 # Doubles and integers in one column. A row's integer, unless it is null, takes the place of its double.
-_MIXED = pa.struct([("double", pa.float64()), ("integer", _INTEGER)])
+_MIXED = pa.struct([("double", pa.float64()), ("integer", INTEGER_TYPE)])
 
 
 class Values(NamedTuple):
@@ -43,7 +43,7 @@ def joined(doubles: pa.Array, integers: pa.Array, what: str) -> pa.Array:
     if not is_numeric(doubles.type) or doubles.type == _MIXED or pa.types.is_floating(integers.type):
         raise InvalidError(f"{what} must hold integers, beside a column of doubles")
     try:
-        doubles, integers = _doubles(doubles), integers.cast(_INTEGER)
+        doubles, integers = _doubles(doubles), integers.cast(INTEGER_TYPE)
     except pa.ArrowException as error:
         raise InvalidError(f"{what} cannot be read as integers: {error}") from None
     if not _doubles(integers.drop_null()).equals(doubles.filter(integers.is_valid())):
@@ -70,7 +70,7 @@ def column_of(given: Any, what: str) -> pa.Array:
     doubles = [item if own is None else float(own) for item, own in zip(given, integers, strict=True)]
     # A Series stays one, so that its NaN and NA are still read as missing.
     column = array_of(type(given)(doubles, dtype=object) if hasattr(given, "iloc") else doubles, what)
-    return joined(column, pa.array(integers, _INTEGER), what)
+    return joined(column, pa.array(integers, INTEGER_TYPE), what)
 
 
 def _large(column: pa.Array, doubles: NDArray[np.float64]) -> NDArray[np.int64] | None:
@@ -81,7 +81,7 @@ def _large(column: pa.Array, doubles: NDArray[np.float64]) -> NDArray[np.int64] 
     if len(rows) == 0:
         return None
     exact = column.take(rows)
-    whole = exact.cast(_INTEGER, safe=False)
+    whole = exact.cast(INTEGER_TYPE, safe=False)
     words = np.frombuffer(whole.buffers()[1], np.int64, 2 * len(rows)).reshape(-1, 2)
     fits = (words[:, 1] == 0) | ((words[:, 1] == -1) & (words[:, 0] < 0))
     fits &= np.asarray(pc.equal(whole.cast(exact.type), exact).fill_null(False))
@@ -114,4 +114,4 @@ def integers_of(column: pa.Array, large: NDArray[np.int64] | None) -> pa.Array:
         words[is_large] = large[is_large]
         valid |= is_large
     validity = pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(_INTEGER, len(doubles), [validity, pa.py_buffer(words.reshape(-1))])
+    return pa.Array.from_buffers(INTEGER_TYPE, len(doubles), [validity, pa.py_buffer(words.reshape(-1))])

@@ -4,8 +4,10 @@ Dask does all scheduling and transport. Aggregates, histograms and PromQL cross 
 the library merges.
 """
 
+import itertools
 import operator
 import os
+import tempfile
 import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +19,7 @@ import pyarrow.compute as pc
 from dask.delayed import delayed
 from distributed import Client
 
-from . import _native, _results, _shard
+from . import _database, _native, _results, _shard
 from ._database import Database
 from ._errors import InvalidError
 from ._placement import Job, Placement
@@ -65,6 +67,27 @@ def _by_tag(tables: list[pa.Table], limit: int | None) -> pa.Table:
     tags = table["tag"].chunk(0)
     table = table.take(pc.sort_indices(pc.rank(tags.dictionary).take(tags.indices))[:limit])
     return _results.with_sorted_names(table)
+
+
+def _points_to_widen(database: Database, request: Request, limit: int | None) -> list[pa.Table]:
+    """The points of a shard's first rows, and a stand-in for the first point of each series that begins after those."""
+    times = database._table(request._replace(integers=False), 1 if limit is None else max(limit, 1))["time"]
+    points = request.without("wide", "limit")._replace(integers=True)
+    if limit is None or len(times) == 0 or times[-1].value == np.iinfo(np.int64).max:
+        return [database._table(points, None)]
+    later = database._table(points._replace(kind=Kind.SERIES), None).filter(pc.field("first") > times[-1])
+    points = points._replace(options=(*points.without("to").options, ("to", str(times[-1].value + 1))))
+    stand_ins = later.select(["tag", "metric", "first", "count"]).rename_columns(["tag", "metric", "time", "value"])
+    return [database._table(points, None), stand_ins]
+
+
+def _widened(shards: list[list[pa.Table]], integers: bool, limit: int | None) -> pa.Table:
+    """A scratch database joins the shards' points, so that the library alone names and orders the columns."""
+    with tempfile.TemporaryDirectory() as folder, _database.open(folder, device="cpu") as scratch:
+        for points in itertools.chain.from_iterable(shards):
+            scratch.append(points)
+        scratch.commit()
+        return scratch.query(wide=True, integers=integers, limit=limit)
 
 
 class Shards(Queries):
@@ -154,7 +177,9 @@ class Shards(Queries):
             return self._placement.combine(job, partial(_promql_answer, request=request, limit=limit))
         request = self._settled(request)
         if request.values("agg"):
-            return _results.table(_native.answer(self._merged(request)), limit, request.integers)
+            return _results.table(_native.answer(self._merged(request)), limit, request.exact_columns())
+        if request.values("wide"):
+            return _widened(self._ask(_points_to_widen, request=request, limit=limit), request.integers, limit)
         return _by_tag(self._ask(Database._table, request=request, limit=limit), limit)
 
     def _listing(self, request: Request) -> list[str]:

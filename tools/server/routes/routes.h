@@ -62,6 +62,7 @@ void route_query(struct http_context *http);
 void route_hist(struct http_context *http);
 void route_series(struct http_context *http);
 void route_labels(struct http_context *http);
+void route_gaps(struct http_context *http);
 void route_promql(struct http_context *http);
 
 void route_page(struct http_context *http);

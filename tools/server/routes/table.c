@@ -36,6 +36,7 @@ const struct route route_table[] = {
     {COMMANDS_PATH "hist", METHOD_GET | METHOD_POST, ROUTE_QUERY, .run = route_hist},
     {COMMANDS_PATH "series", METHOD_GET | METHOD_POST, ROUTE_QUERY, .run = route_series},
     {COMMANDS_PATH "labels", METHOD_GET | METHOD_POST, ROUTE_QUERY, .run = route_labels},
+    {COMMANDS_PATH "gaps", METHOD_GET | METHOD_POST, ROUTE_QUERY, .run = route_gaps},
     {COMMANDS_PATH "promql", METHOD_GET | METHOD_POST, ROUTE_QUERY, .run = route_promql},
     {COMMANDS_PATH "stats", METHOD_GET | METHOD_POST, ROUTE_QUERY, .run = route_stats},
     {COMMANDS_PATH "backup", METHOD_POST, ROUTE_BACKUP, .run = route_backup},

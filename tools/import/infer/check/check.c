@@ -179,7 +179,7 @@ import_status schema_check(struct schema *schema, const struct schema_request *r
         status = names_check(&sample, problem);
     if (status == IMPORT_OK && !is_declared)
         status = times_check(&sample, problem);
-    if (status == IMPORT_OK && !schema->options.tag_columns && !schema->is_annotated)
+    if (status == IMPORT_OK && !schema->options.tag_columns && !schema->is_annotated && !schema->is_wide_export)
         status = keys_check(&sample, problem);
     if (status == IMPORT_OK)
         status = quantities_check(&sample, true, problem);

@@ -10,6 +10,7 @@
 #include "tools/import/infer/time/time_format.h"
 #include "tools/text/escape.h"
 #include "tools/text/number.h"
+#include "tools/text/wide_export.h"
 
 #include <stdlib.h>
 
@@ -69,6 +70,13 @@ static bool native_find(const struct grid *grid, size_t columns[NATIVE_COLUMNS])
     return 2 * alike >= grid->rows;
 }
 
+static bool is_wide_export(const struct grid *grid)
+{
+    return grid->width > 2 && grid->rows > 0 && slices_are_equal(grid->names[0], slice_of("time")) &&
+           slices_are_equal(grid->names[1], slice_of(EXPORT_OFFSET_COLUMN)) &&
+           slice_starts_with(grid_row(grid, 0)[1], EXPORT_OFFSET_START);
+}
+
 /* Makes a column's name unique. A column with no name is named by its number, and one that shares its name gets its
  * group as a prefix. If that name is still taken, the column's unit is added, or else its number. */
 static bool name_add(struct schema *schema, const struct grid *grid, size_t column, const struct name_index *shared,
@@ -121,7 +129,9 @@ static import_status time_find(struct schema *schema, const struct schema_reques
     struct import_options options = schema->options;
     char number[NUMBER_TEXT_BYTES];
 
-    if (schema->is_native && !options.time_columns) {
+    if (schema->is_wide_export && !options.time_columns) {
+        options.time_columns = cell_is_number(grid_row(request->grid, 0)[0]) ? "time" : "time," EXPORT_OFFSET_COLUMN;
+    } else if (schema->is_native && !options.time_columns) {
         integer_format((int64_t)native[NATIVE_TIME] + 1, number);
         options.time_columns = is_headless(request->grid) ? number : native_names[NATIVE_TIME];
     }
@@ -298,7 +308,11 @@ static import_status uses_find(struct schema *schema, const struct schema_reques
     import_status status = IMPORT_OK;
 
     statistics_gather(schema, request);
-    if (schema->is_native) {
+    if (schema->is_wide_export) {
+        use_give(schema, 1, USE_NONE);
+        for (size_t i = 2; i < schema->width; i++)
+            use_give(schema, i, USE_VALUE);
+    } else if (schema->is_native) {
         use_give(schema, native[NATIVE_TAG], USE_KEY);
         use_give(schema, native[NATIVE_METRIC], USE_METRIC);
         use_give(schema, native[NATIVE_VALUE], USE_VALUE);
@@ -337,7 +351,8 @@ import_status schema_propose(struct schema *schema, const struct schema_request 
                               .columns = calloc(grid->width + 1, sizeof *schema->columns),
                               .metric = NO_COLUMN,
                               .measurement = NO_COLUMN,
-                              .is_native = native_find(grid, native),
+                              .is_native = is_wide_export(grid) || native_find(grid, native),
+                              .is_wide_export = is_wide_export(grid),
                               .is_literal = request->delimiter == 0};
     if (!schema->columns || !names_add(schema, grid) || !missing_resolve(schema, grid))
         return PROBLEM_NO_MEMORY(problem);

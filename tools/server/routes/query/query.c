@@ -1,6 +1,6 @@
-/* The routes of query, hist, series, labels and promql. Each query runs on a thread of its own, so that it can close
- * its cursor and free its place among the queries while the connection's thread is stuck on a client that does not
- * read. */
+/* The routes of query, hist, series, labels, gaps and promql. Each query runs on a thread of its own, so that it can
+ * close its cursor and free its place among the queries while the connection's thread is stuck on a client that does
+ * not read. */
 #include "tools/server/routes/routes.h"
 
 #include "tools/request/parameters.h"
@@ -225,6 +225,11 @@ void route_series(struct http_context *http)
 void route_labels(struct http_context *http)
 {
     serve_request(http, REQUEST_LABELS);
+}
+
+void route_gaps(struct http_context *http)
+{
+    serve_request(http, REQUEST_GAPS);
 }
 
 void route_promql(struct http_context *http)
