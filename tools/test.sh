@@ -89,6 +89,7 @@ if $slow; then
     TSDB_SOAK=1 build-one-gpu/bin/test_soak cpu
     TSDB_CHURN_SERIES=$churn_series build-one-gpu/bin/test_churn cpu
     TSDB_CHURN_SERIES=$churn_series python3 -B tests/tools/serve_churn.py build-one-gpu/bin/tsdb-cli
+    TSDB_SOAK_SECONDS=3600 python3 -B tests/tools/serve_soak.py build-one-gpu/bin/tsdb-cli
     python3 -B tests/tools/serve_dashboard.py build-one-gpu/bin/tsdb-cli build-clients/usr/bin \
         ../shared/promql/node-exporter-full.txt || (($? == 77)) # a skip
     tests/python/installing.sh build-one-gpu/bin/tsdb-cli test_git_url_works_with_the_oldest_dependencies

@@ -103,7 +103,7 @@ class Soak(unittest.TestCase):
             self.audit(server)
         return heaps
 
-    @unittest.skipUnless(SECONDS, "TSDB_SOAK_SECONDS is not set")
+    @unittest.skipUnless(SECONDS >= 8 * ROLLED, "TSDB_SOAK_SECONDS is too short for the file to level off")
     def test_nothing_is_lost_and_nothing_grows(self):
         self.random, self.start = random.Random(1), time.time()
         self.written, self.totals = collections.Counter(), collections.Counter()
