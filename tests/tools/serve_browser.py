@@ -164,12 +164,14 @@ class Page(unittest.TestCase):
         self.assertEqual(
             self.texts("#result tbody tr:nth-child(2) td"), ["south field", AIR, "2019-04-01T01:00:00Z", "11"]
         )
+        page.select_option("[name=rows]", "wide")
+        expect(page.locator("#result th")).to_have_text(["time", AIR, SOIL])
         page.select_option("[name=rows]", "latest")
         expect(page.locator("#result td:last-child")).to_have_text(["21", "31"])
         page.get_by_label("Table").focus()
         self.press("ArrowRight")
         self.assert_drawn([AIR, SOIL], 0.05)
-        self.assertEqual(self.texts("figcaption small"), ["1,500 points"] * 2)
+        self.assertEqual(self.texts("figcaption small"), ["points: 1,500"] * 2)
         self.press("ArrowRight")
         self.assert_drawn([f"{SOIL} against {AIR}"], 0.02)
         self.assertEqual(sum(int(row[-1]) for row in self.download()[1:]), HOURS)

@@ -29,9 +29,10 @@ export function formatValue(value, digits = 6) {
     const rounded = Number(value.toPrecision(digits)), size = Math.abs(rounded);
 
     if (size >= 1e15 || (size < 1e-4 && size > 0)) return rounded.toExponential();
-    return size < 1e5
-        ? String(rounded)
-        : rounded.toLocaleString("en", { notation: "compact", maximumSignificantDigits: digits });
+    if (size < 1e5) return String(rounded);
+
+    const power = Math.floor(Math.log10(size) / 3);
+    return `${Number((rounded / 1000 ** power).toPrecision(digits))}${" kMGTP"[power]}`;
 }
 
 /** @param {number} value */
@@ -59,23 +60,26 @@ export function addFigure(parent, title) {
     /** Call it once all figures are added, since their number sets their height.
      * @param {unknown[][]} rows @param {object} options @param {object} xAxis */
     const draw = (rows, options, xAxis = {}) => {
-        const graph = new Dygraph(canvas, rows, {
-            labels: rows[0].map((_, i) => String(i)),
-            interactionModel: {},
-            axisLineColor: colours("edge")[0],
-            gridLineColor: colours("line")[0],
-            gridLineWidth: 1,
-            axisLabelFontSize: 11,
-            axes: {
-                x: xAxis,
-                y: { axisLabelFormatter: formatTick, axisLabelWidth: AXIS_WIDTH, pixelsPerLabel: 36 },
-            },
-            ...options,
-        });
+        const create = (/** @type {number} */ axisLabelWidth) =>
+            new Dygraph(canvas, rows, {
+                labels: rows[0].map((_, i) => String(i)),
+                interactionModel: {},
+                axisLineColor: colours("edge")[0],
+                gridLineColor: colours("line")[0],
+                gridLineWidth: 1,
+                axisLabelFontSize: 11,
+                axes: { x: xAxis, y: { axisLabelFormatter: formatTick, axisLabelWidth, pixelsPerLabel: 36 } },
+                ...options,
+            });
+        let graph = create(AXIS_WIDTH);
         const ticks = [...canvas.querySelectorAll(".dygraph-axis-label-y")];
-        const axisLabelWidth = DIGIT_WIDTH * Math.max(...ticks.map((tick) => tick.textContent.length));
+        const width = DIGIT_WIDTH * Math.max(...ticks.map((tick) => tick.textContent.length));
 
-        if (axisLabelWidth > AXIS_WIDTH) graph.updateOptions({ axes: { y: { axisLabelWidth } } });
+        // Widening the axis of a graph would leave a strip of its first drawing.
+        if (width > AXIS_WIDTH) {
+            graph.destroy();
+            graph = create(width);
+        }
         graphs.push(graph);
         return graph;
     };

@@ -7,6 +7,9 @@ import { isoTime, parseSpan, parseTime, roundSpan } from "./times.js";
 // So many series of a metric are enough to fit a range of time to.
 const SURVEYED_MAX = 2000;
 
+// A PromQL chart has about so many steps, however few points lie in its range.
+const STEPS_LEAST = 50;
+
 // Prometheus's default lookback, in which a series must have a point to be seen.
 const USUAL_LOOKBACK = parseSpan("5m");
 
@@ -80,8 +83,14 @@ export class Inquiry {
     fit(series) {
         const last = series.reduce((latest, { last }) => Math.max(latest, last), -Infinity);
         const first = series.reduce((earliest, { first }) => Math.min(earliest, first), Infinity);
-        const to = !isNaN(this.to) ? this.to : series.length > 0 ? Math.floor(last) + 1 : Date.now();
-        const from = !isNaN(this.from) ? this.from : series.length > 0 ? Math.floor(first) : to - parseSpan("1h");
+        // A lone instant gets some time around it.
+        const margin = first === last ? parseSpan("1m") : 0;
+        const to = !isNaN(this.to) ? this.to : series.length > 0 ? Math.floor(last) + (margin || 1) : Date.now();
+        const from = !isNaN(this.from)
+            ? this.from
+            : series.length > 0
+            ? Math.floor(first) - margin
+            : to - parseSpan("1h");
         return this.range = [from, to];
     }
 
@@ -106,7 +115,8 @@ export class Inquiry {
             query,
             from: isoTime(from),
             to: isoTime(to),
-            step: step || roundSpan((to - from) / steps),
+            // Steps much shorter than the points' interval would only repeat their values.
+            step: step || roundSpan(Math.max((to - from) / steps, Math.min(interval / 2, (to - from) / STEPS_LEAST))),
             lookback: lookback || longer,
         };
     }

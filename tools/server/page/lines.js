@@ -18,6 +18,8 @@ const GAP_INTERVALS = 8;
 // With more points than this, their dots would run together.
 const DOTS_MAX = 60;
 
+const hasDots = (/** @type {Line[]} */ lines) => lines.every(({ points }) => points.length <= DOTS_MAX);
+
 // Once the colours run out, they come again with these strokes. Each is a style of border and the lengths of its dashes.
 const STROKES = /** @type {const} */ ([["solid", null], ["dashed", [7, 3]], ["dotted", [2, 2]]]);
 
@@ -67,6 +69,8 @@ export function drawLines(parent, panels, range, isLocal) {
 
     // The first step may begin before the range.
     const start = Math.min(range[0], ...panels.flatMap(({ lines }) => lines.map(({ points }) => points[0].time)));
+    // A dot on the very edge would be cut in half.
+    const margin = panels.some(({ lines }) => hasDots(lines)) ? Math.max((range[1] - start) / 100, 1) : 0;
 
     panels.map(({ title }) => addFigure(parent, title)).forEach(({ figure, plot, reading, draw }, panel) => {
         const { lines, step, remark } = panels[panel];
@@ -76,7 +80,7 @@ export function drawLines(parent, panels, range, isLocal) {
             lines.forEach((line, i) => values[i].textContent = valueNear(line, time, intervals[i]));
         };
         const graph = draw(join(lines, intervals.map((one) => one * (one === step ? 1.5 : GAP_INTERVALS))), {
-            dateWindow: [start, range[1]],
+            dateWindow: [start - margin, range[1] + margin],
             labelsUTC: !isLocal,
             colors: lines.map(colourOf),
             series: Object.fromEntries(lines.map((line, i) => [i + 1, { strokePattern: strokeOf(line)[1] }])),
@@ -84,9 +88,8 @@ export function drawLines(parent, panels, range, isLocal) {
             fillAlpha: 0.3,
             strokeWidth: 1.5,
             connectSeparatedPoints: true,
-            drawPoints: lines.every(({ points }) => points.length <= DOTS_MAX),
+            drawPoints: hasDots(lines),
             pointSize: 2,
-            xRangePad: 3,
             yRangePad: 6,
             highlightCallback: read,
             unhighlightCallback: () => read(null),

@@ -165,7 +165,7 @@ async function count(inquiry, metric) {
     if (isCut) throw new Error("--bins gives too many to draw; choose fewer");
     return {
         metric: metric[0],
-        remark: `${total} ${metric.length > 1 ? "pairs of " : ""}${step ? `means of ${step}` : "points"}`,
+        remark: `${metric.length > 1 ? "pairs of " : ""}${step ? `means of ${step}` : "points"}: ${total}`,
         bins: rows.map((row) => [...row.values()].map(Number)),
     };
 }
