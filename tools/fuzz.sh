@@ -71,8 +71,10 @@ if ! echo 'int main(void) { return 0; }' | clang -fsanitize=address -x c - -o /d
     require_packages "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
 fi
 
+# A short run would not repay the optimiser's time.
+optimising=-O$((seconds >= 60))
 cmake -S "$root" -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
-    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCMAKE_C_FLAGS_DEBUG=-g1 -DTSDB_CUDA=OFF \
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=$optimising -DCMAKE_C_FLAGS_DEBUG=-g1 -DTSDB_CUDA=OFF \
     -DTSDB_TOOLS=ON -DTSDB_FUZZ=ON -DTSDB_SANITIZE=address,undefined
 cmake --build "$build" --target fuzz_chunk fuzz_seeds fuzz_import fuzz_remote fuzz_promql --parallel "$jobs"
 

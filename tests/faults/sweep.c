@@ -6,9 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "codec_gpu/runtime/inline.h"
 #include "codec_gpu/runtime/status.h"
 
 #define LEAST_MEMORY (1 << 16)
+/* A sweep of up to so many calls is never sampled. */
+#define LEAST_TRIALS 40U
 
 struct expectation {
     struct sheet before, after;
@@ -127,7 +130,9 @@ struct sweep_totals sweep_run(struct sweep sweep)
 
     totals.calls = trial_run(&sweep, &expected, UINT64_MAX, &totals);
     size_t descriptors = descriptors_count();
-    uint64_t stride = sweep.most ? totals.calls / sweep.most + 1 : 1;
+    /* A run with fewer rounds than usual takes only its share of a long sweep. */
+    uint64_t most = sweep.most ? sweep.most : MAX(test_rounds(totals.calls), LEAST_TRIALS) + 1,
+             stride = totals.calls / most + 1;
     for (uint64_t nth = 1 + random_below(stride); nth <= totals.calls; nth += stride)
         trial_run(&sweep, &expected, nth, &totals);
 
