@@ -857,7 +857,7 @@ TSDB_API tsdb_status tsdb_get_age_limit(tsdb_db *db, const char *metric, int64_t
  * has the seconds from there to the last point. They skip NaNs.
  *
  * Upkeep stores them in the commit that removes their points, which wait for their longest bucket to be too old as a
- * whole. A late point is added to its stored bucket, even if it repeats one. */
+ * whole. A late point is added to its stored bucket. A repeat is known only if it is the last, or all come again. */
 typedef struct tsdb_rollup {
     int64_t every; /* whole seconds, up to 366 days, and a multiple of the rollup's before */
 

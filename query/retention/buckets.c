@@ -7,6 +7,9 @@
 #include "engine/util/civil.h"
 #include "engine/write/retention_clock.h"
 
+/* As a share of the greatest magnitude: far more than the rounding of a mean that was merged many times. */
+#define MEAN_TOLERANCE 1e-12L
+
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds a 64-bit integer");
 
 static long double value_at(const tsdb_column *values, size_t row)
@@ -114,6 +117,27 @@ static tsdb_status stored_read(const struct rollup_series *series, struct rollup
     return status;
 }
 
+/* Adds late points to a stored bucket, which has its mean. Points that sum up to the very same are the same points
+ * again, as when a file is imported twice. Otherwise the only repeat that can be known is one of the last point. */
+static void late_merge(long double *stored, const long double *late)
+{
+    const long double mean = late[ROLLUP_MEAN] / late[ROLLUP_COUNT],
+                      tolerance = MEAN_TOLERANCE * fmaxl(fabsl(late[ROLLUP_MIN]), fabsl(late[ROLLUP_MAX]));
+    bool is_same = !(fabsl(mean - stored[ROLLUP_MEAN]) > tolerance);
+
+    for (int part = 0; part < ROLLUP_PARTS; part++)
+        is_same &= part == ROLLUP_MEAN || stored[part] == late[part];
+    stored[ROLLUP_MEAN] *= stored[ROLLUP_COUNT];
+    if (is_same)
+        return;
+    if (stored[ROLLUP_LAST_AT] == late[ROLLUP_LAST_AT]) {
+        stored[ROLLUP_MEAN] -= isfinite(stored[ROLLUP_LAST]) ? stored[ROLLUP_LAST] : 0;
+        if (--stored[ROLLUP_COUNT] == 0)
+            stored[ROLLUP_MIN] = stored[ROLLUP_MAX] = NAN;
+    }
+    bucket_merge(stored, late);
+}
+
 static tsdb_status stored_merge(struct rollup_series *series)
 {
     struct rollup_bucket *stored = array_new(series->count, sizeof *stored);
@@ -124,8 +148,7 @@ static tsdb_status stored_merge(struct rollup_series *series)
         stored[i] = bucket_empty(series->buckets[i].start);
     tsdb_status status = stored_read(series, stored);
     for (size_t i = 0; status == TSDB_OK && i < series->count; i++) {
-        stored[i].parts[ROLLUP_MEAN] *= stored[i].parts[ROLLUP_COUNT];
-        bucket_merge(stored[i].parts, series->buckets[i].parts);
+        late_merge(stored[i].parts, series->buckets[i].parts);
         series->buckets[i] = stored[i];
     }
     free(stored);

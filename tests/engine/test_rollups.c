@@ -198,6 +198,25 @@ static void rollups_keep_extreme_values_exact(void **state)
     assert_int_equal(total_of("t", "early:1d:count", "sum"), 3);
 }
 
+static void points_that_come_again_are_counted_once(void **state)
+{
+    (void)state;
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = DAY, ROLLUPS({HOUR, FOREVER}, {DAY, FOREVER}))));
+    for (int round = 0; round < 4; round++) {
+        if (round < 3)
+            hours_append("t", "m", 48);
+        else
+            assert_ok(tsdb_append(db, "t", "m", START - HOUR, 25));
+        assert_ok(tsdb_commit(db));
+        now += DAY;
+        upkeep_finish(db);
+        assert_int_equal(total_of("t", "m:1h:count", "sum"), 48);
+        assert_int_equal(total_of("t", "m:1d:count", "sum"), 48);
+    }
+    assert_true(aggregate_of("t", "m:1d:mean", "last") == 13.5);
+    assert_true(aggregate_of("t", "m:1h:min", "last") == 25);
+}
+
 /* ---- Others who write while rollups are made ----------------------------------------------------------------------
  */
 
@@ -429,6 +448,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         clocked_test(rollups_hold_every_point_once_however_late),
         clocked_test(rollups_keep_extreme_values_exact),
+        clocked_test(points_that_come_again_are_counted_once),
         clocked_test(a_point_that_comes_meanwhile_waits_for_the_next_job),
         clocked_test(rival_jobs_count_each_point_once),
         clocked_test(a_rule_that_is_lengthened_meanwhile_keeps_its_points),

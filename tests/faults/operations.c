@@ -186,34 +186,34 @@ static size_t aside_total(const struct trial *trial, const char *metric, const c
 }
 
 /* The older half of these points is rolled up. */
-static struct patch rolled_patch(const struct trial *trial)
+static struct patch rolled_patch(uint32_t first_hour, uint32_t end_hour)
 {
-    return (struct patch){1, 3, 0, trial->sheet->hours, 9};
+    return (struct patch){1, 3, first_hour, end_hour, 9};
 }
 
 static void rollup_prepare(struct trial *trial)
 {
     const tsdb_rollup rollup = {DAY, TSDB_RETAIN_FOREVER};
-    tsdb_rule rule = {sizeof rule, NULL, "aside=\"1\"", trial->sheet->hours * HOUR, &rollup, 1};
+    const uint32_t hours = trial->sheet->hours;
+    const tsdb_rule rule = {sizeof rule, NULL, "aside=\"1\"", hours * HOUR / 2, &rollup, 1};
 
-    /* The first round leaves buckets for the second's points to join. */
-    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(trial)));
-    rule.nanoseconds -= rule.nanoseconds / 4;
+    /* The first round leaves a bucket for the second's points to join. */
+    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(hours / 8, hours / 8 + 2)));
     assert_ok(tsdb_set_rule(trial->db, &rule));
     assert_ok(upkeep_exhaust(trial->db));
-    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(trial)));
-    trial->appended = aside_total(trial, "*:count", "sum") + patch_points(rolled_patch(trial));
-    rule.nanoseconds = trial->sheet->hours * HOUR / 2;
+    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(0, hours / 8)));
+    assert_ok(patch_put_aside(trial->db, trial->sheet, rolled_patch(hours / 8 + 2, hours)));
     assert_ok(tsdb_set_rule(trial->db, &rule));
 }
 
 /* Each point is either still there, or counted. */
 static void rollup_settle(struct trial *trial, tsdb_status status)
 {
+    const size_t all = patch_points(rolled_patch(0, trial->sheet->hours));
     const size_t raw = aside_total(trial, sheet_metrics[0], "count") + aside_total(trial, sheet_metrics[1], "count");
 
-    assert_int_equal(raw + aside_total(trial, "*:count", "sum"), trial->appended);
-    assert_true(status != TSDB_OK || raw < patch_points(rolled_patch(trial)) * 2 / 3);
+    assert_int_equal(raw + aside_total(trial, "*:count", "sum"), all);
+    assert_true(status != TSDB_OK || raw < all * 2 / 3);
 }
 
 static void upgrade_prepare(struct trial *trial)

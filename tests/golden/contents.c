@@ -96,6 +96,29 @@ void golden_history(tsdb_db *db, struct oracle *oracle)
     commit(to);
 }
 
+/* In the order in which they are listed. No point is nearly old enough for them. */
+#define LONG_SPAN (70000 * DAY)
+#define GOLDEN_CAP UINT64_C(5000000000)
+static const tsdb_rollup golden_rollups[] = {{5 * MINUTE, LONG_SPAN + DAY}, {DAY, TSDB_RETAIN_FOREVER}};
+static const tsdb_rule golden_rules[] = {
+    {sizeof(tsdb_rule), "ohms", NULL, TSDB_RETAIN_FOREVER, NULL, 0},
+    {sizeof(tsdb_rule), NULL, "pod=~\"1.*\",__name__!=\"amps\"", LONG_SPAN - DAY, golden_rollups + 1, 1},
+    {sizeof(tsdb_rule), NULL, NULL, LONG_SPAN, golden_rollups, 2},
+};
+
+static void rule_compare(void *count, const tsdb_rule *rule)
+{
+    assert_true(*(size_t *)count < COUNT_OF(golden_rules));
+    const tsdb_rule *expected = &golden_rules[(*(size_t *)count)++];
+
+    assert_string_equal(rule->metric ? rule->metric : "", expected->metric ? expected->metric : "");
+    assert_string_equal(rule->match ? rule->match : "", expected->match ? expected->match : "");
+    assert_int_equal(rule->nanoseconds, expected->nanoseconds);
+    assert_int_equal(rule->rollup_count, expected->rollup_count);
+    if (expected->rollups)
+        assert_memory_equal(rule->rollups, expected->rollups, rule->rollup_count * sizeof *rule->rollups);
+}
+
 void golden_churn(bool writes, struct oracle *oracle)
 {
     enum { PODS = 130, KEPT_POD = 100, SERIES = 5, ROWS = 4096 };
@@ -127,8 +150,12 @@ void golden_churn(bool writes, struct oracle *oracle)
     for (size_t i = 0; i < COUNT_OF(readings); i++)
         add(to, "pod1", "volts", START + (int64_t)i, readings[i]);
     oracle_delete(oracle, &by_value);
-    if (writer)
+    for (size_t i = 0; writer && i < COUNT_OF(golden_rules); i++)
+        assert_ok(tsdb_set_rule(writer, &golden_rules[i]));
+    if (writer) {
+        assert_ok(tsdb_set_cap(writer, GOLDEN_CAP));
         assert_ok(tsdb_delete(writer, &by_value));
+    }
     assert_ok(tsdb_close(writer));
 }
 
@@ -137,7 +164,8 @@ void golden_churn_check(tsdb_db *db, struct oracle *oracle)
     const tsdb_selection removed = {
         .size = sizeof removed, .tags = (const char *[]){"pod[1]"}, .tag_count = 1, .flags = TSDB_SELECT_AS_DELETE};
     const tsdb_selection meter = {.size = sizeof meter, .tags = (const char *[]){"meter"}, .tag_count = 1};
-    uint64_t chunks_read = counters_of(db).chunks_read;
+    uint64_t chunks_read = counters_of(db).chunks_read, cap = 0;
+    size_t rules = 0;
     tsdb_cursor *cursor;
 
     assert_ok(tsdb_list_series(db, &meter, &cursor));
@@ -146,6 +174,10 @@ void golden_churn_check(tsdb_db *db, struct oracle *oracle)
     tsdb_cursor_close(cursor);
     assert_status(tsdb_lookup(db, TSDB_METRIC, "gone", &(uint32_t){0}), TSDB_NOT_FOUND);
     assert_series_match(db, oracle, &removed);
+    assert_ok(tsdb_list_rules(db, rule_compare, &rules));
+    assert_int_equal(rules, COUNT_OF(golden_rules));
+    assert_ok(tsdb_get_cap(db, &cap));
+    assert_int_equal(cap, GOLDEN_CAP);
     assert_series_match(db, oracle, NULL);
     assert_read_matches(db, oracle, NULL);
 }

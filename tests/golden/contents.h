@@ -23,7 +23,8 @@ uint64_t golden_digest(struct chunk chunk);
 void golden_history(tsdb_db *db, struct oracle *oracle);
 
 /* Writes what format 2 adds to names and indexes into the new database "db", unless `writes` is false: a series index,
- * gaps among the ids, a range without names, the trace of a removed name, and a tombstone with a value filter. */
+ * gaps among the ids, a range without names, the trace of a removed name, a tombstone with a value filter, and rules of
+ * every kind. */
 void golden_churn(bool writes, struct oracle *oracle);
 void golden_churn_check(tsdb_db *db, struct oracle *oracle);
 
