@@ -114,7 +114,7 @@ static tsdb_status wide_produce(tsdb_cursor *cursor)
     free(places);
 
     bool ends = wide->groups.count == 0;
-    if (result->count > 0) {
+    if (status == TSDB_OK && result->count > 0) {
         for (size_t i = 0; i < wide->groups.count; i++)
             group_write(wide, &wide->groups.items[i],
                         cursor->columns.items + wide->row_key_count + i * wide->measure_count, result);

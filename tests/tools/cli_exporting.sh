@@ -214,6 +214,13 @@ test_a_wide_table_suits_a_spreadsheet_and_is_read_back() {
     cmp <("$cli" query db) <("$cli" query all)
 }
 
+test_a_wide_table_with_a_header_of_over_a_megabyte_is_read_back() {
+    awk 'BEGIN { for (i = 0; i < 150; i++) printf "s%08000d,m,1,%d\n", i, i }' | ok import db - --time-unit s
+    ok export db p.csv --wide
+    ok import copy p.csv
+    cmp <("$cli" query db) <("$cli" query copy)
+}
+
 test_aggregates_are_exported_as_query_prints_them() {
     local options=(--agg 'count,max' --every 1s --fill null --to @20000)
     given a,m,1,1 a,m,9,3

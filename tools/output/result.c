@@ -148,7 +148,7 @@ tool_status result_print(struct result *result, struct style style)
     struct printer printer;
     tool_status status = TOOL_OK;
 
-    const tsdb_column **columns = (const tsdb_column **)calloc(count, sizeof *columns);
+    const tsdb_column **columns = (const tsdb_column **)calloc(count, sizeof(const tsdb_column *));
     if (!columns)
         return CHANNEL_NO_MEMORY(style.channel);
     for (size_t i = 0; i < count; i++)

@@ -7,6 +7,7 @@
 /* The name of the second column, and how each of its cells begins, as in UTC+01:00. */
 #define EXPORT_OFFSET_COLUMN "utc_offset"
 #define EXPORT_OFFSET_START "UTC"
+#define EXPORT_HEADER_START "time," EXPORT_OFFSET_COLUMN ","
 
 /* Stands between a tag and a metric in a column's name. See TSDB_READ_WIDE. */
 #define WIDE_SEPARATOR "::"

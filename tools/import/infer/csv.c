@@ -132,9 +132,11 @@ static import_status layout_find(struct csv_reader *table, const struct reader_r
     const struct import_options *options = request->options;
     struct outline outline;
     /* The names in a wide export may look like anything, such as times. */
-    const bool is_export = slice_starts_with(request->sample.text, "time," EXPORT_OFFSET_COLUMN ",");
+    const bool is_export = slice_starts_with(request->sample.text, EXPORT_HEADER_START);
 
-    table->delimiter = options->delimiter == 0 && is_export ? ',' : options->delimiter;
+    table->delimiter = options->delimiter;
+    if (table->delimiter == 0 && is_export)
+        table->delimiter = ',';
     if (table->delimiter == 0)
         table->delimiter = delimiter_detect(request->sample, splitter);
     table->is_renamed = options->columns != NULL;

@@ -2,6 +2,7 @@
 #include "tools/import/input/bytes.h"
 #include "tools/import/input/file_name.h"
 #include "tools/import/pipeline/pass.h"
+#include "tools/text/wide_export.h"
 
 /* A file of many small tables must not have a full sample examined for each. The first tables get one, and later ones
  * a multiple of the text that was kept, but never less than a few hundred rows. */
@@ -100,6 +101,9 @@ static import_status reader_open(struct pass *pass, size_t sample_bytes, struct 
     struct reader_request request = {.options = &pass->options, .line = pass->line, .previous = pass->reader};
 
     import_status status = lines_read(pass, 0, sample_bytes, &request.sample);
+    /* The header of a wide export may fill the sample, which needs a row too. */
+    if (status == IMPORT_OK && slice_starts_with(request.sample.text, EXPORT_HEADER_START))
+        status = lines_read(pass, 0, request.sample.text.length + sample_bytes, &request.sample);
     if (status != IMPORT_OK)
         return status;
     if (request.sample.last && is_all_blank(request.sample.text))
