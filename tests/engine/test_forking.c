@@ -89,7 +89,9 @@ static void collect(void)
 {
     struct worker collectors[COUNT_OF(tags)];
     bool gpu = test_device == TSDB_DEVICE_GPU;
+    uint64_t before[2], after[2]; /* this thread's jobs on the CPU and on the GPU */
 
+    tsdb_get_thread_jobs(&before[0], &before[1]);
     assert_int_not_equal(tsdb_commit(db), TSDB_OK);
     assert_error_says("fork");
     tsdb_close(db);
@@ -107,9 +109,13 @@ static void collect(void)
     assert_int_equal(gpu ? counters.cpu_jobs : counters.gpu_jobs + counters.gpu_merge_jobs, 0);
     assert_true(!gpu ||
                 (counters.gpu_merge_jobs > 0 && counters.gpu_jobs >= counters.gpu_merge_jobs + counters.commits));
+    tsdb_get_thread_jobs(&after[0], &after[1]);
+    assert_memory_equal(after, before, sizeof after);
 
     assert_read_matches(db, &oracle, NULL);
     assert_grouping_matches(db, &oracle, NULL, (tsdb_grouping){.aggregates = EVERY_AGGREGATE, .every = "1h"});
+    tsdb_get_thread_jobs(&after[0], &after[1]);
+    assert_true(after[gpu] > before[gpu] && after[!gpu] == before[!gpu]);
     assert_ok(tsdb_close(db));
 }
 
