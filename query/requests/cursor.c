@@ -232,6 +232,14 @@ static tsdb_status large_show(tsdb_cursor *cursor, struct cursor_column *column,
     return TSDB_OK;
 }
 
+static void ids_of_series(const uint64_t *series, size_t count, tsdb_type type, uint32_t *ids)
+{
+    for (size_t i = 0; type == TSDB_TYPE_TAG && i < count; i++)
+        ids[i] = series_tag(series[i]);
+    for (size_t i = 0; type == TSDB_TYPE_METRIC && i < count; i++)
+        ids[i] = series_metric(series[i]);
+}
+
 static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column, const struct batch_rows *rows)
 {
     const struct selection *selection = &cursor->query.selection;
@@ -244,6 +252,8 @@ static tsdb_status column_show(tsdb_cursor *cursor, struct cursor_column *column
         data = batch_column(cursor, column->index, rows);
     else if (column->source == SOURCE_BUCKET)
         edges_of_buckets(rows->grid, rows->cells, rows->count, data);
+    else if (column->source == SOURCE_SERIES)
+        ids_of_series(rows->group_ids, rows->count, type, data);
     else if (column->source == SOURCE_KEY && type == TSDB_TYPE_LABEL)
         selection_unfold_labels(selection, column->index, rows->group_ids, rows->count, data);
     else if (column->source == SOURCE_KEY)
@@ -272,6 +282,9 @@ static tsdb_status rows_take(tsdb_cursor *cursor, struct batch_rows *rows)
         *rows = (struct batch_rows){count, cursor->fill->group_ids, cursor->fill->cells, cursor->fill->grid};
         return TSDB_OK;
     }
+    tsdb_status status = cursor->refill && cursor->position == result->count ? cursor->refill(cursor) : TSDB_OK;
+    if (status != TSDB_OK)
+        return status;
     size_t count = MIN(result->count - cursor->position, BATCH_ROWS);
     *rows = (struct batch_rows){.count = MIN(count, cursor->rows_left), .grid = result->grid};
     if (rows->count == 0)

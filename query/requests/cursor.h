@@ -19,6 +19,7 @@ enum source {
     SOURCE_COLUMN, /* one of the result's */
     SOURCE_KEY,    /* one of the selection's */
     SOURCE_TEXT,   /* a key that the request names */
+    SOURCE_SERIES, /* the tag or the metric, where the keys are series */
     SOURCE_BUCKET,
     SOURCE_PLACE, /* a field of the cycle */
     SOURCE_EDGE,  /* of an axis; the lower and the upper of each are a histogram's first columns */
@@ -40,6 +41,8 @@ struct tsdb_cursor {
     bool done, holds_names;
     tsdb_status failure;
 
+    /* Or NULL. Once the result's rows are taken, this replaces them without the snapshot, or leaves none. */
+    tsdb_status (*refill)(tsdb_cursor *cursor);
     struct result result;
     size_t position;           /* in the result */
     uint64_t rows_left;        /* under the limit */

@@ -4,6 +4,7 @@
 #include "engine/core/arguments.h"
 #include "query/requests/latest.h"
 #include "query/requests/stages.h"
+#include "query/requests/unsorted.h"
 #include "query/requests/wide.h"
 #include "query/scan/pass.h"
 
@@ -139,6 +140,8 @@ tsdb_status tsdb_read(tsdb_db *db, const tsdb_selection *selection, const tsdb_r
         status = FAIL(TSDB_INVALID, "TSDB_READ_LATEST does not go with TSDB_READ_WIDE; keep one of them");
     if (status == TSDB_OK)
         status = selection_read(selection, &points);
+    if (status == TSDB_OK && (wanted.part || wanted.parts))
+        return cursor_deliver(unsorted_open(db, &points, &wanted, cursor), cursor);
     if (status == TSDB_OK)
         status = cursor_open(&reading_request, db, &points, NULL, cursor);
     if (status == TSDB_OK)

@@ -190,17 +190,30 @@ tsdb_status selection_regroup(struct snapshot *snapshot, const struct id_set set
     return status;
 }
 
+tsdb_status selection_hold_all(struct snapshot *snapshot, const struct selection *selection, tsdb_kind kind)
+{
+    const struct id_set *set = &selection->sets[kind];
+    struct catalog *catalog = snapshot->owner->catalog;
+    struct name_view view = name_view_open(&snapshot->transaction, &snapshot->manifest, kind);
+    tsdb_status status = catalog_hold_viewed(catalog, &view, set->ids, set->count);
+
+    catalog_view_close(catalog, &view);
+    return status;
+}
+
 tsdb_status selection_hold_key(struct snapshot *snapshot, const struct selection *selection, unsigned key,
                                const uint64_t *keys, size_t count, struct cell_grid grid)
 {
     enum { SHARE = 512 };
     const tsdb_kind kind = selection->keys.items[key].type == TSDB_TYPE_TAG ? TSDB_TAG : TSDB_METRIC;
-    const struct id_set *set = &selection->sets[kind];
+
+    if (selection->sets[kind].count <= count)
+        return selection_hold_all(snapshot, selection, kind);
     struct catalog *catalog = snapshot->owner->catalog;
     struct name_view view = name_view_open(&snapshot->transaction, &snapshot->manifest, kind);
-    tsdb_status status = set->count <= count ? catalog_hold_viewed(catalog, &view, set->ids, set->count) : TSDB_OK;
+    tsdb_status status = TSDB_OK;
 
-    for (size_t done = 0; status == TSDB_OK && set->count > count && done < count; done += SHARE) {
+    for (size_t done = 0; status == TSDB_OK && done < count; done += SHARE) {
         uint64_t group_ids[SHARE];
         uint32_t ids[SHARE];
         size_t share = MIN(count - done, (size_t)SHARE);

@@ -37,6 +37,9 @@ tsdb_status selection_resolve(struct snapshot *snapshot, const tsdb_selection *w
 tsdb_status selection_regroup(struct snapshot *snapshot, const struct id_set sets[KINDS], const struct key *keys,
                               unsigned key_count, struct selection *selection);
 
+/* Has the handle hold the names of all the selected tags, or metrics. */
+tsdb_status selection_hold_all(struct snapshot *snapshot, const struct selection *selection, tsdb_kind kind);
+
 /* Has the handle hold the names that a key of ids has in a result's rows. If those are no fewer than the
  * selected ids, it takes all of these, and reads no row. */
 tsdb_status selection_hold_key(struct snapshot *snapshot, const struct selection *selection, unsigned key,

@@ -100,6 +100,8 @@ FIELD(tsdb_selection, snapshot, 104, tsdb_snapshot *);
 FIELD(tsdb_reading, size, 0, size_t);
 FIELD(tsdb_reading, limit, 8, uint64_t);
 FIELD(tsdb_reading, flags, 16, uint64_t);
+FIELD(tsdb_reading, part, 24, uint64_t);
+FIELD(tsdb_reading, parts, 32, uint64_t);
 
 FIELD(tsdb_aggregate_spec, kind, 0, tsdb_aggregate_kind);
 FIELD(tsdb_aggregate_spec, share, 8, double);

@@ -76,6 +76,7 @@ class Functions(SqlCase):
             ("metric := ['heat', 'w*']", 7),
             ("match := 'floor=\"0\"'", 3),
             ("metric := 'none'", 0),
+            ("value := '>2,<=10'", 3),
             ("latest := true", 4),
             ("latest := false", 10),
             ("\"from\" := '2024-03-01 12:01'", 6),
@@ -95,6 +96,27 @@ class Functions(SqlCase):
             [("", 12, 2, 2), ("", 13, 0, None), ("", 14, 1, 8), ("0", 12, 1, 10), ("0", 13, 0, None), ("0", 14, 1, 20)],
         )
         self.assertEqual(self.ask("FROM tsdb_aggregate(DB, metric := 'none', agg := 'p99')"), [])
+
+    def test_large_aggregates_come_exactly(self):
+        self.assertEqual(
+            self.ask(
+                "SELECT sum_large, min_large, min, max_large, last_large, delta_large"
+                " FROM tsdb_aggregate(DB, metric := 'count', agg := 'sum,min,max,last,delta')"
+            ),
+            [(2**64 + 2**53 + 2, None, 2, 2**64 - 1, 2**53 + 1, 2**53 + 2 - 2**64)],
+        )
+
+    def test_offsets_cycles_and_fill_limits(self):
+        heat = "tsdb_aggregate(DB, tag := 'attic', metric := 'heat', agg := 'max', "
+        self.assertEqual(self.ask(f"SELECT hour, max FROM {heat} cycle := 'hour', tz := '+01')"), [(13, 3), (15, 8)])
+        self.assertEqual(
+            self.ask(f"SELECT hour(time), max FROM {heat} every := '1d', \"offset\" := '13h')"), [(13, 3), (13, 8)]
+        )
+        for limit, middle in ("1h", 3), ("59m", None):
+            self.assertEqual(
+                self.ask(f"SELECT max FROM {heat} every := '1h', fill := 'previous', fill_limit := '{limit}')"),
+                [(3,), (middle,), (8,)],
+            )
 
     def test_promql(self):
         self.assertEqual(
@@ -118,6 +140,7 @@ class Functions(SqlCase):
             ("tsdb_aggregate(DB, agg := 'guess')", "guess"),
             ("tsdb_aggregate(DB, agg := ['sum', 'max'])", "more than once"),
             ("tsdb_aggregate(DB, agg := 'sum', device := 'tpu')", "tpu"),
+            ("tsdb_aggregate(DB, agg := 'sum', fill_limit := '1h')", "fill_limit needs fill"),
             ("tsdb_promql(DB, 'sum(')", "1:5"),
         ]:
             with self.subTest(call), self.assertRaisesRegex(duckdb.Error, words):
@@ -159,6 +182,10 @@ class Parts(SqlCase):
         total = 2 * long.sum() + 300 * long[:2000].sum()
         self.assertEqual(
             self.ask("SELECT count(*), count(DISTINCT tag), sum(value) FROM tsdb_read(DB)"), [(5_000_002, 302, total)]
+        )
+        self.assertEqual(
+            self.ask("SELECT tag, metric, count(*), sum(value) FROM tsdb_read(DB) GROUP BY ALL ORDER BY ALL"),
+            self.ask("SELECT tag, metric, count, sum FROM tsdb_aggregate(DB, agg := 'count,sum')"),
         )
 
         reader = self.sql.sql(f"SELECT value FROM tsdb_read('{self.path}')").to_arrow_reader(1000)

@@ -58,6 +58,12 @@ static void wrong_selections_are_refused_by_every_query(void **state)
     }
     assert_refused(tsdb_read(db, NULL, &(tsdb_reading){.size = sizeof(tsdb_reading), .flags = 1 << 20}, &cursor),
                    "flag");
+    assert_refused(tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), .part = 1}, &cursor),
+                   "less than its parts");
+    assert_refused(tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), .parts = 2}, &cursor), "snapshot");
+    assert_refused(
+        tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), .flags = TSDB_READ_LATEST, .parts = 1}, &cursor),
+        "no flag");
 }
 
 static void wrong_groupings_are_refused(void **state)

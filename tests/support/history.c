@@ -209,7 +209,10 @@ void history_query(struct history *history)
     selection.from = random_below(3) ? NULL : &from;
     selection.to = random_below(3) ? NULL : &to;
     selection.value = random_below(5) < 2 ? history_comparisons(history) : NULL;
-    switch (random_below(10)) {
+    switch (random_below(11)) {
+    case 5:
+        assert_parts_match(history->db, &history->oracle, &selection, 1 + random_below(4));
+        break;
     case 0:
     case 1:
         reading.limit = random_below(2) ? 0 : random_below(UINT64_C(2) << random_below(14));

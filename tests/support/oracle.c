@@ -177,6 +177,37 @@ void assert_read_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selectio
     assert_reading_matches(db, oracle, selection, (tsdb_reading){0});
 }
 
+/* Gives the parts' points, in any order, to a second oracle, which must then hold the selected ones and have dropped
+ * none. */
+void assert_parts_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, uint64_t parts)
+{
+    tsdb_selection shared = selection ? *selection : (tsdb_selection){.size = sizeof shared};
+    struct oracle found = {0};
+    size_t count, found_count;
+
+    assert_ok(tsdb_snapshot_open(db, &shared.snapshot));
+    for (tsdb_reading reading = {.size = sizeof reading, .parts = parts}; reading.part < parts; reading.part++) {
+        struct reader reader = {.db = db};
+        assert_ok(tsdb_read(db, &shared, &reading, &reader.cursor));
+        while (reader_next(&reader))
+            oracle_add(&found, reader_name(&reader, 0), reader_name(&reader, 1), reader_integer(&reader, 2),
+                       reader_double(&reader, 3));
+    }
+    tsdb_snapshot_close(shared.snapshot);
+
+    struct point *points = oracle_select(oracle, selection, &count);
+    assert_int_equal(found.points.count, count);
+    struct point *found_points = oracle_select(&found, NULL, &found_count);
+    assert_int_equal(found_count, count);
+    for (size_t i = 0; i < count; i++) {
+        assert_true(series_compare(&found_points[i], &points[i]) == 0 && found_points[i].time == points[i].time);
+        assert_memory_equal(&found_points[i].value, &points[i].value, sizeof(double));
+    }
+    free(found_points);
+    free(points);
+    oracle_free(&found);
+}
+
 void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection)
 {
     struct reader reader = {.db = db}, listed = {.db = db};

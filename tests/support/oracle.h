@@ -50,6 +50,7 @@ void assert_next_point_is(struct reader *reader, const struct point *point);
 /* The structs that these take by value need no size. */
 void assert_read_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection);
 void assert_reading_matches(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, tsdb_reading reading);
+void assert_parts_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection, uint64_t parts);
 void assert_series_match(tsdb_db *db, struct oracle *oracle, const tsdb_selection *selection);
 void assert_stats_match(tsdb_db *db, struct oracle *oracle);
 

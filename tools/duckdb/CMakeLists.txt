@@ -21,7 +21,7 @@ if(NOT TSDB_DUCKDB_INCLUDE_DIR)
   return()
 endif()
 
-add_library(tsdb_duckdb MODULE call.c columns.c extension.c handles.c parts.c scan.c)
+add_library(tsdb_duckdb MODULE call.c columns.c constants.c extension.c handles.c scan.c)
 set_target_properties(tsdb_duckdb PROPERTIES OUTPUT_NAME tsdb PREFIX "" SUFFIX .duckdb_extension)
 target_include_directories(tsdb_duckdb SYSTEM PRIVATE ${TSDB_DUCKDB_INCLUDE_DIR})
 target_compile_definitions(tsdb_duckdb PRIVATE DUCKDB_EXTENSION_NAME=tsdb

@@ -20,6 +20,16 @@ static void call_free(void *opaque)
     free(call);
 }
 
+struct keyword keyword_of(enum option option)
+{
+    struct keyword keyword;
+
+    (void)snprintf(keyword.text, sizeof keyword.text, "%s", option_bare_name(option));
+    for (char *dash = keyword.text; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return keyword;
+}
+
 /* Takes over the value. A NULL is refused, since leaving the argument out would select more than was meant. */
 static char *value_text(duckdb_value value, const char *name, struct failure *failure)
 {
@@ -36,7 +46,7 @@ static char *value_text(duckdb_value value, const char *name, struct failure *fa
 static bool word_take(struct call *call, enum option option, duckdb_value value, struct failure *failure)
 {
     const struct channel channel = failure_channel(failure);
-    char *text = value_text(value, option_bare_name(option), failure);
+    char *text = value_text(value, keyword_of(option).text, failure);
     const bool is_unset_flag = text && !option_table[option].value && strcmp(text, "false") == 0;
 
     if (text && !is_unset_flag && words_add(&call->arguments.options[option], text, &channel) == TOOL_OK)
@@ -55,7 +65,7 @@ static bool option_take(struct call *call, enum option option, duckdb_value valu
     bool is_taken = count > 0;
     if (!is_taken)
         (void)snprintf(failure->text, sizeof failure->text, "%s is an empty list; leave it out to select all",
-                       option_bare_name(option));
+                       keyword_of(option).text);
     for (idx_t i = 0; is_taken && i < count; i++)
         is_taken = word_take(call, option, duckdb_get_list_child(value, i), failure);
     duckdb_destroy_value(&value);
@@ -64,17 +74,14 @@ static bool option_take(struct call *call, enum option option, duckdb_value valu
 
 static bool arguments_take(struct call *call, duckdb_bind_info info, struct failure *failure)
 {
-    static const char *const devices[CHOICES] = {
-        [TSDB_DEVICE_AUTO] = "auto", [TSDB_DEVICE_CPU] = "cpu", [TSDB_DEVICE_GPU] = "gpu"};
     const struct channel channel = failure_channel(failure);
-    int device = TSDB_DEVICE_AUTO;
 
     if (!(call->path = value_text(duckdb_bind_get_parameter(info, 0), "the path", failure)) ||
         (call->function->kind == FUNCTION_PROMQL &&
          !(call->expression = value_text(duckdb_bind_get_parameter(info, 1), "the expression", failure))))
         return false;
     for (enum option option = 0; option < OPTION_COUNT; option++) {
-        duckdb_value value = duckdb_bind_get_named_parameter(info, option_bare_name(option));
+        duckdb_value value = duckdb_bind_get_named_parameter(info, keyword_of(option).text);
         if (value && !option_take(call, option, value, failure))
             return false;
     }
@@ -82,14 +89,11 @@ static bool arguments_take(struct call *call, duckdb_bind_info info, struct fail
         (void)snprintf(failure->text, sizeof failure->text, "tsdb_aggregate needs agg, such as agg := 'count,mean'");
         return false;
     }
-    const char *named = option_value(&call->arguments, OPTION_DEVICE), *usual = getenv("TSDB_DEVICE");
     call->style.channel = &channel;
     const bool is_valid = arguments_check_repeats(&call->arguments, &channel) == TOOL_OK &&
-                          name_choose(named ? "device" : "TSDB_DEVICE", named || !usual || !*usual ? named : usual,
-                                      devices, &device, &channel) == TOOL_OK &&
+                          device_read(&call->arguments, &call->device, &channel) == TOOL_OK &&
                           style_read(&call->arguments, &call->style, &call->zone) == TOOL_OK;
     call->style.channel = NULL;
-    call->device = (tsdb_device)device;
     return is_valid;
 }
 
@@ -124,7 +128,7 @@ static bool columns_find(struct call *call, duckdb_bind_info info, struct failur
     request.promql = (tsdb_promql_request){.size = sizeof request.promql, .text = "0"};
     const bool is_started = library_succeeded(failure, request_start(&request, handle->db, NULL, &cursor));
     if (is_started)
-        columns_declare(cursor, call->function->kind == FUNCTION_READ, info, &call->columns);
+        columns_declare(cursor, call->function->kind != FUNCTION_PROMQL, info, &call->columns);
     tsdb_cursor_close(cursor);
     handle_release(handle);
     return is_started;

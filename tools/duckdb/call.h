@@ -24,6 +24,13 @@ struct call {
     struct sql_columns columns;
 };
 
+/* An option's name as an argument. */
+struct keyword {
+    char text[32];
+};
+
+struct keyword keyword_of(enum option option);
+
 void call_bind(duckdb_bind_info info);
 
 /* Reads the arguments, with the time of this moment as now. The request points into the call. */

@@ -3,6 +3,22 @@
 
 #include <limits.h>
 
+_Atomic constant_setter constant_set;
+
+/* The name of the column with another's large integers, or NULL if that has none. */
+static const char *large_name(const tsdb_column *column)
+{
+    static const char *const names[][2] = {
+        {"value", "large"},       {"sum", "sum_large"},   {"min", "min_large"},     {"max", "max_large"},
+        {"first", "first_large"}, {"last", "last_large"}, {"delta", "delta_large"}, {"increase", "increase_large"}};
+
+    for (size_t i = 0; column->type != TSDB_TYPE_LABEL && i < sizeof names / sizeof *names; i++) {
+        if (strcmp(column->name, names[i][0]) == 0)
+            return names[i][1];
+    }
+    return NULL;
+}
+
 static void column_declare(duckdb_bind_info info, const char *name, duckdb_logical_type type, struct sql_column column,
                            struct sql_columns *columns)
 {
@@ -31,9 +47,12 @@ void columns_declare(const tsdb_cursor *cursor, bool with_large, duckdb_bind_inf
             column_declare(info, "labels", duckdb_create_map_type(text, text), (struct sql_column){i, FORM_LABELS},
                            columns);
     }
-    if (with_large)
-        column_declare(info, "large", duckdb_create_logical_type(DUCKDB_TYPE_HUGEINT),
-                       (struct sql_column){COLUMN_VALUE, FORM_LARGE}, columns);
+    for (size_t i = 0; with_large && i < count; i++) {
+        const char *name = large_name(tsdb_column_at(cursor, i));
+        if (name)
+            column_declare(info, name, duckdb_create_logical_type(DUCKDB_TYPE_HUGEINT),
+                           (struct sql_column){i, FORM_LARGE}, columns);
+    }
     duckdb_destroy_logical_type(&text);
 }
 
@@ -81,6 +100,8 @@ static size_t run_end(const tsdb_column *column, size_t begin, size_t limit)
 {
     size_t end = begin + 1;
 
+    if (column->ids && memcmp(column->ids + begin, column->ids + end, (limit - end) * sizeof *column->ids) == 0)
+        return limit;
     while (column->ids && end < limit && column->ids[end] == column->ids[begin])
         end++;
     while (column->texts && end < limit && column->texts[end] == column->texts[begin])
@@ -101,6 +122,13 @@ static bool names_fill(struct result *result, const tsdb_column *column, bool as
         if (result_name(result, column, first + row, &name) != TOOL_OK ||
             (as_maps && !map_write(name, vector, row, failure)))
             return false;
+        const constant_setter set = constant_set;
+        if (!as_maps && set && end - row == count) {
+            duckdb_value value = duckdb_create_varchar(name);
+            set(vector, value);
+            duckdb_destroy_value(&value);
+            return true;
+        }
         if (!as_maps)
             duckdb_vector_assign_string_element(vector, row, name);
         for (const duckdb_list_entry element = elements[row]; row < end; row++)

@@ -3,6 +3,7 @@
 #define TOOLS_DUCKDB_COLUMNS_H
 
 #include "tools/duckdb/api.h"
+#include "tools/duckdb/constants.h"
 #include "tools/duckdb/failure.h"
 #include "tools/output/result.h"
 
@@ -12,12 +13,15 @@ struct sql_column {
 };
 
 struct sql_columns {
-    struct sql_column items[RESULT_COLUMNS_MAX + 2];
+    struct sql_column items[2 * RESULT_COLUMNS_MAX];
     size_t count;
 };
 
-/* Declares the cursor's columns, then the labels of its tag if it has one, and perhaps the large integers among its
- * values. */
+/* Set as the extension is loaded. */
+extern _Atomic constant_setter constant_set;
+
+/* Declares the cursor's columns, then the labels of its tag if it has one, and then the large integers of each column
+ * that may have some. PromQL's values never do. */
 void columns_declare(const tsdb_cursor *cursor, bool with_large, duckdb_bind_info info, struct sql_columns *columns);
 
 /* Fills a vector from some rows of the result's batch. */

@@ -36,7 +36,7 @@ static void parameters_declare(duckdb_table_function declared, enum function_kin
         duckdb_table_function_add_parameter(declared, text);
     for (enum option option = 0; option < OPTION_COUNT; option++) {
         if (functions[kind].options & ~WITHOUT_SQL & WITH(option))
-            duckdb_table_function_add_named_parameter(declared, option_bare_name(option),
+            duckdb_table_function_add_named_parameter(declared, keyword_of(option).text,
                                                       option_table[option].value ? any : flag);
     }
     duckdb_destroy_logical_type(&any);
@@ -70,6 +70,7 @@ static bool function_register(duckdb_connection connection, enum function_kind k
 DUCKDB_EXTENSION_ENTRYPOINT(duckdb_connection connection, duckdb_extension_info info,
                             struct duckdb_extension_access *access)
 {
+    constant_set = constant_setter_find(duckdb_library_version(), info, access);
     for (enum function_kind kind = 0; kind < FUNCTION_KINDS; kind++) {
         if (!function_register(connection, kind)) {
             access->set_error(info, "tsdb could not register its table functions");

@@ -2,7 +2,7 @@
 #ifndef TOOLS_DUCKDB_FAILURE_H
 #define TOOLS_DUCKDB_FAILURE_H
 
-#include "tools/output/channel.h"
+#include "tools/request/options.h"
 
 #include <stdio.h>
 #include <tsdb.h>
@@ -11,17 +11,16 @@ struct failure {
     char text[1024];
 };
 
-/* SQL spells options without their dashes, so those are dropped from the start of a word. */
 static inline void failure_take(void *context, enum message_kind kind, const char *line)
 {
     struct failure *failure = context;
-    size_t length = 0;
+    struct buffer text = {0};
 
-    for (const char *at = line; kind == MESSAGE_ERROR && *at && length + 1 < sizeof failure->text; at++) {
-        at += (at == line || at[-1] == ' ') && strncmp(at, "--", 2) == 0 && at[2] != '\0' ? 2 : 0;
-        failure->text[length++] = *at;
-        failure->text[length] = '\0';
-    }
+    if (kind != MESSAGE_ERROR)
+        return;
+    keywords_respell(line, &text);
+    (void)snprintf(failure->text, sizeof failure->text, "%s", text.failed ? "out of memory" : buffer_text(&text));
+    buffer_free(&text);
 }
 
 static inline struct channel failure_channel(struct failure *failure)

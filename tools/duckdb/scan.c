@@ -2,9 +2,14 @@
 #include "tools/duckdb/scan.h"
 
 #include "tools/duckdb/call.h"
-#include "tools/duckdb/parts.h"
 
+#include <sched.h>
 #include <stdlib.h>
+
+/* More parts than threads let those finish together, but each part looks up the selection again. */
+#define PARTS_PER_PROCESSOR 2
+/* A part of fewer chunks takes under a millisecond. */
+#define PART_CHUNKS 8
 
 /* DuckDB frees a scan and its threads' states in any order. */
 struct scan {
@@ -12,7 +17,7 @@ struct scan {
     struct handle *handle;
     struct request request;
     bool is_cut;
-    struct parts parts;
+    size_t parts;
     atomic_size_t next_part;
     size_t column_count;
     struct sql_column columns[]; /* those that the statement uses */
@@ -33,21 +38,34 @@ static void scan_release(void *opaque)
 
     if (!scan || atomic_fetch_sub(&scan->users, 1) > 1)
         return;
-    parts_free(&scan->parts);
     tsdb_snapshot_close(scan->request.selection.points.snapshot);
     handle_release(scan->handle);
     free(scan);
 }
 
+/* DuckDB does not tell how many threads it has. */
+static bool parts_choose(struct scan *scan, struct failure *failure)
+{
+    tsdb_stats sizes = {.size = sizeof sizes};
+    cpu_set_t allowed;
+    const size_t processors =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : CPU_SETSIZE;
+
+    if (!library_succeeded(failure, tsdb_get_sizes(scan->handle->db, &sizes)))
+        return false;
+    scan->parts = sizes.chunks / PART_CHUNKS + 1;
+    if (scan->parts > processors * PARTS_PER_PROCESSOR)
+        scan->parts = processors * PARTS_PER_PROCESSOR;
+    return library_succeeded(failure, tsdb_snapshot_open(scan->handle->db, &scan->request.selection.points.snapshot));
+}
+
 static bool scan_plan(struct scan *scan, const struct call *call, struct failure *failure)
 {
-    tsdb_selection *points = &scan->request.selection.points;
-
     if (!call_request(call, &scan->request, failure) || !(scan->handle = call_handle(call, failure)))
         return false;
     scan->is_cut = call->function->kind == FUNCTION_READ && !scan->request.is_latest;
-    return !scan->is_cut || (library_succeeded(failure, tsdb_snapshot_open(scan->handle->db, &points->snapshot)) &&
-                             parts_cut(scan->handle->db, points, &scan->parts, failure));
+    scan->parts = 1;
+    return !scan->is_cut || parts_choose(scan, failure);
 }
 
 void scan_begin(duckdb_init_info info)
@@ -71,7 +89,7 @@ void scan_begin(duckdb_init_info info)
         scan->columns[scan->column_count] =
             index < call->columns.count ? call->columns.items[index] : (struct sql_column){SIZE_MAX, FORM_PLAIN};
     }
-    duckdb_init_set_max_threads(info, parts_count(&scan->parts) > 0 ? parts_count(&scan->parts) : 1);
+    duckdb_init_set_max_threads(info, scan->parts);
 }
 
 static void thread_free(void *opaque)
@@ -111,13 +129,14 @@ static bool batch_fetch(struct scan_thread *thread)
         tsdb_cursor_close(*cursor);
         *cursor = NULL;
 
-        const size_t part = atomic_fetch_add(&scan->next_part, 1);
-        struct request request = scan->request;
-        if (part >= (scan->is_cut ? parts_count(&scan->parts) : 1))
+        const tsdb_reading reading = {
+            .size = sizeof reading, .part = atomic_fetch_add(&scan->next_part, 1), .parts = scan->parts};
+        if (reading.part >= reading.parts)
             return true;
-        if (scan->is_cut)
-            part_select(&scan->parts, part, &request.selection.points, &request.selection.to);
-        if (!library_succeeded(&thread->failure, request_start(&request, scan->handle->db, NULL, cursor)))
+        tsdb_status status = scan->is_cut
+                                 ? tsdb_read(scan->handle->db, &scan->request.selection.points, &reading, cursor)
+                                 : request_start(&scan->request, scan->handle->db, NULL, cursor);
+        if (!library_succeeded(&thread->failure, status))
             return false;
     }
 }

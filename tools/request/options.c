@@ -84,6 +84,18 @@ tool_status words_add(struct words *words, const char *word, const struct channe
     return TOOL_OK;
 }
 
+void keywords_respell(const char *text, struct buffer *respelled)
+{
+    bool in_option = false;
+
+    for (const char *at = text; *at; at++) {
+        const bool begins = (at == text || at[-1] == ' ') && strncmp(at, "--", 2) == 0 && at[2] >= 'a' && at[2] <= 'z';
+        at += begins ? 2 : 0;
+        in_option = begins || (in_option && (*at == '-' || (*at >= 'a' && *at <= 'z')));
+        buffer_add_byte(respelled, (char)(in_option && *at == '-' ? '_' : *at));
+    }
+}
+
 enum option option_named(const char *name)
 {
     enum option option = 0;

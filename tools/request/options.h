@@ -3,6 +3,7 @@
 #define TOOLS_REQUEST_OPTIONS_H
 
 #include "tools/output/channel.h"
+#include "tools/text/buffer.h"
 #include "tools/text/number.h"
 
 #include <stdbool.h>
@@ -103,11 +104,14 @@ tool_status arguments_check_repeats(const struct arguments *arguments, const str
 const char *option_value(const struct arguments *arguments, enum option option);
 const char *option_name(enum option option);
 
-/* The name without its dashes, as URLs and Python spell it. */
+/* The name without its dashes, as URLs spell it. */
 static inline const char *option_bare_name(enum option option)
 {
     return option_name(option) + strlen("--");
 }
+
+/* Adds a text to a buffer, with each option in it spelled as a keyword of Python or SQL: --fill-limit as fill_limit. */
+void keywords_respell(const char *text, struct buffer *respelled);
 
 /* Finds an option by its bare name. Returns OPTION_COUNT if there is none. */
 enum option option_named(const char *name);

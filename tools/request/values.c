@@ -3,6 +3,8 @@
 
 #include "tools/text/library_zone.h"
 
+#include <stdlib.h>
+
 tool_status name_choose(const char *what, const char *text, const char *const names[CHOICES], int *choice,
                         const struct channel *channel)
 {
@@ -15,6 +17,24 @@ tool_status name_choose(const char *what, const char *text, const char *const na
         }
     return CHANNEL_FAIL(channel, TOOL_USAGE, "%s is '%s'; choose %s, %s or %s", what, text, names[0], names[1],
                         names[2]);
+}
+
+tool_status device_read(const struct arguments *arguments, tsdb_device *device, const struct channel *channel)
+{
+    static const char *const names[CHOICES] = {
+        [TSDB_DEVICE_AUTO] = "auto", [TSDB_DEVICE_CPU] = "cpu", [TSDB_DEVICE_GPU] = "gpu"};
+    const char *what = option_name(OPTION_DEVICE), *text = option_value(arguments, OPTION_DEVICE);
+    int choice = TSDB_DEVICE_AUTO;
+
+    if (!text) {
+        what = "TSDB_DEVICE";
+        text = getenv(what);
+        if (text && *text == '\0')
+            text = NULL;
+    }
+    tool_status status = name_choose(what, text, names, &choice, channel);
+    *device = (tsdb_device)choice;
+    return status;
 }
 
 tool_status unit_read(const struct arguments *arguments, enum option option, enum time_unit *unit,

@@ -5,6 +5,8 @@
 #include "tools/output/printer.h"
 #include "tools/request/options.h"
 
+#include <tsdb.h>
+
 /* What the text of a time is read against. */
 struct time_reference {
     enum time_unit unit;     /* of a bare number; UNIT_NONE chooses the one that gives a time in 1980-2100 */
@@ -17,6 +19,9 @@ struct time_reference {
 /* Finds the text among the names, and leaves `choice` as it is if the text is NULL. `what` names it in an error. */
 tool_status name_choose(const char *what, const char *text, const char *const names[CHOICES], int *choice,
                         const struct channel *channel);
+
+/* Reads --device, or without that $TSDB_DEVICE. */
+tool_status device_read(const struct arguments *arguments, tsdb_device *device, const struct channel *channel);
 
 /* Gives UNIT_NONE without the option. */
 tool_status unit_read(const struct arguments *arguments, enum option option, enum time_unit *unit,

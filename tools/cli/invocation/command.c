@@ -18,24 +18,6 @@ bool is_url(const char *text)
     return end > text && slice_starts_with(slice_of(end), "://");
 }
 
-static tool_status read_device(const struct arguments *arguments, tsdb_device *device)
-{
-    static const char *const names[] = {
-        [TSDB_DEVICE_AUTO] = "auto", [TSDB_DEVICE_CPU] = "cpu", [TSDB_DEVICE_GPU] = "gpu"};
-    const char *what = "--device", *text = option_value(arguments, OPTION_DEVICE);
-    int choice = TSDB_DEVICE_AUTO;
-
-    if (!text) {
-        what = "TSDB_DEVICE";
-        text = getenv(what);
-        if (text && *text == '\0')
-            text = NULL;
-    }
-    tool_status status = name_choose(what, text, names, &choice, &channel_stdout);
-    *device = (tsdb_device)choice;
-    return status;
-}
-
 static bool takes_url(const struct command *command)
 {
     return command->is_served || command->run_takes_url;
@@ -47,7 +29,7 @@ static tool_status prepare_local(struct invocation *invocation, const struct com
         return FAIL(TOOL_USAGE, "--token-file is for a server; give its URL in place of '%s', or drop the option",
                     invocation->database.path);
 
-    tool_status status = read_device(invocation->arguments, &invocation->database.device);
+    tool_status status = device_read(invocation->arguments, &invocation->database.device, &channel_stdout);
     if (status == TOOL_OK)
         status = database_prepare(&invocation->database);
     if (status == TOOL_OK)

@@ -31,16 +31,12 @@ bool interruption_check(void *context, double done)
     return goes_on;
 }
 
-/* Python spells options without their dashes. The values that an error can quote here are numbers. */
 static void error_raise(void *context, enum message_kind kind, const char *line)
 {
     struct buffer text = {0};
 
     (void)context, (void)kind;
-    for (; *line; line++) {
-        line += strncmp(line, "--", 2) == 0 && line[2] != '\0' ? 2 : 0;
-        buffer_add_byte(&text, *line);
-    }
+    keywords_respell(line, &text);
     if (text.failed || strcmp(buffer_text(&text), "out of memory") == 0)
         PyErr_NoMemory();
     else
