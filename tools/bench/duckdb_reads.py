@@ -19,11 +19,11 @@ import tsdb
 import tsdb.duckdb
 
 # Every answer is the same in each copy of the corpus, or else a count or a sum, which the copies multiply.
-SUMS = "count(*), sum(value)"
+SUMS, TIMES = "count(*), sum(value)", "max(epoch_ns(time) % 1000003)"
 STATEMENTS = {
     "Values": f"SELECT {SUMS} FROM {{}}",
-    "Times and values": f"SELECT max(epoch_ns(time) % 1000003), {SUMS} FROM {{}}",
-    "All four columns": f"SELECT max(strlen(tag)), max(strlen(metric)), max(epoch_ns(time) % 1000003), {SUMS} FROM {{}}",
+    "Times and values": f"SELECT {TIMES}, {SUMS} FROM {{}}",
+    "All four columns": f"SELECT max(strlen(tag)), max(strlen(metric)), {TIMES}, {SUMS} FROM {{}}",
     "Grouped by metric": f"SELECT metric, {SUMS} FROM {{}} GROUP BY metric ORDER BY metric",
 }
 
