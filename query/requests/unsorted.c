@@ -6,7 +6,7 @@
 #include "query/requests/cursor.h"
 
 /* A batch is two full vectors of one series at most. One with few rows takes vectors of other series too. */
-#define BATCH_ROWS (2 * VECTOR_ROWS)
+#define BATCH_ROWS ((size_t)2 * VECTOR_ROWS)
 #define FEW_ROWS (VECTOR_ROWS / 2)
 
 enum { TIMES, VALUES, REMAINDERS, COLUMNS };
@@ -150,8 +150,10 @@ static tsdb_status part_keep(struct query *query, const tsdb_reading *wanted)
 
     if (!kept)
         return FAIL_NO_MEMORY();
-    for (size_t place = 0; place < query->plan.chunks.count; place++)
-        kept[place] = place % wanted->parts == wanted->part;
+    for (uint64_t place = 0, turn = 0; place < query->plan.chunks.count; place++) {
+        kept[place] = turn == wanted->part;
+        turn = turn + 1 < wanted->parts ? turn + 1 : 0;
+    }
     plan_keep(&query->plan, kept);
     free(kept);
     tsdb_status status = query_renew_range(query);

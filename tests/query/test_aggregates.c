@@ -373,7 +373,8 @@ static void cycles_fold_the_hours_days_and_months_of_a_zone(void **state)
     (void)state;
     run_append((struct run){"regular", "m", 4000, start, 3 * HOUR + 7 * MINUTE, TIMES_REGULAR, VALUES_WALK});
     run_append((struct run){"scattered", "m", 1500, start, 9 * HOUR, TIMES_SCATTERED, VALUES_GAPPY_WALK});
-    run_append((struct run){"dense", "m", 5000, start + 300 * DAY, 3 * SECOND, TIMES_REGULAR, VALUES_WALK});
+    run_append((struct run){"dense", "m", 8000, start + 300 * DAY, SECOND, TIMES_REGULAR, VALUES_WALK});
+    run_append((struct run){"later", "m", 3100, start + 340 * DAY, SECOND, TIMES_REGULAR, VALUES_WALK});
     run_append((struct run){"dense", "n", 900, start + 300 * DAY, SECOND, TIMES_GAPPY, VALUES_MEANS});
     assert_ok(tsdb_commit(db));
     run_append((struct run){"dense", "m", 40, start + 300 * DAY, 100 * SECOND, TIMES_REGULAR, VALUES_WALK});

@@ -98,7 +98,7 @@ static void points_match(uint64_t flags)
 {
     struct reader reader = {.db = db};
 
-    assert_ok(tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), 0, flags}, &reader.cursor));
+    assert_ok(tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), .flags = flags}, &reader.cursor));
     for (size_t tag = 0; tag < TAGS; tag++) {
         size_t last = SLOTS - 1;
         while (!slots[tag][last].present)

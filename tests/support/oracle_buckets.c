@@ -88,7 +88,7 @@ struct calendar calendar_make(const char *every, const char *zone, const char *c
 
 static wide_time mean_nanoseconds(struct calendar length)
 {
-    return length.nanoseconds + (wide_time)length.days * DAY + (wide_time)length.months * 2629746 * SECOND;
+    return length.nanoseconds + ((wide_time)length.days * 86400 + (wide_time)length.months * 2629746) * SECOND;
 }
 
 wide_time buckets_in_limit(const struct calendar *calendar, const char *limit)
