@@ -118,6 +118,12 @@ class Functions(SqlCase):
                 [(3,), (middle,), (8,)],
             )
 
+    def test_gaps(self):
+        self.assertEqual(
+            self.ask("""SELECT tag, minute("from"), hour("to"), seconds FROM tsdb_gaps(DB, longer_than := '1h')"""),
+            [("attic", 1, 14, 7140)] * 2 + [(ROOM, 1, 14, 7140)],
+        )
+
     def test_promql(self):
         self.assertEqual(
             self.ask(
@@ -141,6 +147,7 @@ class Functions(SqlCase):
             ("tsdb_aggregate(DB, agg := ['sum', 'max'])", "more than once"),
             ("tsdb_aggregate(DB, agg := 'sum', device := 'tpu')", "tpu"),
             ("tsdb_aggregate(DB, agg := 'sum', fill_limit := '1h')", "fill_limit needs fill"),
+            ("tsdb_gaps(DB)", "needs longer_than"),
             ("tsdb_promql(DB, 'sum(')", "1:5"),
         ]:
             with self.subTest(call), self.assertRaisesRegex(duckdb.Error, words):

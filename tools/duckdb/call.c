@@ -100,8 +100,12 @@ static bool arguments_take(struct call *call, duckdb_bind_info info, struct fail
 bool call_request(const struct call *call, struct request *request, struct failure *failure)
 {
     const struct channel channel = failure_channel(failure);
+    const enum function_kind kind = call->function->kind;
 
-    return request_read(request, call->function->kind == FUNCTION_PROMQL ? REQUEST_PROMQL : REQUEST_QUERY,
+    return request_read(request,
+                        kind == FUNCTION_PROMQL ? REQUEST_PROMQL
+                        : kind == FUNCTION_GAPS ? REQUEST_GAPS
+                                                : REQUEST_QUERY,
                         call->expression, &call->arguments,
                         (struct time_reference){UNIT_NONE, clock_now(), call->style.zone}, &channel) == TOOL_OK;
 }

@@ -6,7 +6,7 @@
 #include "tools/duckdb/handles.h"
 #include "tools/request/request.h"
 
-enum function_kind { FUNCTION_READ, FUNCTION_AGGREGATE, FUNCTION_PROMQL, FUNCTION_KINDS };
+enum function_kind { FUNCTION_READ, FUNCTION_AGGREGATE, FUNCTION_GAPS, FUNCTION_PROMQL, FUNCTION_KINDS };
 
 /* What one of DuckDB's databases has of a table function. */
 struct table_function {

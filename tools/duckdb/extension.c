@@ -11,6 +11,7 @@ static const struct {
     [FUNCTION_READ] = {"tsdb_read", WITH_SELECTION | WITH(OPTION_LATEST)},
     [FUNCTION_AGGREGATE] = {"tsdb_aggregate",
                             WITH_SELECTION | (WITH_QUERY & ~WITH(OPTION_LATEST)) | WITH(OPTION_DEVICE)},
+    [FUNCTION_GAPS] = {"tsdb_gaps", WITH_SELECTION | WITH_GAPS | WITH(OPTION_DEVICE)},
     [FUNCTION_PROMQL] = {"tsdb_promql", WITH_PROMQL | WITH(OPTION_DEVICE)},
 };
 

@@ -14,7 +14,7 @@ EXTENSION = Path(__file__).with_name("tsdb.duckdb_extension")
 def connect(
     database: str | Path = ":memory:", read_only: bool = False, config: dict[str, Any] | None = None
 ) -> duckdb.DuckDBPyConnection:
-    """As duckdb.connect, with the table functions tsdb_read, tsdb_aggregate and tsdb_promql.
+    """As duckdb.connect, with the table functions tsdb_read, tsdb_aggregate, tsdb_gaps and tsdb_promql.
 
     DuckDB signs only its own extensions, so this connection allows unsigned ones.
     """
