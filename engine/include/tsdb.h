@@ -422,8 +422,8 @@ typedef struct tsdb_reading {
     uint64_t flags; /* TSDB_READ_ flags */
 
     /* If `parts` is not 0, the points are dealt into so many parts, and only the one numbered `part`, from 0, is read.
-     * Its rows are not sorted, and come several times sooner, on the caller's thread alone and never from the GPU. With
-     * more than one part, each needs the same selection, and that needs a snapshot. There may be no flags. */
+     * Its rows are not sorted, and are decoded as they are asked for, on the caller's thread alone and never from the
+     * GPU. With more than one part, each needs the same selection, and that needs a snapshot. There may be no flags. */
     uint64_t part, parts;
 } tsdb_reading;
 

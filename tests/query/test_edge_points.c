@@ -133,7 +133,7 @@ static void the_latest_points_leave_out_series_that_have_ended(void **state)
     samples_write("c ended", SAMPLES({3, stale}));
     samples_write("d unknown", SAMPLES({1, 1}, {2, NAN}));
     struct reader reader = {.db = db};
-    assert_ok(tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), 2, TSDB_READ_LATEST}, &reader.cursor));
+    assert_ok(tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), 2, .flags = TSDB_READ_LATEST}, &reader.cursor));
     assert_next_point_is(&reader, &(struct point){"b came back", "m", 2 * SECOND, 2, 0});
     assert_next_point_is(&reader, &(struct point){"d unknown", "m", 2 * SECOND, NAN, 0});
     assert_false(reader_next(&reader));

@@ -135,7 +135,7 @@ static void reads_check(void)
     for (unsigned round = 0; round < test_rounds(4); round++) {
         int64_t times[2];
         const tsdb_selection selection = selection_draw(times);
-        const tsdb_reading reading = {sizeof reading, round % 2 ? 1 + random_below(900) : 0, TSDB_READ_WIDE};
+        const tsdb_reading reading = {sizeof reading, round % 2 ? 1 + random_below(900) : 0, .flags = TSDB_READ_WIDE};
         tsdb_cursor *cursor;
 
         assert_ok(tsdb_read(db, &selection, NULL, &cursor));
@@ -203,7 +203,7 @@ static tsdb_cursor *wide_read(const tsdb_selection *selection)
 {
     tsdb_cursor *cursor;
 
-    assert_ok(tsdb_read(db, selection, &(tsdb_reading){sizeof(tsdb_reading), 0, TSDB_READ_WIDE}, &cursor));
+    assert_ok(tsdb_read(db, selection, &(tsdb_reading){sizeof(tsdb_reading), .flags = TSDB_READ_WIDE}, &cursor));
     return cursor;
 }
 
@@ -240,7 +240,7 @@ static void columns_have_distinct_names(void **state)
     grouping.every = NULL;
     assert_status(tsdb_aggregate(db, NULL, &grouping, &cursor), TSDB_INVALID);
     assert_status(
-        tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), 0, TSDB_READ_WIDE | TSDB_READ_LATEST}, &cursor),
+        tsdb_read(db, NULL, &(tsdb_reading){sizeof(tsdb_reading), .flags = TSDB_READ_WIDE | TSDB_READ_LATEST}, &cursor),
         TSDB_INVALID);
 }
 
