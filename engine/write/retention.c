@@ -34,7 +34,7 @@ static bool rule_yields_to_cap(const struct retention_rule *rule)
 int64_t retention_cutoff(const struct retention *retention, const struct retention_rule *rule, int64_t floor)
 {
     const struct retention_clock *clock = clock_of(&retention->clocks, rule->span);
-    const int64_t every = rule->rollup_count > 0 ? rule->rollups[rule->rollup_count - 1].every : 1;
+    const int64_t every = MAX(rule->rollup_count > 0 ? rule->rollups[rule->rollup_count - 1].every : 0, 1);
     int64_t cutoff = rule_yields_to_cap(rule) ? floor : INT64_MIN;
 
     if (rule->span != TSDB_RETAIN_FOREVER)

@@ -18,7 +18,7 @@ struct rollup_job;
 
 /* Begins a job if there is none, and reads about so many rows, which it takes off the count. Once the job has ended or
  * failed, it is freed and NULL. */
-tsdb_status rollup_job_step(struct core *core, uint64_t revision, int64_t floor, struct rollup_job **job,
+tsdb_status rollup_job_step(struct core *core, uint64_t revision, int64_t floor, struct rollup_job **running,
                             int64_t *rows);
 
 /* Discards the job's work. NULL is allowed. */

@@ -9,7 +9,8 @@
 
 #define SECOND NANOSECONDS_PER_SECOND
 /* The record starts with this word, which no rule of format 1 starts with. */
-#define RECORD_MARK (UINT64_C(1) << 63)
+static const uint64_t record_mark = UINT64_C(1) << 63;
+
 #define HEADER_BYTES offsetof(struct rules, list)
 #define RULE_BYTES offsetof(struct retention_rule, match)
 #define FORMAT_1_RULE_BYTES offsetof(struct retention_rule, selected)
@@ -54,9 +55,9 @@ static tsdb_status record_parse(struct rules *rules, size_t size)
 {
     size_t at = 0, rule_bytes = FORMAT_1_RULE_BYTES;
 
-    if (size >= sizeof RECORD_MARK + HEADER_BYTES && memcmp(rules->record, &(uint64_t){RECORD_MARK}, 8) == 0) {
-        memcpy(rules, rules->record + sizeof RECORD_MARK, HEADER_BYTES);
-        at = sizeof RECORD_MARK + HEADER_BYTES;
+    if (size >= sizeof record_mark + HEADER_BYTES && memcmp(rules->record, &record_mark, sizeof record_mark) == 0) {
+        memcpy(rules, rules->record + sizeof record_mark, HEADER_BYTES);
+        at = sizeof record_mark + HEADER_BYTES;
         rule_bytes = RULE_BYTES;
     }
     while (at + rule_bytes <= size) {
@@ -93,14 +94,14 @@ tsdb_status rules_read(struct transaction *transaction, struct rules *rules)
 tsdb_status rules_write(struct transaction *transaction, const struct rules *rules)
 {
     const struct retention_rule *const end = rules->list.items + rules->list.count;
-    size_t size = sizeof RECORD_MARK + HEADER_BYTES;
+    size_t size = sizeof record_mark + HEADER_BYTES;
 
     for (const struct retention_rule *rule = rules->list.items; rule < end; rule++)
         size += RULE_BYTES + (rule->match ? strlen(rule->match) + 1 : 0);
     uint8_t *record = malloc(size);
     if (!record)
         return FAIL_NO_MEMORY();
-    uint8_t *at = mempcpy(mempcpy(record, &(uint64_t){RECORD_MARK}, sizeof RECORD_MARK), rules, HEADER_BYTES);
+    uint8_t *at = mempcpy(mempcpy(record, &record_mark, sizeof record_mark), rules, HEADER_BYTES);
     for (const struct retention_rule *rule = rules->list.items; rule < end; rule++) {
         at = mempcpy(at, rule, RULE_BYTES);
         if (rule->match)

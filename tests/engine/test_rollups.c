@@ -189,7 +189,7 @@ static void rollups_keep_extreme_values_exact(void **state)
     assert_ok(tsdb_read(db, &(tsdb_selection){sizeof(tsdb_selection), .metrics = metrics, 3}, NULL, &cursor));
     assert_ok(tsdb_next(cursor, &rows));
     assert_int_equal(rows, 3);
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < COUNT_OF(expected); row++)
         assert_int_equal(tsdb_column_at(cursor, 3)->large[row].low, expected[row]);
     tsdb_cursor_close(cursor);
     assert_true(aggregate_of("t", "huge:1d:mean", "max") == DBL_MAX);
@@ -378,7 +378,7 @@ static void impossible_rules_are_refused(void **state)
 
     (void)state;
     hours_append("t", "m", 100);
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+    for (size_t i = 0; i < sizeof rules / sizeof(void *); i++) {
         assert_status(tsdb_set_rule(db, rules[i]), TSDB_INVALID);
         assert_status(tsdb_count_expiring(db, rules[i], &(uint64_t){0}), TSDB_INVALID);
     }

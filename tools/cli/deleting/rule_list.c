@@ -30,8 +30,7 @@ static char *span_write(char *text, int64_t span)
 static void rule_collect(void *context, const tsdb_rule *rule)
 {
     struct rule_list *list = context;
-    struct listed_rule own = {rule->metric ? strdup(rule->metric) : NULL, rule->match ? strdup(rule->match) : NULL,
-                              rule->nanoseconds, ""};
+    struct listed_rule own = {.span = rule->nanoseconds};
     char *end = own.rollups;
 
     for (size_t i = 0; i < rule->rollup_count; i++) {
@@ -39,12 +38,13 @@ static void rule_collect(void *context, const tsdb_rule *rule)
         end = span_write(stpcpy(end, ":"), rule->rollups[i].nanoseconds);
     }
     list->is_plain &= !rule->match && rule->rollup_count == 0;
-    list->rules.failed |= (rule->metric || rule->match) && !own.metric && !own.match;
     buffer_add(&list->rules, &own, sizeof own);
-    if (list->rules.failed) {
-        free(own.metric);
-        free(own.match);
-    }
+    if (list->rules.failed)
+        return;
+    struct listed_rule *added = (struct listed_rule *)(void *)(list->rules.bytes + list->rules.length) - 1;
+    added->metric = rule->metric ? strdup(rule->metric) : NULL;
+    added->match = rule->match ? strdup(rule->match) : NULL;
+    list->rules.failed = (rule->metric || rule->match) && !added->metric && !added->match;
 }
 
 /* The database's rule comes first, and those with matchers last. */
