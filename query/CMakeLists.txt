@@ -29,9 +29,9 @@ target_link_libraries(tsdb_query PUBLIC tsdb_engine PRIVATE PkgConfig::RE2)
 if(TSDB_HAS_CUDA)
   target_sources(tsdb_query PRIVATE
     cuda/admission.c cuda/cache.c cuda/cell_states.c cuda/executor.c cuda/scan.c
-    cuda/cut.cu cuda/fused_count.cu cuda/fused_decimals.cu cuda/fused_details.cu cuda/fused_doubles.cu
-    cuda/fused_joint.cu cuda/gather.cu cuda/join.cu cuda/joint_sets.cu cuda/quantiles.cu cuda/rates.cu
-    cuda/reduce_by_key.cu cuda/runs.cu cuda/tables.cu
+    cuda/cut.cu cuda/failing_rows.cu cuda/fused_count.cu cuda/fused_decimals.cu cuda/fused_details.cu
+    cuda/fused_doubles.cu cuda/fused_joint.cu cuda/gather.cu cuda/join.cu cuda/joint_sets.cu cuda/quantiles.cu
+    cuda/rates.cu cuda/reduce_by_key.cu cuda/runs.cu cuda/tables.cu
     promql/cuda/executor.c promql/cuda/operations.cu promql/cuda/samples.cu)
 else()
   target_sources(tsdb_query PRIVATE cuda/absent.c promql/cuda/absent.c)

@@ -151,5 +151,3 @@ void gpu_rows_count(gpu_job *job, const columns *rows, buckets buckets, const bi
     launch(job, rows_count, {blocks_for(rows->count, COUNTED_ROWS_PER_BLOCK), ELEMENT_THREADS, block.shared_bytes()},
            *rows, buckets, *bins, block);
 }
-
-#include "query/cuda/failing_rows.cu"
