@@ -32,7 +32,7 @@ struct question {
     size_t joint_bins;
 };
 
-#define QUESTIONS 29
+#define QUESTIONS 31
 extern const struct question questions[QUESTIONS];
 
 struct answer {

@@ -10,6 +10,8 @@
 #define ALLOWANCE 0.25
 /* The relative difference allowed between two devices. A variance or an increase may cancel a few digits. */
 #define DEVICES_TOLERANCE 1e-9
+/* Directions nearly cancel where the values are no angles. */
+#define ANGLES_TOLERANCE 1e-6
 
 struct survey {
     const struct workload *fleet;
@@ -21,8 +23,9 @@ struct aggregates {
     double tolerance;
 };
 
-static const struct aggregates further[] = {
-    {"stddev", DEVICES_TOLERANCE}, {"first,last", 0}, {"increase,rate", DEVICES_TOLERANCE}, {"median,p99", 0}};
+static const struct aggregates further[] = {{"stddev", DEVICES_TOLERANCE},        {"first,last", 0},
+                                            {"increase,rate", DEVICES_TOLERANCE}, {"delta,integral", DEVICES_TOLERANCE},
+                                            {"circular_mean", ANGLES_TOLERANCE},  {"median,p99", 0}};
 static const struct aggregates swept[] = {{"mean", DEVICES_TOLERANCE}, {"median", 0}};
 
 /* These give from 1 to 10 million groups at the full size, by factors of about ten. Most of the groups come from the
