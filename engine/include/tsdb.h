@@ -453,10 +453,10 @@ TSDB_API tsdb_status tsdb_series(tsdb_db *db, const tsdb_selection *selection, t
  * and to (the times of the two points) and seconds, sorted by the first three. A NaN is no point here. */
 TSDB_API tsdb_status tsdb_gaps(tsdb_db *db, const tsdb_selection *selection, int64_t nanoseconds, tsdb_cursor **cursor);
 
-/* These list what has a point within the selection, from the series index and without decoding any value. The rows
- * are sorted. Series have the columns tag and metric, and metrics the column metric. Labels have the one column label,
- * which leaves out TSDB_METRIC_LABEL unless a tag has it. The values of a label have one column, named after it, and
- * none is empty. The last two columns are of TSDB_TYPE_LABEL. */
+/* These list what has a point within the selection, from the series index; only a value filter decodes values. The
+ * rows are sorted. Series have the columns tag and metric, and metrics the column metric. Labels have the one column
+ * label, which leaves out TSDB_METRIC_LABEL unless a tag has it. The values of a label have one column, named after it,
+ * and none is empty. The last two columns are of TSDB_TYPE_LABEL. */
 TSDB_API tsdb_status tsdb_list_series(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
 TSDB_API tsdb_status tsdb_list_metrics(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
 TSDB_API tsdb_status tsdb_list_labels(tsdb_db *db, const tsdb_selection *selection, tsdb_cursor **cursor);
@@ -786,8 +786,8 @@ TSDB_API void tsdb_matchers_free(tsdb_matcher *matchers);
 /* ---- Maintenance ------------------------------------------------------------------------------------------------- */
 
 /* Removes the selected points, durably and at once; NULL selects all. Points committed later stay. What was appended to
- * this handle is committed first. A delete works even if chunks are damaged or the disk is full. On a full disk it also
- * removes the selected points from the records that could not be committed. Upkeep frees the space. */
+ * this handle is committed first. Upkeep frees the space. It works with damaged chunks, and on a full disk, where it
+ * covers the records that could not be committed too; a value filter that may select those gives TSDB_FULL. */
 TSDB_API tsdb_status tsdb_delete(tsdb_db *db, const tsdb_selection *selection);
 
 /* The selected points of one series, and the series that a rename gives them to. */
@@ -822,8 +822,8 @@ typedef struct tsdb_renaming {
 #define TSDB_RENAME_DRY_RUN 4U
 
 /* Moves the selected points to other series, bit for bit, in one commit; series that get the same name are joined. The
- * selection is as for tsdb_delete, and what was appended to this handle is committed first. It needs free space for a
- * copy of the points, and upkeep then frees that of the old ones.
+ * selection is as for tsdb_delete, but without a value filter, and what was appended to this handle is committed first.
+ * It needs free space for a copy of the points, and upkeep then frees that of the old ones.
  *
  * It fails with TSDB_CLASH if a point would replace a different value, be that stored or renamed too. `clashes` may be
  * NULL, and is filled in as by tsdb_load_commit_checked. After any failure no point has changed, but new names may
