@@ -70,7 +70,7 @@ run_sanitizer() {
     for tool in racecheck memcheck; do
         options=(--tool "$tool" --error-exitcode 1)
         [[ $tool == memcheck ]] || options+=(--kernel-name-exclude kns=3cub)
-        for test in codec hostile snappy edge_points edge_summaries histories histograms integers masks promql; do
+        for test in codec hostile snappy edge_points edge_summaries histories histograms integers masks promql value_filters; do
             start "$tool $test" env TSDB_TEST_PERCENT="${TSDB_TEST_PERCENT:-1}" \
                 compute-sanitizer "${options[@]}" "$bin/test_$test" gpu
         done

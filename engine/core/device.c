@@ -13,19 +13,19 @@
 /* Bringing a chunk into the GPU's cache, for each of its rows. */
 #define UPLOAD_NS 0.05
 
-/* What jobs cost, from rows X and C3 of tsdb-bench on an H100 with 16 cores. Those of PromQL are
+/* What jobs cost, from rows X and C3 of tsdb-bench on Hopper GPUs with 16 cores. Those of PromQL are
  * estimated from the dashboards in docs/performance.md. */
 static const struct {
     double serial_ns, parallel_ns; /* for each row on the CPU: the part that threads do not share, and the rest */
     double gpu_ns;                 /* for each row, with its upload unless that is to the cache */
-    double gpu_fixed_ns;
-    double gpu_parallel_ns; /* for each row, where the threads that copy are what limits the GPU */
+    double gpu_fixed_ns;           /* less what starting the CPU's threads takes */
+    double gpu_parallel_ns;        /* for each row, where the threads that copy are what limits the GPU */
 } costs[] = {
-    [JOB_ENCODE] = {3.5, 37, 1.3, 450e3, 0},
-    [JOB_REDUCE] = {0.09, 0.57, 0.01, 450e3, 0},
-    [JOB_SORT] = {0.55, 8.3, 0.24, 700e3, 0},
+    [JOB_ENCODE] = {1.6, 25, 0.85, 250e3, 0},
+    [JOB_REDUCE] = {0.06, 0.45, 0.003, 100e3, 0},
+    [JOB_SORT] = {0.6, 8.3, 0.07, 300e3, 0},
     [JOB_WINDOWS] = {0.02, 2.5, 0.02, 100e3, 0},
-    [JOB_READ] = {3.2, 8.6, 3.9, 400e3, 0},
+    [JOB_READ] = {3.6, 2.3, 2.3, 200e3, 0},
     [JOB_COMPRESS] = {0.065, 1.44, 0.075, 1600e3, 0.54},
     [JOB_DECOMPRESS] = {0.027, 0.96, 0.065, 800e3, 0.56},
 };
