@@ -331,6 +331,7 @@ DEVICE_INLINE state tested_reduce(const decimals_header &header, narrow_rows sum
     return own.state.finish(header, own.rows);
 }
 
+template <bool FILTERED>
 static __global__ void RESIDENT(1, 32)
     reduce_decimals(list_share tasks, const row_range *ranges, const __grid_constant__ value_interval interval,
                     int32_t one, state *states)
@@ -351,7 +352,7 @@ static __global__ void RESIDENT(1, 32)
         }
         narrow_rows sums(memory, task.rows);
         narrow_decode<false>(header.reader, header.stream, sums, task.entry->skips);
-        if (task.flags & TASK_TESTED) {
+        if (FILTERED && (task.flags & TASK_TESTED)) {
             const sum_interval passing = warp_sum_interval(interval, header.stream, header.mapping);
             slices_reduce(start, start + count, ranges, states, [&](row_range range, bool together) {
                 return tested_reduce(header, sums, passing, range, together);
@@ -393,5 +394,6 @@ void gpu_fused_decimals(gpu_job *job, const tasks *tasks, const row_range *range
         launch(job, reduce_sliced_codes, share.shape(DECIMALS_WARPS), share, ranges, 1, states);
     if (tasks->flags & TASK_TESTED_CODES)
         launch(job, reduce_tested_codes, share.shape(DECIMALS_WARPS), share, *interval, states);
-    launch(job, reduce_decimals, decimals.shape(1), decimals, ranges, *interval, 1, states);
+    launch(job, tasks->flags & TASK_TESTED ? reduce_decimals<true> : reduce_decimals<false>, decimals.shape(1),
+           decimals, ranges, *interval, 1, states);
 }

@@ -193,6 +193,7 @@ DEVICE_INLINE state repaired_reduce(const rising_vector &vector, row_range range
     return __any_sync(WARP_ALL, own > 0) ? warp_state(reduced) : reduced;
 }
 
+template <bool FILTERED>
 static __global__ void RESIDENT(1, 28)
     reduce_rising(list_share tasks, const row_range *ranges, const __grid_constant__ value_interval interval,
                   enum measure measure, state *states)
@@ -202,7 +203,7 @@ static __global__ void RESIDENT(1, 28)
     tasks.for_each([&](uint32_t index) {
         lane_repairs repairs;
         const rising_vector vector(tasks.items[index], memory, repairs);
-        const bool tested = tasks.items[index].flags & TASK_TESTED;
+        const bool tested = FILTERED && (tasks.items[index].flags & TASK_TESTED);
 
 #pragma unroll 1
         for (uint32_t slice = tasks.starts[index]; slice < tasks.starts[index + 1]; slice++) {
@@ -256,6 +257,7 @@ DEVICE_INLINE state passing_entries_reduce(wide_rows &entries, uint32_t last, di
     return passing_reduce(for_each, extremes_of, extremes_of(0, last), interval, together);
 }
 
+template <bool FILTERED>
 static __global__ void RESIDENT(1, 24)
     reduce_dictionaries(dictionary_share tasks, const row_range *ranges,
                         const __grid_constant__ value_interval interval, state *states)
@@ -268,13 +270,14 @@ static __global__ void RESIDENT(1, 24)
         [&](uint32_t index, wide_rows &entries, dictionary_indexes indexes) {
             slices_reduce(tasks.starts[index], tasks.starts[index + 1], ranges, states,
                           [&](row_range range, bool together) {
-                              if (tasks.items[index].flags & TASK_TESTED)
+                              if (FILTERED && (tasks.items[index].flags & TASK_TESTED))
                                   return passing_entries_reduce(entries, last, indexes, range, interval, together);
                               return dictionary_reduce(entries, indexes, {entries[0], entries[last]}, range, together);
                           });
         });
 }
 
+template <bool FILTERED>
 static __global__ void RESIDENT(1, 21)
     reduce_doubles(list_share tasks, const row_range *ranges, const __grid_constant__ value_interval interval,
                    enum measure measure, state *states)
@@ -289,17 +292,17 @@ static __global__ void RESIDENT(1, 21)
         if (task.values_end - task.values_at > 32 * 32)
             piece_prefetch(task.chunk, task.values_at + 32 * 32, task.values_end);
         values.decode<false>(task.chunk, *task.entry);
-        slices_reduce(tasks.starts[index], tasks.starts[index + 1], ranges, states,
-                      [&](row_range range, bool together) {
-                          auto passing_for_each = [&](auto visit) {
-                              values_for_each(values, range, together, [&](uint64_t bits) {
-                                  if (value_interval_holds(&interval, bits_double(bits)))
-                                      visit(bits);
-                              });
-                          };
-                          return task.flags & TASK_TESTED ? values_reduce(passing_for_each, measure, together)
-                                                          : range_reduce(values, range, measure, together);
-                      });
+        slices_reduce(
+            tasks.starts[index], tasks.starts[index + 1], ranges, states, [&](row_range range, bool together) {
+                auto passing_for_each = [&](auto visit) {
+                    values_for_each(values, range, together, [&](uint64_t bits) {
+                        if (value_interval_holds(&interval, bits_double(bits)))
+                            visit(bits);
+                    });
+                };
+                return FILTERED && (task.flags & TASK_TESTED) ? values_reduce(passing_for_each, measure, together)
+                                                              : range_reduce(values, range, measure, together);
+            });
     });
 }
 
@@ -307,11 +310,16 @@ void gpu_fused_doubles(gpu_job *job, const tasks *tasks, const row_range *ranges
                        enum measure measure, state *states)
 {
     list_share rising(*tasks, LIST_OF_RISING), others(*tasks, LIST_OF_OTHERS);
+    /* The code that tests values slows a kernel even where it is not run, so a scan without a filter has none. */
+    const bool filtered = tasks->flags & TASK_TESTED;
 
-    launch(job, reduce_doubles, others.shape(1), others, ranges, *interval, measure, states);
+    launch(job, filtered ? reduce_doubles<true> : reduce_doubles<false>, others.shape(1), others, ranges, *interval,
+           measure, states);
     for (task_list list : {LIST_OF_LONG_DICTIONARIES, LIST_OF_DICTIONARIES}) {
         dictionary_share dictionaries(*tasks, list);
-        launch(job, reduce_dictionaries, dictionaries.shape(0), dictionaries, ranges, *interval, states);
+        launch(job, filtered ? reduce_dictionaries<true> : reduce_dictionaries<false>, dictionaries.shape(0),
+               dictionaries, ranges, *interval, states);
     }
-    launch(job, reduce_rising, rising.shape(1), rising, ranges, *interval, measure, states);
+    launch(job, filtered ? reduce_rising<true> : reduce_rising<false>, rising.shape(1), rising, ranges, *interval,
+           measure, states);
 }
