@@ -376,7 +376,7 @@ static void bad_groupings_are_refused(void **state)
         {{.aggregates = "sum", .every = "1h", .origin = 1}, "need a width"},
         {{.aggregates = "sum", .width = 1, .every = "1h"}, "not both"},
         {{.aggregates = "sum", .width = 1, .zone = "UTC"}, "not both"},
-        {{.aggregates = "sum", .flags = 2}, "unknown flag"},
+        {{.aggregates = "sum", .flags = 4}, "unknown flag"},
     };
     tsdb_cursor *cursor;
     tsdb_partial partial;
