@@ -27,7 +27,7 @@
 extern "C" {
 #endif
 
-#define TSDB_VERSION "0.1.0"
+#define TSDB_VERSION "0.2.0"
 
 #define TSDB_API __attribute__((visibility("default")))
 
