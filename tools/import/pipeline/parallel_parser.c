@@ -21,16 +21,15 @@
 
 struct block_slot {
     _Alignas(SLOT_ALIGNMENT) struct buffer text;
-    struct buffer scratch;
-    import_status status; /* the status of reading the text; IMPORT_END comes with the last of it */
-    struct problem problem;
     uint64_t position; /* the offset in the file after this block */
     size_t body, tail; /* the offsets in `text` at which the body and the tail begin */
-    struct worker worker;
-
+    uint64_t turn;     /* the sink's turn for the seam, or for the body if the seam is empty */
+    struct buffer scratch;
     struct parsed_batch seam; /* the backlog's points, which come before the body's */
-    bool body_is_due;         /* the body's points are still to be put into the sink */
-    uint64_t turn;            /* the sink's turn for the seam, or for the body if the seam is empty */
+    struct worker worker;
+    import_status status; /* the status of reading the text; IMPORT_END comes with the last of it */
+    bool body_is_due;     /* the body's points are still to be put into the sink */
+    struct problem problem;
 };
 
 struct parallel_parser {
