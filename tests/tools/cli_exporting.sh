@@ -209,16 +209,62 @@ test_a_wide_table_suits_a_spreadsheet_and_is_read_back() {
         '2024-10-27 02:30:00,UTC+01:00,,18446744073709551615,nan(0x7ff0000000000002)'
     ok import one a.csv --keep-nan
     cmp <("$cli" query db --tag a) <("$cli" query one)
-    ok export db all.csv.gz --wide
-    ok import all all.csv.gz --keep-nan
-    cmp <("$cli" query db) <("$cli" query all)
+    ok export db a.jsonl --wide --tag a --tz Europe/Berlin
+    ok import json a.jsonl --keep-nan
+    cmp <("$cli" query one) <("$cli" query json)
+    for file in all.csv.gz all.jsonl; do
+        ok export db "$file" --wide
+        ok import "$file.db" "$file" --keep-nan
+        cmp <("$cli" query db) <("$cli" query "$file.db")
+    done
+}
+
+# rearranged FIELDS [SED]: gives wide.csv with those fields of awk, and with its header edited.
+rearranged() { awk -F, -v OFS=, "{ print $1 }" wide.csv | sed "1{${2-}}"; }
+
+# shellcheck disable=SC2016 # the fields are awk's
+test_a_wide_table_is_read_back_with_its_columns_moved_removed_or_renamed() {
+    given a,hum,1729989000,-9999 a,hum,1729992600,61 a,id,1729989000,1 a,id,1729992600,2 b,timestamp,1729992600,1729992600
+    ok export db wide.csv --wide --tz Europe/Berlin
+    mkdir edited
+    rearranged '$5, $2, $4, $3, $1' >edited/moved.csv
+    rearranged '$1, $2, $3, $4, $5' 's/time,utc_offset/Date,Zone/' | tr , '\t' >edited/renamed.tsv
+    rearranged 'NR == 1 ? "" : NR, $1, $2, $3, NR == 1 ? "note" : "fine", $4, $5' >edited/added.csv
+    "$cli" query db --wide --tz Europe/Berlin >edited/printed.csv
+    "$cli" query db --wide --format json >edited/printed.jsonl
+    ok import copy edited
+    says "20 points repeated"
+    rearranged '$1, $3, $4, $5' >local.csv
+    refuses 1 "no column utc_offset gives the zone" import copy local.csv
+    ok import copy local.csv --tz Europe/Berlin
+    rearranged '$1, $2, $3, $4, $5' 's/a::id/count/' >untagged.csv
+    refuses 1 "the name 'count' has no tag" import copy untagged.csv --skip-bad
+    ok import copy untagged.csv --columns a::hum
+    rearranged '$4, $3, $2, $1' 's/a:://g' >a.csv
+    ok import copy a.csv
+    cmp <("$cli" query db) <("$cli" query copy)
+}
+
+test_other_programs_keep_colons_in_their_metrics() {
+    printf '%s\n' time,host,std::sort '2024-03-01 10:00,web,1' >hosts.csv
+    printf '%s\n' Log::Time,Log::Level '2024-03-01 10:00,2' >log.csv
+    printf '%s\n' time,utc_offset,station,rain '2024-03-01 10:00,UTC,north,3' >stations.csv
+    printf '%s\n' time,fe80::1 '2024-03-01 10:00,4' >ping.csv
+    ok import db hosts.csv log.csv stations.csv
+    ok import db ping.csv --tag-column ''
+    ok query db --agg max
+    prints tag,metric,max log,Log::Level,2 north,rain,3 ping,fe80::1,4 web,std::sort,1
 }
 
 test_a_wide_table_with_a_header_of_over_a_megabyte_is_read_back() {
-    awk 'BEGIN { for (i = 0; i < 150; i++) printf "s%08000d,m,1,%d\n", i, i }' | ok import db - --time-unit s
-    ok export db p.csv --wide
-    ok import copy p.csv
-    cmp <("$cli" query db) <("$cli" query copy)
+    awk 'BEGIN { for (i = 0; i < 1200; i++) printf "s%01000d,m,1,%d\n", i, i }' | ok import db - --time-unit s
+    ok export db p.csv --wide --tz +01:00
+    ok export db p.jsonl --wide
+    sed -E 's/^([^,]*),([^,]*)/\2,\1/' p.csv >swapped.csv
+    for file in p.csv p.jsonl swapped.csv; do
+        ok import "$file.db" "$file"
+        cmp <("$cli" query db) <("$cli" query "$file.db")
+    done
 }
 
 test_aggregates_are_exported_as_query_prints_them() {

@@ -24,7 +24,7 @@ add_library(tsdb_import STATIC
   infer/check/check.c infer/check/clashes.c infer/check/fit.c infer/check/key_columns.c infer/check/layout.c
   infer/check/merges.c infer/check/quantities.c infer/check/question.c infer/check/splits.c infer/check/times.c
   infer/columns/annotated.c infer/columns/columns.c infer/columns/decimal_mark.c infer/columns/keys.c
-  infer/columns/missing.c infer/columns/naming.c infer/columns/statistics.c
+  infer/columns/missing.c infer/columns/naming.c infer/columns/statistics.c infer/columns/wide_export.c
   infer/layout/alignment.c infer/layout/header.c infer/layout/outline.c infer/layout/row_kind.c infer/layout/shape.c
   infer/sample/grid.c infer/sample/grid_builder.c
   infer/time/candidate.c infer/time/choosing.c infer/time/clock_columns.c infer/time/column_sample.c

@@ -17,7 +17,7 @@ struct style {
     enum time_unit epoch; /* UNIT_NONE for RFC 3339 */
     const struct zone *zone;
     const struct channel *channel;
-    bool is_for_spreadsheet; /* a wide table in CSV; see result_print */
+    bool is_wide_export; /* see result_print */
 };
 
 /* These write into room that the caller has made, and give the place after. */

@@ -110,8 +110,9 @@ static tool_status print_cell(struct result *result, struct printer *printer, co
     return printer->status;
 }
 
-static void print_spreadsheet_time(struct printer *printer, int64_t time)
+static void print_time_and_offset(struct printer *printer, int64_t time)
 {
+    const bool is_json = printer->style.format == FORMAT_JSON;
     char text[TIME_TEXT_BYTES], offset[sizeof EXPORT_OFFSET_START "+00:00"] = EXPORT_OFFSET_START;
     char *end = put_time(text, printer->style, time);
 
@@ -122,15 +123,20 @@ static void print_spreadsheet_time(struct printer *printer, int64_t time)
         end = strpbrk(clock, "Z+-");
         (void)snprintf(offset, sizeof offset, EXPORT_OFFSET_START "%s", *end == 'Z' ? "" : end);
     }
-    printer_text(printer, (struct slice){text, (size_t)(end - text)});
-    printer_text(printer, slice_of(offset));
+    if (is_json) {
+        printer_time(printer, time);
+        printer_name(printer, offset);
+    } else {
+        printer_text(printer, (struct slice){text, (size_t)(end - text)});
+        printer_text(printer, slice_of(offset));
+    }
 }
 
 static void print_headings(struct printer *printer, const tsdb_column **columns, size_t count, bool has_offsets)
 {
     bool is_ascii = true;
 
-    for (size_t i = 0; printer->style.is_for_spreadsheet && i < count; i++)
+    for (size_t i = 0; printer->style.is_wide_export && printer->style.format == FORMAT_CSV && i < count; i++)
         for (const char *byte = columns[i]->name; *byte; byte++)
             is_ascii &= (unsigned char)*byte < 0x80;
     buffer_add_text(&printer->text, is_ascii ? "" : UTF8_BYTE_ORDER_MARK);
@@ -154,14 +160,14 @@ tool_status result_print(struct result *result, struct style style)
     for (size_t i = 0; i < count; i++)
         columns[i] = tsdb_column_at(result->cursor, i);
 
-    const bool has_offsets = style.is_for_spreadsheet && columns[0]->type == TSDB_TYPE_TIME;
+    const bool has_offsets = style.is_wide_export && columns[0]->type == TSDB_TYPE_TIME;
     printer_begin(&printer, style, count + has_offsets);
     print_headings(&printer, columns, count, has_offsets);
     do {
         status = result_next(result, &rows);
         for (size_t row = 0; status == TOOL_OK && row < rows; row++) {
             if (has_offsets)
-                print_spreadsheet_time(&printer, columns[0]->integers[row]);
+                print_time_and_offset(&printer, columns[0]->integers[row]);
             for (size_t i = has_offsets; status == TOOL_OK && i < count; i++)
                 status = print_cell(result, &printer, columns[i], row);
         }

@@ -53,8 +53,9 @@ tool_status result_next(struct result *result, size_t *rows);
 /* The text of a tag, a metric or a label, valid until the cursor is closed. */
 tool_status result_name(struct result *result, const tsdb_column *column, size_t row, const char **name);
 
-/* For a spreadsheet, which reads no time that has a zone, each time is followed by a column with its offset. Names
- * beyond ASCII then get a byte-order mark, without which Excel takes them for the system's encoding. */
+/* In a wide export, each time is followed by a column with its offset, by which import knows the file. CSV is then made
+ * for spreadsheets: its times have no zone, and names beyond ASCII get a byte-order mark, without which Excel takes
+ * them for the system's encoding. */
 tool_status result_print(struct result *result, struct style style);
 
 #endif

@@ -1,4 +1,4 @@
-/* What marks a CSV file as a wide table that export wrote, so that import reads the same points back. */
+/* What marks a file as a wide table that export wrote, so that import reads the same points back. */
 #ifndef TOOLS_TEXT_WIDE_EXPORT_H
 #define TOOLS_TEXT_WIDE_EXPORT_H
 
@@ -22,6 +22,13 @@ static inline size_t wide_name_part_length(struct slice name)
          at < name.length && (is_open || !slice_starts_with(slice_from(name, at), WIDE_SEPARATOR)); at++)
         is_open ^= is_quoted && name.bytes[at] == '"';
     return at;
+}
+
+static inline bool wide_name_has_tag(struct slice name)
+{
+    const size_t length = wide_name_part_length(name);
+
+    return length > 0 && length + strlen(WIDE_SEPARATOR) < name.length;
 }
 
 /* Gives a part of a name without its quotes, which it may write into the buffer. */

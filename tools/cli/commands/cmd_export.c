@@ -42,7 +42,7 @@ static tool_status plan_table(const struct request *request, struct export_plan 
 {
     plan->is_table = request->is_wide || request->grouping.aggregates;
     plan->style.format = plan->format->of_tables;
-    plan->style.is_for_spreadsheet = request->is_wide && plan->style.format == FORMAT_CSV;
+    plan->style.is_wide_export = request->is_wide;
     if (plan->is_table && plan->style.format == FORMAT_TABLE)
         return FAIL(TOOL_USAGE, "%s holds only points; for %s, end the file in .csv or .jsonl", plan->format->ending,
                     request->is_wide ? "--wide" : "--agg");
@@ -111,8 +111,8 @@ const struct command command_export = {
                "appears whole or not at all, and replaces any file of its name. import --keep-nan\n"
                "reads it back exactly. Line protocol leaves out Prometheus's stale markers, and any\n"
                "other point that it cannot hold, such as NaN, fails the export.\n\n"
-               "--agg and --wide are as for query. A wide .csv is made for spreadsheets: its times\n"
-               "have no zone, which is in the next column, utc_offset.\n",
+               "--agg and --wide are as for query. A wide file has each time's zone in the column\n"
+               "utc_offset. In a .csv the times themselves have none, which suits spreadsheets.\n",
     .examples = "  tsdb-cli export db points.csv.gz\n"
                 "  tsdb-cli export db --tag kitchen --from 2024-01-01 kitchen.jsonl.zst\n"
                 "  tsdb-cli export db daily.csv --every 1d --tz Europe/Berlin --agg mean --wide\n",

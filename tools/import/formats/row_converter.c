@@ -125,14 +125,12 @@ static inline bool metric_take(struct row_converter *converter, const struct cel
     *metric = converter->metrics[column] - 1;
     if (converter->metrics[column] != 0)
         return true;
-    if (schema->is_wide_export)
-        return series_of_column(converter, row, column, metric);
     if (nameless && schema->measurement == NO_COLUMN && schema->metric != NO_COLUMN)
         return name_take(converter, TSDB_METRIC, row, schema->metric, metric);
-    if (!metric_compose(converter, row,
-                        nameless && schema->metric != NO_COLUMN ? (struct slice){0}
-                                                                : schema_column_name(schema, column),
-                        column, metric))
+
+    struct slice own = nameless && schema->metric != NO_COLUMN ? (struct slice){0} : schema_column_name(schema, column);
+    if (schema->is_wide_export ? !series_of_name(converter, row, own, column, &converter->tags[column], metric)
+                               : !metric_compose(converter, row, own, column, metric))
         return false;
     if (schema->measurement == NO_COLUMN && schema->metric == NO_COLUMN)
         converter->metrics[column] = *metric + 1;
@@ -175,8 +173,8 @@ static inline bool values_take(struct row_converter *converter, struct row_state
         }
         if (!metric_take(converter, row, index, &metric))
             return false;
-        parsed_batch_put_number(batch, converter->tags[index] ? converter->tags[index] - 1 : state->tag, metric, time,
-                                (struct number){value, large});
+        parsed_batch_put_number(batch, converter->schema->heads_tags ? converter->tags[index] : state->tag, metric,
+                                time, (struct number){value, large});
     }
     return true;
 }
@@ -187,7 +185,7 @@ static bool extras_take(struct row_converter *converter, struct row_state *state
 
     for (size_t i = 0; i < state->row->extra_count; i++) {
         struct label field = state->row->extras[i];
-        uint32_t metric = 0;
+        uint32_t tag = state->tag, metric = 0;
         struct number value = {0};
 
         if (schema->options.columns ||
@@ -199,11 +197,13 @@ static bool extras_take(struct row_converter *converter, struct row_state *state
             state->counts.missing++;
             continue;
         }
+        if (reading == VALUE_NONE)
+            continue;
         if (reading == VALUE_BAD ||
-            (reading == VALUE_TAKEN && !metric_compose(converter, state->row, field.name, NO_COLUMN, &metric)))
+            (schema->is_wide_export ? !series_of_name(converter, state->row, field.name, NO_COLUMN, &tag, &metric)
+                                    : !metric_compose(converter, state->row, field.name, NO_COLUMN, &metric)))
             return false;
-        if (reading == VALUE_TAKEN)
-            parsed_batch_put_number(converter->batch, state->tag, metric, converter->moment.time, value);
+        parsed_batch_put_number(converter->batch, tag, metric, converter->moment.time, value);
     }
     return true;
 }

@@ -48,7 +48,7 @@ struct row_converter {
     size_t *used; /* the columns of values and of text */
     size_t used_count;
     uint32_t *metrics; /* for each column that alone names its metric, the metric's number plus 1; 0 if unknown */
-    uint32_t *tags;    /* likewise, for each that names its own tag too */
+    uint32_t *tags;    /* for those whose names have a tag too, that tag's number */
 
     struct name_index sensors; /* a cache of tags: each entry is the joined key cells of a row */
     struct buffer sensor_tags; /* for each of those entries, the number of its tag */

@@ -183,24 +183,28 @@ bool metric_compose(struct row_converter *converter, const struct cells *row, st
                         fault_at(converter, row, column), metric);
 }
 
-bool series_of_column(struct row_converter *converter, const struct cells *row, size_t column, uint32_t *metric)
+bool series_of_name(struct row_converter *converter, const struct cells *row, struct slice name, size_t column,
+                    uint32_t *tag, uint32_t *metric)
 {
-    const struct fault where = fault_at(converter, row, column);
-    struct slice name = schema_column_name(converter->schema, column);
-    const struct slice first = {name.bytes, wide_name_part_length(name)};
-    uint32_t tag = 0;
+    struct fault where = fault_at(converter, row, column);
 
-    if (first.length < name.length && !converter->schema->options.tag) {
-        if (!name_look_up(converter, TSDB_TAG, wide_name_unquote(first, &converter->scratch), where, &tag))
+    if (converter->schema->heads_tags) {
+        const struct slice first = {name.bytes, wide_name_part_length(name)};
+
+        if (!wide_name_has_tag(name)) {
+            where.is_fatal = true;
+            return parsed_batch_reject(converter->batch, where,
+                                       "the name '%.*s%s' has no tag, unlike the others; write it as TAG::METRIC, "
+                                       "choose the others with --columns, or take whole names as metrics with "
+                                       "--tag-column ''",
+                                       EXCERPT(name));
+        }
+        if (!name_look_up(converter, TSDB_TAG, wide_name_unquote(first, &converter->scratch), where, tag))
             return false;
-        converter->tags[column] = tag + 1;
         name = slice_from(name, first.length + strlen(WIDE_SEPARATOR));
     }
     if (wide_name_part_length(name) == name.length)
         name = wide_name_unquote(name, &converter->scratch);
-
-    const bool named = name_look_up(converter, TSDB_METRIC, name, where, metric);
     converter->batch->failed |= converter->scratch.failed;
-    converter->metrics[column] = named ? *metric + 1 : 0;
-    return named;
+    return name_look_up(converter, TSDB_METRIC, name, where, metric);
 }

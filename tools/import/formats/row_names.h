@@ -32,7 +32,8 @@ bool tag_recall(struct row_converter *converter, const struct cells *row, uint32
 bool metric_compose(struct row_converter *converter, const struct cells *row, struct slice own, size_t column,
                     uint32_t *metric);
 
-/* Reads the name of a column that export wrote, and notes its metric and any tag in the converter. */
-bool series_of_column(struct row_converter *converter, const struct cells *row, size_t column, uint32_t *metric);
+/* Reads a name in a wide export. It sets the tag only if the names there have tags. */
+bool series_of_name(struct row_converter *converter, const struct cells *row, struct slice name, size_t column,
+                    uint32_t *tag, uint32_t *metric);
 
 #endif

@@ -48,7 +48,7 @@ enum value_reading value_read(struct row_converter *converter, struct row_state 
     const struct schema *schema = converter->schema;
     const struct column *column = index == NO_COLUMN ? &stranger : &schema->columns[index];
 
-    if (column->use == USE_TEXT || (index == NO_COLUMN && schema->is_native)) {
+    if (column->use == USE_TEXT || (index == NO_COLUMN && schema->is_native && !schema->is_wide_export)) {
         state->counts.ignored += text.length > 0;
         return VALUE_NONE;
     }

@@ -48,7 +48,7 @@ import_status schema_publish(const struct schema *schema, bool is_whole, import_
                              struct problem *problem)
 {
     reader->tagged_by_stem =
-        schema->key_count == 0 && !schema->options.tag && !schema->is_annotated && !schema_heads_tags(schema);
+        schema->key_count == 0 && !schema->options.tag && !schema->is_annotated && !schema->heads_tags;
     reader->names_series = (schema->is_native && !schema->is_wide_export) || schema->is_annotated;
     reader->has_local_times = !schema->time.states_zone && !schema->time.is_counted;
     reader->has_spare_columns = has_spare_columns(schema);

@@ -102,7 +102,8 @@ static import_status reader_open(struct pass *pass, size_t sample_bytes, struct 
 
     import_status status = lines_read(pass, 0, sample_bytes, &request.sample);
     /* The header of a wide export may fill the sample, which needs a row too. */
-    if (status == IMPORT_OK && slice_starts_with(request.sample.text, EXPORT_HEADER_START))
+    if (status == IMPORT_OK &&
+        (slice_starts_with(request.sample.text, EXPORT_HEADER_START) || bytes_count(request.sample.text, '\n') == 1))
         status = lines_read(pass, 0, request.sample.text.length + sample_bytes, &request.sample);
     if (status != IMPORT_OK)
         return status;

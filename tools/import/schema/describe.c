@@ -218,8 +218,7 @@ void schema_describe(const struct schema *schema, struct buffer *out)
         buffer_add_text(out, ", decimal comma");
     add_time(schema, out);
     if (schema->key_count == 0 && !schema->options.tag && !schema->is_annotated)
-        buffer_add_text(out,
-                        schema_heads_tags(schema) ? "; tags from the columns' names" : "; tag from the file's name");
+        buffer_add_text(out, schema->heads_tags ? "; tags from the columns' names" : "; tag from the file's name");
     if (!schema->is_native || schema->key_count > 1)
         add_names(schema, "; tag from ", is_key, out);
     if (!schema->is_native)

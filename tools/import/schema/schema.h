@@ -86,7 +86,8 @@ struct schema {
     size_t keys[KEYS_MAX], key_count;
     size_t metric, measurement; /* the columns with these uses, or NO_COLUMN */
     bool is_native;             /* the columns are tag,metric,time,value, as `query` writes them, or else as below */
-    bool is_wide_export;        /* they are time, utc_offset and then series, as `export --wide` writes them */
+    bool is_wide_export;        /* each column of values is a series, named as by --wide */
+    bool heads_tags;            /* those names begin with the tags */
     bool is_annotated;          /* the table is InfluxDB's annotated CSV */
     bool is_literal;            /* names come from JSON, so a leading apostrophe is no guard against spreadsheets */
     bool has_watched;           /* some column is watched */
@@ -105,13 +106,6 @@ struct schema {
 static inline struct slice schema_column_name(const struct schema *schema, size_t column)
 {
     return name_index_at(&schema->names, (uint32_t)column);
-}
-
-/* Whether the columns' names begin with their tags. Either all of them do, or none. */
-static inline bool schema_heads_tags(const struct schema *schema)
-{
-    return schema->is_wide_export && !schema->options.tag &&
-           wide_name_part_length(schema_column_name(schema, 2)) < schema_column_name(schema, 2).length;
 }
 
 /* Whether --na names a cell of the column, either as text or, if `value` is not NULL, as that number. */

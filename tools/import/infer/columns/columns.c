@@ -7,10 +7,10 @@
 #include "tools/import/infer/columns/missing.h"
 #include "tools/import/infer/columns/naming.h"
 #include "tools/import/infer/columns/statistics.h"
+#include "tools/import/infer/columns/wide_export.h"
 #include "tools/import/infer/time/time_format.h"
 #include "tools/text/escape.h"
 #include "tools/text/number.h"
-#include "tools/text/wide_export.h"
 
 #include <stdlib.h>
 
@@ -70,13 +70,6 @@ static bool native_find(const struct grid *grid, size_t columns[NATIVE_COLUMNS])
     return 2 * alike >= grid->rows;
 }
 
-static bool is_wide_export(const struct grid *grid)
-{
-    return grid->width > 2 && grid->rows > 0 && slices_are_equal(grid->names[0], slice_of("time")) &&
-           slices_are_equal(grid->names[1], slice_of(EXPORT_OFFSET_COLUMN)) &&
-           slice_starts_with(grid_row(grid, 0)[1], EXPORT_OFFSET_START);
-}
-
 /* Makes a column's name unique. A column with no name is named by its number, and one that shares its name gets its
  * group as a prefix. If that name is still taken, the column's unit is added, or else its number. */
 static bool name_add(struct schema *schema, const struct grid *grid, size_t column, const struct name_index *shared,
@@ -130,7 +123,7 @@ static import_status time_find(struct schema *schema, const struct schema_reques
     char number[NUMBER_TEXT_BYTES];
 
     if (schema->is_wide_export && !options.time_columns) {
-        options.time_columns = cell_is_number(grid_row(request->grid, 0)[0]) ? "time" : "time," EXPORT_OFFSET_COLUMN;
+        options.time_columns = wide_export_time(request);
     } else if (schema->is_native && !options.time_columns) {
         integer_format((int64_t)native[NATIVE_TIME] + 1, number);
         options.time_columns = is_headless(request->grid) ? number : native_names[NATIVE_TIME];
@@ -141,7 +134,8 @@ static import_status time_find(struct schema *schema, const struct schema_reques
         return status;
     for (size_t i = 0; i < schema->width; i++)
         if ((request->skipped[i] && slice_is_word(request->grid->names[i], SKIPPED_NAME)) ||
-            (!schema->is_native && column_repeats_time(&schema->time, request->grid, i)))
+            (!schema->is_native && !wide_name_has_tag(request->grid->names[i]) &&
+             column_repeats_time(&schema->time, request->grid, i)))
             schema->columns[i].use = USE_NONE;
     for (size_t i = 0; i < schema->time.column_count; i++)
         schema->columns[schema->time.columns[i]].use = USE_TIME;
@@ -262,8 +256,8 @@ static bool numbers_rows(const struct schema *schema, const struct schema_reques
         return false;
     if (name.length == 0 || slice_is_word(name, "#"))
         return true;
-    return !schema->options.columns && name_numbers_rows(name) && grid->rows >= COUNTED_ROWS &&
-           number_parse(grid_row(grid, 0)[0], &first) == NUMBER_OK &&
+    return !schema->options.columns && !schema->is_wide_export && name_numbers_rows(name) &&
+           grid->rows >= COUNTED_ROWS && number_parse(grid_row(grid, 0)[0], &first) == NUMBER_OK &&
            number_parse(grid_row(grid, grid->rows - 1)[0], &last) == NUMBER_OK && (first == 0 || first == 1) &&
            last - first + 1 == (double)grid->rows;
 }
@@ -279,8 +273,10 @@ static import_status values_find(struct schema *schema, const struct schema_requ
         named--;
     for (size_t i = 0; i < schema->width; i++) {
         struct column *column = &schema->columns[i];
-        bool holds_non_numbers = 2 * statistics[i].non_numbers > statistics[i].filled;
-        use_give(schema, i, schema->is_native || holds_non_numbers ? USE_TEXT : USE_VALUE);
+        bool is_text = schema->is_wide_export
+                           ? column->content == CONTENT_TEXT && !wide_name_has_tag(schema_column_name(schema, i))
+                           : schema->is_native || 2 * statistics[i].non_numbers > statistics[i].filled;
+        use_give(schema, i, is_text ? USE_TEXT : USE_VALUE);
         /* A stray delimiter pushes a row's last value into the column after those that have names. */
         column->is_stray = column->use == USE_VALUE && column->unnamed && i == named && i > 0 &&
                            2 * statistics[i].filled <= grid->rows && !schema->options.columns &&
@@ -308,17 +304,15 @@ static import_status uses_find(struct schema *schema, const struct schema_reques
     import_status status = IMPORT_OK;
 
     statistics_gather(schema, request);
-    if (schema->is_wide_export) {
-        use_give(schema, 1, USE_NONE);
-        for (size_t i = 2; i < schema->width; i++)
-            use_give(schema, i, USE_VALUE);
-    } else if (schema->is_native) {
+    if (schema->is_native && !schema->is_wide_export) {
         use_give(schema, native[NATIVE_TAG], USE_KEY);
         use_give(schema, native[NATIVE_METRIC], USE_METRIC);
         use_give(schema, native[NATIVE_VALUE], USE_VALUE);
         schema->columns[native[NATIVE_VALUE]].nameless = true;
     } else {
-        status = annotations_apply(schema, request, problem);
+        status = schema->is_wide_export ? IMPORT_OK : annotations_apply(schema, request, problem);
+        if (status == IMPORT_OK && !schema->is_annotated)
+            status = wide_export_apply(schema, request, problem);
     }
     if (status == IMPORT_OK && options->tag_columns)
         status = uses_given(schema, grid, "--tag-column", options->tag_columns, USE_KEY, USE_KEY, problem);
@@ -344,6 +338,7 @@ static import_status uses_find(struct schema *schema, const struct schema_reques
 import_status schema_propose(struct schema *schema, const struct schema_request *request, struct problem *problem)
 {
     const struct grid *grid = request->grid;
+    const bool is_wide_export = wide_export_time(request) != NULL;
     size_t native[NATIVE_COLUMNS] = {0};
 
     *schema = (struct schema){.options = *request->options,
@@ -351,8 +346,8 @@ import_status schema_propose(struct schema *schema, const struct schema_request 
                               .columns = calloc(grid->width + 1, sizeof *schema->columns),
                               .metric = NO_COLUMN,
                               .measurement = NO_COLUMN,
-                              .is_native = is_wide_export(grid) || native_find(grid, native),
-                              .is_wide_export = is_wide_export(grid),
+                              .is_native = is_wide_export || native_find(grid, native),
+                              .is_wide_export = is_wide_export,
                               .is_literal = request->delimiter == 0};
     if (!schema->columns || !names_add(schema, grid) || !missing_resolve(schema, grid))
         return PROBLEM_NO_MEMORY(problem);

@@ -193,7 +193,8 @@ static enum row_kind footer_pass(const struct csv_reader *table, struct splitter
 enum row_kind csv_classify_row(const struct csv_reader *table, struct splitter *splitter, size_t at)
 {
     const struct schema *schema = &table->rows.schema;
-    enum row_kind footer = schema->is_native || schema->is_annotated ? KIND_DATA : footer_pass(table, splitter, at);
+    const bool lists_points = schema->is_native && !schema->is_wide_export;
+    enum row_kind footer = lists_points || schema->is_annotated ? KIND_DATA : footer_pass(table, splitter, at);
 
     if (footer != KIND_DATA)
         return footer;
@@ -220,8 +221,6 @@ enum row_kind csv_classify_row(const struct csv_reader *table, struct splitter *
     /* With nothing for a time and no number, a row only describes the columns. */
     bool is_legend =
         shape.numbers == 0 && table->anchor < splitter->count && splitter->fields[table->anchor].length == 0;
-    return shape.is_comment ||
-                   (shape.times == 0 && !table->rows.schema.is_native && (is_legend || is_summary(splitter)))
-               ? KIND_SKIPPED
-               : KIND_DATA;
+    return shape.is_comment || (shape.times == 0 && !lists_points && (is_legend || is_summary(splitter))) ? KIND_SKIPPED
+                                                                                                          : KIND_DATA;
 }
