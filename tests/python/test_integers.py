@@ -85,6 +85,17 @@ class Integers(ScratchCase):
         self.db.commit()
         self.assertEqual(repr(rows(self.db.query(tag="b", wide=True, integers=True))), repr(rows(result)))
 
+    def test_a_wide_result_of_several_tags_is_taken_back(self):
+        for tag, metric, time in ("a", "m", 1), ("a", 'n::"', 2), ('{b="::"}', "m", 2), ('"c:', "time", 3):
+            self.db.append(tag, metric, [time], [2**64 - time])
+        self.db.commit()
+        with tsdb.open(self.folder / "copy") as copy:
+            copy.append(self.db.query(wide=True, integers=True))
+            copy.commit()
+            self.assertEqual(rows(copy.query(integers=True)), rows(self.db.query(integers=True)))
+            with self.assertRaisesRegex(tsdb.InvalidError, "'n' is not named tag::metric"):
+                copy.append({"time": [1], "a::m": [1], "n": [2]}, time_unit="s")
+
     def test_aggregates_are_exact(self):
         self.db.append("a", "m", [1, 2], [2**64 - 3, 2**64 - 1])
         self.db.append("b", "m", [1], [math.nan])

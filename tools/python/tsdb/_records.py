@@ -1,5 +1,6 @@
 """Turns arrays and tables into the columns that the library appends. Loops here are over names, never rows."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict
 
@@ -14,6 +15,9 @@ from ._times import Unit, times_of
 from ._values import INTEGER_SUFFIX, INTEGER_TYPE, column_of, is_numeric, joined, values_of
 
 _FIELDS = "tag", "metric", "time", "value"
+# A column of a wide result with several tags. See TSDB_READ_WIDE.
+_TAGGED_NAME = re.compile(r'("(?:[^"]|"")*"|[^"].*?)::(.+)', re.DOTALL)
+_QUOTED_PART = re.compile(r'"((?:[^"]|"")*)"')
 
 
 class AppendOptions(TypedDict, total=False):
@@ -90,24 +94,38 @@ def _of_long(tags: Coded, metrics: Coded, times: NDArray[np.int64], value: Any, 
     return records if present is None else records.take(present)
 
 
-def _of_wide(tags: Coded, times: NDArray[np.int64], columns: dict[str, pa.Array], keep_nan: bool) -> Records:
+def _series_of(name: str) -> tuple[str, ...]:
+    if not (parts := _TAGGED_NAME.fullmatch(name)):
+        raise InvalidError(
+            f"the table has no column 'tag', and {name!r} is not named tag::metric; give tag, or tag_column"
+        )
+    return tuple(
+        own[1].replace('""', '"') if (own := _QUOTED_PART.fullmatch(part)) else part for part in parts.groups()
+    )
+
+
+def _of_wide(tags: Coded | None, times: NDArray[np.int64], columns: dict[str, pa.Array], keep_nan: bool) -> Records:
+    """Without tags, the columns' names have them."""
     if not columns:
         raise InvalidError("no column holds values")
+    series = [_series_of(name) for name in columns] if tags is None else [("", name) for name in columns]
     if texts := [name for name, column in columns.items() if not is_numeric(column.type)]:
         raise InvalidError(f"the columns {texts} hold no numbers; drop them, or name them in tag_column")
-    if tags.codes.ndim and len(tags.codes) != len(times):
+    if tags is not None and tags.codes.ndim and len(tags.codes) != len(times):
         raise InvalidError("tag and the table differ in length")
     parts = [values_of(column, name, keep_nan) for name, column in columns.items()]
     rows = [np.arange(len(times)) if present is None else np.flatnonzero(present) for _, _, present in parts]
     every_row = np.concatenate(rows)
-    metrics = Coded(tuple(columns), np.repeat(np.arange(len(parts), dtype=np.uint32), [len(own) for own in rows]))
+    sources = np.repeat(np.arange(len(parts), dtype=np.uint32), [len(own) for own in rows])
+    tags = Coded(tuple(tag for tag, _ in series), sources).take(slice(None)) if tags is None else tags.take(every_row)
+    metrics = Coded(tuple(metric for _, metric in series), sources).take(slice(None))
     values = np.concatenate([part.doubles[own] for part, own in zip(parts, rows, strict=True)])
     integers = None
     if any(part.integers is not None for part in parts):
         zeros = np.zeros((len(times), 2), np.int64)
         words = (zeros if part.integers is None else part.integers for part in parts)
         integers = np.concatenate([part[own] for part, own in zip(words, rows, strict=True)])
-    return Records(tags.take(every_row), metrics.take(slice(None)), times[every_row], values, integers)
+    return Records(tags, metrics, times[every_row], values, integers)
 
 
 def _items_of_pandas(frame: Any) -> list[tuple[Any, Any]]:
@@ -159,13 +177,13 @@ def _time_take(columns: dict[str, pa.Array], name: Any) -> str:
     return str(name)
 
 
-def _tags_take(columns: dict[str, pa.Array], tag: Any, keys: str | Sequence[str] | None) -> Coded:
+def _tags_take(columns: dict[str, pa.Array], tag: Any, keys: str | Sequence[str] | None) -> Coded | None:
     if tag is not None:
         if keys is not None or "tag" in columns:
             raise InvalidError("tag is given, and so is a column for it; keep one")
         return _names(tag, "tag")
     if not keys and "tag" not in columns:
-        raise InvalidError("the table has no column 'tag'; give tag, or tag_column")
+        return None
     keys = [keys] if isinstance(keys, str) else keys or ["tag"]
     chosen = {str(key): _column_take(columns, key, "tag_column") for key in keys}
     return _label_sets(chosen) if len(chosen) > 1 else _names(chosen[str(keys[0])], "tag")
@@ -191,6 +209,8 @@ def _of_table(table: Any, options: AppendOptions) -> Records:
             if (own := name.removesuffix(INTEGER_SUFFIX)) != name and own in columns:
                 columns[own] = joined(columns[own], columns.pop(name), name)
         return _of_wide(tags, times, {name: decoded(column) for name, column in columns.items()}, keep_nan)
+    if tags is None:
+        raise InvalidError("the table has no column 'tag'; give tag, or tag_column")
     if isinstance(metric, str) and metric in columns and not is_numeric(columns[metric].type):
         raise InvalidError(f"metric is a name for all rows, not a column; rename the column {metric!r} to 'metric'")
     metrics = _names(columns.pop("metric") if metric is None else metric, "metric")
