@@ -2,6 +2,7 @@
 #include "tools/cli/deleting/removal.h"
 #include "tools/cli/deleting/rule_list.h"
 #include "tools/cli/deleting/rule_options.h"
+#include "tools/cli/deleting/safeguard.h"
 #include "tools/cli/invocation/signals.h"
 #include "tools/import/record.h"
 #include "tools/text/retention.h"
@@ -89,6 +90,8 @@ static tool_status set_rules(struct database *database, const struct words *metr
             is_repeat |= strcmp(metrics->items[earlier], rule.metric) == 0;
         status = is_repeat ? TOOL_OK : count_too_old(database, &rule, &old);
     }
+    if (status == TOOL_OK && rule.match && rule.nanoseconds > 0 && removal_has_points(old))
+        status = safeguard_rule(database, rule.match);
     if (status != TOOL_OK)
         return status;
     signals_defer();

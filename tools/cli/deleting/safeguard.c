@@ -131,19 +131,14 @@ static tool_status find_doubt(struct database *database, const struct condition 
     return status;
 }
 
-static tool_status hint_at_conditions(struct database *database, const char *match, bool *doubted)
+static tool_status hint_at_condition(struct database *database, const struct condition *condition, bool *doubted)
 {
-    struct condition condition;
-    tool_status status = TOOL_OK;
+    const char *doubt = NULL;
+    tool_status status = find_doubt(database, condition, &doubt);
 
-    while (status == TOOL_OK && take_condition(&match, &condition)) {
-        const char *doubt = NULL;
-
-        status = find_doubt(database, &condition, &doubt);
-        if (status == TOOL_OK && doubt) {
-            report("tsdb-cli: --match has %.*s, but %s", (int)condition.whole.length, condition.whole.bytes, doubt);
-            *doubted = true;
-        }
+    if (status == TOOL_OK && doubt) {
+        report("tsdb-cli: --match has %.*s, but %s", (int)condition->whole.length, condition->whole.bytes, doubt);
+        *doubted = true;
     }
     return status;
 }
@@ -152,12 +147,15 @@ static tool_status selection_guard(struct database *database, const tsdb_selecti
 {
     tsdb_selection unmatched = *points;
     struct removal without_match = {0};
+    struct condition condition;
     bool doubted = false;
 
     if (is_only_stars(database->db, points))
         return FAIL(TOOL_USAGE, "'*' selects every point; if that is meant, use --all");
 
-    tool_status status = points->match ? hint_at_conditions(database, points->match, &doubted) : TOOL_OK;
+    tool_status status = TOOL_OK;
+    for (const char *rest = points->match; status == TOOL_OK && rest && take_condition(&rest, &condition);)
+        status = hint_at_condition(database, &condition, &doubted);
     if (status != TOOL_OK || !doubted)
         return status;
 
@@ -188,5 +186,26 @@ tool_status safeguard_select(struct invocation *invocation, const char *command,
         return selection_guard(database, &selection->points, *selected);
     if (status == TOOL_OK)
         hint_at_nothing(&database->queries, &selection->points);
+    return status;
+}
+
+tool_status safeguard_rule(struct database *database, const char *match)
+{
+    static const char *const opposites[2][2] = {{"!=", "!~"}, {"=", "=~"}};
+    struct condition condition;
+    tool_status status = TOOL_OK;
+    bool doubted = false, spares = false;
+
+    while (status == TOOL_OK && !spares && take_condition(&match, &condition)) {
+        if (slices_are_equal(condition.label, slice_of(TSDB_METRIC_LABEL)) ||
+            is_quoted(condition.label, TSDB_METRIC_LABEL))
+            continue;
+        status = any_tag_meets(database, condition.label, opposites[condition.negated][condition.is_regex],
+                               condition.value, &spares);
+        if (status == TOOL_OK && !spares)
+            status = hint_at_condition(database, &condition, &doubted);
+    }
+    if (status == TOOL_OK && doubted && !spares)
+        return FAIL(TOOL_USAGE, "--match spares no tag, so nothing is changed; mend it, or leave it out");
     return status;
 }
