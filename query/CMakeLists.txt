@@ -17,7 +17,8 @@ add_library(tsdb_query OBJECT
   requests/quantiles.c requests/query.c requests/radix_select.c requests/read.c requests/rename.c
   requests/shared_snapshot.c requests/stages.c requests/stats.c requests/unsorted.c requests/wide.c
   requests/wide_names.c requests/wide_stripes.c
-  retention/buckets.c retention/expiring.c retention/matchers.c retention/rollup_job.c retention/scoped.c
+  retention/bucket_times.c retention/buckets.c retention/expiring.c retention/matchers.c
+  retention/rollup_job.c retention/scoped.c
   scan/dead_rows.c scan/overlap.c scan/partitions.c scan/pass.c scan/plan.c scan/presence.c scan/range.c scan/result.c
   scan/failing_rows.c scan/row_estimate.c scan/series_search.c
   select/by_label.c select/by_name.c select/find.c select/glob.c select/group_field.c select/guarded_re2.cpp

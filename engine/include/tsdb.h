@@ -859,10 +859,11 @@ TSDB_API tsdb_status tsdb_get_age_limit(tsdb_db *db, const char *metric, int64_t
 
 /* What stays of points that grow too old. For buckets of `every` nanoseconds from the epoch, the metric cpu gives the
  * metrics cpu:1h:count, :min, :max, :mean, :last and :last_at, under the same tags and at the buckets' starts. The last
- * has the seconds from there to the last point. They skip NaNs.
+ * has the seconds from there to the last point. They skip NaNs. A further metric, cpu:1h:times, has the points' times.
  *
  * Upkeep stores them in the commit that removes their points, which wait for their longest bucket to be too old as a
- * whole. A late point is added to its stored bucket. A repeat is known only if it is the last, or all come again. */
+ * whole. A late point is added to its stored bucket. One that comes again is counted once, and changes the mean only
+ * if all of the bucket's do. */
 typedef struct tsdb_rollup {
     int64_t every; /* whole seconds, up to 366 days, and a multiple of the rollup's before */
 

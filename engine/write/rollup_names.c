@@ -17,7 +17,7 @@ static const struct {
 /* The length is written in the longest unit that divides it, so that each rollup has one name. */
 static size_t suffix_write(int64_t seconds, enum rollup_part part, char suffix[SUFFIX_BYTES])
 {
-    static const char *const parts[ROLLUP_PARTS] = {"count", "min", "max", "mean", "last", "last_at"};
+    static const char *const parts[ROLLUP_PARTS] = {"count", "min", "max", "mean", "last", "last_at", "times"};
     size_t unit = 0;
 
     while (seconds % units[unit].seconds != 0)

@@ -2,6 +2,9 @@
  * their removal. So each point is counted once, whenever a process dies and whoever else writes. */
 #include "engine/write/retention_queries.h"
 
+#include <inttypes.h>
+
+#include "engine/util/civil.h"
 #include "engine/util/integer_table.h"
 #include "engine/write/move.h"
 #include "engine/write/retention.h"
@@ -22,6 +25,8 @@ struct rollup_job {
     scope_list scopes;
     size_t scope; /* the next to be read */
     struct tsdb_load load;
+    struct rollup_rows rows;
+    uint64_t left_out;
     struct id_choice rollup_metrics;
     int64_t first_merged, last_merged; /* the times at which stored rollups may have been read */
 
@@ -44,17 +49,14 @@ struct rollup_job {
 static tsdb_status tag_enter(struct rollup_job *job, struct name_view *view)
 {
     struct bytes name;
-    uint32_t own = 0;
     tsdb_status status = name_view_read(view, job->ids[TSDB_TAG], &name);
 
     if (status == TSDB_OK) {
         *(char *)mempcpy(job->name, name.data, name.size) = '\0';
-        status = writer_intern(&job->load, TSDB_TAG, job->name, &own);
+        status = writer_intern(&job->load, TSDB_TAG, job->name, &job->rows.tag);
     }
-    for (size_t i = 0; i < job->rule->rollup_count; i++) {
+    for (size_t i = 0; i < job->rule->rollup_count; i++)
         job->series[i].stored_tag = job->ids[TSDB_TAG];
-        job->series[i].own_tag = own;
-    }
     return status;
 }
 
@@ -102,7 +104,7 @@ static tsdb_status series_end(struct rollup_job *job)
     tsdb_status status = TSDB_OK;
 
     for (size_t i = 0; status == TSDB_OK && i < job->rule->rollup_count; i++)
-        status = rollup_series_flush(&job->series[i]);
+        status = rollup_series_end(&job->series[i]);
     return status;
 }
 
@@ -178,20 +180,25 @@ static tsdb_status scope_begin(struct rollup_job *job, const struct rule_scope *
     integer_table_free(&job->metric_numbers);
     job->metric_numbers = (struct integer_table){0};
     for (size_t i = 0; i < job->rule->rollup_count; i++)
-        job->series[i] =
-            (struct rollup_series){job->db, job->snapshot, &job->load, job->rule->rollups[i].every, .horizon = horizon};
+        job->series[i] = (struct rollup_series){job->db, job->snapshot, job->rule->rollups[i].every, horizon,
+                                                .times.out = &job->rows};
     return status == TSDB_OK ? scoped_read(job->db, job->snapshot, &points, &job->cursor) : status;
 }
 
 static tsdb_status scope_end(struct rollup_job *job)
 {
-    const int64_t every = job->rule->rollups[job->rule->rollup_count - 1].every, first = job->removal.first_time;
+    const int64_t every = job->rule->rollups[job->rule->rollup_count - 1].every, first = job->removal.first_time,
+                  last = job->removal.last_time;
     tsdb_status status = series_end(job);
 
     if (job->removal.ids[TSDB_TAG].count > 0) {
         job->first_merged = MIN(job->first_merged, first < INT64_MIN + every ? INT64_MIN : first - every);
-        job->last_merged = MAX(job->last_merged, job->removal.last_time);
+        job->last_merged = MAX(job->last_merged, last + (every - 1 - floor_remainder(last, every)));
     }
+    uint64_t left_out = 0;
+    for (size_t i = 0; i < job->rule->rollup_count; i++)
+        left_out = MAX(left_out, job->series[i].left_out);
+    job->left_out += left_out;
     tsdb_cursor_close(job->cursor);
     job->cursor = NULL;
     return status == TSDB_OK ? move_add(&job->move, &job->removal) : status;
@@ -250,7 +257,16 @@ static tsdb_status job_commit(struct rollup_job *job)
     if (job->move.tombstones.count == 0)
         return move_commit_alone(&job->move, &job->db->core);
     move_attach(&job->move, &job->load);
-    return writer_commit(&job->load, &(uint64_t){0});
+    tsdb_status status = rollup_rows_flush(&job->rows);
+    if (status == TSDB_OK)
+        status = writer_commit(&job->load, &(uint64_t){0});
+    if (status == TSDB_OK && job->left_out > 0) {
+        failure_record("%" PRIu64 " points have times that were rolled up before; to change the values in a bucket, "
+                       "write all of its points again",
+                       job->left_out);
+        core_warn(&job->db->core, "not counted again");
+    }
+    return status;
 }
 
 static struct rollup_job *job_new(tsdb_db *db, int64_t floor)
@@ -260,6 +276,7 @@ static struct rollup_job *job_new(tsdb_db *db, int64_t floor)
     if (job) {
         job->db = db;
         job->floor = floor;
+        job->rows.load = &job->load;
         job->move = move_empty();
         job->removal = removal_empty();
         job->first_merged = INT64_MAX;
@@ -299,6 +316,8 @@ void rollup_job_free(struct rollup_job *job)
     if (!job)
         return;
     tsdb_cursor_close(job->cursor);
+    for (size_t i = 0; i < TSDB_ROLLUPS_MAX; i++)
+        tsdb_cursor_close(job->series[i].times.cursor);
     writer_free(&job->load);
     tsdb_snapshot_close(job->snapshot);
     move_free(&job->move);

@@ -11,6 +11,9 @@ static inline struct tombstone points_of(const struct id_choice kinds[KINDS], in
     return (struct tombstone){{kinds[TSDB_TAG], kinds[TSDB_METRIC]}, from, to - 1, {0}};
 }
 
+/* The columns of tsdb_read. */
+enum { READ_TIME = KINDS, READ_VALUE };
+
 /* As tsdb_read. */
 tsdb_status scoped_read(tsdb_db *db, tsdb_snapshot *snapshot, const struct tombstone *points, tsdb_cursor **cursor);
 

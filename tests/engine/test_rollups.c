@@ -1,6 +1,7 @@
 /* Rules with rollups and with matchers, and the cap. The linker's --wrap lets the tests move the clock. */
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/sysinfo.h>
 #include <time.h>
@@ -91,6 +92,8 @@ static void bucket_expect(struct oracle *expected, const struct point *points, s
     parts[3] /= parts[0];
     for (size_t part = 0; part < (parts[0] > 0 ? COUNT_OF(parts) : 1); part++)
         oracle_add(expected, points->tag, names[part], start, parts[part]);
+    for (const struct point *point = points; point < points + count; point++)
+        oracle_add(expected, points->tag, names[COUNT_OF(parts)], point->time, 1);
 }
 
 static void rollup_expect(struct oracle *expected, int64_t every, int64_t cutoff, const char *const *names)
@@ -109,9 +112,10 @@ static void rollup_expect(struct oracle *expected, int64_t every, int64_t cutoff
 
 static void history_check(int64_t cutoff)
 {
-    static const char *const hourly[] = {"m:1h:count", "m:1h:min",  "m:1h:max",
-                                         "m:1h:mean",  "m:1h:last", "m:1h:last_at"};
-    static const char *const daily[] = {"m:1d:count", "m:1d:min", "m:1d:max", "m:1d:mean", "m:1d:last", "m:1d:last_at"};
+    static const char *const hourly[] = {"m:1h:count", "m:1h:min",     "m:1h:max",  "m:1h:mean",
+                                         "m:1h:last",  "m:1h:last_at", "m:1h:times"};
+    static const char *const daily[] = {"m:1d:count", "m:1d:min",     "m:1d:max",  "m:1d:mean",
+                                        "m:1d:last",  "m:1d:last_at", "m:1d:times"};
     struct oracle expected = {0};
     tsdb_cursor *cursor;
     size_t count, done = 0;
@@ -127,11 +131,16 @@ static void history_check(int64_t cutoff)
     for (size_t rows; tsdb_next(cursor, &rows) == TSDB_OK && rows > 0;) {
         for (size_t row = 0; row < rows; row++, done++) {
             const char *metric;
-            assert_true(done < count);
+            double value = tsdb_column_at(cursor, 3)->doubles[row];
             assert_ok(tsdb_name(db, TSDB_METRIC, tsdb_column_at(cursor, 1)->ids[row], &metric));
+            /* The oracle has each time of a run. */
+            for (; strstr(metric, ":times") && value > 1; value--, done++) {
+                assert_true(done > 0 && done + 1 < count);
+                assert_int_equal(points[done + 1].time - points[done].time, points[done].time - points[done - 1].time);
+            }
+            assert_true(done < count);
             assert_string_equal(metric, points[done].metric);
             assert_int_equal(tsdb_column_at(cursor, 2)->integers[row], points[done].time);
-            const double value = tsdb_column_at(cursor, 3)->doubles[row];
             assert_true(isnan(points[done].value) ? isnan(value) : fabs(value - points[done].value) < 1e-10);
         }
     }
@@ -141,20 +150,35 @@ static void history_check(int64_t cutoff)
     oracle_free(&expected);
 }
 
-static void rollups_hold_every_point_once_however_late(void **state)
+/* A time's value is always the same, so that a point which comes again changes nothing. */
+static void history_append(const char *tag, int64_t time)
+{
+    const int64_t value = time / SECOND % 199;
+
+    both_append(db, &oracle, tag, "m", time, value < 4 ? NAN : (double)(value - 100));
+}
+
+static void rollups_hold_every_point_once_however_late_or_often_it_comes(void **state)
 {
     static const char *const tags[] = {"a", "{host=\"b\"}", "c"};
     unsigned short random[3] = {1, 2, 3};
-    int64_t serial = 0;
 
     (void)state;
     assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = 2 * DAY, ROLLUPS({HOUR, FOREVER}, {DAY, FOREVER}))));
     for (int day = 0; day < 8; day++) {
-        /* Half of the points are up to 60 days late, which makes more buckets than one block has. */
-        for (int i = 0; i < (day == 3 ? 12000 : 600); i++) {
-            const int64_t age = (int64_t)(erand48(random) * (i % 2 ? 60 : 1) * 86400) * SECOND;
-            const double value = i % 50 == 0 ? NAN : floor(erand48(random) * 200) - 100;
-            both_append(db, &oracle, tags[nrand48(random) % 3], "m", now - age + serial++, value);
+        /* Half of the points are up to 60 days late, which makes more buckets than one query reads. Each day's are
+         * followed by some of the day before's, and by runs that overlap one another. */
+        for (int back = 0; back <= MIN(day, 1); back++) {
+            unsigned short again[3] = {1, 2, (unsigned short)(day - back)};
+            for (int i = 0; i < (day - back == 3 ? 9000 : 600) >> back; i++) {
+                const int64_t age = (int64_t)(erand48(again) * (i % 2 ? 60 : 1) * DAY);
+                history_append(tags[nrand48(again) % 3], now - back * DAY - age);
+            }
+        }
+        for (int run = 0; run < 12; run++) {
+            const int64_t first = START - nrand48(random) % 2000 * MINUTE, step = (1 + nrand48(random) % 3) * MINUTE;
+            for (int64_t i = nrand48(random) % 100; i >= 0; i--)
+                history_append(run % 4 ? "regular" : "a", first + i * step);
         }
         database_reopen((tsdb_options){.memory_bytes = day % 2 ? 1 << 20 : 0});
         assert_int_equal(counters_of(db).expired_points, 0);
@@ -198,23 +222,114 @@ static void rollups_keep_extreme_values_exact(void **state)
     assert_int_equal(total_of("t", "early:1d:count", "sum"), 3);
 }
 
-static void points_that_come_again_are_counted_once(void **state)
+static void warning_keep(void *kept, const char *message)
+{
+    (void)snprintf(kept, 100, "%s", message);
+}
+
+/* Writes a point each minute in the hour before START, and has it rolled up. Returns the warning, if any. */
+static const char *minutes_roll(int first, int end, int64_t shift, double value)
+{
+    static char warning[100];
+
+    database_reopen((tsdb_options){.log = warning_keep, .log_context = warning});
+    *warning = '\0';
+    for (int minute = first; minute < end; minute++)
+        assert_ok(tsdb_append(db, "t", "m", START - HOUR + minute * MINUTE + shift, value));
+    assert_ok(tsdb_commit(db));
+    now += DAY;
+    upkeep_finish(db);
+    assert_int_equal(total_of("t", "m", "count"), 0);
+    return warning;
+}
+
+static void assert_hour_has(uint64_t count, double mean, double max)
+{
+    assert_int_equal(total_of("t", "m:1h:count", "sum"), count);
+    assert_true(aggregate_of("t", "m:1h:mean", "last") == mean);
+    assert_true(aggregate_of("t", "m:1h:max", "last") == max);
+}
+
+static void points_replace_a_bucket_only_as_a_whole(void **state)
 {
     (void)state;
-    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = DAY, ROLLUPS({HOUR, FOREVER}, {DAY, FOREVER}))));
-    for (int round = 0; round < 4; round++) {
-        if (round < 3)
-            hours_append("t", "m", 48);
-        else
-            assert_ok(tsdb_append(db, "t", "m", START - HOUR, 25));
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = HOUR, ROLLUPS({HOUR, FOREVER}))));
+    assert_string_equal(minutes_roll(0, 40, 0, 9), "");
+    assert_int_equal(total_of("t", "m:1h:times", "count"), 2);
+    assert_non_null(strstr(minutes_roll(30, 60, 0, 3), "10 points have times that were rolled up"));
+    assert_hour_has(60, 7, 9);
+    minutes_roll(59, 60, 0, 11);
+    assert_hour_has(60, 7, 11);
+    assert_true(aggregate_of("t", "m:1h:last", "last") == 11);
+    assert_string_equal(minutes_roll(0, 60, 0, 2), "");
+    assert_hour_has(60, 2, 2);
+    minutes_roll(0, 60, 0, NAN);
+    assert_int_equal(total_of("t", "m:1h:count", "sum"), 0);
+    assert_true(isnan(aggregate_of("t", "m:1h:max", "max")));
+    assert_string_equal(minutes_roll(10, 20, 1, 4), "");
+    assert_hour_has(10, 4, 4);
+}
+
+/* The period is no whole number of nanoseconds. */
+static void periodic_times_check(const char *tag, int64_t jitter)
+{
+    enum { POINTS = 3000, HOLE = 700 };
+    unsigned short random[3] = {4, 5, 6};
+    int64_t times[2 * POINTS];
+    bool is_written[COUNT_OF(times)] = {false};
+    uint64_t count = 0;
+    double sum = 0;
+
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        times[i] = START - DAY + (int64_t)i * 16 * SECOND / 3 + nrand48(random) % (jitter + 1);
+    /* Every other point comes first, but for one. Then stretches of all the points come, which overlap. */
+    for (int round = 0; round < 20; round++) {
+        const size_t first = round == 0 ? 0 : round == 1 ? HOLE : (size_t)nrand48(random) % (COUNT_OF(times) - 400);
+        const size_t end = round == 0 ? COUNT_OF(times) : first + 1 + (size_t)nrand48(random) % (round % 2 ? 3 : 400);
+        for (size_t i = first; i < end; i += round == 0 ? 2 : 1) {
+            if (round == 0 && i == HOLE)
+                continue;
+            assert_ok(tsdb_append(db, tag, "m", times[i], (double)i));
+            count += !is_written[i];
+            sum += is_written[i] ? 0 : (double)i;
+            is_written[i] = true;
+        }
         assert_ok(tsdb_commit(db));
         now += DAY;
         upkeep_finish(db);
-        assert_int_equal(total_of("t", "m:1h:count", "sum"), 48);
-        assert_int_equal(total_of("t", "m:1d:count", "sum"), 48);
+        assert_int_equal(total_of(tag, "m:1d:count", "sum"), count);
+        assert_true(fabs(aggregate_of(tag, "m:1d:mean", "last") - sum / (double)count) < 1e-9);
+        assert_true(round > 0 || total_of(tag, "m:1d:times", "count") < 10);
     }
-    assert_true(aggregate_of("t", "m:1d:mean", "last") == 13.5);
-    assert_true(aggregate_of("t", "m:1h:min", "last") == 25);
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        assert_ok(tsdb_append(db, tag, "m", times[i], 1));
+    assert_ok(tsdb_commit(db));
+    now += DAY;
+    upkeep_finish(db);
+    assert_int_equal(total_of(tag, "m:1d:count", "sum"), COUNT_OF(times));
+    assert_true(aggregate_of(tag, "m:1d:max", "max") == 1);
+}
+
+static void periodic_times_take_few_runs_and_still_tell_repeats(void **state)
+{
+    (void)state;
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = HOUR, ROLLUPS({DAY, FOREVER}))));
+    periodic_times_check("steady", 0);
+    periodic_times_check("jittery", SECOND / 10);
+}
+
+static void a_bucket_without_its_times_takes_only_later_points(void **state)
+{
+    const char *const times = "m:1h:times";
+
+    (void)state;
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = HOUR, ROLLUPS({HOUR, FOREVER}))));
+    minutes_roll(0, 40, 0, 9);
+    assert_ok(tsdb_delete(db, &(tsdb_selection){sizeof(tsdb_selection), .metrics = &times, 1, .value = "<2"}));
+    for (int round = 0; round < 2; round++) {
+        assert_non_null(strstr(minutes_roll(0, 60, 0, 3), round ? "60 points" : "40 points"));
+        assert_hour_has(60, 7, 9);
+    }
 }
 
 /* ---- Others who write while rollups are made ----------------------------------------------------------------------
@@ -446,9 +561,11 @@ static void the_cap_leaves_the_latest_points_and_says_so(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        clocked_test(rollups_hold_every_point_once_however_late),
+        clocked_test(rollups_hold_every_point_once_however_late_or_often_it_comes),
         clocked_test(rollups_keep_extreme_values_exact),
-        clocked_test(points_that_come_again_are_counted_once),
+        clocked_test(points_replace_a_bucket_only_as_a_whole),
+        clocked_test(periodic_times_take_few_runs_and_still_tell_repeats),
+        clocked_test(a_bucket_without_its_times_takes_only_later_points),
         clocked_test(a_point_that_comes_meanwhile_waits_for_the_next_job),
         clocked_test(rival_jobs_count_each_point_once),
         clocked_test(a_rule_that_is_lengthened_meanwhile_keeps_its_points),

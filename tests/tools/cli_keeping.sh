@@ -382,7 +382,7 @@ test_rollups_matchers_and_the_cap_are_set_and_listed() {
     says "would remove 2 points"
     ok retain db 7d --rollup 1d,1h:2d
     says "keeping a rollup of each 1 hour for 2 days"
-    keeps go_gc,2 m,7 m:1d:count,2 m:1d:last,4 m:1d:last_at,60 m:1d:max,4 m:1d:mean,2.5 m:1d:min,1
+    keeps go_gc,2 m,7 m:1d:count,2 m:1d:last,4 m:1d:last_at,60 m:1d:max,4 m:1d:mean,2.5 m:1d:min,1 m:1d:times,1 m:1d:times,1
     ok retain db 1d --match '__name__=~"go_.*"'
     says "removing 1 point"
     ok retain db --max-size 1.5GB

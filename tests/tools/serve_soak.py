@@ -1,5 +1,6 @@
-"""A server takes writes with churn, late points and panels for TSDB_SOAK_SECONDS, under retention with rollups. It is
-killed every few seconds of the first and the last quarter. It must lose nothing, and its file and memory stay flat.
+"""A server takes writes with churn, late and repeated points, and panels for TSDB_SOAK_SECONDS, under retention with
+rollups. It is killed every few seconds of the first and the last quarter. It must lose nothing, count nothing twice,
+and keep its file and memory flat.
 
 usage: serve_soak.py TSDB_CLI
 """
@@ -43,9 +44,11 @@ class Soak(unittest.TestCase):
             f"app,{tags} load={self.random.randrange(1000) / 10},requests={when // SECOND}i,up=1 {when}\n"
             for tags, when in points
         ]
+        repeats = self.random.choice(self.sent) if self.sent else []
         try:
-            answer = server.request("POST", "/write", "".join(lines) + f"scrape,host=h0 done=1 {at}\n")
+            answer = server.request("POST", "/write", "".join(lines + repeats) + f"scrape,host=h0 done=1 {at}\n")
             self.assertEqual(answer.status, 204, answer.body)
+            self.sent.append(lines[:LATE_HOSTS])
         except (OSError, http.client.HTTPException):
             return [when for _, when in points], False
         return [when for _, when in points], True
@@ -107,6 +110,7 @@ class Soak(unittest.TestCase):
     def test_nothing_is_lost_and_nothing_grows(self):
         self.random, self.start = random.Random(1), time.time()
         self.written, self.totals = collections.Counter(), collections.Counter()
+        self.sent = collections.deque(maxlen=int(2 * RAW / SCRAPE_SECONDS))
         with tempfile.TemporaryDirectory() as folder:
             db, files = Path(folder, "db"), []
             cli("retain", db, f"{RAW}s", "--rollup", f"{BUCKET}s:{ROLLED}s")
