@@ -17,12 +17,12 @@ add_library(tsdb_query OBJECT
   requests/quantiles.c requests/query.c requests/radix_select.c requests/read.c requests/rename.c
   requests/shared_snapshot.c requests/stages.c requests/stats.c requests/unsorted.c requests/wide.c
   requests/wide_names.c requests/wide_stripes.c
-  retention/bucket_times.c retention/buckets.c retention/expiring.c retention/matchers.c
+  retention/bucket_times.c retention/buckets.c retention/expiring.c
   retention/rollup_job.c retention/scoped.c
   scan/dead_rows.c scan/overlap.c scan/partitions.c scan/pass.c scan/plan.c scan/presence.c scan/range.c scan/result.c
   scan/failing_rows.c scan/row_estimate.c scan/series_search.c
   select/by_label.c select/by_name.c select/find.c select/glob.c select/group_field.c select/guarded_re2.cpp
-  select/comparisons.c select/keys.c select/literal_prefixes.c select/matchers.c select/regex.c select/selection.c select/without.c)
+  select/comparisons.c select/keys.c select/literal_prefixes.c select/matchers.c select/regex.c select/rule_matchers.c select/selection.c select/without.c)
 # It changes no result, and lets loops with choices between doubles be vectorised.
 set_source_files_properties(promql/cpu/executor.c promql/cpu/scan.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(tsdb_query PUBLIC tsdb_engine PRIVATE PkgConfig::RE2)

@@ -1,4 +1,4 @@
-/* What retention needs from the query layer, which defines these functions in query/retention/. */
+/* What retention needs from the query layer, which defines these functions. */
 #ifndef ENGINE_WRITE_RETENTION_QUERIES_H
 #define ENGINE_WRITE_RETENTION_QUERIES_H
 

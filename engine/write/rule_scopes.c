@@ -188,13 +188,3 @@ tsdb_status rule_scopes_find(const struct rules *rules, struct transaction *tran
     free((void *)order);
     return status;
 }
-
-int64_t rule_scopes_span(const scope_list *scopes, const uint32_t ids[KINDS])
-{
-    for (const struct rule_scope *scope = scopes->items; scope < scopes->items + scopes->count; scope++) {
-        const struct tombstone series = {.kinds = {scope->kinds[TSDB_TAG], scope->kinds[TSDB_METRIC]}};
-        if (scope->rule && tombstone_has_series(&series, series_key(ids[TSDB_TAG], ids[TSDB_METRIC])))
-            return scope->rule->span;
-    }
-    return TSDB_RETAIN_FOREVER;
-}

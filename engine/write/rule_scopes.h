@@ -20,9 +20,6 @@ tsdb_status rule_scopes_find(const struct rules *rules, struct transaction *tran
                              const struct manifest *manifest, scope_list *scopes);
 void rule_scopes_free(scope_list *scopes);
 
-/* How long a series' points are kept. */
-int64_t rule_scopes_span(const scope_list *scopes, const uint32_t ids[KINDS]);
-
 /* Gives the ids that are in `a` and, or with `without` and not, in `b`. The caller frees them. */
 tsdb_status id_choice_meet(struct id_choice a, struct id_choice b, bool without, struct id_choice *both);
 

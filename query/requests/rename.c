@@ -5,8 +5,8 @@
 #include "engine/core/arguments.h"
 #include "engine/index/spelling.h"
 #include "engine/write/move.h"
-#include "engine/write/retention.h"
 #include "query/requests/cursor.h"
+#include "query/select/rule_matchers.h"
 
 /* As tsdb.h promises. */
 #define MOST_TRIES 8
@@ -25,8 +25,8 @@ struct rename {
     tsdb_db *db;
     const tsdb_renaming *wanted;
     bool is_dry, guards_retention;
-    struct retention retention;
-    uint32_t metric; /* the new one's stored id, or NO_ID */
+    struct compiled_rules rules; /* as of its start */
+    uint32_t metric;             /* the new one's stored id, or NO_ID */
 
     struct tsdb_load load;
     uint64_t points;
@@ -145,10 +145,16 @@ static tsdb_status series_enlist(struct rename *rename)
     return status == TSDB_OK ? removal_add_series(rename->removal, rename->ids) : status;
 }
 
-static tsdb_status spans_compare(int64_t span, int64_t new_span)
+static tsdb_status spans_compare(const struct compiled_rules *rules, const tsdb_renamed *series, uint32_t metric,
+                                 uint32_t new_metric)
 {
-    if (new_span == TSDB_RETAIN_FOREVER || (span != TSDB_RETAIN_FOREVER && span <= new_span))
-        return TSDB_OK;
+    int64_t span = 0, new_span = 0;
+    tsdb_status status = compiled_rules_span(rules, series->tag, series->metric, metric, &span);
+
+    if (status == TSDB_OK)
+        status = compiled_rules_span(rules, series->new_tag, series->new_metric, new_metric, &new_span);
+    if (status != TSDB_OK || !span_is_shorter(new_span, span))
+        return status;
     return FAIL(TSDB_INVALID,
                 "the new name keeps points for %lld seconds, which is less than an old one does; lengthen its "
                 "retention, or allow that (tsdb-cli rename --shorter-retention)",
@@ -158,7 +164,6 @@ static tsdb_status spans_compare(int64_t span, int64_t new_span)
 static tsdb_status series_enter(struct rename *rename, uint32_t tag, uint32_t metric)
 {
     tsdb_renamed *series = &rename->series;
-    const struct rules *rules = &rename->retention.rules;
     bool same_tag = tag == rename->ids[TSDB_TAG];
 
     rename->ids[TSDB_TAG] = tag;
@@ -174,8 +179,8 @@ static tsdb_status series_enter(struct rename *rename, uint32_t tag, uint32_t me
         return status;
 
     rename->removal = &rename->removals[series->new_tag == series->tag];
-    if (rename->guards_retention && rename->wanted->metric && rules_are_plain(rules))
-        status = spans_compare(rules_span(rules, metric), rules_span(rules, rename->metric));
+    if (rename->guards_retention)
+        status = spans_compare(&rename->rules, series, metric, rename->wanted->metric ? rename->metric : metric);
     if (status == TSDB_OK)
         status = LIST_PUSH(&rename->renamed, *series);
     return status == TSDB_OK && !rename->is_dry ? series_enlist(rename) : status;
@@ -228,16 +233,22 @@ static tsdb_status batch_take(struct rename *rename, const tsdb_cursor *cursor, 
 
 static tsdb_status rules_fetch(struct rename *rename)
 {
-    tsdb_status status =
-        catalog_lookup(&rename->db->catalog, TSDB_METRIC, rename->wanted->metric, ID_FOR_PROGRAM, &rename->metric);
+    const char *metric = rename->wanted->metric;
+    struct transaction transaction;
+    tsdb_status status = from_store(store_begin(rename->db->core.store, ACCESS_READ, &transaction));
 
-    return status == TSDB_OK ? retention_fetch(&rename->db->core, &rename->retention) : status;
+    if (status == TSDB_OK)
+        status = compiled_rules_read(&transaction, &rename->rules);
+    store_abort(&transaction);
+    return status == TSDB_OK && metric
+               ? catalog_lookup(&rename->db->catalog, TSDB_METRIC, metric, ID_FOR_PROGRAM, &rename->metric)
+               : status;
 }
 
 static tsdb_status selection_take(struct rename *rename, const tsdb_selection *points)
 {
     tsdb_cursor *cursor = NULL;
-    tsdb_status status = rename->guards_retention && rename->wanted->metric ? rules_fetch(rename) : TSDB_OK;
+    tsdb_status status = rename->guards_retention ? rules_fetch(rename) : TSDB_OK;
 
     if (status == TSDB_OK)
         status =
@@ -250,41 +261,25 @@ static tsdb_status selection_take(struct rename *rename, const tsdb_selection *p
 
 /* ---- The commit -------------------------------------------------------------------------------------------------- */
 
-static tsdb_status series_span(const scope_list *scopes, struct name_view *views, const char *tag, const char *metric,
-                               int64_t *span)
-{
-    struct name_search found[KINDS] = {{0}};
-    tsdb_status status = catalog_find(&views[TSDB_TAG], tag, &found[TSDB_TAG]);
-
-    if (status == TSDB_OK)
-        status = catalog_find(&views[TSDB_METRIC], metric, &found[TSDB_METRIC]);
-    *span = rule_scopes_span(scopes, (uint32_t[]){found[TSDB_TAG].id, found[TSDB_METRIC].id});
-    return status;
-}
-
-/* Matchers can judge the new names only once those are stored, and a rule may have been set since the rename began. */
+/* A rule may have been set since the rename began. */
 static tsdb_status retention_guard(void *context, struct transaction *transaction, const struct manifest *manifest)
 {
     const struct rename *rename = context;
-    struct name_view views[KINDS] = {name_view_open(transaction, manifest, TSDB_TAG),
-                                     name_view_open(transaction, manifest, TSDB_METRIC)};
-    struct rules rules;
-    scope_list scopes = {0};
-    tsdb_status status = rules_read(transaction, &rules);
+    struct name_view view = name_view_open(transaction, manifest, TSDB_METRIC);
+    struct compiled_rules rules = {0};
+    tsdb_status status = compiled_rules_read(transaction, &rules);
+    const bool have_changed = rules.rules.revision != rename->rules.rules.revision;
 
-    if (status == TSDB_OK)
-        status = rule_scopes_find(&rules, transaction, manifest, &scopes);
-    for (size_t i = 0; status == TSDB_OK && scopes.count > 1 && i < rename->renamed.count; i++) {
+    for (size_t i = 0; status == TSDB_OK && have_changed && i < rename->renamed.count; i++) {
         const tsdb_renamed *series = &rename->renamed.items[i];
-        int64_t span = 0, new_span = 0;
-        status = series_span(&scopes, views, series->tag, series->metric, &span);
+        struct name_search metric = {0}, new_metric = {0};
+        status = catalog_find(&view, series->metric, &metric);
         if (status == TSDB_OK)
-            status = series_span(&scopes, views, series->new_tag, series->new_metric, &new_span);
+            status = catalog_find(&view, series->new_metric, &new_metric);
         if (status == TSDB_OK)
-            status = spans_compare(span, new_span);
+            status = spans_compare(&rules, series, metric.id, new_metric.id);
     }
-    rule_scopes_free(&scopes);
-    rules_free(&rules);
+    compiled_rules_free(&rules);
     return status;
 }
 
@@ -348,7 +343,7 @@ static tsdb_status rename_try(tsdb_db *db, const tsdb_selection *points, const t
     for (int i = 0; i < REMOVALS; i++)
         removal_free(&rename->removals[i]);
     free(rename->renamed.items);
-    retention_free(&rename->retention);
+    compiled_rules_free(&rename->rules);
     string_table_free(&rename->names);
     free(rename);
     return status;

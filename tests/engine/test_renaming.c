@@ -373,6 +373,55 @@ static void a_shorter_retention_must_be_allowed(void **state)
     points_check();
 }
 
+/* Each series starts with points of several ages, and those that the rules leave show how long it is kept. */
+static void a_dry_run_foresees_what_the_rules_would_remove(void **state)
+{
+    static const char *const own_tags[] = {"plain", "{env=\"test\"}", "{env=\"prod\"}"};
+    static const char *const own_metrics[] = {"m", "own", "go_heap", "m:1h:max", "m:5m:max", "own:1h:max"};
+    const tsdb_rollup hours = {HOUR, 50 * DAY};
+    const tsdb_rule rules[] = {{.metric = "other", .nanoseconds = DAY, .rollups = &hours, .rollup_count = 1},
+                               {.match = "env!~\"test|\",__name__=~\"go_.*|own\"", .nanoseconds = 40 * DAY},
+                               {.metric = "own", .nanoseconds = 20 * DAY},
+                               {.metric = "own:1h:max", .nanoseconds = 20 * DAY},
+                               {.match = "env=\"test\"", .nanoseconds = 10 * DAY},
+                               {.nanoseconds = 30 * DAY}};
+    enum { METRICS = COUNT_OF(own_metrics), SERIES = COUNT_OF(own_tags) * METRICS };
+    const int64_t now = time(NULL) * SECOND;
+    tsdb_selection selections[SERIES];
+    int64_t kept[SERIES];
+
+    (void)state;
+    for (size_t i = 0; i < SERIES; i++) {
+        selections[i] = (tsdb_selection){sizeof *selections, &own_tags[i / METRICS], 1, &own_metrics[i % METRICS],
+                                         .metric_count = 1};
+        for (int64_t age = 5 * DAY; age < 60 * DAY; age += 10 * DAY)
+            assert_ok(tsdb_append(db, own_tags[i / METRICS], own_metrics[i % METRICS], now - age, 1));
+    }
+    assert_ok(tsdb_commit(db));
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        tsdb_rule rule = rules[i];
+        rule.size = sizeof rule;
+        assert_ok(tsdb_set_rule(db, &rule));
+    }
+    for (size_t i = 0; i < SERIES; i++) {
+        tsdb_cursor *cursor;
+        assert_ok(tsdb_series(db, &selections[i], &cursor));
+        assert_ok(tsdb_next(cursor, &(size_t){0}));
+        kept[i] = tsdb_column_at(cursor, 2)->integers[0];
+        tsdb_cursor_close(cursor);
+    }
+    for (size_t i = 0; i < (size_t)SERIES * SERIES; i++) {
+        const size_t from = i / SERIES, to = i % SERIES;
+        const tsdb_renaming renaming = {sizeof renaming, own_tags[to / METRICS], own_metrics[to % METRICS],
+                                        .flags = TSDB_RENAME_DRY_RUN};
+        assert_status(tsdb_rename(db, &selections[from], &renaming, NULL),
+                      kept[to] < kept[from] ? TSDB_INVALID : TSDB_OK);
+    }
+    tsdb_renaming unstored = {sizeof unstored, .labels = (tsdb_label[]){{"env", "test"}}, .label_count = 1,
+                              .flags = TSDB_RENAME_DRY_RUN};
+    assert_status(tsdb_rename(db, &selections[0], &unstored, NULL), TSDB_INVALID);
+}
+
 static bool cancel(void *context, double done)
 {
     (void)context, (void)done;
@@ -425,6 +474,7 @@ int main(int argc, char **argv)
         database_test(a_clash_that_comes_meanwhile_is_refused),
         database_test(renames_finish_beside_a_collector),
         database_test(a_shorter_retention_must_be_allowed),
+        database_test(a_dry_run_foresees_what_the_rules_would_remove),
         database_test(wrong_and_cancelled_renames_change_nothing),
         database_test(a_repeated_rename_takes_no_name_for_a_glob),
     };
