@@ -119,6 +119,16 @@ test_delete_never_takes_a_slip_for_everything() {
     done
 }
 
+test_retain_never_takes_a_slip_for_everything() {
+    given_hosts
+    refuses 2 "spares no tag" retain db 1d --match 'hots!="web1"'
+    refuses 2 "no tag has that value" retain db 1d --match '__name__=~"m.*",host!="wbe1"'
+    ok retain db 1d --match 'rack!="7",dc!="a"' --dry-run
+    says "would remove"
+    ok retain db 200y --match 'hots!="web1"'
+    says "removed 0 points"
+}
+
 test_a_name_that_looks_like_a_glob_deletes_only_itself() {
     given '*,m,1,1' a,m,1,1
     ok delete db --tag '*'

@@ -55,7 +55,7 @@ test_a_shorter_retention_needs_its_option() {
 test_doubtful_commands_are_refused() {
     given a,m,1,1
     refuses 2 "needs --to-tag, --to-metric or --set-label" rename db --tag a
-    refuses 2 "rename needs --tag" rename db --to-tag b
+    refuses 2 "rename needs a selection" rename db --to-tag b
     refuses 2 "--all to rename every point" rename db --tag '' --to-tag b
     refuses 2 "spares no series" rename db --match 'hots!="a"' --to-tag b
     refuses 2 "write NAME=VALUE" rename db --all --set-label dc

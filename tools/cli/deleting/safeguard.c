@@ -33,8 +33,7 @@ static tool_status arguments_guard(const struct arguments *arguments, const char
         narrowed |= values->count > 0;
     }
     if (!all && !narrowed)
-        return FAIL(TOOL_USAGE, "%s needs --tag, --metric, --match, --from or --to, or else --all for every point",
-                    command);
+        return FAIL(TOOL_USAGE, "%s needs a selection, such as --tag or --to, or else --all for every point", command);
     return TOOL_OK;
 }
 

@@ -36,7 +36,7 @@ class Coded(NamedTuple):
     codes: NDArray[Any]  # for each row, or one for all
 
     def take(self, rows: NDArray[Any] | slice) -> "Coded":
-        """Keeps only the names that those rows have, since a database never forgets a name."""
+        """Keeps only the names that those rows have, so that no name is stored without points."""
         if self.codes.ndim == 0:
             return self
         codes, used = self.codes[rows], np.zeros(len(self.names), np.bool_)
