@@ -4,7 +4,7 @@
 
 #include "query/ops/slices.h"
 
-/* Slices up to this long are found sooner row by row than by halving. */
+/* Slices up to this long are found sooner row by row than by longer steps. */
 #define WALK_ROWS 8
 
 struct bucket_walk {
@@ -36,13 +36,12 @@ static inline struct slice walk_slice(struct bucket_walk *walk, const int64_t *t
     if (!walk->begun || times[begin] > walk->last_time)
         walk_enter(walk, times[begin]);
 
-    uint32_t last = begin;
-    while (last + 1 < end && times[last + 1] <= walk->last_time) {
-        if (++last - begin < WALK_ROWS)
-            continue;
-        for (uint32_t left = end - last; left > 1; left -= left / 2)
-            last += times[last + left / 2] <= walk->last_time ? left / 2 : 0;
-    }
+    uint32_t last = begin, left = 1;
+    /* The steps grow, so that a short slice among many rows is found without leaving the cache. */
+    for (; left < end - last && times[last + left] <= walk->last_time; left *= last - begin < WALK_ROWS ? 1 : 2)
+        last += left;
+    for (left = MIN(left, end - last); left > 1; left -= left / 2)
+        last += times[last + left / 2] <= walk->last_time ? left / 2 : 0;
     return (struct slice){walk->bucket, begin, last + 1};
 }
 

@@ -18,6 +18,8 @@ static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, voi
     work->gathering = (struct gathering){.by_group = pass->spec.sink == SINK_ROWS,
                                          .with_remainders = pass->spec.with_remainders,
                                          .threads = work->threads};
+    if (pass->spec.grid.buckets.folding.wanted_count > 0)
+        work->gathering.buckets = pass->spec.grid.buckets;
     work->cell_states = cell_states_new(pass->spec.details, pass->state_budget, work->threads);
     *limits = (struct batch_limits){BATCH_BYTES, pass->state_budget};
     if (scan_spec_counters(&pass->spec) == 0)
@@ -25,33 +27,16 @@ static tsdb_status cpu_begin(const struct pass *pass, struct timing *timing, voi
     return cell_counts_begin(&work->counts, &pass->spec, pass->state_budget, work->threads);
 }
 
-/* The rows that a pass skips are dropped only after they are decoded, so it then takes a few chunks at a time. */
-static tsdb_status values_hold(struct cpu_work *work, const struct scan_range *batch)
-{
-    const uint64_t budget = work->pass->spec.grid.buckets.folding.wanted_count ? work->pass->state_budget : UINT64_MAX;
-    struct scan_range part = scan_range_borrow(batch);
-    tsdb_status status = TSDB_OK;
-
-    for (size_t first = 0, end = 0; status == TSDB_OK && first < batch->places.count; first = end) {
-        for (uint64_t rows = 0; end < batch->places.count && (end == first || rows < budget); end++)
-            rows += plan_summary(batch->plan, batch->places.items[end])->rows;
-        part.places = (chunk_places){batch->places.items + first, end - first, 0};
-        status = cpu_gather(work, &part);
-        if (status == TSDB_OK)
-            status = cpu_settle(work, &part);
-    }
-    return status;
-}
-
 static tsdb_status cpu_fuse(void *opaque, const struct scan_range *batch)
 {
     struct cpu_work *work = opaque;
+    const bool holds_values = work->pass->spec.sink == SINK_QUANTILES;
+    tsdb_status status = holds_values ? cpu_gather(work, batch) : batch_fetch(batch);
 
-    if (work->pass->spec.sink == SINK_QUANTILES)
-        return values_hold(work, batch);
-    tsdb_status status = batch_fetch(batch);
     if (status != TSDB_OK)
         return status;
+    if (holds_values)
+        return cpu_settle(work, batch);
     return work->pass->spec.sink == SINK_JOINT ? cpu_fuse_sets(work, batch) : cpu_fuse_vectors(work, batch);
 }
 

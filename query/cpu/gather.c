@@ -5,6 +5,7 @@
 #include "codec_gpu/cpu/sort.h"
 #include "codec_gpu/cpu/vector_codec.h"
 #include "codec_gpu/runtime/threads.h"
+#include "query/cpu/bucket_walk.h"
 
 /* Noting the runs of this many chunks takes as long as starting a thread: the first if their directories alone tell
  * the runs, and the second if keys must be decoded. */
@@ -21,7 +22,7 @@ struct run {
 /* One thread's visit to a chunk. */
 struct visit {
     const struct scan_range *range;
-    bool by_group;
+    const struct gathering *gathering;
     struct task_runs noted;
     const struct grouped_rows *rows;
     const uint32_t *begins; /* the places of the runs still to be decoded */
@@ -44,10 +45,26 @@ struct job {
     const uint32_t *begins;
 };
 
-static bool vector_is_one_run(const struct vector *vector, struct dead_rows dead, const struct filter *filter)
+static bool vector_is_one_run(const struct visit *visit, const struct vector *vector)
 {
-    return dead.count == 0 && !vector_is_mixed(vector) && vector->first_time >= filter->box.first_time &&
-           vector->last_time <= filter->box.last_time;
+    const struct box *box = &visit->range->filter.box;
+
+    return visit->skipped.rows.count == 0 && !vector_is_mixed(vector) && visit->gathering->buckets.width == 0 &&
+           vector->first_time >= box->first_time && vector->last_time <= box->last_time;
+}
+
+/* Lists the runs among some rows of one series. */
+static void runs_add(struct visit *visit, uint64_t key, uint32_t begin, uint32_t end)
+{
+    struct bucket_walk walk = {.buckets = visit->gathering->buckets};
+
+    for (uint32_t stop; (stop = live_rows_next(&visit->skipped.rows, &begin, end)) > begin;) {
+        for (struct slice slice; begin < stop; begin = slice.end) {
+            slice = walk_slice(&walk, visit->times, begin, stop);
+            if (bucket_is_wanted(&walk.buckets.folding, slice.bucket))
+                visit->runs[visit->run_count++] = (struct run){key, begin, slice.end};
+        }
+    }
 }
 
 /* Decodes a vector's keys, and lists its runs. */
@@ -71,8 +88,7 @@ static bool runs_find(struct visit *visit, const uint8_t *chunk, const struct ve
             begin++;
         while (begin < end && visit->times[end - 1] > filter->box.last_time)
             end--;
-        for (uint32_t stop; (stop = live_rows_next(&visit->skipped.rows, &begin, end)) > begin; begin = stop)
-            visit->runs[visit->run_count++] = (struct run){visit->by_group ? group_id : series, begin, stop};
+        runs_add(visit, visit->gathering->by_group ? group_id : series, begin, end);
     }
     return true;
 }
@@ -96,10 +112,10 @@ static tsdb_status vector_note(void *context, uint32_t place, const struct vecto
 
     if (status != TSDB_OK)
         return status;
-    if (vector_is_one_run(vector, visit->skipped.rows, &range->filter)) {
+    if (vector_is_one_run(visit, vector)) {
         visit->runs[0] = (struct run){vector->first_series, 0, vector->rows};
         visit->run_count = 1;
-        if (visit->by_group)
+        if (visit->gathering->by_group)
             filter_group(&range->filter, vector->first_series, &visit->runs[0].key);
     } else if (!runs_find(visit, range->plan->chunks.items[place].bytes, vector)) {
         return plan_fail_vector(range->plan, place);
@@ -122,7 +138,7 @@ static codec_status task_note(void *context, size_t index, unsigned worker)
 
     (void)worker;
     visit.range = range;
-    visit.by_group = job->gathering->by_group;
+    visit.gathering = job->gathering;
     visit.noted = (struct task_runs){.place = range->places.items[index]};
     tsdb_status status = plan_visit(range->plan, visit.noted.place, &range->filter, range->take, vector_note, &visit);
     job->tasks[index] = visit.noted;
@@ -251,8 +267,8 @@ static tsdb_status vector_decode(void *context, uint32_t place, const struct vec
 
     if (status != TSDB_OK)
         return status;
-    bool whole = vector_is_one_run(vector, visit->skipped.rows, &visit->range->filter);
-    if (!(whole ? whole_decode : runs_decode)(visit, plan->chunks.items[place].bytes, vector))
+    if (!(vector_is_one_run(visit, vector) ? whole_decode : runs_decode)(visit, plan->chunks.items[place].bytes,
+                                                                         vector))
         return plan_fail_vector(plan, place);
     return TSDB_OK;
 }
@@ -266,7 +282,7 @@ static codec_status task_decode(void *context, size_t index, unsigned worker)
 
     (void)worker;
     visit.range = range;
-    visit.by_group = job->gathering->by_group;
+    visit.gathering = job->gathering;
     visit.rows = job->rows;
     visit.begins = job->begins + task->first;
     if (task->keys.count == 0)

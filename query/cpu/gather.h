@@ -16,6 +16,7 @@ struct task_runs {
 struct gathering {
     bool by_group; /* else the keys are series */
     bool with_remainders;
+    struct buckets buckets; /* of a pass that skips some places of a cycle, and else all zeros */
     unsigned threads;
     LIST(struct task_runs) tasks;
 };

@@ -99,31 +99,6 @@ static tsdb_status rows_reduce(struct cpu_work *work, const struct filter *filte
     return status;
 }
 
-/* Drops the rows at the places of a cycle that the pass skips. */
-static void unwanted_drop(struct grouped_rows *rows, struct buckets buckets)
-{
-    size_t groups = 0;
-    uint32_t kept = 0;
-
-    for (size_t i = 0; i < rows->groups.count; i++) {
-        const struct row_group group = rows->groups.items[i];
-        const uint32_t begin = kept;
-        struct bucket_walk walk = {.buckets = buckets};
-
-        for (uint32_t row = group.begin; row < group.end;) {
-            const struct slice slice = walk_slice(&walk, rows->times, row, group.end);
-            const uint32_t count = bucket_is_wanted(&buckets.folding, slice.bucket) ? slice.end - row : 0;
-            memmove(rows->times + kept, rows->times + row, count * sizeof *rows->times);
-            memmove(rows->values + kept, rows->values + row, count * sizeof *rows->values);
-            kept += count;
-            row = slice.end;
-        }
-        if (kept > begin)
-            rows->groups.items[groups++] = (struct row_group){group.key, begin, kept};
-    }
-    rows->groups.count = groups;
-}
-
 tsdb_status cpu_gather(void *opaque, const struct scan_range *batch)
 {
     struct cpu_work *work = opaque;
@@ -141,8 +116,6 @@ tsdb_status cpu_settle(void *opaque, const struct scan_range *range)
 
     if (status == TSDB_OK && !any_order)
         status = row_groups_order_times(&rows, work->threads);
-    if (status == TSDB_OK && spec->grid.buckets.folding.wanted_count > 0)
-        unwanted_drop(&rows, spec->grid.buckets);
     if (status == TSDB_OK && spec->sink == SINK_ROWS)
         status = row_groups_to_columns(&rows, work->threads,
                                        &work->rows); /* A read gathers all of its rows before this one call. */

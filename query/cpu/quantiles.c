@@ -26,13 +26,13 @@ struct selecting {
     sort_key_list sort_keys[MAX_THREADS]; /* each thread's copy of one cell, which as a rule stays in its cache */
 };
 
-/* Overwritten and skipped rows must not keep their room, since the budget counts only those that remain. */
+/* Overwritten rows must not keep their room, since the budget counts only those that remain. */
 static void values_shrink(struct grouped_rows *rows)
 {
     size_t gathered = rows->count;
 
     row_groups_close_gaps(rows);
-    uint64_t *shrunk = rows->count < gathered ? realloc(rows->values, (rows->count + 1) * sizeof *shrunk) : NULL;
+    uint64_t *shrunk = rows->count < gathered ? realloc(rows->values, rows->count * sizeof *shrunk) : NULL;
     rows->values = shrunk ? shrunk : rows->values;
 }
 
