@@ -145,8 +145,7 @@ static tsdb_status chunks_judge(struct pruning *pruning, struct candidate *candi
         bool reads = status == TSDB_OK && !candidates[i].screened_out && !box_is_outdated(pruning, &candidates[i]);
         pruning->needed = false;
         if (reads)
-            status =
-                row_estimates_of_chunk(&pruning->range, (struct buckets){0}, candidates[i].place, vector_note, pruning);
+            status = row_estimates_of_chunk(&pruning->range, candidates[i].place, vector_note, pruning);
         kept[candidates[i].place] = pruning->needed;
         in_vain = pruning->needed ? 0 : in_vain + (reads || candidates[i].screened_out);
     }

@@ -20,7 +20,7 @@ tsdb_status presence_find(struct snapshot *snapshot, const struct filter *filter
     if (status == TSDB_OK)
         status = plan_dead_rows(&plan, true);
     for (uint32_t place = 0; status == TSDB_OK && first->rows == 0 && place < plan.chunks.count; place++)
-        status = row_estimates_of_chunk(&range, (struct buckets){0}, place, row_estimate_keep, first);
+        status = row_estimates_of_chunk(&range, place, row_estimate_keep, first);
     plan_free(&plan);
     return status;
 }

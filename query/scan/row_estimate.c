@@ -95,10 +95,10 @@ static tsdb_status chunk_estimate(struct chunk_estimator estimator, uint32_t pla
     return plan_fetch_and_visit(range->plan, place, &range->filter, range->take, vector_count, &estimator);
 }
 
-tsdb_status row_estimates_of_chunk(const struct scan_range *range, struct buckets buckets, uint32_t place,
-                                   row_estimate_visitor add, void *context)
+tsdb_status row_estimates_of_chunk(const struct scan_range *range, uint32_t place, row_estimate_visitor add,
+                                   void *context)
 {
-    return chunk_estimate((struct chunk_estimator){range, buckets, add, context, true}, place);
+    return chunk_estimate((struct chunk_estimator){range, {0}, add, context, true}, place);
 }
 
 tsdb_status row_estimates_of_fetched_chunk(const struct scan_range *range, uint32_t place, row_estimate_visitor add,

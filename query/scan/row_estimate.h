@@ -17,8 +17,8 @@ typedef LIST(struct row_estimate) row_estimate_list;
 /* Calls `add` with an estimate for each of a chunk's vectors, or for each series of a mixed vector. Of these functions
  * only this one decodes values, and so leaves out the rows that fail a value filter. */
 typedef tsdb_status (*row_estimate_visitor)(void *context, struct row_estimate estimate);
-tsdb_status row_estimates_of_chunk(const struct scan_range *range, struct buckets buckets, uint32_t place,
-                                   row_estimate_visitor add, void *context);
+tsdb_status row_estimates_of_chunk(const struct scan_range *range, uint32_t place, row_estimate_visitor add,
+                                   void *context);
 
 /* As row_estimates_of_chunk, for a chunk that is already fetched. Any thread may call it. */
 tsdb_status row_estimates_of_fetched_chunk(const struct scan_range *range, uint32_t place, row_estimate_visitor add,
