@@ -38,14 +38,16 @@ tsdb_status fill_new(struct fill_rule rule, struct fill_range range, const struc
     return TSDB_OK;
 }
 
-/* How far the next bucket lies from the previous row to a later one: by time, since a calendar's buckets differ. */
+/* How far the next bucket lies from the previous row to a later one: by time, since a calendar's buckets differ,
+ * and the earliest time cuts any bucket short. */
 static double gap_fraction(const struct fill *fill, uint64_t later_cell)
 {
     const struct cell_grid *grid = &fill->grid;
+    const int64_t previous = cell_bucket(grid, fill->previous_cell);
 
-    if (!grid->buckets.starts)
+    if (!grid->buckets.starts && previous != bucket_of(grid->buckets, INT64_MIN))
         return (double)(fill->next_cell - fill->previous_cell) / (double)(later_cell - fill->previous_cell);
-    int64_t from = bucket_start(grid->buckets, cell_bucket(grid, fill->previous_cell));
+    int64_t from = grid->buckets.starts ? bucket_start(grid->buckets, previous) : INT64_MIN;
     return (double)time_offset(from, bucket_start(grid->buckets, cell_bucket(grid, fill->next_cell))) /
            (double)time_offset(from, bucket_start(grid->buckets, cell_bucket(grid, later_cell)));
 }

@@ -403,6 +403,19 @@ static void assert_rows_are(tsdb_selection selection, tsdb_grouping grouping, co
 
 #define ROWS_OF(...) (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__}))
 
+static void a_line_from_the_earliest_bucket_starts_at_the_earliest_time(void **state)
+{
+    const int64_t eighth = INT64_C(1) << 61;
+
+    (void)state;
+    both_append(db, &oracle, "t", "m", INT64_MIN, 0);
+    both_append(db, &oracle, "t", "m", -eighth, 3);
+    assert_rows_are((tsdb_selection){0},
+                    (tsdb_grouping){.aggregates = "mean", .fill = "linear", .width = 2 * eighth, .origin = eighth},
+                    ROWS_OF(0, 1, 3));
+    assert_grouping_matches(db, &oracle, NULL, (tsdb_grouping){.aggregates = "mean", .every = "1y", .fill = "linear"});
+}
+
 static void directions_average_across_north(void **state)
 {
     static const double pairs[][2] = {{350, 10}, {-0.0, 360},  {90, 270},  {359.9, 0.1},
@@ -506,6 +519,7 @@ int main(int argc, char **argv)
         database_test(labels_group_series),
         database_test(buckets_follow_a_zones_calendar),
         database_test(cycles_fold_the_hours_days_and_months_of_a_zone),
+        database_test(a_line_from_the_earliest_bucket_starts_at_the_earliest_time),
         database_test(directions_average_across_north),
         database_test(integrals_of_buckets_add_up_and_a_fill_has_a_limit),
         database_test(gaps_are_filled),

@@ -319,7 +319,7 @@ static void row_check(struct comparison *comparison, const struct entry *entries
 
     gap_check(comparison, entries->keys, actual, entries->bucket.start);
     memcpy(comparison->before, actual, comparison->aggregates.count * sizeof *actual);
-    comparison->before_start = entries->bucket.start;
+    comparison->before_start = MAX(entries->bucket.start, (wide_time)INT64_MIN - comparison->calendar.closed_right);
     comparison->has_before = true;
 }
 
