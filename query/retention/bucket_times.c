@@ -6,7 +6,7 @@
 /* Exact times with jitter would take more room than the points did. A run may have jitter only if its points clearly
  * follow a period, so that another point that near to one of them is the same reading. */
 #define JITTERY_RUN_LEAST 8
-#define JITTERS_PER_STEP 16
+#define JITTERS_PER_STEP 1024
 #define JITTER_MOST (NANOSECONDS_PER_SECOND / 2)
 
 static int64_t run_place(const struct time_run *run, int64_t number)

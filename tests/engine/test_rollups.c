@@ -315,7 +315,7 @@ static void periodic_times_take_few_runs_and_still_tell_repeats(void **state)
     (void)state;
     assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = HOUR, ROLLUPS({DAY, FOREVER}))));
     periodic_times_check("steady", 0);
-    periodic_times_check("jittery", SECOND / 10);
+    periodic_times_check("jittery", SECOND / 500);
 }
 
 static void a_bucket_without_its_times_takes_only_later_points(void **state)

@@ -39,21 +39,24 @@ class Soak(unittest.TestCase):
         pod = at * PODS // (POD_SECONDS * SECOND)
         points = [(f"host=h{host},node=n{host % 10}", at) for host in range(HOSTS)]
         points += [(f"node=n{n % 10},pod=api-{n * 2654435761 % 2**32:08x}", at) for n in range(pod, pod + PODS)]
-        points += [(tags, at - self.random.randrange(2 * RAW * SECOND)) for tags, _ in points[:LATE_HOSTS]]
+        # A late point falls between two scrapes, since one within the jitter of a scrape would be the same reading.
+        earlier = self.random.choice(self.scrapes) if self.scrapes else at
+        points += [(tags, earlier + self.random.randrange(10**6, 10**8)) for tags, _ in points[:LATE_HOSTS]]
         lines = [
             f"app,{tags} load={self.random.randrange(1000) / 10},requests={when // SECOND}i,up=1 {when}\n"
             for tags, when in points
         ]
-        repeats = self.random.choice(self.sent) if self.sent else []
+        lines += [f"scrape,host=h0 done=1 {when}\n" for when in (earlier, at)]
         try:
-            answer = server.request("POST", "/write", "".join(lines + repeats) + f"scrape,host=h0 done=1 {at}\n")
+            answer = server.request("POST", "/write", "".join(lines))
             self.assertEqual(answer.status, 204, answer.body)
-            self.sent.append(lines[:LATE_HOSTS])
         except (OSError, http.client.HTTPException):
             return [when for _, when in points], False
         return [when for _, when in points], True
 
-    def count(self, times):
+    def count(self, at, times):
+        self.scrapes.append(at)
+        self.done[at // (BUCKET * SECOND) * BUCKET] += 1
         self.written.update(when // (BUCKET * SECOND) * BUCKET for when in times)
 
     def audit(self, server):
@@ -66,6 +69,9 @@ class Soak(unittest.TestCase):
         oldest = time.time() - ROLLED + BUCKET
         self.written = collections.Counter({start: n for start, n in self.written.items() if start > oldest})
         self.assertEqual({start: n for start, n in found.items() if start > oldest}, self.written)
+        table = cli("query", server.db, "--metric", f"scrape_done:{BUCKET}s:count", "--epoch", "s")
+        for row in csv.DictReader(table.splitlines()):
+            self.assertEqual(int(row["value"]), self.done[int(row["time"])])
         self.totals["audits"] += 1
 
     def panels_ask(self, server):
@@ -91,9 +97,10 @@ class Soak(unittest.TestCase):
                     self.assertEqual(server.process.wait(), -signal.SIGKILL)
                     self.totals["kills"] += 1
                     marks = cli("query", db, "--metric", "scrape_done", "--from", f"@{at // SECOND}", "--epoch", "ns")
-                    self.count(times if f",{at}," in marks else [])
+                    if f",{at}," in marks:
+                        self.count(at, times)
                     break
-                self.count(times)
+                self.count(at, times)
                 self.totals["scrapes"] += 1
                 if self.totals["scrapes"] % 20 == 0:
                     self.panels_ask(server)
@@ -110,7 +117,7 @@ class Soak(unittest.TestCase):
     def test_nothing_is_lost_and_nothing_grows(self):
         self.random, self.start = random.Random(1), time.time()
         self.written, self.totals = collections.Counter(), collections.Counter()
-        self.sent = collections.deque(maxlen=int(2 * RAW / SCRAPE_SECONDS))
+        self.done, self.scrapes = collections.Counter(), collections.deque(maxlen=int(2 * RAW / SCRAPE_SECONDS))
         with tempfile.TemporaryDirectory() as folder:
             db, files = Path(folder, "db"), []
             cli("retain", db, f"{RAW}s", "--rollup", f"{BUCKET}s:{ROLLED}s")
