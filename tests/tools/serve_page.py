@@ -48,6 +48,11 @@ class Page(unittest.TestCase):
             (403, {"Sec-Fetch-Site": "cross-site"}),
             (403, {"Host": "page.example", "Origin": None}),  # by DNS rebinding
             (403, {"Origin": "http://page.example"}),  # likewise, of a proxy's address
+            (200, {"X-Forwarded-Host": "db.example:8443, [::1]:80,10.0.0.1"}),
+            (200, {"Forwarded": "host=grafana.example"}),  # which Grafana passes on
+            (403, {"X-Forwarded-Host": "page.example", "Origin": "null"}),
+            (403, {"X-Forwarded-Host": "db.example:80, page.example", "Origin": None}),  # added to the page's own
+            (403, {"X-Forwarded-Host": "db.example", "x-forwarded-host": "page.example", "Origin": None}),
         ]:
             headers = {name: value for name, value in (OWN | changes).items() if value}
             self.assertEqual(self.server.request("GET", LABELS, headers=headers).status, status, changes)

@@ -36,14 +36,16 @@ static bool is_from_other_page(const struct http_request *request)
 
 /* A page can point its own domain at this address, and then reads it as its own origin. Nobody can do that with an
  * address, or with a name that has no dot. */
-static bool host_is_ours(const struct http_settings *settings, const char *host)
+static bool host_is_ours(const struct http_settings *settings, struct slice host)
 {
-    struct slice name = {host, strcspn(host, ":")};
+    const char *colon = memchr(host.bytes, ':', host.length);
+    const struct slice name = {host.bytes, colon ? (size_t)(colon - host.bytes) : host.length};
     char address[INET_ADDRSTRLEN] = "";
     struct in_addr parsed;
 
     memcpy(address, name.bytes, name.length < sizeof address ? name.length : 0);
-    if (host[0] == '[' || !memchr(name.bytes, '.', name.length) || inet_pton(AF_INET, address, &parsed) == 1)
+    if (slice_starts_with(name, "[") || !memchr(name.bytes, '.', name.length) ||
+        inet_pton(AF_INET, address, &parsed) == 1)
         return true;
     for (size_t i = 0; i < settings->host_count; i++)
         if (slice_is_word(name, settings->hosts[i]))
@@ -51,16 +53,29 @@ static bool host_is_ours(const struct http_settings *settings, const char *host)
     return false;
 }
 
-/* Gives the name in the request that is not ours, if there is one. A proxy may change the Host, but not the Origin. */
-static const char *foreign_host(const struct http_request *request)
-{
-    const char *origin = http_header(&request->http, "Origin"), *slashes = origin ? strstr(origin, "://") : NULL;
-    const char *hosts[] = {http_header(&request->http, "Host"), slashes ? slashes + strlen("://") : NULL};
+struct host_search {
+    const struct http_settings *settings;
+    struct slice foreign; /* empty if every name is ours */
+};
 
-    for (size_t i = 0; i < sizeof hosts / sizeof *hosts; i++)
-        if (hosts[i] && !host_is_ours(&request->daemon->settings, hosts[i]))
-            return hosts[i];
-    return NULL;
+/* Looks at each name that a header gives for this server. A proxy that changes the Host adds the old one to
+ * X-Forwarded-Host, where the page may have put others. Forwarded is not read, since Grafana passes on its own. */
+static enum MHD_Result header_search(void *context, enum MHD_ValueKind kind, const char *header, const char *value)
+{
+    struct host_search *search = context;
+    const char *slashes = strcasecmp(header, "Origin") == 0 ? strstr(value, "://") : NULL;
+
+    (void)kind;
+    if (!slashes && strcasecmp(header, "Host") != 0 && strcasecmp(header, "X-Forwarded-Host") != 0)
+        return MHD_YES;
+    for (const char *rest = slashes ? slashes + strlen("://") : value; *rest != '\0'; rest += strspn(rest, ", \t")) {
+        const struct slice host = {rest, strcspn(rest, ", \t")};
+
+        if (!host_is_ours(search->settings, host))
+            search->foreign = host;
+        rest += host.length;
+    }
+    return MHD_YES;
 }
 
 /* Takes a time that depends on the guess's length alone. */
@@ -115,16 +130,17 @@ static enum right right_of(struct http_request *request, bool *asks_for_token)
 bool access_check(struct http_request *request)
 {
     struct http_context *http = &request->http;
-    const char *host = foreign_host(request);
+    struct host_search hosts = {.settings = &request->daemon->settings};
     bool asks_for_token = false;
     enum right right = right_of(request, &asks_for_token);
 
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, header_search, &hosts);
     if (is_from_other_page(request)) {
         http_error(http, HTTP_FORBIDDEN, "requests from web pages are refused, but for the reads of the server's own");
-    } else if (!asks_for_token && host) {
+    } else if (!asks_for_token && hosts.foreign.length > 0) {
         http_error(http, HTTP_FORBIDDEN,
                    "the host '%.*s%s' is not known as this server's; start it with --allow-host, or with --token-file",
-                   EXCERPT(slice_of(host)));
+                   EXCERPT(hosts.foreign));
     } else if (right == RIGHT_NONE && !(request->route && request->route->kind == ROUTE_OPEN)) {
         http_add_header(http, "WWW-Authenticate", "Bearer");
         http_error(http, HTTP_UNAUTHORIZED, "the token is missing or wrong; send Authorization: Bearer TOKEN");
