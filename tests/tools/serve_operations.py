@@ -115,6 +115,11 @@ class Keeping(unittest.TestCase):
         answer = server.request("POST", "/api/v1/tsdb/backup")
         self.assertEqual((answer.status, "cannot write in" in answer.error), (500, True))
 
+    def test_stats_ends_at_the_time_limit(self):
+        with Server("--query-timeout", "1ns", db=self.server.db) as hurried:
+            answer = hurried.request("GET", "/api/v1/tsdb/stats")
+            self.assertEqual((answer.status, b"--query-timeout" in answer.body), (503, True))
+
     def test_a_copy_that_is_cut_or_damaged_is_not_kept(self):
         whole = self.server.request("POST", "/api/v1/tsdb/backup").body
         bodies = [whole[:-1], whole[:8192] + bytes(len(whole) - 8192)]

@@ -1,5 +1,6 @@
 /* Sends a backup as the one file of a database. The copy is first made in a temporary folder that the server names, and
  * is unlinked before its first byte is sent. */
+#include "tools/server/routes/prometheus/library_calls.h"
 #include "tools/server/routes/query/headers.h"
 #include "tools/server/routes/routes.h"
 
@@ -24,12 +25,6 @@ struct backup {
     bool has_ended;
 };
 
-static bool is_wanted(void *http, double done)
-{
-    (void)done;
-    return !http_interruption(http);
-}
-
 static bool room_check(struct http_context *http, const char *parent)
 {
     tsdb_stats sizes = {.size = sizeof sizes};
@@ -52,7 +47,7 @@ static bool room_check(struct http_context *http, const char *parent)
 /* Gives the descriptor of the copy, which no longer has a name. Or it answers, and gives -1. */
 static int copy_make(struct http_context *http)
 {
-    const tsdb_watch watch = {.size = sizeof watch, .progress = is_wanted, .context = http};
+    const tsdb_watch watch = {.size = sizeof watch, .progress = call_keeps_going, .context = http};
     const char *parent = getenv("TMPDIR");
     char folder[PATH_MAX] = "", file[sizeof folder + sizeof BACKUP_FILE];
 

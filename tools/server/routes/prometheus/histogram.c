@@ -1,6 +1,7 @@
 /* Names a histogram's series, adds its points, and begins and ends the series of its buckets. */
 #include "tools/server/routes/prometheus/histogram.h"
 
+#include "tools/output/result.h"
 #include "tools/server/ingest/ingest.h"
 #include "tools/server/routes/prometheus/bucket_index.h"
 #include "tools/server/routes/prometheus/buckets.h"
@@ -16,9 +17,6 @@
 
 /* The memory that a bucket which was sent takes on its way: it is listed three times, and buffers grow by doubling. */
 #define SENT_BUCKET_BYTES 128
-
-/* Of the result of tsdb_read. */
-enum { COLUMN_TAG = 0, COLUMN_VALUE = 3 };
 
 static struct slice contents(const struct buffer *buffer)
 {
