@@ -173,6 +173,26 @@ class Requests(unittest.TestCase):
             ]
             self.assertEqual(self.stored("apart"), {"apart" + tag: str(i) for i, tag in enumerate(tags, 1)})
 
+    def test_a_point_that_would_replace_another_is_rejected(self):
+        def exponential(name, offset):
+            return metric(
+                name, "exponentialHistogram", point(count=1, positive={"offset": offset, "bucketCounts": [1]})
+            )
+
+        for first, later in [
+            (gauge("alike.name"), gauge("alike_name", number=2)),
+            (gauge("alike.key", {"a.b": "x"}), gauge("alike.key", {"a_b": "x"}, 2)),
+            (gauge("alike.empty"), gauge("alike.empty", {"a": ""}, 2)),
+            (gauge("alike.h.max"), metric("alike.h", "histogram", point(count=2, max=2))),
+            (exponential("twin.e", 0), exponential("twin_e", 1)),
+        ]:
+            status, rejected, message = self.send(resource(first, later))
+            self.assertEqual((status, rejected, "same name and labels" in message), (200, 1, True), message)
+        names = ["alike_name", 'alike_key{a_b="x"}', "alike_empty", "alike_h_max"]
+        self.assertEqual(self.stored("alike*"), dict.fromkeys(names, "1"))
+        self.assertEqual(list(self.stored("twin_e_bucket").values()), ["0", "1"])
+        self.store(resource(metric("open", "histogram", point(explicitBounds=["Infinity"], bucketCounts=[0, 0]))))
+
     def test_a_histogram_is_a_classic_one_with_its_extremes(self):
         members = {"count": 2**60, "sum": 9.5, "min": 0.25, "max": 7, "bucketCounts": [1, 2, 2**60 - 3]}
         self.store(resource(metric("h", "histogram", point(explicitBounds=[0.5, 1e4], **members), unit="s")))
@@ -267,8 +287,9 @@ class Requests(unittest.TestCase):
         for frame in "%s{}", "[%s]", "%.70s":
             self.assertEqual(post(good, frame).status, 400, frame)
         self.assertEqual(ask(self.servers[0], "query", metric="j"), [])
-        self.assertEqual(post(",".join([good] * 3000)).body, b"{}\n")
-        found = ask(self.servers[0], "query", metric="j", epoch="s")
+        earlier = "".join(good.replace("1.7e18", str(at)) + "," for at in range(1, 3000))
+        self.assertEqual(post(earlier + good).body, b"{}\n")
+        found = ask(self.servers[0], "query", metric="j", epoch="s", latest="true")
         self.assertEqual([(row["time"], row["value"]) for row in found], [("1700000000", "2.5")])
 
     def test_malformed_requests_get_a_status_message(self):

@@ -18,6 +18,9 @@
 /* Half of PromQL's usual lookback, as in Prometheus, so that a query which sees a point also sees its target_info. */
 #define TARGET_NANOSECONDS (INT64_C(150) * UNIT_S)
 
+/* A claim, and its place in a table that grows by doubling. */
+#define CLAIM_BYTES 64
+
 /* Of a data point: its series have ended. */
 #define FLAG_NO_RECORDED_VALUE 1U
 
@@ -31,7 +34,8 @@ struct walk {
     struct histogram_writer histograms;
     struct arena of_metric;
     struct buffer text;
-    struct buffer times; /* of the resource's points */
+    struct buffer times;      /* of the resource's points */
+    struct name_index claims; /* each series and time that a data point has taken */
 
     /* Of the current metric. */
     struct slice sent_name;
@@ -44,6 +48,7 @@ struct walk {
     int64_t time;
     bool has_ended;
     size_t first;
+    uint32_t first_claim;
     const char *fault;
     bool is_in_attributes; /* the fault */
 };
@@ -63,6 +68,7 @@ static void point_begin(struct walk *walk, struct attributes attributes, uint64_
     walk->time = (int64_t)time;
     walk->has_ended = flags & FLAG_NO_RECORDED_VALUE;
     walk->first = walk->parser->batch.count;
+    walk->first_claim = walk->claims.count;
     walk->is_in_attributes = false;
     walk->fault = walk->metric_fault ? walk->metric_fault
                   : walk->time == 0  ? "a data point without a time"
@@ -110,7 +116,7 @@ static bool series_find(struct walk *walk, enum suffix suffix, struct label own,
     if (!tagger_find(&walk->tagger, walk->attributes, own, &tagging))
         return false;
     walk->fault = tagging.fault;
-    walk->is_in_attributes = true;
+    walk->is_in_attributes = tagging.fault != NULL;
     if (walk->metrics[suffix] == 0) {
         size_t length = walk->name.length;
         buffer_add_text(&walk->name, suffixes[suffix]);
@@ -124,13 +130,32 @@ static bool series_find(struct walk *walk, enum suffix suffix, struct label own,
     return true;
 }
 
+/* As series_find, for a series that is to get a point. Names that were sent apart may be translated alike, and the
+ * later point would then replace the earlier unnoticed. */
+static bool series_claim(struct walk *walk, enum suffix suffix, struct label own, struct memo_entry *names)
+{
+    uint32_t number = 0;
+
+    if (!series_find(walk, suffix, own, names))
+        return false;
+    if (walk->fault || walk->parser->batch.failed)
+        return true;
+
+    const uint64_t claim[] = {(uint64_t)names->tag << 32 | names->metric, (uint64_t)walk->time};
+    if (!name_index_add(&walk->claims, (struct slice){(const char *)claim, sizeof claim}, &number))
+        return budget_fail(walk->budget);
+    point_require(walk, number >= walk->first_claim,
+                  "a data point with the same time as an earlier one, and after translation the same name and labels");
+    return budget_take(walk->budget, CLAIM_BYTES);
+}
+
 static bool sample_put(struct walk *walk, enum suffix suffix, struct label own, struct number value)
 {
     struct parsed_batch *batch = &walk->parser->batch;
     struct memo_entry names = {0};
 
     /* Each of a histogram's series looks up all the attributes, which bounds that work too. */
-    if (!series_find(walk, suffix, own, &names) ||
+    if (!series_claim(walk, suffix, own, &names) ||
         !budget_take(walk->budget, POINT_BYTES + (own.value.length > 0 ? walk->tagger.key.length : 0)))
         return false;
     if (!walk->fault && !batch->failed && parsed_batch_reserve(batch, 1))
@@ -208,7 +233,6 @@ static bool histogram_take(struct walk *walk, const Otlp__HistogramPoint *point)
                  optional_put(walk, SUFFIX_MIN, plain, point->has_min, point->min) &&
                  optional_put(walk, SUFFIX_MAX, plain, point->has_max, point->max);
     for (size_t i = 0; going && !walk->fault && i < count; i++) {
-        walk->is_in_attributes = false;
         point_require(walk, i == 0 ? !isnan(bounds[i]) : bounds[i] > bounds[i - 1], "bounds that do not ascend");
         point_require(walk, walk->has_ended || !__builtin_add_overflow(below, point->bucket_counts[i], &below),
                       "buckets whose counts add up to over 64 bits");
@@ -227,7 +251,8 @@ static bool exponential_take(struct walk *walk, const Otlp__ExponentialPoint *po
     Wire__Histogram histogram;
 
     POINT_BEGIN(walk, point);
-    if (!series_find(walk, SUFFIX_NONE, plain, &names) || !exponential_convert(&walk->of_metric, point, &histogram))
+    if (!series_claim(walk, SUFFIX_COUNT, plain, &names) || !series_claim(walk, SUFFIX_SUM, plain, &names) ||
+        !series_find(walk, SUFFIX_NONE, plain, &names) || !exponential_convert(&walk->of_metric, point, &histogram))
         return false;
     if (walk->fault || batch->failed)
         return point_end(walk, 0);
@@ -239,7 +264,6 @@ static bool exponential_take(struct walk *walk, const Otlp__ExponentialPoint *po
     buffer_add(&walk->text, walk->name.bytes, walk->name.length);
     buffer_add_byte(&walk->text, ' ');
     buffer_add(&walk->text, tag.bytes, tag.length);
-    walk->is_in_attributes = false;
     return (!walk->text.failed || budget_fail(walk->budget)) &&
            histogram_write(&walk->histograms, (struct slice){walk->text.bytes, walk->text.length}, &names, &histogram,
                            walk->time, &walk->fault) &&
@@ -387,6 +411,7 @@ bool otlp_points_add(struct memory_budget *budget, struct parser_context *parser
     tagger_free(&walk.tagger);
     histogram_writer_free(&walk.histograms);
     arena_free(&walk.of_metric);
+    name_index_free(&walk.claims);
     buffer_free(&walk.text);
     buffer_free(&walk.times);
     buffer_free(&walk.name);
