@@ -49,6 +49,17 @@ class ApiCase(Case):
 
 
 class Queries(ApiCase):
+    def test_vmalert_finds_the_alerts_that_were_active(self):
+        self.store(
+            series(named("ALERTS_FOR_STATE", alertname="a[1]", host="active"), (1000_000, bits(7))),
+            series(named("ALERTS_FOR_STATE", alertname="a[1]", host="over"), (1000_000, bits(8)), (1001_000, STALE)),
+        )
+        asked = 'default_rollup(ALERTS_FOR_STATE{alertname="a[1]"}[3600s])'
+        found = [(one["metric"]["host"], one["value"][1]) for one in self.at(4000, asked)]
+        self.assertEqual((found, self.at(5000, asked)), ([("active", "7")], []))
+        for other in asked + "+1", asked.replace("3600s", "1h:"), "default_rollup(m[1h])":
+            self.assert_error(self.get("query", query=other), 400, "bad_data", "no function default_rollup")
+
     def test_each_type_of_result_byte_for_byte(self):
         self.store(
             series(named("m", Zone='"é\n', a="1"), (1000, bits(1)), (2500, bits(0.5))),

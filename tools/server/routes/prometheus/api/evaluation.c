@@ -5,15 +5,34 @@
 #include "tools/server/routes/prometheus/library_calls.h"
 #include "tools/server/routes/routes.h"
 #include "tools/text/clock.h"
+#include "tools/text/scan.h"
 
 /* Prometheus's limit, which Grafana keeps to when it chooses a step. */
 #define STEPS_MAX 11000
+
+/* After a restart, vmalert asks in MetricsQL for default_rollup(ALERTS_FOR_STATE{...}[3600s]), whatever its data
+ * source. In PromQL that is the selector with the window as its lookback, so that a stale marker still ends an alert.
+ */
+static void alert_state_translate(tsdb_promql_request *request, struct buffer *selector)
+{
+    struct slice text = slice_of(request->text);
+    const char *window = strrchr(request->text, '[');
+    size_t length = window ? strcspn(window, "]") : 0;
+
+    if (!window || !take_text(&text, "default_rollup(") || !slice_starts_with(text, "ALERTS_FOR_STATE{") ||
+        strcmp(window + length, "])") != 0 ||
+        !duration_parse((struct slice){window + 1, length - 1}, &request->lookback))
+        return;
+    buffer_add(selector, text.bytes, (size_t)(window - text.bytes));
+    request->text = buffer_text(selector);
+}
 
 /* Takes a request that has its times. */
 static void evaluate(struct http_context *http, tsdb_promql_request request)
 {
     tsdb_promql_type type = TSDB_PROMQL_VECTOR;
     tsdb_cursor *cursor = NULL;
+    struct buffer selector = {0};
     uint64_t limit = 0;
 
     if (!api_require(http, "query") || !api_read_limits(http, &limit) ||
@@ -21,12 +40,16 @@ static void evaluate(struct http_context *http, tsdb_promql_request request)
         return;
     request.size = sizeof request;
     request.text = http_parameter(http, "query");
+    alert_state_translate(&request, &selector);
     request.lookback = request.lookback > 0 ? request.lookback : http->services->lookback;
     request.timeout = PROMQL_NO_TIMEOUT;
     request.progress = call_keeps_going;
     request.progress_context = http;
-    if (call_succeeded(http, tsdb_promql(http->services->db, &request, &type, &cursor)))
+    if (selector.failed)
+        call_fail(http, TSDB_NO_MEMORY, "the server is out of memory");
+    else if (call_succeeded(http, tsdb_promql(http->services->db, &request, &type, &cursor)))
         result_json_send(http, &request, type, cursor, limit);
+    buffer_free(&selector);
 }
 
 void prometheus_query(struct http_context *http)
