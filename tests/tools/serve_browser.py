@@ -43,7 +43,7 @@ def points():
             yield tag, AIR, START + 3600 * hour, base + hour % 24
             yield tag, SOIL, START + 3600 * hour, 30 + hour % 7
     yield MARKUP, MARKUP + " m", START, 2**64 - 1
-    yield '{host="a.b"}', "up", START, 1
+    yield '{host="a.b"}', "up", START + 0.0005, 1
 
 
 def setUpModule():
@@ -209,6 +209,14 @@ class Page(unittest.TestCase):
         self.assertEqual(drag(), ["2019-04-05", "2019-04-07"])
         page.keyboard.up("Shift")
         self.assertNotIn("from", self.press("0"))
+
+    def test_a_lone_point_is_read_and_its_selection_becomes_promql(self):
+        page = self.open()
+        self.show(metric="up", match='{host="a.b"}')
+        page.hover(".plot")
+        self.assertEqual(self.texts(".legend b"), ["1"])
+        page.get_by_role("radio", name="PromQL").check()
+        expect(page.locator("figure h2")).to_have_text(['{"up",host="a.b"}'])
 
     def test_promql_is_completed_and_its_errors_are_placed(self):
         page = self.open(server.url + "/#mode=promql")

@@ -17,7 +17,7 @@ function fixedTime(name, text) {
 /** The first ticked metric, as a query to start from. @param {import("./state.js").State} state */
 function firstQuery({ metric: [metric], match }) {
     if (metric === undefined) return "";
-    return match ? `{${JSON.stringify(metric)},${match}}` : spellMetric(metric);
+    return match ? `{${JSON.stringify(metric)},${match.replace(/^\{(.*)\}$/, "$1")}}` : spellMetric(metric);
 }
 
 for (const input of inputs) {

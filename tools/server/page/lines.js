@@ -50,12 +50,14 @@ function join(lines, pauses) {
     return [...rows].sort(([one], [other]) => one - other).map(([, row]) => row);
 }
 
-/** @param {Line} line @param {number} time @param {number} reach */
+/** The chart cuts times to milliseconds, so a point may lie up to one away.
+ * @param {Line} line @param {number} time @param {number} reach */
 function valueNear({ points }, time, reach) {
     const distance = (/** @type {Point} */ point) => Math.abs(point.time - time);
     const nearest = points.reduce((best, point) => distance(point) < distance(best) ? point : best);
     const [least, mean, greatest] = nearest.values;
-    return distance(nearest) <= reach / 2 ? formatValue(mean, least === greatest ? FINE_DIGITS : undefined) : "";
+    const isNear = distance(nearest) <= Math.max(reach / 2, 1);
+    return isNear ? formatValue(mean, least === greatest ? FINE_DIGITS : undefined) : "";
 }
 
 /** @param {HTMLElement} parent @param {Panel[]} panels @param {import("./times.js").Range} range @param {boolean} isLocal */
