@@ -318,6 +318,30 @@ static void periodic_times_take_few_runs_and_still_tell_repeats(void **state)
     periodic_times_check("jittery", SECOND / 500);
 }
 
+/* The runs are spelled out as docs/format.md has them, since every later version must read them so. */
+static void stored_runs_mean_what_the_format_says(void **state)
+{
+    const int64_t first = START - HOUR, millisecond = SECOND / 1000;
+    const int64_t repeats[] = {0, 3 * MINUTE + 2 * millisecond, 7 * MINUTE - 2 * millisecond,
+                               13 * MINUTE + 20 * SECOND};
+    const int64_t others[] = {1, 4 * MINUTE + 2 * millisecond + 1, 16 * MINUTE + 40 * SECOND + 1};
+
+    (void)state;
+    assert_ok(tsdb_append(db, "t", "m:1h:count", first, 14));
+    assert_ok(tsdb_append(db, "t", "m:1h:times", first, 1));
+    assert_ok(tsdb_append(db, "t", "m:1h:times", first + 10 * MINUTE, 10.002));
+    assert_ok(tsdb_append(db, "t", "m:1h:times", first + 20 * MINUTE, 3));
+    for (size_t i = 0; i < COUNT_OF(repeats); i++)
+        assert_ok(tsdb_append(db, "t", "m", first + repeats[i], 0));
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_ok(tsdb_append(db, "t", "m", first + others[i], 0));
+    assert_ok(tsdb_commit(db));
+    now += DAY;
+    assert_ok(tsdb_set_rule(db, RULE(.nanoseconds = HOUR, ROLLUPS({HOUR, FOREVER}))));
+    upkeep_finish(db);
+    assert_int_equal(total_of("t", "m:1h:count", "sum"), 14 + COUNT_OF(others));
+}
+
 static void a_bucket_without_its_times_takes_only_later_points(void **state)
 {
     const char *const times = "m:1h:times";
@@ -565,6 +589,7 @@ int main(int argc, char **argv)
         clocked_test(rollups_keep_extreme_values_exact),
         clocked_test(points_replace_a_bucket_only_as_a_whole),
         clocked_test(periodic_times_take_few_runs_and_still_tell_repeats),
+        clocked_test(stored_runs_mean_what_the_format_says),
         clocked_test(a_bucket_without_its_times_takes_only_later_points),
         clocked_test(a_point_that_comes_meanwhile_waits_for_the_next_job),
         clocked_test(rival_jobs_count_each_point_once),
